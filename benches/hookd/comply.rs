@@ -1,0 +1,5 @@
+//! comply
+
+use crate::measure::Case;
+
+pub const CASES: &[Case] = &[];

@@ -1,0 +1,5 @@
+//! diagnose
+
+use crate::measure::Case;
+
+pub const CASES: &[Case] = &[];

@@ -1,0 +1,5 @@
+//! dispatch
+
+use crate::measure::Case;
+
+pub const CASES: &[Case] = &[];

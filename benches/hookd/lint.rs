@@ -1,0 +1,5 @@
+//! lint
+
+use crate::measure::Case;
+
+pub const CASES: &[Case] = &[];

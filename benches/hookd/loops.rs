@@ -1,0 +1,5 @@
+//! loops
+
+use crate::measure::Case;
+
+pub const CASES: &[Case] = &[];

@@ -1,0 +1,35 @@
+//! The platform's folders, read from variables alone: looking a user up can crash a static glibc build.
+
+use std::path::PathBuf;
+
+use super::env;
+
+/// The user's home folder.
+pub fn home() -> Option<PathBuf> {
+    let profile = cfg!(windows).then(|| env::path("USERPROFILE")).flatten();
+    profile.or_else(|| env::path("HOME"))
+}
+
+/// The folder of the user's own `config.toml`.
+pub fn config() -> Option<PathBuf> {
+    platform("APPDATA", "XDG_CONFIG_HOME", ".config")
+}
+
+/// The folder for all state. With no home there is none.
+pub fn state() -> Option<PathBuf> {
+    match env::path(env::HOOKD_HOME) {
+        Some(folder) => std::path::absolute(folder).ok(),
+        None => platform("LOCALAPPDATA", "XDG_STATE_HOME", ".local/state"),
+    }
+}
+
+/// [`state`], or the error that says how to get one.
+pub fn require_state() -> std::io::Result<PathBuf> {
+    state().ok_or_else(|| std::io::Error::other("there is no folder for state: set `HOME` or `HOOKD_HOME`"))
+}
+
+fn platform(windows: &str, xdg: &str, under_home: &str) -> Option<PathBuf> {
+    let named = env::path(if cfg!(windows) { windows } else { xdg }).filter(|folder| folder.is_absolute());
+    let base = named.or_else(|| Some(home()?.join(under_home)))?;
+    Some(base.join("hookd"))
+}

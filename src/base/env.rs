@@ -1,0 +1,40 @@
+//! The one place that reads the environment, and the list of hookd's own variables.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+/// The folder for all state, in place of the platform's.
+pub const HOOKD_HOME: &str = "HOOKD_HOME";
+/// The profile, above every config file.
+pub const HOOKD_PROFILE: &str = "HOOKD_PROFILE";
+/// Hook ids to switch off, comma-separated.
+pub const HOOKD_DISABLE: &str = "HOOKD_DISABLE";
+/// The one-time token that marks an event as the selftest's.
+pub const HOOKD_SELFTEST: &str = "HOOKD_SELFTEST";
+/// Set for an agent that hookd starts: what it is there for.
+pub const HOOKD_ROLE: &str = "HOOKD_ROLE";
+/// Set for an agent that hookd starts: the task's id.
+pub const HOOKD_TASK: &str = "HOOKD_TASK";
+/// The folder whose settings the host loaded.
+pub const CLAUDE_PROJECT_DIR: &str = "CLAUDE_PROJECT_DIR";
+
+/// A variable's value. An empty one counts as unset.
+#[expect(clippy::disallowed_methods, reason = "this is the one reader")]
+pub fn get_os(name: &str) -> Option<OsString> {
+    std::env::var_os(name).filter(|value| !value.is_empty())
+}
+
+/// A variable's value as text.
+pub fn get(name: &str) -> Option<String> {
+    get_os(name).map(|value| value.to_string_lossy().into_owned())
+}
+
+/// A variable's value as a path.
+pub fn path(name: &str) -> Option<PathBuf> {
+    get_os(name).map(PathBuf::from)
+}
+
+/// The names of all variables.
+pub fn names() -> impl Iterator<Item = OsString> {
+    std::env::vars_os().map(|(name, _)| name)
+}

@@ -1,0 +1,182 @@
+//! Reading and writing files so that a crash loses nothing and state stays private.
+
+use std::fs::{File, Metadata, OpenOptions};
+use std::io::{self, Write};
+use std::path::Path;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use serde::{Deserialize, Serialize};
+
+use super::{paths, text};
+
+/// Whether an error says only that there is no such file.
+pub fn is_absent(error: &io::Error) -> bool {
+    matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
+}
+
+/// A file's bytes, or `None` if there is no such file.
+pub fn read(path: &Path) -> io::Result<Option<Vec<u8>>> {
+    match fs_err::read(path) {
+        Err(error) if is_absent(&error) => Ok(None),
+        result => result.map(Some),
+    }
+}
+
+/// A file's text (see [`text::decode`]), or `None` if there is no such file.
+pub fn read_text(path: &Path) -> io::Result<Option<String>> {
+    Ok(read(path)?.map(|bytes| text::decode(&bytes).into_owned()))
+}
+
+/// Replaces a user's file in one step. A link stays a link, and the file keeps its mode.
+pub fn write_atomic(path: &Path, bytes: impl AsRef<[u8]>) -> io::Result<()> {
+    let link = fs_err::read_link(path).map(|target| path.with_file_name("").join(target));
+    let target = paths::real(&std::path::absolute(link.as_deref().unwrap_or(path))?);
+    let folder = target.parent().unwrap_or(&target);
+    fs_err::create_dir_all(folder)?;
+    let mut builder = tempfile::Builder::new();
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+    let mut file = builder.prefix(".hookd-").tempfile_in(folder)?;
+    file.write_all(bytes.as_ref())?;
+    if let Ok(old) = target.metadata() {
+        file.as_file().set_permissions(old.permissions())?;
+    }
+    file.as_file().sync_all()?;
+    file.persist(&target).map(drop).map_err(|failed| about(&target, &failed.error))
+}
+
+/// Replaces a file of hookd's state in one step. Only its owner can read it.
+pub fn write_private(path: &Path, bytes: impl AsRef<[u8]>) -> io::Result<()> {
+    let folder = path.parent().unwrap_or(path);
+    let mut file = in_private_dir(folder, || tempfile::NamedTempFile::new_in(folder))?;
+    file.write_all(bytes.as_ref())?;
+    file.persist(path).map(drop).map_err(|failed| about(path, &failed.error))
+}
+
+/// Opens a file of hookd's state, making it and its folders, for the owner alone, if need be.
+pub fn open_private(path: &Path, options: &mut OpenOptions) -> io::Result<File> {
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(options, 0o600);
+    options.create(true);
+    in_private_dir(path.parent().unwrap_or(path), || options.open(path)).map_err(|error| about(path, &error))
+}
+
+/// Makes a folder of hookd's state, and those above it, for the owner alone.
+pub fn create_private_dir(path: &Path) -> io::Result<()> {
+    let mut builder = std::fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(path).map_err(|error| about(path, &error))
+}
+
+/// Tries first, since the folder is nearly always there.
+fn in_private_dir<T>(folder: &Path, attempt: impl Fn() -> io::Result<T>) -> io::Result<T> {
+    attempt().or_else(|error| {
+        if !is_absent(&error) {
+            return Err(error);
+        }
+        create_private_dir(folder)?;
+        attempt()
+    })
+}
+
+/// Waits for sole use of a lock file. Dropping the handle, or dying, gives it back.
+pub fn lock(path: &Path) -> io::Result<File> {
+    let file = open_private(path, OpenOptions::new().read(true).write(true))?;
+    file.lock().map_err(|error| about(path, &error))?;
+    Ok(file)
+}
+
+/// [`lock`], or `None` if another process holds it.
+pub fn try_lock(path: &Path) -> io::Result<Option<File>> {
+    let file = open_private(path, OpenOptions::new().read(true).write(true))?;
+    match file.try_lock() {
+        Ok(()) => Ok(Some(file)),
+        Err(std::fs::TryLockError::WouldBlock) => Ok(None),
+        Err(std::fs::TryLockError::Error(error)) => Err(about(path, &error)),
+    }
+}
+
+/// Removes a file that may already be gone.
+pub fn remove(path: &Path) -> io::Result<()> {
+    match fs_err::remove_file(path) {
+        Err(error) if is_absent(&error) => Ok(()),
+        result => result,
+    }
+}
+
+/// Clears a folder of caches of the entries untouched for `age`. What will not go is tried again next time.
+pub fn expire(folder: &Path, age: Duration) {
+    for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
+        let Ok(metadata) = entry.metadata() else { continue };
+        if metadata.modified().is_ok_and(|time| time.elapsed().is_ok_and(|elapsed| elapsed > age)) {
+            let remove = if metadata.is_dir() { std::fs::remove_dir_all } else { std::fs::remove_file };
+            let _ = remove(entry.path());
+        }
+    }
+}
+
+fn about(path: &Path, error: &io::Error) -> io::Error {
+    io::Error::new(error.kind(), format!("`{}`: {error}", path.display()))
+}
+
+/// What changes whenever a file does, and costs no read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Stamp {
+    pub size: u64,
+    /// Nanoseconds since the epoch. On Unix this is the inode's time, which a copy or a move cannot set back.
+    pub changed: u64,
+}
+
+impl Stamp {
+    /// The stamp of the file that a path leads to, or `None` if there is none.
+    pub fn of(path: &Path) -> Option<Self> {
+        path.metadata().ok().as_ref().map(Self::from)
+    }
+}
+
+impl From<&Metadata> for Stamp {
+    fn from(metadata: &Metadata) -> Self {
+        let nanos = |time: SystemTime| time.duration_since(UNIX_EPOCH).map_or(0, |since| since.as_nanos() as u64);
+        #[cfg(unix)]
+        let changed = {
+            use std::os::unix::fs::MetadataExt;
+            let whole = Duration::from_secs(metadata.ctime().unsigned_abs());
+            nanos(UNIX_EPOCH + whole + Duration::from_nanos(metadata.ctime_nsec().unsigned_abs()))
+        };
+        #[cfg(not(unix))]
+        let changed = metadata.modified().map_or(0, nanos).max(metadata.created().map_or(0, nanos));
+        Self { size: metadata.len(), changed }
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
+    use super::*;
+
+    fn mode(path: &Path) -> u32 {
+        path.metadata().unwrap().permissions().mode() & 0o777
+    }
+
+    #[test]
+    fn an_atomic_write_keeps_the_link_and_the_mode() {
+        let folder = tempfile::tempdir().unwrap();
+        let (file, link) = (folder.path().join("file"), folder.path().join("link"));
+        symlink("file", &link).unwrap();
+        write_atomic(&link, "old").unwrap();
+        std::fs::set_permissions(&file, PermissionsExt::from_mode(0o750)).unwrap();
+        write_atomic(&link, "new").unwrap();
+        assert!(link.is_symlink());
+        assert_eq!((read_text(&file).unwrap().unwrap().as_str(), mode(&file)), ("new", 0o750));
+    }
+
+    #[test]
+    fn state_is_for_its_owner_alone() {
+        let folder = tempfile::tempdir().unwrap();
+        let file = folder.path().join("a/b/file");
+        write_private(&file, "x").unwrap();
+        assert_eq!((mode(&folder.path().join("a")), mode(&file)), (0o700, 0o600));
+    }
+}

@@ -1,0 +1,74 @@
+//! Comparing and naming paths, which need not exist.
+
+use std::path::{Component, Path, PathBuf};
+
+/// The path without `.` and `..`, worked out from its text alone.
+pub fn normalize(path: &Path) -> PathBuf {
+    let mut normal = PathBuf::new();
+    for component in path.components() {
+        match (component, normal.components().next_back()) {
+            (Component::CurDir, _) | (Component::ParentDir, Some(Component::RootDir)) => {}
+            (Component::ParentDir, Some(Component::Normal(_))) => drop(normal.pop()),
+            _ => normal.push(component),
+        }
+    }
+    normal
+}
+
+/// The path with links resolved, and spelt as the disk spells it, for as much of it as exists.
+pub fn real(path: &Path) -> PathBuf {
+    for ancestor in path.ancestors() {
+        if let (Ok(found), Ok(rest)) = (dunce::canonicalize(ancestor), path.strip_prefix(ancestor)) {
+            return normalize(&found.join(rest));
+        }
+    }
+    normalize(path)
+}
+
+/// `path` below `root`, with forward slashes as git writes it. Windows ignores letter case.
+pub fn relative(path: &Path, root: &Path) -> Option<String> {
+    let mut rest = path.components();
+    for part in root.components() {
+        let (ours, theirs) = (rest.next()?.as_os_str(), part.as_os_str());
+        let folded = |name: &std::ffi::OsStr| name.to_string_lossy().to_lowercase();
+        if ours != theirs && !(cfg!(windows) && folded(ours) == folded(theirs)) {
+            return None;
+        }
+    }
+    Some(slashed(rest.as_path()))
+}
+
+/// The path as text, with forward slashes on Windows too.
+pub fn slashed(path: &Path) -> String {
+    let text = path.to_string_lossy();
+    if cfg!(windows) { text.replace('\\', "/") } else { text.into_owned() }
+}
+
+/// The last part of a path with forward slashes.
+pub fn name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+/// What follows the last dot of the file's name, in lower case.
+pub fn extension(path: &str) -> String {
+    name(path).rsplit_once('.').map_or_else(String::new, |(_, ending)| ending.to_ascii_lowercase())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn dots_are_worked_out() {
+        for (path, normal) in [("/a/./b/../c", "/a/c"), ("/../a", "/a"), ("../a/..", "..")] {
+            assert_eq!(normalize(Path::new(path)), Path::new(normal));
+        }
+    }
+
+    #[test]
+    fn a_longer_name_is_not_below_a_shorter_one() {
+        assert_eq!(relative(Path::new("/a/b/c/d"), Path::new("/a/b")).as_deref(), Some("c/d"));
+        assert_eq!(relative(Path::new("/a/b"), Path::new("/a/b")).as_deref(), Some(""));
+        assert_eq!(relative(Path::new("/a/bc"), Path::new("/a/b")), None);
+    }
+}

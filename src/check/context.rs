@@ -1,0 +1,100 @@
+//! What a check may look at, how long it has, and how it passes a word to the person or the agent.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use crate::outcome::Broken;
+use crate::policy::{Hook, Policy, When};
+use crate::project::Project;
+use crate::turn::Turn;
+
+/// What all the checks of one event, or one typed command, share.
+pub struct Scene<'a> {
+    pub project: &'a Project,
+    pub policy: &'a Policy,
+    /// `None` for a typed command such as `hookd check`, where every finding counts.
+    pub turn: Option<&'a Turn>,
+    /// When the whole event must be answered.
+    pub deadline: Instant,
+    notes: Mutex<Notes>,
+}
+
+/// What is worth saying though it is no verdict: that a step was flaky, that a file was rewritten.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Notes {
+    pub to_user: Vec<String>,
+    pub to_agent: Vec<String>,
+}
+
+/// One hook's view of a [`Scene`].
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub hook: &'a Hook,
+    pub project: &'a Project,
+    pub policy: &'a Policy,
+    pub turn: Option<&'a Turn>,
+    pub scene: &'a Scene<'a>,
+    deadline: Instant,
+}
+
+impl<'a> Scene<'a> {
+    pub fn new(project: &'a Project, policy: &'a Policy, turn: Option<&'a Turn>, deadline: Instant) -> Self {
+        Self { project, policy, turn, deadline, notes: Mutex::default() }
+    }
+
+    /// For a typed command: there is no turn, and only each hook's own timeout limits it.
+    pub fn typed(project: &'a Project, policy: &'a Policy) -> Self {
+        Self::new(project, policy, None, Instant::now() + Duration::from_hours(24))
+    }
+
+    /// Starts the clock for one hook.
+    pub fn context(&'a self, hook: &'a Hook, when: When) -> Context<'a> {
+        let deadline = self.deadline.min(Instant::now() + hook.time_limit(when));
+        Context { hook, project: self.project, policy: self.policy, turn: self.turn, scene: self, deadline }
+    }
+
+    pub fn take_notes(&self) -> Notes {
+        std::mem::take(&mut self.notes())
+    }
+
+    fn notes(&self) -> MutexGuard<'_, Notes> {
+        self.notes.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Context<'_> {
+    /// What is left of this hook's time: the timeout for the next program that it starts.
+    pub fn time_left(&self) -> Duration {
+        let left = self.deadline.saturating_duration_since(Instant::now());
+        // Rounded, so that a message says "after 20s" and not "after 19.987s".
+        Duration::from_millis((left.as_millis() as u64 + 25) / 50 * 50)
+    }
+
+    /// To be asked before any of the repository's code runs: a linter with its config, a user's hook, a gate step.
+    pub fn require_trust(&self) -> Result<(), Broken> {
+        if self.policy.trust.holds() {
+            return Ok(());
+        }
+        let root = self.project.root.display();
+        Err(Broken::new(
+            format!("it would run code from `{root}`, which you have not trusted"),
+            "If that repository is yours to run, type `hookd trust` in it.",
+        ))
+    }
+
+    pub fn tell_user(&self, text: impl AsRef<str>) {
+        self.tell(text.as_ref(), |notes| &mut notes.to_user);
+    }
+
+    /// At a stop the agent hears this only along with a refusal.
+    pub fn tell_agent(&self, text: impl AsRef<str>) {
+        self.tell(text.as_ref(), |notes| &mut notes.to_agent);
+    }
+
+    fn tell(&self, text: &str, whom: fn(&mut Notes) -> &mut Vec<String>) {
+        let (mut notes, note) = (self.scene.notes(), format!("{}: {text}", self.hook.id));
+        if !whom(&mut notes).contains(&note) {
+            whom(&mut notes).push(note);
+        }
+    }
+}

@@ -1,0 +1,217 @@
+//! A subject goes in, and outcomes come out. Nothing here knows a host.
+//!
+//! Each built-in hook's file names, under `check`, the family that runs it. What is the same for all is left to the
+//! dispatcher: `allow`, `action`, a person's consent, and the budget of refusals.
+
+mod context;
+mod custom;
+pub mod fresh;
+pub mod gate;
+pub mod guard;
+pub mod habit;
+pub mod lint;
+pub mod proof;
+mod recheck;
+mod repeat;
+mod syntax;
+pub mod tool;
+pub mod trial;
+pub mod types;
+pub mod weakening;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+pub use self::context::{Context, Notes, Scene};
+pub use self::syntax::has_conflict_markers;
+pub use self::trial::{Probe, Trial, Trials};
+use crate::event::{Change, Dialect, Finish, Read};
+use crate::outcome::{Broken, Outcome};
+use crate::policy::{Hook, When};
+use crate::shell::Script;
+use crate::turn::Changed;
+
+/// What is to be judged.
+#[derive(Clone, Copy)]
+pub enum Subject<'a> {
+    /// A command that is about to run.
+    Command(&'a ShellCall<'a>),
+    /// A file or a search that the agent is about to be shown.
+    Read(&'a Read),
+    /// Edits that are about to be made. A file may lie outside the project.
+    Edits(&'a [Planned<'a>]),
+    /// Files as they are on the disk, by name. They exist, lie in the project, and the hook covers them.
+    Files(&'a [String], Occasion),
+    /// A command that has run.
+    Ran(&'a ShellCall<'a>, &'a Finish),
+    /// At a stop: what the turn changed, less what is foreign. It is never empty.
+    Turn(&'a [Changed]),
+    /// One of the host's settings files, which changed in mid-session.
+    Settings(&'a Path),
+}
+
+/// Why files are being checked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Occasion {
+    /// They were written whole.
+    Written,
+    /// A part of them was changed, so an unused name may yet be used.
+    Edited,
+    /// A command changed them, perhaps very many: what the time does not allow is left to the stop.
+    Command,
+    /// The turn is ending, and nothing can wait.
+    Stop,
+    /// A person or a CI job asked.
+    Typed,
+}
+
+pub struct ShellCall<'a> {
+    pub text: &'a str,
+    pub dialect: Dialect,
+    pub cwd: &'a Path,
+    pub script: Script,
+}
+
+/// An edit that has not been made yet.
+pub struct Planned<'a> {
+    /// Absolute, with links resolved.
+    pub path: PathBuf,
+    /// See [`Project::name`](crate::project::Project::name).
+    pub name: String,
+    /// The name of the file that moves here.
+    pub from: Option<String>,
+    pub change: &'a Change,
+    /// What the file, or the one that moves here, holds now.
+    pub current: Option<String>,
+    /// What it would hold. `None` if it would be gone, or if that cannot be told: see `change`.
+    pub after: Option<String>,
+}
+
+/// One hook's answer to one subject.
+#[derive(Clone, Debug)]
+pub struct Ran {
+    pub hook: String,
+    /// One for each thing that it checked apart, such as each config of a monorepo. Empty if nothing was its business.
+    pub outcomes: Vec<Outcome>,
+    pub took: Duration,
+}
+
+/// A family of hooks.
+pub trait Check: Sync {
+    fn run(&self, subject: Subject, context: &Context) -> Vec<Outcome>;
+
+    /// What the selftest is to send.
+    fn trials(&self, context: &Context) -> Trials;
+
+    /// At the start of a session: proves again whatever has lost its proof, and warms up. It never writes in the work
+    /// tree. Only a `Broken` is told.
+    fn session_starts(&self, _: &Context) -> Vec<Outcome> {
+        Vec::new()
+    }
+
+    /// The file extensions whose code this hook checks, if the project, which has these files, uses it.
+    fn coverage(&self, _: &Context, _files: &[String]) -> Vec<String> {
+        Vec::new()
+    }
+}
+
+/// The family that runs a hook.
+pub fn family(hook: &Hook) -> Result<&'static dyn Check, Broken> {
+    Ok(match hook.built_in.map(|built_in| built_in.check) {
+        None => &custom::Custom,
+        Some("gate") => &gate::Gate,
+        Some("guard") => &guard::Guard,
+        Some("habit") => &habit::Habit,
+        Some("lint") => &lint::Lint,
+        Some("recheck") => &recheck::Recheck,
+        Some("repeat") => &repeat::Repeat,
+        Some("syntax") => &syntax::Syntax,
+        Some("types") => &types::Types,
+        Some("weakening") => &weakening::Weakening,
+        Some(other) => return Err(Broken::new(format!("there is no check named `{other}`"), REPORT_BUG)),
+    })
+}
+
+/// The remedy for a fault of hookd's own.
+pub const REPORT_BUG: &str = "This is a bug in hookd: please report it.";
+
+/// Runs every active hook that is due for the subject.
+pub fn run_all(subject: Subject, scene: &Scene) -> Vec<Ran> {
+    scene.policy.active(subject.when()).map(|hook| run(hook, subject, scene)).collect()
+}
+
+/// Runs one hook, less the files that it does not cover and the rules that it allows.
+pub fn run(hook: &Hook, subject: Subject, scene: &Scene) -> Ran {
+    let when = if matches!(subject, Subject::Files(_, Occasion::Stop | Occasion::Typed)) {
+        When::Stop
+    } else {
+        subject.when()
+    };
+    let context = scene.context(hook, when);
+    let mut ran = guarded(&context, |family| match subject {
+        Subject::Files(names, occasion) => {
+            let covered: Vec<String> = names.iter().filter(|name| hook.covers(name)).cloned().collect();
+            if covered.is_empty() { Vec::new() } else { family.run(Subject::Files(&covered, occasion), &context) }
+        }
+        _ => family.run(subject, &context),
+    });
+    ran.retain(|finding| !hook.allow.contains(&finding.rule));
+    ran
+}
+
+/// Has one hook do what it does at the start of a session.
+pub fn start_session(hook: &Hook, scene: &Scene) -> Ran {
+    let context = scene.context(hook, When::AfterEdit);
+    guarded(&context, |family| family.session_starts(&context))
+}
+
+/// A panic in one hook is that hook's trouble, and hides no other's verdict.
+fn guarded(context: &Context, work: impl FnOnce(&dyn Check) -> Vec<Outcome>) -> Ran {
+    let start = Instant::now();
+    let outcomes = family(context.hook)
+        .and_then(|family| catch_unwind(AssertUnwindSafe(|| work(family))).map_err(|panic| panicked(panic.as_ref())))
+        .unwrap_or_else(|broken| vec![broken.into()]);
+    Ran { hook: context.hook.id.clone(), outcomes, took: start.elapsed() }
+}
+
+/// What a caught panic means for a check.
+pub fn panicked(panic: &(dyn std::any::Any + Send)) -> Broken {
+    let message = panic.downcast_ref::<String>().map(String::as_str).or_else(|| panic.downcast_ref::<&str>().copied());
+    Broken::new(format!("hookd crashed ({})", message.unwrap_or("no message")), REPORT_BUG)
+}
+
+impl Subject<'_> {
+    pub fn when(self) -> When {
+        match self {
+            Self::Command(_) => When::BeforeShell,
+            Self::Read(_) => When::BeforeRead,
+            Self::Edits(_) => When::BeforeEdit,
+            Self::Files(..) => When::AfterEdit,
+            Self::Ran(..) => When::AfterShell,
+            Self::Turn(_) => When::Stop,
+            Self::Settings(_) => When::SettingsChange,
+        }
+    }
+}
+
+impl<'a> ShellCall<'a> {
+    pub fn new(text: &'a str, dialect: Dialect, cwd: &'a Path) -> Self {
+        Self { text, dialect, cwd, script: crate::shell::parse(text, dialect) }
+    }
+}
+
+impl Ran {
+    /// Drops the findings that do not count. A failure with none left is skipped, not passed.
+    pub fn retain(&mut self, mut counts: impl FnMut(&crate::outcome::Finding) -> bool) {
+        for outcome in &mut self.outcomes {
+            if let Outcome::Fail(failure) = outcome {
+                let first = failure.findings.first().map(|finding| finding.rule.clone());
+                failure.findings.retain(&mut counts);
+                if failure.findings.is_empty() {
+                    *outcome = Outcome::Skipped(format!("`{}` does not count here", first.unwrap_or_default()));
+                }
+            }
+        }
+    }
+}

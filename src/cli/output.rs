@@ -1,0 +1,87 @@
+//! The only module that prints. Colour goes only to a terminal, and a closed pipe is no error.
+
+use std::fmt::Display;
+use std::io::{IsTerminal, Write};
+
+use anstyle::{AnsiColor, Style};
+use serde::Serialize;
+use unicode_width::UnicodeWidthStr;
+
+use crate::base::text;
+
+pub const GOOD: Style = AnsiColor::Green.on_default();
+pub const BAD: Style = AnsiColor::Red.on_default().bold();
+pub const WARN: Style = AnsiColor::Yellow.on_default();
+pub const BOLD: Style = Style::new().bold();
+pub const DIM: Style = Style::new().dimmed();
+
+/// One line to stdout. Pass anything that came from a user or a tool through [`safe`] or [`paint`] first.
+pub fn line(text: impl Display) {
+    // The reader has gone, as after `| head`: there is nobody left to tell.
+    let _ = writeln!(anstream::stdout(), "{text}");
+}
+
+/// One line to stderr, for what is not the command's result.
+pub fn aside(text: impl Display) {
+    let _ = writeln!(anstream::stderr(), "{text}");
+}
+
+/// A value as one line of JSON.
+pub fn json(value: &impl Serialize) -> serde_json::Result<()> {
+    raw(&(serde_json::to_string(value)? + "\n"), "");
+    Ok(())
+}
+
+/// Exactly these bytes, as a host must get them.
+pub fn raw(stdout: &str, stderr: &str) {
+    if !stdout.is_empty() {
+        let _ = std::io::stdout().write_all(stdout.as_bytes()).and_then(|()| std::io::stdout().flush());
+    }
+    if !stderr.is_empty() {
+        let _ = std::io::stderr().write_all(stderr.as_bytes());
+    }
+}
+
+/// `warning: …` on stderr.
+pub fn warning(text: impl Display) {
+    aside(format_args!("{} {}", paint(WARN, "warning:"), safe(text)));
+}
+
+/// `error: …` on stderr, with a line for each cause.
+pub fn error(error: &anyhow::Error) {
+    aside(format_args!("{} {}", paint(BAD, "error:"), safe(error)));
+    for cause in error.chain().skip(1) {
+        aside(format_args!("  cause: {}", safe(cause)));
+    }
+}
+
+/// Text that can do nothing to a terminal.
+pub fn safe(text: impl Display) -> String {
+    text::plain(&text.to_string()).into_owned()
+}
+
+/// [`safe`] text in a style.
+pub fn paint(style: Style, text: impl Display) -> String {
+    format!("{style}{}{style:#}", safe(text))
+}
+
+/// Rows with their columns lined up, indented by two. Cells may be [`paint`]ed, and must be [`safe`].
+pub fn table(rows: &[Vec<String>]) {
+    let width = |cell: &str| text::plain(cell).width();
+    let widest =
+        |column: usize| rows.iter().filter_map(|row| row.get(column)).map(|cell| width(cell)).max().unwrap_or(0);
+    let widths: Vec<usize> = (0..rows.iter().map(Vec::len).max().unwrap_or(0)).map(widest).collect();
+    for row in rows {
+        let cells = row.iter().zip(&widths).map(|(cell, column)| format!("{cell}{}", " ".repeat(column - width(cell))));
+        line(format!("  {}", cells.collect::<Vec<_>>().join("  ")).trim_end());
+    }
+}
+
+pub fn is_terminal() -> bool {
+    std::io::stdout().is_terminal()
+}
+
+/// The terminal's width in columns, or 80 if there is none.
+pub fn width() -> usize {
+    terminal_size::terminal_size().map_or(80, |(width, _)| width.0.into())
+}

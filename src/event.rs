@@ -1,0 +1,291 @@
+//! What happened, in words that are the same for every host.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+/// The agent client that called.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Host {
+    Claude,
+    Codex,
+    Copilot,
+    Gemini,
+    Cursor,
+    Vscode,
+}
+
+impl Host {
+    pub const ALL: [Self; 6] = [Self::Claude, Self::Codex, Self::Copilot, Self::Gemini, Self::Cursor, Self::Vscode];
+
+    /// The name in flags and in JSON.
+    pub fn id(self) -> &'static str {
+        match self {
+            Self::Claude => "claude",
+            Self::Codex => "codex",
+            Self::Copilot => "copilot",
+            Self::Gemini => "gemini",
+            Self::Cursor => "cursor",
+            Self::Vscode => "vscode",
+        }
+    }
+
+    /// The name that people know.
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Claude => "Claude Code",
+            Self::Codex => "Codex",
+            Self::Copilot => "Copilot CLI",
+            Self::Gemini => "Gemini CLI",
+            Self::Cursor => "Cursor",
+            Self::Vscode => "VS Code",
+        }
+    }
+}
+
+/// When in a session an event falls. The journal stores these under Claude Code's names, whatever the host.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Moment {
+    SessionStart,
+    #[serde(rename = "UserPromptSubmit")]
+    Prompt,
+    #[serde(rename = "PreToolUse")]
+    BeforeTool,
+    #[serde(rename = "PostToolUse")]
+    AfterTool,
+    #[serde(rename = "PostToolUseFailure")]
+    AfterFailedTool,
+    Stop,
+    SubagentStop,
+    #[serde(rename = "ConfigChange")]
+    SettingsChange,
+    #[serde(other)]
+    Other,
+}
+
+impl Moment {
+    /// Those that hookd registers for.
+    pub const USED: [Self; 8] = [
+        Self::SessionStart,
+        Self::Prompt,
+        Self::BeforeTool,
+        Self::AfterTool,
+        Self::AfterFailedTool,
+        Self::Stop,
+        Self::SubagentStop,
+        Self::SettingsChange,
+    ];
+
+    /// Claude Code's name for it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::SessionStart => "SessionStart",
+            Self::Prompt => "UserPromptSubmit",
+            Self::BeforeTool => "PreToolUse",
+            Self::AfterTool => "PostToolUse",
+            Self::AfterFailedTool => "PostToolUseFailure",
+            Self::Stop => "Stop",
+            Self::SubagentStop => "SubagentStop",
+            Self::SettingsChange => "ConfigChange",
+            Self::Other => "Other",
+        }
+    }
+
+    pub fn is_stop(self) -> bool {
+        matches!(self, Self::Stop | Self::SubagentStop)
+    }
+
+    /// The timeout written into the host's settings. It never varies, so a config change needs no new `init`.
+    pub fn registered_timeout(self) -> Duration {
+        Duration::from_secs(match self {
+            Self::Prompt | Self::BeforeTool | Self::SettingsChange | Self::Other => 30,
+            Self::SessionStart | Self::AfterTool | Self::AfterFailedTool => 120,
+            Self::Stop | Self::SubagentStop => 3600,
+        })
+    }
+
+    /// hookd's own limit. It comes first, because a host that ends a hook tells nobody.
+    pub fn deadline(self) -> Duration {
+        let registered = self.registered_timeout();
+        registered.saturating_sub((registered / 12).clamp(Duration::from_secs(5), Duration::from_mins(1)))
+    }
+}
+
+/// Who is asking, and so which form the reply must take.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Origin {
+    pub host: Host,
+    pub moment: Moment,
+    /// The event's name as the host spelt it.
+    pub name: String,
+}
+
+/// One call from a host. Every path in it is absolute.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Event {
+    pub origin: Origin,
+    pub session: String,
+    /// The subagent, if it is not the main agent.
+    pub agent: Option<String>,
+    pub cwd: PathBuf,
+    pub body: Body,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Body {
+    SessionStart,
+    Prompt(String),
+    BeforeTool(Call),
+    AfterTool(Call, Finish),
+    /// The agent, or a subagent, wants to end its turn.
+    Stop,
+    /// One of the host's settings files changed in mid-session.
+    SettingsChange(PathBuf),
+    /// Nothing that hookd acts on, such as a stop that the person forced.
+    Other,
+}
+
+/// A tool call.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Call {
+    /// The tool's name as the host spelt it.
+    pub tool: String,
+    /// The host's id for the call, where it gives one.
+    pub id: Option<String>,
+    pub action: Action,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Action {
+    Edit(Vec<Edit>),
+    Shell { command: String, dialect: Dialect },
+    Read(Read),
+    Other,
+}
+
+/// The language of a shell command.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dialect {
+    Posix,
+    PowerShell,
+    Cmd,
+}
+
+/// A tool that shows the agent what files hold.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Read {
+    /// A file, or for a search also a folder.
+    pub path: PathBuf,
+    pub search: Option<Search>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Search {
+    pub pattern: String,
+    /// Narrows the search to some files.
+    pub glob: Option<String>,
+    /// Whether matching lines are shown, rather than names or counts.
+    pub shows_lines: bool,
+}
+
+/// A change to one file. A move is a [`Change::Delete`] and an edit that names it in `from`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Edit {
+    pub path: PathBuf,
+    pub from: Option<PathBuf>,
+    pub change: Change,
+    /// After the tool: what the file held before, where the host says.
+    pub previous: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Change {
+    /// The whole new text.
+    Write(String),
+    /// Parts of the text, in order. A patch's hunks are these too, with their context on both sides.
+    Replace(Vec<Replacement>),
+    Delete,
+    /// The result cannot be worked out beforehand, as with a notebook's cell. This is the text that goes in.
+    Opaque(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Replacement {
+    /// Empty to append.
+    pub old: String,
+    pub new: String,
+    pub all: bool,
+}
+
+/// How a tool call ended.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Finish {
+    /// `None` where the host does not say.
+    pub succeeded: Option<bool>,
+    pub code: Option<i32>,
+    /// What a shell command printed, or a failed tool's error.
+    pub output: String,
+}
+
+impl Event {
+    pub fn call(&self) -> Option<&Call> {
+        match &self.body {
+            Body::BeforeTool(call) | Body::AfterTool(call, _) => Some(call),
+            _ => None,
+        }
+    }
+}
+
+impl Change {
+    /// The text that this change would make of `current`, or `None` if there would be none or it cannot be told.
+    pub fn apply(&self, current: &str) -> Option<String> {
+        let replacements = match self {
+            Self::Write(text) => return Some(text.clone()),
+            Self::Replace(replacements) => replacements,
+            Self::Delete | Self::Opaque(_) => return None,
+        };
+        // Hosts match an edit whatever the file's line endings.
+        let unix = |text: &str| text.replace("\r\n", "\n");
+        let (mut text, mut from) = (unix(current), 0);
+        for replacement in replacements {
+            let (old, new) = (unix(&replacement.old), unix(&replacement.new));
+            if old.is_empty() {
+                text.push_str(&new);
+            } else if replacement.all && text.contains(&old) {
+                (text, from) = (text.replace(&old, &new), 0);
+            } else {
+                let at = text[from..].find(&old).map(|at| from + at).or_else(|| text.find(&old))?;
+                text.replace_range(at..at + old.len(), &new);
+                from = at + new.len();
+            }
+        }
+        Some(text)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn replace(pairs: &[(&str, &str)]) -> Change {
+        let each = pairs.iter().map(|&(old, new)| Replacement { old: old.into(), new: new.into(), all: false });
+        Change::Replace(each.collect())
+    }
+
+    #[test]
+    fn replacements_apply_in_order_whatever_the_line_endings() {
+        let change = replace(&[("b\nc", "B"), ("a", "A"), ("", "!")]);
+        assert_eq!(change.apply("a\r\nb\r\nc\r\na").as_deref(), Some("a\nB\nA!"));
+        assert_eq!(replace(&[("missing", "x")]).apply("a"), None);
+    }
+
+    #[test]
+    fn hookd_gives_up_before_the_host_does() {
+        for moment in Moment::USED {
+            assert!(moment.deadline() < moment.registered_timeout());
+            assert_eq!(serde_json::to_value(moment).unwrap(), moment.name());
+        }
+    }
+}

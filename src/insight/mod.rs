@@ -1,0 +1,5 @@
+//! What the journal says about the agent.
+
+pub mod comply;
+pub mod diagnose;
+pub mod report;

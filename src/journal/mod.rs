@@ -1,0 +1,40 @@
+//! The record of every event in a work tree. `run` only appends to it; status, comply, diagnose and report read it.
+
+pub mod fingerprint;
+pub mod log;
+mod record;
+
+use std::io;
+
+use self::log::Log;
+pub use self::record::{Act, Checked, Ending, Held, Record, Touched, VERSION};
+use crate::base::text;
+use crate::project::Project;
+use crate::{secret, shell};
+
+/// The most characters of a command, or of any other free text, that are stored.
+const TEXT_LIMIT: usize = 300;
+
+fn log(project: &Project) -> io::Result<Log> {
+    Ok(Log { path: project.state()?.join("journal.jsonl"), full: 16 << 20 })
+}
+
+pub fn append(project: &Project, record: &Record) -> io::Result<()> {
+    log(project)?.append(record)
+}
+
+/// Calls `visit` with each record, oldest first, and gives the number of lines that could not be read.
+pub fn read(project: &Project, visit: impl FnMut(Record)) -> io::Result<usize> {
+    log(project)?.read(visit)
+}
+
+/// A command as it may be stored.
+pub fn storable_command(command: &str) -> String {
+    storable(&shell::without_heredocs(command))
+}
+
+/// Free text as it may be stored. Credentials go before the cut, which could leave half of one unrecognised.
+pub fn storable(text: &str) -> String {
+    let enough = text::cut(text, 16 * TEXT_LIMIT);
+    text::cut(&secret::redact(&enough), TEXT_LIMIT).into_owned()
+}

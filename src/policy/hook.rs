@@ -1,0 +1,203 @@
+//! A hook as the config leaves it: what it is, and whether it is on.
+
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use crate::base::{clock, glob};
+use crate::event::Moment;
+use crate::outcome::Broken;
+
+/// A file in `hooks/`. Besides the public keys it has `check`, the module that runs it; `order`, its place among the
+/// hooks of an event; and whatever that module reads with [`Hook::private`].
+#[derive(Debug, PartialEq, Eq)]
+pub struct BuiltIn {
+    pub id: &'static str,
+    pub description: &'static str,
+    pub check: &'static str,
+    when: &'static [&'static str],
+    strength: &'static str,
+    files: &'static [&'static str],
+    exclude: &'static [&'static str],
+    timeout: Option<&'static str>,
+    source: &'static str,
+}
+
+/// A file in `profiles/`.
+#[derive(Debug)]
+pub struct BuiltInProfile {
+    pub name: &'static str,
+    pub description: &'static str,
+    pub(super) strength: &'static str,
+}
+
+include!(concat!(env!("OUT_DIR"), "/built_in.rs"));
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Hook {
+    pub id: String,
+    pub description: String,
+    pub when: Vec<When>,
+    pub strength: Strength,
+    /// Empty for every file.
+    pub files: Vec<String>,
+    pub exclude: Vec<String>,
+    /// The command of a user's hook.
+    pub run: Option<Vec<String>>,
+    pub timeout: Option<Duration>,
+    pub action: Response,
+    /// Rule ids that do not count.
+    pub allow: Vec<String>,
+    /// The canary of a user's hook.
+    pub canary: Option<Canary>,
+    /// `None` for a user's hook.
+    pub built_in: Option<&'static BuiltIn>,
+    pub active: bool,
+    /// The setting that switched it on or off, where it was not the profile's strength.
+    pub switched_by: Option<String>,
+}
+
+/// An input that a hook must reject, and a twin that it must accept.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+pub struct Canary {
+    /// Where the texts are written. A hook on shell commands has none: its texts are commands.
+    pub file: Option<String>,
+    pub bad: String,
+    pub good: String,
+}
+
+/// Declares an enum whose variants have names in the config.
+macro_rules! named {
+    ($(#[$meta:meta])* $type:ident { $($(#[$doc:meta])* $variant:ident = $name:literal),+ $(,)? }) => {
+        $(#[$meta])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+        pub enum $type { $($(#[$doc])* $variant),+ }
+
+        impl $type {
+            pub const NAMES: &[&str] = &[$($name),+];
+
+            pub fn name(self) -> &'static str {
+                Self::NAMES[self as usize]
+            }
+
+            pub fn named(name: &str) -> Option<Self> {
+                match name { $($name => Some(Self::$variant),)+ _ => None }
+            }
+        }
+    };
+}
+
+named! {
+    /// A hook runs when its strength is at or below the profile's. No profile reaches `opt-in`.
+    Strength { Minimal = "minimal", Standard = "standard", Strict = "strict", OptIn = "opt-in" }
+}
+
+named! {
+    When {
+        BeforeShell = "before-shell",
+        BeforeRead = "before-read",
+        BeforeEdit = "before-edit",
+        AfterEdit = "after-edit",
+        AfterShell = "after-shell",
+        Stop = "stop",
+        SettingsChange = "settings-change",
+    }
+}
+
+named! {
+    /// What a failure leads to, the mildest first.
+    Response { Warn = "warn", Ask = "ask", Block = "block" }
+}
+
+impl When {
+    pub fn moment(self) -> Moment {
+        match self {
+            Self::BeforeShell | Self::BeforeRead | Self::BeforeEdit => Moment::BeforeTool,
+            Self::AfterEdit | Self::AfterShell => Moment::AfterTool,
+            Self::Stop => Moment::Stop,
+            Self::SettingsChange => Moment::SettingsChange,
+        }
+    }
+}
+
+impl Hook {
+    /// A user's hook, before any of its keys are set.
+    pub(super) fn blank(id: &str) -> Self {
+        Self {
+            id: id.into(),
+            description: String::new(),
+            when: vec![When::AfterEdit],
+            strength: Strength::Standard,
+            files: Vec::new(),
+            exclude: Vec::new(),
+            run: None,
+            timeout: None,
+            action: Response::Block,
+            allow: Vec::new(),
+            canary: None,
+            built_in: None,
+            active: false,
+            switched_by: None,
+        }
+    }
+
+    /// Whether `files` and `exclude` let it see this path, which is relative to the project's root.
+    pub fn covers(&self, path: &str) -> bool {
+        (self.files.is_empty() || glob::any(&self.files, path)) && !glob::any(&self.exclude, path)
+    }
+
+    /// How long it may take. The default leaves the event's other hooks their time if this one hangs.
+    pub fn time_limit(&self, when: When) -> Duration {
+        self.timeout.unwrap_or(match when.moment() {
+            Moment::Stop => Duration::from_mins(15),
+            Moment::AfterTool => Duration::from_mins(1),
+            _ => Duration::from_secs(10),
+        })
+    }
+
+    /// The keys of a built-in's file that only its own module reads. This parses TOML: keep it off the hot path.
+    pub fn private<T: DeserializeOwned>(&self) -> Result<T, Broken> {
+        toml::from_str(self.built_in.map_or("", |built_in| built_in.source)).map_err(|error| {
+            Broken::new(
+                format!("its definition is faulty: {}", error.message()),
+                "This is a bug in hookd: please report it.",
+            )
+        })
+    }
+}
+
+impl From<&'static BuiltIn> for Hook {
+    fn from(built_in: &'static BuiltIn) -> Self {
+        let owned = |texts: &[&str]| texts.iter().map(|&text| text.to_owned()).collect();
+        Self {
+            description: built_in.description.into(),
+            when: built_in.when.iter().filter_map(|name| When::named(name)).collect(),
+            strength: Strength::named(built_in.strength).unwrap_or(Strength::Minimal),
+            files: owned(built_in.files),
+            exclude: owned(built_in.exclude),
+            timeout: built_in.timeout.and_then(clock::parse_duration),
+            built_in: Some(built_in),
+            ..Self::blank(built_in.id)
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_built_in_file_says_what_it_means() {
+        for built_in in HOOKS {
+            let hook = Hook::from(built_in);
+            assert!(!hook.when.is_empty() && hook.when.len() == built_in.when.len(), "{}: when", hook.id);
+            assert_eq!(hook.strength.name(), built_in.strength);
+            assert_eq!(hook.timeout.is_some(), built_in.timeout.is_some(), "{}: timeout", hook.id);
+            for pattern in hook.files.iter().chain(&hook.exclude) {
+                assert_eq!(glob::check(pattern), Ok(()), "{}", hook.id);
+            }
+        }
+        assert!(PROFILES.iter().all(|profile| Strength::named(profile.strength).is_some()));
+    }
+}

@@ -1,0 +1,111 @@
+//! Every key of the config, in one table. Validation and the JSON schema both read it.
+
+use serde_json::{Map, Value};
+
+use super::hook::{Response, Strength, When};
+use super::sections;
+
+#[derive(Debug)]
+pub struct Key {
+    pub name: &'static str,
+    pub shape: Shape,
+    pub about: &'static str,
+    /// A table that lacks this key, or has a mistake in it, is dropped whole.
+    pub required: bool,
+}
+
+#[derive(Debug)]
+pub enum Shape {
+    Text,
+    /// One of these words, in any letter case.
+    Choice(&'static [&'static str]),
+    Bool,
+    /// A whole number from the first to the second.
+    Integer(i64, i64),
+    /// Any number that is not negative.
+    Number,
+    /// Text such as `20s`: read it with `clock::parse_duration`.
+    Duration,
+    /// A string or a list. It is stored as a list of words.
+    Command,
+    Glob,
+    HookId,
+    ProfileName,
+    /// A single item is read as a list of one.
+    List(&'static Shape),
+    Table(&'static [Key]),
+    /// A table whose keys the user chooses.
+    Map(&'static Shape),
+    /// A [`Shape::Map`] whose keys are read in any letter case.
+    Named(&'static Shape),
+}
+
+impl Key {
+    pub const fn new(name: &'static str, shape: Shape, about: &'static str) -> Self {
+        Self { name, shape, about, required: false }
+    }
+
+    pub const fn required(self) -> Self {
+        Self { required: true, ..self }
+    }
+}
+
+pub const CONFIG: &[Key] = &[
+    Key::new("profile", Shape::ProfileName, "`minimal`, `standard`, `strict`, or a profile of your own"),
+    ENABLE,
+    DISABLE,
+    Key::new("profiles", Shape::Named(&Shape::Table(PROFILE)), "Profiles of your own, by name"),
+    Key::new("hooks", Shape::Named(&Shape::Table(HOOK)), "Changes to built-in hooks, and hooks of your own, by id"),
+    Key::new("gate", Shape::Table(sections::gate::KEYS), "What must be green before the agent is done"),
+    Key::new("loop", Shape::Table(sections::loops::KEYS), "How plans are made, reviewed and run"),
+    Key::new("comply", Shape::Table(sections::comply::KEYS), "Checks on the order of the agent's tool calls"),
+];
+
+const ENABLE: Key = Key::new("enable", Shape::List(&Shape::HookId), "Hooks to run whatever their strength");
+const DISABLE: Key = Key::new("disable", Shape::List(&Shape::HookId), "Hooks never to run");
+
+const PROFILE: &[Key] = &[
+    Key::new("description", Shape::Text, "What the profile is for"),
+    Key::new("strength", Shape::Choice(&["minimal", "standard", "strict"]), "The strongest hooks that it runs"),
+    ENABLE,
+    DISABLE,
+];
+
+const HOOK: &[Key] = &[
+    Key::new("description", Shape::Text, "What the hook rejects"),
+    Key::new("when", Shape::List(&Shape::Choice(When::NAMES)), "When it runs. `after-edit` unless given"),
+    Key::new("strength", Shape::Choice(Strength::NAMES), "The weakest profile that runs it. `standard` unless given"),
+    Key::new("files", Shape::List(&Shape::Glob), "The files that it checks"),
+    Key::new("exclude", Shape::List(&Shape::Glob), "Files that it leaves alone"),
+    Key::new("run", Shape::Command, "Your command: exit 0 passes, 1 fails, anything else is broken"),
+    Key::new("timeout", Shape::Duration, "How long it may take, such as `20s`"),
+    Key::new("action", Shape::Choice(Response::NAMES), "What a failure leads to. `block` unless given"),
+    Key::new("allow", Shape::List(&Shape::Text), "Rule ids that do not count"),
+    Key::new("canary", Shape::Table(CANARY), "An input that it must reject, and a twin that it must accept"),
+];
+
+const CANARY: &[Key] = &[
+    Key::new("file", Shape::Text, "A path that the hook covers. Leave it out for a hook on shell commands"),
+    Key::new("bad", Shape::Text, "The text to reject").required(),
+    Key::new("good", Shape::Text, "The text to accept").required(),
+];
+
+/// Calls `found` with the words of each command in a checked config.
+pub(super) fn visit_commands(config: &Map<String, Value>, found: &mut impl FnMut(&[Value])) {
+    fn visit(shape: &Shape, value: &Value, found: &mut impl FnMut(&[Value])) {
+        match (shape, value) {
+            (Shape::Command, Value::Array(words)) => found(words),
+            (Shape::List(item), Value::Array(items)) => items.iter().for_each(|value| visit(item, value, found)),
+            (Shape::Map(item) | Shape::Named(item), Value::Object(table)) => {
+                table.values().for_each(|value| visit(item, value, found));
+            }
+            (Shape::Table(keys), Value::Object(table)) => {
+                for key in *keys {
+                    table.get(key.name).into_iter().for_each(|value| visit(&key.shape, value, found));
+                }
+            }
+            _ => {}
+        }
+    }
+    visit(&Shape::Table(CONFIG), &Value::Object(config.clone()), found);
+}

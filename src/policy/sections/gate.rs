@@ -1,0 +1,5 @@
+//! The `[gate]` table.
+
+use crate::policy::schema::Key;
+
+pub const KEYS: &[Key] = &[];

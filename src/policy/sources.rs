@@ -1,0 +1,80 @@
+//! The texts that a policy is made from. Kept apart from it, so that a policy can be had for the config as it was
+//! when the turn began, as an edit would leave it, or as another branch has it.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::{dirs, env, files, paths};
+use crate::project::Project;
+
+/// The project's committed config.
+pub const PROJECT_FILE: &str = ".hookd/config.toml";
+/// The project's git-ignored config.
+pub const LOCAL_FILE: &str = ".hookd/local.toml";
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Sources {
+    /// Later wins.
+    pub files: Vec<Source>,
+    pub profile_variable: Option<String>,
+    pub disable_variable: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Source {
+    pub path: PathBuf,
+    /// How messages name it.
+    pub name: String,
+    /// Whether it comes with the repository, rather than from the user's own folder.
+    pub in_project: bool,
+    /// Empty if there is no such file, and an error if it could not be read.
+    pub text: Result<String, String>,
+}
+
+impl Sources {
+    pub fn read(project: &Project) -> Self {
+        let user = dirs::config().map(|folder| folder.join("config.toml"));
+        let user = user.map(|path| Source::read(paths::slashed(&path), path, false));
+        let own = [PROJECT_FILE, LOCAL_FILE].map(|name| Source::read(name.into(), project.path(name), true));
+        Self {
+            files: user.into_iter().chain(own).collect(),
+            profile_variable: env::get(env::HOOKD_PROFILE),
+            disable_variable: env::get(env::HOOKD_DISABLE),
+        }
+    }
+
+    /// These sources with other text in one file, or `None` if `path` is not one of them.
+    pub fn with_text(&self, path: &Path, text: &str) -> Option<Self> {
+        let (mut changed, path) = (self.clone(), paths::real(path));
+        let source = changed.files.iter_mut().find(|source| paths::real(&source.path) == path)?;
+        source.text = Ok(text.trim_start_matches('\u{feff}').into());
+        Some(changed)
+    }
+
+    /// These sources less what came with the repository, or `None` if nothing did.
+    pub(super) fn without_project(&self) -> Option<Self> {
+        let theirs = |source: &Source| source.in_project && source.text.as_deref() != Ok("");
+        self.files.iter().any(theirs).then(|| {
+            let mut rest = self.clone();
+            rest.files.retain(|source| !source.in_project);
+            rest
+        })
+    }
+}
+
+impl Source {
+    fn read(name: String, path: PathBuf, in_project: bool) -> Self {
+        let text = match path.metadata() {
+            Err(error) if files::is_absent(&error) && !path.is_symlink() => Ok(String::new()),
+            Ok(found) if !found.is_file() || found.len() > 1 << 20 => {
+                Err("it is not a text file of under 1 MiB".into())
+            }
+            _ => match files::read_text(&path) {
+                Ok(text) => text.ok_or_else(|| "it is a link to nothing".into()),
+                Err(error) => Err(error.to_string()),
+            },
+        };
+        Self { path, name, in_project, text }
+    }
+}

@@ -1,0 +1,326 @@
+//! Every child process starts here, with a deadline, bounded output, and an end for its whole tree.
+//!
+//! "Did not run" is [`NotRun`], a type apart from an exit code. A timeout is recorded where it happens and never read
+//! off the code: on Windows a process that was ended can report 0, or 1 like a linter with findings.
+
+mod capture;
+mod find;
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod platform;
+
+use std::ffi::{OsStr, OsString};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use std::time::{Duration, Instant};
+use std::{fmt, thread};
+
+use self::capture::Capture;
+pub use self::find::{find, project_dirs};
+use crate::base::{clock, env, text};
+use crate::outcome::Broken;
+
+/// How much of each stream is kept unless [`Command::limit`] says otherwise.
+const OUTPUT_LIMIT: usize = 64 << 20;
+/// How long a pipe may stay open after its tree was ended: a daemon that left the tree can hold it for ever.
+const DRAIN: Duration = Duration::from_secs(2);
+
+/// A program to start. No shell is involved, and stdin is closed unless it is given.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Command {
+    program: PathBuf,
+    args: Vec<OsString>,
+    cwd: Option<PathBuf>,
+    env: Vec<(OsString, Option<OsString>)>,
+    stdin: Option<Vec<u8>>,
+    limit: usize,
+    keys: bool,
+}
+
+/// A process that ran to its own end.
+#[derive(Clone, Debug)]
+pub struct Output {
+    pub code: i32,
+    pub stdout: Vec<u8>,
+    pub stderr: Vec<u8>,
+    /// A stream passed its limit, and its middle is missing.
+    pub truncated: bool,
+}
+
+/// A process that gave no answer.
+#[derive(Debug)]
+pub struct NotRun {
+    pub program: String,
+    pub why: Why,
+    /// What it had printed.
+    pub stdout: Vec<u8>,
+    pub stderr: Vec<u8>,
+}
+
+#[derive(Debug)]
+pub enum Why {
+    Missing,
+    DidNotStart(io::Error),
+    /// By a signal or a crash, which this describes.
+    Killed(String),
+    TimedOut(Duration),
+}
+
+impl Command {
+    /// A bare name is looked up on PATH.
+    pub fn new(program: impl Into<PathBuf>) -> Self {
+        let program = program.into();
+        Self { program, args: Vec::new(), cwd: None, env: Vec::new(), stdin: None, limit: OUTPUT_LIMIT, keys: false }
+    }
+
+    /// A user's command, to run in `cwd`. Its program is looked up in the project's own folders, from `cwd` up to
+    /// `root`, and then on PATH; the programs that it starts in turn find those folders too.
+    pub fn of_user(words: &[String], cwd: &Path, root: &Path) -> Result<Self, NotRun> {
+        let (name, args) = words.split_first().ok_or_else(|| NotRun::new("", Why::Missing))?;
+        let folders = project_dirs(cwd, root);
+        let program = find(name, &folders, cwd).ok_or_else(|| NotRun::new(name, Why::Missing))?;
+        Ok(Self::new(program).args(args).cwd(cwd).path_first(&folders))
+    }
+
+    pub fn arg(mut self, arg: impl AsRef<OsStr>) -> Self {
+        self.args.push(arg.as_ref().to_owned());
+        self
+    }
+
+    pub fn args<T: AsRef<OsStr>>(self, args: impl IntoIterator<Item = T>) -> Self {
+        args.into_iter().fold(self, Self::arg)
+    }
+
+    pub fn cwd(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.cwd = Some(folder.into());
+        self
+    }
+
+    pub fn env(mut self, name: impl AsRef<OsStr>, value: impl AsRef<OsStr>) -> Self {
+        self.env.push((name.as_ref().to_owned(), Some(value.as_ref().to_owned())));
+        self
+    }
+
+    pub fn env_remove(mut self, name: impl AsRef<OsStr>) -> Self {
+        self.env.push((name.as_ref().to_owned(), None));
+        self
+    }
+
+    /// Puts folders in front of the child's PATH.
+    pub fn path_first(self, folders: &[PathBuf]) -> Self {
+        match find::search_path(folders) {
+            Some(path) => self.env("PATH", path),
+            None => self,
+        }
+    }
+
+    pub fn stdin(mut self, bytes: impl Into<Vec<u8>>) -> Self {
+        self.stdin = Some(bytes.into());
+        self
+    }
+
+    /// Keeps at most this many bytes of each stream, from its start and its end.
+    pub fn limit(mut self, bytes: usize) -> Self {
+        self.limit = bytes;
+        self
+    }
+
+    /// Lets the child inherit API keys and tokens, which are otherwise withheld.
+    pub fn with_keys(mut self) -> Self {
+        self.keys = true;
+        self
+    }
+
+    pub fn program(&self) -> &Path {
+        &self.program
+    }
+
+    pub fn arguments(&self) -> &[OsString] {
+        &self.args
+    }
+
+    /// Runs it to its end, or ends its tree at the timeout.
+    pub fn run(self, timeout: Duration) -> Result<Output, NotRun> {
+        if timeout.is_zero() {
+            return Err(NotRun::new(self.name(), Why::TimedOut(timeout)));
+        }
+        let mut running = self.spawn()?;
+        running.wait(timeout).unwrap_or_else(|| Err(running.end(Why::TimedOut(timeout))))
+    }
+
+    /// Starts it, for a caller that watches several things at once.
+    pub fn spawn(mut self) -> Result<Running, NotRun> {
+        let input = self.stdin.take();
+        let mut command = self.prepare()?;
+        command.stdin(if input.is_some() { Stdio::piped() } else { Stdio::null() });
+        command.stdout(Stdio::piped()).stderr(Stdio::piped());
+        let failed = |error| NotRun::new(self.name(), Why::DidNotStart(error));
+        let mut tree = platform::Tree::spawn(command).map_err(failed)?;
+        let (stdin, stdout, stderr) = tree.pipes();
+        if let (Some(mut pipe), Some(input)) = (stdin, input) {
+            // A program may exit without reading its input. Its exit code and report say how that went.
+            thread::Builder::new().spawn(move || pipe.write_all(&input)).map_err(failed)?;
+        }
+        let capture = Capture::start(stdout, stderr, self.limit).map_err(failed)?;
+        Ok(Running { program: self.name(), tree, capture })
+    }
+
+    /// Starts a program that is meant to outlive hookd, with no streams, and gives its process id.
+    pub fn detach(self) -> Result<u32, NotRun> {
+        let mut command = self.prepare()?;
+        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+        platform::detach(command).map_err(|error| NotRun::new(self.name(), Why::DidNotStart(error)))
+    }
+
+    fn name(&self) -> String {
+        self.program.file_name().unwrap_or(self.program.as_os_str()).to_string_lossy().into_owned()
+    }
+
+    fn prepare(&self) -> Result<std::process::Command, NotRun> {
+        // Found first, so that "missing" differs from "did not start": Windows starts a `.cmd` that is not there.
+        let program = if self.program.is_absolute() {
+            self.program.is_file().then(|| self.program.clone())
+        } else {
+            find(&self.program, &[], self.cwd.as_deref().unwrap_or(Path::new(".")))
+        };
+        let missing = || NotRun::new(self.program.to_string_lossy(), Why::Missing);
+        let mut command = platform::command(&program.ok_or_else(missing)?);
+        command.args(&self.args).env_remove(env::HOOKD_SELFTEST);
+        if let Some(folder) = &self.cwd {
+            command.current_dir(folder);
+        }
+        for name in env::names().filter(|name| !self.keys && is_key(&name.to_string_lossy())) {
+            command.env_remove(name);
+        }
+        for (name, value) in &self.env {
+            match value {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            };
+        }
+        Ok(command)
+    }
+}
+
+/// Whether a variable looks as if it held an agent's credentials.
+fn is_key(name: &str) -> bool {
+    let name = name.to_ascii_uppercase();
+    let endings = ["API_KEY", "_APIKEY", "_SECRET", "_ACCESS_KEY", "_PASSWORD", "_CREDENTIALS"];
+    let agents =
+        ["ANTHROPIC_", "CLAUDE_", "OPENAI_", "CODEX_", "GEMINI_", "COPILOT_", "CURSOR_", "GH_", "GITHUB_", "AWS_"];
+    endings.iter().any(|ending| name.ends_with(ending))
+        || (agents.iter().any(|agent| name.starts_with(agent))
+            && ["TOKEN", "KEY", "HEADERS"].iter().any(|word| name.contains(word)))
+}
+
+/// A process that has started. Dropping it ends its tree.
+pub struct Running {
+    program: String,
+    tree: platform::Tree,
+    capture: Capture,
+}
+
+impl Running {
+    pub fn id(&self) -> u32 {
+        self.tree.id()
+    }
+
+    /// How long since it last printed anything.
+    pub fn silent_for(&self) -> Duration {
+        self.capture.silent_for()
+    }
+
+    /// Waits for its end, or gives `None` if it still runs after `patience`.
+    pub fn wait(&mut self, patience: Duration) -> Option<Result<Output, NotRun>> {
+        let start = Instant::now();
+        let mut pause = Duration::from_micros(40);
+        loop {
+            let left = patience.saturating_sub(start.elapsed());
+            // The pipes close as the process exits, which wakes this at once. A grandchild may hold them open.
+            let closed = self.capture.wait_closed(left.min(Duration::from_millis(25)));
+            match self.tree.try_wait() {
+                Ok(Some(status)) => return Some(self.finish(platform::exit_code(status), closed)),
+                Err(error) => return Some(Err(self.end(Why::DidNotStart(error)))),
+                Ok(None) if left.is_zero() => return None,
+                Ok(None) if closed => {
+                    thread::sleep(pause.min(left));
+                    pause = (pause * 3 / 2).min(Duration::from_millis(10));
+                }
+                Ok(None) => {}
+            }
+        }
+    }
+
+    /// Ends its tree now, and keeps what it had printed.
+    pub fn end(&mut self, why: Why) -> NotRun {
+        self.tree.end();
+        self.capture.wait_closed(DRAIN);
+        let (stdout, stderr, _) = self.capture.take();
+        NotRun { program: self.program.clone(), why, stdout, stderr }
+    }
+
+    fn finish(&mut self, code: Result<i32, String>, closed: bool) -> Result<Output, NotRun> {
+        let code = code.map_err(|how| self.end(Why::Killed(how)))?;
+        if !closed && !self.capture.wait_closed(Duration::from_millis(100)) {
+            self.tree.end();
+            self.capture.wait_closed(DRAIN);
+        }
+        let (stdout, stderr, truncated) = self.capture.take();
+        Ok(Output { code, stdout, stderr, truncated })
+    }
+}
+
+impl Output {
+    pub fn stdout_text(&self) -> std::borrow::Cow<'_, str> {
+        text::decode(&self.stdout)
+    }
+
+    pub fn stderr_text(&self) -> std::borrow::Cow<'_, str> {
+        text::decode(&self.stderr)
+    }
+
+    /// Both streams as plain text, stdout first.
+    pub fn text(&self) -> String {
+        let (stdout, stderr) = (self.stdout_text(), self.stderr_text());
+        text::plain(format!("{}\n{}", stdout.trim_end(), stderr.trim_end()).trim_matches('\n')).into_owned()
+    }
+}
+
+impl NotRun {
+    pub fn new(program: impl Into<String>, why: Why) -> Self {
+        Self { program: program.into(), why, stdout: Vec::new(), stderr: Vec::new() }
+    }
+}
+
+impl fmt::Display for NotRun {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let program = &self.program;
+        match &self.why {
+            Why::Missing => write!(f, "`{program}` was not found"),
+            Why::DidNotStart(error) => write!(f, "`{program}` did not start ({error})"),
+            Why::Killed(how) => write!(f, "`{program}` was ended by {how}"),
+            Why::TimedOut(limit) if limit.is_zero() => write!(f, "no time was left to start `{program}`"),
+            Why::TimedOut(limit) => write!(f, "`{program}` timed out after {}", clock::duration(*limit)),
+        }
+    }
+}
+
+impl std::error::Error for NotRun {}
+
+impl From<NotRun> for Broken {
+    fn from(not_run: NotRun) -> Self {
+        let program = &not_run.program;
+        let remedy = match not_run.why {
+            Why::Missing => format!("Install `{program}`, or put it on the PATH that the agent starts with."),
+            Why::DidNotStart(_) => format!("Reinstall `{program}`: it or its interpreter is damaged, or has moved."),
+            Why::Killed(_) => format!("Run `{program}` by hand to see why it dies; it may be out of memory."),
+            Why::TimedOut(_) => "If it is only slow, raise its `timeout` in `.hookd/config.toml`.".into(),
+        };
+        Self::new(not_run.to_string(), remedy)
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests;

@@ -1,0 +1,134 @@
+//! A process tree on Unix: a process group, which ends with hookd too.
+
+use std::io;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::Path;
+use std::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command, ExitStatus};
+use std::sync::Once;
+use std::sync::atomic::{AtomicI32, Ordering};
+use std::time::{Duration, Instant};
+
+/// The groups that are running. A signal handler reads this, so it can take no lock.
+static GROUPS: [AtomicI32; 256] = [const { AtomicI32::new(0) }; 256];
+
+pub struct Tree {
+    child: Child,
+    group: i32,
+}
+
+pub fn command(program: &Path) -> Command {
+    Command::new(program)
+}
+
+/// The code of a process that exited, or what killed it.
+pub fn exit_code(status: ExitStatus) -> Result<i32, String> {
+    status.code().ok_or_else(|| format!("signal {}", status.signal().unwrap_or_default()))
+}
+
+pub fn detach(mut command: Command) -> io::Result<u32> {
+    // SAFETY: `setsid` is safe to call between fork and exec, and the closure does nothing else.
+    unsafe {
+        command.pre_exec(|| if libc::setsid() < 0 { Err(io::Error::last_os_error()) } else { Ok(()) });
+    }
+    Ok(command.spawn()?.id())
+}
+
+impl Tree {
+    pub fn spawn(mut command: Command) -> io::Result<Self> {
+        end_groups_on_signals();
+        let child = command.process_group(0).spawn()?;
+        let group = child.id().cast_signed();
+        swap_group(0, group);
+        Ok(Self { child, group })
+    }
+
+    pub fn id(&self) -> u32 {
+        self.child.id()
+    }
+
+    pub fn pipes(&mut self) -> (Option<ChildStdin>, Option<ChildStdout>, Option<ChildStderr>) {
+        (self.child.stdin.take(), self.child.stdout.take(), self.child.stderr.take())
+    }
+
+    pub fn try_wait(&mut self) -> io::Result<Option<ExitStatus>> {
+        self.child.try_wait()
+    }
+
+    /// Asks first, so that git can drop its locks and a runner can end groups of its own.
+    pub fn end(&mut self) {
+        let group = std::mem::take(&mut self.group);
+        if group == 0 {
+            return;
+        }
+        let mut targets = vec![-group];
+        if matches!(self.child.try_wait(), Ok(None)) {
+            targets.extend(descendants(group));
+            signal(&targets, libc::SIGTERM);
+            let asked = Instant::now();
+            while asked.elapsed() < Duration::from_millis(500) && matches!(self.child.try_wait(), Ok(None)) {
+                std::thread::sleep(Duration::from_millis(5));
+            }
+        }
+        signal(&targets, libc::SIGKILL);
+        swap_group(group, 0);
+        // Only reaps it: the caller already knows why it ended.
+        let _ = self.child.wait();
+    }
+}
+
+impl Drop for Tree {
+    fn drop(&mut self) {
+        self.end();
+    }
+}
+
+/// Everything below a process, which finds those that left its group. Only Linux lists them.
+fn descendants(root: i32) -> Vec<i32> {
+    let mut found = vec![root];
+    let mut next = 0;
+    while let Some(&parent) = found.get(next) {
+        for thread in std::fs::read_dir(format!("/proc/{parent}/task")).into_iter().flatten().flatten() {
+            let children = std::fs::read_to_string(thread.path().join("children")).unwrap_or_default();
+            found.extend(children.split_whitespace().filter_map(|id| id.parse::<i32>().ok()));
+        }
+        next += 1;
+    }
+    found.split_off(1)
+}
+
+fn signal(targets: &[i32], signal: libc::c_int) {
+    for &target in targets {
+        // SAFETY: `kill` touches no memory. A target that is already gone is what was wanted.
+        unsafe { libc::kill(target, signal) };
+    }
+}
+
+fn swap_group(from: i32, to: i32) {
+    GROUPS.iter().find(|slot| slot.compare_exchange(from, to, Ordering::SeqCst, Ordering::SeqCst).is_ok());
+}
+
+/// A host's timeout and Ctrl-C reach hookd's own group only, so hookd passes them on.
+fn end_groups_on_signals() {
+    extern "C" fn pass_on(number: libc::c_int) {
+        for group in GROUPS.iter().map(|slot| slot.load(Ordering::SeqCst)).filter(|&group| group != 0) {
+            signal(&[-group], libc::SIGTERM);
+        }
+        // SAFETY: both calls are safe in a signal handler. With the default action back, hookd ends as it was told to.
+        unsafe {
+            libc::signal(number, libc::SIG_DFL);
+            libc::raise(number);
+        }
+    }
+    static INSTALL: Once = Once::new();
+    INSTALL.call_once(|| {
+        for number in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP] {
+            // SAFETY: the handler uses only atomics and signal-safe calls. A signal that was ignored, as under
+            // `nohup`, stays ignored.
+            unsafe {
+                if libc::signal(number, pass_on as *const () as libc::sighandler_t) == libc::SIG_IGN {
+                    libc::signal(number, libc::SIG_IGN);
+                }
+            }
+        }
+    });
+}

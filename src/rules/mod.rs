@@ -1,0 +1,1 @@
+//! One rule text for every agent.

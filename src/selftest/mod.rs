@@ -1,0 +1,1 @@
+//! Proof that each hook works, through the registered command.

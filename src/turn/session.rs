@@ -1,0 +1,69 @@
+//! What hookd remembers of one conversation, whichever work trees it visits. Every event reads this one small file.
+
+use std::io;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::{digest, dirs, store};
+
+pub struct Session {
+    /// The host's id, made safe for a file's name.
+    pub key: String,
+    pub state: State,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct State {
+    /// The current turn. There is none before the first prompt or tool call.
+    pub turn: Option<String>,
+    /// The turn before it, if that one never reached its stop.
+    pub unfinished: Option<String>,
+    /// Whether the turn has been let go.
+    pub stopped: bool,
+    /// The work trees in which this turn has a baseline.
+    pub roots: Vec<PathBuf>,
+    /// The registrations through which events have come.
+    pub vias: Vec<String>,
+    /// Whether a stop was refused, and the agent has not stopped again since.
+    pub refused: bool,
+    /// Digests of the troubles that have been told in full.
+    pub told: Vec<String>,
+}
+
+impl Session {
+    pub fn load(id: &str) -> Self {
+        let key = digest::of(id);
+        let state = path(&key).ok().and_then(|path| store::load(&path)).unwrap_or_default();
+        Self { key, state }
+    }
+
+    /// Changes the state. If it cannot be stored, the change still holds for this event.
+    pub fn update(&mut self, mut change: impl FnMut(&mut State)) -> io::Result<()> {
+        let stored = path(&self.key).and_then(|path| {
+            store::update(&path, |state: &mut State| {
+                change(state);
+                state.clone()
+            })
+        });
+        stored.map(|state| self.state = state).inspect_err(|_| change(&mut self.state))
+    }
+}
+
+impl State {
+    /// Begins a turn that no work tree has a baseline for yet.
+    pub fn begin_turn(&mut self, id: String) {
+        self.unfinished = self.turn.replace(id).filter(|_| !self.stopped);
+        (self.stopped, self.refused) = (false, false);
+        self.roots.clear();
+    }
+}
+
+/// The folder of all sessions.
+pub fn folder() -> io::Result<PathBuf> {
+    Ok(dirs::require_state()?.join("sessions"))
+}
+
+fn path(key: &str) -> io::Result<PathBuf> {
+    Ok(folder()?.join(format!("{key}.json")))
+}

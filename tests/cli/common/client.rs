@@ -1,0 +1,1 @@
+//! The real agent clients, against a scripted model.

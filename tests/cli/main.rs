@@ -1,0 +1,27 @@
+//! The built binary, from outside. One test program, so that it is linked once. Windows has `tests/windows.rs`.
+#![cfg(unix)]
+
+mod common;
+
+mod agent;
+mod clients;
+mod comply;
+mod config;
+mod diagnose;
+mod dispatch;
+mod gate;
+mod guards;
+mod habits;
+mod hosts;
+mod init;
+mod lint;
+mod loops;
+mod plan;
+mod report;
+mod review;
+mod rules;
+mod selftest;
+mod turns;
+mod types;
+mod weakening;
+mod worker;
