@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::base::{digest, dirs, files, paths};
 use crate::git::Git;
+use crate::outcome::Broken;
 
 /// A git work tree, or outside git a plain folder.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -37,6 +38,34 @@ impl Project {
 
     pub fn git(&self) -> Option<Git> {
         self.git_dir.as_ref().map(|_| Git::new(&self.root))
+    }
+
+    /// The names of the project's files, sorted: those that git tracks or could. Outside git, those that are not in
+    /// dot folders or among the usual dependencies and build output.
+    pub fn files(&self) -> Result<Vec<String>, Broken> {
+        const MOST: usize = 50_000;
+        const SKIPPED: [&str; 6] = ["node_modules", "target", "dist", "build", "venv", "__pycache__"];
+        if let Some(git) = self.git() {
+            return git.files();
+        }
+        let (mut found, mut folders) = (Vec::new(), vec![String::new()]);
+        while let Some(folder) = folders.pop() {
+            for entry in fs_err::read_dir(self.path(&folder))? {
+                let entry = entry?;
+                let name = entry.file_name().to_string_lossy().into_owned();
+                if !entry.file_type()?.is_dir() {
+                    found.push(paths::join(&folder, &name));
+                } else if !name.starts_with('.') && !SKIPPED.contains(&name.as_str()) {
+                    folders.push(paths::join(&folder, &name));
+                }
+            }
+            if found.len() > MOST {
+                let cause = format!("`{}` is no git repository, and holds over {MOST} files", self.root.display());
+                return Err(Broken::new(cause, "Work in the project's own folder, or run `git init` there."));
+            }
+        }
+        found.sort_unstable();
+        Ok(found)
     }
 
     /// The git folder that all work trees of this repository share.

@@ -67,6 +67,11 @@ pub fn list<T: AsRef<str>>(items: &[T], most: usize) -> String {
     }
 }
 
+/// Compiles a regular expression that is written in hookd's own source. That is slow: keep it off the hot path.
+pub fn pattern(source: &str) -> regex::Regex {
+    regex::Regex::new(source).expect("a built-in pattern is valid")
+}
+
 /// The valid name that `word` most resembles.
 pub fn nearest<'a>(word: &str, names: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let word = cut(word, 64).to_lowercase();
