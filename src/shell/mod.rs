@@ -1,31 +1,116 @@
-//! Reading a command line without running it.
+//! Reads a shell command without running it: which programs it would start, with what, and where.
+//!
+//! `parse` turns POSIX shell, PowerShell or `cmd` text into one small tree. `walk` follows that tree as the
+//! shell would, through variables, `cd`, pipes, wrappers and nested shells, and leaves a flat list of [`Call`]s.
+//!
+//! The parser is hand-made for three reasons. The crates for bash either misread valid input (a continued word,
+//! two heredocs on a line) or overflow the stack on deep nesting. A grammar table costs a large share of hookd's
+//! start-up, which is paid on every tool call. And PowerShell and `cmd` need a parser anyway.
+//! Depth and work are capped, and whatever was not read is a [`Gap`], never silence.
+
+mod builtins;
+mod call;
+mod expand;
+mod nested;
+mod options;
+mod parse;
+mod purpose;
+#[cfg(test)]
+mod tests;
+mod walk;
+mod wrappers;
+
+use std::fmt;
+
+pub use call::{Arg, Call, Link, Mode, Origin, PRESENT, Redirect, UNKNOWN, UNSET, is_absolute, join_path};
+pub use options::{Options, after_words, listed};
 
 use crate::event::Dialect;
 
-pub struct Script(Vec<String>);
-
-pub fn parse(text: &str, _: Dialect) -> Script {
-    Script(text.split_whitespace().map(str::to_owned).collect())
+/// What a command line would do.
+#[derive(Debug, Default)]
+pub struct Script {
+    /// In the order they start: a substitution comes before the call that uses it.
+    pub calls: Vec<Call>,
+    /// Set when `calls` may be incomplete.
+    pub gap: Option<Gap>,
 }
 
-impl Script {
-    pub fn can_write(&self) -> bool {
-        !self.0.is_empty()
-    }
+/// Why part of a command was not understood.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Gap {
+    Unclosed(&'static str),
+    Unexpected(&'static str),
+    TooDeep,
+    TooLong,
+    Encoded,
+}
 
-    pub fn brings_in_changes(&self) -> bool {
-        self.0.first().is_some_and(|word| word == "git")
-    }
-
-    pub fn runs_tests(&self) -> bool {
-        self.0.first().is_some_and(|word| word == "pytest")
-    }
-
-    pub fn commands(&self) -> Vec<Vec<String>> {
-        vec![self.0.clone()]
+impl fmt::Display for Gap {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Unclosed(what) => write!(f, "it has an unclosed {what}"),
+            Self::Unexpected(what) => write!(f, "it has an unexpected {what}"),
+            Self::TooDeep => f.write_str("it is nested too deeply"),
+            Self::TooLong => f.write_str("it expands to too much text"),
+            Self::Encoded => f.write_str("it holds an encoded command"),
+        }
     }
 }
 
+/// What the shell would find around it. Paths use forward slashes.
+pub trait Surroundings {
+    fn directory(&self) -> String;
+    /// What `git rev-parse --show-toplevel` would print.
+    fn root(&self) -> String;
+    fn variable(&self, name: &str) -> Option<String>;
+    fn is_directory(&self, path: &str) -> bool;
+}
+
+/// For questions that the text alone answers.
+struct Nowhere;
+
+impl Surroundings for Nowhere {
+    fn directory(&self) -> String {
+        ".".to_owned()
+    }
+
+    fn root(&self) -> String {
+        ".".to_owned()
+    }
+
+    fn variable(&self, name: &str) -> Option<String> {
+        (name == "HOME").then(|| "~".to_owned())
+    }
+
+    fn is_directory(&self, _: &str) -> bool {
+        true
+    }
+}
+
+/// Reads `text` by itself. Never fails: see [`Script::gap`].
+pub fn parse(text: &str, dialect: Dialect) -> Script {
+    parse_in(text, dialect, &Nowhere)
+}
+
+/// Reads `text` as a shell started in `surroundings` would.
+pub fn parse_in(text: &str, dialect: Dialect, surroundings: &dyn Surroundings) -> Script {
+    walk::Walker::read(text, dialect, surroundings)
+}
+
+/// The command with the bodies of its heredocs and here-strings left out, since those are file contents.
 pub fn without_heredocs(text: &str) -> String {
-    text.split("<<").next().unwrap_or_default().to_owned()
+    let dialect = if text.contains("<<") {
+        Dialect::Posix
+    } else if text.contains('\n') && (text.contains("@'") || text.contains("@\"")) {
+        Dialect::PowerShell
+    } else {
+        return text.to_owned();
+    };
+    let (mut kept, mut from) = (String::new(), 0);
+    for body in parse::parse(text, dialect).bodies {
+        kept.push_str(&text[from..body.start]);
+        from = body.end;
+    }
+    kept + &text[from..]
 }
