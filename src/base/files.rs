@@ -97,6 +97,17 @@ pub fn try_lock(path: &Path) -> io::Result<Option<File>> {
     }
 }
 
+/// [`lock`], or `None` if another process still holds it at the deadline.
+pub fn lock_before(path: &Path, deadline: Option<std::time::Instant>) -> io::Result<Option<File>> {
+    let Some(deadline) = deadline else { return lock(path).map(Some) };
+    loop {
+        match try_lock(path)? {
+            None if std::time::Instant::now() < deadline => std::thread::sleep(Duration::from_millis(50)),
+            result => return Ok(result),
+        }
+    }
+}
+
 /// Removes a file that may already be gone.
 pub fn remove(path: &Path) -> io::Result<()> {
     match fs_err::remove_file(path) {
