@@ -63,6 +63,10 @@ impl Capture {
         self.streams().heard.elapsed()
     }
 
+    pub fn take_stdout(&self) -> Vec<u8> {
+        std::mem::take(&mut self.streams().kept[0]).into_bytes()
+    }
+
     /// Stdout, stderr, and whether either lost its middle.
     pub fn take(&self) -> (Vec<u8>, Vec<u8>, bool) {
         let [stdout, stderr] = std::mem::take(&mut self.streams().kept);

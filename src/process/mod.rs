@@ -232,6 +232,11 @@ impl Running {
         self.capture.silent_for()
     }
 
+    /// What it has printed on stdout since the last call. That is then no part of its [`Output`].
+    pub fn take_stdout(&self) -> Vec<u8> {
+        self.capture.take_stdout()
+    }
+
     /// Waits for its end, or gives `None` if it still runs after `patience`.
     pub fn wait(&mut self, patience: Duration) -> Option<Result<Output, NotRun>> {
         let start = Instant::now();
