@@ -1,1 +1,60 @@
-//! One rule text for every agent.
+//! One text of rules for every agent: its source, the copies that hosts read, and what those cost.
+
+mod block;
+pub mod lint;
+mod markdown;
+mod readers;
+mod sync;
+mod targets;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+pub use self::block::State;
+pub use self::readers::Reader;
+pub use self::sync::{Copy, Status, check, sync};
+use crate::base::{dirs, files, paths};
+use crate::project::Project;
+
+/// The source of a project's rules, from its root.
+pub const SOURCE: &str = ".hookd/rules.md";
+/// What `hookd rules init` starts a source with.
+pub const PROTOCOL: &str = include_str!("../../install/rules/protocol.md");
+
+/// Whose instruction files a command is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    Project,
+    /// Those that apply to every project on this machine.
+    User,
+}
+
+/// Starts the scope's source from the protocol. Gives its path, and whether it is new: one that exists is kept.
+pub fn init(project: &Project, scope: Scope) -> Result<(PathBuf, bool)> {
+    let path = own_source(project, scope)?;
+    let new = files::read_text(&path)?.is_none_or(|text| text.trim().is_empty());
+    if new {
+        files::write_atomic(&path, PROTOCOL)?;
+    }
+    Ok((path, new))
+}
+
+/// The file that a scope's copies are made from. With no rules of their own, the user gets the project's.
+pub fn source(project: &Project, scope: Scope) -> Result<PathBuf> {
+    let own = own_source(project, scope)?;
+    Ok(if own.exists() || !project.path(SOURCE).exists() { own } else { project.path(SOURCE) })
+}
+
+fn own_source(project: &Project, scope: Scope) -> Result<PathBuf> {
+    match scope {
+        Scope::Project => Ok(project.path(SOURCE)),
+        Scope::User => Ok(dirs::config().context("there is no home folder: set `HOME`")?.join("rules.md")),
+    }
+}
+
+/// A path as a person would write it: from the project's root, else from `~`.
+pub fn display(project: &Project, path: &Path) -> String {
+    let from_home = || Some(format!("~/{}", paths::relative(path, &dirs::home()?)?));
+    project.relative(path).or_else(from_home).unwrap_or_else(|| paths::slashed(path))
+}

@@ -1,0 +1,158 @@
+//! What the project holds, for judging whether a path or a script that is named still exists.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use anyhow::Result;
+use serde_json::Value;
+
+use super::inventory::{Item, Origin};
+use super::mentions::{Mention, Runner};
+use crate::base::{dirs, files, paths};
+use crate::project::Project;
+
+/// Folders of other people's code and of samples. What they hold says nothing about this project.
+const FOREIGN: [&str; 9] =
+    [".git", ".venv", "fixtures", "node_modules", "target", "testdata", "third_party", "vendor", "venv"];
+/// Bounds a walk, which a link may lead into a huge folder.
+const WALK_LIMIT: usize = 100_000;
+
+pub struct Tree<'a> {
+    project: &'a Project,
+    files: Vec<String>,
+}
+
+impl<'a> Tree<'a> {
+    pub fn of(project: &'a Project) -> Result<Self> {
+        let mut files = project.files()?;
+        files.retain(|name| project.path(name).symlink_metadata().is_ok());
+        Ok(Self { project, files })
+    }
+
+    pub fn files(&self) -> &[String] {
+        &self.files
+    }
+
+    /// The name and text of each of the project's own files whose last part is one of `names`.
+    pub fn manifests<'b>(&'b self, names: &'b [&str]) -> impl Iterator<Item = (&'b str, Option<String>)> {
+        let found = self.files.iter().filter(|file| names.contains(&paths::name(file)) && !is_foreign(file));
+        found.map(|file| (file.as_str(), files::read_text(&self.project.path(file)).ok().flatten()))
+    }
+
+    /// Whether what `item` mentions is surely not there.
+    pub fn lacks(&self, mention: &Mention, item: &Item) -> bool {
+        // The user's own files speak of every project, and a skill's may be about any.
+        let about_project = item.origin != Origin::User;
+        match mention {
+            Mention::Script { runner, name } => about_project && !self.defines(*runner, name, item),
+            Mention::Path { path, certain } => match path.strip_prefix("~/") {
+                Some(rest) => {
+                    item.origin != Origin::Project && dirs::home().is_some_and(|home| !home.join(rest).exists())
+                }
+                None if path.starts_with('/') => {
+                    Path::new(path).starts_with(&self.project.root) && !Path::new(path).exists()
+                }
+                None => about_project && self.lacks_relative(path, *certain, item),
+            },
+        }
+    }
+
+    fn lacks_relative(&self, path: &str, certain: bool, item: &Item) -> bool {
+        let bases = [self.project.root.clone(), item.path.with_file_name("")];
+        let bare = path.trim_start_matches("./").trim_end_matches('/');
+        let first = bare.split('/').next().unwrap_or(bare);
+        // Skills, subagents and commands are often shared between projects, and full of examples.
+        let anchored = || bare != first && bases.iter().any(|base| base.join(first).is_dir());
+        if first == ".." || bases.iter().any(|base| base.join(bare).exists()) {
+            return first == ".."
+                && self.project.relative(&paths::normalize(&bases[1].join(bare))).is_some()
+                && !bases[1].join(bare).exists();
+        }
+        let generic = !item.is_instructions && item.origin == Origin::Project && !bare.contains('/');
+        if generic || !(certain || anchored()) {
+            return false;
+        }
+        // It may be given from some package's folder, or as an import, with no ending.
+        let wanted = format!("/{bare}");
+        !self.files.iter().any(|file| {
+            let file = format!("/{file}/");
+            file.match_indices(&wanted)
+                .any(|(at, _)| file[at + wanted.len()..].starts_with(if certain { &['/'][..] } else { &['/', '.'] }))
+        })
+    }
+
+    /// True also where it cannot be told, as with a manifest that is unreadable or pulls in others.
+    fn defines(&self, runner: Runner, name: &str, item: &Item) -> bool {
+        let names: &[&str] = match runner {
+            Runner::Package => &["package.json"],
+            Runner::Make => &["Makefile", "makefile", "GNUmakefile"],
+            Runner::Just => &["justfile", "Justfile", ".justfile"],
+        };
+        let mut manifests = self.manifests(names).peekable();
+        if manifests.peek().is_none() {
+            return !item.is_instructions && item.origin == Origin::Project;
+        }
+        manifests.any(|(_, text)| {
+            let Some(text) = text else { return true };
+            if runner == Runner::Package {
+                return serde_json::from_str::<Value>(&text)
+                    .map_or(true, |package| !package["scripts"][name].is_null());
+            }
+            text.lines().filter(|line| !line.starts_with(['\t', ' ', '#', '.'])).any(|line| {
+                let open_ended = ["include ", "-include ", "import ", "mod ", "%:", "$("]
+                    .iter()
+                    .any(|start| line.starts_with(start));
+                let head = line.split_once(':').map_or("", |(head, _)| head);
+                open_ended || head.split_whitespace().any(|target| target.trim_start_matches('@') == name)
+            })
+        })
+    }
+
+    /// Those of `wanted` that git ignores, as files or as folders.
+    pub fn ignored<'b>(&self, wanted: impl Iterator<Item = &'b str>) -> Result<HashSet<String>> {
+        let Some(git) = self.project.git() else { return Ok(HashSet::new()) };
+        let inside = |path: &str| {
+            let full = self.project.path(path);
+            // git refuses a path that leads through a link or into a submodule.
+            let through =
+                |folder: &Path| folder != self.project.root && (folder.is_symlink() || folder.join(".git").exists());
+            let mut folders = full.ancestors().take_while(|folder| folder.starts_with(&self.project.root));
+            self.project.relative(&paths::normalize(&full)).filter(|_| !folders.any(through))
+        };
+        let pairs: Vec<(&str, String)> = wanted.filter_map(|path| Some((path, inside(path)?))).collect();
+        let asked: Vec<String> = pairs.iter().flat_map(|(_, name)| [name.clone(), format!("{name}/")]).collect();
+        let ignored = if asked.is_empty() { HashSet::new() } else { git.ignored(&asked)? };
+        let is_ignored = |name: &String| ignored.contains(name) || ignored.contains(&format!("{name}/"));
+        Ok(pairs.iter().filter(|(_, name)| is_ignored(name)).map(|(path, _)| (*path).to_owned()).collect())
+    }
+
+    /// The one file that has the same name as `path`, if there is just one.
+    pub fn moved_to(&self, path: &str) -> Option<&str> {
+        let mut same = self.files.iter().filter(|file| paths::name(file) == paths::name(path));
+        same.next().filter(|_| same.next().is_none()).map(String::as_str)
+    }
+}
+
+pub fn is_foreign(name: &str) -> bool {
+    name.split('/').any(|part| FOREIGN.contains(&part))
+}
+
+/// The files below a folder, in order, by their paths from it. Links are followed, as the hosts do.
+pub fn walk(folder: &Path) -> Vec<String> {
+    let (mut found, mut pending, mut seen) = (Vec::new(), vec![folder.to_owned()], HashSet::new());
+    while let Some(next) = pending.pop().filter(|_| found.len() < WALK_LIMIT) {
+        if !seen.insert(paths::real(&next)) {
+            continue;
+        }
+        for entry in std::fs::read_dir(next).into_iter().flatten().flatten() {
+            let path = entry.path();
+            if path.is_file() {
+                found.extend(paths::relative(&path, folder));
+            } else if !FOREIGN.iter().any(|name| entry.file_name() == *name) {
+                pending.push(path);
+            }
+        }
+    }
+    found.sort();
+    found
+}
