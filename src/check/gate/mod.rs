@@ -1,25 +1,95 @@
 //! The gate: lint, types, tests and build, all or nothing.
+//!
+//! [`run`] is for anyone with a work tree and a policy. The hook adds what only a stop has: a memory of the last green
+//! run, and the turn's changes, by which a stale test is noticed.
 
+mod canary;
+mod classify;
+mod discover;
+pub mod layout;
+mod memory;
+mod output;
+mod report;
+mod run;
+mod steps;
+
+use std::time::Instant;
+
+pub use self::classify::{Defect, Ending, Rewrite, classify};
+pub use self::output::failed_tests;
+pub use self::report::{Report, StepReport};
+pub use self::run::{Options, run, run_step};
+pub use self::steps::{Kind, Plan, Step, describe, plan};
+use crate::base::files;
 use crate::check::{Check, Context, Subject, Trials};
-use crate::outcome::{Broken, Outcome};
+use crate::outcome::{Broken, Outcome, Verdict};
+use crate::turn::Changed;
+
+/// Staleness is only a hint, so a huge turn is judged by its first files.
+const MOST_COMPARED: usize = 200;
 
 pub struct Gate;
 
-fn not_built() -> Broken {
-    Broken::new("this check is not built yet", "Disable the hook.")
-}
-
 impl Check for Gate {
-    fn run(&self, _: Subject, _: &Context) -> Vec<Outcome> {
-        vec![not_built().into()]
+    fn run(&self, subject: Subject, context: &Context) -> Vec<Outcome> {
+        match subject {
+            Subject::Turn(changes) if changes.iter().any(|changed| context.hook.covers(&changed.name)) => {
+                at_stop(changes, context).unwrap_or_else(|broken| vec![broken.into()])
+            }
+            _ => Vec::new(),
+        }
     }
 
-    fn trials(&self, _: &Context) -> Trials {
-        Trials::Failed(not_built())
+    fn trials(&self, context: &Context) -> Trials {
+        let trials = || {
+            Ok(canary::trials(&plan(context.project, context.policy)?, &context.project.files()?, |name| {
+                text_of(context, name)
+            }))
+        };
+        trials().into()
     }
 }
 
-/// A line for each step that the gate would run here, and for where the steps came from.
-pub fn describe(_: &crate::project::Project, _: &crate::policy::Policy) -> Result<Vec<String>, Broken> {
-    Err(not_built())
+fn at_stop(changes: &[Changed], context: &Context) -> Result<Vec<Outcome>, Broken> {
+    context.require_trust()?;
+    let (project, deadline) = (context.project, Some(Instant::now() + context.time_left()));
+    let _alone = run::lock(project, deadline)?;
+    let plan = plan(project, context.policy)?;
+    let before = memory::fingerprint(project, &plan)?;
+    if memory::was_green(project, &before) {
+        return Ok(vec![Outcome::Pass]);
+    }
+
+    let report =
+        run::run_plan(project, plan, &Options { deadline, rewrite: rewrite(changes, context), ..Options::default() });
+    for flake in report.flakes() {
+        context.tell_user(flake);
+    }
+    let mut outcomes = report.outcomes(project);
+    // Files that changed under the gate have not all been through it.
+    let holds = report.verdict() == Verdict::Pass
+        && memory::fingerprint(project, &report.plan).is_ok_and(|after| after == before);
+    if let Err(error) = memory::remember(project, holds.then_some(&before)) {
+        outcomes.push(Broken::from(error).into());
+    }
+    Ok(outcomes)
+}
+
+fn rewrite(changes: &[Changed], context: &Context) -> Rewrite {
+    let names: Vec<&str> = changes
+        .iter()
+        .map(|changed| changed.name.as_str())
+        .filter(|name| layout::is_code(name))
+        .take(MOST_COMPARED)
+        .collect();
+    let mut rewrite = Rewrite::default();
+    for (name, before) in names.iter().zip(context.turn.map(|turn| turn.before_all(&names)).unwrap_or_default()) {
+        rewrite.add(name, &before.text().unwrap_or_default(), &text_of(context, name));
+    }
+    rewrite
+}
+
+/// For hints only: a file that cannot be read gives none.
+fn text_of(context: &Context, name: &str) -> String {
+    files::read_text(&context.project.path(name)).ok().flatten().unwrap_or_default()
 }

@@ -1,0 +1,83 @@
+//! The gate's proof: a failing test, put beside one of the project's own, must be refused.
+
+use super::layout::is_test;
+use super::steps::{Kind, Plan};
+use crate::base::paths;
+use crate::check::{Probe, Trial, Trials};
+
+/// In the failure's message, and in no file's name.
+const REASON: &str = "red-on-purpose";
+
+pub fn trials(plan: &Plan, files: &[String], read: impl Fn(&str) -> String) -> Trials {
+    let mut trials: Vec<Trial> = Vec::new();
+    let runs_tests =
+        |kind: Option<Kind>, line: String| kind == Some(Kind::Test) || kind.is_none() && line.contains("test");
+    for step in plan.steps.iter().filter(|step| runs_tests(step.kind, format!("{} {}", step.name, step.command_line())))
+    {
+        let endings: &[&str] = match paths::name(&step.words[0]) {
+            "cargo" => &["rs"],
+            "go" => &["go"],
+            "npm" | "pnpm" | "yarn" | "bun" | "npx" | "node" | "vitest" | "jest" => {
+                &["js", "jsx", "mjs", "cjs", "ts", "tsx"]
+            }
+            program if program.starts_with("py") || ["uv", "poetry", "pipenv", "tox"].contains(&program) => &["py"],
+            _ => &["py", "go", "js", "ts", "rs"],
+        };
+        let folder = step.folder.trim_start_matches(['.', '/']);
+        let fits =
+            |file: &&String| paths::is_within(file, folder) && endings.contains(&paths::extension(file).as_str());
+        let candidates = files.iter().filter(fits).filter(|file| !file.contains("e2e") && !file.contains("fixtures/"));
+        if let Some((file, bad, good)) = candidates.into_iter().find_map(|file| beside(file, &read)) {
+            let label = format!("a failing test in the step `{}`", step.name);
+            let probe = |text| Probe::Stop { file: file.clone(), text };
+            trials.push(Trial { slow: true, ..Trial::new(label, REASON, probe(bad), probe(good)) });
+        }
+    }
+    if trials.is_empty() {
+        return Trials::NotApplicable("no step runs tests of a kind that hookd can write a failing one for".into());
+    }
+    Trials::Run(trials)
+}
+
+/// A file that the runner of `file` would run too: its name, a text that fails, and one that does not.
+fn beside(file: &str, read: &impl Fn(&str) -> String) -> Option<(String, String, String)> {
+    let (folder, name) = (paths::folder(file), paths::name(file));
+    let (canary, template, fail, pass) = match paths::extension(file).as_str() {
+        "py" if name.starts_with("test_") || name.ends_with("_test.py") || name == "tests.py" => (
+            "test_hookd_canary.py".to_owned(),
+            "import unittest\n\n\nclass Canary(unittest.TestCase):\n    def test_canary(self) -> None:\n        BODY\n"
+                .to_owned(),
+            format!("self.fail(\"{REASON}\")"),
+            "self.assertTrue(self.id())",
+        ),
+        "go" if name.ends_with("_test.go") => {
+            let text = read(file);
+            let package = text.lines().find(|line| line.starts_with("package "))?;
+            let template =
+                format!("{package}\n\nimport \"testing\"\n\nfunc TestHookdCanary(t *testing.T) {{\n\tBODY\n}}\n");
+            ("hookd_canary_test.go".to_owned(), template, format!("t.Fatal(\"{REASON}\")"), "t.Log()")
+        }
+        "rs" if paths::name(folder) == "src" && ["lib.rs", "main.rs"].contains(&name) => {
+            let template = "//! A canary.\n\n#[test]\nfn canary() {\n    BODY\n}\n";
+            let canary = paths::join(paths::folder(folder), "tests/hookd_canary.rs");
+            return Some((
+                canary,
+                template.replace("BODY", &format!("panic!(\"{REASON}\");")),
+                template.replace("BODY", "println!();"),
+            ));
+        }
+        "py" | "go" | "rs" => return None,
+        // It throws as it loads, which needs nothing of any runner.
+        _ if is_test(name) => {
+            let suffix = name.find(".test.").or_else(|| name.find(".spec."))?;
+            (
+                format!("hookd-canary{}", &name[suffix..]),
+                "BODY\n".to_owned(),
+                format!("throw new Error(\"{REASON}\");"),
+                "// Nothing to run.",
+            )
+        }
+        _ => return None,
+    };
+    Some((paths::join(folder, &canary), template.replace("BODY", &fail), template.replace("BODY", pass)))
+}

@@ -1,0 +1,120 @@
+//! What a failed command means: a defect in the code, a test that may be stale, or a fault of the environment.
+
+mod environment;
+mod stale;
+
+use std::path::Path;
+
+pub use self::stale::Rewrite;
+use super::output::{self, excerpt};
+use crate::base::text::pattern;
+use crate::outcome::Broken;
+use crate::secret;
+
+/// The exit codes by which shells say that they could not start a program.
+const NOT_STARTED: [i32; 3] = [126, 127, 9009];
+
+/// How a step ended.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Ending {
+    Green,
+    /// These failed, and the step then passed on the same files.
+    Flaky(Vec<Defect>),
+    Red(Vec<Defect>),
+    /// A test runner ran no test.
+    NoTests,
+    /// It ran, and failed for a reason outside the code.
+    Environment(Broken),
+    /// It did not start, was killed or timed out.
+    NotRun(Broken),
+}
+
+/// One failing test, or a whole step where no test can be named.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Defect {
+    pub test: Option<String>,
+    /// The test's file, from the folder that the command ran in.
+    pub file: Option<String>,
+    /// The useful part of the output.
+    pub detail: String,
+    /// Why the test may be out of date rather than the code wrong.
+    pub stale: Option<String>,
+}
+
+/// Judges one run of a command in `folder`, by its exit code and what it printed. It gives neither `Flaky` nor `NotRun`.
+pub fn classify(code: i32, printed: &str, folder: &Path, rewrite: &Rewrite) -> Ending {
+    if output::ran_no_tests(code, printed) {
+        return Ending::NoTests;
+    }
+    if code == 0 {
+        return Ending::Green;
+    }
+    let outside = |broken: Broken| Ending::Environment(Broken::new(secret::redact(&broken.cause), broken.remedy));
+    let mut troubles = Vec::new();
+    let mut defects = Vec::new();
+    for test in output::failed_tests(printed) {
+        if let Some(trouble) = environment::trouble(&test.detail, folder) {
+            troubles.push(trouble);
+            continue;
+        }
+        let stale =
+            rewrite.outdates(&format!("{} {}", test.name, test.file.as_deref().unwrap_or_default()), &test.detail);
+        let detail = secret::redact(&test.detail).into_owned();
+        defects.push(Defect { test: Some(test.name), file: test.file, detail, stale });
+    }
+    if !defects.is_empty() {
+        return Ending::Red(defects);
+    }
+
+    let detail = secret::redact(&excerpt::of_step(&printed.lines().collect::<Vec<_>>())).into_owned();
+    let not_started = || {
+        let remedy = "Install what the step starts, or put it on the PATH that the agent starts with.";
+        NOT_STARTED
+            .contains(&code)
+            .then(|| Broken::new(detail.lines().last().unwrap_or("a program was not found"), remedy))
+    };
+    let in_the_log = || environment::trouble(printed, folder).filter(|_| !has_compiler_error(printed, folder));
+    match troubles.pop().or_else(in_the_log).or_else(not_started) {
+        Some(trouble) => outside(trouble),
+        None if detail.is_empty() => whole_step(format!("it exited with {code} and printed nothing")),
+        None => whole_step(detail),
+    }
+}
+
+fn whole_step(detail: String) -> Ending {
+    Ending::Red(vec![Defect { test: None, file: None, detail, stale: None }])
+}
+
+/// A build may grumble about the network and still fail for a typo.
+fn has_compiler_error(printed: &str, folder: &Path) -> bool {
+    let error = pattern(r"error TS\d+|^error\[E\d+\]|^Type error: |^\S+:\d+(?::\d+)?: error|^\s+\d+:\d+\s+error\s");
+    printed.lines().any(|line| error.is_match(line) && environment::trouble(line, folder).is_none())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn judge(code: i32, printed: &str) -> Ending {
+        classify(code, printed, Path::new("no such folder"), &Rewrite::default())
+    }
+
+    #[test]
+    fn a_real_defect_is_not_hidden_by_trouble_beside_it() {
+        let refused = "FAILED a.py::test_db - ConnectionRefusedError: [Errno 111]";
+        assert!(matches!(judge(1, refused), Ending::Environment(_)));
+        let Ending::Red(defects) = judge(1, &format!("{refused}\nFAILED a.py::test_sum - assert 1 == 2")) else {
+            panic!()
+        };
+        assert_eq!(defects.iter().map(|defect| defect.test.as_deref()).collect::<Vec<_>>(), [Some("a.py::test_sum")]);
+        assert!(matches!(judge(1, "warn: getaddrinfo EAI_AGAIN a\na.ts(1,1): error TS2304: No name"), Ending::Red(_)));
+    }
+
+    #[test]
+    fn a_silent_failure_is_red_and_a_shells_not_found_is_not() {
+        assert!(matches!(judge(1, ""), Ending::Red(defects) if defects[0].detail.contains("exited with 1")));
+        assert!(
+            matches!(judge(127, "sh: 1: ./x.sh: not found"), Ending::Environment(broken) if broken.cause.contains("x.sh"))
+        );
+    }
+}
