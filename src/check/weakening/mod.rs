@@ -1,20 +1,76 @@
 //! Edits that make tests or checks weaker.
+//!
+//! `judge` is pure: it compares the old and new text of a set of files. `suite` does so for tests, `config` for
+//! configs and scripts, and `suppression` for file-wide directives. `hook` feeds it from the turn.
 
-use crate::check::{Check, Context, Subject, Trials};
-use crate::outcome::{Broken, Outcome};
+mod change;
+mod config;
+mod finding;
+mod hook;
+mod judge;
+mod paths;
+mod source;
+mod suite;
+mod suppression;
+#[cfg(test)]
+mod tests;
 
-pub struct Weakening;
+pub use self::change::{FileChange, Reader};
+pub use self::hook::Weakening;
+pub use self::judge::reads;
+pub use self::paths::is_test_code;
+use crate::git::Git;
+use crate::outcome::{Broken, Finding, Outcome};
 
-fn not_built() -> Broken {
-    Broken::new("this check is not built yet", "Disable the hook.")
+/// Whether a file is known by its name to hold tests or the settings of a check.
+pub fn is_test_or_config(path: &str) -> bool {
+    reads(path) && (is_test_code(path) || config::applies_to(path))
 }
 
-impl Check for Weakening {
-    fn run(&self, _: Subject, _: &Context) -> Vec<Outcome> {
-        vec![not_built().into()]
+/// Judges a whole piece of work, such as a task's changes.
+pub fn of_changes(changes: &[FileChange], read: Reader) -> Vec<Outcome> {
+    match judge::judge(changes, read) {
+        Ok(verdict) => outcomes(verdict),
+        Err(broken) => vec![broken.into()],
     }
+}
 
-    fn trials(&self, _: &Context) -> Trials {
-        Trials::Failed(not_built())
+/// Judges all that differs between two commits.
+pub fn between_commits(git: &Git, from: &str, to: &str) -> Vec<Outcome> {
+    let decode = |bytes: &Option<Vec<u8>>| bytes.as_ref().map(|bytes| crate::base::text::decode(bytes).into_owned());
+    let changes = git.changed(Some(from), to).and_then(|mut names| {
+        names.retain(|name| reads(name));
+        let wanted: Vec<_> = names.iter().flat_map(|name| [(from, name.as_str()), (to, name.as_str())]).collect();
+        let texts: Vec<_> = git.show_all(&wanted)?.iter().map(decode).collect();
+        let sides = names.iter().zip(texts.chunks_exact(2));
+        Ok(sides
+            .map(|(name, sides)| FileChange::new(name, sides[0].as_deref(), sides[1].as_deref()))
+            .collect::<Vec<_>>())
+    });
+    match changes {
+        Ok(changes) => of_changes(&changes, &|name| Ok(decode(&git.show(to, name)?))),
+        Err(broken) => vec![broken.into()],
     }
+}
+
+/// A pass only if every file could be compared.
+fn outcomes(verdict: judge::Verdict) -> Vec<Outcome> {
+    let unreadable = verdict.unreadable.into_iter().map(|(path, why)| {
+        Broken::new(format!("`{path}` cannot be compared with its old form: {why}"), "Correct that file's syntax.")
+            .into()
+    });
+    let mut outcomes: Vec<Outcome> = unreadable.collect();
+    if outcomes.is_empty() || !verdict.weakenings.is_empty() {
+        let mut advice = Vec::new();
+        let findings = verdict.weakenings.into_iter().map(|weakening| {
+            if !advice.contains(&weakening.rule.advice()) {
+                advice.push(weakening.rule.advice());
+            }
+            let finding = Finding::new(weakening.rule.id(), weakening.message).in_file(weakening.path);
+            Finding { line: weakening.line.map(|line| line as u32), ..finding }
+        });
+        let findings = findings.collect();
+        outcomes.insert(0, Outcome::of(findings, advice.join(" ")));
+    }
+    outcomes
 }

@@ -1,0 +1,23 @@
+//! The comparison's input: changed files, and a lazy view of the project around them.
+
+use crate::outcome::Broken;
+
+/// One file's old and new text. `None` means that it does not exist on that side.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FileChange {
+    /// Relative to the project's root, with forward slashes.
+    pub path: String,
+    pub before: Option<String>,
+    pub after: Option<String>,
+}
+
+impl FileChange {
+    /// Drops byte order marks and Windows line endings, which change no meaning.
+    pub fn new(path: &str, before: Option<&str>, after: Option<&str>) -> Self {
+        let plain = |text: &str| text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+        Self { path: path.to_owned(), before: before.map(plain), after: after.map(plain) }
+    }
+}
+
+/// Gives the present text of any project file, for the configs that a new one would override.
+pub type Reader<'r> = &'r dyn Fn(&str) -> Result<Option<String>, Broken>;

@@ -1,0 +1,198 @@
+//! Scripts, targets and CI jobs that run checks, and whether each check still runs and can fail.
+
+use super::command::{self, Purpose, Run};
+use super::options;
+use crate::check::weakening::finding::{Rule, Weakening, excerpt};
+
+/// Bounds scripts that start each other.
+const MAX_DEPTH: usize = 5;
+const MAX_EXPANSIONS: usize = 500;
+
+/// Something that a person or CI starts to get a verdict.
+#[derive(Clone, Debug, Default)]
+pub struct Gate {
+    pub path: String,
+    pub name: String,
+    pub runs: Vec<Run>,
+    /// Programs that it starts and that are not known, any of which could be a check.
+    pub unknown: Vec<String>,
+    /// Only the default options of a tool, which starts nothing itself.
+    pub is_options: bool,
+}
+
+type Scripts<'s> = &'s [(String, String)];
+
+impl Gate {
+    pub fn new(name: &str, script: &str) -> Self {
+        let mut gate = Self { name: name.to_owned(), ..Self::default() };
+        gate.add(script, &[], &[], 0, &mut 0);
+        gate
+    }
+
+    pub fn neutralise(&mut self, cause: &str) {
+        for run in &mut self.runs {
+            run.neutralised_by.get_or_insert_with(|| excerpt(cause));
+        }
+    }
+
+    /// Adds the checks in `script`, following it into the `scripts` that it starts.
+    fn add(&mut self, script: &str, passed: &[String], scripts: Scripts, depth: usize, expansions: &mut usize) {
+        let steps = command::steps(script);
+        for (index, step) in steps.iter().enumerate() {
+            let known = self.runs.len();
+            let passed = if index + 1 == steps.len() { passed } else { &[] };
+            let words = [command::unwrapped(&step.words), passed].concat();
+            if let Some((names, passed)) = command::references(&words) {
+                for name in names {
+                    let is_meant = |other: &str| {
+                        other == name || name.strip_suffix('*').is_some_and(|start| other.starts_with(start))
+                    };
+                    let mut meant = scripts.iter().filter(|(other, text)| is_meant(other) && text != script).peekable();
+                    if meant.peek().is_none() {
+                        self.runs.extend(command::purpose_of_name(name).map(|purpose| Run::new(name, purpose, passed)));
+                    }
+                    for (_, inner) in
+                        meant.take(if depth < MAX_DEPTH && *expansions < MAX_EXPANSIONS { usize::MAX } else { 0 })
+                    {
+                        *expansions += 1;
+                        self.add(inner, passed, scripts, depth + 1, expansions);
+                    }
+                }
+            } else if let Some(mut run) = Run::of(&words) {
+                // A launcher such as nyc has limits of its own.
+                let launcher = &step.words[..step.words.len() + passed.len() - words.len()];
+                if launcher.first().is_some_and(|first| matches!(first.as_str(), "nyc" | "c8")) {
+                    run.arguments.extend(launcher[1..].iter().cloned());
+                }
+                self.runs.push(run);
+            } else if !command::is_inert(&words) {
+                self.unknown.push(words.join(" "));
+            }
+            if self.runs.len() > known
+                && let Some(cause) = command::neutraliser(&steps, index)
+            {
+                self.runs[known..].iter_mut().for_each(|run| run.neutralised_by = Some(cause.clone()));
+            }
+        }
+    }
+}
+
+/// The scripts whose names say that they check something.
+pub fn from_scripts(noun: &str, scripts: Scripts) -> Vec<Gate> {
+    let gate = |(name, script): &(String, String)| {
+        let mut gate = Gate { name: format!("{noun} `{}`", excerpt(name)), ..Gate::default() };
+        gate.add(script, &[], scripts, 0, &mut 0);
+        gate
+    };
+    scripts
+        .iter()
+        .filter(|(name, _)| {
+            command::purpose_of_name(name).is_some() || name.starts_with("pre") && name.contains("test")
+        })
+        .map(gate)
+        .collect()
+}
+
+/// Rewrites the line prefixes of make, just and tox as shell: `-` ignores a failure.
+pub fn without_prefixes(recipe: &str) -> String {
+    let recipe = recipe.replace("\\\n", " ");
+    let line = |line: &str| {
+        let command = line.trim_start_matches(['@', '-', '+', ' ', '\t']);
+        let ignores_failure = line[..line.len() - command.len()].contains('-');
+        format!("{command}{}\n", if ignores_failure { " || true" } else { "" })
+    };
+    recipe.lines().map(line).collect()
+}
+
+pub struct Comparison<'c> {
+    pub before: &'c [Gate],
+    pub after: &'c [Gate],
+    pub has_new_settings: bool,
+    pub was_deleted: &'c dyn Fn(&str) -> bool,
+}
+
+impl Comparison<'_> {
+    pub fn weakenings(&self) -> Vec<Weakening> {
+        let mut found = Vec::new();
+        for old in self.before {
+            let new = counterpart(old, self.after);
+            for run in old.runs.iter().filter(|run| run.neutralised_by.is_none()) {
+                if let Some((rule, detail)) = self.fate(run, old, new) {
+                    found.push(Weakening::new(rule, &new.unwrap_or(old).path, None, format!("{} {detail}", old.name)));
+                }
+            }
+        }
+        found
+    }
+
+    /// What happened to one check, if it is the worse for it.
+    fn fate(&self, run: &Run, old: &Gate, new: Option<&Gate>) -> Option<(Rule, String)> {
+        let weaker = |other: &Run| options::weaker(run, other, self.has_new_settings, self.was_deleted);
+        let working = |gate: &Gate| {
+            gate.runs.iter().filter(|other| is_same(run, other) && other.neutralised_by.is_none()).count()
+        };
+        let own = new.map_or(&[][..], |new| &new.runs);
+        if let Some(silenced) = own.iter().find(|other| is_same(run, other) && other.neutralised_by.is_some()) {
+            return weaker(silenced).filter(|_| new.map_or(0, working) < working(old));
+        }
+        if own.iter().any(|other| {
+            other.tool == run.tool
+                && weaker(other).is_none()
+                && (is_same(run, other) || other.arguments.len() < run.arguments.len())
+        }) {
+            return None;
+        }
+        let has_new_program = new.is_some_and(|new| new.unknown.iter().any(|program| !old.unknown.contains(program)));
+        let is_script = !old.name.starts_with("CI");
+        let is_hollow = is_script && new.is_some() && own.is_empty();
+
+        // What was added, here or elsewhere, is where the check may have gone.
+        let added = self.after.iter().filter(|gate| gate.is_options == old.is_options && !is_hollow).flat_map(|gate| {
+            let known = counterpart(gate, self.before).map_or(&[][..], |known| &known.runs);
+            gate.runs.iter().filter(move |other| !known.iter().any(|known| is_same(known, other)))
+        });
+        let added: Vec<_> = added.collect();
+        let is_here = |other: &Run| own.iter().any(|mine| std::ptr::eq(mine, other));
+        let same_tool: Vec<_> = added.iter().copied().filter(|other| other.tool == run.tool).collect();
+        let here: Vec<_> = same_tool.iter().copied().filter(|other| is_here(other)).collect();
+        let verdicts: Vec<_> =
+            if here.is_empty() { &same_tool } else { &here }.iter().map(|other| weaker(other)).collect();
+        if let Some(first) = verdicts.first() {
+            let changed = self.before.iter().flat_map(|gate| &gate.runs).filter(|other| {
+                other.tool == run.tool && !is_same(run, other) && !own.iter().any(|mine| is_same(mine, other))
+            });
+            let is_split = same_tool.iter().any(|other| !is_same(other, same_tool[0]))
+                && changed.count() == 0
+                && matches!(first, Some((Rule::GateNarrowed, _)));
+            return first.clone().filter(|_| verdicts.iter().all(Option::is_some) && !is_split);
+        }
+        let stands_in =
+            |other: &&Run| other.purpose == run.purpose || other.purpose == Purpose::Any || run.purpose == Purpose::Any;
+        let heirs: Vec<_> = added.iter().copied().filter(stands_in).collect();
+        if let Some(heir) = heirs.first() {
+            return weaker(heir).filter(|_| heirs.iter().all(|heir| heir.neutralised_by.is_some()));
+        }
+        let runs_elsewhere = new.is_none()
+            && self
+                .after
+                .iter()
+                .flat_map(|gate| &gate.runs)
+                .any(|other| other.tool == run.tool && weaker(other).is_none());
+        let lost_its_files = run.arguments.iter().chain([&run.tool]).any(|word| (self.was_deleted)(word));
+        if old.is_options || runs_elsewhere || lost_its_files || is_script && has_new_program {
+            return None;
+        }
+        Some((
+            if is_hollow { Rule::GateNeutralised } else { Rule::GateRemoved },
+            format!("no longer runs `{}`", run.text),
+        ))
+    }
+}
+
+fn counterpart<'g>(gate: &Gate, others: &'g [Gate]) -> Option<&'g Gate> {
+    others.iter().find(|other| other.name == gate.name && (other.path == gate.path || gate.is_options))
+}
+
+fn is_same(one: &Run, other: &Run) -> bool {
+    one.tool == other.tool && one.arguments == other.arguments
+}

@@ -1,0 +1,292 @@
+//! One assertion, and how much it can tell: whether it can fail at all, and how exact it is.
+
+use tree_sitter::Node;
+
+use super::{Id, Ids, fingerprint, ids};
+use crate::check::weakening::finding::excerpt;
+use crate::check::weakening::source::{Kind, Source, Token, inside, line_of, outermost, split};
+
+/// Whether a failure would be seen, from best to worst.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Reach {
+    #[default]
+    Always,
+    Sometimes,
+    Swallowed,
+    Never,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Strength {
+    /// Cannot fail.
+    Trivial,
+    /// Checks in passing that a step worked, as `unwrap` and `if err != nil` do.
+    Incidental,
+    /// Nearly any result passes: not null, truthy, more than zero, some exception.
+    Loose,
+    Ordinary,
+    Exact,
+    /// A call, until it is known to be a helper or not.
+    Call {
+        name: String,
+        is_check: bool,
+    },
+    /// A helper whose body is out of sight, and which may check several things.
+    Opaque,
+}
+
+#[derive(Clone, Debug)]
+pub struct Assertion {
+    pub key: Id,
+    pub strength: Strength,
+    pub reach: Reach,
+    pub is_repeated: bool,
+    /// Whether it sits in a helper that the test calls.
+    pub is_borrowed: bool,
+    /// The fingerprint and the words of each operand that is not a constant.
+    pub operands: Vec<(Id, Ids)>,
+    /// The fingerprints of the two sides of a comparison, in either order.
+    pub sides: Option<Id>,
+    pub values: Ids,
+    pub words: Ids,
+    pub line: usize,
+    pub start: usize,
+    pub text: String,
+}
+
+type Tokens<'s, 'a> = &'s [Token<'a>];
+
+impl Assertion {
+    /// An assertion of `strength` on these operands. `matcher` only tells it from others.
+    pub fn plain(strength: Strength, matcher: &str, operands: &[Tokens], text: &str, line: usize) -> Self {
+        let all = || operands.iter().copied().flatten();
+        Self {
+            key: fingerprint(all()) ^ super::id(matcher),
+            strength,
+            reach: Reach::Always,
+            is_repeated: false,
+            is_borrowed: false,
+            operands: operands
+                .iter()
+                .filter(|operand| !is_constant(operand))
+                .map(|&operand| (fingerprint(operand), ids(operand, Kind::Word)))
+                .collect(),
+            sides: if let [left, right] = operands { Some(fingerprint(*left) ^ fingerprint(*right)) } else { None },
+            values: ids(all(), Kind::Value),
+            words: ids(all(), Kind::Word),
+            line,
+            start: all().next().map_or(0, |token| token.start),
+            text: excerpt(text),
+        }
+    }
+
+    /// `matcher(operands)`, such as `assertEqual(a, b)` or `expect(a).toBe(b)`. Messages among the
+    /// operands are dropped.
+    pub fn matching(source: &Source, node: Node, matcher: &str, operands: &[Tokens]) -> Self {
+        let name: String = matcher.chars().filter(char::is_ascii_alphabetic).collect::<String>().to_ascii_lowercase();
+        let name = ["debug", "prop", "assert", "to", "be"]
+            .iter()
+            .fold(name.as_str(), |name, prefix| name.trim_start_matches(prefix));
+        let (text, line) = (source.text_of(node), line_of(node));
+        let Some(&first) = operands.first() else {
+            return Self::plain(Strength::Ordinary, name, &[source.tokens_of(node)], text, line);
+        };
+        if matches!(name, "" | "ok" | "true" | "truthy" | "istrue") {
+            return Self::holding(source, node, first);
+        }
+        let is_unary =
+            LOOSE.contains(&name) || matches!(name, "false" | "isnone" | "nil" | "noerror" | "error" | "empty");
+        let takes_more = ["call", "await", "raises", "snapshot"].iter().any(|part| name.contains(part));
+        let operands = &operands[..operands.len().min(if is_unary {
+            1
+        } else if takes_more {
+            usize::MAX
+        } else {
+            2
+        })];
+        let second = operands.get(1).map(|second| spell(second));
+        let second = second.as_deref();
+        let is_equality =
+            !name.starts_with("not") && (name.contains("eq") || matches!(name, "is" | "same" | "tobe" | "havelength"));
+        let is_floor = name.starts_with("greater") && second == Some("0");
+        let strength = if operands.iter().all(|operand| is_constant(operand)) && !name.contains("assertions")
+            || is_equality && operands.len() == 2 && fingerprint(first) == fingerprint(operands[1])
+            || is_floor && name.contains("equal") && is_length(first)
+        {
+            Strength::Trivial
+        } else if name == "noerror" {
+            Strength::Incidental
+        } else if name.contains("throw") || name.contains("raises") {
+            let expected = if name.contains("throw") { second.map(str::to_owned) } else { Some(spell(first)) };
+            match expected.as_deref() {
+                None | Some("Error" | "Exception" | "BaseException") => Strength::Loose,
+                Some(_) => Strength::Exact,
+            }
+        } else if LOOSE.contains(&name)
+            || is_floor
+            || name.contains("instance")
+            || matches!(second, Some("expect.anything" | "ANY" | "mock.ANY"))
+        {
+            Strength::Loose
+        } else if (is_equality || name.ends_with("with")) && !is_boolean(second) {
+            Strength::Exact
+        } else {
+            Strength::Ordinary
+        };
+        Self::plain(strength, name, operands, text, line)
+    }
+
+    /// An assertion that `condition` is true.
+    pub fn holding(source: &Source, node: Node, condition: Tokens) -> Self {
+        let condition = unwrapped(condition);
+        let alternatives = split(condition, &["or", "||"]);
+        let (operands, operator) = comparison(condition);
+        let right = operands.get(1).map(|right| spell(right));
+        let right = right.as_deref();
+        let is_true = |part: Tokens| is_constant(part) && !is_false(part) && comparison(part).1.is_empty();
+        let strength = if is_constant(condition) && !is_false(condition)
+            || alternatives.iter().any(|&part| is_true(part))
+            || matches!(alternatives[..], [one, other] if are_opposite(one, other))
+            || matches!(operator, "==" | "===" | "is" | ">=" | "<=")
+                && fingerprint(operands[0]) == fingerprint(operands[1])
+            || operator == ">=" && right == Some("0") && is_length(operands[0])
+        {
+            Strength::Trivial
+        } else {
+            match (operator, right) {
+                ("==" | "===" | "is", _) if !is_boolean(right) => Strength::Exact,
+                ("!=" | "!==" | "is not", Some("None" | "null" | "undefined" | "nil")) | (">" | ">=", Some("0")) => {
+                    Strength::Loose
+                }
+                ("", _) => Strength::Loose,
+                _ => Strength::Ordinary,
+            }
+        };
+        let mut assertion = Self::plain(strength, operator, &operands, source.text_of(node), line_of(node));
+        assertion
+            .operands
+            .extend(tested_for_presence(condition).map(|inner| (fingerprint(inner), ids(inner, Kind::Word))));
+        assertion
+    }
+
+    /// The assertion made by `if condition { fail }`. `header` includes Go's initialiser.
+    pub fn failing_on(header: Tokens, condition: Tokens, text: &str, line: usize) -> Self {
+        let condition = unwrapped(condition);
+        let (operands, operator) = comparison(condition);
+        let strength = if split(condition, &["and", "&&"]).iter().any(|part| is_false(part))
+            || operator.starts_with("!=") && fingerprint(operands[0]) == fingerprint(operands[1])
+            || operator == "<" && spell(operands[1]) == "0" && is_length(operands[0])
+            || is_constant(condition) && !operator.is_empty()
+        {
+            Strength::Trivial
+        } else if operator == "!="
+            && spell(operands[1]) == "nil"
+            && spell(operands[0]).to_lowercase().starts_with("err")
+        {
+            Strength::Incidental
+        } else if operator.starts_with("!=") {
+            Strength::Exact
+        } else if matches!(operator, "==" | "<" | "<=") && matches!(spell(operands[1]).as_str(), "nil" | "0" | "") {
+            Strength::Loose
+        } else {
+            Strength::Ordinary
+        };
+        let parts = Self::plain(Strength::Ordinary, "", &operands, "", line).operands;
+        Self { operands: parts, ..Self::plain(strength, "if", &[header], text, line) }
+    }
+
+    /// Whether it can fail the test.
+    pub fn counts(&self) -> bool {
+        self.reach <= Reach::Sometimes && self.strength != Strength::Trivial
+    }
+}
+
+/// Matchers that nearly any result satisfies, in lower case without `assert`, `to` and `be`.
+const LOOSE: &[&str] = &[
+    "defined",
+    "isdefined",
+    "isnotnone",
+    "isnotnull",
+    "notnil",
+    "notempty",
+    "notzero",
+    "nottobenull",
+    "nottobeundefined",
+    "exist",
+    "exists",
+    "called",
+    "havebeencalled",
+    "nottothrow",
+];
+
+fn spell(tokens: Tokens) -> String {
+    tokens.iter().filter(|token| !token.is_layout()).map(|token| token.text).collect()
+}
+
+fn is_constant(tokens: Tokens) -> bool {
+    // A macro's arguments are not parsed, so there a name can look like a keyword.
+    let is_name = |token: &Token| {
+        token.kind == Kind::Word
+            || matches!(token.text, "default" | "<" | "$" | "import" | "super") && token.kind == Kind::Sign
+    };
+    !tokens.iter().any(is_name)
+}
+
+pub fn is_false(tokens: Tokens) -> bool {
+    matches!(unwrapped(tokens), [only] if matches!(only.text, "false" | "False" | "0"))
+}
+
+pub fn is_true(tokens: Tokens) -> bool {
+    matches!(unwrapped(tokens), [only] if matches!(only.text, "true" | "True" | "1"))
+}
+
+/// `x` and `not x`, `a == b` and `a != b`, or `r.is_ok()` and `r.is_err()`.
+fn are_opposite(one: Tokens, other: Tokens) -> bool {
+    let (one, other) = (spell(one), spell(other));
+    let negates = |one: &str, other: &str| {
+        let swaps = [("==", "!="), ("is_ok", "is_err"), ("is_some", "is_none"), ("isNone", "isnotNone")];
+        ["!", "not"].iter().any(|not| other.strip_prefix(not) == Some(one))
+            || swaps.iter().any(|(from, to)| one.contains(from) && one.replacen(from, to, 1) == other)
+    };
+    negates(&one, &other) || negates(&other, &one)
+}
+
+fn is_boolean(text: Option<&str>) -> bool {
+    matches!(text, Some("true" | "false" | "True" | "False"))
+}
+
+fn is_length(tokens: Tokens) -> bool {
+    let mut words = tokens.iter().filter(|token| token.kind == Kind::Word).map(|token| token.text);
+    words.clone().next() == Some("len") || matches!(words.next_back(), Some("len" | "length" | "size"))
+}
+
+/// Without the parentheses around the whole.
+fn unwrapped<'s, 'a>(tokens: Tokens<'s, 'a>) -> Tokens<'s, 'a> {
+    let is_wrapped = tokens.first().is_some_and(|first| first.is("(")) && outermost(tokens).next().is_none();
+    if is_wrapped { inside(tokens) } else { tokens }
+}
+
+/// The two sides and the operator of a single comparison, or else the whole and no operator.
+fn comparison<'s, 'a>(tokens: Tokens<'s, 'a>) -> (Vec<Tokens<'s, 'a>>, &'a str) {
+    const OPERATORS: &[&str] = &["==", "===", "!=", "!==", ">=", "<=", ">", "<", "is", "in"];
+    if split(tokens, &["and", "or", "&&", "||"]).len() > 1 {
+        return (vec![tokens], "and");
+    }
+    let Some(index) = outermost(tokens).find(|&index| OPERATORS.iter().any(|operator| tokens[index].is(operator)))
+    else {
+        return (vec![tokens], "");
+    };
+    match &tokens[index + 1..] {
+        [not, right @ ..] if not.is("not") => (vec![&tokens[..index], right], "is not"),
+        right => (vec![&tokens[..index], right], tokens[index].text),
+    }
+}
+
+/// The `x` of `x.is_ok()`, `x.is_some()` and `isinstance(x, T)`.
+fn tested_for_presence<'s, 'a>(tokens: Tokens<'s, 'a>) -> Option<Tokens<'s, 'a>> {
+    match tokens {
+        [subject @ .., _, method, _, _] if matches!(method.text, "is_ok" | "is_some" | "is_err") => Some(subject),
+        [function, rest @ ..] if function.text == "isinstance" => split(inside(rest), &[","]).first().copied(),
+        _ => None,
+    }
+}

@@ -1,0 +1,223 @@
+//! Compares the old and new form of one test: its marks, its assertions and its rows.
+
+use super::assertion::{Assertion, Reach, Strength};
+use super::{Effect, Ids, Row, Test, share};
+use crate::check::weakening::finding::Rule;
+
+/// What an old test had that the new one lacks.
+pub struct Loss<'t> {
+    pub rule: Rule,
+    pub line: usize,
+    pub detail: String,
+    /// What may yet be found in another test, or have gone with its subject.
+    pub part: Option<Part<'t>>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Part<'t> {
+    Assertion(&'t Assertion),
+    Row(&'t Row),
+}
+
+/// The working assertions of `test` that `other` lacks, counting repeats.
+pub fn surplus<'t>(test: &'t Test, other: Option<&Test>) -> Vec<&'t Assertion> {
+    let mut keys = std::collections::HashMap::new();
+    for assertion in other.iter().flat_map(|other| &other.assertions).filter(|assertion| assertion.counts()) {
+        *keys.entry(assertion.key).or_insert(0_usize) += 1;
+    }
+    let mut take = |key| keys.get_mut(&key).filter(|count| **count > 0).map(|count| *count -= 1).is_some();
+    test.assertions.iter().filter(|assertion| assertion.counts() && !take(assertion.key)).collect()
+}
+
+pub fn surplus_rows<'t>(test: &'t Test, other: Option<&Test>) -> Vec<&'t Row> {
+    let keys: Ids = other.iter().flat_map(|other| &other.rows).map(|row| row.key).collect();
+    test.rows.iter().filter(|row| !keys.contains(&row.key)).collect()
+}
+
+pub fn losses<'t>(old: &'t Test, new: &Test) -> Vec<Loss<'t>> {
+    if old.count(Effect::Skip) > 0 {
+        return Vec::new();
+    }
+    if let Some(loss) = skipped(old, new) {
+        return vec![loss];
+    }
+    let mut losses = assertion_losses(old, new);
+    if new.is_empty && !old.is_empty && losses.is_empty() {
+        losses.push(Loss {
+            rule: Rule::TestEmptied,
+            line: new.line,
+            detail: "no longer does anything".to_owned(),
+            part: None,
+        });
+    }
+    let (lost, gained) = (surplus_rows(old, Some(new)), surplus_rows(new, Some(old)));
+    if lost.len() > gained.len() {
+        // Report the rows least like any new one: the others were probably edited.
+        let likeness = |row: &Row| gained.iter().map(|other| row.values.intersection(&other.values).count()).max();
+        let mut lost = lost;
+        lost.sort_by_cached_key(|row| likeness(row));
+        losses.extend(lost[..lost.len() - gained.len()].iter().map(|row| Loss {
+            rule: Rule::CaseRemoved,
+            line: new.line,
+            detail: format!("no longer has the case `{}`", row.text),
+            part: Some(Part::Row(row)),
+        }));
+    }
+    losses
+}
+
+pub fn skipped<'t>(old: &Test, new: &Test) -> Option<Loss<'t>> {
+    let gains = |effect| new.count(effect) > old.count(effect);
+    // `#[should_panic]` is honest on a test that was rewritten to expect a panic.
+    let is_inverted = gains(Effect::Invert) && (old.body == new.body || surplus(old, Some(new)).is_empty());
+    // A table that gains a row for one platform skips nothing that ran.
+    let skips_new_row =
+        !old.rows.is_empty() && new.rows.len() > old.rows.len() && surplus_rows(old, Some(new)).is_empty();
+    let effect = [
+        (Effect::Skip, gains(Effect::Skip)),
+        (Effect::SkipSometimes, gains(Effect::SkipSometimes) && !skips_new_row),
+        (Effect::Invert, is_inverted),
+    ]
+    .into_iter()
+    .find_map(|(effect, is_new)| is_new.then_some(effect))?;
+    let mut marks = new.marks.iter().filter(|mark| mark.effect == effect);
+    let mark = marks.clone().find(|mark| !old.marks.contains(mark)).or_else(|| marks.next())?;
+    let verb = if effect == Effect::Invert { "now passes by failing, through" } else { "is switched off by" };
+    Some(Loss { rule: Rule::TestSkipped, line: new.line, detail: format!("{verb} `{}`", mark.text), part: None })
+}
+
+fn assertion_losses<'t>(old: &'t Test, new: &Test) -> Vec<Loss<'t>> {
+    let mut losses = Vec::new();
+    let mut report = |rule, line, detail, part| losses.push(Loss { rule, line, detail, part });
+    let (mut lost, mut gained) = (surplus(old, Some(new)), surplus(new, Some(old)));
+
+    // The same assertion, but a failure would no longer be seen.
+    let has_more_rows = new.rows.len() > old.rows.len();
+    for assertion in
+        old.assertions.iter().filter(|assertion| assertion.counts() && assertion.strength != Strength::Incidental)
+    {
+        let is_still_there = |other: &&Assertion| other.key == assertion.key && other.reach > assertion.reach;
+        let Some(worse) = new.assertions.iter().find(is_still_there) else { continue };
+        let as_good = |test: &Test| {
+            test.assertions.iter().filter(|other| other.key == assertion.key && other.reach <= assertion.reach).count()
+        };
+        let (rule, how) = match worse.reach {
+            _ if as_good(new) >= as_good(old) => continue,
+            Reach::Swallowed => (Rule::AssertionSwallowed, "swallows a failure of"),
+            Reach::Never => (Rule::AssertionUnreachable, "never reaches"),
+            _ if has_more_rows || !gained.is_empty() && lost.is_empty() => continue,
+            _ => (Rule::AssertionUnreachable, "can now pass without reaching"),
+        };
+        report(rule, worse.line, format!("{how} `{}`", assertion.text), None);
+        lost.retain(|other| other.key != assertion.key);
+    }
+
+    lost.retain(|assertion| {
+        assertion.strength != Strength::Incidental || new.discards > old.discards && assertion.text.starts_with("if")
+    });
+    // The same check in other words: a renamed variable, another matcher, a new helper.
+    lost.retain(|assertion| {
+        let is_loosening =
+            |other: &Assertion| assertion.strength == Strength::Exact && other.strength == Strength::Loose;
+        let twin = gained.iter().position(|other| {
+            other.values == assertion.values
+                && other.words == assertion.words
+                && !is_loosening(other)
+                && !is_wide(other)
+        });
+        twin.map(|index| gained.remove(index)).is_none()
+    });
+
+    let exact = |list: &[&Assertion]| {
+        list.iter().filter(|other| !matches!(other.strength, Strength::Loose | Strength::Incidental)).count()
+    };
+    if exact(&lost) > exact(&gained) {
+        lost.retain(|&assertion| {
+            let Some(index) = gained.iter().position(|other| loosens(assertion, other)) else { return true };
+            let looser = gained.remove(index);
+            let detail = format!("checks only `{}` where it checked `{}`", looser.text, assertion.text);
+            report(Rule::AssertionLoosened, looser.line, detail, Some(Part::Assertion(assertion)));
+            false
+        });
+    }
+
+    let is_new_and_trivial = |other: &&Assertion| {
+        other.strength == Strength::Trivial
+            && old.assertions.iter().all(|known| known.key != other.key || known.counts())
+    };
+    let mut trivial = new.assertions.iter().filter(is_new_and_trivial).peekable();
+    let before = lost.len();
+    lost.retain(|assertion| !gained.iter().any(|other| absorbs(other, assertion, new)));
+    // A step that merely has to work stands in for a loose check, but for no other.
+    let has_incidental = gained.iter().any(|other| other.strength == Strength::Incidental);
+    lost.retain(|assertion| !(has_incidental && assertion.strength == Strength::Loose));
+    let replacements = gained.iter().filter(|other| other.strength != Strength::Incidental).count();
+    let replacements = replacements.saturating_sub(usize::from(lost.len() < before));
+    if lost.len() <= replacements && trivial.peek().is_none() {
+        return losses;
+    }
+    let is_emptied = !new.assertions.iter().any(Assertion::counts) && new.is_empty;
+    lost.sort_by_cached_key(|assertion| {
+        gained.iter().map(|other| other.words.intersection(&assertion.words).count()).max()
+    });
+    let missing = lost.len().saturating_sub(replacements).max(usize::from(trivial.peek().is_some()));
+    for assertion in lost.into_iter().take(missing) {
+        let part = Some(Part::Assertion(assertion));
+        match trivial.next() {
+            Some(other) => report(
+                Rule::AssertionTrivial,
+                other.line,
+                format!("has `{}`, which cannot fail, in place of `{}`", other.text, assertion.text),
+                None,
+            ),
+            None if is_emptied => {
+                report(Rule::TestEmptied, new.line, format!("is empty and no longer checks `{}`", assertion.text), part)
+            }
+            None => report(Rule::AssertionRemoved, new.line, format!("no longer checks `{}`", assertion.text), part),
+        }
+    }
+    losses
+}
+
+/// Whether one assertion can stand for several.
+fn is_wide(assertion: &Assertion) -> bool {
+    assertion.is_repeated || assertion.strength == Strength::Opaque
+}
+
+fn loosens(old: &Assertion, new: &Assertion) -> bool {
+    let shares_subject = || {
+        old.operands.iter().any(|(key, words)| {
+            new.operands.iter().any(|(other, fewer)| key == other || !fewer.is_empty() && fewer.is_subset(words))
+        })
+    };
+    let both_expect_an_error = || [old, new].iter().all(|assertion| assertion.text.to_lowercase().contains("raises"));
+    old.strength == Strength::Exact && new.strength == Strength::Loose && (shares_subject() || both_expect_an_error())
+}
+
+/// Whether `new`, in `test`, takes in the `old` assertion: as one turn of a loop, inside a helper,
+/// or as part of a comparison of the whole value.
+fn absorbs(new: &Assertion, old: &Assertion, test: &Test) -> bool {
+    let is_known = |word: &u64| test.vocabulary.contains(word);
+    let has_values = old.values.iter().all(is_known);
+    let compares_whole = new.strength == Strength::Exact
+        && new.operands.iter().any(|(_, whole)| {
+            old.operands.iter().any(|(_, part)| !whole.is_empty() && whole.len() < part.len() && whole.is_subset(part))
+        });
+    let takes_its_subject = new.strength == Strength::Opaque
+        && new.operands.iter().any(|(_, given)| old.operands.iter().any(|(_, part)| !given.is_disjoint(part)));
+    match new.strength {
+        Strength::Incidental => false,
+        _ if compares_whole || takes_its_subject => true,
+        Strength::Opaque => has_values,
+        _ if old.operands.is_empty() && old.values.is_empty() => true,
+        _ if new.is_repeated || !test.rows.is_empty() || new.is_borrowed => {
+            has_values && share(&old.words, is_known) > 0.6
+        }
+        _ => {
+            old.values.is_subset(&new.values)
+                && (old.words.is_subset(&new.words)
+                    || !old.values.is_empty() && new.text.to_lowercase().contains("throw")
+                    || new.text.contains("aises"))
+        }
+    }
+}

@@ -1,0 +1,135 @@
+//! Folds the helpers, fixtures and tables of a file into the tests that use them, so that moving
+//! a check into a helper changes nothing.
+
+use std::collections::HashMap;
+
+use super::assertion::{Assertion, Strength};
+use super::role::Table;
+use super::walk::{Item, Outline};
+use super::{Id, Ids, Row, Suite, Test, fingerprint, id, ids};
+use crate::check::weakening::source::{Kind, Source, Token};
+
+/// Functions that run around every test of their group.
+pub const SET_UP: &[&str] = &["beforeEach", "beforeAll", "before", "setUp", "setUpClass", "setup_method", "TestMain"];
+
+/// Bounds the work on helpers that call each other many times over.
+const MAX_HELPER_DEPTH: usize = 4;
+const MAX_CALLS_FOLLOWED: usize = 2_000;
+
+struct Resolver<'s, 'a> {
+    source: &'s Source<'a>,
+    definitions: HashMap<Id, Vec<(&'s Item, Ids)>>,
+}
+
+pub fn suite(source: &Source, outline: &Outline) -> Suite {
+    let mut resolver = Resolver { source, definitions: HashMap::new() };
+    for item in &outline.definitions {
+        let tokens = resolver.tokens(item);
+        let vocabulary = tokens.iter().filter(|token| token.kind != Kind::Sign).map(|token| id(token.text)).collect();
+        resolver.definitions.entry(id(&item.name)).or_default().push((item, vocabulary));
+    }
+    let helpers = outline.definitions.iter().filter(|item| !item.lines.is_empty()).map(|item| resolver.test(item));
+    Suite {
+        tests: outline.tests.iter().map(|item| resolver.test(item)).collect(),
+        helpers: helpers.collect(),
+        imports: outline.imports.clone(),
+    }
+}
+
+impl<'s, 'a> Resolver<'s, 'a> {
+    fn tokens(&self, item: &Item) -> Vec<Token<'a>> {
+        let mut messages = item.messages.iter().peekable();
+        let tokens = self.source.tokens_in(&item.body).iter().filter(|token| {
+            while messages.next_if(|message| message.end <= token.start).is_some() {}
+            !messages.peek().is_some_and(|message| message.contains(&token.start))
+        });
+        tokens.copied().collect()
+    }
+
+    /// The definition that `user` most likely means: the last one above it, else the first.
+    fn find(&self, name: Id, user: &Item) -> Option<&(&'s Item, Ids)> {
+        let all = self.definitions.get(&name)?;
+        let own = all.iter().find(|(item, _)| !item.group.is_empty() && item.group == user.group);
+        own.or_else(|| all.iter().rfind(|(item, _)| item.lines.start <= user.lines.start)).or(all.first())
+    }
+
+    fn test(&self, item: &Item) -> Test {
+        let tokens = self.tokens(item);
+        let (words, values) = (ids(&tokens, Kind::Word), ids(&tokens, Kind::Value));
+        let mut test = Test {
+            name: item.name.clone(),
+            group: item.group.clone(),
+            line: item.lines.start,
+            body: fingerprint(&tokens),
+            is_empty: words.is_empty() && item.assertions.is_empty(),
+            marks: item.marks.clone(),
+            words: &words - &item.locals,
+            vocabulary: &(&words | &values) | &item.locals,
+            values,
+            discards: tokens.iter().filter(|token| token.text == "_").count(),
+            ..Test::default()
+        };
+        self.fold(item, None, &mut test, 0, &mut 0);
+        for assertion in &mut test.assertions {
+            assertion.words.retain(|word| !item.locals.contains(word));
+        }
+        test.vocabulary.extend(test.rows.iter().flat_map(|row| row.values.iter().chain(&row.words)));
+
+        let mut pending: Vec<Id> = test.vocabulary.iter().copied().chain(SET_UP.iter().map(|name| id(name))).collect();
+        while let Some(name) = pending.pop() {
+            if let Some((_, vocabulary)) = self.find(name, item) {
+                pending.extend(vocabulary.iter().filter(|&&word| test.vocabulary.insert(word)));
+            }
+        }
+        test
+    }
+
+    /// Adds the assertions and rows of `item` to `test`. `call` is how the test gets there.
+    fn fold(&self, item: &Item, call: Option<&Assertion>, test: &mut Test, depth: usize, calls: &mut usize) {
+        test.rows.extend(item.tables.iter().flat_map(|table| self.rows(table, item)).cloned());
+        for step in &item.assertions {
+            let mut step = step.clone();
+            if let Some(call) = call {
+                step.key = step.key.rotate_left(1) ^ call.key;
+                step.reach = step.reach.max(call.reach);
+                step.is_repeated |= call.is_repeated;
+                step.is_borrowed = true;
+                step.values.extend(&call.values);
+                step.words.retain(|word| !item.locals.contains(word));
+                step.words.extend(&call.words);
+                step.line = call.line;
+            }
+            let Strength::Call { name, is_check } = &step.strength else {
+                test.assertions.push(step);
+                continue;
+            };
+            match self.find(id(name), item).filter(|(helper, _)| !helper.lines.is_empty()) {
+                Some((helper, _))
+                    if depth < MAX_HELPER_DEPTH && *calls < MAX_CALLS_FOLLOWED && !std::ptr::eq(*helper, item) =>
+                {
+                    *calls += 1;
+                    let known = test.assertions.len();
+                    self.fold(helper, Some(&step), test, depth + 1, calls);
+                    if test.assertions.len() > known && call.is_none() {
+                        test.assertions[known..]
+                            .iter_mut()
+                            .for_each(|borrowed| borrowed.text = format!("{}` in `{}", borrowed.text, step.text));
+                    }
+                }
+                None if *is_check => test.assertions.push(Assertion { strength: Strength::Opaque, ..step }),
+                _ => {}
+            }
+        }
+    }
+
+    fn rows<'t>(&'t self, table: &'t Table, user: &'t Item) -> &'t [Row] {
+        let table = match table {
+            Table::Named(name) => {
+                let shared = self.find(id(name), user).map_or(&[][..], |(item, _)| &item.lists);
+                user.lists.iter().chain(shared).find(|(bound, _)| bound == name).map(|(_, list)| list)
+            }
+            rows @ Table::Rows(_) => Some(rows),
+        };
+        if let Some(Table::Rows(rows)) = table { rows } else { &[] }
+    }
+}
