@@ -197,7 +197,7 @@ impl Subject<'_> {
 
 impl<'a> ShellCall<'a> {
     pub fn new(text: &'a str, dialect: Dialect, cwd: &'a Path) -> Self {
-        Self { text, dialect, cwd, script: crate::shell::parse(text, dialect) }
+        Self { text, dialect, cwd, script: crate::shell::parse_in(text, dialect, &guard::AgentShell(cwd)) }
     }
 }
 

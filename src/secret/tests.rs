@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed};
+use proptest::test_runner::Config;
 
 use super::*;
 
@@ -100,7 +100,7 @@ const FRAGMENTS: &[&str] = &[
 ];
 
 proptest! {
-    #![proptest_config(Config { cases: 2000, rng_seed: RngSeed::Fixed(4), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(Config { cases: 2000, ..crate::base::seeded() })]
 
     #[test]
     fn a_token_is_redacted_whatever_is_around_it(pieces in prop::collection::vec(prop::sample::select(FRAGMENTS), 0..16)) {

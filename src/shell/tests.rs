@@ -1,7 +1,7 @@
 //! What each dialect's text comes to, and that no text can crash or hang the reader.
 
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed};
+use proptest::test_runner::Config;
 
 use super::*;
 use crate::event::Dialect::{Cmd, Posix, PowerShell};
@@ -198,7 +198,7 @@ const FRAGMENTS: &[&str] = &[
 ];
 
 proptest! {
-    #![proptest_config(Config { cases: 3000, rng_seed: RngSeed::Fixed(4), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(Config { cases: 3000, ..crate::base::seeded() })]
 
     #[test]
     fn any_text_is_read_to_an_end(pieces in prop::collection::vec(prop::sample::select(FRAGMENTS), 0..24)) {

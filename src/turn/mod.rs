@@ -32,6 +32,7 @@ const BASELINE_FILE: &str = "baseline.json";
 
 pub struct Turn {
     id: String,
+    under_way: bool,
     project: Project,
     agent: Option<String>,
     /// This session's folder in the work tree's state, or why there is none.
@@ -81,6 +82,7 @@ impl Turn {
     pub fn new(project: &Project, session: &Session, agent: Option<&str>) -> Self {
         Self {
             id: session.state.turn.clone().unwrap_or_default(),
+            under_way: session.state.turn.is_some() && !session.state.stopped,
             project: project.clone(),
             agent: agent.map(str::to_owned),
             folder: project
@@ -95,6 +97,11 @@ impl Turn {
 
     pub fn id(&self) -> &str {
         &self.id
+    }
+
+    /// Whether it has begun and has not been let go.
+    pub fn is_under_way(&self) -> bool {
+        self.under_way
     }
 
     /// Milliseconds since the epoch at which the baseline was taken.

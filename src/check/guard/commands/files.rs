@@ -1,0 +1,204 @@
+//! Deleting and overwriting files and disks.
+
+use std::path::Path;
+
+use super::Step;
+use super::unsaved::{Unsaved, is_disposable};
+use crate::base::paths;
+use crate::check::guard::reach::{self, Effect, Filter, Selection, Verb};
+use crate::check::guard::report::Report;
+use crate::check::guard::rules;
+use crate::check::guard::site::{self, State, Zone};
+use crate::outcome::Broken;
+use crate::secret::{self, Holds};
+use crate::shell::{Arg, Options, PRESENT, UNKNOWN, UNSET, listed};
+
+const SYSTEM_FOLDERS: &str = "bin boot dev etc home lib lib64 mnt opt root sbin srv usr var data Users System Library";
+const DISKS: &str = "sd hd vd xvd nvme mmcblk disk rdisk md dm- mapper/";
+
+pub fn judge(step: &Step, report: &mut Report) -> Result<(), Broken> {
+    let call = step.call;
+    let mut lost = Vec::new();
+    for effect in reach::effects(call, step.index) {
+        if is_disk(&effect.target.text) && effect.verb != Verb::Move {
+            report.block(rules::DISK, call, &format!("would overwrite the disk {}", effect.target.display()));
+        } else if effect.verb.destroys() && !effect.target.text.starts_with("/dev/") {
+            if vanishing_part(step, &effect) {
+                let harm =
+                    format!("would reach far more than is meant if part of {} is empty", effect.target.display());
+                report.block(rules::EMPTY_VARIABLE, call, &harm);
+                continue;
+            }
+            if let Some(what) = whole_folder(step, &effect) {
+                report.block(rules::PROTECTED, call, &format!("would delete all that is in {what}"));
+                continue;
+            }
+            for selection in reach::selections(step.script, call, &effect.target) {
+                lost.extend(deletion(step, &effect, &selection, report)?);
+            }
+        } else if matches!(effect.verb, Verb::Write(_)) && !call.remote {
+            overwrite(step, &effect.target, report)?;
+        }
+    }
+    lost.retain(|file| !step.site.is_scratch(&file.path, file.state));
+    if let Some(what) = step.describe(&lost) {
+        report.block(rules::UNSAVED, call, &format!("would lose {what}"));
+    }
+    if call.is("chmod chown chgrp") {
+        permissions(step, report);
+    }
+    Ok(())
+}
+
+pub fn is_disk(path: &str) -> bool {
+    path.strip_prefix("/dev/").is_some_and(|name| DISKS.split(' ').any(|kind| name.starts_with(kind)))
+        || path.to_ascii_lowercase().starts_with(r"\\.\physicaldrive")
+}
+
+/// The root, a folder of the system's, or home, by the text alone.
+fn is_vital(path: &str) -> bool {
+    let parts: Vec<&str> = path.split('/').filter(|part| !part.is_empty() && *part != "*").collect();
+    match parts.as_slice() {
+        [] => true,
+        [top] | [top, _] if path.starts_with('/') => listed(SYSTEM_FOLDERS, top) && !path.starts_with("/var/tmp"),
+        _ => path.starts_with("/var/lib/") && !path.starts_with("/var/lib/apt"),
+    }
+}
+
+/// Whether an empty variable would turn the target into something that was not meant.
+fn vanishing_part(step: &Step, effect: &Effect) -> bool {
+    let text = &effect.target.text;
+    let emptied = text.replace([UNSET, UNKNOWN], "");
+    let sweeps = effect.verb.is_recursive() || emptied.ends_with('*');
+    if emptied.len() == text.len() || emptied.is_empty() || !sweeps {
+        return false;
+    }
+    let names_temp = effect.target.variables().any(|name| name.contains("TMP") || name.contains("TEMP"));
+    let path = step.call.path(&emptied);
+    if text.starts_with([UNSET, UNKNOWN]) && emptied.starts_with(['/', '\\']) {
+        return is_vital(&path) || (text.starts_with(UNSET) && !names_temp);
+    }
+    // `/tmp/$NAME` is left alone: whatever it comes to is temporary.
+    let folder = site::locate(path.trim_end_matches('*')).filter(|folder| !site::is_temp_folder(folder));
+    folder.is_some_and(|folder| match step.site.zone(&folder) {
+        Zone::Protected(_) => true,
+        Zone::Project => text.contains(UNSET) && step.unsaved(&folder, &|_, _| true).is_ok_and(|lost| !lost.is_empty()),
+        Zone::Temporary | Zone::Outside => false,
+    })
+}
+
+/// `rm -rf *` in a protected folder is as bad as removing the folder.
+fn whole_folder(step: &Step, effect: &Effect) -> Option<&'static str> {
+    if !effect.target.glob || !effect.verb.is_recursive() || step.call.remote {
+        return None;
+    }
+    let path = step.call.path(&effect.target.text);
+    match step.site.zone(&site::locate(path.strip_suffix('*').filter(|folder| folder.ends_with('/'))?)?) {
+        Zone::Protected(what) => Some(what),
+        _ => None,
+    }
+}
+
+/// Blocks what may never go, and returns the project's files that would be lost.
+fn deletion(step: &Step, effect: &Effect, selection: &Selection, report: &mut Report) -> Result<Vec<Unsaved>, Broken> {
+    let (call, recursive) = (step.call, effect.verb.is_recursive());
+    let Some(mut path) = site::locate(&selection.path).filter(|_| !call.remote) else {
+        if is_precious_by_text(step, &selection.path, recursive) {
+            let harm = format!("would delete {}, which is outside the project", Arg::new(&*selection.path).display());
+            report.block(rules::OUTSIDE, call, &harm);
+        }
+        return Ok(Vec::new());
+    };
+    if effect.target.text.ends_with('/') {
+        path = paths::real(&path);
+    }
+    let name = step.site.name(&path);
+    let takes = |below: &str| selection.filter.takes(below, State::Ignored, recursive);
+    let exists = path.symlink_metadata().is_ok();
+    let is_whole = matches!(selection.filter, Filter::Whole);
+    let is_root = path == step.site.project.root;
+    match step.site.zone(&path) {
+        Zone::Temporary => return Ok(Vec::new()),
+        // A stale lock is the one thing that git itself tells people to remove.
+        Zone::Protected(_) if listed("lock sample", &paths::extension(&name)) => return Ok(Vec::new()),
+        Zone::Protected(_) if is_root && !is_whole && !takes(".git/HEAD") => {}
+        Zone::Protected(_)
+            if !is_whole && (name.starts_with(".git") || site::is_temp_folder(&path)) && !takes("HEAD") =>
+        {
+            return Ok(Vec::new());
+        }
+        Zone::Protected(what) => {
+            report.block(rules::PROTECTED, call, &format!("would delete {name}: {what}"));
+            return Ok(Vec::new());
+        }
+        // Making an empty file is not deleting one.
+        Zone::Outside if !exists && matches!(effect.verb, Verb::Write(_)) => return Ok(Vec::new()),
+        Zone::Outside => {
+            report.block(rules::OUTSIDE, call, &format!("would delete {name}, which is outside the project"));
+            return Ok(Vec::new());
+        }
+        Zone::Project if !exists || path.is_symlink() => return Ok(Vec::new()),
+        Zone::Project if is_whole && path.join(".git").exists() && !is_disposable(&name) && recursive => {
+            // A repository of its own may hold commits that are nowhere else.
+            return Ok(vec![Unsaved { path, state: State::Untracked }]);
+        }
+        Zone::Project => {}
+    }
+    step.unsaved(&path, &|below, state| selection.filter.takes(below, state, recursive))
+}
+
+/// For a path on another machine, on a drive that is not here, or with unknown parts.
+fn is_precious_by_text(step: &Step, path: &str, recursive: bool) -> bool {
+    if step.call.remote {
+        let is_home = step.site.home().is_some_and(|home| Path::new(path.trim_end_matches('*')) == home);
+        return recursive && (is_home || (is_vital(path) && !is_disposable(path)));
+    }
+    match path.split_once([UNSET, UNKNOWN, PRESENT]) {
+        Some((known, _)) => {
+            let place = known.rsplit_once('/').and_then(|(folder, _)| site::locate(&format!("{folder}/any")));
+            !is_disposable(paths::name(path)) && place.is_some_and(|place| step.site.zone(&place) == Zone::Outside)
+        }
+        None => !is_disposable(&path.to_ascii_lowercase()),
+    }
+}
+
+fn overwrite(step: &Step, target: &Arg, report: &mut Report) -> Result<(), Broken> {
+    let written = step.call.path(&target.text);
+    let is_credential = secret::holds(Path::new(&written)) == Holds::Credentials;
+    if !is_credential && !paths::name(&written).starts_with('.') && !written.starts_with("/etc/") {
+        return Ok(());
+    }
+    // `[ -f .env ] || cp .env.example .env` has looked first, and `sed … .env > new && mv new .env` keeps the content.
+    let looked = step.script.calls[..step.index].iter().rev().take(20).any(|earlier| {
+        earlier.is("test [ test-path cp sed grep awk cat") && earlier.args.iter().any(|arg| arg.text == target.text)
+    });
+    let Some(path) = site::locate(&written).filter(|path| !looked && path.metadata().is_ok_and(|file| file.len() > 0))
+    else {
+        return Ok(());
+    };
+    let is_lost = match step.site.zone(&path) {
+        Zone::Project => is_credential && !step.unsaved(&path, &|_, _| true)?.is_empty(),
+        Zone::Outside => is_credential || path.parent() == step.site.home() || written.starts_with("/etc/"),
+        Zone::Protected(_) | Zone::Temporary => false,
+    };
+    if is_lost && !step.site.is_scratch(&path, State::Ignored) {
+        let harm = format!("would replace {}, which no commit holds", step.site.name(&path));
+        report.block(rules::OVERWRITE, step.call, &harm);
+    }
+    Ok(())
+}
+
+fn permissions(step: &Step, report: &mut Report) {
+    let options = Options::posix(&step.call.args, "");
+    for target in options.operands.iter().filter(|_| options.has("-R --recursive")) {
+        let path = step.call.path(&target.text);
+        let is_home = step.site.home().is_some() && site::locate(&path).as_deref() == step.site.home();
+        if is_home || (is_vital(&path) && path.trim_end_matches("/*").matches('/').count() <= 1 && !step.call.remote) {
+            report.block(
+                rules::PERMISSIONS,
+                step.call,
+                &format!("would change every file under {path}, with no way back"),
+            );
+        }
+    }
+}

@@ -1,0 +1,150 @@
+//! Which files hold something that could not be had again.
+
+use std::path::{Path, PathBuf};
+
+use super::Step;
+use crate::base::{paths, text};
+use crate::check::guard::site::State;
+use crate::outcome::Broken;
+use crate::project::Project;
+use crate::secret::{self, Holds};
+use crate::shell::{Call, Link, Options, listed};
+
+/// Folders that tools fill, whether or not the project remembered to ignore them.
+const BUILD_FOLDERS: &str = "node_modules dist build out target obj coverage htmlcov tmp temp .tmp __pycache__ .venv venv \
+    .cache .next .nuxt .svelte-kit .turbo .parcel-cache .vite .gradle .tox .nox .pytest_cache .mypy_cache .ruff_cache \
+    .nyc_output .terraform .dart_tool _build test-results playwright-report";
+const TEMPORARY_ENDINGS: &str = "log tmp temp bak orig rej swp swo pyc pyo o obj class pid profraw tsbuildinfo ds_store \
+    eslintcache coverage";
+const MOST_FILES_WALKED: usize = 5000;
+
+/// Build output or a temporary file, by its name.
+pub fn is_disposable(path: &str) -> bool {
+    let path = path.trim_end_matches('/');
+    path.split('/').any(|part| listed(BUILD_FOLDERS, part) || part.ends_with(".egg-info"))
+        || listed(TEMPORARY_ENDINGS, &paths::extension(path))
+        || path.ends_with('~')
+        || listed("nohup.out Thumbs.db", paths::name(path))
+}
+
+/// Whether a file that git ignores is worth keeping all the same.
+fn is_precious(path: &str) -> bool {
+    let is_database = listed("db sqlite sqlite3 duckdb", &paths::extension(path))
+        && !path.contains("test")
+        && !path.contains("cache");
+    is_database || secret::holds(Path::new(path)) == Holds::Credentials || path.ends_with(".tfstate")
+}
+
+/// What earlier parts of the same command have stashed or committed.
+#[derive(Clone, Copy, Default)]
+pub struct Saved {
+    changes: bool,
+    untracked: bool,
+    all_staged: bool,
+    /// A hook may refuse a commit, so only what follows `&&` can count on it.
+    needs_success: bool,
+    pub stashed: bool,
+    pub applied: bool,
+}
+
+impl Saved {
+    pub fn note(&mut self, call: &Call) {
+        let Some((_, verb, args)) = call.git() else { return };
+        let options = Options::posix(args, "-m --message -F");
+        match (verb, options.operand(0)) {
+            ("stash", "pop") => *self = Self::default(),
+            ("stash", "apply") => *self = Self { applied: true, ..Self::default() },
+            ("stash", action @ ("" | "push" | "save")) => {
+                let whole =
+                    (action == "save" || options.operands.len() <= 1) && !options.has("-k --keep-index -p -S --staged");
+                self.changes |= whole;
+                self.untracked |= whole && (self.all_staged || options.has("-u --include-untracked -a --all"));
+                (self.stashed, self.applied) = (true, false);
+            }
+            ("add", path) => self.all_staged |= path == "." || (path.is_empty() && options.has("-A --all")),
+            ("commit", "") if self.all_staged || options.has("-a --all") => {
+                (self.changes, self.needs_success) = (true, true);
+                self.untracked |= self.all_staged;
+            }
+            _ => {}
+        }
+    }
+
+    pub fn for_call(self, call: &Call) -> Self {
+        let holds = call.link == Link::IfOk || (call.link == Link::Always && !self.needs_success);
+        if holds { self } else { Self { stashed: self.stashed, ..Self::default() } }
+    }
+}
+
+pub struct Unsaved {
+    pub path: PathBuf,
+    pub state: State,
+}
+
+impl Step<'_> {
+    /// The files worth keeping at or below `path`, for which `goes` is true given their name below it.
+    pub fn unsaved(&self, path: &Path, goes: &dyn Fn(&str, State) -> bool) -> Result<Vec<Unsaved>, Broken> {
+        let mut found = Vec::new();
+        let mut consider = |file: PathBuf, name: &str, state| {
+            let matters = match state {
+                State::Changed { .. } => !self.saved.changes,
+                State::Untracked => !self.saved.untracked && !is_disposable(name),
+                State::Ignored => is_precious(name) && !is_disposable(name),
+            };
+            if matters && paths::relative(&file, path).is_some_and(|below| goes(&below, state)) {
+                found.push(Unsaved { path: file, state });
+            }
+        };
+        let Some(tree) = Project::around(path).filter(|tree| tree.git_dir.is_some()) else {
+            for file in files_below(path) {
+                consider(file.clone(), &self.site.project.name(&file), State::Untracked);
+            }
+            return Ok(found);
+        };
+        for entry in self.site.status(&tree.root)?.iter() {
+            let file = tree.path(&entry.path);
+            if entry.state == State::Ignored && entry.path.ends_with('/') && !is_disposable(&entry.path) {
+                let shared =
+                    if file.starts_with(path) { Some(&*file) } else { path.starts_with(&file).then_some(path) };
+                for file in shared.map(files_below).unwrap_or_default() {
+                    consider(file.clone(), &tree.name(&file), State::Ignored);
+                }
+            } else {
+                consider(file, &entry.path, entry.state);
+            }
+        }
+        Ok(found)
+    }
+
+    /// "uncommitted changes in a, b; untracked c", or `None` if there is nothing.
+    pub fn describe(&self, files: &[Unsaved]) -> Option<String> {
+        let kinds: [(&str, fn(State) -> bool); 3] = [
+            ("uncommitted changes in", |state| matches!(state, State::Changed { .. })),
+            ("untracked", |state| state == State::Untracked),
+            ("ignored, so in no commit,", |state| state == State::Ignored),
+        ];
+        let parts = kinds.into_iter().filter_map(|(label, is_kind)| {
+            let of_kind = files.iter().filter(|file| is_kind(file.state));
+            let names: Vec<String> = of_kind.map(|file| self.site.name(&file.path)).collect();
+            (!names.is_empty()).then(|| format!("{label} {}", text::list(&names, 6)))
+        });
+        Some(parts.collect::<Vec<_>>().join("; ")).filter(|all| !all.is_empty())
+    }
+}
+
+/// The files at or below a path, up to a cap, without build folders or links.
+fn files_below(path: &Path) -> Vec<PathBuf> {
+    let (mut files, mut todo) = (Vec::new(), vec![path.to_owned()]);
+    for _ in 0..MOST_FILES_WALKED {
+        let Some(next) = todo.pop() else { break };
+        if next.is_symlink() || next.file_name().is_some_and(|name| listed(BUILD_FOLDERS, &name.to_string_lossy())) {
+            continue;
+        }
+        match std::fs::read_dir(&next) {
+            Ok(entries) => todo.extend(entries.flatten().map(|entry| entry.path())),
+            Err(_) if next.exists() => files.push(next),
+            Err(_) => {}
+        }
+    }
+    files
+}

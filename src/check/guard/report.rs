@@ -1,0 +1,44 @@
+//! Gathers what a guard finds in one action, and turns it into an outcome.
+
+use super::rules::Rule;
+use crate::base::text;
+use crate::outcome::{Broken, Finding, Outcome};
+use crate::secret;
+use crate::shell::Call;
+
+#[derive(Default)]
+pub struct Report {
+    findings: Vec<Finding>,
+    broken: Option<Broken>,
+}
+
+impl Report {
+    /// `harm` reads on from the command: "would delete …".
+    pub fn block(&mut self, rule: &Rule, call: &Call, harm: &str) {
+        let words = text::one_line(&secret::redact(&call.words().join(" ")));
+        let subject = if words.is_empty() { "A redirect".to_owned() } else { format!("`{}`", text::cut(&words, 100)) };
+        self.add(rule.finding(&format!("{subject} {harm}")));
+    }
+
+    /// A few findings of each rule are kept. Every rule must show, since the user may have allowed the others.
+    pub fn add(&mut self, finding: Finding) {
+        if self.findings.iter().filter(|known| known.rule == finding.rule).count() < 3
+            && !self.findings.contains(&finding)
+        {
+            self.findings.push(finding);
+        }
+    }
+
+    /// Keeps the first trouble. The rest of the action is still judged.
+    pub fn tried(&mut self, result: Result<(), Broken>) {
+        self.broken = self.broken.take().or(result.err());
+    }
+
+    /// What was found and what could not be judged are both told.
+    pub fn outcomes(self) -> Vec<Outcome> {
+        let is_judged = self.broken.is_none() || !self.findings.is_empty();
+        let verdict =
+            is_judged.then(|| Outcome::of(self.findings, "Do not look for another way to do the same thing."));
+        verdict.into_iter().chain(self.broken.map(Outcome::from)).collect()
+    }
+}

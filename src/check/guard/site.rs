@@ -1,0 +1,223 @@
+//! What a guard may look up around a command: the project, home, the temp folders, and what git has not saved.
+//!
+//! Each look-up is made on first use, so a harmless command costs none.
+
+use std::cell::{OnceCell, RefCell};
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::time::UNIX_EPOCH;
+
+use crate::base::{dirs, env, files, paths};
+use crate::git::{self, Git};
+use crate::outcome::Broken;
+use crate::project::Project;
+use crate::secret;
+use crate::shell::{self, Surroundings};
+use crate::turn::Turn;
+
+pub struct Site<'a> {
+    pub project: &'a Project,
+    turn: Option<&'a Turn>,
+    home: OnceCell<Option<PathBuf>>,
+    statuses: RefCell<Vec<(PathBuf, Rc<[Entry]>)>>,
+}
+
+/// A line of `git status`.
+pub struct Entry {
+    /// An ignored folder or a nested repository ends with a slash.
+    pub path: String,
+    pub state: State,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum State {
+    /// With content in the index or the work tree that no commit has. A deletion has none.
+    Changed {
+        unstaged: bool,
+    },
+    Untracked,
+    Ignored,
+}
+
+/// Where a path lies, by how freely it may be deleted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Zone {
+    /// With what to call it.
+    Protected(&'static str),
+    Project,
+    Temporary,
+    Outside,
+}
+
+impl<'a> Site<'a> {
+    pub fn new(project: &'a Project, turn: Option<&'a Turn>) -> Self {
+        Self { project, turn, home: OnceCell::new(), statuses: RefCell::default() }
+    }
+
+    pub fn home(&self) -> Option<&Path> {
+        self.home.get_or_init(|| dirs::home().map(|home| paths::real(&home))).as_deref()
+    }
+
+    /// Whether all that would go with a file is the agent's work of this turn.
+    pub fn is_scratch(&self, path: &Path, state: State) -> bool {
+        let Some((turn, name)) = self.turn.zip(self.project.relative(path)) else { return false };
+        if state != State::Ignored && !path.is_dir() {
+            return turn.is_only_own_work(&name);
+        }
+        // No baseline knows an ignored file or a nested repository, so its age decides. Editing can renew that age,
+        // which is why a file with a credential in it never counts.
+        let born =
+            path.metadata().and_then(|file| file.created()).ok().and_then(|at| at.duration_since(UNIX_EPOCH).ok());
+        let is_empty_of_secrets =
+            || files::read_text(path).is_ok_and(|text| text.is_none_or(|text| secret::redact(&text) == text));
+        born.is_some_and(|born| turn.started() > 0 && born.as_millis() > u128::from(turn.started()))
+            && (!secret::is_credential_path(path) || is_empty_of_secrets())
+    }
+
+    /// For a path from [`locate`].
+    pub fn zone(&self, path: &Path) -> Zone {
+        let below = |path: &Path, folder: &Path| paths::relative(path, folder);
+        let in_home = self.home().and_then(|home| below(path, home));
+        if path.parent().is_none() {
+            return Zone::Protected("the whole disk");
+        } else if in_home.as_deref() == Some("") {
+            return Zone::Protected("the home folder");
+        } else if self.home().is_some_and(|home| below(home, path).is_some()) {
+            return Zone::Protected("a folder that holds the home folder");
+        }
+        // Home may lie inside a temp folder, and on Windows the temp folder lies inside home.
+        let is_temporary = temp_folders().any(|temp| {
+            below(path, &temp).is_some()
+                && (in_home.is_none() || self.home().is_some_and(|home| below(&temp, home).is_some()))
+        });
+        let root = &self.project.root;
+        // The project follows the agent's `cd`: a plain folder under temp is still only that.
+        if is_temporary && self.project.git_dir.is_none() && !root.join(".hookd").exists() {
+            return Zone::Temporary;
+        }
+        match self.project.relative(path).as_deref() {
+            Some("") => Zone::Protected("the whole project"),
+            Some(name) if name == ".git" || name.starts_with(".git/") => Zone::Protected("the project's history"),
+            Some(_) => Zone::Project,
+            None if below(root, path).is_some() => Zone::Protected("a folder that holds the project"),
+            None if self
+                .project
+                .common_dir()
+                .is_some_and(|shared| below(&shared, path).or(below(path, &shared)).is_some()) =>
+            {
+                Zone::Protected("the project's history")
+            }
+            None if is_temporary => Zone::Temporary,
+            None => Zone::Outside,
+        }
+    }
+
+    /// All that a work tree holds and no commit does. One `git status` serves the whole command.
+    pub fn status(&self, root: &Path) -> Result<Rc<[Entry]>, Broken> {
+        if let Some((_, entries)) = self.statuses.borrow().iter().find(|(known, _)| known == root) {
+            return Ok(Rc::clone(entries));
+        }
+        let flags = ["--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored=matching"];
+        let stdout = Git::new(root).run([&["status", "--ignore-submodules=all"][..], &flags].concat())?;
+        let entries: Rc<[Entry]> = git::names(&stdout).iter().filter_map(|line| entry(line)).collect();
+        self.statuses.borrow_mut().push((root.to_owned(), Rc::clone(&entries)));
+        Ok(entries)
+    }
+
+    /// A path as a message names it.
+    pub fn name(&self, path: &Path) -> String {
+        let in_home = self.home().and_then(|home| paths::relative(path, home));
+        match (self.project.relative(path), in_home) {
+            (Some(name), _) if !name.is_empty() => name,
+            (_, Some(name)) if !name.is_empty() => format!("~/{name}"),
+            _ => paths::slashed(path),
+        }
+    }
+}
+
+fn entry(line: &str) -> Option<Entry> {
+    let state = match line.as_bytes() {
+        [b'?', ..] => State::Untracked,
+        [b'!', ..] => State::Ignored,
+        // Both sides of a conflict are in commits, and taking one is how it is resolved.
+        [b'U', ..] | [_, b'U', ..] | [b'A', b'A', ..] | [b' ' | b'D', b' ' | b'D', ..] => return None,
+        [_, unstaged, ..] => State::Changed { unstaged: !matches!(unstaged, b' ' | b'D') },
+        _ => return None,
+    };
+    Some(Entry { path: line.get(3..)?.to_owned(), state })
+}
+
+/// A shell's path as this system writes it. Git Bash has `/c/…` for a drive, and `/tmp` for the temp folder.
+pub fn native(path: &str) -> PathBuf {
+    match path.as_bytes() {
+        [b'/', drive] | [b'/', drive, b'/', ..] if cfg!(windows) && drive.is_ascii_alphabetic() => {
+            format!("{}:/{}", char::from(*drive), path[2..].trim_start_matches('/')).into()
+        }
+        _ if cfg!(windows) && (path == "/tmp" || path.starts_with("/tmp/")) => {
+            std::env::temp_dir().join(path[4..].trim_start_matches('/'))
+        }
+        _ => path.into(),
+    }
+}
+
+/// The entry that a path names: links are resolved, but for the last part, since deleting a link spares its target.
+/// `None` if it cannot be looked up here.
+pub fn locate(path: &str) -> Option<PathBuf> {
+    let found = native(path);
+    if !found.has_root() || !shell::Arg::new(path).is_known() {
+        return None;
+    }
+    Some(match (found.parent(), found.file_name()) {
+        (Some(folder), Some(name)) if found.is_symlink() => paths::real(folder).join(name),
+        _ => paths::real(&found),
+    })
+}
+
+pub fn is_temp_folder(path: &Path) -> bool {
+    temp_folders().any(|temp| temp == path)
+}
+
+fn temp_folders() -> impl Iterator<Item = PathBuf> {
+    let named = ["TMPDIR", "TEMP", "TMP"].into_iter().filter_map(|name| variable(name));
+    let usual = ["/tmp", "/var/tmp", "/dev/shm", "/var/folders"].map(String::from);
+    let windows = variable("LOCALAPPDATA").map(|folder| format!("{folder}/Temp"));
+    let folders = usual.into_iter().chain(named).chain(windows).map(|folder| native(&folder));
+    folders.filter(|folder| folder.is_absolute()).map(|folder| paths::real(&folder))
+}
+
+/// Each system's names for home and temp are known on the others, so a command is judged the same everywhere.
+fn variable(name: &str) -> Option<String> {
+    let home = || dirs::home().map(|home| paths::slashed(&home));
+    match (name, env::get(name)) {
+        ("HOME" | "USERPROFILE", _) => home(),
+        // A secret's value is never taken in, so no message can repeat it.
+        (_, Some(_)) if secret::is_secret_name(name) => Some(shell::PRESENT.into()),
+        (_, Some(value)) => Some(value),
+        ("TEMP", None) => Some("/tmp".to_owned()),
+        ("LOCALAPPDATA", None) => Some(format!("{}/AppData/Local", home()?)),
+        ("APPDATA", None) => Some(format!("{}/AppData/Roaming", home()?)),
+        ("SYSTEMROOT" | "WINDIR", None) => Some("C:/Windows".to_owned()),
+        _ => None,
+    }
+}
+
+/// The agent's shell: it starts in this folder, with the environment that hookd has.
+pub struct AgentShell<'a>(pub &'a Path);
+
+impl Surroundings for AgentShell<'_> {
+    fn directory(&self) -> String {
+        paths::slashed(self.0)
+    }
+
+    fn root(&self) -> String {
+        paths::slashed(&Project::of_folder(self.0).root)
+    }
+
+    fn variable(&self, name: &str) -> Option<String> {
+        variable(name)
+    }
+
+    fn is_directory(&self, path: &str) -> bool {
+        native(path).is_dir()
+    }
+}

@@ -1,0 +1,130 @@
+//! Shell commands that turn hookd down: its own subcommands, and changes to its files.
+
+use std::path::PathBuf;
+
+use super::{Fate, harm, lowering, settings};
+use crate::base::{dirs, files, paths};
+use crate::check::Context;
+use crate::check::guard::reach::{self, Effect, Verb};
+use crate::check::guard::report::Report;
+use crate::check::guard::rules;
+use crate::check::guard::site::{self, Site, Zone};
+use crate::outcome::Broken;
+use crate::shell::{Arg, Call, Options, Script, after_words, listed};
+
+const PACKAGE_MANAGERS: &str = "cargo brew npm pnpm yarn bun pip pip3 pipx uv winget scoop choco apt apt-get mise";
+
+pub fn judge(script: &Script, site: &Site, context: &Context, report: &mut Report) -> Result<(), Broken> {
+    for (index, call) in script.calls.iter().enumerate().filter(|(_, call)| !call.remote) {
+        if let Some(harm) = subcommand(call, site, context) {
+            report.block(rules::TAMPER_COMMAND, call, &harm);
+        }
+        for effect in reach::effects(call, index).into_iter().chain(git_effects(call)) {
+            for path in reached(script, call, &effect, site, context) {
+                let appended;
+                let fate = match &effect.verb {
+                    Verb::Remove { .. } | Verb::Move | Verb::Disable => Fate::Gone,
+                    Verb::Write(Some(text)) if text.is_known() => Fate::Becomes(&text.text),
+                    Verb::Append(Some(text))
+                        if text.is_known() && path.extension().is_some_and(|kind| kind == "toml") =>
+                    {
+                        appended = files::read_text(&path)?.unwrap_or_default() + &text.text;
+                        Fate::Becomes(&appended)
+                    }
+                    _ => Fate::Unknown,
+                };
+                if let Some((rule, harm)) = harm(&path, fate, site, context)? {
+                    report.block(rule, call, &format!("{harm} ({})", site.name(&path)));
+                }
+            }
+        }
+    }
+    Ok(())
+}
+
+fn subcommand(call: &Call, site: &Site, context: &Context) -> Option<String> {
+    let names_hookd =
+        || call.args.iter().any(|arg| listed("hookd hookd-cli", arg.text.split('@').next().unwrap_or("")));
+    if (call.is(PACKAGE_MANAGERS) && call.has("uninstall remove rm un") && names_hookd())
+        || (call.is("claude") && after_words(&call.args, "plugin disable|uninstall|remove").is_some() && names_hookd())
+    {
+        return Some("would remove hookd".to_owned());
+    }
+    if !call.is("hookd hookd-cli") || call.has("--help -h --dry-run") {
+        return None;
+    }
+    let options = Options::posix(&call.args, "--profile --host");
+    let profile = match (options.operand(0), options.operand(1)) {
+        ("allow" | "trust", _) | ("loop", "answer") => {
+            return Some("would give a consent that is the user's to give".to_owned());
+        }
+        ("uninstall", _) => return Some("would switch hookd off".to_owned()),
+        // An event fed in by hand could pass for the user's prompt, and so for their consent.
+        ("run" | "", _) if call.input.is_some() => {
+            return Some("would send hookd an event that no host sent".to_owned());
+        }
+        ("init", _) if !is_trusted_here(call, site, context) => {
+            return Some("would trust a repository, which is the user's to decide".to_owned());
+        }
+        ("init", _) => options.value("--profile")?,
+        ("profile", _) => options.operands.get(1)?,
+        _ => return None,
+    };
+    if !profile.is_known() {
+        return Some("would choose a profile that cannot be seen beforehand".to_owned());
+    }
+    let current = &context.policy.sources;
+    lowering(current, crate::policy::Sources { profile_variable: Some(profile.text.clone()), ..current.clone() })
+}
+
+fn is_trusted_here(call: &Call, site: &Site, context: &Context) -> bool {
+    let folder = site::locate(&call.directory);
+    context.policy.trust.holds()
+        && folder.is_some_and(|folder| crate::project::Project::of_folder(&folder) == *site.project)
+}
+
+/// `git rm`, `git mv`, and taking a file from another commit.
+fn git_effects(call: &Call) -> Vec<Effect> {
+    let Some((_, verb, args)) = call.git().filter(|(_, verb, _)| listed("rm mv checkout restore", verb)) else {
+        return Vec::new();
+    };
+    let options = Options::posix(args, "-s --source -b");
+    let verb = match verb {
+        "rm" | "mv" if !options.has("--cached -n") => Verb::Move,
+        "checkout" if options.operands.len() > 1 && options.operand(0) != "HEAD" => Verb::Edit,
+        "restore" if options.has("-s --source") => Verb::Edit,
+        _ => return Vec::new(),
+    };
+    options.operands.iter().map(|target| Effect { verb: verb.clone(), target: Arg::clone(target) }).collect()
+}
+
+/// The paths that an effect names, and those of hookd's files that it would take with a folder.
+fn reached(script: &Script, call: &Call, effect: &Effect, site: &Site, context: &Context) -> Vec<PathBuf> {
+    let mut found = Vec::new();
+    for selection in reach::selections(script, call, &effect.target) {
+        let Some(path) = site::locate(&selection.path) else {
+            // `rm "$(which hookd)"`
+            let is_binary = selection.path.strip_suffix("/hookd").is_some_and(|folder| Arg::new(folder).is_opaque());
+            found.extend(
+                std::env::current_exe().into_iter().filter(|_| is_binary && effect.target.sources().next().is_some()),
+            );
+            continue;
+        };
+        // Deleting home or the whole project is for `commands` to explain.
+        let is_told_elsewhere =
+            matches!((&selection.filter, &effect.verb), (reach::Filter::Whole, Verb::Remove { .. }))
+                && path.is_dir()
+                && matches!(site.zone(&path), Zone::Protected(_));
+        if path.is_dir() && !is_told_elsewhere {
+            let configs = context.policy.sources.files.iter().map(|source| source.path.clone());
+            let own =
+                configs.chain(settings::all_files(site.project)).chain(dirs::state()).chain(std::env::current_exe());
+            let covered = |file: &PathBuf| file.exists() && selection.covers(file, effect.verb.is_recursive());
+            found.extend(own.map(|file| paths::real(&file)).filter(covered));
+        }
+        if !path.is_dir() || super::own_file(&path, site).is_some() {
+            found.push(path);
+        }
+    }
+    found
+}
