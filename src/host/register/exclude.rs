@@ -1,0 +1,27 @@
+//! Keeps a file that names a path on this machine out of git, without touching the project's `.gitignore`.
+
+use std::io;
+
+use crate::base::files;
+use crate::project::Project;
+
+/// Stands above each line that hookd added, so that it never removes one of the user's.
+const MARK: &str = "# hookd: names a path on this machine\n";
+
+/// Adds or removes hookd's line for a file in `info/exclude`, and says whether that changed anything.
+pub fn set(project: &Project, name: &str, excluded: bool) -> io::Result<bool> {
+    let Some(path) = project.common_dir().map(|folder| folder.join("info").join("exclude")) else { return Ok(false) };
+    let mut bytes = files::read(&path)?.unwrap_or_default();
+    let lines = format!("{MARK}/{name}\n");
+    match memchr::memmem::find(&bytes, lines.as_bytes()) {
+        Some(at) if !excluded => drop(bytes.drain(at..at + lines.len())),
+        None if excluded => {
+            if bytes.last().is_some_and(|&last| last != b'\n') {
+                bytes.push(b'\n');
+            }
+            bytes.extend(lines.bytes());
+        }
+        _ => return Ok(false),
+    }
+    files::write_atomic(&path, bytes).map(|()| true)
+}
