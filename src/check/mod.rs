@@ -12,7 +12,7 @@ pub mod habit;
 pub mod lint;
 pub mod proof;
 mod recheck;
-mod repeat;
+pub mod repeat;
 mod syntax;
 pub mod tool;
 pub mod trial;
