@@ -17,6 +17,10 @@ pub const HOOKD_ROLE: &str = "HOOKD_ROLE";
 pub const HOOKD_TASK: &str = "HOOKD_TASK";
 /// The folder whose settings the host loaded.
 pub const CLAUDE_PROJECT_DIR: &str = "CLAUDE_PROJECT_DIR";
+/// The folder that `diagnose` reads, under the name that the tool which defined its format uses.
+pub const BOUCLE_IMPROVE_DIR: &str = "BOUCLE_IMPROVE_DIR";
+/// Failing that, the folder that holds `improve/`.
+pub const BOUCLE_ROOT: &str = "BOUCLE_ROOT";
 
 /// A variable's value. An empty one counts as unset.
 #[expect(clippy::disallowed_methods, reason = "this is the one reader")]

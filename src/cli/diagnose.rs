@@ -1,12 +1,194 @@
 //! `hookd diagnose`
 
+use std::path::PathBuf;
+
+use anstyle::{AnsiColor, Style};
+use unicode_width::UnicodeWidthStr;
+
 use super::Exit;
+use super::output::{self, BAD, BOLD, DIM, GOOD, WARN, paint};
+use crate::base::{clock, text};
+use crate::insight::diagnose::{self, Diagnosis, Effect, Priority, Regime, Unit};
+use crate::policy::{Policy, Trust};
+use crate::project::Project;
+
+const ISSUES_SHOWN: usize = 5;
+const RECOMMENDATIONS_SHOWN: usize = 12;
+/// Beside each lane of the timeline: the regime's name on the left, its share on the right.
+const LANE_MARGINS: (usize, usize) = (14, 8);
 
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(args_override_self = true)]
+pub struct Args {
+    /// Read signals.jsonl, patterns.json and scoreboard.json from this folder, instead of the journal
+    #[arg(long, value_name = "DIR")]
+    improve_dir: Option<PathBuf>,
+    /// Print JSON, for scripts
+    #[arg(long)]
+    json: bool,
+}
 
 impl Args {
     pub fn run(self) -> anyhow::Result<Exit> {
-        anyhow::bail!("this command is not built yet")
+        let diagnosis = if let Some(folder) = self.improve_dir.or_else(diagnose::folder_from_environment) {
+            Diagnosis::of_folder(&folder)
+        } else {
+            let project = Project::current()?;
+            Diagnosis::of_journal(&project, &Policy::load(&project, Trust::recorded(&project)))
+        };
+        if let (Err(error), true) = (&diagnosis, self.json) {
+            output::json(&serde_json::json!({"error": format!("{error:#}")}))?;
+        }
+        let diagnosis = diagnosis?;
+        if self.json {
+            output::json(&diagnosis.json())?;
+        } else {
+            show(&diagnosis);
+        }
+        diagnosis.warnings.iter().for_each(output::warning);
+        if let Some(lack) = diagnosis.lack_of_data() {
+            anyhow::bail!(lack);
+        }
+        Ok(if diagnosis.found_trouble() { Exit::Found } else { Exit::Fine })
+    }
+}
+
+fn show(diagnosis: &Diagnosis) {
+    if let Some(current) = diagnosis.timeline.current() {
+        let headline = paint(style(current).bold(), current.name());
+        output::line(format_args!("{} {headline}", paint(BOLD, "Regime:")));
+        paragraph("", &diagnosis.overview());
+        output::line("");
+        timeline(diagnosis);
+        basis(diagnosis);
+    }
+    issues(diagnosis);
+    responses(diagnosis);
+    recommendations(diagnosis);
+}
+
+/// A lane for each regime, so that it reads without colour.
+fn timeline(diagnosis: &Diagnosis) {
+    let (timeline, noun, (left, right)) = (&diagnosis.timeline, diagnosis.unit.noun(), LANE_MARGINS);
+    let columns = width().saturating_sub(left + right).max(10);
+    let slices = timeline.slices(columns);
+    let stretch = (columns / slices.len()).clamp(1, 4);
+    for regime in Regime::ALL {
+        let cells = slices.iter().map(|slice| match (slice.share(regime) * 4.0).ceil() {
+            ..=0.0 => paint(DIM, "·".repeat(stretch)),
+            ..=1.0 => paint(style(regime), "▂".repeat(stretch)),
+            ..=2.0 => paint(style(regime), "▄".repeat(stretch)),
+            ..=3.0 => paint(style(regime), "▆".repeat(stretch)),
+            _ => paint(style(regime), "█".repeat(stretch)),
+        });
+        let share = format!("{:.0}%", timeline.share(regime) * 100.0);
+        output::line(format_args!("  {:<12}{} {share:>5}", regime.name(), cells.collect::<String>()));
+    }
+    let (first, last) = timeline.ends();
+    let mut axis = format!("{noun} {first}");
+    if last != first {
+        let room = (slices.len() * stretch).saturating_sub(axis.len());
+        axis += &if room > last.to_string().len() { format!("{last:>room$}") } else { format!(" to {last}") };
+    }
+    output::line(paint(DIM, format_args!("{:left$}{axis}", "")));
+}
+
+/// What an improve folder's verdict rests on.
+fn basis(diagnosis: &Diagnosis) {
+    let Some(original) = &diagnosis.original else { return };
+    let mut basis =
+        vec!["Productive means that no trouble was logged: these files do not measure progress.".to_owned()];
+    basis.extend(diagnosis.last_signal.map(|time| format!("The last signal came {}.", clock::ago(time))));
+    if original.efficiency.by_regime != diagnosis.findings.efficiency.by_regime {
+        basis.push(format!(
+            "Uncorrected, from the {} with a signal: {}, {}% productive.",
+            text::count(original.efficiency.total as usize, "loop"),
+            original.regime.current,
+            original.efficiency.productive_pct,
+        ));
+    }
+    output::line("");
+    paragraph("", &basis.join(" "));
+}
+
+fn issues(diagnosis: &Diagnosis) {
+    let rows = diagnosis.findings.top_issues.iter().take(ISSUES_SHOWN).map(|issue| {
+        let name = if diagnosis.unit == Unit::Turn { issue.title() } else { &issue.fingerprint };
+        let kind = text::cut(&text::one_line(&issue.kind), 12).into_owned();
+        let name = text::cut(&text::one_line(name), width().saturating_sub(30).max(20)).into_owned();
+        let chronic = if issue.is_chronic() { paint(WARN, " (chronic)") } else { String::new() };
+        vec![format!("{:>3}×", issue.count), kind, name + &chronic]
+    });
+    section("Top issues", &rows.collect::<Vec<_>>());
+}
+
+fn responses(diagnosis: &Diagnosis) {
+    let responses = &diagnosis.findings.response_effectiveness;
+    let rows = responses.iter().filter_map(|response| {
+        let effect = response.effect()?;
+        let style = match effect {
+            Effect::Helps => GOOD,
+            Effect::NoEffect => WARN,
+            Effect::Amplifies => BAD,
+            Effect::TooFewSignals | Effect::Retired => DIM,
+        };
+        Some(vec![text::one_line(&response.id), paint(style, effect.phrase()), response.figures(diagnosis.unit)])
+    });
+    let name = if diagnosis.unit == Unit::Turn { "Hooks that spoke up" } else { "Responses" };
+    let helping = responses.iter().filter(|response| response.effective).count();
+    section(&format!("{name}: {helping} of {} shown to help", responses.len()), &rows.collect::<Vec<_>>());
+}
+
+fn recommendations(diagnosis: &Diagnosis) {
+    let all = &diagnosis.findings.recommendations;
+    if !all.is_empty() {
+        output::line(paint(BOLD, "\nWhat to do"));
+    }
+    for advice in all.iter().take(RECOMMENDATIONS_SHOWN) {
+        let style = match advice.priority {
+            Priority::Critical => BAD,
+            Priority::High => WARN,
+            Priority::Medium => DIM,
+        };
+        paragraph(&paint(style, format_args!("  {:<10}", advice.priority.name())), &advice.message);
+    }
+    if all.len() > RECOMMENDATIONS_SHOWN {
+        output::line(format_args!("  and {} more, which `--json` lists", all.len() - RECOMMENDATIONS_SHOWN));
+    }
+}
+
+fn section(title: &str, rows: &[Vec<String>]) {
+    if !rows.is_empty() {
+        output::line(paint(BOLD, format_args!("\n{title}")));
+        output::table(rows);
+    }
+}
+
+/// Words wrapped to the terminal, hanging under a label.
+fn paragraph(label: &str, words: &str) {
+    let indent = text::plain(label).width();
+    let (mut line, mut used) = (label.to_owned(), indent);
+    for word in text::plain(words).split_whitespace() {
+        if used > indent && used + word.width() > width() {
+            output::line(line.trim_end());
+            (line, used) = (" ".repeat(indent), indent);
+        }
+        line.extend([word, " "]);
+        used += word.width() + 1;
+    }
+    output::line(line.trim_end());
+}
+
+fn width() -> usize {
+    output::width().min(120)
+}
+
+fn style(regime: Regime) -> Style {
+    match regime {
+        Regime::Productive => GOOD,
+        Regime::Recovering => AnsiColor::Blue.on_default(),
+        Regime::Stagnating => WARN,
+        Regime::Stuck => AnsiColor::Magenta.on_default(),
+        Regime::Failing => AnsiColor::Red.on_default(),
     }
 }

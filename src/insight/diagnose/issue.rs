@@ -1,0 +1,230 @@
+//! Which problems come up most, and which of them are chronic.
+
+use std::cmp::Reverse;
+use std::collections::{HashMap, HashSet};
+
+use jiff::SignedDuration;
+use serde::Serialize;
+
+use super::log::{Entry, Evidence};
+
+const TOP: usize = 10;
+/// Every chronic issue is listed, up to a number that nobody would work through.
+const MOST_LISTED: usize = 100;
+pub const CHRONIC_ABOVE_SIGNALS: u64 = 10;
+/// Many signals in fewer loops than this are a burst.
+const BURST_BELOW_LOOPS: usize = 3;
+const CHRONIC_AT_LOOPS: usize = 5;
+/// Over a longer stretch, anything comes up five times.
+const WINDOW_LOOPS: u64 = 100;
+/// An issue that has stayed away for this many loops is history.
+const RECENT_LOOPS: u64 = 20;
+/// The same, for an issue of which only a date is known.
+const RECENT_TIME: SignedDuration = SignedDuration::from_hours(30 * 24);
+
+/// What is stated about a fingerprint, apart from its signals.
+#[derive(Clone, Debug)]
+pub struct Pattern {
+    pub fingerprint: String,
+    pub kind: String,
+    pub count: u64,
+    pub first_seen: String,
+    pub last_seen: String,
+    pub status: String,
+    pub response: Option<String>,
+    /// It has been seen to outlast attempts to fix it, whatever its response does elsewhere.
+    pub resists_fixes: bool,
+}
+
+impl Pattern {
+    pub fn named(fingerprint: &str) -> Self {
+        Self {
+            fingerprint: fingerprint.into(),
+            kind: "unknown".into(),
+            count: 0,
+            first_seen: "?".into(),
+            last_seen: "?".into(),
+            status: "unknown".into(),
+            response: None,
+            resists_fixes: false,
+        }
+    }
+}
+
+pub fn is_closed(status: &str) -> bool {
+    status.eq_ignore_ascii_case("resolved") || status.eq_ignore_ascii_case("archived")
+}
+
+#[derive(Debug, Serialize)]
+pub struct Issue {
+    pub fingerprint: String,
+    pub count: u64,
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub status: String,
+    pub first_seen: String,
+    pub last_seen: String,
+    #[serde(flatten)]
+    pub history: Option<History>,
+}
+
+/// What the corrected rules add to an [`Issue`].
+#[derive(Debug, Serialize)]
+pub struct History {
+    /// In how many loops it was seen. Zero when the count is a pattern's word alone.
+    pub loops: usize,
+    pub chronic: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub summary: Option<String>,
+}
+
+impl Issue {
+    fn stated(pattern: &Pattern) -> Self {
+        Self {
+            fingerprint: pattern.fingerprint.clone(),
+            count: pattern.count,
+            kind: pattern.kind.clone(),
+            status: pattern.status.clone(),
+            first_seen: pattern.first_seen.clone(),
+            last_seen: pattern.last_seen.clone(),
+            history: None,
+        }
+    }
+
+    pub fn is_chronic(&self) -> bool {
+        self.history.as_ref().is_some_and(|history| history.chronic)
+    }
+
+    pub fn loops(&self) -> usize {
+        self.history.as_ref().map_or(0, |history| history.loops)
+    }
+
+    /// Its summary, or failing that its fingerprint.
+    pub fn title(&self) -> &str {
+        self.summary().unwrap_or(&self.fingerprint)
+    }
+
+    pub fn summary(&self) -> Option<&str> {
+        self.history.as_ref()?.summary.as_deref()
+    }
+}
+
+/// The open patterns with the highest stated counts.
+pub fn as_stated(patterns: &[Pattern]) -> Vec<Issue> {
+    let mut open: Vec<_> = patterns.iter().filter(|pattern| !is_closed(&pattern.status)).collect();
+    open.sort_by_key(|pattern| Reverse(pattern.count));
+    open.into_iter().take(TOP).map(Issue::stated).collect()
+}
+
+/// An issue's place in the ranking, cheap enough to work out for every fingerprint.
+struct Candidate<'a> {
+    fingerprint: &'a str,
+    count: u64,
+    loops: usize,
+    chronic: bool,
+}
+
+/// The open issues as the log shows them, the chronic ones first.
+pub fn corrected(patterns: &[Pattern], evidence: &Evidence, last_loop: Option<i64>) -> Vec<Issue> {
+    let stated: HashMap<_, _> = patterns.iter().map(|pattern| (pattern.fingerprint.as_str(), pattern)).collect();
+    let logged = evidence.fingerprints().map(|(fingerprint, signals)| from_log(fingerprint, signals, last_loop));
+    let unlogged = patterns
+        .iter()
+        .filter(|pattern| pattern.count > 0 && evidence.about(&pattern.fingerprint).is_empty())
+        .map(|pattern| from_pattern(pattern, evidence));
+    let rank = |best: &mut Vec<Candidate>| {
+        best.sort_by_key(|issue| Reverse((issue.chronic, issue.count)));
+        best.truncate(MOST_LISTED);
+    };
+    let mut best = Vec::new();
+    for candidate in logged.chain(unlogged) {
+        if !stated.get(candidate.fingerprint).is_some_and(|pattern| is_closed(&pattern.status)) {
+            best.push(candidate);
+        }
+        if best.len() == 10 * MOST_LISTED {
+            rank(&mut best);
+        }
+    }
+    rank(&mut best);
+    best.truncate(best.iter().filter(|issue| issue.chronic).count().max(TOP));
+    best.iter().map(|candidate| describe(candidate, stated.get(candidate.fingerprint).copied(), evidence)).collect()
+}
+
+fn from_log<'a>(fingerprint: &'a str, signals: &[Entry], last_loop: Option<i64>) -> Candidate<'a> {
+    let age = |number: Option<i64>| number.zip(last_loop).map_or(0, |(seen, last)| last.abs_diff(seen));
+    let numbers: HashSet<_> = signals.iter().filter_map(|signal| signal.loop_number).collect();
+    let loops = numbers.iter().filter(|number| age(Some(**number)) < WINDOW_LOOPS).count();
+    let count = signals.iter().filter(|signal| age(signal.loop_number) < WINDOW_LOOPS).count() as u64;
+    let is_burst = (1..BURST_BELOW_LOOPS).contains(&loops);
+    let persists = loops >= CHRONIC_AT_LOOPS || (count > CHRONIC_ABOVE_SIGNALS && !is_burst);
+    let chronic = persists && age(numbers.iter().max().copied()) < RECENT_LOOPS;
+    Candidate { fingerprint, count: signals.len() as u64, loops: numbers.len(), chronic }
+}
+
+fn from_pattern<'a>(pattern: &'a Pattern, evidence: &Evidence) -> Candidate<'a> {
+    let is_recent = super::signal_file::parse_time(&pattern.last_seen)
+        .zip(evidence.period)
+        .is_none_or(|(seen, (_, end))| end.duration_since(seen) < RECENT_TIME);
+    let chronic = is_recent && pattern.count > CHRONIC_ABOVE_SIGNALS;
+    Candidate { fingerprint: &pattern.fingerprint, count: pattern.count, loops: 0, chronic }
+}
+
+fn describe(candidate: &Candidate, pattern: Option<&Pattern>, evidence: &Evidence) -> Issue {
+    let unstated = Pattern { status: "open".into(), ..Pattern::named(candidate.fingerprint) };
+    let mut issue = Issue::stated(pattern.unwrap_or(&unstated));
+    let signals = evidence.about(candidate.fingerprint);
+    if let Some(latest) = signals.iter().max_by_key(|signal| (signal.loop_number, signal.kind)) {
+        evidence.names().text(latest.kind).clone_into(&mut issue.kind);
+    }
+    let times = || signals.iter().filter_map(Entry::time);
+    if let Some((first, last)) = times().min().zip(times().max()) {
+        (issue.first_seen, issue.last_seen) = (first.to_string(), last.to_string());
+    }
+    let summary = evidence.summary(candidate.fingerprint).map(str::to_owned);
+    issue.count = candidate.count;
+    issue.history = Some(History { loops: candidate.loops, chronic: candidate.chronic, summary });
+    issue
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::log::{Log, Signal};
+    use super::*;
+
+    fn evidence(issues: &[(&str, Vec<i64>)]) -> Evidence {
+        let mut log = Log::default();
+        for (fingerprint, loops) in issues {
+            for number in loops {
+                log.add(Signal { loop_number: Some(*number), fingerprint, ..Signal::default() });
+            }
+        }
+        log.by_fingerprint()
+    }
+
+    #[test]
+    fn chronic_means_spread_over_loops_and_still_happening() {
+        let evidence = evidence(&[
+            ("history", (1..=30).collect()),
+            ("burst", vec![99; 20]),
+            ("steady", vec![80, 85, 90, 95, 100]),
+            ("", (80..100).collect()),
+        ]);
+        let issues = corrected(&[], &evidence, Some(100));
+        let listed: Vec<_> = issues.iter().map(|issue| (issue.fingerprint.as_str(), issue.is_chronic())).collect();
+        assert_eq!(listed, [("steady", true), ("history", false), ("burst", false)]);
+    }
+
+    #[test]
+    fn the_log_overrules_an_inflated_count() {
+        let patterns = [Pattern { count: 672, ..Pattern::named("a") }];
+        let issues = corrected(&patterns, &evidence(&[("a", vec![1, 2])]), Some(2));
+        assert_eq!((issues[0].count, issues[0].is_chronic()), (2, false));
+    }
+
+    #[test]
+    fn chronic_issues_are_not_cut_off_at_the_top_ten() {
+        let names: Vec<_> = (0..12).map(|number| format!("issue-{number}")).collect();
+        let issues: Vec<_> = names.iter().map(|name| (name.as_str(), (1..=5).collect())).collect();
+        assert_eq!(corrected(&[], &evidence(&issues), Some(5)).len(), 12);
+    }
+}

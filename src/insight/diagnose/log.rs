@@ -1,0 +1,176 @@
+//! Signals held compactly. A log can run to millions of lines, so each text is stored once and a
+//! signal is a few numbers.
+
+use std::collections::HashMap;
+use std::num::NonZeroI64;
+
+use jiff::Timestamp;
+use xxhash_rust::xxh3::xxh3_64;
+
+/// Summaries only label the top issues, so a log of endless one-off signals need not keep them all.
+const MAX_SUMMARIES: usize = 20_000;
+const MAX_SUMMARY_CHARACTERS: usize = 200;
+
+/// One observation about one loop.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Signal<'a> {
+    pub loop_number: Option<i64>,
+    pub kind: &'a str,
+    /// Shared by the signals about one problem. May be empty.
+    pub fingerprint: &'a str,
+    pub source: &'a str,
+    pub summary: &'a str,
+    pub time: Option<Timestamp>,
+    /// Worth listing, but no sign of being stuck however often it comes: the work went on.
+    pub incidental: bool,
+}
+
+/// A text's place in a [`Log`].
+#[derive(Clone, Copy, Debug, Eq, Hash, Ord, PartialEq, PartialOrd)]
+pub struct Name(u32);
+
+impl Name {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// A [`Signal`] as it is stored.
+#[derive(Clone, Copy, Debug)]
+pub struct Entry {
+    pub loop_number: Option<i64>,
+    pub kind: Name,
+    pub fingerprint: Name,
+    pub source: Name,
+    pub incidental: bool,
+    seconds: Option<NonZeroI64>,
+}
+
+impl Entry {
+    pub fn time(&self) -> Option<Timestamp> {
+        Timestamp::from_second(self.seconds?.get()).ok()
+    }
+}
+
+/// Every distinct text, end to end in one buffer.
+#[derive(Debug, Default)]
+pub struct Names {
+    text: String,
+    ends: Vec<usize>,
+    by_hash: HashMap<u64, Name>,
+}
+
+impl Names {
+    fn add(&mut self, text: &str) -> Name {
+        *self.by_hash.entry(xxh3_64(text.as_bytes())).or_insert_with(|| {
+            self.text.push_str(text);
+            self.ends.push(self.text.len());
+            Name(self.ends.len() as u32 - 1)
+        })
+    }
+
+    pub fn find(&self, text: &str) -> Option<Name> {
+        self.by_hash.get(&xxh3_64(text.as_bytes())).copied()
+    }
+
+    pub fn text(&self, name: Name) -> &str {
+        let start = name.index().checked_sub(1).map_or(0, |before| self.ends[before]);
+        &self.text[start..self.ends[name.index()]]
+    }
+
+    pub fn count(&self) -> usize {
+        self.ends.len()
+    }
+}
+
+/// Signals as they are collected, in any order.
+#[derive(Debug, Default)]
+pub struct Log {
+    names: Names,
+    entries: Vec<Entry>,
+    summaries: HashMap<Name, String>,
+}
+
+impl Log {
+    pub fn add(&mut self, signal: Signal) {
+        let known = self.names.count();
+        let fingerprint = self.names.add(signal.fingerprint);
+        let recurs = fingerprint.index() < known;
+        let room = if recurs { 2 * MAX_SUMMARIES } else { MAX_SUMMARIES };
+        if !signal.summary.is_empty() && self.summaries.len() < room {
+            self.summaries
+                .entry(fingerprint)
+                .or_insert_with(|| signal.summary.chars().take(MAX_SUMMARY_CHARACTERS).collect());
+        }
+        self.entries.push(Entry {
+            loop_number: signal.loop_number,
+            kind: self.names.add(signal.kind),
+            fingerprint,
+            source: self.names.add(signal.source),
+            incidental: signal.incidental,
+            seconds: signal.time.and_then(|time| NonZeroI64::new(time.as_second())),
+        });
+    }
+
+    pub fn count(&self) -> usize {
+        self.entries.len()
+    }
+
+    pub fn count_without_loop(&self) -> usize {
+        self.entries.iter().filter(|entry| entry.loop_number.is_none()).count()
+    }
+
+    /// The signals of each loop that has any, in ascending order.
+    pub fn loops(&mut self) -> (&Names, impl Iterator<Item = (i64, &[Entry])>) {
+        self.entries.sort_unstable_by_key(|entry| entry.loop_number);
+        let loops = self
+            .entries
+            .chunk_by(|a, b| a.loop_number == b.loop_number)
+            .filter_map(|signals| Some((signals[0].loop_number?, signals)));
+        (&self.names, loops)
+    }
+
+    pub fn by_fingerprint(mut self) -> Evidence {
+        self.entries.sort_unstable_by_key(|entry| entry.fingerprint);
+        let seconds = || self.entries.iter().filter_map(|entry| entry.seconds);
+        let time = |seconds: NonZeroI64| Timestamp::from_second(seconds.get()).ok();
+        let period = seconds().min().and_then(time).zip(seconds().max().and_then(time));
+        Evidence { log: self, period }
+    }
+}
+
+/// A finished log, in which to look up what is claimed about a fingerprint.
+#[derive(Debug)]
+pub struct Evidence {
+    log: Log,
+    /// The times of the first and the last signal.
+    pub period: Option<(Timestamp, Timestamp)>,
+}
+
+impl Evidence {
+    pub fn names(&self) -> &Names {
+        &self.log.names
+    }
+
+    pub fn about(&self, fingerprint: &str) -> &[Entry] {
+        let Some(name) = self.log.names.find(fingerprint) else {
+            return &[];
+        };
+        let entries = &self.log.entries;
+        let start = entries.partition_point(|entry| entry.fingerprint < name);
+        &entries[start..entries.partition_point(|entry| entry.fingerprint <= name)]
+    }
+
+    /// Each fingerprint with its signals. Signals without one are left out.
+    pub fn fingerprints(&self) -> impl Iterator<Item = (&str, &[Entry])> {
+        self.log
+            .entries
+            .chunk_by(|a, b| a.fingerprint == b.fingerprint)
+            .map(|signals| (self.log.names.text(signals[0].fingerprint), signals))
+            .filter(|(fingerprint, _)| !fingerprint.is_empty())
+    }
+
+    pub fn summary(&self, fingerprint: &str) -> Option<&str> {
+        self.log.summaries.get(&self.log.names.find(fingerprint)?).map(String::as_str)
+    }
+}

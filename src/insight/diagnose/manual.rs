@@ -1,0 +1,69 @@
+//! Signals that a person or a script records. They are users' data, kept beside the journal in the format of an
+//! improve folder's `signals.jsonl`. Each belongs to the turn that began last before it.
+
+use std::io;
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+use serde_json::json;
+
+use super::log::Signal;
+use super::signal_file;
+use super::skipped::Skipped;
+use crate::base::{clock, text};
+use crate::journal::{self, fingerprint, log::Log};
+use crate::project::Project;
+
+/// The types of signal that the format names.
+pub const KINDS: [&str; 6] = ["friction", "failure", "waste", "stagnation", "silence", "surprise"];
+
+pub struct Recorded {
+    kind: String,
+    fingerprint: String,
+    source: String,
+    summary: String,
+    pub time: Option<Timestamp>,
+}
+
+impl Recorded {
+    pub fn in_loop(&self, loop_number: Option<i64>) -> Signal<'_> {
+        let Self { kind, fingerprint, source, summary, time } = self;
+        Signal { loop_number, kind, fingerprint, source, summary, time: *time, incidental: false }
+    }
+}
+
+/// Stores a signal, without credentials, and gives its fingerprint. With no `name`, one is made from the summary.
+pub fn record(project: &Project, kind: &str, summary: &str, name: Option<&str>) -> io::Result<String> {
+    let storable = |words: &str| journal::storable(&text::one_line(words));
+    let summary = storable(summary);
+    let fingerprint = name.map_or_else(|| format!("manual:{}", fingerprint::of(&summary)), storable);
+    let line = json!({
+        "hookd_format": signal_file::VERSION,
+        "ts": clock::format(clock::now()),
+        "type": kind.to_lowercase(),
+        "source": "manual",
+        "summary": summary,
+        "fingerprint": fingerprint,
+    });
+    // Never full: what somebody took the trouble to record is not thrown away.
+    Log { path: path(project)?, full: u64::MAX }.append(&line)?;
+    Ok(fingerprint)
+}
+
+pub(super) fn read(project: &Project, skipped: &mut Skipped) -> io::Result<Vec<Recorded>> {
+    let mut signals = Vec::new();
+    signal_file::read(&path(project)?, skipped, |signal| {
+        signals.push(Recorded {
+            kind: signal.kind.into(),
+            fingerprint: signal.fingerprint.into(),
+            source: signal.source.into(),
+            summary: signal.summary.into(),
+            time: signal.time,
+        });
+    })?;
+    Ok(signals)
+}
+
+fn path(project: &Project) -> io::Result<PathBuf> {
+    Ok(project.state()?.join(signal_file::NAME))
+}

@@ -1,0 +1,176 @@
+//! Reads `signals.jsonl` a line at a time, so that its size does not matter.
+
+use std::borrow::Cow;
+use std::io::{self, BufRead, BufReader, Read};
+use std::path::Path;
+
+use jiff::Timestamp;
+use jiff::civil::DateTime;
+use jiff::tz::TimeZone;
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use super::log::Signal;
+use super::skipped::Skipped;
+use crate::base::{self, files};
+
+pub const NAME: &str = "signals.jsonl";
+/// The format of the signals that `hookd signal` writes. Other producers state none.
+pub const VERSION: u64 = 1;
+
+/// Only the loop number has to be of one type: any other field is used as whatever text it has.
+#[derive(Deserialize)]
+struct Line<'a> {
+    #[serde(borrow)]
+    hookd_format: Option<&'a RawValue>,
+    #[serde(borrow, rename = "loop")]
+    loop_number: Option<&'a RawValue>,
+    #[serde(borrow)]
+    loop_num: Option<&'a RawValue>,
+    #[serde(borrow, rename = "type")]
+    kind: Option<&'a RawValue>,
+    #[serde(borrow)]
+    fingerprint: Option<&'a RawValue>,
+    #[serde(borrow)]
+    source: Option<&'a RawValue>,
+    #[serde(borrow)]
+    summary: Option<&'a RawValue>,
+    #[serde(borrow)]
+    ts: Option<&'a RawValue>,
+}
+
+/// A file that does not exist has no signals.
+pub fn read(path: &Path, skipped: &mut Skipped, each: impl FnMut(Signal)) -> io::Result<()> {
+    let mut file = match fs_err::File::open(path) {
+        Err(error) if files::is_absent(&error) => return Ok(()),
+        file => BufReader::with_capacity(64 << 10, file?),
+    };
+    // Windows PowerShell's `>>` writes UTF-16.
+    if let [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] = file.fill_buf()? {
+        let mut bytes = Vec::new();
+        file.read_to_end(&mut bytes)?;
+        return read_lines(base::text::decode(&bytes).as_bytes(), skipped, each);
+    }
+    read_lines(file, skipped, each)
+}
+
+fn read_lines(mut file: impl BufRead, skipped: &mut Skipped, mut each: impl FnMut(Signal)) -> io::Result<()> {
+    let mut line = Vec::new();
+    let mut number = 0_u64;
+    while file.read_until(b'\n', &mut line)? > 0 {
+        number += 1;
+        if let Err(reason) = read_line(&line, &mut each) {
+            skipped.record(NAME, reason, || format!("line {number}"));
+        }
+        line.clear();
+    }
+    Ok(())
+}
+
+fn read_line(bytes: &[u8], each: &mut impl FnMut(Signal)) -> Result<(), &'static str> {
+    // Joining files leaves byte-order marks at the start of later lines too.
+    let line = str::from_utf8(bytes).map_err(|_| "not UTF-8")?.trim_start_matches('\u{feff}').trim();
+    if line.is_empty() {
+        return Ok(());
+    }
+    if !line.starts_with('{') {
+        return Err("not a JSON object");
+    }
+    let line: Line = serde_json::from_str(line).map_err(|_| "not one whole JSON object")?;
+    if text(line.hookd_format).parse().is_ok_and(|version: u64| version > VERSION) {
+        return Err("written by a newer hookd");
+    }
+    let loop_number = line.loop_number.or(line.loop_num).map(|number| number.get().parse()).transpose();
+    let kind = text(line.kind);
+    let kind = match kind.trim() {
+        "" => Cow::Borrowed("unknown"),
+        kind if kind.contains(char::is_uppercase) => Cow::Owned(kind.to_lowercase()),
+        kind => Cow::Borrowed(kind),
+    };
+    each(Signal {
+        loop_number: loop_number.map_err(|_| "`loop` is not an integer")?,
+        kind: &kind,
+        fingerprint: &text(line.fingerprint),
+        source: &text(line.source),
+        summary: &text(line.summary),
+        time: parse_time(&text(line.ts)),
+        incidental: false,
+    });
+    Ok(())
+}
+
+fn text(value: Option<&RawValue>) -> Cow<'_, str> {
+    let json = value.map_or("", RawValue::get);
+    match json.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
+        Some(inner) if inner.contains('\\') => serde_json::from_str(json).map_or(Cow::Borrowed(inner), Cow::Owned),
+        Some(inner) => Cow::Borrowed(inner),
+        None => Cow::Borrowed(json),
+    }
+}
+
+/// An ISO 8601 time or date. One without an offset is UTC, as the format says.
+pub fn parse_time(text: &str) -> Option<Timestamp> {
+    if text.is_empty() {
+        return None;
+    }
+    text.parse().ok().or_else(|| TimeZone::UTC.to_timestamp(text.parse::<DateTime>().ok()?).ok())
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn read_all(bytes: &[u8]) -> (Vec<String>, Skipped) {
+        let (mut signals, mut skipped) = (Vec::new(), Skipped::default());
+        let each =
+            |signal: Signal| signals.push(format!("{:?} {} {}", signal.loop_number, signal.kind, signal.fingerprint));
+        read_lines(bytes, &mut skipped, each).unwrap();
+        (signals, skipped)
+    }
+
+    #[test]
+    fn reads_every_producers_spelling() {
+        for (line, signal) in [
+            ("\u{feff}{\"loop\": 1, \"type\": \"waste\", \"fingerprint\": \"a\"}\r\n", "Some(1) waste a"),
+            (
+                r#"{"loop_num": 0, "type": " Failure ", "fingerprint": 404, "ts": 17, "summary": null}"#,
+                "Some(0) failure 404",
+            ),
+            (r#"{"loop": null, "fingerprint": "\ube4c\ub4dc"}"#, "None unknown 빌드"),
+        ] {
+            let (signals, skipped) = read_all(line.as_bytes());
+            assert_eq!((signals, skipped.count()), (vec![signal.to_owned()], 0));
+        }
+    }
+
+    #[test]
+    fn says_what_it_skipped_and_where() {
+        let file = b"[]\n\n7\n{\"loop\": 1.5}\n{\"summary\": \"caf\xe9\"}\n{\"hookd_format\": 2}\n{\"loop\": 3, \"ty";
+        let (signals, skipped) = read_all(file);
+        assert_eq!((signals.len(), skipped.count()), (0, 6));
+        assert_eq!(
+            skipped.into_warnings(),
+            [
+                "signals.jsonl: skipped line 1 and 1 more: not a JSON object",
+                "signals.jsonl: skipped line 4: `loop` is not an integer",
+                "signals.jsonl: skipped line 5: not UTF-8",
+                "signals.jsonl: skipped line 6: written by a newer hookd",
+                "signals.jsonl: skipped line 7: not one whole JSON object",
+            ]
+        );
+    }
+
+    proptest! {
+        #![proptest_config(crate::base::seeded())]
+
+        #[test]
+        fn every_line_is_either_read_or_counted(
+            lines in prop::collection::vec(r#"\{?("(loop|type|ts|fingerprint)": ?("[a-z\\0-9é]{0,4}"|-?[0-9.e]{1,22}|null|\[\]),?){1,3}\}?"#, 0..8),
+        ) {
+            let (signals, skipped) = read_all(lines.join("\n").as_bytes());
+            prop_assert_eq!(signals.len() as u64 + skipped.count(), lines.len() as u64);
+        }
+    }
+}

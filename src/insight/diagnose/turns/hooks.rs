@@ -1,0 +1,124 @@
+//! hookd's own hooks as responses: how often each ran, whether it was heeded, and whether it is still alive.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+
+use crate::base::clock;
+use crate::check::proof;
+use crate::insight::diagnose::response::Response;
+use crate::insight::diagnose::{Issue, Priority, Recommendation};
+use crate::journal::Record;
+use crate::outcome::Verdict;
+use crate::policy::{Hook, Policy};
+use crate::project::Project;
+
+/// After two weeks of nothing but passes, a dead hook and a clean project look alike.
+const PROOF_LASTS_MILLIS: u64 = 14 * 24 * 3_600_000;
+
+#[derive(Debug, Default)]
+pub struct HookHistory {
+    /// Checks that were not skipped.
+    pub runs: u64,
+    pub failed: u64,
+    pub broken: u64,
+    /// The cause, if its latest check could not run.
+    pub broken_by: Option<String>,
+    /// In milliseconds since the epoch.
+    pub last_rejection: Option<u64>,
+    /// Its first pass since then.
+    passing_since: Option<u64>,
+    /// Distinct problems that it raised.
+    problems: u64,
+    /// Alarms about those problems that came to nothing.
+    unheeded: u64,
+}
+
+impl HookHistory {
+    /// Whether a proof or a rejection at this time still shows that a hook is alive.
+    pub fn is_recent(time: u64) -> bool {
+        clock::now().saturating_sub(time) < PROOF_LASTS_MILLIS
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Hooks(BTreeMap<String, HookHistory>);
+
+impl Hooks {
+    pub fn get(&self, hook: &str) -> Option<&HookHistory> {
+        self.0.get(hook)
+    }
+
+    pub(super) fn add(&mut self, record: &Record, time: Option<Timestamp>) {
+        let now = time.and_then(|time| time.as_millisecond().try_into().ok());
+        for check in &record.checks {
+            let history = self.0.entry(check.hook.clone()).or_default();
+            history.runs += u64::from(check.outcome != Verdict::Skipped);
+            match check.outcome {
+                Verdict::Skipped => {}
+                Verdict::Pass => {
+                    (history.passing_since, history.broken_by) = (history.passing_since.or(now), None);
+                }
+                Verdict::Fail => {
+                    history.failed += 1;
+                    (history.last_rejection, history.passing_since, history.broken_by) = (now, None, None);
+                }
+                Verdict::Broken => {
+                    history.broken += 1;
+                    history.broken_by = Some(check.detail.iter().flat_map(|detail| detail.lines().next()).collect());
+                }
+            }
+        }
+    }
+
+    /// Counts one problem that a hook raised, and how many of its alarms about it came to nothing.
+    pub(super) fn credit(&mut self, hook: &str, unheeded: u64) {
+        let history = self.0.entry(hook.into()).or_default();
+        history.problems += 1;
+        history.unheeded += unheeded;
+    }
+
+    pub(super) fn responses(&self, policy: &Policy) -> Vec<Response> {
+        let spoke = self.0.iter().filter(|(_, history)| history.problems > 0);
+        let responses = spoke.map(|(id, history)| Response {
+            id: id.clone(),
+            before: history.problems as f64,
+            after: history.unheeded as f64,
+            status: if policy.hook(id).is_some_and(|hook| hook.active) { "active" } else { "retired" }.into(),
+            sample: Some(history.problems),
+            ..Response::default()
+        });
+        responses.collect()
+    }
+
+    /// About the active hooks that may be checking nothing. One that is already among the chronic `issues` is left out.
+    pub fn advice(&self, project: &Project, policy: &Policy, issues: &[Issue]) -> Vec<Recommendation> {
+        let advise = |hook: &Hook| {
+            let (id, history) = (&hook.id, self.get(&hook.id)?);
+            if let Some(cause) = &history.broken_by {
+                let is_told =
+                    issues.iter().any(|issue| issue.is_chronic() && issue.fingerprint == unchecked_fingerprint(id));
+                let message = format!(
+                    "`{id}` could not run, so work is going unchecked: {cause}. `hookd selftest` gives the remedy."
+                );
+                return (!is_told).then(|| Recommendation::new(Priority::High, "broken_hook", message));
+            }
+            let last_proof = proof::last(project, id);
+            let is_stale =
+                |since: &u64| !HookHistory::is_recent(*since) && !last_proof.is_some_and(HookHistory::is_recent);
+            let since = clock::ago(history.passing_since.filter(is_stale)?);
+            let proven = last_proof
+                .map_or("has never been proven".into(), |time| format!("was last proven {}", clock::ago(time)));
+            let remedy =
+                if hook.built_in.is_none() && hook.canary.is_none() { "Give it a `canary`, then run" } else { "Run" };
+            let message =
+                format!("`{id}` has passed everything since {since} and {proven}. {remedy} `hookd selftest`.");
+            Some(Recommendation::new(Priority::Medium, "unproven_hook", message))
+        };
+        policy.hooks.iter().filter(|hook| hook.active).filter_map(advise).collect()
+    }
+}
+
+pub(super) fn unchecked_fingerprint(hook: &str) -> String {
+    format!("unchecked:{hook}")
+}
