@@ -1,1 +1,0 @@
-//! The real agent clients, against a scripted model.
