@@ -19,7 +19,9 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> anyhow::Result<Exit> {
         let (project, scope) = (Project::current()?, self.scope.scope());
-        lint::stop_workers((scope != Scope::User).then_some(&project));
+        if let Err(error) = lint::stop_workers((scope != Scope::User).then_some(&project)) {
+            output::warning(format!("the ESLint workers were not stopped, and will end when idle: {error}"));
+        }
         for change in register::remove(&project, &self.hosts, scope) {
             let change = change?;
             change.apply(&project)?;

@@ -18,6 +18,7 @@ use std::{fmt, thread};
 
 use self::capture::Capture;
 pub use self::find::{find, project_dirs};
+pub use self::platform::{end_detached, has_ended};
 use crate::base::{clock, env, text};
 use crate::outcome::Broken;
 

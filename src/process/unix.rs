@@ -26,11 +26,30 @@ pub fn exit_code(status: ExitStatus) -> Result<i32, String> {
 }
 
 pub fn detach(mut command: Command) -> io::Result<u32> {
-    // SAFETY: `setsid` is safe to call between fork and exec, and the closure does nothing else.
+    // SAFETY: `fcntl` and `setsid` are safe to call between fork and exec, and the closure does nothing else.
     unsafe {
-        command.pre_exec(|| if libc::setsid() < 0 { Err(io::Error::last_os_error()) } else { Ok(()) });
+        command.pre_exec(|| {
+            // Whoever started hookd may wait for every pipe that it passed down to close.
+            for descriptor in 3..256 {
+                libc::fcntl(descriptor, libc::F_SETFD, libc::FD_CLOEXEC);
+            }
+            if libc::setsid() < 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
+        });
     }
     Ok(command.spawn()?.id())
+}
+
+/// Whether a program that this process detached has ended.
+pub fn has_ended(id: u32) -> bool {
+    // SAFETY: with no place given for the status, `waitpid` touches no memory.
+    unsafe { libc::waitpid(id.cast_signed(), std::ptr::null_mut(), libc::WNOHANG) != 0 }
+}
+
+/// Ends a detached program and its group. The caller must know that the id is still that program's.
+pub fn end_detached(id: u32) {
+    if let Ok(group @ 2..) = i32::try_from(id) {
+        signal(&[-group], libc::SIGKILL);
+    }
 }
 
 impl Tree {
