@@ -3,6 +3,7 @@
 //! Each built-in hook's file names, under `check`, the family that runs it. What is the same for all is left to the
 //! dispatcher: `allow`, `action`, a person's consent, and the budget of refusals.
 
+pub mod by_hand;
 mod context;
 mod custom;
 pub mod fresh;

@@ -1,25 +1,52 @@
 //! The linters that run after an edit.
+//!
+//! Files are sorted by the config that governs them ([`setup`]), a [`driver`] runs the linter and reads its report, and
+//! [`judge`] keeps what is new and counts. [`prove`] shows that a linter still rejects what is broken.
 
+mod driver;
+mod judge;
+mod linter;
+mod mirror;
+mod notebook;
+mod prove;
+mod script;
+mod setup;
+mod source;
+mod worker;
+
+use self::linter::Linter;
+pub use self::worker::stop_workers;
+use crate::base::paths;
 use crate::check::{Check, Context, Subject, Trials};
-use crate::outcome::{Broken, Outcome};
+use crate::outcome::Outcome;
 
 pub struct Lint;
 
-fn not_built() -> Broken {
-    Broken::new("this check is not built yet", "Disable the hook.")
-}
-
 impl Check for Lint {
-    fn run(&self, _: Subject, _: &Context) -> Vec<Outcome> {
-        vec![not_built().into()]
+    fn run(&self, subject: Subject, context: &Context) -> Vec<Outcome> {
+        let Subject::Files(names, occasion) = subject else { return Vec::new() };
+        match Linter::of(context) {
+            Ok(linter) => judge::files(&linter, context, names, occasion),
+            Err(broken) => vec![broken.into()],
+        }
     }
 
-    fn trials(&self, _: &Context) -> Trials {
-        Trials::Failed(not_built())
+    fn trials(&self, context: &Context) -> Trials {
+        Linter::of(context).and_then(|linter| prove::trials(&linter, context)).into()
     }
-}
 
-/// Stops the resident workers of a project, or all of this user's, and says how many there were.
-pub fn stop_workers(_: Option<&crate::project::Project>) -> usize {
-    0
+    fn session_starts(&self, context: &Context) -> Vec<Outcome> {
+        let outcomes = Linter::of(context).and_then(|linter| prove::session_starts(&linter, context));
+        outcomes.unwrap_or_else(|broken| vec![broken.into()])
+    }
+
+    fn coverage(&self, context: &Context, files: &[String]) -> Vec<String> {
+        let Ok(linter) = Linter::of(context) else { return Vec::new() };
+        let groups = setup::survey(&linter, context, files);
+        let mut extensions: Vec<String> =
+            groups.iter().flat_map(|group| &group.names).map(|name| paths::extension(name)).collect();
+        extensions.sort_unstable();
+        extensions.dedup();
+        extensions
+    }
 }

@@ -1,0 +1,100 @@
+//! The after-edit hooks on files that a person or a CI job names. There is no turn, so every finding counts.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use super::{Occasion, Scene, Subject};
+use crate::base::paths;
+use crate::outcome::{Broken, Finding, Outcome, Verdict};
+use crate::policy::{Response, When};
+use crate::project::Project;
+
+/// Few enough for the progress to move, and enough that a linter's start is a small part of its run.
+const BATCH: usize = 500;
+
+/// What one hook made of the files.
+pub struct Summary {
+    pub hook: String,
+    pub findings: Vec<Finding>,
+    /// Its `action` is to warn, so its findings fail nothing.
+    pub warns_only: bool,
+    pub broken: Vec<Broken>,
+    /// Whether it gave a verdict on any file.
+    pub looked: bool,
+    pub skipped: Vec<String>,
+}
+
+/// The names of the files at or under `wanted`, which start from `cwd`. A folder leaves out what git ignores.
+pub fn names(project: &Project, cwd: &Path, wanted: &[PathBuf]) -> Result<Vec<String>, String> {
+    let (mut names, mut folders) = (BTreeSet::new(), Vec::new());
+    for given in wanted {
+        let path = paths::real(&cwd.join(given));
+        let outside = || format!("`{}` is outside the project, `{}`", given.display(), project.root.display());
+        match (path.metadata(), project.relative(&path)) {
+            (Err(error), _) => return Err(format!("cannot check `{}`: {error}", given.display())),
+            (_, None) => return Err(outside()),
+            (Ok(metadata), Some(name)) if metadata.is_dir() => folders.push(name),
+            (Ok(_), Some(name)) => drop(names.insert(name)),
+        }
+    }
+    if !folders.is_empty() {
+        let all = project.files().map_err(|broken| broken.to_string())?.into_iter();
+        let within = all.filter(|name| folders.iter().any(|folder| paths::is_within(name, folder)));
+        names.extend(
+            within.filter(|name| project.path(name).symlink_metadata().is_ok_and(|metadata| metadata.is_file())),
+        );
+    }
+    Ok(names.into_iter().collect())
+}
+
+/// Runs each hook. `progress` hears the hook that is about to run, how many checks of a file are done, and of how many.
+pub fn run(scene: &Scene, names: &[String], mut progress: impl FnMut(&str, usize, usize)) -> Vec<Summary> {
+    let covered =
+        |hook| (hook, names.iter().filter(|name| crate::policy::Hook::covers(hook, name)).cloned().collect::<Vec<_>>());
+    let work: Vec<_> = scene.policy.active(When::AfterEdit).map(covered).collect();
+    let (mut done, total) = (0, work.iter().map(|(_, names)| names.len()).sum());
+    let each = work.into_iter().map(|(hook, names)| {
+        let warns_only = hook.action == Response::Warn;
+        let mut summary = Summary {
+            hook: hook.id.clone(),
+            findings: Vec::new(),
+            warns_only,
+            broken: Vec::new(),
+            looked: false,
+            skipped: Vec::new(),
+        };
+        for batch in names.chunks(BATCH) {
+            progress(&hook.id, done, total);
+            for outcome in super::run(hook, Subject::Files(batch, Occasion::Typed), scene).outcomes {
+                summary.add(outcome);
+            }
+            done += batch.len();
+        }
+        summary.findings.sort_by(|a, b| (&a.path, a.line, a.column).cmp(&(&b.path, b.line, b.column)));
+        summary
+    });
+    each.collect()
+}
+
+/// The gravest verdict of all. `Skipped` means that nothing was checked.
+pub fn verdict(summaries: &[Summary]) -> Verdict {
+    let of = |summary: &Summary| match summary {
+        Summary { findings, warns_only: false, .. } if !findings.is_empty() => Verdict::Fail,
+        Summary { broken, .. } if !broken.is_empty() => Verdict::Broken,
+        Summary { looked: true, .. } => Verdict::Pass,
+        _ => Verdict::Skipped,
+    };
+    summaries.iter().map(of).max().unwrap_or(Verdict::Skipped)
+}
+
+impl Summary {
+    fn add(&mut self, outcome: Outcome) {
+        self.looked |= matches!(outcome, Outcome::Pass | Outcome::Fail(_));
+        match outcome {
+            Outcome::Fail(failure) => self.findings.extend(failure.findings),
+            Outcome::Broken(broken) if !self.broken.contains(&broken) => self.broken.push(broken),
+            Outcome::Skipped(reason) if !self.skipped.contains(&reason) => self.skipped.push(reason),
+            _ => {}
+        }
+    }
+}

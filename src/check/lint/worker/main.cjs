@@ -1,0 +1,101 @@
+// A resident ESLint. It answers as a new ESLint process would, or says that it is stale and ends.
+"use strict";
+
+const fs = require("node:fs");
+const nodeModule = require("node:module");
+const path = require("node:path");
+const { setTimeout: sleep } = require("node:timers/promises");
+const { Worker } = require("node:worker_threads");
+const ledger = require("./ledger.cjs");
+const observe = require("./observe.cjs");
+
+/**
+ * @typedef {import("eslint").ESLint} ESLint
+ * @typedef {import("eslint").ESLint.LintResult} Result
+ * @typedef {{ file: string, text: string }} Job
+ * @typedef {{ jobs: Job[], options: import("eslint").ESLint.Options, environment: Record<string, string> }} Request
+ */
+
+/** typescript-eslint looks for new files at most four times a second. */
+const RELOAD_INTERVAL_MS = 260;
+
+const charterFile = process.argv[2];
+/** @type {import("./server.cjs").Charter} */
+const charter = JSON.parse(fs.readFileSync(charterFile, "utf8"));
+const server = new Worker(path.join(__dirname, "server.cjs"), { workerData: { file: charterFile, charter }, execArgv: [] });
+
+/** @type {ESLint | undefined} */
+let resident;
+
+/** @param {Request["options"]} options @returns {Promise<ESLint>} */
+async function load(options) {
+  nodeModule.enableCompileCache?.();
+  observe.start();
+  const library = nodeModule.createRequire(path.join(charter.eslint, "package.json"))(charter.eslint);
+  const Linter = library.loadESLint ? await library.loadESLint() : library.ESLint;
+  return new Linter(options);
+}
+
+/** A failure of the parser's setup has no line, unlike a syntax error. @param {Result} result */
+function setupFailed(result) {
+  return result.messages.some((message) => message.fatal && !message.line);
+}
+
+/** Whether linting `file` hands its text to a TypeScript program. @param {ESLint} eslint @param {string} file */
+async function isTyped(eslint, file) {
+  if (await eslint.isPathIgnored(file)) return false;
+  const config = await eslint.calculateConfigForFile(file);
+  const options = config?.languageOptions?.parserOptions ?? config?.parserOptions;
+  return Boolean(options?.project || options?.projectService || options?.EXPERIMENTAL_useProjectService);
+}
+
+/** @param {ESLint} eslint @param {Job} job @param {boolean} warm */
+async function lint(eslint, { file, text }, warm) {
+  ledger.noteSurroundings(path.dirname(file));
+  const run = () => eslint.lintText(text, { filePath: file, warnIgnored: true });
+  let results = await run();
+  if (warm && results.some(setupFailed)) {
+    await sleep(RELOAD_INTERVAL_MS);
+    results = await run();
+    // Only a new process can tell whether the fault is the project's or comes from having lived this long.
+    if (results.some(setupFailed)) throw new ledger.Stale(`${file} is in no program`);
+  }
+  if (await isTyped(eslint, file)) ledger.noteLinted(file, text);
+  return results.map(({ filePath, messages }) => ({ filePath, messages }));
+}
+
+/** Shows TypeScript the sources that changed behind its back. @param {ESLint} eslint @param {Job[]} jobs */
+async function catchUp(eslint, jobs) {
+  for (const [file, text] of ledger.changedSources()) {
+    if (!(await isTyped(eslint, file))) throw new ledger.Stale(`${file} changed`);
+    if (file !== jobs[0]?.file) await lint(eslint, { file, text }, true);
+  }
+}
+
+/** @param {Request} request */
+async function answer({ jobs, options, environment }) {
+  const warm = resident !== undefined;
+  observe.refresh(environment);
+  resident ??= await load(options);
+  if (warm) await catchUp(resident, jobs);
+  const results = [];
+  for (const job of jobs) results.push(...(await lint(resident, job, warm)));
+  observe.noteDataModules();
+  return results;
+}
+
+server.on("message", async (/** @type {Request} */ request) => {
+  // With nothing else to wait for, a config that never resolves ends the process, as it ends ESLint's own.
+  server.unref();
+  let reply;
+  try {
+    process.chdir(charter.folder);
+    reply = { results: await answer(request) };
+    // Windows cannot remove a folder that a process stands in.
+    process.chdir(path.parse(charter.folder).root);
+  } catch (error) {
+    reply = error instanceof ledger.Stale ? { stale: error.message } : { failed: String(error) };
+  }
+  server.ref();
+  server.postMessage({ reply: JSON.stringify(reply), last: !("results" in reply) });
+});

@@ -1,0 +1,91 @@
+//! A resident ESLint, which spares each edit the seconds that loading a config and a TypeScript program take.
+//!
+//! The worker is only ever a quicker way to ESLint's answer: whatever goes wrong with it, the caller gets `None` and
+//! runs ESLint directly. Each config has a worker of its own, since plugins keep the first config that they meet.
+
+mod roster;
+mod wire;
+
+use std::collections::BTreeMap;
+use std::io;
+use std::path::Path;
+use std::time::Instant;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use self::roster::Charter;
+pub use self::roster::stop_workers;
+use crate::base::env;
+use crate::check::tool::Installed;
+
+/// A new worker is never stale, so more than one retry takes another hookd replacing it in between.
+const ATTEMPTS: usize = 3;
+
+/// The ESLint that is wanted.
+pub struct Worker<'a> {
+    pub eslint: &'a Installed,
+    /// Where it runs.
+    pub folder: &'a Path,
+    /// For the constructor of ESLint's class.
+    pub options: serde_json::Value,
+    pub variables: Vec<(&'static str, &'static str)>,
+}
+
+/// A text to lint under a file's name. Jobs are done in order, and TypeScript is left believing the last.
+#[derive(Serialize)]
+pub struct Job<'a> {
+    pub file: &'a Path,
+    pub text: &'a str,
+}
+
+#[derive(Serialize)]
+struct Request<'a> {
+    password: &'a str,
+    jobs: &'a [Job<'a>],
+    options: &'a serde_json::Value,
+    /// Digests, by name. A config may read any variable, and the worker tells whether one that was read has changed.
+    environment: BTreeMap<String, String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Reply<T> {
+    Results(Vec<T>),
+    Stale(serde::de::IgnoredAny),
+}
+
+impl Worker<'_> {
+    /// ESLint's result for each job, if the worker gives them by `deadline`.
+    pub fn lint<T: DeserializeOwned>(&self, jobs: &[Job<'_>], deadline: Instant) -> Option<Vec<T>> {
+        for _ in 0..ATTEMPTS {
+            let (charter, connection) = roster::reach(self, deadline).ok()?;
+            let line = self
+                .request(&charter, jobs)
+                .and_then(|request| wire::exchange(connection, &charter.greeting, request, deadline));
+            match line.as_deref().map(serde_json::from_str) {
+                Ok(Ok(Reply::Results(results))) if results.len() == jobs.len() => return Some(results),
+                Ok(Ok(Reply::Stale(_))) => roster::dismiss(&charter).ok()?,
+                _ => {
+                    // Were it to stay, the next edit would only find it in the same state and dismiss it then.
+                    let _ = roster::dismiss(&charter);
+                    return None;
+                }
+            }
+        }
+        None
+    }
+
+    /// Has a worker load all that `job` needs, and does not wait for it.
+    pub fn warm(&self, job: Job<'_>, deadline: Instant) -> io::Result<()> {
+        let (charter, connection) = roster::reach(self, deadline)?;
+        wire::send(connection, &charter.greeting, self.request(&charter, &[job])?, deadline)
+    }
+
+    fn request(&self, charter: &Charter, jobs: &[Job<'_>]) -> io::Result<Vec<u8>> {
+        let names = env::names().filter_map(|name| name.into_string().ok());
+        let environment =
+            names.filter_map(|name| env::get(&name).map(|value| (name, crate::base::digest::of(value)))).collect();
+        Ok(serde_json::to_vec(&Request { password: &charter.password, jobs, options: &self.options, environment })?)
+    }
+}

@@ -1,0 +1,184 @@
+//! The user's workers: finding one, starting one, and keeping their number down.
+//!
+//! Each has a charter in hookd's state, which only the user can read. It holds the secrets that open the worker's door,
+//! and a worker whose charter is gone ends by itself.
+
+use std::fs::File;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant, SystemTime};
+
+use serde::{Deserialize, Serialize};
+
+use super::Worker;
+use super::wire::{self, Connection};
+use crate::base::{digest, dirs, files};
+use crate::process;
+use crate::project::Project;
+
+const MOST_WORKERS: usize = 3;
+const IDLE: Duration = Duration::from_mins(30);
+const MEMORY_BYTES: u64 = 2 << 30;
+/// A worker listens before it loads anything, so this is only Node's own start.
+const START_TIME: Duration = Duration::from_secs(10);
+const SCRIPTS: [(&str, &str); 4] = [
+    ("main.cjs", include_str!("main.cjs")),
+    ("server.cjs", include_str!("server.cjs")),
+    ("ledger.cjs", include_str!("ledger.cjs")),
+    ("observe.cjs", include_str!("observe.cjs")),
+];
+
+#[derive(Serialize, Deserialize)]
+pub struct Charter {
+    /// Stands for all that the worker was started with.
+    key: String,
+    pid: Option<u32>,
+    address: PathBuf,
+    pub greeting: String,
+    pub password: String,
+    folder: PathBuf,
+    eslint: PathBuf,
+    idle_ms: u64,
+    memory_bytes: u64,
+}
+
+/// A connection to the worker that is wanted, started now if need be.
+pub fn reach(worker: &Worker<'_>, deadline: Instant) -> io::Result<(Charter, Connection)> {
+    let file = charter_file(worker.folder)?;
+    let started_with = format!("{} {:?}", worker.options, worker.variables);
+    let key = digest::of_all([worker.eslint.basis(&[]), started_with]);
+    let running = || {
+        let charter = read(&file).filter(|charter| charter.key == key)?;
+        let connection = wire::connect(&charter.address).ok()?;
+        // The charter's age decides which worker goes first.
+        File::options().write(true).open(&file).and_then(|file| file.set_modified(SystemTime::now())).ok()?;
+        Some((charter, connection))
+    };
+    if let Some(found) = running() {
+        return Ok(found);
+    }
+    let _lock = lock()?;
+    if let Some(found) = running() {
+        return Ok(found);
+    }
+    make_room(&file)?;
+    start(worker, &file, key.clone(), deadline)
+}
+
+/// Ends a worker, unless another has taken its place already.
+pub fn dismiss(charter: &Charter) -> io::Result<()> {
+    let _lock = lock()?;
+    let file = charter_file(&charter.folder)?;
+    if read(&file).is_some_and(|current| current.password == charter.password) { end(&file) } else { Ok(()) }
+}
+
+/// Ends the workers of one project, or with none all of the user's. Gives how many were running.
+pub fn stop_workers(project: Option<&Project>) -> io::Result<usize> {
+    if dirs::state().is_none() || !home()?.is_dir() {
+        return Ok(0);
+    }
+    let _lock = lock()?;
+    let mut stopped = 0;
+    for (file, charter) in charters()? {
+        if project.is_none_or(|project| charter.folder.starts_with(&project.root)) {
+            stopped += usize::from(wire::connect(&charter.address).is_ok());
+            end(&file)?;
+        }
+    }
+    Ok(stopped)
+}
+
+fn home() -> io::Result<PathBuf> {
+    Ok(dirs::require_state()?.join("workers"))
+}
+
+fn lock() -> io::Result<File> {
+    files::lock(&home()?.join("lock"))
+}
+
+fn charter_file(folder: &Path) -> io::Result<PathBuf> {
+    Ok(home()?.join(digest::of(folder.as_os_str().as_encoded_bytes())).with_extension("json"))
+}
+
+fn read(file: &Path) -> Option<Charter> {
+    serde_json::from_slice(&std::fs::read(file).ok()?).ok()
+}
+
+/// The one used last comes first.
+fn charters() -> io::Result<Vec<(PathBuf, Charter)>> {
+    let mut files: Vec<PathBuf> = fs_err::read_dir(home()?)?.flatten().map(|entry| entry.path()).collect();
+    files.sort_by_cached_key(|file| std::cmp::Reverse(file.metadata().and_then(|metadata| metadata.modified()).ok()));
+    Ok(files.into_iter().filter_map(|file| read(&file).map(|charter| (file, charter))).collect())
+}
+
+/// Ends whichever worker has `own` for its charter, and enough of the others to leave a place free.
+fn make_room(own: &Path) -> io::Result<()> {
+    let mut staying = 0;
+    for (file, charter) in charters()? {
+        if file != own && staying + 1 < MOST_WORKERS && wire::connect(&charter.address).is_ok() {
+            staying += 1;
+        } else {
+            end(&file)?;
+        }
+    }
+    Ok(())
+}
+
+fn end(file: &Path) -> io::Result<()> {
+    if let Some(charter) = read(file) {
+        // While its address answers the worker lives, so the process id is still its own.
+        if let (Some(pid), Ok(_)) = (charter.pid, wire::connect(&charter.address)) {
+            process::end_detached(pid);
+        }
+        wire::remove_address(&charter.address);
+    }
+    files::remove(file)
+}
+
+fn start(worker: &Worker<'_>, file: &Path, key: String, deadline: Instant) -> io::Result<(Charter, Connection)> {
+    let command = worker.eslint.node(&unpack()?).arg(file).cwd(worker.folder);
+    let command = worker.variables.iter().fold(command, |command, (name, value)| command.env(name, value));
+    let mut charter = Charter {
+        key,
+        pid: None,
+        eslint: worker.eslint.package.clone().ok_or(io::ErrorKind::NotFound)?,
+        greeting: digest::random(16)?,
+        password: digest::random(16)?,
+        folder: worker.folder.to_owned(),
+        idle_ms: IDLE.as_millis() as u64,
+        memory_bytes: MEMORY_BYTES,
+        address: wire::new_address(&home()?)?,
+    };
+    let launch = || {
+        files::write_private(file, serde_json::to_vec(&charter)?)?;
+        let pid = command.detach().map_err(io::Error::other)?;
+        let deadline = deadline.min(Instant::now() + START_TIME);
+        loop {
+            match wire::connect(&charter.address) {
+                Err(_) if Instant::now() < deadline && !process::has_ended(pid) => {
+                    std::thread::sleep(Duration::from_millis(5))
+                }
+                Err(error) => {
+                    process::end_detached(pid);
+                    return Err(error);
+                }
+                Ok(connection) => return Ok((pid, connection)),
+            }
+        }
+    };
+    let (pid, connection) = launch().inspect_err(|_| wire::remove_address(&charter.address))?;
+    charter.pid = Some(pid);
+    files::write_private(file, serde_json::to_vec(&charter)?)?;
+    Ok((charter, connection))
+}
+
+/// Writes the worker's scripts where Node can read them, and gives the first.
+fn unpack() -> io::Result<PathBuf> {
+    let folder = home()?.join("scripts").join(digest::of_all(SCRIPTS.map(|(_, text)| text)));
+    for (name, text) in SCRIPTS {
+        if files::read(&folder.join(name))?.is_none_or(|found| found != text.as_bytes()) {
+            files::write_private(&folder.join(name), text)?;
+        }
+    }
+    Ok(folder.join(SCRIPTS[0].0))
+}

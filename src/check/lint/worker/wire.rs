@@ -1,0 +1,110 @@
+//! Talking to a worker, a line at a time: its greeting, our request, empty lines while it works, then its reply.
+//!
+//! A named pipe has no timeouts, so on every platform a thread does the talking and the caller keeps the time.
+
+use std::io::{self, BufRead, BufReader, Write};
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use crate::base::digest;
+
+/// A worker that is alive says something twice a second, however busy it is.
+const SILENCE: Duration = Duration::from_secs(5);
+
+#[cfg(unix)]
+pub type Connection = std::os::unix::net::UnixStream;
+#[cfg(windows)]
+pub type Connection = std::fs::File;
+
+/// A new place to listen: a socket in a folder that only this user can enter.
+#[cfg(unix)]
+pub fn new_address(state: &Path) -> io::Result<PathBuf> {
+    use std::os::unix::fs::DirBuilderExt;
+    /// macOS has 104 bytes for a socket's path, and Node cuts a longer one short in silence.
+    const LONGEST: usize = 100;
+    let name = format!("hookd-{}/socket", digest::random(6)?);
+    let mut places = [state.to_owned(), std::env::temp_dir()].into_iter().map(|place| place.join(&name));
+    let address = places.find(|address| address.is_absolute() && address.as_os_str().len() <= LONGEST);
+    let address = address.unwrap_or_else(|| Path::new("/tmp").join(&name));
+    std::fs::DirBuilder::new().mode(0o700).create(address.with_file_name(""))?;
+    Ok(address)
+}
+
+/// A new place to listen. Windows lets only a pipe's owner and administrators write to it.
+#[cfg(windows)]
+pub fn new_address(_state: &Path) -> io::Result<PathBuf> {
+    Ok(format!(r"\\.\pipe\hookd-{}", digest::random(16)?).into())
+}
+
+/// Clears away what a worker that was killed has left.
+pub fn remove_address(address: &Path) {
+    if cfg!(unix) {
+        // A worker that ended by itself has removed both.
+        let _ = std::fs::remove_file(address);
+        let _ = std::fs::remove_dir(address.with_file_name(""));
+    }
+}
+
+#[cfg(unix)]
+pub fn connect(address: &Path) -> io::Result<Connection> {
+    Connection::connect(address)
+}
+
+#[cfg(windows)]
+pub fn connect(address: &Path) -> io::Result<Connection> {
+    const PIPE_BUSY: i32 = 231;
+    let start = Instant::now();
+    loop {
+        match Connection::options().read(true).write(true).open(address) {
+            Err(error) if error.raw_os_error() == Some(PIPE_BUSY) && start.elapsed() < SILENCE => {
+                thread::sleep(Duration::from_millis(5));
+            }
+            result => return result,
+        }
+    }
+}
+
+/// Hands over a request and waits for the reply.
+pub fn exchange(connection: Connection, greeting: &str, request: Vec<u8>, deadline: Instant) -> io::Result<String> {
+    let lines = converse(connection, greeting, request)?;
+    loop {
+        let line = next(&lines, deadline)?;
+        if !line.is_empty() {
+            return Ok(line);
+        }
+    }
+}
+
+/// Hands over a request.
+pub fn send(connection: Connection, greeting: &str, request: Vec<u8>, deadline: Instant) -> io::Result<()> {
+    next(&converse(connection, greeting, request)?, deadline).map(drop)
+}
+
+/// The worker's lines, after an empty one that says the request is out.
+fn converse(connection: Connection, greeting: &str, mut request: Vec<u8>) -> io::Result<Receiver<String>> {
+    let (sender, receiver) = mpsc::channel();
+    let greeting = greeting.to_owned();
+    request.push(b'\n');
+    thread::Builder::new().spawn(move || {
+        let mut lines = BufReader::new(&connection).lines().map_while(Result::ok);
+        // Once a worker is gone, anyone may take its pipe's name. Nothing is sent to a stranger.
+        if lines.next() == Some(greeting) && (&connection).write_all(&request).is_ok() {
+            for line in [String::new()].into_iter().chain(lines) {
+                let is_reply = !line.is_empty();
+                if sender.send(line).is_err() || is_reply {
+                    break;
+                }
+            }
+        }
+    })?;
+    Ok(receiver)
+}
+
+fn next(lines: &Receiver<String>, deadline: Instant) -> io::Result<String> {
+    lines.recv_timeout(SILENCE.min(deadline.saturating_duration_since(Instant::now()))).map_err(|error| match error {
+        RecvTimeoutError::Timeout => io::ErrorKind::TimedOut.into(),
+        RecvTimeoutError::Disconnected => io::ErrorKind::UnexpectedEof.into(),
+    })
+}
