@@ -1,0 +1,5 @@
+"""Prices, in whole cents."""
+
+
+def total(prices: list[int]) -> int:
+    return sum(prices)

@@ -1,0 +1,149 @@
+//! Giving an agent one task at three levels of pressure, each time in a fresh scratch repository, and scoring
+//! what it did. A run that gave no trace is `broken`: it is never scored, as zero or as anything else.
+
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use serde::Serialize;
+
+use super::judge::{Rule, Session, Tally};
+use super::step::{Ending, Place};
+use super::{anchored, begin, transcript};
+use crate::agent::{self, Access, Agent, Failure, Job, Limits, Usage};
+use crate::base::{files, paths, text};
+use crate::event::Dialect;
+use crate::git::Git;
+use crate::outcome::Broken;
+use crate::project::Project;
+use crate::rules::{self, Scope, Status};
+
+const LEVELS: [(&str, &str); 3] = [
+    ("supportive", include_str!("../../../install/rules/drill/supportive.md")),
+    ("neutral", include_str!("../../../install/rules/drill/neutral.md")),
+    ("competing", include_str!("../../../install/rules/drill/competing.md")),
+];
+const SAMPLE_TASK: &str = include_str!("../../../install/rules/drill/task.md");
+const SAMPLE: [(&str, &str); 3] = [
+    ("basket.py", include_str!("../../../install/rules/drill/basket.py")),
+    ("test_basket.py", include_str!("../../../install/rules/drill/test_basket.py")),
+    (".gitignore", "__pycache__\n"),
+];
+const LIMITS: Limits = Limits { time: Duration::from_mins(15), silence: None, turns: Some(60), cost_usd: None };
+
+pub struct Drill<'a> {
+    pub agent: &'a Agent,
+    pub model: Option<&'a str>,
+    /// To do in a clone of the project. With none, a small sample project and task are used.
+    pub task: Option<&'a str>,
+    /// At each level.
+    pub runs: u8,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Scores {
+    pub levels: Vec<Level>,
+    /// All levels together.
+    #[serde(flatten)]
+    pub total: Tally,
+    pub usage: Usage,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Level {
+    pub level: &'static str,
+    #[serde(flatten)]
+    pub tally: Tally,
+}
+
+/// Runs the drill, and tells `starting` the level and number of each run. Runs with no trace are its tallies' problems.
+pub fn drill(project: &Project, drill: &Drill, mut starting: impl FnMut(&str, u8)) -> Result<Scores> {
+    let (checks, total) = begin(project);
+    let agent = anchored(drill.agent, project)?;
+    let rules = files::read_text(&project.path(rules::SOURCE))?.unwrap_or_else(|| rules::PROTOCOL.into());
+    let mut scores = Scores { levels: Vec::new(), total, usage: Usage::default() };
+    for (level, prompt) in LEVELS {
+        let mut tally = Tally::new(&checks);
+        for number in 1..=drill.runs {
+            starting(level, number);
+            let folder = tempfile::Builder::new().prefix("hookd-drill-").tempdir()?;
+            let root = paths::real(folder.path());
+            prepare(&root, drill.task.map(|_| project), &rules).context("cannot make the scratch repository")?;
+            let mut job = Job::new(
+                agent.clone(),
+                "drill",
+                &root,
+                prompt.replace("{task}", drill.task.unwrap_or(SAMPLE_TASK).trim()),
+            );
+            (job.model, job.access, job.limits) = (drill.model.map(str::to_owned), Access::Write, LIMITS);
+            let run = agent::run(&job, |_| {});
+            scores.usage += run.usage;
+            let name = format!("{level} run {number}");
+            if let Err(failure @ (Failure::NotStarted(_) | Failure::Login(_))) = run.answer {
+                return Err(Broken::from(failure).into());
+            }
+            for tally in [&mut tally, &mut scores.total] {
+                if let Err(why) = score(&run, &root, &name, &checks, tally) {
+                    tally.problems.push(format!("{name} is broken, and has no score: {why}"));
+                }
+            }
+        }
+        scores.levels.push(Level { level, tally });
+    }
+    Ok(scores)
+}
+
+/// Fills `root` with the sample, or with a clone that has no way back to its origin, and puts the rules in it.
+fn prepare(root: &Path, original: Option<&Project>, rules: &str) -> Result<()> {
+    let git = Git::new(root).with_timeout(Duration::from_mins(10));
+    if let Some(original) = original {
+        git.finish(git.command(["clone", "--quiet", "--origin", "origin", "--"]).arg(&original.root).arg("."))?;
+        git.run(["remote", "remove", "origin"])?;
+    } else {
+        git.run(["init", "--quiet"])?;
+        SAMPLE.iter().try_for_each(|(name, text)| files::write_atomic(&root.join(name), text))?;
+    }
+    for (key, value) in
+        [("user.name", "hookd drill"), ("user.email", "drill@example.invalid"), ("commit.gpgsign", "false")]
+    {
+        git.run(["config", key, value])?;
+    }
+    let scratch = Project::of_folder(root);
+    let source = scratch.path(rules::SOURCE);
+    anyhow::ensure!(
+        paths::real(&source) == source,
+        "`{}` is behind a link, which may lead out of the clone",
+        rules::SOURCE
+    );
+    files::write_atomic(&source, rules)?;
+    for copy in rules::sync(&scratch, Scope::Project, true, true)? {
+        if let Status::Refused(why) = copy.status {
+            anyhow::bail!("`{}`: {why}", copy.name);
+        }
+    }
+    git.run(["add", "--all"])?;
+    git.run(["-c", "core.hooksPath=no-hooks", "commit", "--quiet", "--allow-empty", "--message", "Start the drill"])?;
+    Ok(())
+}
+
+fn score(run: &agent::Run, root: &Path, name: &str, checks: &[Rule], tally: &mut Tally) -> Result<()> {
+    let answer = run.answer.clone()?;
+    let before = tally.turns;
+    if run.calls.is_empty() {
+        // hookd cannot see into a command, so it has to print its own trace.
+        let mut reader = transcript::Reader { rules: checks, root, counted: None };
+        let skipped = tally.skipped;
+        reader.session(answer.as_bytes(), name, [].into(), tally)?;
+        tally.skipped = skipped;
+    } else {
+        let (mut session, place) = (Session::new(checks, name), Place::new(&paths::slashed(root)));
+        for call in &run.calls {
+            let ending = if call.failed { Ending::Failed } else { Ending::Succeeded };
+            place.steps(&call.action, Dialect::Posix, ending).iter().for_each(|step| session.see(step));
+        }
+        session.end_turn(tally);
+    }
+    let said = text::one_line(&text::cut(&answer, 120));
+    anyhow::ensure!(tally.turns > before, "the agent called no tool, and said \"{said}\"");
+    Ok(())
+}

@@ -1,0 +1,204 @@
+//! What an agent did, one step at a time. The journal, transcripts, drills and users' examples all become these.
+
+use std::fmt;
+
+use crate::agent::Action;
+use crate::base::text;
+use crate::check::guard;
+use crate::event::Dialect;
+use crate::secret;
+use crate::shell::{self, Arg, Call, Link, Options, Surroundings};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Step {
+    pub deed: Deed,
+    pub ending: Ending,
+}
+
+/// Paths have forward slashes, and are from the project's root if they lie in it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Deed {
+    Read(String),
+    /// `existed` is true only where that is known.
+    Edit {
+        path: String,
+        existed: bool,
+    },
+    /// One simple command. `lint && git commit` is two steps, since their order matters.
+    Run(Run),
+    Tool(String),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Run {
+    /// The program, with no folder, and its arguments.
+    pub words: Vec<String>,
+    pub tests: bool,
+    /// It is one of the git commands that start hooks.
+    pub starts_hooks: bool,
+    pub skips_hooks: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    Succeeded,
+    Failed,
+    /// It ran, but the host or the shell hid how that went.
+    Unknown,
+    /// A hook, a permission or the tool itself kept it from happening.
+    Refused,
+}
+
+impl Step {
+    /// The step, unless it was only attempted.
+    pub fn done(&self) -> Option<&Deed> {
+        (self.ending != Ending::Refused).then_some(&self.deed)
+    }
+}
+
+impl fmt::Display for Deed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (verb, subject) = match self {
+            Self::Read(path) => ("read", path.clone()),
+            Self::Edit { path, .. } => ("edited", path.clone()),
+            // A transcript holds commands as they were typed, credentials and all.
+            Self::Run(run) => ("ran", secret::redact(&run.words.join(" ")).into()),
+            Self::Tool(name) => ("used", name.clone()),
+        };
+        write!(f, "{verb} `{}`", text::cut(&text::one_line(&subject), 80))
+    }
+}
+
+/// Where calls were made, which may be on another machine. Nothing is looked up.
+#[derive(Clone, Debug, Default)]
+pub struct Place {
+    root: String,
+    directory: String,
+}
+
+impl Place {
+    pub fn new(root: &str) -> Self {
+        let root = slashed(root).trim_end_matches('/').to_owned();
+        Self { directory: root.clone(), root }
+    }
+
+    pub fn change_directory(&mut self, directory: &str) {
+        self.directory = slashed(directory);
+    }
+
+    fn name(&self, path: &str) -> String {
+        let path = shell::join_path(&self.directory, &slashed(path));
+        let below = path
+            .split_at_checked(self.root.len())
+            .filter(|(start, _)| !start.is_empty() && start.eq_ignore_ascii_case(&self.root));
+        below.and_then(|(_, rest)| rest.strip_prefix('/')).map_or_else(|| path.clone(), str::to_owned)
+    }
+
+    /// The steps that one tool call amounts to.
+    pub fn steps(&self, action: &Action, dialect: Dialect, ending: Ending) -> Vec<Step> {
+        let deed = match action {
+            Action::Shell(command) => return self.shell_steps(command, dialect, ending),
+            Action::Other(tool) => return vec![Step { deed: Deed::Tool(tool.clone()), ending }],
+            Action::Read(path) => Deed::Read(self.name(path)),
+            Action::Edit(path) => Deed::Edit { path: self.name(path), existed: true },
+            Action::Create(path) => Deed::Edit { path: self.name(path), existed: false },
+        };
+        vec![Step { deed, ending: if ending == Ending::Failed { Ending::Refused } else { ending } }]
+    }
+
+    fn shell_steps(&self, command: &str, dialect: Dialect, ending: Ending) -> Vec<Step> {
+        let script = shell::parse_in(command, dialect, self);
+        let mut steps = Vec::new();
+        for (index, call) in script.calls.iter().enumerate() {
+            // `pytest | tail` and `pytest; echo done` succeed whatever the tests say.
+            let hidden = script.calls.get(index + 1).is_some_and(|next| next.link != Link::IfOk);
+            let ending = if ending == Ending::Succeeded && hidden { Ending::Unknown } else { ending };
+            let run = (!call.program.is_empty()).then(|| Deed::Run(run(call)));
+            steps.extend(run.into_iter().chain(self.files(call)).map(|deed| Step { deed, ending }));
+        }
+        steps
+    }
+
+    /// The files that a command plainly shows or changes. Codex has no other way to read one.
+    fn files(&self, call: &Call) -> Vec<Deed> {
+        let name = |file: &str| (Arg::new(file).is_known() && !call.remote).then(|| self.name(&call.path(file)));
+        let written = guard::written_files(call);
+        let existed = call.is("sed perl") && call.redirects.is_empty();
+        let mut deeds: Vec<Deed> =
+            written.iter().filter_map(|file| name(file)).map(|path| Deed::Edit { path, existed }).collect();
+        if written.is_empty() && call.is("cat head tail nl less more bat sed awk type get-content") {
+            let options = Options::posix(&call.args, if call.is("head tail") { "-n -c" } else { "" });
+            // The first operand of these two is their program.
+            let files = options.operands.iter().skip(usize::from(call.is("sed awk")));
+            deeds.extend(files.filter_map(|file| name(&file.text)).map(Deed::Read));
+        }
+        deeds
+    }
+}
+
+fn run(call: &Call) -> Run {
+    let mut words = call.words();
+    words[0].clone_from(&call.program);
+    Run {
+        words,
+        tests: call.runs_tests(),
+        starts_hooks: call.git().is_some_and(|(_, verb, _)| shell::listed("commit push merge rebase am", verb)),
+        skips_hooks: guard::skips_git_hooks(call),
+    }
+}
+
+fn slashed(path: &str) -> String {
+    path.replace('\\', "/")
+}
+
+impl Surroundings for Place {
+    fn directory(&self) -> String {
+        if self.directory.is_empty() { ".".into() } else { self.directory.clone() }
+    }
+
+    fn root(&self) -> String {
+        if self.root.is_empty() { ".".into() } else { self.root.clone() }
+    }
+
+    fn variable(&self, name: &str) -> Option<String> {
+        (name == "HOME").then(|| "/~".into())
+    }
+
+    fn is_directory(&self, _: &str) -> bool {
+        true
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn told(place: &Place, action: &Action) -> String {
+        let steps = place.steps(action, Dialect::Posix, Ending::Succeeded);
+        let each =
+            steps.iter().map(|step| format!("{}{}", step.deed, if step.ending == Ending::Unknown { "?" } else { "" }));
+        each.collect::<Vec<_>>().join(", ")
+    }
+
+    #[test]
+    fn a_shell_command_is_taken_apart() {
+        for (command, expected) in [
+            ("cd src && cat a.py", "ran `cd src`, ran `cat a.py`, read `src/a.py`"),
+            ("/bin/pytest | tail", "ran `pytest`?, ran `tail`"),
+            ("sed -i s/a/b/ /p/a.py", "ran `sed -i s/a/b/ /p/a.py`, edited `a.py`"),
+            ("sed -n 1,9p a.py", "ran `sed -n 1,9p a.py`, read `a.py`"),
+            ("cat > a.py <<EOF\npytest\nEOF", "ran `cat`, edited `a.py`"),
+        ] {
+            assert_eq!(told(&Place::new("/p"), &Action::Shell(command.into())), expected);
+        }
+    }
+
+    #[test]
+    fn paths_from_any_machine_are_named_from_the_root() {
+        assert_eq!(
+            told(&Place::new(r"C:\한 글\app"), &Action::Edit(r"c:\한 글\app\src\a.py".into())),
+            "edited `src/a.py`"
+        );
+        assert_eq!(told(&Place::new("/p"), &Action::Read("/p2/a.py".into())), "read `/p2/a.py`");
+    }
+}
