@@ -12,7 +12,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         writeln!(
             code,
             "BuiltIn {{ id: {id:?}, description: {}, check: {}, when: &{:?}, strength: {}, files: &{:?}, \
-             exclude: &{:?}, timeout: {:?}, source: {source:?} }},",
+             exclude: &{:?}, timeout: {:?}, action: {:?}, source: {source:?} }},",
             required(&id, &table, "description")?,
             required(&id, &table, "check")?,
             strings(&table, "when"),
@@ -20,6 +20,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             strings(&table, "files"),
             strings(&table, "exclude"),
             table.get("timeout").and_then(Value::as_str),
+            table.get("action").and_then(Value::as_str),
         )?;
     }
     code.push_str("];\npub static PROFILES: &[BuiltInProfile] = &[\n");

@@ -157,7 +157,7 @@ pub struct Call {
     pub action: Action,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Action {
     Edit(Vec<Edit>),
     Shell { command: String, dialect: Dialect },
@@ -166,7 +166,7 @@ pub enum Action {
 }
 
 /// The language of a shell command.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Dialect {
     Posix,
     PowerShell,
@@ -174,14 +174,14 @@ pub enum Dialect {
 }
 
 /// A tool that shows the agent what files hold.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Read {
     /// A file, or for a search also a folder.
     pub path: PathBuf,
     pub search: Option<Search>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Search {
     pub pattern: String,
     /// Narrows the search to some files.
@@ -191,7 +191,7 @@ pub struct Search {
 }
 
 /// A change to one file. A move is a [`Change::Delete`] and an edit that names it in `from`.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Edit {
     pub path: PathBuf,
     pub from: Option<PathBuf>,
@@ -200,7 +200,7 @@ pub struct Edit {
     pub previous: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Change {
     /// The whole new text.
     Write(String),
@@ -211,7 +211,7 @@ pub enum Change {
     Opaque(String),
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Replacement {
     /// Empty to append.
     pub old: String,

@@ -88,6 +88,12 @@ impl Project {
         Ok(dirs::require_state()?.join("projects").join(format!("{name}-{digest}")))
     }
 
+    /// Whether a merge, rebase or cherry-pick has stopped half-way.
+    pub fn is_merging(&self) -> bool {
+        let signs = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REBASE_HEAD", "SQUASH_MSG"];
+        self.git_dir.iter().any(|folder| signs.iter().any(|sign| folder.join(sign).exists()))
+    }
+
     /// A path below the root, with forward slashes, or `None` if it lies outside.
     pub fn relative(&self, path: &Path) -> Option<String> {
         paths::relative(path, &self.root)

@@ -1,20 +1,36 @@
-//! The after-edit hooks once more, at the stop.
+//! The after-edit hooks once more at the stop, on every file that the turn changed by any means.
 
-use crate::check::{Check, Context, Subject, Trials};
+use super::{Check, Context, Occasion, Probe, Subject, Trials, trial};
 use crate::outcome::{Broken, Outcome};
+use crate::policy::{Response, When};
+use crate::turn::Owner;
 
 pub struct Recheck;
 
-fn not_built() -> Broken {
-    Broken::new("this check is not built yet", "Disable the hook.")
-}
-
 impl Check for Recheck {
-    fn run(&self, _: Subject, _: &Context) -> Vec<Outcome> {
-        vec![not_built().into()]
+    fn run(&self, subject: Subject, context: &Context) -> Vec<Outcome> {
+        let Subject::Turn(changes) = subject else { return Vec::new() };
+        let names =
+            changes.iter().filter(|changed| changed.owner != Owner::Delegated).map(|changed| changed.name.clone());
+        let is_file = |name: &String| context.project.path(name).symlink_metadata().is_ok_and(|found| found.is_file());
+        let names: Vec<String> = names.filter(|name| context.hook.covers(name) && is_file(name)).collect();
+        // A hook that only warns has said its piece after the edit, and must not hold the turn by another name.
+        let hooks = context.policy.active(When::AfterEdit).filter(|hook| hook.action != Response::Warn);
+        let each = hooks.flat_map(|hook| {
+            let ran = super::run(hook, Subject::Files(&names, Occasion::Stop), context.scene);
+            ran.outcomes.into_iter().map(|outcome| match outcome {
+                Outcome::Broken(broken) => Broken::new(format!("{}: {}", hook.id, broken.cause), broken.remedy).into(),
+                other => other,
+            })
+        });
+        each.collect()
     }
 
-    fn trials(&self, _: &Context) -> Trials {
-        Trials::Failed(not_built())
+    fn trials(&self, context: &Context) -> Trials {
+        let has_syntax = context.policy.hook("syntax").is_some_and(|hook| hook.active && hook.built_in.is_some());
+        if !has_syntax {
+            return Trials::NotApplicable("its canary needs the built-in `syntax` hook".into());
+        }
+        trial::from_canaries(context, |file, text| Probe::Stop { file, text })
     }
 }

@@ -1,12 +1,31 @@
 //! `hookd trust`
 
-use super::Exit;
+use super::{Exit, output};
+use crate::check::lint;
+use crate::policy::trust;
+use crate::project::Project;
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// Take the trust back
+    #[arg(long)]
+    revoke: bool,
+}
 
 impl Args {
     pub fn run(self) -> anyhow::Result<Exit> {
-        anyhow::bail!("this command is not built yet")
+        let project = Project::current()?;
+        let root = output::safe(project.root.display());
+        if self.revoke {
+            trust::revoke(&project)?;
+            lint::stop_workers(Some(&project));
+            output::line(format_args!("No longer trusted: {root}\nOnly the built-in checks run there now."));
+        } else {
+            trust::grant(&project)?;
+            output::line(format_args!(
+                "Trusted: {root}\nIts linters, hooks and gate steps may now run, in all its work trees. `hookd selftest` proves them."
+            ));
+        }
+        Ok(Exit::Fine)
     }
 }

@@ -106,6 +106,8 @@ pub enum Held {
     Blocked,
     Asked,
     Warned,
+    /// The person had given leave with `hookd allow`.
+    Allowed,
     /// The turn ended with something still red.
     LetGo,
     #[serde(other)]

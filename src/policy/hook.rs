@@ -21,6 +21,7 @@ pub struct BuiltIn {
     files: &'static [&'static str],
     exclude: &'static [&'static str],
     timeout: Option<&'static str>,
+    action: Option<&'static str>,
     source: &'static str,
 }
 
@@ -177,6 +178,7 @@ impl From<&'static BuiltIn> for Hook {
             files: owned(built_in.files),
             exclude: owned(built_in.exclude),
             timeout: built_in.timeout.and_then(clock::parse_duration),
+            action: built_in.action.and_then(Response::named).unwrap_or(Response::Block),
             built_in: Some(built_in),
             ..Self::blank(built_in.id)
         }

@@ -38,7 +38,7 @@ impl Trust {
     }
 
     pub fn holds(&self) -> bool {
-        *self.answer.get_or_init(|| self.project.as_ref().is_some_and(is_recorded))
+        *self.answer.get_or_init(|| self.project.as_ref().and_then(since).is_some())
     }
 }
 
@@ -53,10 +53,10 @@ pub fn revoke(project: &Project) -> io::Result<()> {
     files::remove(&path(project)?)
 }
 
-/// A record that cannot be read trusts nothing.
-fn is_recorded(project: &Project) -> bool {
-    let record = path(project).and_then(std::fs::read).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
-    record.is_some_and(|record: Record| record.repository == project.identity().to_string_lossy())
+/// When the repository was trusted, if it is. A record that cannot be read trusts nothing.
+pub fn since(project: &Project) -> Option<u64> {
+    let record: Record = serde_json::from_slice(&path(project).and_then(std::fs::read).ok()?).ok()?;
+    clock::parse(&record.since).filter(|_| record.repository == project.identity().to_string_lossy())
 }
 
 fn path(project: &Project) -> io::Result<PathBuf> {

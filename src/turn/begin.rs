@@ -11,7 +11,8 @@ use crate::secret;
 
 impl Turn {
     /// Takes the baseline, unless a parallel event just has. The files that the agent left changed in an `unfinished`
-    /// turn keep their older baseline and stay its own. Gives what the person should know of a cap.
+    /// turn, and those of a subagent that is still at work, keep their older baseline and their owner.
+    /// Gives what the person should know of a cap.
     pub fn begin(&self, config: &Sources, unfinished: Option<&str>) -> Result<Option<String>, Broken> {
         let _alone = self.file("begin.lock").and_then(|path| files::lock(&path));
         let mut earlier = self.stored_baseline();
@@ -25,7 +26,7 @@ impl Turn {
             baseline.record(&self.project, status, earlier.as_ref(), &mut copies);
         }
 
-        let carried = self.stored_claims().filter(|claims| Some(claims.turn.as_str()) == unfinished);
+        let carried = self.stored_claims().and_then(|claims| claims.unfinished(unfinished));
         if let Some((earlier, mut claims)) =
             earlier.as_mut().zip(carried).filter(|(earlier, claims)| earlier.turn == claims.turn)
         {

@@ -55,6 +55,17 @@ impl Claims {
         self.finished.retain(|finished| Some(finished.as_str()) != agent);
     }
 
+    /// What the next turn inherits: everything if this is the `unfinished` turn, else the recent claims of subagents
+    /// that are still at work.
+    pub fn unfinished(mut self, unfinished: Option<&str>) -> Option<Self> {
+        if unfinished != Some(&self.turn) {
+            let at_work = |claim: &Claim| claim.agent.as_ref().is_some_and(|agent| !self.finished.contains(agent));
+            let recent = |claim: &Claim| claim.at + 3_600_000 > clock::now();
+            self.paths.retain(|_, claims| claims.iter().all(|claim| at_work(claim) && recent(claim)));
+        }
+        (!self.paths.is_empty()).then_some(self)
+    }
+
     pub fn is_own(&self, name: &str, agent: Option<&str>) -> bool {
         self.of(name).iter().any(|claim| claim.agent.as_deref() == agent)
     }

@@ -10,6 +10,10 @@ use crate::base::{digest, paths, text};
 use crate::git::{State, Status};
 use crate::outcome::Broken;
 
+/// Files whose times say when this agent's latest command began, and when it was looked into.
+const STARTED: &str = "command-started";
+const ENDED: &str = "command-ended";
+
 /// What a command does that changes files without being the agent's work.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Brings {
@@ -23,11 +27,6 @@ impl Turn {
     /// Every file that differs from the baseline, whoever changed it and by whatever means. Scans once per event.
     pub fn changes(&self) -> Result<&[Changed], Broken> {
         self.changes.get_or_init(|| Ok(self.scan()?.1)).as_deref().map_err(Clone::clone)
-    }
-
-    /// Forgets the scan, after hookd itself has rewritten files.
-    pub fn rescan(&mut self) {
-        self.changes.take();
     }
 
     /// The name that a file which is new in this turn had at the baseline, if it was moved: the most similar of the
@@ -58,15 +57,25 @@ impl Turn {
 
     /// Notes the time, by the clock that stamps files, at which a command that can write begins.
     pub fn command_starts(&self) -> std::io::Result<()> {
-        let mut options = std::fs::OpenOptions::new();
-        let mut mark = files::open_private(&self.agent_file("command")?, options.write(true))?;
+        self.mark(STARTED)
+    }
+
+    /// Whether a command began in this work tree after the last one was looked into.
+    pub fn command_is_running(&self) -> bool {
+        let time = |name| self.agent_file(name).ok().and_then(|mark| Stamp::of(&mark)).map(|mark| mark.changed);
+        time(STARTED).is_some_and(|started| time(ENDED).is_none_or(|ended| ended <= started))
+    }
+
+    fn mark(&self, name: &str) -> std::io::Result<()> {
+        let mut mark = files::open_private(&self.agent_file(name)?, std::fs::OpenOptions::new().write(true))?;
         std::io::Write::write_all(&mut mark, b".")
     }
 
     /// Claims and gives the files that the command changed. What it merely brought joins the baseline.
     pub fn command_ended(&self, brings: Brings) -> Result<Vec<Changed>, Broken> {
         let (status, changes) = self.scan()?;
-        let mark = self.agent_file("command").ok().and_then(|mark| Stamp::of(&mark));
+        self.mark(ENDED)?;
+        let mark = self.agent_file(STARTED).ok().and_then(|mark| Stamp::of(&mark));
         let since = mark.map_or(0, |mark| mark.changed);
         let (known, others) = (self.claims(), self.others_claims());
         let news: Vec<Changed> =
@@ -101,15 +110,12 @@ impl Turn {
 
     /// A finished merge moves `HEAD`, which the baseline follows. This is for one that stopped half-way, and a stash.
     fn was_brought(&self, name: &str, brings: Brings, status: &Status) -> bool {
-        let under_way = || {
-            let signs = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REBASE_HEAD", "SQUASH_MSG"];
-            self.project.git_dir.iter().any(|folder| signs.iter().any(|sign| folder.join(sign).exists()))
-        };
         let from_git = |state| matches!(state, State::Conflicted | State::Changed { unstaged: '.', .. });
         match brings {
             Brings::Nothing => false,
             Brings::Commits => {
-                under_way() && status.entries.iter().any(|entry| entry.path == name && from_git(entry.state))
+                self.project.is_merging()
+                    && status.entries.iter().any(|entry| entry.path == name && from_git(entry.state))
             }
             Brings::Stash => true,
         }

@@ -1,0 +1,60 @@
+//! The events around the work: a session's start, a prompt, and a change to the host's settings.
+
+use std::path::Path;
+use std::time::Duration;
+
+use super::site::new_turn_id;
+use super::{Dispatch, consent, wording};
+use crate::base::{dirs, files};
+use crate::check::{self, Subject};
+use crate::outcome::Outcome;
+
+/// How long a session's baselines and counters outlive its last event.
+const KEPT: Duration = Duration::from_hours(7 * 24);
+
+impl Dispatch<'_> {
+    /// Proves again whatever has lost its proof, and speaks only if that fails.
+    pub(super) fn session_starts(&mut self) {
+        let site = self.visit(self.home());
+        for hook in site.policy.hooks.iter().filter(|hook| hook.active) {
+            let mut ran = self.in_scene(&site, |scene| check::start_session(hook, scene));
+            ran.outcomes.retain(|outcome| matches!(outcome, Outcome::Broken(_)));
+            self.report.add(hook, ran);
+        }
+        let Some(state) = dirs::state() else { return };
+        for folder in ["sessions", "heard", "consent", "selftest"] {
+            files::expire(&state.join(folder), KEPT);
+        }
+        for project in std::fs::read_dir(state.join("projects")).into_iter().flatten().flatten() {
+            files::expire(&project.path().join("turns"), KEPT);
+        }
+    }
+
+    pub(super) fn prompt(&mut self, text: &str) {
+        // Some hosts hand a refusal back as if the person had typed it.
+        if !(self.session.state.refused && text.contains(wording::REFUSAL)) {
+            let id = new_turn_id();
+            let stored = self.session.update(|state| state.begin_turn(id.clone()));
+            self.keep(stored);
+        }
+        self.enter(self.home());
+        if let Some(code) = consent::code_in_prompt(text) {
+            match consent::grant(code) {
+                Ok(what) => {
+                    self.report.notes.to_user.push(format!("allowed once: {what}"));
+                    self.report
+                        .notes
+                        .to_agent
+                        .push(format!("the person allows this once, if you repeat it exactly: {what}"));
+                }
+                Err(broken) => self.report.notes.to_user.push(format!("{}. {}", broken.cause, broken.remedy)),
+            }
+        }
+    }
+
+    pub(super) fn settings_changed(&mut self, path: &Path) {
+        let site = self.visit(self.home());
+        self.report.touch(&site.project, &site.project.name(path), false);
+        self.check(&site, Subject::Settings(path));
+    }
+}

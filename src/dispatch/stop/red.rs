@@ -1,0 +1,53 @@
+//! The failures that a turn ended with. The person has been told, so they hold no later turn until they have passed.
+
+use std::collections::BTreeSet;
+use std::io;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::store;
+use crate::check::Ran;
+use crate::outcome::{Finding, Outcome, Verdict};
+use crate::project::Project;
+
+/// Hook, path and rule.
+pub type Key = (String, Option<String>, String);
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Red(BTreeSet<Key>);
+
+pub fn key(hook: &str, finding: &Finding) -> Key {
+    (hook.into(), finding.path.clone(), finding.rule.clone())
+}
+
+impl Red {
+    pub fn has(&self, hook: &str, finding: &Finding) -> bool {
+        self.0.contains(&key(hook, finding))
+    }
+
+    pub fn remember(project: &Project, keys: &[Key]) -> io::Result<()> {
+        store::update(&path(project)?, |red: &mut Self| red.0.extend(keys.iter().cloned()))
+    }
+
+    /// Forgets what a hook looked at and no longer finds, and gives what is left.
+    pub fn review(project: &Project, ran: &Ran, looked_at: impl Fn(&str) -> bool) -> io::Result<Self> {
+        let known: Self = store::load(&path(project)?).unwrap_or_default();
+        let verdicts = || ran.outcomes.iter().map(Outcome::verdict);
+        let judged = verdicts().all(|verdict| verdict != Verdict::Broken)
+            && verdicts().any(|verdict| verdict != Verdict::Skipped);
+        if !judged || !known.0.iter().any(|(hook, ..)| *hook == ran.hook) {
+            return Ok(known);
+        }
+        let found: BTreeSet<Key> =
+            ran.outcomes.iter().flat_map(Outcome::findings).map(|finding| key(&ran.hook, finding)).collect();
+        store::update(&path(project)?, |red: &mut Self| {
+            red.0.retain(|key| key.0 != ran.hook || found.contains(key) || !key.1.as_deref().is_none_or(&looked_at));
+            red.clone()
+        })
+    }
+}
+
+fn path(project: &Project) -> io::Result<PathBuf> {
+    Ok(project.state()?.join("red.json"))
+}

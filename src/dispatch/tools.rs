@@ -1,0 +1,210 @@
+//! Before and after a tool call: turning it into the subjects that hooks judge.
+
+use std::path::PathBuf;
+
+use super::Dispatch;
+use super::site::Site;
+use crate::base::{files, paths, text};
+use crate::check::{Occasion, Planned, ShellCall, Subject};
+use crate::event::{Action, Call, Change, Edit, Finish};
+use crate::outcome::Broken;
+use crate::project::Project;
+use crate::turn::Brings;
+
+impl Dispatch<'_> {
+    pub(super) fn before_tool(&mut self, call: &Call) {
+        match &call.action {
+            Action::Shell { command, dialect } => {
+                let shell = ShellCall::new(command, *dialect, &self.event.cwd);
+                self.report.runs_tests = shell.script.runs_tests();
+                let home = self.home();
+                let writes = shell.script.can_write();
+                let site = if writes { self.enter(home).0 } else { self.visit(home) };
+                self.check(&site, Subject::Command(&shell));
+                self.consult(&site, &call.action);
+                if writes {
+                    self.keep(site.turn.command_starts());
+                    for project in other_trees(&shell, &site.project) {
+                        let (other, _) = self.enter(project);
+                        self.keep(other.turn.command_starts());
+                    }
+                }
+            }
+            Action::Read(read) => {
+                let path = paths::real(&read.path);
+                let site = self.visit(self.project_of(&path));
+                self.report.touch(&site.project, &site.project.name(&path), false);
+                self.check(&site, Subject::Read(read));
+                self.consult(&site, &call.action);
+            }
+            Action::Edit(edits) => {
+                let mut last = None;
+                for (project, edits) in self.by_project(edits) {
+                    let (site, _) = self.enter(project);
+                    let planned: Vec<Planned> =
+                        edits.into_iter().map(|(path, edit)| plan(&site.project, path, edit)).collect();
+                    for edit in &planned {
+                        self.report.touch(&site.project, &edit.name, true);
+                        if site.project.relative(&edit.path).is_some() {
+                            self.keep(site.turn.keep_before_edit(&edit.name));
+                        }
+                    }
+                    self.check(&site, Subject::Edits(&planned));
+                    last = Some(site);
+                }
+                if let Some(site) = last {
+                    self.consult(&site, &call.action);
+                }
+            }
+            Action::Other => drop(self.visit(self.home())),
+        }
+    }
+
+    pub(super) fn after_tool(&mut self, call: &Call, finish: &Finish) {
+        match &call.action {
+            Action::Shell { command, dialect } => {
+                self.after_command(&ShellCall::new(command, *dialect, &self.event.cwd), finish)
+            }
+            Action::Edit(edits) if finish.succeeded != Some(false) => {
+                for (project, edits) in self.by_project(edits) {
+                    self.after_edits(project, &edits);
+                }
+            }
+            Action::Read(read) => {
+                let path = paths::real(&read.path);
+                let site = self.visit(self.project_of(&path));
+                self.report.touch(&site.project, &site.project.name(&path), false);
+            }
+            Action::Edit(_) | Action::Other => drop(self.visit(self.home())),
+        }
+    }
+
+    fn after_edits(&mut self, project: Project, edits: &[(PathBuf, &Edit)]) {
+        let (mut site, baseline_is_late) = self.enter(project);
+        let (mut inside, mut written, mut edited, mut outside) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        for (path, edit) in edits {
+            let (name, is_inside) = (site.project.name(path), site.project.relative(path).is_some());
+            self.report.touch(&site.project, &name, true);
+            if let Some(previous) = &edit.previous {
+                site.turn.offer_previous(&name, previous);
+            }
+            if is_inside {
+                if baseline_is_late {
+                    self.keep(site.turn.exclude_edit(&name, edit.previous.as_deref()));
+                }
+                inside.push(name.clone());
+            }
+            match edit.change {
+                Change::Delete => {}
+                _ if !path.is_file() => self.report.broken(
+                    "hookd",
+                    Broken::new(
+                        format!("the edited file `{name}` is not there"),
+                        "If it should be, please report this.",
+                    ),
+                ),
+                _ if !is_inside => outside.push(name),
+                Change::Write(_) => written.push(name),
+                Change::Replace(_) | Change::Opaque(_) => edited.push(name),
+            }
+        }
+        self.keep(site.turn.claim(&inside));
+        for (names, occasion) in [(written, Occasion::Written), (edited, Occasion::Edited)] {
+            self.check(&site, Subject::Files(&names, occasion));
+        }
+        // The project's tools have no say over a file outside it.
+        if let Some(syntax) = site.policy.hook("syntax").filter(|hook| hook.active && hook.built_in.is_some())
+            && let Some(ran) = self.run(&site, syntax, Subject::Files(&outside, Occasion::Written))
+        {
+            self.report.add(syntax, ran);
+        }
+    }
+
+    fn after_command(&mut self, shell: &ShellCall, finish: &Finish) {
+        self.report.runs_tests = shell.script.runs_tests();
+        let home = self.home();
+        if !shell.script.can_write() {
+            let site = self.visit(home);
+            return self.check(&site, Subject::Ran(shell, finish));
+        }
+        let (site, _) = self.enter(home);
+        self.check(&site, Subject::Ran(shell, finish));
+        self.lint_what_changed(&site, shell);
+        // The command may have ended in another folder than it began in, so its words no longer say where it went.
+        for root in self.session.state.roots.clone() {
+            let project = Project::of_folder(&root);
+            if project.root == root && root != site.project.root && root.is_dir() {
+                let other = self.visit(project);
+                if other.turn.command_is_running() {
+                    self.lint_what_changed(&other, shell);
+                }
+            }
+        }
+    }
+
+    fn lint_what_changed(&mut self, site: &Site, shell: &ShellCall) {
+        let stashes = || shell.script.commands().iter().any(|words| words.iter().any(|word| word == "stash"));
+        let brings = match shell.script.brings_in_changes() {
+            false => Brings::Nothing,
+            true if stashes() => Brings::Stash,
+            true => Brings::Commits,
+        };
+        let changes = match site.turn.command_ended(brings) {
+            Ok(changes) => changes,
+            Err(broken) => return self.report.broken("baseline", broken),
+        };
+        let mut names: Vec<String> = changes.into_iter().map(|changed| changed.name).collect();
+        for name in &names {
+            self.report.touch(&site.project, name, true);
+        }
+        self.note_consented_changes(site, shell.text, &names);
+        names.retain(|name| site.project.path(name).symlink_metadata().is_ok_and(|found| found.is_file()));
+        self.check(site, Subject::Files(&names, Occasion::Command));
+    }
+
+    /// Edits with their real paths, grouped by the project that holds each.
+    fn by_project<'e>(&self, edits: &'e [Edit]) -> Vec<(Project, Vec<(PathBuf, &'e Edit)>)> {
+        let mut groups: Vec<(Project, Vec<_>)> = Vec::new();
+        for edit in edits {
+            let path = paths::real(&edit.path);
+            let project = self.project_of(&path);
+            match groups.iter_mut().find(|(known, _)| *known == project) {
+                Some((_, group)) => group.push((path, edit)),
+                None => groups.push((project, vec![(path, edit)])),
+            }
+        }
+        groups
+    }
+}
+
+fn plan<'e>(project: &Project, path: PathBuf, edit: &'e Edit) -> Planned<'e> {
+    let from = edit.from.as_deref().map(paths::real);
+    let source = from.as_ref().unwrap_or(&path);
+    let readable = source.metadata().is_ok_and(|found| found.is_file() && found.len() <= super::INPUT_LIMIT as u64);
+    let current =
+        readable.then(|| files::read(source).ok().flatten()).flatten().map(|bytes| text::decode(&bytes).into_owned());
+    Planned {
+        name: project.name(&path),
+        from: from.map(|from| project.name(&from)),
+        after: edit.change.apply(current.as_deref().unwrap_or_default()),
+        change: &edit.change,
+        current,
+        path,
+    }
+}
+
+/// The other work trees of this repository, and the repositories nested in it, that a command's words lead into.
+fn other_trees(shell: &ShellCall, home: &Project) -> Vec<Project> {
+    let commands = shell.script.commands();
+    let arguments = commands.iter().flat_map(|words| words.iter().zip(words.iter().skip(1)));
+    let places = arguments
+        .filter(|(before, word)| word.contains(['/', '\\']) || ["cd", "pushd", "-C"].contains(&before.as_str()));
+    let mut found = Vec::new();
+    for project in places.take(8).filter_map(|(_, word)| Project::around(&paths::real(&shell.cwd.join(word)))) {
+        let related = || project.root.starts_with(&home.root) || project.identity() == home.identity();
+        if project != *home && project.git_dir.is_some() && !found.contains(&project) && related() {
+            found.push(project);
+        }
+    }
+    found
+}
