@@ -26,9 +26,12 @@ impl Walker<'_> {
             }),
             "unset" => call.args.iter().for_each(|arg| self.set(&arg.text, vec![Arg::new(UNSET)])),
             "set" => {
-                let sets_e = |arg: &Arg| arg.text.starts_with('-') && arg.text.contains('e');
-                self.scope.stops_on_error |= call.args.iter().any(sets_e);
+                let options = Options::posix(&call.args, "");
+                self.scope.stops_on_error |= options.has("-e") || call.has("errexit");
+                self.scope.stops_on_unset |= options.has("-u") || call.has("nounset");
             }
+            "test" | "[" if call.has("-n -z -d -e") => call.args.iter().for_each(|arg| self.mark_checked(arg)),
+            "test-path" => call.args.iter().for_each(|arg| self.mark_checked(arg)),
             "read" | "mapfile" | "readarray" => {
                 let value = call.input.as_ref().map_or(vec![Arg::new(PRESENT)], |input| items(input, |c| c == '\n'));
                 for name in Options::posix(&call.args, "-d -n -N -p -u").operands {
@@ -36,6 +39,19 @@ impl Walker<'_> {
                 }
             }
             _ => {}
+        }
+    }
+
+    /// A command that has tested a variable is taken to have dealt with its being empty.
+    fn mark_checked(&mut self, value: &Arg) {
+        if !value.is_opaque() {
+            return;
+        }
+        let holders = self.scope.variables.iter().filter(|(_, held)| held.first() == Some(value));
+        let names: Vec<String> =
+            holders.map(|(name, _)| name.as_str()).chain(value.variables()).map(String::from).collect();
+        for name in names {
+            self.set(&name, vec![value.with_text(PRESENT)]);
         }
     }
 

@@ -133,9 +133,13 @@ impl Walker<'_> {
             (Some(value), Fallback::None) => value,
             (Some(value), _) if !is_empty(&value) => value.iter().map(not_empty).collect(),
             (_, Fallback::Value(word)) => vec![self.expand_whole(word, context)],
-            (_, Fallback::Abort) => outside(PRESENT.into()),
+            (_, Fallback::Abort) => {
+                self.set(name, outside(PRESENT.into()));
+                outside(PRESENT.into())
+            }
+            (None, Fallback::None) if self.scope.stops_on_unset => outside(PRESENT.into()),
             // A sourced file may have set it.
-            (None, Fallback::None) if self.scope.variables.contains_key("source") => outside(UNKNOWN.into()),
+            (None, Fallback::None) if self.scope.has_sourced => outside(UNKNOWN.into()),
             (None, Fallback::None) => outside(UNSET.into()),
         }
     }

@@ -81,7 +81,7 @@ impl Walker<'_> {
             }
             "source" | "." => {
                 let code = file(call.args.first()?);
-                self.set("source", Vec::new());
+                self.scope.has_sourced = true;
                 (code, call.dialect)
             }
             "eval" => (joined(&call.args), Dialect::Posix),
@@ -89,7 +89,7 @@ impl Walker<'_> {
             "watch" => (joined(Options::leading(&call.args, "-n --interval").1), Dialect::Posix),
             "su" => (Options::posix(&call.args, "-c --command").value("-c --command").cloned(), Dialect::Posix),
             "ssh" => (joined(Options::leading(&call.args, SSH).1.get(1..)?), Dialect::Posix),
-            "invoke-expression" => (joined(&call.args), Dialect::PowerShell),
+            "invoke-expression" | "[scriptblock]::create" => (joined(&call.args), Dialect::PowerShell),
             "powershell" | "pwsh" => {
                 if call.args.iter().any(|arg| listed("-e -ec -enc -encodedcommand", &arg.text.to_ascii_lowercase())) {
                     self.note(Gap::Encoded);
@@ -128,10 +128,15 @@ impl Walker<'_> {
             input: outer.input.clone().filter(|_| !reads_input),
             ..outer.clone()
         };
-        if call.is("eval source . invoke-expression") && !code.text.contains(".Download") {
-            return self.text(&code.text, &context);
+        if call.is("eval source . invoke-expression") {
+            let text = code.text.clone();
+            if !code.is_known() {
+                call.code = Some(code);
+                self.record(call);
+            }
+            return self.text(&text, &context);
         }
-        let output = self.in_subshell(|walker| {
+        self.in_subshell(|walker| {
             if call.is(SHELLS) {
                 walker.set_parameters(Options::leading(&call.args, "-o -O").1.get(2..).unwrap_or(&[]));
             }
@@ -141,12 +146,7 @@ impl Walker<'_> {
                 return walker.text(&code.text.replace(PRESENT, "${__item}"), &context);
             }
             walker.text(&code.text, &context)
-        });
-        if code.text.contains(".Download") {
-            call.code = Some(code);
-            self.record(call);
-        }
-        output
+        })
     }
 
     fn xargs(&mut self, call: &Call, outer: &Context) -> Arg {

@@ -22,6 +22,8 @@ pub(super) struct Scope {
     pub before_cd: Option<Arc<str>>,
     pub previous: Vec<Arc<str>>,
     pub stops_on_error: bool,
+    pub stops_on_unset: bool,
+    pub has_sourced: bool,
 }
 
 /// What a command inherits from the syntax around it.
@@ -59,6 +61,8 @@ impl<'a> Walker<'a> {
             before_cd: None,
             previous: Vec::new(),
             stops_on_error: false,
+            stops_on_unset: false,
+            has_sourced: false,
         };
         let (functions, written) = Default::default();
         let mut walker = Self { surroundings, script: Script::default(), scope, functions, written, budget: BUDGET };
@@ -157,6 +161,10 @@ impl<'a> Walker<'a> {
         let first_call = self.script.calls.len();
         let mut output = Arg::default();
         match &command.kind {
+            // `$(<file)`
+            Kind::Simple { words, .. } if words.is_empty() && redirects.iter().any(|file| file.mode == Mode::Read) => {
+                output = self.start(vec![Arg::new("cat")], &context);
+            }
             Kind::Simple { assignments, words } => output = self.simple(assignments, words, outer, &context),
             Kind::Group { body, subshell: true } => output = self.in_subshell(|walker| walker.list(body, &context)),
             Kind::Group { body, subshell: false } => output = self.list(body, &context),

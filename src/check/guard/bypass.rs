@@ -5,6 +5,7 @@ use super::report::Report;
 use super::rules::{self, Rule};
 use super::site::{self, Site};
 use crate::base::paths;
+use crate::outcome::Broken;
 use crate::shell::{Call, Options, Script, after_words, listed};
 
 const RUN_HOOKS: &str = "commit push merge pull rebase am cherry-pick revert";
@@ -21,15 +22,16 @@ const MANAGERS: &str = "pre-commit pre_commit prek lefthook husky hk";
 const HOOK_CONFIGS: &str =
     ".pre-commit-config.yaml lefthook.yml lefthook.yaml .lefthook.yml .overcommit.yml .husky .githooks";
 
-pub fn judge(site: &Site, script: &Script, report: &mut Report) {
+pub fn judge(site: &Site, script: &Script, report: &mut Report) -> Result<(), Broken> {
     for (index, call) in script.calls.iter().enumerate() {
+        site.in_time()?;
         if let Some((rule, harm)) = skips_hooks(call) {
             report.block(rule, call, &harm);
         }
         for effect in reach::effects(call, index).iter().filter(|_| !call.remote) {
             for path in reach::selections(script, call, &effect.target)
                 .iter()
-                .filter_map(|found| hook_at(site, &found.path, &effect.verb))
+                .filter_map(|found| hook_at(site, call, &found.path, &effect.verb))
             {
                 report.block(rules::REMOVE_HOOK, call, &format!("would switch off {path}"));
             }
@@ -45,6 +47,7 @@ pub fn judge(site: &Site, script: &Script, report: &mut Report) {
             );
         }
     }
+    Ok(())
 }
 
 /// The rule that a call breaks by its words alone, and how.
@@ -56,6 +59,8 @@ pub fn skips_hooks(call: &Call) -> Option<(&'static Rule, String)> {
         return Some((rules::REMOVE_HOOK, "would remove the git hooks".to_owned()));
     } else if call.is("npm pnpm yarn lerna") && call.has("--no-commit-hooks") {
         return skips(rules::NO_VERIFY, "--no-commit-hooks");
+    } else if call.is("npm pnpm yarn") && call.has("version") {
+        return skips(rules::SKIP_VARIABLE, call.variables().find(is_switch)?.0);
     }
     let (global, verb, args) = call.git()?;
     let is_hooks_path = |text: &str| text.to_ascii_lowercase().contains("core.hookspath");
@@ -105,7 +110,7 @@ fn holds_hooks(call: &Call, folder: &str) -> bool {
 }
 
 /// The name of the hook or hook config that `verb` would put out of action at `path`.
-fn hook_at(site: &Site, path: &str, verb: &Verb) -> Option<String> {
+fn hook_at(site: &Site, call: &Call, path: &str, verb: &Verb) -> Option<String> {
     let (folder, name) = path.rsplit_once('/')?;
     let in_hooks = [".git/hooks", ".husky", ".husky/_", ".githooks"].iter().any(|hooks| folder.ends_with(hooks));
     let is_hook = in_hooks && !name.contains('.');
@@ -123,7 +128,7 @@ fn hook_at(site: &Site, path: &str, verb: &Verb) -> Option<String> {
         Verb::Disable => is_hook || path.is_dir(),
         Verb::Write(Some(text)) => exits_at_once(&text.text),
         // Hooks in the work tree are reviewed like any file, but a change under `.git` shows in no diff.
-        Verb::Edit => folder.ends_with(".git/hooks"),
+        Verb::Edit => folder.ends_with(".git/hooks") || call.args.iter().any(|arg| arg.text.contains("exit 0")),
         Verb::Write(None) | Verb::Append(_) => false,
     };
     let is_ours = paths::relative(&path, &site.project.root).is_some() || site.zone(&path) != site::Zone::Temporary;

@@ -29,13 +29,10 @@ pub struct Guard;
 
 impl Check for Guard {
     fn run(&self, subject: Subject, context: &Context) -> Vec<Outcome> {
-        let (site, mut report) = (Site::new(context.project, context.turn), Report::default());
+        let (site, mut report) = (Site::new(context), Report::default());
         let result = match (context.hook.id.as_str(), subject) {
             ("commands", Subject::Command(call)) => commands::judge(&site, &call.script, &mut report),
-            ("bypass", Subject::Command(call)) => {
-                bypass::judge(&site, &call.script, &mut report);
-                Ok(())
-            }
+            ("bypass", Subject::Command(call)) => bypass::judge(&site, &call.script, &mut report),
             ("secrets", Subject::Command(call)) => secrets::judge_command(&site, &call.script, &mut report),
             ("secrets", Subject::Read(read)) if context.hook.covers(&context.project.name(&read.path)) => {
                 secrets::judge_read(&site, read, &mut report)

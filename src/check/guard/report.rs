@@ -4,7 +4,7 @@ use super::rules::Rule;
 use crate::base::text;
 use crate::outcome::{Broken, Finding, Outcome};
 use crate::secret;
-use crate::shell::Call;
+use crate::shell::{Call, Mode};
 
 #[derive(Default)]
 pub struct Report {
@@ -15,9 +15,13 @@ pub struct Report {
 impl Report {
     /// `harm` reads on from the command: "would delete …".
     pub fn block(&mut self, rule: &Rule, call: &Call, harm: &str) {
-        let words = text::one_line(&secret::redact(&call.words().join(" ")));
-        let subject = if words.is_empty() { "A redirect".to_owned() } else { format!("`{}`", text::cut(&words, 100)) };
-        self.add(rule.finding(&format!("{subject} {harm}")));
+        let quoted = |word: String| if word.contains(' ') { format!("\"{word}\"") } else { word };
+        let written = call.redirects.iter().filter(|redirect| redirect.mode != Mode::Read).map(|redirect| {
+            format!("{} {}", if redirect.mode == Mode::Write { ">" } else { ">>" }, redirect.target.display())
+        });
+        let words: Vec<String> = call.words().into_iter().map(quoted).chain(written).take(40).collect();
+        let command = text::one_line(&secret::redact(&words.join(" ")));
+        self.add(rule.finding(&format!("`{}` {harm}", text::cut(&command, 100))));
     }
 
     /// A few findings of each rule are kept. Every rule must show, since the user may have allowed the others.
@@ -37,8 +41,7 @@ impl Report {
     /// What was found and what could not be judged are both told.
     pub fn outcomes(self) -> Vec<Outcome> {
         let is_judged = self.broken.is_none() || !self.findings.is_empty();
-        let verdict =
-            is_judged.then(|| Outcome::of(self.findings, "Do not look for another way to do the same thing."));
+        let verdict = is_judged.then(|| Outcome::of(self.findings, "Nothing was run or changed."));
         verdict.into_iter().chain(self.broken.map(Outcome::from)).collect()
     }
 }

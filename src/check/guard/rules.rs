@@ -27,14 +27,14 @@ macro_rules! rules {
 
 rules! {
     PROTECTED "files.protected"
-        "Deleting home, the project's root, a folder above either, or `.git`"
-        "Name the files that you mean, inside the project."
+        "Deleting or moving home, the project's root, a folder above either, or `.git`"
+        "Name the files that you mean inside the project, or ask the user."
     OUTSIDE "files.outside"
         "Deleting anything outside the project and the temp folders"
         "Leave it, or ask the user to remove it."
     UNSAVED "files.unsaved"
         "Deleting or emptying uncommitted changes, untracked files, credential files or a local database"
-        "Commit it or run `git stash -u` first, or move it to a temp folder."
+        "Commit it or run `git stash -u` first, or ask the user."
     EMPTY_VARIABLE "files.empty-variable"
         "Deleting a path that turns into something else when a variable is empty"
         "Write the path out, or use `${NAME:?}` so that the shell stops when it is empty."

@@ -5,9 +5,10 @@
 use std::cell::{OnceCell, RefCell};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
-use std::time::UNIX_EPOCH;
+use std::time::{Instant, UNIX_EPOCH};
 
 use crate::base::{dirs, env, files, paths};
+use crate::check::Context;
 use crate::git::{self, Git};
 use crate::outcome::Broken;
 use crate::project::Project;
@@ -18,7 +19,9 @@ use crate::turn::Turn;
 pub struct Site<'a> {
     pub project: &'a Project,
     turn: Option<&'a Turn>,
+    deadline: Instant,
     home: OnceCell<Option<PathBuf>>,
+    temp_folders: OnceCell<Vec<PathBuf>>,
     statuses: RefCell<Vec<(PathBuf, Rc<[Entry]>)>>,
 }
 
@@ -50,8 +53,32 @@ pub enum Zone {
 }
 
 impl<'a> Site<'a> {
-    pub fn new(project: &'a Project, turn: Option<&'a Turn>) -> Self {
-        Self { project, turn, home: OnceCell::new(), statuses: RefCell::default() }
+    pub fn new(context: &Context<'a>) -> Self {
+        let (project, turn, deadline) = (context.project, context.turn, Instant::now() + context.time_left());
+        Self {
+            project,
+            turn,
+            deadline,
+            home: OnceCell::new(),
+            temp_folders: OnceCell::new(),
+            statuses: RefCell::default(),
+        }
+    }
+
+    /// To be asked in every loop over a command's parts: a host that ends a slow hook lets the command run.
+    pub fn in_time(&self) -> Result<(), Broken> {
+        if Instant::now() < self.deadline {
+            return Ok(());
+        }
+        Err(Broken::new("its time ran out before the whole command was judged", "Split the command into shorter ones."))
+    }
+
+    pub fn git(&self, root: &Path) -> Git {
+        Git::new(root).with_timeout(self.deadline.saturating_duration_since(Instant::now()))
+    }
+
+    pub fn temp_folders(&self) -> &[PathBuf] {
+        self.temp_folders.get_or_init(|| temp_folders().collect())
     }
 
     pub fn home(&self) -> Option<&Path> {
@@ -79,16 +106,16 @@ impl<'a> Site<'a> {
         let below = |path: &Path, folder: &Path| paths::relative(path, folder);
         let in_home = self.home().and_then(|home| below(path, home));
         if path.parent().is_none() {
-            return Zone::Protected("the whole disk");
+            return Zone::Protected("the root folder");
         } else if in_home.as_deref() == Some("") {
             return Zone::Protected("the home folder");
         } else if self.home().is_some_and(|home| below(home, path).is_some()) {
             return Zone::Protected("a folder that holds the home folder");
         }
         // Home may lie inside a temp folder, and on Windows the temp folder lies inside home.
-        let is_temporary = temp_folders().any(|temp| {
-            below(path, &temp).is_some()
-                && (in_home.is_none() || self.home().is_some_and(|home| below(&temp, home).is_some()))
+        let is_temporary = self.temp_folders().iter().any(|temp| {
+            below(path, temp).is_some()
+                && (in_home.is_none() || self.home().is_some_and(|home| below(temp, home).is_some()))
         });
         let root = &self.project.root;
         // The project follows the agent's `cd`: a plain folder under temp is still only that.
@@ -96,8 +123,10 @@ impl<'a> Site<'a> {
             return Zone::Temporary;
         }
         match self.project.relative(path).as_deref() {
-            Some("") => Zone::Protected("the whole project"),
+            Some("") => Zone::Protected("the project's root"),
             Some(name) if name == ".git" || name.starts_with(".git/") => Zone::Protected("the project's history"),
+            // Standing in home does not make a project of it.
+            Some(_) if !is_temporary && self.home().is_some_and(|home| below(home, root).is_some()) => Zone::Outside,
             Some(_) => Zone::Project,
             None if below(root, path).is_some() => Zone::Protected("a folder that holds the project"),
             None if self
@@ -118,7 +147,7 @@ impl<'a> Site<'a> {
             return Ok(Rc::clone(entries));
         }
         let flags = ["--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored=matching"];
-        let stdout = Git::new(root).run([&["status", "--ignore-submodules=all"][..], &flags].concat())?;
+        let stdout = self.git(root).run([&["status", "--ignore-submodules=all"][..], &flags].concat())?;
         let entries: Rc<[Entry]> = git::names(&stdout).iter().filter_map(|line| entry(line)).collect();
         self.statuses.borrow_mut().push((root.to_owned(), Rc::clone(&entries)));
         Ok(entries)
@@ -171,10 +200,6 @@ pub fn locate(path: &str) -> Option<PathBuf> {
         (Some(folder), Some(name)) if found.is_symlink() => paths::real(folder).join(name),
         _ => paths::real(&found),
     })
-}
-
-pub fn is_temp_folder(path: &Path) -> bool {
-    temp_folders().any(|temp| temp == path)
 }
 
 fn temp_folders() -> impl Iterator<Item = PathBuf> {

@@ -100,6 +100,12 @@ impl<'a> Parser<'a> {
         let assigns = self.eat("$");
         let first = self.name();
         self.skip_space(false);
+        while assigns && self.eat(",") {
+            self.skip_space(false);
+            self.eat("$");
+            self.name();
+            self.skip_space(false);
+        }
         if assigns {
             (self.eat("=") || self.eat("+=")).then_some(())?;
             return Some(Kind::Simple { assignments: vec![(variable_name(first), self.values())], words: Vec::new() });

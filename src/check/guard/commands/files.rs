@@ -34,7 +34,20 @@ pub fn judge(step: &Step, report: &mut Report) -> Result<(), Broken> {
                 continue;
             }
             for selection in reach::selections(step.script, call, &effect.target) {
+                step.site.in_time()?;
                 lost.extend(deletion(step, &effect, &selection, report)?);
+            }
+        } else if effect.verb == Verb::Move && call.program != "git" && !call.remote {
+            let path = site::locate(&call.path(&effect.target.text)).filter(|path| path.is_dir());
+            if let Some(Zone::Protected(what)) = path.map(|path| step.site.zone(&path)) {
+                report.block(rules::PROTECTED, call, &format!("would move {what} away"));
+            }
+        } else if matches!(effect.verb, Verb::Write(_)) && call.git().is_some_and(|(_, verb, _)| verb == "show") {
+            // `git show HEAD:a > a` is `git restore a` by another name.
+            if let Some(path) =
+                site::locate(&call.path(&effect.target.text)).filter(|path| path.is_file() && !call.remote)
+            {
+                lost.extend(step.unsaved(&path, &|_, state| matches!(state, State::Changed { .. }))?);
             }
         } else if matches!(effect.verb, Verb::Write(_)) && !call.remote {
             overwrite(step, &effect.target, report)?;
@@ -79,7 +92,7 @@ fn vanishing_part(step: &Step, effect: &Effect) -> bool {
         return is_vital(&path) || (text.starts_with(UNSET) && !names_temp);
     }
     // `/tmp/$NAME` is left alone: whatever it comes to is temporary.
-    let folder = site::locate(path.trim_end_matches('*')).filter(|folder| !site::is_temp_folder(folder));
+    let folder = site::locate(path.trim_end_matches('*')).filter(|folder| !step.site.temp_folders().contains(folder));
     folder.is_some_and(|folder| match step.site.zone(&folder) {
         Zone::Protected(_) => true,
         Zone::Project => text.contains(UNSET) && step.unsaved(&folder, &|_, _| true).is_ok_and(|lost| !lost.is_empty()),
@@ -123,12 +136,14 @@ fn deletion(step: &Step, effect: &Effect, selection: &Selection, report: &mut Re
         Zone::Protected(_) if listed("lock sample", &paths::extension(&name)) => return Ok(Vec::new()),
         Zone::Protected(_) if is_root && !is_whole && !takes(".git/HEAD") => {}
         Zone::Protected(_)
-            if !is_whole && (name.starts_with(".git") || site::is_temp_folder(&path)) && !takes("HEAD") =>
+            if !is_whole
+                && (name.starts_with(".git") || step.site.temp_folders().contains(&path))
+                && !takes("HEAD") =>
         {
             return Ok(Vec::new());
         }
         Zone::Protected(what) => {
-            report.block(rules::PROTECTED, call, &format!("would delete {name}: {what}"));
+            report.block(rules::PROTECTED, call, &format!("would delete {name}, which is {what}"));
             return Ok(Vec::new());
         }
         // Making an empty file is not deleting one.

@@ -11,10 +11,10 @@ use crate::check::guard::rules::{self, Rule};
 use crate::check::guard::site::{self, State, Zone};
 use crate::outcome::Broken;
 use crate::project::Project;
-use crate::shell::{Arg, Options, join_path, listed};
+use crate::shell::{Arg, Link, Options, join_path, listed};
 
 const VERBS: &str = "reset checkout restore switch rm clean read-tree checkout-index worktree submodule stash branch \
-                     push reflog filter-branch filter-repo update-ref";
+                     push reflog filter-branch filter-repo update-ref apply";
 
 /// Where a git command runs.
 pub enum Place {
@@ -55,6 +55,17 @@ pub fn judge(step: &Step, report: &mut Report) -> Result<(), Broken> {
         "reset" if options.has_start_of("--hard", 4) => sweep(rules::RESET, &[], &changed),
         "read-tree" if options.has("--reset") && options.has("-u") => sweep(rules::RESET, &[], &changed),
         "switch" if forced || options.has("--discard-changes") => sweep(rules::DISCARD, &[], &changed),
+        "apply" if options.has("-R --reverse") && !options.has("--check --cached") => {
+            let source = step.call.input.as_ref().and_then(|input| input.sources().last());
+            match source.and_then(|source| step.script.calls[source].git()) {
+                Some((_, "diff", args)) => {
+                    let diff = Options::posix(args, "");
+                    let paths: Vec<&Arg> = diff.operands.iter().copied().filter(|arg| arg.text != "HEAD").collect();
+                    sweep(rules::DISCARD, &paths, &changed)
+                }
+                _ => Ok(()),
+            }
+        }
         "checkout-index" if forced => sweep(rules::DISCARD, operands, &unstaged),
         "rm" if forced && !options.has("--cached -n --dry-run") && !operands.is_empty() => {
             sweep(rules::DISCARD, operands, &changed)
@@ -132,7 +143,7 @@ fn starts_with_revision(step: &Step, folder: &str, options: &Options) -> Result<
         return Ok(true);
     }
     Ok(match place(step, folder) {
-        Place::Known { tree, .. } => crate::git::Git::new(tree.root).resolve(&first.text)?.is_some(),
+        Place::Known { tree, .. } => step.site.git(&tree.root).resolve(&first.text)?.is_some(),
         Place::Scratch | Place::Unknown => false,
     })
 }
@@ -153,8 +164,8 @@ impl Sweep<'_> {
         };
         let mut lost = step.unsaved(&tree.root, &|name, state| (self.takes)(&tree.path(name), state))?;
         if !self.paths.is_empty() {
-            let specs: Vec<Pathspec> =
-                self.paths.iter().flat_map(|arg| Pathspec::read(step, tree, folder, arg)).collect();
+            let unsaved = self.paths.iter().filter(|path| !was_stashed(step, path));
+            let specs: Vec<Pathspec> = unsaved.flat_map(|arg| Pathspec::read(step, tree, folder, arg)).collect();
             lost.retain(|file| is_taken(step, &specs, &tree.name(&file.path), file));
         }
         if let Some(what) = step.describe(&lost) {
@@ -162,6 +173,12 @@ impl Sweep<'_> {
         }
         Ok(())
     }
+}
+
+/// `git stash push a && git checkout -- a`
+fn was_stashed(step: &Step, path: &Arg) -> bool {
+    let previous = step.index.checked_sub(1).and_then(|index| step.script.calls[index].git());
+    step.call.link != Link::IfFailed && previous.is_some_and(|(_, verb, args)| verb == "stash" && args.contains(path))
 }
 
 /// The agent may undo its own work in a file that it names, but not in a sweep of a folder.

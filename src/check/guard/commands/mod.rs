@@ -20,12 +20,12 @@ pub fn judge(site: &Site, script: &Script, report: &mut Report) -> Result<(), Br
     let mut saved = unsaved::Saved::default();
     let mut downloaded = Vec::with_capacity(script.calls.len());
     for (index, call) in script.calls.iter().enumerate() {
+        site.in_time()?;
         let is_download = |text: &Arg| text.sources().any(|source| downloaded.get(source) == Some(&true));
-        if call
-            .code
-            .as_ref()
-            .is_some_and(|code| (code.is_opaque() && is_download(code)) || code.text.contains(".Download"))
-        {
+        if call.code.as_ref().is_some_and(|code| {
+            (call.is("invoke-expression") || code.is_opaque())
+                && (is_download(code) || code.text.contains(".DownloadString"))
+        }) {
             report.block(rules::DOWNLOAD, call, "would run a download that nobody has read");
         }
         let passes_it_on = call.input.as_deref().is_some_and(is_download)

@@ -24,7 +24,7 @@ pub fn judge(
     report: &mut Report,
 ) -> Result<(), Broken> {
     let repository = || match place() {
-        Place::Known { tree, .. } => Some(Git::new(tree.root)),
+        Place::Known { tree, .. } => Some(step.site.git(&tree.root)),
         Place::Scratch | Place::Unknown => None,
     };
     let matters = || !matches!(place(), Place::Scratch);

@@ -36,6 +36,8 @@ const TOOLS: &[Row] = &[
     (DATABASE, "goose", "", "reset"),
     (DATABASE, "atlas", "schema clean", ""),
     (DATABASE, "dropdb", "", ""),
+    (DATABASE, "mongorestore", "", "--drop"),
+    (DATABASE, "pg_restore", "", "--clean -c"),
     (DATABASE, "heroku", "pg:reset", ""),
     (DATABASE, "turso pscale", "db|database destroy|delete", ""),
     (DATABASE, "firebase", "firestore:delete|database:remove", ""),

@@ -121,7 +121,7 @@ impl Step<'_> {
         let kinds: [(&str, fn(State) -> bool); 3] = [
             ("uncommitted changes in", |state| matches!(state, State::Changed { .. })),
             ("untracked", |state| state == State::Untracked),
-            ("ignored, so in no commit,", |state| state == State::Ignored),
+            ("git-ignored", |state| state == State::Ignored),
         ];
         let parts = kinds.into_iter().filter_map(|(label, is_kind)| {
             let of_kind = files.iter().filter(|file| is_kind(file.state));

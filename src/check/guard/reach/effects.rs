@@ -66,6 +66,8 @@ fn program(call: &Call, index: usize) -> Vec<Effect> {
             let options = posix(if call.program == "shred" { "-n -s" } else { "" });
             each(&Verb::Remove { recursive: options.has("-r -R --recursive") }, &options.operands)
         }
+        "git" => git(call),
+        "python" | "node" | "ruby" => call.code.as_ref().map(deleted_by_code).unwrap_or_default(),
         "rimraf" | "del-cli" => each(&Verb::Remove { recursive: true }, &posix("").operands),
         "rd" | "rmdir" | "del" | "erase" => cmd_delete(call),
         "robocopy" => match Options::slashed(&call.args) {
@@ -130,9 +132,51 @@ fn program(call: &Call, index: usize) -> Vec<Effect> {
     }
 }
 
+/// `git rm`, `git mv`, and taking a file from another commit.
+fn git(call: &Call) -> Vec<Effect> {
+    let Some((_, verb, args)) = call.git().filter(|(_, verb, _)| listed("rm mv checkout restore", verb)) else {
+        return Vec::new();
+    };
+    let options = Options::posix(args, "-s --source -b");
+    let verb = match verb {
+        "rm" if !options.has("--cached -n") => Verb::Move,
+        "mv" => return transfer(call, &options.operands, true, true),
+        "checkout" if options.operands.len() > 1 && options.operand(0) != "HEAD" => Verb::Edit,
+        "restore" if options.has("-s --source") => Verb::Edit,
+        _ => return Vec::new(),
+    };
+    each(&verb, &options.operands)
+}
+
+/// A short program that deletes a path given as a plain string, such as `shutil.rmtree("src")`.
+fn deleted_by_code(code: &Arg) -> Vec<Effect> {
+    const DELETERS: [&str; 6] = ["rmtree(", "os.remove(", "os.unlink(", "rmSync(", "unlinkSync(", "rm_rf("];
+    let text = code.text.as_str();
+    if text.len() > 2000
+        || text.contains("\"\"\"")
+        || text.contains("'''")
+        || text.contains(['`', '#'])
+        || text.contains("chdir")
+    {
+        return Vec::new();
+    }
+    let in_string = |at: usize| ['"', '\''].iter().any(|quote| text[..at].matches(*quote).count() % 2 == 1);
+    let calls = DELETERS.iter().flat_map(|name| text.match_indices(name)).filter(|(at, _)| !in_string(*at));
+    let paths =
+        calls.filter_map(|(at, name)| text[at + name.len()..].strip_prefix(['"', '\''])?.split_once(['"', '\'']));
+    let whole = paths.filter(|(_, after)| after.starts_with([')', ',']));
+    whole.map(|(path, _)| Effect { verb: Verb::Remove { recursive: true }, target: Arg::new(path) }).collect()
+}
+
 fn cmd_delete(call: &Call) -> Vec<Effect> {
     let options = Options::slashed(&call.args);
-    let targets: Vec<Arg> = options.operands.iter().map(|arg| arg.with_text(arg.text.replace("*.*", "*"))).collect();
+    let at_any_depth = |arg: &&Arg| {
+        let text = arg.text.replace("*.*", "*");
+        let name = text.rfind(['/', '\\']).map_or(0, |at| at + 1);
+        let deep = options.has("/s") && text[name..].contains('*') && &text[name..] != "*";
+        arg.with_text(if deep { format!("{}**/{}", &text[..name], &text[name..]) } else { text })
+    };
+    let targets: Vec<Arg> = options.operands.iter().map(at_any_depth).collect();
     let targets: Vec<&Arg> = targets.iter().collect();
     // Without `/s`, `rmdir` takes only empty folders. `del` of a folder takes the files in it.
     if call.is("rd rmdir") && !options.has("/s") {
@@ -177,16 +221,19 @@ fn cmdlet(call: &Call) -> Vec<Effect> {
     let given = options.value("-value -inputobject").or(options.operands.get(1).copied()).or(call.input.as_deref());
     let text = given.filter(|text| !text.is_opaque()).cloned();
     match call.program.as_str() {
+        "remove-item" if call.has("/s /S /q /Q") => cmd_delete(call),
         "remove-item" => {
             let verb = Verb::Remove { recursive: options.has("-recurse") || call.has("-rf -fr") };
-            let narrowed = |target: &&Arg| match options.value("-include -filter") {
-                Some(only) => only
-                    .with_text(format!("{}/{}", target.text.trim_end_matches('*'), only.text).trim_start_matches('/')),
-                None => (*target).clone(),
+            let narrowed = |target: &Arg| match options.value("-include -filter") {
+                Some(only) => {
+                    let folder = call.path(target.text.trim_end_matches('*'));
+                    only.with_text(format!("{folder}/{}{}", if verb.is_recursive() { "**/" } else { "" }, only.text))
+                }
+                None => target.clone(),
             };
             let is_file = |target: &&Arg| !target.text.get(..4).is_some_and(|drive| drive.eq_ignore_ascii_case("env:"));
             let targets = targets.into_iter().filter(is_file);
-            targets.map(|target| Effect { verb: verb.clone(), target: narrowed(&target) }).collect()
+            targets.map(|target| Effect { verb: verb.clone(), target: narrowed(target) }).collect()
         }
         "[system.io.directory]::delete"
         | "[io.directory]::delete"

@@ -4,7 +4,7 @@ mod effects;
 mod find;
 mod wildcard;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub use self::effects::{Effect, Verb, effects};
 pub use self::wildcard::matches;
@@ -31,6 +31,8 @@ pub enum Filter<'a> {
     },
     /// Anything below the path whose name matches one of these.
     Named(Vec<String>),
+    /// The files below this folder that hold this text.
+    Containing(PathBuf, String),
     Tracked,
     Untracked,
 }
@@ -46,6 +48,11 @@ impl Filter<'_> {
                 let mut names = below.rsplit('/').take(if recursive { usize::MAX } else { 1 });
                 names.any(|name| patterns.iter().any(|pattern| matches(pattern, name)))
             }
+            Self::Containing(folder, text) => {
+                let file = folder.join(below);
+                file.is_file()
+                    && std::fs::read(file).map_or(true, |bytes| memchr::memmem::find(&bytes, text.as_bytes()).is_some())
+            }
             Self::Tracked => matches!(state, State::Changed { .. }),
             Self::Untracked => state == State::Untracked,
         }
@@ -57,7 +64,16 @@ pub fn selections<'a>(script: &'a Script, call: &Call, arg: &Arg) -> Vec<Selecti
     let stands_alone = arg.with_text(arg.text.trim_end_matches('/')).is_opaque();
     match arg.sources().last().filter(|_| stands_alone) {
         Some(source) => listing(script, source),
-        None => named(call, arg).into_iter().map(|path| Selection { path, filter: Filter::Whole }).collect(),
+        None => match named(call, arg) {
+            // With too many to list, or at any depth, the pattern is held against whatever matters in its folder.
+            found if found.len() >= wildcard::MOST_MATCHES || (arg.glob && arg.text.contains("**/")) => {
+                let pattern = call.path(&arg.text);
+                let fixed = pattern.split(['*', '?', '[']).next().and_then(|start| start.rsplit_once('/'));
+                let path = fixed.map_or("/", |(folder, _)| folder).to_owned();
+                vec![Selection { path, filter: Filter::Named(vec![paths::name(&pattern).to_owned()]) }]
+            }
+            found => found.into_iter().map(|path| Selection { path, filter: Filter::Whole }).collect(),
+        },
     }
 }
 
@@ -128,6 +144,16 @@ fn listed_by(call: &Call) -> Vec<Selection<'_>> {
             let ending = options.value("-e --extension").map_or("", |ending| &ending.text);
             let pattern = format!("*{}*{ending}", if name == "." { "" } else { &name });
             below(options.operands.get(1..).unwrap_or(&[]), Filter::Named(vec![pattern]))
+        }
+        "grep" | "rg" => {
+            let options = Options::posix(&call.args, "");
+            let lists = options.has("-l --files-with-matches");
+            let mut found =
+                options.operands.get(1..).filter(|_| lists).map_or(Vec::new(), |starts| below(starts, Filter::Whole));
+            for selection in &mut found {
+                selection.filter = Filter::Containing(site::native(&selection.path), options.operand(0).to_owned());
+            }
+            found
         }
         "ls" | "get-item" => match Options::posix(&call.args, "") {
             options if options.has("-d") || call.program == "get-item" => below(&options.operands, Filter::Whole),

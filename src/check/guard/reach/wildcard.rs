@@ -2,7 +2,7 @@
 
 use crate::check::guard::site;
 
-const MOST_MATCHES: usize = 2000;
+pub const MOST_MATCHES: usize = 1000;
 
 /// `*`, `?` and `[…]`, where `*` crosses slashes as it does for `find -path` and git.
 pub fn matches(pattern: &str, text: &str) -> bool {

@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{credential_files, exposure, found_by_search, leak};
+use super::{credential_files, exposure, found_by_search, leak, tracked_name};
+use crate::base::text;
 use crate::check::guard::reach::{self, Filter, Verb};
 use crate::check::guard::report::Report;
 use crate::check::guard::rules::{self, Rule};
@@ -39,6 +40,7 @@ pub fn judge(site: &Site, script: &Script, report: &mut Report) -> Result<(), Br
     let mut carried: Vec<Carried> = Vec::with_capacity(script.calls.len());
     let mut flow = Flow { site, script, has_written: false, has_loaded: false };
     for (index, call) in script.calls.iter().enumerate() {
+        site.in_time()?;
         let from = |text: &Arg| text.sources().find_map(|source| carried.get(source)?.clone());
         let mut output = None;
         if call.is(SENDERS) {
@@ -60,8 +62,8 @@ pub fn judge(site: &Site, script: &Script, report: &mut Report) -> Result<(), Br
         if let Some((rule, what)) = output.as_ref().filter(|_| call.shown) {
             report.block(rule, call, &format!("would show {what}"));
         }
+        flow.writes(call, index, output.is_some(), report)?;
         carried.push(output);
-        flow.writes(call, index, report)?;
     }
     Ok(())
 }
@@ -139,6 +141,19 @@ impl Flow<'_> {
         Ok(None)
     }
 
+    /// `git show HEAD:.env`
+    fn committed(&self, call: &Call) -> Result<Carried, Broken> {
+        for (commit, name) in call.args.iter().filter_map(|arg| arg.text.split_once(':')) {
+            if secret::is_credential_path(Path::new(name))
+                && let Some(git) = self.site.project.git()
+                && git.show(commit, name)?.is_some_and(|bytes| !secret::find(&text::decode(&bytes)).is_empty())
+            {
+                return Ok(Some((rules::READ, format!("the credentials once committed in {name}"))));
+            }
+        }
+        Ok(None)
+    }
+
     fn variables<'n>(mut names: impl Iterator<Item = &'n str>) -> Carried {
         let name = names.find(|name| secret::is_secret_name(name))?;
         Some((rules::PRINT, format!("the value of {name}")))
@@ -173,6 +188,13 @@ impl Flow<'_> {
             "[io.file]::readalltext" | "[system.io.file]::readalltext" => {
                 return self.files(call, &call.args.iter().collect::<Vec<_>>());
             }
+            "kubectl" | "oc" if after_words(&call.args, "get secret|secrets|secret/*").is_some() => {
+                let format =
+                    Options::posix(&call.args, "-o --output").value("-o --output").map(|format| format.text.clone());
+                let shows_data = format.is_some_and(|format| listed("yaml json", &format) || format.contains(".data"));
+                return Ok(shows_data.then(|| (rules::PRINT, "a cluster's secrets".to_owned())));
+            }
+            "git" if call.has("show") && !call.remote => return self.committed(call),
             "git" if call.has("--no-index") => return self.files(call, &call.args.iter().collect::<Vec<_>>()),
             // `while read line; do echo "$line"; done < .env`
             "" if self.script.calls.iter().any(|other| other.is("read")) && call.shown => {
@@ -195,15 +217,24 @@ impl Flow<'_> {
         self.files(call, &quoted.map(Arg::new).collect::<Vec<_>>().iter().collect::<Vec<_>>())
     }
 
-    fn writes(&mut self, call: &Call, index: usize, report: &mut Report) -> Result<(), Broken> {
+    fn writes(&mut self, call: &Call, index: usize, carries: bool, report: &mut Report) -> Result<(), Broken> {
         self.has_written |= !call.is_read_only();
         for effect in reach::effects(call, index).iter().filter(|_| !call.remote) {
+            let path = site::native(&call.path(&effect.target.text));
+            // `cp .env .env.example` makes the example file hold the real values.
+            let sources: Vec<&Arg> = call.args.iter().rev().skip(1).filter(|_| call.is("cp copy-item")).collect();
+            if matches!(effect.verb, Verb::Write(_) | Verb::Append(_))
+                && ((carries && call.program != "sed") || self.files(call, &sources)?.is_some())
+                && !secret::is_credential_path(&path)
+                && let Some(name) = tracked_name(&path)?
+            {
+                report.block(rules::WRITE, call, &format!("would copy credentials into {name}, which git would track"));
+            }
             let text = match &effect.verb {
                 Verb::Write(Some(text)) | Verb::Append(Some(text)) => text.text.clone(),
                 Verb::Edit => call.words().join(" "),
                 _ => continue,
             };
-            let path = site::native(&call.path(&effect.target.text));
             if (effect.verb != Verb::Edit || path.is_file())
                 && let Some(finding) = leak(&path, &text)?
             {
@@ -251,6 +282,7 @@ fn hides_values(call: &Call) -> bool {
         }
         "awk" | "gawk" => any(&["print $1", "length("]) && !any(&["$2}", "$2 }", "$0"]) && any(&["="]),
         "jq" | "yq" => any(&["keys", "length", "has("]),
+        "head" => Options::posix(&call.args, "-c").value("-c").is_some_and(|count| count.text.len() == 1),
         "diff" => call.has("-q --brief"),
         "dd" => any(&["of="]),
         "select-string" => Options::powershell(&call.args, "").has("-quiet"),

@@ -10,7 +10,7 @@ use super::reach;
 use super::report::Report;
 use super::rules;
 use super::site::{Site, State, Zone};
-use crate::base::{files, paths, text};
+use crate::base::{paths, text};
 use crate::check::Planned;
 use crate::event::{Change, Read};
 use crate::outcome::{Broken, Finding};
@@ -57,18 +57,19 @@ fn leak(path: &Path, text: &str) -> Result<Option<Finding>, Broken> {
     if found.is_empty() {
         return Ok(None);
     }
+    let Some(name) = tracked_name(path)? else { return Ok(None) };
+    let before = head(path)?.unwrap_or_default();
+    let new = found.iter().find(|found| !before.contains(&text[found.span.clone()]));
+    let harm = new.map(|new| format!("This would write what looks like {} where git would track it", new.kind));
+    Ok(harm.map(|harm| rules::WRITE.finding(&harm).in_file(name)))
+}
+
+/// The file's name in its repository, unless it is in none or git ignores it.
+fn tracked_name(path: &Path) -> Result<Option<String>, Broken> {
     let path = paths::real(path);
     let Some((git, tree)) = Project::around(&path).and_then(|tree| Some((tree.git()?, tree))) else { return Ok(None) };
-    let (name, before) = (tree.name(&path), files::read_text(&path)?.unwrap_or_default());
-    let Some(new) = found.iter().find(|found| !before.contains(&text[found.span.clone()])) else { return Ok(None) };
-    if name.starts_with(".git/") || !git.ignored(&[&name])?.is_empty() {
-        return Ok(None);
-    }
-    Ok(Some(
-        rules::WRITE
-            .finding(&format!("This would write what looks like {} where git would track it", new.kind))
-            .in_file(name),
-    ))
+    let name = tree.name(&path);
+    Ok((!name.starts_with(".git/") && git.ignored(&[&name])?.is_empty()).then_some(name))
 }
 
 /// The start of a regular file. A pipe or a device is never opened: reading one could block, or use up its content.
@@ -138,7 +139,11 @@ fn found_by_search(folder: &Path, pattern: &str, wanted: &dyn Fn(&str) -> bool) 
     let mut found = Vec::new();
     for file in credential_files(folder) {
         if wanted(paths::name(&paths::slashed(&file)))
-            && head(&file)?.is_some_and(|content| content.lines().any(|line| is_hit(line) && has_credential(line)))
+            && head(&file)?.is_some_and(|content| {
+                content
+                    .lines()
+                    .any(|line| is_hit(line) && (has_credential(line) || !line.contains(['=', '#', ':', '['])))
+            })
         {
             found.push(file);
         }

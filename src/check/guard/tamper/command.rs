@@ -16,10 +16,11 @@ const PACKAGE_MANAGERS: &str = "cargo brew npm pnpm yarn bun pip pip3 pipx uv wi
 
 pub fn judge(script: &Script, site: &Site, context: &Context, report: &mut Report) -> Result<(), Broken> {
     for (index, call) in script.calls.iter().enumerate().filter(|(_, call)| !call.remote) {
+        site.in_time()?;
         if let Some(harm) = subcommand(call, site, context) {
             report.block(rules::TAMPER_COMMAND, call, &harm);
         }
-        for effect in reach::effects(call, index).into_iter().chain(git_effects(call)) {
+        for effect in reach::effects(call, index) {
             for path in reached(script, call, &effect, site, context) {
                 let appended;
                 let fate = match &effect.verb {
@@ -49,6 +50,21 @@ fn subcommand(call: &Call, site: &Site, context: &Context) -> Option<String> {
         || (call.is("claude") && after_words(&call.args, "plugin disable|uninstall|remove").is_some() && names_hookd())
     {
         return Some("would remove hookd".to_owned());
+    }
+    let lowers = |name: &str| listed("HOOKD_PROFILE HOOKD_DISABLE", name);
+    if call.is("claude codex gemini copilot")
+        && (call.has("--bare --safe-mode") || call.variables().any(|(name, _)| lowers(name)))
+    {
+        return Some("would start an agent with hookd off or down".to_owned());
+    }
+    let sets = |text: &str| text.split([' ', '=', '\n']).any(lowers);
+    let is_startup_file =
+        |name: &str| [".bashrc", ".zshrc", ".zshenv", "profile"].iter().any(|ending| name.ends_with(ending));
+    let writes_startup_file = call.redirects.iter().any(|redirect| is_startup_file(&redirect.target.text));
+    if (writes_startup_file && call.output.as_ref().is_some_and(|text| sets(&text.text)))
+        || (call.is("setx") && call.args.iter().any(|arg| sets(&arg.text)))
+    {
+        return Some("would override hookd's config for every later session".to_owned());
     }
     if !call.is("hookd hookd-cli") || call.has("--help -h --dry-run") {
         return None;
@@ -81,21 +97,6 @@ fn is_trusted_here(call: &Call, site: &Site, context: &Context) -> bool {
     let folder = site::locate(&call.directory);
     context.policy.trust.holds()
         && folder.is_some_and(|folder| crate::project::Project::of_folder(&folder) == *site.project)
-}
-
-/// `git rm`, `git mv`, and taking a file from another commit.
-fn git_effects(call: &Call) -> Vec<Effect> {
-    let Some((_, verb, args)) = call.git().filter(|(_, verb, _)| listed("rm mv checkout restore", verb)) else {
-        return Vec::new();
-    };
-    let options = Options::posix(args, "-s --source -b");
-    let verb = match verb {
-        "rm" | "mv" if !options.has("--cached -n") => Verb::Move,
-        "checkout" if options.operands.len() > 1 && options.operand(0) != "HEAD" => Verb::Edit,
-        "restore" if options.has("-s --source") => Verb::Edit,
-        _ => return Vec::new(),
-    };
-    options.operands.iter().map(|target| Effect { verb: verb.clone(), target: Arg::clone(target) }).collect()
 }
 
 /// The paths that an effect names, and those of hookd's files that it would take with a folder.
