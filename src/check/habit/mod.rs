@@ -1,20 +1,54 @@
-//! The opt-in hooks on how the agent works.
+//! Opt-in hooks about how the work is done: formatted, planned first, tested first.
 
-use crate::check::{Check, Context, Subject, Trials};
+mod format;
+mod formatters;
+mod plan_first;
+mod test_first;
+
+use crate::base::paths;
+use crate::check::gate::layout;
+use crate::check::{Check, Context, REPORT_BUG, Subject, Trials};
 use crate::outcome::{Broken, Outcome};
 
 pub struct Habit;
 
-fn not_built() -> Broken {
-    Broken::new("this check is not built yet", "Disable the hook.")
+impl Check for Habit {
+    fn run(&self, subject: Subject, context: &Context) -> Vec<Outcome> {
+        let outcomes = match context.hook.id.as_str() {
+            "format" => format::run(subject, context),
+            "plan-first" => plan_first::run(subject, context),
+            "test-first" => test_first::run(subject, context),
+            other => Err(unknown(other)),
+        };
+        outcomes.unwrap_or_else(|broken| vec![broken.into()])
+    }
+
+    fn trials(&self, context: &Context) -> Trials {
+        let trials = match context.hook.id.as_str() {
+            "format" => format::trials(context),
+            "plan-first" => plan_first::trials(context),
+            "test-first" => test_first::trials(context),
+            other => Err(unknown(other)),
+        };
+        trials.into()
+    }
 }
 
-impl Check for Habit {
-    fn run(&self, _: Subject, _: &Context) -> Vec<Outcome> {
-        vec![not_built().into()]
-    }
+fn unknown(id: &str) -> Broken {
+    Broken::new(format!("there is no habit named `{id}`"), REPORT_BUG)
+}
 
-    fn trials(&self, _: &Context) -> Trials {
-        Trials::Failed(not_built())
-    }
+/// Whether a file is the project's code, and one that the hook covers. A tool's settings are not, though they be code.
+fn is_code(name: &str, context: &Context) -> bool {
+    let is_setting = name.split('/').any(|part| part.starts_with('.')) || paths::name(name).contains(".config.");
+    layout::is_code(name) && !is_setting && context.hook.covers(name)
+}
+
+/// A name for a canary that counts as source: beside one of the project's own files, or else at the top.
+fn source_canary(context: &Context) -> Result<Option<String>, Broken> {
+    let files = context.project.files()?;
+    let beside = |file: &String| paths::join(paths::folder(file), &format!("hookd_canary.{}", paths::extension(file)));
+    let mut names =
+        files.iter().filter(|file| is_code(file, context)).map(beside).chain(["hookd_canary.py".to_owned()]);
+    Ok(names.find(|name| is_code(name, context) && !layout::is_test(name)))
 }
