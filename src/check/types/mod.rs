@@ -1,20 +1,57 @@
-//! The type checkers that run at a stop.
+//! Type checkers, at a stop: new errors anywhere in the project, and never old ones.
+//!
+//! The code is checked as it is. Only if that has findings is it checked again as it was before the turn, in a mirror.
 
-use crate::check::{Check, Context, Subject, Trials};
+mod canary;
+mod clippy;
+mod compare;
+mod go;
+mod judge;
+mod mirror;
+mod python;
+mod typescript;
+mod unit;
+
+pub use self::python::mypy::targets as mypy_targets;
+use self::unit::{Checker, Survey};
+use crate::check::{Check, Context, REPORT_BUG, Subject, Trials};
 use crate::outcome::{Broken, Outcome};
 
 pub struct Types;
 
-fn not_built() -> Broken {
-    Broken::new("this check is not built yet", "Disable the hook.")
+impl Check for Types {
+    fn run(&self, subject: Subject, context: &Context) -> Vec<Outcome> {
+        let Subject::Turn(changes) = subject else { return Vec::new() };
+        checker(context)
+            .and_then(|checker| judge::turn(checker, changes, context))
+            .unwrap_or_else(|broken| vec![broken.into()])
+    }
+
+    fn trials(&self, context: &Context) -> Trials {
+        checker(context).and_then(|checker| canary::trials(checker, context)).into()
+    }
+
+    fn session_starts(&self, context: &Context) -> Vec<Outcome> {
+        checker(context)
+            .and_then(|checker| canary::prove_again(checker, context))
+            .unwrap_or_else(|broken| vec![broken.into()])
+    }
+
+    fn coverage(&self, context: &Context, files: &[String]) -> Vec<String> {
+        let survey = Survey { project: context.project, files, changed: &[] };
+        let scopes = checker(context).into_iter().flat_map(|checker| (checker.scopes)(&survey));
+        let endings: std::collections::BTreeSet<&str> = scopes.flat_map(|scope| scope.endings).collect();
+        endings.into_iter().map(str::to_owned).collect()
+    }
 }
 
-impl Check for Types {
-    fn run(&self, _: Subject, _: &Context) -> Vec<Outcome> {
-        vec![not_built().into()]
-    }
-
-    fn trials(&self, _: &Context) -> Trials {
-        Trials::Failed(not_built())
-    }
+fn checker(context: &Context) -> Result<&'static Checker, Broken> {
+    Ok(match context.hook.id.as_str() {
+        "tsc" => &typescript::CHECKER,
+        "mypy" => &python::mypy::CHECKER,
+        "pyright" => &python::pyright::CHECKER,
+        "clippy" => &clippy::CHECKER,
+        "go-vet" => &go::CHECKER,
+        other => return Err(Broken::new(format!("there is no type checker named `{other}`"), REPORT_BUG)),
+    })
 }

@@ -79,8 +79,8 @@ fn is_dependency(package: &str, folder: &Path) -> bool {
     let manifests = ["package.json", "pyproject.toml", "requirements.txt", "requirements-dev.txt"];
     let is_own = [folder.to_owned(), folder.join("src")].iter().any(|base| base.join(package).exists());
     // A manifest that cannot be read declares nothing, which leaves the failure with the code.
-    let declares = |manifest: &&str| matches!(files::read_text(&folder.join(manifest)), Ok(Some(text)) if declared.is_match(&text));
-    !is_own && manifests.iter().any(declares)
+    let names_it = |manifest: &&str| matches!(files::read_text(&folder.join(manifest)), Ok(Some(text)) if declared.is_match(&text));
+    !is_own && manifests.iter().any(names_it)
 }
 
 #[cfg(test)]

@@ -3,6 +3,7 @@
 use super::{Kind, Search};
 use crate::base::paths;
 use crate::base::text::pattern;
+use crate::check::types::mypy_targets;
 use crate::outcome::Broken;
 use crate::process;
 
@@ -59,7 +60,7 @@ fn add_steps(search: &mut Search, folder: &str, sources: &[&String]) -> Result<(
         steps.push((Kind::Lint, vec!["flake8", "--extend-exclude=.venv,venv,node_modules"]));
     }
     if uses("mypy", &["mypy.ini", ".mypy.ini"]) {
-        steps.push((Kind::Types, vec!["mypy", "."]));
+        steps.push((Kind::Types, [vec!["mypy"], mypy_targets(&search.project.path(folder))?].concat()));
     } else if uses("pyright", &["pyrightconfig.json"]) {
         steps.push((Kind::Types, vec!["pyright"]));
     }

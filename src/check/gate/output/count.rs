@@ -16,8 +16,8 @@ const ENDED: &str = concat!(
     r"|^test result: ok\. 0 passed|^\s+0 passing|^(?:#|ℹ) pass +0|\[no test files\]|\[no tests to run\]|no packages to test",
 );
 
-/// Runners that exit with an error when they find no test. pytest and unittest say so by exit code 5.
-const COMPLAINT: &str = r"(?m)^No test(?:s| files) found, exiting with code 1|^Error: [Nn]o test|^error: no tests to run|no packages to test";
+/// Runners that exit with an error when they find no test. For unittest the sign is exit code 5.
+const COMPLAINT: &str = r"(?m)^No test(?:s| files) found, exiting with code 1|^Error: [Nn]o test|^error: no tests to run|no packages to test|^[= ]*no tests ran in ";
 
 /// Whether a known runner ran no test at all, and nothing else went wrong.
 pub fn ran_no_tests(code: i32, output: &str) -> bool {

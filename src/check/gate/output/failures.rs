@@ -193,7 +193,7 @@ fn unbuilt_go_packages(lines: &[&str]) -> Vec<FailedTest> {
         .collect()
 }
 
-/// Runners that give a failure one line: libtest without capture, nextest, Bun, RSpec, and scripts that say `FAILED name`.
+/// Runners that give a failure one line: libtest without capture, nextest, Bun, `rspec`, and scripts that say `FAILED name`.
 fn one_line_failures(lines: &[&str]) -> Vec<FailedTest> {
     let failure = pattern(
         r"^test (\S+) \.\.\. FAILED$|^\s+FAIL \[.*?\] (?:\([ \d/]+\) )?(.+)$|^\(fail\) (.+?)(?: \[[\d.]+m?s\])?$|^rspec \S+ # (.+)$|^FAIL(?:ED)?:? ([\w./:-]*[Tt]est[\w./:-]*?):?(?: |$)",
