@@ -115,7 +115,8 @@ pub fn prove_again(checker: &Checker, context: &Context) -> Result<Vec<Outcome>,
         let Probe::Stop { file, text } = &trial.bad else { continue };
         let tree = bench.mirror("before", &[(file.clone(), Some(text.clone().into_bytes()))].into())?;
         let mut is_rejected = false;
-        for unit in (checker.units)(&Survey { project, files: &files, changed: std::slice::from_ref(file) }) {
+        let units = (checker.units)(&Survey { project, files: &files, changed: std::slice::from_ref(file) });
+        for unit in units.into_iter().filter(|unit| unit.is_affected).map(|unit| unit.found) {
             is_rejected =
                 is_rejected || unit?.check(&tree)?.findings.iter().any(|finding| finding.path.as_ref() == Some(file));
         }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use super::mirror::Needs;
-use super::unit::{Checker, Found, Report, Scope, Survey, Tree, Unit, no_report};
+use super::unit::{Checker, Report, Scope, Selected, Survey, Tree, Unit, no_report};
 use crate::base::{files, paths};
 use crate::outcome::{Broken, Finding, Severity};
 use crate::process::{Command, Output};
@@ -107,7 +107,7 @@ fn workspaces(survey: &Survey) -> Vec<String> {
     folders
 }
 
-fn units(survey: &Survey) -> Vec<Found> {
+fn units(survey: &Survey) -> Vec<Selected> {
     let folders = workspaces(survey);
     let workspace = |folder: &str| Workspace {
         folder: folder.to_owned(),

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::mirror::Needs;
-use super::unit::{Checker, Found, Report, Scope, Survey, Tree, Unit, no_report};
+use super::unit::{Checker, Report, Scope, Selected, Survey, Tree, Unit, no_report};
 use crate::base::paths;
 use crate::base::text::{self, pattern};
 use crate::outcome::{Broken, Finding, Severity};
@@ -50,7 +50,7 @@ fn modules(survey: &Survey) -> Vec<String> {
     survey.folders(|name| name == "go.mod")
 }
 
-fn units(survey: &Survey) -> Vec<Found> {
+fn units(survey: &Survey) -> Vec<Selected> {
     let folders = modules(survey);
     let module = |folder: &str| Module { folder: folder.to_owned(), changed: survey.changed_in(folder, &folders) };
     survey.select(&folders, &|_| false, &|folder| vec![Ok(Box::new(module(folder)))])

@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use super::compare::{OldContents, compare, was_blinded};
 use super::mirror::Source;
-use super::unit::{Checker, Report, Survey, Tree, Unit};
+use super::unit::{Checker, Report, Selected, Survey, Tree, Unit};
 use crate::base::{files, paths, text};
 use crate::check::Context;
 use crate::outcome::{Broken, Finding, Outcome, Severity};
@@ -39,18 +39,21 @@ pub fn turn(checker: &Checker, changes: &[Changed], context: &Context) -> Result
     context.require_trust()?;
     let bench = Bench::new(checker, context, &files)?;
 
-    let (mut outcomes, mut current, mut suspects, mut looked) = (Vec::new(), Vec::new(), Vec::new(), false);
-    for found in (checker.units)(&survey) {
+    let (mut outcomes, mut current, mut suspects) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut looked, mut stopper) = (false, None);
+    for Selected { found, is_affected } in (checker.units)(&survey) {
         match found.and_then(|unit| Ok((bench.check_current(unit.as_ref())?, unit))) {
             Ok((report, unit)) => {
+                let fatal = report.findings.iter().find(|finding| finding.severity == Severity::Fatal);
+                stopper = stopper.or(fatal.filter(|_| is_affected).cloned());
                 looked |= report.looked;
                 suspects.push((unit, report.findings.clone()));
                 current = merged(current, report.findings);
             }
-            Err(broken) => outcomes.push(broken.into()),
+            Err(broken) if is_affected => outcomes.push(broken.into()),
+            Err(broken) => outcomes.push(Outcome::skipped(format!("in a part with no changes: {}", broken.cause))),
         }
     }
-    let stopper = current.iter().find(|finding| finding.severity == Severity::Fatal).cloned();
     let counting = counting(context, &files, &current)?;
     let places: HashSet<_> = counting.iter().map(|finding| &finding.path).collect();
     suspects.retain(|(_, findings)| findings.iter().any(|finding| places.contains(&finding.path)));
@@ -129,7 +132,7 @@ impl<'a> Bench<'a> {
         let (mut earlier, mut unknown) = (OldContents::new(), None);
         for (name, before) in names.iter().zip(turn.before_all(&names)) {
             match before {
-                Before::Content(content) => drop(earlier.insert((*name).to_owned(), Some(content))),
+                Before::Content(bytes) => drop(earlier.insert((*name).to_owned(), Some(bytes))),
                 Before::Unknown if !self.checker.reads(name) => {}
                 Before::Unknown | Before::Absent => {
                     unknown = unknown.or((before == Before::Unknown).then_some(name));
@@ -157,7 +160,12 @@ impl<'a> Bench<'a> {
         let tree = self.mirror("before", earlier)?;
         // A unit that the turn made has no old findings.
         let mut existing = units.iter().filter(|unit| tree.path(&unit.anchor()).exists());
-        existing.try_fold(Vec::new(), |all, unit| Ok(merged(all, unit.check(&tree)?.findings)))
+        let mut old =
+            existing.try_fold(Vec::new(), |all, unit| unit.check(&tree).map(|report| merged(all, report.findings)))?;
+        // Generated files are the current code's, so in the mirror they miss whatever the turn added.
+        let is_source = |path: &String| self.files.binary_search(path).is_ok() || earlier.contains_key(path);
+        old.retain(|finding| finding.path.as_ref().is_some_and(is_source));
+        Ok(old)
     }
 
     /// The mirror of this name, made to match the work tree but for the `replaced` files.

@@ -24,7 +24,7 @@ pub struct Checker {
     /// Where the project uses the tool. It runs nothing of the project's.
     pub scopes: fn(&Survey) -> Vec<Scope>,
     /// The units that the changes may affect.
-    pub units: fn(&Survey) -> Vec<Found>,
+    pub units: fn(&Survey) -> Vec<Selected>,
 }
 
 impl Checker {
@@ -50,6 +50,12 @@ impl Scope {
 
 /// A unit, or why it cannot be checked.
 pub type Found = Result<Box<dyn Unit>, Broken>;
+
+pub struct Selected {
+    pub found: Found,
+    /// Whether it holds a change or is known to use one. If it merely might, its troubles are no news.
+    pub is_affected: bool,
+}
 
 /// A project, and what changed in it. All names are relative to the root.
 pub struct Survey<'a> {
@@ -155,21 +161,20 @@ impl Survey<'_> {
     }
 
     /// The units in those of `folders` that hold a change, and in those that may use what changed: all if there are few,
-    /// else those that `depends` names. One that merely might be affected is no news when it cannot run.
+    /// else those that `depends` names.
     pub fn select(
         &self,
         folders: &[String],
         depends: &dyn Fn(&str) -> bool,
         units: &dyn Fn(&str) -> Vec<Found>,
-    ) -> Vec<Found> {
+    ) -> Vec<Selected> {
         let is_real = |folder: &str| !is_aside(&paths::join(folder, "config"));
         let few = folders.iter().filter(|folder| is_real(folder)).count() <= FEW;
         let mut selected = Vec::new();
         for folder in folders {
-            if !self.changed_in(folder, folders).is_empty() || depends(folder) {
-                selected.extend(units(folder));
-            } else if few && is_real(folder) {
-                selected.extend(units(folder).into_iter().flatten().map(Ok));
+            let is_affected = !self.changed_in(folder, folders).is_empty() || depends(folder);
+            if is_affected || few && is_real(folder) {
+                selected.extend(units(folder).into_iter().map(|found| Selected { found, is_affected }));
             }
         }
         selected

@@ -6,7 +6,7 @@ pub mod pyright;
 use std::path::{Path, PathBuf};
 
 use super::mirror::Needs;
-use super::unit::{Found, Survey, Tree, Unit};
+use super::unit::{Selected, Survey, Tree, Unit};
 use crate::base::{env, files, paths};
 use crate::check::tool::{Tool, interpreter};
 use crate::outcome::Broken;
@@ -45,7 +45,7 @@ fn folders(survey: &Survey, tool: &Tool) -> Vec<String> {
     folders
 }
 
-fn units(survey: &Survey, tool: &Tool, unit: fn(Package) -> Box<dyn Unit>) -> Vec<Found> {
+fn units(survey: &Survey, tool: &Tool, unit: fn(Package) -> Box<dyn Unit>) -> Vec<Selected> {
     let (project, folders) = (survey.project, folders(survey, tool));
     let package = |folder: &str| {
         let place = project.path(folder);

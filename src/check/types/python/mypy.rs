@@ -20,7 +20,8 @@ pub const CHECKER: Checker = Checker {
     units: |survey| super::units(survey, &tool(), |package| Box::new(Mypy(package))),
 };
 
-const FORMAT: [&str; 7] = [
+const FORMAT: [&str; 8] = [
+    "--verbose",
     "--no-pretty",
     "--no-color-output",
     "--show-column-numbers",
@@ -52,11 +53,11 @@ impl Unit for Mypy {
     }
 
     fn check(&self, tree: &Tree) -> Result<Report, Broken> {
-        let mut output = self.run(tree, &targets(&tree.path(&self.0.folder))?)?;
+        let (mut output, mut log) = self.run(tree, &targets(&tree.path(&self.0.folder))?)?;
         if pattern("Duplicate module named|Source file found twice|not a valid Python package name")
             .is_match(&output.text())
         {
-            output = self.run(tree, &self.changed_parts(tree))?;
+            (output, log) = self.run(tree, &self.changed_parts(tree))?;
         }
         self.outlast_the_second(tree);
         let text = output.text();
@@ -73,20 +74,29 @@ impl Unit for Mypy {
                 "Mend that file.",
             ));
         }
+        let was_read = |file: &String| {
+            let is_source = ENDINGS.contains(&paths::extension(file).as_str()) && tree.path(file).exists();
+            !is_source || log.contains(file[self.0.folder.len()..].trim_start_matches('/'))
+        };
         let findings = read(&text).ok_or_else(|| no_report("mypy", &output))?;
-        Ok(Report { findings: tree.adopt(&self.0.folder, findings), looked: true })
+        Ok(Report { findings: tree.adopt(&self.0.folder, findings), looked: self.0.changed.iter().any(was_read) })
     }
 }
 
 impl Mypy {
-    fn run<T: AsRef<str>>(&self, tree: &Tree, targets: &[T]) -> Result<Output, Broken> {
+    /// The output, and apart from it the log, which names each file that mypy took in.
+    fn run<T: AsRef<str>>(&self, tree: &Tree, targets: &[T]) -> Result<(Output, String), Broken> {
         let mut command = self.0.command(tree)?.args(FORMAT).arg("--cache-dir").arg(tree.cache(&self.0.folder));
         if let Some(python) =
             self.0.python.as_ref().filter(|python| python.parent() != self.0.command.program().parent())
         {
             command = command.arg("--python-executable").arg(python);
         }
-        tree.run(command.args(targets.iter().map(AsRef::as_ref)), &self.0.folder)
+        let output = tree.run(command.args(targets.iter().map(AsRef::as_ref)), &self.0.folder)?;
+        let stderr = output.stderr_text().into_owned();
+        let (log, rest): (Vec<&str>, Vec<&str>) = stderr.lines().partition(|line| line.starts_with("LOG:"));
+        let log = log.join("\n").replace("\\\\", "/").replace('\\', "/");
+        Ok((Output { stderr: rest.join("\n").into_bytes(), ..output }, log))
     }
 
     /// For a project that mypy cannot take whole: the top folders, or top files, in which something changed.

@@ -10,7 +10,7 @@ use std::path::Path;
 use self::config::Config;
 use self::run::{Mode, Program};
 use super::mirror::Needs;
-use super::unit::{Checker, Found, Scope, Survey, nearest};
+use super::unit::{Checker, Found, Scope, Selected, Survey, nearest};
 use crate::base::paths;
 use crate::check::gate::layout::is_aside;
 use crate::check::tool::{self, Manifest, Tool};
@@ -53,7 +53,7 @@ fn is_setting(path: &str) -> bool {
     name == "package.json" || name.starts_with("tsconfig") && paths::extension(name) == "json"
 }
 
-fn units(survey: &Survey) -> Vec<Found> {
+fn units(survey: &Survey) -> Vec<Selected> {
     let root = &survey.project.root;
     let all = survey.folders(|name| name == "tsconfig.json");
     let graph = |folder: &str| config::graph(root, &paths::join(folder, "tsconfig.json"));

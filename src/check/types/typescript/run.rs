@@ -60,7 +60,16 @@ impl Unit for Program {
             Mode::Project => command
                 .arg("-p")
                 .arg(config)
-                .args(["--noEmit", "--pretty", "false", "--listFiles", "--incremental", "--tsBuildInfoFile"])
+                .args([
+                    "--noEmit",
+                    "--emitDeclarationOnly",
+                    "false",
+                    "--pretty",
+                    "false",
+                    "--listFiles",
+                    "--incremental",
+                    "--tsBuildInfoFile",
+                ])
                 .arg(tree.cache(&self.config).with_extension("tsbuildinfo")),
             Mode::Build => command.arg("-b").arg(config).args(["--verbose", "--pretty", "false"]),
             Mode::Svelte => command.args(["--output", "machine-verbose", "--tsconfig"]).arg(config),
