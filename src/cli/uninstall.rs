@@ -1,7 +1,8 @@
 //! `hookd uninstall`
 
-use super::init::{ScopeFlags, host_parser};
+use super::init::{ScopeFlags, accept_settings, host_parser, say};
 use super::{Exit, output};
+use crate::base::text;
 use crate::check::lint;
 use crate::event::Host;
 use crate::host::{Scope, register};
@@ -19,14 +20,38 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> anyhow::Result<Exit> {
         let (project, scope) = (Project::current()?, self.scope.scope());
-        if let Err(error) = lint::stop_workers((scope != Scope::User).then_some(&project)) {
-            output::warning(format!("the ESLint workers were not stopped, and will end when idle: {error}"));
+        match lint::stop_workers((scope != Scope::User).then_some(&project)) {
+            Ok(0) => {}
+            Ok(stopped) => say(format_args!("Stopped {}", text::count(stopped, "ESLint worker"))),
+            Err(error) => {
+                output::warning(format!("the ESLint workers were not stopped, and will end when idle: {error}"))
+            }
         }
-        for change in register::remove(&project, &self.hosts, scope) {
-            let change = change?;
-            change.apply(&project)?;
-            output::line(format_args!("Removed hookd from {}", output::safe(&change.name)));
+        let changes = register::remove(&project, &self.hosts, scope);
+        if changes.is_empty() {
+            say(format_args!("hookd has no {} registration to remove", scope.id()));
         }
-        Ok(Exit::Fine)
+        // One file that cannot be edited does not keep hookd in the others.
+        let mut exit = Exit::Fine;
+        for change in changes {
+            match change.and_then(|change| change.apply(&project).map(|_| change)) {
+                Ok(change) => say(format_args!("Removed hookd from `{}`", change.name)),
+                Err(error) => {
+                    output::error(&error);
+                    exit = Exit::CouldNotRun;
+                }
+            }
+        }
+        accept_settings(&project);
+        for other in Scope::ALL.into_iter().filter(|&other| other != scope) {
+            for change in register::remove(&project, &[], other).into_iter().flatten() {
+                say(format_args!(
+                    "It is still in `{}`: remove that with `hookd uninstall{}`",
+                    change.name,
+                    other.flag()
+                ));
+            }
+        }
+        Ok(exit)
     }
 }

@@ -8,9 +8,13 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use super::reply::{Answer, Message};
-use super::{Adapter, Fields, Kind, Launch, Reply, Scope, matched, moment_in, user_folder};
-use crate::event::{Action, Dialect, Finish, Host, Moment, Origin};
-use crate::outcome::Decision;
+use super::survey::send::{self, Printed, Probe};
+use super::{Adapter, Fields, Heard, Kind, Launch, Reply, Scope, matched, moment_in, user_folder};
+use super::{Survey, settings};
+use crate::base::paths;
+use crate::event::{Action, Dialect, Event, Finish, Host, Moment, Origin};
+use crate::outcome::{Broken, Decision};
+use crate::process::Command;
 
 /// A `camelCase` payload names no event. The first of these fields that it has tells which it is.
 const TELLING_FIELDS: [(&str, &str); 6] = [
@@ -121,6 +125,10 @@ impl Adapter for Copilot {
         reply
     }
 
+    fn signs(&self) -> &'static [&'static str] {
+        &[".github/copilot-instructions.md", ".github/instructions", ".github/hooks"]
+    }
+
     fn file(&self, scope: Scope, root: &Path) -> Option<PathBuf> {
         let folder = if scope == Scope::User { user_folder("COPILOT_HOME", ".copilot")? } else { root.join(".github") };
         Some(folder.join("hooks").join(if scope == Scope::Local { "hookd.local.json" } else { "hookd.json" }))
@@ -139,5 +147,52 @@ impl Adapter for Copilot {
         };
         handler["timeoutSec"] = launch.seconds().into();
         matched(launch, identity, handler)
+    }
+
+    fn inspect(&self, survey: &mut Survey) {
+        let Some(home) = user_folder("COPILOT_HOME", ".copilot") else { return };
+        let in_project = [".github/copilot/settings.local.json", ".github/copilot/settings.json"]
+            .map(|name| survey.project.path(name));
+        let own = survey.handlers().next().map(|(source, _)| source.path.clone());
+        let files = own.into_iter().chain(in_project).chain([home.join("settings.json"), home.join("config.json")]);
+        let mut switches =
+            files.filter_map(|path| Some((settings::consult(&path)["disableAllHooks"].as_bool()?, path)));
+        if let Some((true, path)) = switches.next() {
+            survey.switched_off("disableAllHooks", &settings::name(&path, &survey.project));
+        }
+        let config = settings::consult(&home.join("config.json"));
+        let mut trusted = config["trustedFolders"].as_array().into_iter().flatten().filter_map(Value::as_str);
+        if survey.needs_folder_trust()
+            && !trusted.any(|folder| survey.project.root.starts_with(paths::real(Path::new(folder))))
+        {
+            let cause = "Copilot CLI has not been told to trust this folder, and until then skips its hooks in silence";
+            survey
+                .warnings
+                .push(Broken::new(cause, "Start `copilot` in the project's root, and have it remember the folder."));
+        }
+    }
+
+    fn call(&self, probe: Probe) -> (&'static str, Value) {
+        match probe {
+            Probe::Write { path, content } => ("Write", json!({"path": path, "file_text": content})),
+            Probe::Shell(command) => ("Bash", json!({"command": command})),
+            Probe::Read(path) => ("Read", json!({"path": path})),
+        }
+    }
+
+    fn sign(&self, payload: &mut Value, _: &Event) {
+        payload["timestamp"] = send::timestamp();
+    }
+
+    fn command(&self, handler: &Value, _: &Path) -> Command {
+        send::in_shell(handler, if cfg!(windows) { "powershell" } else { "bash" })
+    }
+
+    fn hear(&self, printed: &Printed) -> Heard {
+        let held = printed.top("permissionDecision") == "deny" || printed.top("decision") == "block";
+        let reasons =
+            [printed.top("permissionDecisionReason"), printed.top("reason"), printed.top("additionalContext")];
+        let progress = printed.lines.iter().find(|line| line["type"] == "progress");
+        Heard::new(held, &reasons, progress.and_then(|line| line["message"].as_str()).unwrap_or_default())
     }
 }

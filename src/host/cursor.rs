@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use super::reply::{Answer, Message};
-use super::{Adapter, Fields, Kind, Launch, Reply, Scope, matched, moment_in};
+use super::survey::send::{Printed, Probe};
+use super::{Adapter, Fields, Heard, Kind, Launch, Reply, Scope, matched, moment_in};
 use crate::base::dirs;
-use crate::event::{Action, Finish, Host, Moment, Origin};
+use crate::event::{Action, Event, Finish, Host, Moment, Origin};
 use crate::outcome::Decision;
 
 pub struct Cursor;
@@ -88,6 +89,10 @@ impl Adapter for Cursor {
         Reply { code: 0, stdout, stderr: to_user.unwrap_or_default().to_owned() }
     }
 
+    fn signs(&self) -> &'static [&'static str] {
+        &[".cursor", ".cursorrules"]
+    }
+
     fn file(&self, scope: Scope, root: &Path) -> Option<PathBuf> {
         let base = if scope == Scope::User { dirs::home()? } else { root.to_owned() };
         Some(base.join(".cursor").join("hooks.json"))
@@ -99,5 +104,36 @@ impl Adapter for Cursor {
 
     fn entry(&self, launch: &Launch) -> Value {
         matched(launch, identity, json!({"command": launch.plain(), "timeout": launch.seconds()}))
+    }
+
+    fn file_fault(&self, settings: &Value) -> Option<String> {
+        let events = settings["hooks"].as_object()?;
+        if !settings["version"].is_u64() {
+            return Some("`version` is missing or is not a number".to_owned());
+        }
+        // Which events exist changes with each version, but none is spelt as Claude Code's are.
+        let unknown = events.keys().find(|event| event.starts_with(char::is_uppercase))?;
+        Some(format!("Cursor does not know the event `{unknown}`"))
+    }
+
+    fn call(&self, probe: Probe) -> (&'static str, Value) {
+        match probe {
+            Probe::Write { path, content } => ("Write", json!({"file_path": path, "content": content})),
+            Probe::Shell(command) => ("Shell", json!({"command": command})),
+            Probe::Read(path) => ("Read", json!({"file_path": path})),
+        }
+    }
+
+    fn sign(&self, payload: &mut Value, event: &Event) {
+        payload["conversation_id"] = json!(event.session);
+        if event.origin.moment == Moment::Stop {
+            payload["status"] = json!("completed");
+        }
+    }
+
+    fn hear(&self, printed: &Printed) -> Heard {
+        let held = printed.top("permission") == "deny" || !printed.top("followup_message").is_empty();
+        let reasons = ["agent_message", "followup_message", "additional_context"].map(|key| printed.top(key));
+        Heard::new(held, &reasons, &printed.stderr)
     }
 }

@@ -4,12 +4,14 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
+use super::Survey;
 use super::reply::{Answer, Message};
-use super::settings::Syntax;
-use super::{Adapter, Fields, Kind, Launch, Reply, Scope, matched};
-use crate::base::{dirs, env};
-use crate::event::{Action, Finish, Host, Moment, Origin};
-use crate::outcome::Decision;
+use super::settings::{self, Handler, Syntax};
+use super::survey::send::{self, Printed, Probe};
+use super::{Adapter, Fields, Heard, Kind, Launch, Reply, Scope, matched};
+use crate::base::{dirs, env, paths};
+use crate::event::{Action, Event, Finish, Host, Moment, Origin};
+use crate::outcome::{Broken, Decision};
 
 pub struct Gemini;
 
@@ -89,6 +91,10 @@ impl Adapter for Gemini {
             .into()
     }
 
+    fn signs(&self) -> &'static [&'static str] {
+        &[".gemini", "GEMINI.md"]
+    }
+
     fn file(&self, scope: Scope, root: &Path) -> Option<PathBuf> {
         let base =
             if scope == Scope::User { env::path("GEMINI_CLI_HOME").or_else(dirs::home)? } else { root.to_owned() };
@@ -104,5 +110,63 @@ impl Adapter for Gemini {
         let handler =
             json!({"type": "command", "name": "hookd", "command": command, "timeout": launch.seconds() * 1000});
         matched(launch, |tools| format!("^({tools})$"), json!({"hooks": [handler]}))
+    }
+
+    fn reaches_subfolders(&self, scope: Scope) -> bool {
+        scope == Scope::User
+    }
+
+    fn entry_fault(&self, handler: &Handler) -> Option<String> {
+        let is_sound = handler.entry["hooks"].is_array() && handler.value["type"] == "command";
+        (!is_sound).then(|| "it is not a `command` in a `hooks` list".to_owned())
+    }
+
+    fn timeout_seconds(&self, handler: &Value) -> Option<f64> {
+        handler["timeout"].as_f64().map(|milliseconds| milliseconds / 1000.0)
+    }
+
+    fn inspect(&self, survey: &mut Survey) {
+        if let Some((file, Value::Bool(false))) = survey.setting("/hooksConfig/enabled") {
+            survey.switched_off("hooksConfig.enabled", &file);
+        }
+        let lists_hookd = |list: &Value| list.as_array().is_some_and(|names| names.contains(&json!("hookd")));
+        let disabling = survey.loaded.iter().find(|source| lists_hookd(&source.settings["hooksConfig"]["disabled"]));
+        if let Some(file) = disabling.map(|source| source.name.clone()) {
+            survey.switched_off("hooksConfig.disabled", &file);
+        }
+        let user_file = self.file(Scope::User, &survey.cwd);
+        let folders =
+            user_file.map(|file| settings::consult(&file.with_file_name("trustedFolders.json"))).unwrap_or_default();
+        let rules =
+            folders.as_object().into_iter().flatten().map(|(folder, rule)| (paths::real(Path::new(folder)), rule));
+        let nearest =
+            rules.filter(|(folder, _)| survey.cwd.starts_with(folder)).max_by_key(|(folder, _)| folder.clone());
+        if survey.needs_folder_trust() && nearest.is_some_and(|(_, rule)| rule == "DO_NOT_TRUST") {
+            let cause = "Gemini CLI was told not to trust this folder, and so loads none of its hooks";
+            survey.faults.push(Broken::new(cause, "Start `gemini` here and change that with `/permissions`."));
+        }
+    }
+
+    fn call(&self, probe: Probe) -> (&'static str, Value) {
+        match probe {
+            Probe::Write { path, content } => ("write_file", json!({"file_path": path, "content": content})),
+            Probe::Shell(command) => ("run_shell_command", json!({"command": command})),
+            Probe::Read(path) => ("read_file", json!({"file_path": path})),
+        }
+    }
+
+    fn sign(&self, payload: &mut Value, _: &Event) {
+        payload["timestamp"] = send::timestamp();
+        payload["transcript_path"] = json!("");
+    }
+
+    fn hear(&self, printed: &Printed) -> Heard {
+        let held = printed.top("decision") == "block";
+        let text = match printed.moment {
+            _ if held => printed.top("reason"),
+            Moment::BeforeTool | Moment::Stop => "",
+            _ => printed.specific("additionalContext"),
+        };
+        Heard::new(held, &[text], printed.top("systemMessage"))
     }
 }

@@ -14,7 +14,10 @@ const COMMAND_KEYS: [&str; 4] = ["command", "bash", "powershell", "commandWindow
 
 /// How one event of one registration starts hookd.
 pub struct Launch<'a> {
+    /// The host whose file this goes into.
     pub adapter: &'a dyn Adapter,
+    /// The host that was asked for, which may only read that file.
+    pub host: Host,
     pub scope: Scope,
     /// An absolute path with forward slashes, which no shell eats; in a committed file, `hookd`.
     pub program: &'a str,
@@ -24,7 +27,7 @@ pub struct Launch<'a> {
 
 impl Launch<'_> {
     pub fn arguments(&self) -> [String; 3] {
-        let via = match self.adapter.host() {
+        let via = match self.host {
             Host::Claude => self.scope.id().to_owned(),
             host => format!("{}-{}", host.id(), self.scope.id()),
         };
@@ -105,7 +108,7 @@ impl Launch<'_> {
     }
 }
 
-fn posix_quote(text: &str) -> String {
+pub fn posix_quote(text: &str) -> String {
     format!("'{}'", text.replace('\'', r"'\''"))
 }
 
@@ -117,26 +120,44 @@ fn powershell_quote(text: &str) -> String {
 
 /// Whether a handler starts hookd's dispatcher and nothing else: one that `init` wrote, or the plain form by hand.
 pub fn is_hookd(handler: &Value) -> bool {
-    let is_program = |path: &str| matches!(path.rsplit(['/', '\\']).next(), Some("hookd" | "hookd.exe"));
-    if let (Some(program), Some(args)) = (handler["command"].as_str(), handler["args"].as_array()) {
-        return is_program(program) && args.first().is_none_or(|verb| verb == "run");
-    }
-    COMMAND_KEYS.iter().filter_map(|key| handler[key].as_str()).any(|command| {
-        let (program, via) = command.split_once(" run --via ").map_or((command, false), |(before, _)| (before, true));
-        let program = program.trim().trim_end_matches(" run").trim_matches(['\'', '"']);
-        if via {
-            is_program(program.rsplit(' ').next().unwrap_or(program))
-        } else {
-            is_program(program) && !program.contains([' ', ';', '&', '|'])
-        }
-    })
+    program(handler).is_some()
 }
 
-/// Whether one of hookd's handlers belongs to a committed registration.
-pub fn is_shared(handler: &Value) -> bool {
-    let commands = COMMAND_KEYS.iter().filter_map(|key| handler[key].as_str());
-    let mut words = commands.filter_map(|command| command.split_once(" --via ")?.1.split(' ').next());
-    words.any(|via| via.ends_with(Scope::Shared.id()))
+/// The path by which one of hookd's handlers names it, or `None` if the handler is not hookd's.
+pub fn program(handler: &Value) -> Option<String> {
+    let is_program = |path: &String| matches!(path.rsplit(['/', '\\']).next(), Some("hookd" | "hookd.exe"));
+    if let (Some(program), Some(args)) = (handler["command"].as_str(), handler["args"].as_array()) {
+        return Some(program.to_owned()).filter(is_program).filter(|_| args.first().is_none_or(|verb| verb == "run"));
+    }
+    commands(handler).filter_map(program_in).find(is_program)
+}
+
+/// The one word that a command starts, once what [`Launch`] puts around it is taken away.
+fn program_in(command: &str) -> Option<String> {
+    let call =
+        command.split_once(" run --via ").map_or_else(|| command.trim().trim_end_matches(" run"), |(call, _)| call);
+    let starts = ["echo `# <#`; ", "command -v hookd >/dev/null && ", "exec ", "try { ", "& "];
+    let word = starts.into_iter().fold(call, |call, start| call.strip_prefix(start).unwrap_or(call));
+    match word.strip_prefix('\'').and_then(|word| word.strip_suffix('\'')) {
+        Some(quoted) if call.contains("& '") => Some(quoted.replace("''", "'").replace("’’", "’")),
+        Some(quoted) => Some(quoted.replace(r"'\''", "'")),
+        None if word.starts_with('"') && word.matches('"').count() == 2 && word.ends_with('"') => {
+            Some(word.replace('"', ""))
+        }
+        None => (!word.contains([' ', ';', '&', '|'])).then(|| word.replace('"', "")),
+    }
+}
+
+/// The host and the scope that a handler's `--via` names.
+pub fn via(handler: &Value) -> Option<(Host, Scope)> {
+    let in_command = || commands(handler).find_map(|command| command.split_once(" --via ")?.1.split(' ').next());
+    let via = handler["args"][2].as_str().or_else(in_command)?;
+    let (host, scope) = via.split_once('-').unwrap_or((Host::Claude.id(), via));
+    Some((Host::ALL.into_iter().find(|it| it.id() == host)?, Scope::ALL.into_iter().find(|it| it.id() == scope)?))
+}
+
+fn commands(handler: &Value) -> impl Iterator<Item = &str> {
+    COMMAND_KEYS.iter().filter_map(|key| handler[key].as_str())
 }
 
 #[cfg(test)]
@@ -152,10 +173,10 @@ mod tests {
             for program in ["/bin/hookd", "C:/My Tools/it's 한글/hookd.exe"] {
                 let program = if scope == Scope::Shared { "hookd" } else { program };
                 for &(event, moment) in adapter.events() {
-                    let entry = adapter.entry(&Launch { adapter, scope, program, event, moment });
+                    let entry = adapter.entry(&Launch { adapter, host: adapter.host(), scope, program, event, moment });
                     let handler = entry.pointer("/hooks/0").unwrap_or(&entry);
-                    assert!(is_hookd(handler), "{entry}");
-                    assert_eq!(is_shared(handler), scope == Scope::Shared, "{entry}");
+                    assert_eq!(super::program(handler).as_deref(), Some(program), "{entry}");
+                    assert_eq!(via(handler), Some((adapter.host(), scope)), "{entry}");
                 }
             }
         }

@@ -59,6 +59,17 @@ pub fn parse(text: &str, syntax: Syntax) -> Result<Value, String> {
     }
 }
 
+/// As much as can be made of a text, for a file that is only consulted. What cannot be read says nothing.
+pub fn parse_loosely(text: &str) -> Value {
+    jsonc_parser::parse_to_serde_value(text.trim_start_matches('\u{feff}'), &ParseOptions::default())
+        .unwrap_or_default()
+}
+
+/// [`parse_loosely`] for a file that may not be there.
+pub fn consult(path: &Path) -> Value {
+    files::read_text(path).ok().flatten().map_or(Value::Null, |text| parse_loosely(&text))
+}
+
 const ONLY_COMMENTS: ParseOptions = ParseOptions {
     allow_comments: true,
     allow_loose_object_property_names: false,
@@ -73,7 +84,7 @@ const ONLY_COMMENTS: ParseOptions = ParseOptions {
 };
 
 /// Every handler in the settings, whether or not the host groups them.
-pub fn handlers(settings: &Value) -> Vec<Handler<'_>> {
+fn handlers(settings: &Value) -> Vec<Handler<'_>> {
     let mut found = Vec::new();
     for (event, list) in settings["hooks"].as_object().into_iter().flatten() {
         for (group, entry) in list.as_array().into_iter().flatten().enumerate() {

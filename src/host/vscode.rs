@@ -2,13 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::copilot::Copilot;
 use super::reply::{Answer, Message};
-use super::{Adapter, Fields, Kind, Launch, Reply, Scope};
-use crate::event::{Action, Finish, Host, Moment, Origin};
+use super::survey::send::{self, Printed, Probe};
+use super::{Adapter, Fields, Heard, Kind, Launch, Reply, Scope};
+use super::{Survey, settings};
+use crate::event::{Action, Event, Finish, Host, Moment, Origin};
 use crate::outcome::{Decision, Stance};
+use crate::process::Command;
 
 pub struct Vscode;
 
@@ -73,11 +76,53 @@ impl Adapter for Vscode {
         .into()
     }
 
+    fn signs(&self) -> &'static [&'static str] {
+        &[".vscode/mcp.json", ".github/prompts", ".github/chatmodes"]
+    }
+
     fn file(&self, scope: Scope, root: &Path) -> Option<PathBuf> {
         Copilot.file(scope, root)
     }
 
     fn entry(&self, launch: &Launch) -> Value {
         Copilot.entry(launch)
+    }
+
+    /// It ignores matchers.
+    fn selects(&self, _: &Value, _: &str) -> bool {
+        true
+    }
+
+    fn inspect(&self, survey: &mut Survey) {
+        if settings::consult(&survey.project.path(".vscode/settings.json"))["chat.useHooks"] == false {
+            survey.switched_off("chat.useHooks", ".vscode/settings.json");
+        }
+    }
+
+    fn call(&self, probe: Probe) -> (&'static str, Value) {
+        match probe {
+            Probe::Write { path, content } => ("create_file", json!({"filePath": path, "content": content})),
+            Probe::Shell(command) => ("run_in_terminal", json!({"command": command})),
+            Probe::Read(path) => ("read_file", json!({"filePath": path})),
+        }
+    }
+
+    fn sign(&self, payload: &mut Value, _: &Event) {
+        payload["timestamp"] = send::timestamp();
+        payload["transcript_path"] = json!("");
+        if payload.get("source").is_some() {
+            payload["source"] = json!("new");
+        }
+    }
+
+    fn command(&self, handler: &Value, cwd: &Path) -> Command {
+        Copilot.command(handler, cwd)
+    }
+
+    fn hear(&self, printed: &Printed) -> Heard {
+        let held =
+            matches!(printed.specific("permissionDecision"), "deny" | "ask") || printed.specific("decision") == "block";
+        let reasons = ["permissionDecisionReason", "reason", "additionalContext"].map(|key| printed.specific(key));
+        Heard::new(held, &reasons, printed.top("systemMessage"))
     }
 }

@@ -106,7 +106,6 @@ fn hunk(lines: &[&str]) -> Replacement {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -154,7 +153,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::with_cases(256) })]
+        #![proptest_config(crate::base::seeded())]
 
         #[test]
         fn an_added_file_holds_its_lines_whatever_they_say(

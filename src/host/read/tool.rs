@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Fields, absolute, patch};
 use crate::event::{Action, Change, Dialect, Edit, Read, Replacement, Search};
+use crate::secret;
 
 const PATH: [&str; 6] = ["file_path", "path", "filePath", "notebook_path", "absolute_path", "target_file"];
 const CONTENT: [&str; 3] = ["content", "file_text", "contents"];
@@ -136,8 +137,12 @@ fn path(input: &Fields, cwd: &Path) -> Result<PathBuf, &'static str> {
     input.any_text(&PATH).and_then(|name| absolute(&name, cwd)).ok_or("path")
 }
 
-/// What a read is about.
+/// What a read is about. Of several paths, one that holds credentials is the one that a guard must hear of.
 fn one_of(input: &Fields, cwd: &Path) -> Option<PathBuf> {
     let names = PATH.iter().chain(&["paths", "dir_path"]).flat_map(|key| input.texts(key));
-    names.filter_map(|name| absolute(&name, cwd)).next()
+    let mut paths: Vec<_> = names.filter_map(|name| absolute(&name, cwd)).collect();
+    if paths.len() > 1 {
+        paths.sort_by_key(|path| (!secret::is_credential_path(path), !path.is_dir()));
+    }
+    paths.into_iter().next()
 }

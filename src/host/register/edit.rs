@@ -8,7 +8,7 @@ use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode};
 use serde_json::Value;
 
-use crate::host::launch;
+use crate::host::{launch, settings};
 
 const BYTE_ORDER_MARK: char = '\u{feff}';
 
@@ -106,7 +106,7 @@ fn is_hollow(children: &[CstNode]) -> bool {
 
 /// What cannot be read is nobody's entry, and so is left alone.
 fn value(node: &CstNode) -> Value {
-    jsonc_parser::parse_to_serde_value(&node.to_string(), &ParseOptions::default()).unwrap_or(Value::Null)
+    settings::parse_loosely(&node.to_string())
 }
 
 fn input(value: &Value) -> CstInputValue {
@@ -125,7 +125,6 @@ fn input(value: &Value) -> CstInputValue {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
     use serde_json::json;
 
     use super::*;
@@ -195,7 +194,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::with_cases(128) })]
+        #![proptest_config(crate::base::seeded())]
 
         #[test]
         fn any_path_and_any_other_setting_survive(folder in ".{0,12}", other in ".{0,12}") {

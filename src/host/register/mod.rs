@@ -22,6 +22,8 @@ pub struct Change {
     pub scope: Scope,
     /// The file as a person would name it.
     pub name: String,
+    /// Whether git tracks a file that was asked for as a local one.
+    pub is_tracked: bool,
     path: PathBuf,
     /// `None` where there is no file.
     before: Option<String>,
@@ -46,20 +48,22 @@ fn add_to(project: &Project, host: Host, scope: Scope, program: &Program) -> Res
     };
     let before = settings::text(&path).map_err(refuse)?;
     let text = before.as_deref().unwrap_or_default();
-    let current = settings::parse(text, adapter.syntax()).map_err(refuse)?;
+    settings::parse(text, adapter.syntax()).map_err(refuse)?;
 
     // Where one file serves both scopes and is the team's, a path on this machine must stay out of it.
     let one_file = has_one_file(adapter, &project.root);
-    let is_shared = settings::own_handlers(&current).iter().any(|handler| launch::is_shared(handler.value));
-    let is_teams = scope == Scope::Local && one_file && (is_shared || is_tracked(project, &path)?);
+    let is_shared = holds_shared(text);
+    let is_tracked = scope == Scope::Local && is_tracked(project, &path)?;
+    let is_teams = scope == Scope::Local && one_file && (is_shared || is_tracked);
     let scope = if is_teams { Scope::Shared } else { scope };
 
     let program = if scope == Scope::Shared { "hookd".to_owned() } else { paths::slashed(&program.path) };
-    let entry = |&(event, moment)| (event, adapter.entry(&Launch { adapter, scope, program: &program, event, moment }));
+    let entry =
+        |&(event, moment)| (event, adapter.entry(&Launch { adapter, host, scope, program: &program, event, moment }));
     let entries: Vec<_> = adapter.events().iter().map(entry).collect();
     let after = edit::with_entries(text, &adapter.required(), &entries).map_err(|fault| refuse(fault.to_string()))?;
     let excluded = (scope != Scope::User).then_some(scope == Scope::Local);
-    Ok(Change { host, scope, name, path, before, after: Some(after), excluded })
+    Ok(Change { host, scope, name, path, before, after: Some(after), excluded, is_tracked })
 }
 
 /// The changes that take hookd's entries of one scope away: from these hosts, or with none named from all.
@@ -82,15 +86,29 @@ fn remove_from(project: &Project, host: Host, scope: Scope, named: bool) -> Resu
     let before = settings::text(&path).map_err(refuse)?.unwrap_or_default();
     let after = edit::with_entries(&before, &[], &[]).map_err(|fault| refuse(fault.to_string()))?;
     let one_file = scope != Scope::User && has_one_file(adapter, &project.root);
-    let is_other_scopes =
-        one_file && !named && before.contains(&format!("--via {}-shared", host.id())) != (scope == Scope::Shared);
+    let is_other_scopes = one_file && !named && holds_shared(&before) != (scope == Scope::Shared);
     if after == before || is_other_scopes {
         return Ok(None);
     }
     let goes = edit::is_empty(&after, &adapter.required()) && !path.is_symlink();
     // A file that only ever holds local settings stays out of git: other work trees share the list.
     let excluded = one_file.then_some(false);
-    Ok(Some(Change { host, scope, name, path, before: Some(before), after: (!goes).then_some(after), excluded }))
+    Ok(Some(Change {
+        host,
+        scope,
+        name,
+        path,
+        before: Some(before),
+        after: (!goes).then_some(after),
+        excluded,
+        is_tracked: false,
+    }))
+}
+
+/// Whether a project has no files of its own yet. Scaffolders refuse a folder with files in it, or wipe it.
+pub fn is_empty_folder(project: &Project) -> Result<bool> {
+    let names = fs_err::read_dir(&project.root)?.map(|entry| entry.map(|entry| entry.file_name()));
+    Ok(names.collect::<Result<Vec<_>, _>>()?.iter().all(|name| name == ".git" || name == ".DS_Store"))
 }
 
 impl Change {
@@ -134,6 +152,13 @@ fn distinct(hosts: &[Host]) -> Vec<Host> {
         }
     }
     kept
+}
+
+/// Whether hookd's entries in a file's text are those that a team commits.
+fn holds_shared(text: &str) -> bool {
+    let settings = settings::parse_loosely(text);
+    let scope = |handler: &settings::Handler| launch::via(handler.value).map(|(_, scope)| scope);
+    settings::own_handlers(&settings).iter().any(|handler| scope(handler) == Some(Scope::Shared))
 }
 
 fn has_one_file(adapter: &dyn Adapter, root: &Path) -> bool {

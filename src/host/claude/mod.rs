@@ -1,15 +1,30 @@
 //! Claude Code. Its reply is exit 2 with the text on stderr, and it is the host of any payload that no other claims.
 
+mod schema;
+
 use std::convert::identity;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
+use super::Survey;
 use super::reply::{Answer, takes_context};
-use super::settings::Syntax;
-use super::{Adapter, Fields, Kind, Launch, Reply, Scope, matched, user_folder};
-use crate::event::{Action, Dialect, Finish, Host, Moment, Origin};
+use super::settings::{self, Handler, Syntax};
+use super::survey::send::{self, Printed, Probe};
+use super::{Adapter, Fields, Heard, Kind, Launch, Reply, Scope, matched, user_folder};
+use crate::base::paths;
+use crate::event::{Action, Body, Dialect, Event, Finish, Host, Moment, Origin};
 use crate::outcome::{Decision, Stance};
+use crate::process::{self, Command};
+
+/// Where an administrator's settings live. They beat all others.
+const MANAGED: &str = if cfg!(windows) {
+    "C:/Program Files/ClaudeCode/managed-settings.json"
+} else if cfg!(target_os = "macos") {
+    "/Library/Application Support/ClaudeCode/managed-settings.json"
+} else {
+    "/etc/claude-code/managed-settings.json"
+};
 
 pub struct Claude;
 
@@ -85,6 +100,10 @@ impl Adapter for Claude {
         }
     }
 
+    fn signs(&self) -> &'static [&'static str] {
+        &[".claude", "CLAUDE.md"]
+    }
+
     fn file(&self, scope: Scope, root: &Path) -> Option<PathBuf> {
         Some(match scope {
             Scope::Local => root.join(".claude").join("settings.local.json"),
@@ -114,4 +133,79 @@ impl Adapter for Claude {
         }
         matched(launch, identity, json!({"hooks": [handler]}))
     }
+
+    fn reaches_subfolders(&self, scope: Scope) -> bool {
+        scope != Scope::Shared
+    }
+
+    fn shares_local_file(&self) -> bool {
+        true
+    }
+
+    fn file_fault(&self, settings: &Value) -> Option<String> {
+        schema::file_fault(settings)
+    }
+
+    fn entry_fault(&self, handler: &Handler) -> Option<String> {
+        schema::group_fault(handler.entry).or_else(|| schema::handler_fault(handler.value))
+    }
+
+    fn inspect(&self, survey: &mut Survey) {
+        let managed = settings::consult(Path::new(MANAGED));
+        for key in ["disableAllHooks", "allowManagedHooksOnly"].into_iter().filter(|&key| managed[key] == true) {
+            survey.switched_off(key, MANAGED);
+        }
+        if let Some((file, Value::Bool(true))) = survey.setting("/disableAllHooks") {
+            survey.switched_off("disableAllHooks", &file);
+        }
+    }
+
+    fn call(&self, probe: Probe) -> (&'static str, Value) {
+        match probe {
+            Probe::Write { path, content } => ("Write", json!({"file_path": path, "content": content})),
+            Probe::Shell(command) => ("Bash", json!({"command": command})),
+            Probe::Read(path) => ("Read", json!({"file_path": path})),
+        }
+    }
+
+    fn sign(&self, payload: &mut Value, event: &Event) {
+        payload["permission_mode"] = json!("default");
+        if let Some(id) = event.call().and_then(|call| call.id.as_ref()) {
+            payload["tool_use_id"] = json!(id);
+        }
+        if let Body::AfterTool(call, finish) = &event.body {
+            payload["tool_response"] = match &call.action {
+                Action::Edit(edits) => json!({"originalFile": edits.first().map(|edit| &edit.previous)}),
+                _ => json!({"stdout": finish.output}),
+            };
+        }
+    }
+
+    fn command(&self, handler: &Value, cwd: &Path) -> Command {
+        let word =
+            |value: &Value| value.as_str().unwrap_or_default().replace("${CLAUDE_PROJECT_DIR}", &paths::slashed(cwd));
+        let shell = if cfg!(windows) { git_bash(cwd) } else { Some("/bin/sh".into()) };
+        match (handler["args"].as_array(), shell) {
+            (Some(args), _) => Command::new(word(&handler["command"])).args(args.iter().map(word)),
+            (None, Some(shell)) => Command::new(shell).args(["-c", handler["command"].as_str().unwrap_or_default()]),
+            (None, None) => send::in_shell(handler, "command"),
+        }
+    }
+
+    fn holds_by_exit_code(&self) -> bool {
+        true
+    }
+
+    fn hear(&self, printed: &Printed) -> Heard {
+        let blocked = printed.code == 2;
+        let held = blocked || matches!(printed.specific("permissionDecision"), "deny" | "ask");
+        let reason = if blocked { &printed.stderr } else { printed.specific("permissionDecisionReason") };
+        Heard::new(held, &[reason, printed.specific("additionalContext")], printed.top("systemMessage"))
+    }
+}
+
+/// Found from git, because the `bash` on PATH can be WSL's.
+fn git_bash(cwd: &Path) -> Option<PathBuf> {
+    let git = process::find("git", &[], cwd)?;
+    git.ancestors().map(|folder| folder.join("bin").join("bash.exe")).find(|bash| bash.is_file())
 }
