@@ -27,6 +27,26 @@ from_npm() {
   (cd "$1" && npm install --no-audit --no-fund --loglevel=error --save-exact "${@:2}" >&2)
 }
 
+# A project whose shared config brings its own plugin, which pnpm keeps out of the project's sight.
+from_pnpm() {
+  mkdir -p "$1/shared"
+  echo '{"private": true}' >"$1/package.json"
+  echo '{"name": "eslint-config-shared", "version": "1.0.0", "dependencies": {"eslint-plugin-promise": "6.6.0"}}' \
+    >"$1/shared/package.json"
+  echo 'module.exports = { plugins: ["promise"], rules: { "promise/param-names": 2 } };' >"$1/shared/index.js"
+  (cd "$1" && "$tools/managers/node_modules/.bin/pnpm" add --silent --save-dev --save-exact file:shared "${@:2}" >&2)
+}
+
+# A Plug'n'Play project that holds its own archives, so that a copy of it works anywhere.
+from_yarn() {
+  mkdir -p "$1"
+  echo '{"private": true, "type": "module"}' >"$1/package.json"
+  printf 'enableGlobalCache: false\nenableTelemetry: false\npnpEnableEsmLoader: true\n' >"$1/.yarnrc.yml"
+  : >"$1/yarn.lock"
+  (cd "$1" && YARN_NPM_REGISTRY_SERVER=$(npm config get registry) \
+    "$tools/managers/node_modules/.bin/yarn" add --dev --exact "${@:2}" >&2)
+}
+
 from_pypi() {
   python3 -m venv "$1"
   "$1/bin/pip" install --quiet "${@:2}"
@@ -65,6 +85,8 @@ once eslint8 from_npm eslint@8.57.1
 once eslint9 from_npm eslint@9.39.5
 once typescript7 from_npm typescript@7.1.2
 once managers from_npm pnpm@10.34.10 @yarnpkg/cli-dist@4.18.1
+once pnpm-project from_pnpm eslint@8.57.1 @biomejs/biome@2.6.11
+once yarn-project from_yarn eslint@10.17.0 @eslint/js@10.0.0 @biomejs/biome@2.6.11 oxlint@1.99.0
 once clients from_npm @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 \
   @google/gemini-cli@0.72.0 @github/copilot@1.0.102
 once go go_toolchain go-nocgo=1.26.3
