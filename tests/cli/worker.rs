@@ -86,7 +86,9 @@ fn linting_old_text_leaves_importers_with_the_current_types() {
 #[test]
 fn a_variable_that_the_config_reads_counts_at_once_and_others_cost_nothing() {
     let mut sandbox = Sandbox::new();
-    sandbox.with_eslint().file("eslint.config.js", r#"export default [{ rules: { "no-debugger": process.env.STAGE ? 2 : 0 } }];"#);
+    sandbox
+        .with_eslint()
+        .file("eslint.config.js", r#"export default [{ rules: { "no-debugger": process.env.STAGE ? 2 : 0 } }];"#);
     sandbox.ready().write("src/a.js", BAD_JS).is_silent();
     let worker = only_worker(&sandbox);
     sandbox.env.insert("UNRELATED".into(), "1".into());
@@ -122,11 +124,15 @@ fn a_worker_ends_at_uninstall_and_when_its_project_is_gone() {
 fn a_fourth_worker_takes_the_place_of_the_one_used_least_lately() {
     let sandbox = Sandbox::new();
     let config = sandbox.with_eslint().read("eslint.config.js");
-    ["a", "b", "c", "d"].iter().fold(&sandbox, |sandbox, package| sandbox.file(format!("{package}/eslint.config.js"), &config)).ready();
+    ["a", "b", "c", "d"]
+        .iter()
+        .fold(&sandbox, |sandbox, package| sandbox.file(format!("{package}/eslint.config.js"), &config))
+        .ready();
     for package in ["a", "b", "c", "a", "d"] {
         sandbox.write(&format!("{package}/x.js"), BAD_JS).rejects(&["no-debugger"]);
     }
-    let mut folders: Vec<_> = workers(&sandbox).iter().map(|worker| sandbox.masked(worker["folder"].as_str().unwrap())).collect();
+    let mut folders: Vec<_> =
+        workers(&sandbox).iter().map(|worker| sandbox.masked(worker["folder"].as_str().unwrap())).collect();
     folders.sort();
     assert_eq!(folders, ["[root]/a", "[root]/c", "[root]/d"]);
 }
@@ -135,7 +141,8 @@ fn a_fourth_worker_takes_the_place_of_the_one_used_least_lately() {
 fn ask(worker: &Value, password: &Value, file: &Path) -> String {
     let mut socket = BufReader::new(UnixStream::connect(address(worker)).unwrap());
     socket.read_line(&mut String::new()).unwrap();
-    let request = json!({"password": password, "jobs": [{"file": file, "text": BAD_JS}], "options": {}, "environment": {}});
+    let request =
+        json!({"password": password, "jobs": [{"file": file, "text": BAD_JS}], "options": {}, "environment": {}});
     writeln!(socket.get_mut(), "{request}").unwrap();
     socket.lines().map(Result::unwrap).find(|line| !line.is_empty()).unwrap_or_default()
 }

@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use super::driver::Report;
+use super::earlier;
 use super::linter::Linter;
 use super::notebook::Notebook;
 use super::setup::{self, Group, Setup};
@@ -12,7 +13,6 @@ use crate::check::fresh::{self, Earlier};
 use crate::check::{Context, Occasion, has_conflict_markers};
 use crate::outcome::{Broken, Finding, Outcome, Severity};
 use crate::policy::Strength;
-use crate::turn::Before;
 
 /// How long an agent is kept waiting after a command that changed very many files.
 const COMMAND_TIME: Duration = Duration::from_secs(15);
@@ -127,13 +127,12 @@ impl Judge<'_> {
                 }
             }
         }
-        let texts = self.earlier_texts(&flagged);
-        let earlier = self.earlier_findings(&flagged, &texts);
-        for (((source, findings), old_text), old_findings) in flagged.into_iter().zip(texts).zip(earlier) {
+        let earlier = earlier::states(&self.setup, &flagged);
+        for ((source, findings), earlier) in flagged.into_iter().zip(earlier) {
             let notebook = Notebook::parse(&source.name, &source.text);
-            let findings = match old_text {
+            let findings = match earlier {
                 None => findings,
-                Some(old_text) => {
+                Some(earlier::State { text: old_text, findings: old_findings }) => {
                     let old_code = Notebook::parse(&source.name, &old_text).map_or(old_text, |old| old.code);
                     let code = notebook.as_ref().map_or(&source.text, |notebook| &notebook.code);
                     let fresh =
@@ -159,58 +158,6 @@ impl Judge<'_> {
             || context.policy.strength >= Strength::Strict;
         let in_progress = matches!(self.occasion, Occasion::Edited | Occasion::Command);
         grave && !(in_progress && linter.is_about_unused_name(&finding.rule))
-    }
-
-    /// What each file held when the turn began. With `None`, all its findings count.
-    fn earlier_texts(&self, flagged: &[(&Source, Vec<Finding>)]) -> Vec<Option<String>> {
-        let context = self.setup.context;
-        let Some(turn) = context.turn.filter(|_| !flagged.is_empty()) else { return vec![None; flagged.len()] };
-        let names: Vec<&str> = flagged.iter().map(|(source, _)| source.name.as_str()).collect();
-        let each = names.iter().zip(turn.before_all(&names)).map(|(name, before)| match before {
-            Before::Absent => turn.renamed_from(name).and_then(|old| turn.before(&old).text()),
-            Before::Unknown => {
-                context.tell_user(format!("the earlier text of {name} is not known, so all its findings count."));
-                None
-            }
-            known @ Before::Content(_) => known.text(),
-        });
-        each.collect()
-    }
-
-    /// The findings of each earlier text, where they can be had.
-    fn earlier_findings(
-        &self,
-        flagged: &[(&Source, Vec<Finding>)],
-        texts: &[Option<String>],
-    ) -> Vec<Option<Vec<Finding>>> {
-        let driver = self.setup.linter.driver();
-        let wanted: Vec<(usize, &str)> =
-            texts.iter().enumerate().filter_map(|(at, text)| Some((at, text.as_deref()?))).collect();
-        let lint = |texts: Vec<(&Source, &str)>| {
-            // The current findings stand, and `fresh` has the person told of what is missing.
-            let reports = if texts.is_empty() {
-                Vec::new()
-            } else {
-                driver.lint_instead(&self.setup, &texts).unwrap_or_default()
-            };
-            reports.into_iter().map(Report::findings).chain(std::iter::repeat(None))
-        };
-        let mut found = vec![None; flagged.len()];
-        for (&(at, _), findings) in
-            wanted.iter().zip(lint(wanted.iter().map(|&(at, text)| (flagged[at].0, text)).collect()))
-        {
-            found[at] = findings;
-        }
-        if driver.uses_mirror() {
-            // A mirror lacks the files that this one imports. It is believed where it gets the current text right.
-            let current = wanted.iter().map(|&(at, _)| (flagged[at].0, flagged[at].0.text.as_str())).collect();
-            for (&(at, _), mirrored) in wanted.iter().zip(lint(current)) {
-                if !mirrored.is_some_and(|mirrored| flagged[at].1.iter().all(|finding| mirrored.contains(finding))) {
-                    found[at] = None;
-                }
-            }
-        }
-        found
     }
 }
 

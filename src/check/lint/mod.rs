@@ -4,6 +4,7 @@
 //! [`judge`] keeps what is new and counts. [`prove`] shows that a linter still rejects what is broken.
 
 mod driver;
+mod earlier;
 mod judge;
 mod linter;
 mod mirror;

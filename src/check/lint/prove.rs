@@ -11,24 +11,12 @@ use super::linter::Linter;
 use super::setup::{self, Group, Setup};
 use super::source::{self, Source};
 use crate::base::paths;
-use crate::check::{Context, Probe, Trial, Trials, proof, tool};
+use crate::check::{Context, Probe, Trial, Trials, proof};
 use crate::outcome::{Broken, Outcome};
 use crate::project::Project;
 
 /// How many files that the linter reads are asked for their rules. A config may leave some types without any.
 const MOST_WITHOUT_RULES: usize = 6;
-/// What a reinstall or an upgrade of a plugin changes, and what decides which files are read.
-const SURROUNDINGS: [&str; 9] = [
-    "package.json",
-    "node_modules",
-    "package-lock.json",
-    "pnpm-lock.yaml",
-    "yarn.lock",
-    "bun.lock",
-    "tsconfig.json",
-    ".eslintignore",
-    ".gitignore",
-];
 
 pub fn trials(linter: &Linter, context: &Context) -> Result<Trials, Broken> {
     let (mut trials, groups) = (Vec::new(), groups(linter, context)?);
@@ -82,12 +70,8 @@ fn renew(setup: &Setup, group: &Group) -> Result<Option<Outcome>, Broken> {
     let (Context { project, hook, .. }, folder) = (setup.context, &setup.site.folder);
     let config = setup.site.named_config().unwrap_or_else(|| folder.clone());
     let from = setup.site.config.as_deref().and_then(Path::parent).unwrap_or(folder);
-    let mut inputs = setup.inputs(from);
-    inputs.extend(tool::upward(project, from).flat_map(|above| SURROUNDINGS.map(|name| above.join(name))));
-    let (scope, basis) = (
-        format!("{} for {}", project.name(&config), project.name(&setup.site.package)),
-        setup.installed.basis(&inputs),
-    );
+    let scope = format!("{} for {}", project.name(&config), project.name(&setup.site.package));
+    let basis = setup.basis(from);
     if proof::is_current(project, &hook.id, &scope, &basis) {
         return Ok(None);
     }
@@ -166,7 +150,7 @@ fn sample(setup: &Setup, names: &[String]) -> Result<Option<Source>, Broken> {
         shown = true;
         let reports = driver.lint(setup, &sources)?;
         for (source, report) in sources.into_iter().zip(reports) {
-            let kind = (paths::extension(&source.name), source.path.parent().map(Path::to_owned));
+            let kind = (paths::extension(&source.name), source.folder().to_owned());
             match report {
                 Report::Looked(_) if without_rules.contains(&kind) || without_rules.len() >= MOST_WITHOUT_RULES => {}
                 Report::Looked(_) if driver.has_rules(setup, &source)? => return Ok(Some(source)),

@@ -5,11 +5,24 @@ use std::path::{Path, PathBuf};
 
 use super::linter::Linter;
 use super::script::{Flag, Script};
-use crate::base::{paths, text};
+use crate::base::{digest, paths, text};
 use crate::check::Context;
 use crate::check::tool::{self, Installed};
 use crate::outcome::Broken;
 use crate::process::{Command, Output};
+
+/// What an install or an upgrade of a plugin changes, and what else decides how a file is read.
+const NODE_SURROUNDINGS: [&str; 9] = [
+    "package.json",
+    "node_modules",
+    "package-lock.json",
+    "pnpm-lock.yaml",
+    "yarn.lock",
+    "bun.lock",
+    "tsconfig.json",
+    ".eslintignore",
+    ".gitignore",
+];
 
 /// All that decides how a file is linted.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -125,12 +138,22 @@ impl<'a> Setup<'a> {
         Ok(command.run(self.context.time_left())?)
     }
 
-    /// The files that the linter's answer for files in `folder` depends on, as far as hookd can tell.
+    /// The configs for files in `folder`, and the files that they bring in.
     pub fn inputs(&self, folder: &Path) -> Vec<PathBuf> {
         let project = self.context.project;
         let mut configs = self.linter.tool.all_configs(project, folder);
         configs.extend(self.site.flags.iter().filter_map(|(_, value)| Some(self.site.folder.join(value.as_ref()?))));
         super::mirror::with_references(configs)
+    }
+
+    /// Changes with hookd, the linter, its runtime, and whatever steers it for files in `folder`.
+    pub fn basis(&self, folder: &Path) -> String {
+        let mut inputs = self.inputs(folder);
+        let surroundings =
+            if self.linter.tool.npm.is_some() { NODE_SURROUNDINGS.as_slice() } else { &["pyproject.toml"] };
+        let above = tool::upward(self.context.project, folder);
+        inputs.extend(above.flat_map(|above| surroundings.iter().map(|name| above.join(name))));
+        format!("{} {}", self.installed.basis(&inputs), digest::of(format!("{:?}", self.site)))
     }
 
     /// The config in words: "`web/biome.json`".

@@ -1,6 +1,6 @@
 //! A file that is to be linted, and the kinds of file that are not.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::base::{files, glob, paths};
 use crate::outcome::Broken;
@@ -40,6 +40,10 @@ impl Source {
     pub fn read(project: &Project, name: &str) -> Result<Option<Self>, Broken> {
         let path = project.path(name);
         Ok(files::read_text(&path)?.map(|text| Self { name: name.into(), path, text }))
+    }
+
+    pub fn folder(&self) -> &Path {
+        self.path.parent().unwrap_or(&self.path)
     }
 }
 

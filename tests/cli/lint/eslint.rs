@@ -3,7 +3,8 @@
 use super::{BAD_JS, GOOD_JS, fake_eslint, installed_by, typed, with_eslint_from, without_worker};
 use crate::common::Sandbox;
 
-const ESLINTRC: &str = r#"{"root": true, "parserOptions": {"ecmaVersion": 2022, "sourceType": "module"}, "rules": {"no-debugger": 2}}"#;
+const ESLINTRC: &str =
+    r#"{"root": true, "parserOptions": {"ecmaVersion": 2022, "sourceType": "module"}, "rules": {"no-debugger": 2}}"#;
 
 /// An old finding stays out, a new one comes back, and the command line sees both.
 fn reports_only_what_is_new(sandbox: &Sandbox) {
@@ -53,7 +54,9 @@ fn under_pnpm_a_shared_configs_plugin_and_biomes_program_are_found() {
 #[test]
 fn under_plug_n_play_each_linter_is_found_in_its_archive() {
     let sandbox = installed_by("yarn-project");
-    sandbox.file("eslint.config.js", "import js from \"@eslint/js\";\nexport default [js.configs.recommended];\n").ready();
+    sandbox
+        .file("eslint.config.js", "import js from \"@eslint/js\";\nexport default [js.configs.recommended];\n")
+        .ready();
     let words = ["eslint", "no-undef", "noDebugger", "`debugger` statement is not allowed"];
     sandbox.write("src/a.js", "missing();\ndebugger;\n").rejects(&words);
     sandbox.hookd(&["check", "src/a.js"]).exits(1).says(&words);
@@ -63,7 +66,9 @@ fn under_plug_n_play_each_linter_is_found_in_its_archive() {
 
 #[test]
 fn a_linter_that_gives_no_evidence_is_never_a_pass() {
-    let report = |json: &str| format!("require('fs').writeFileSync(process.argv[process.argv.indexOf('--output-file') + 1], '{json}');");
+    let report = |json: &str| {
+        format!("require('fs').writeFileSync(process.argv[process.argv.indexOf('--output-file') + 1], '{json}');")
+    };
     let faults = [
         "process.exit(0);".into(),
         "process.kill(process.pid, 'SIGKILL');".into(),
@@ -102,7 +107,9 @@ fn a_missing_install_is_told_with_the_package_managers_command() {
 #[test]
 fn an_untrusted_projects_config_is_not_run() {
     let sandbox = Sandbox::new();
-    sandbox.with_eslint().file("eslint.config.js", "import fs from 'fs'; fs.writeFileSync('ran', ''); export default [];");
+    sandbox
+        .with_eslint()
+        .file("eslint.config.js", "import fs from 'fs'; fs.writeFileSync('ran', ''); export default [];");
     sandbox.start_session().tells_user(&["hookd trust"]);
     sandbox.write("src/a.js", BAD_JS).is_broken("eslint");
     assert!(!sandbox.root.join("ran").exists());

@@ -21,7 +21,10 @@ fn a_new_finding_is_repeated_until_it_is_fixed_and_an_old_one_never_told() {
 #[test]
 fn old_findings_follow_a_renamed_file() {
     let sandbox = project();
-    sandbox.ready().shell("git mv src/old.py src/new.py", || sandbox.git(&["mv", "src/old.py", "src/new.py"])).is_silent();
+    sandbox
+        .ready()
+        .shell("git mv src/old.py src/new.py", || sandbox.git(&["mv", "src/old.py", "src/new.py"]))
+        .is_silent();
     let reply = sandbox.edit("src/new.py", "b = 1", "b = 1\r\nd = new_name");
     assert!(!reply.rejects(&["new_name"]).to_agent().contains("old_name"));
 }
@@ -55,7 +58,9 @@ fn generated_files_are_skipped_but_a_header_added_in_the_turn_excuses_nothing() 
 fn many_files_take_few_runs() {
     let sandbox = project();
     let runs = count_ruff_runs(&sandbox, "0");
-    let generate = || (0..300).fold(sandbox.file("src/z.py", BAD_PY), |sandbox, n| sandbox.file(format!("src/m{n}.py"), "a = 1\n"));
+    let generate = || {
+        (0..300).fold(sandbox.file("src/z.py", BAD_PY), |sandbox, n| sandbox.file(format!("src/m{n}.py"), "a = 1\n"))
+    };
     sandbox.ready().shell("python3 generate.py", generate).rejects(&["src/z.py"]);
     assert!(runs() < 30, "{} runs", runs());
 }
@@ -66,7 +71,8 @@ fn what_a_commands_deadline_leaves_out_is_checked_at_the_stop() {
     // The first batch takes two runs, and so more than the third of the timeout that a command may use.
     let runs = count_ruff_runs(&sandbox, "2");
     sandbox.configure("[hooks.ruff]\ntimeout = '12s'\n").ready();
-    let generate = || (0..40).fold(sandbox.file("src/z.py", BAD_PY), |sandbox, n| sandbox.file(format!("src/m{n}.py"), "a = 1\n"));
+    let generate =
+        || (0..40).fold(sandbox.file("src/z.py", BAD_PY), |sandbox, n| sandbox.file(format!("src/m{n}.py"), "a = 1\n"));
     assert!(sandbox.shell("python3 generate.py", generate).proceeds().to_agent().contains("16 of them"));
     assert_eq!(runs(), 2);
     sandbox.stop().rejects(&["src/z.py"]);

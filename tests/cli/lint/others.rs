@@ -6,7 +6,8 @@ use crate::common::Sandbox;
 #[test]
 fn biome_judges_old_text_with_the_projects_extends_and_overrides() {
     let sandbox = Sandbox::new();
-    let rules = r#"{"overrides": [{"includes": ["src/**"], "linter": {"rules": {"suspicious": {"noConsole": "error"}}}}]}"#;
+    let rules =
+        r#"{"overrides": [{"includes": ["src/**"], "linter": {"rules": {"suspicious": {"noConsole": "error"}}}}]}"#;
     sandbox.with_packages(&["@biomejs/biome"]).file("biome.json", r#"{"extends": ["./config/base.json"]}"#);
     sandbox.file("config/base.json", rules).file("src/a.js", "console.log(1);\n// end\n").ready();
     sandbox.edit("src/a.js", "log(1)", "log(2)").is_silent();

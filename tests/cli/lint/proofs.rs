@@ -13,12 +13,22 @@ fn selftest(sandbox: &Sandbox, hook: &str) -> (String, String) {
 #[test]
 fn every_linter_is_proven_and_the_work_tree_is_left_alone() {
     let sandbox = Sandbox::new();
-    with_shellcheck(&sandbox).with_ruff().with_packages(&["eslint", "@biomejs/biome", "oxlint"]).file("a.sh", "#!/bin/sh\n:\n");
-    sandbox.file("eslint.config.js", r#"export default [{ rules: { "no-debugger": 2 } }];"#).file("src/a.js", GOOD_JS).ready();
+    with_shellcheck(&sandbox)
+        .with_ruff()
+        .with_packages(&["eslint", "@biomejs/biome", "oxlint"])
+        .file("a.sh", "#!/bin/sh\n:\n");
+    sandbox
+        .file("eslint.config.js", r#"export default [{ rules: { "no-debugger": 2 } }];"#)
+        .file("src/a.js", GOOD_JS)
+        .ready();
     sandbox.start_session().is_silent();
     let report = sandbox.hookd(&["selftest", "--json"]).exits(0).json();
     for hook in ["eslint", "biome", "oxlint", "ruff", "shellcheck"] {
-        assert_eq!(report["hooks"].as_array().unwrap().iter().find(|row| row["id"] == hook).unwrap()["result"], "proven", "{report}");
+        assert_eq!(
+            report["hooks"].as_array().unwrap().iter().find(|row| row["id"] == hook).unwrap()["result"],
+            "proven",
+            "{report}"
+        );
     }
     assert_eq!(sandbox.git(&["status", "--porcelain"]), "");
 }
@@ -48,7 +58,13 @@ fn each_config_of_a_monorepo_is_proven_on_its_own() {
 #[test]
 fn a_linter_that_ignores_everything_or_has_no_rules_fails() {
     let cases = [
-        ("eslint", "eslint", "eslint.config.js", r#"export default [{ ignores: ["src"] }, { rules: { eqeqeq: 2 } }];"#, "ignores every"),
+        (
+            "eslint",
+            "eslint",
+            "eslint.config.js",
+            r#"export default [{ ignores: ["src"] }, { rules: { eqeqeq: 2 } }];"#,
+            "ignores every",
+        ),
         ("eslint", "eslint", "eslint.config.js", r#"export default [{ rules: { eqeqeq: "off" } }];"#, "no rules"),
         ("biome", "@biomejs/biome", "biome.json", r#"{"linter": {"enabled": false}}"#, "ignores every"),
         ("biome", "@biomejs/biome", "biome.json", r#"{"linter": {"rules": {"recommended": false}}}"#, "no rules"),

@@ -25,10 +25,22 @@ fn a_clean_edit_costs_one_run_while_its_proof_holds() {
 }
 
 #[test]
+fn old_findings_are_worked_out_once_in_a_turn_and_again_for_another_config() {
+    let sandbox = Sandbox::new();
+    let runs = count_ruff_runs(sandbox.with_ruff(), "0");
+    sandbox.file("src/a.py", "a = old_name; b = 1\n").ready().edit("src/a.py", "b = 1", "b = 2").is_silent();
+    sandbox.edit("src/a.py", "b = 2", "b = 3").is_silent();
+    assert_eq!(runs(), 3);
+    sandbox.file("ruff.toml", "lint.select = ['F', 'E702']\n").edit("src/a.py", "b = 3", "b = 4").is_silent();
+}
+
+#[test]
 fn an_excluded_file_is_skipped_though_it_was_proven_before() {
     let sandbox = Sandbox::new();
     sandbox.with_ruff().file("ruff.toml", "extend = 'base.toml'\n").ready();
-    for (config, outcome) in [("", "pass"), ("exclude = ['src']", "skipped"), ("", "pass"), ("lint.exclude = ['src/*']", "skipped")] {
+    for (config, outcome) in
+        [("", "pass"), ("exclude = ['src']", "skipped"), ("", "pass"), ("lint.exclude = ['src/*']", "skipped")]
+    {
         sandbox.file("base.toml", config).write("src/a.py", "a = 1\n").is_silent();
         assert_eq!(sandbox.last_outcome("ruff").unwrap(), outcome, "{config}");
     }
@@ -49,7 +61,10 @@ fn it_is_found_in_an_active_environment_and_gets_no_keys() {
     let mut sandbox = Sandbox::new();
     let ruff = crate::common::tools::set("python").join("bin/ruff");
     let spy = format!("#!/bin/sh\n[ -z \"$ANTHROPIC_API_KEY\" ] && exec '{}' \"$@\"\n", ruff.display());
-    sandbox.script("../env/bin/ruff", &spy).file("pyproject.toml", "[dependency-groups]\ndev = ['ruff']\n").file("uv.lock", "");
+    sandbox
+        .script("../env/bin/ruff", &spy)
+        .file("pyproject.toml", "[dependency-groups]\ndev = ['ruff']\n")
+        .file("uv.lock", "");
     sandbox.ready().write("a.py", BAD_PY).is_broken("uv sync");
     let active = sandbox.home.join("env").display().to_string();
     sandbox.env.extend([("VIRTUAL_ENV".into(), active), ("ANTHROPIC_API_KEY".into(), "dummy".into())]);
@@ -60,7 +75,8 @@ fn it_is_found_in_an_active_environment_and_gets_no_keys() {
 fn a_notebooks_new_findings_are_told_by_cell() {
     let notebook = |cells: &[&str]| {
         let cell = |source| json!({"cell_type": "code", "execution_count": null, "metadata": {}, "outputs": [], "source": source});
-        json!({"cells": cells.iter().map(cell).collect::<Vec<_>>(), "metadata": {}, "nbformat": 4, "nbformat_minor": 4}).to_string()
+        json!({"cells": cells.iter().map(cell).collect::<Vec<_>>(), "metadata": {}, "nbformat": 4, "nbformat_minor": 4})
+            .to_string()
     };
     let sandbox = Sandbox::new();
     sandbox.with_ruff().file("a.ipynb", notebook(&["old_name"])).ready();
@@ -68,6 +84,7 @@ fn a_notebooks_new_findings_are_told_by_cell() {
     assert_eq!(sandbox.last_outcome("ruff").unwrap(), "pass");
     sandbox.file("a.ipynb", notebook(&["a = 1", "b = 1\nnew_name", "old_name"]));
     let input = json!({"notebook_path": sandbox.root.join("a.ipynb"), "new_source": "b = 1\nnew_name"});
-    let reply = sandbox.fire("PostToolUse", &json!({"tool_name": "NotebookEdit", "tool_input": input, "tool_response": {}}));
+    let reply =
+        sandbox.fire("PostToolUse", &json!({"tool_name": "NotebookEdit", "tool_input": input, "tool_response": {}}));
     assert!(!reply.rejects(&["a.ipynb:2:1 F821 (cell 2)", "new_name"]).to_agent().contains("old_name"));
 }

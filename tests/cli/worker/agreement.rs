@@ -64,7 +64,9 @@ fn apply(sandbox: &Sandbox, change: Change, on: bool) {
         Change::ImportedModule => sandbox.file("src/near.ts", declaration("near", on)),
         Change::ModuleBehindAReexport => sandbox.file("src/deep/far.ts", declaration("far", on)),
         Change::ImportTargetComesOrGoes => present("src/late.ts", &declaration("late", true)),
-        Change::GlobalDeclarationComesOrGoes => present("src/types/all.d.ts", "declare function everywhere(): Promise<1>;\n"),
+        Change::GlobalDeclarationComesOrGoes => {
+            present("src/types/all.d.ts", "declare function everywhere(): Promise<1>;\n")
+        }
         Change::ConfigModule => sandbox.file("levels/debugger.js", format!("export default {level};\n")),
         Change::Tsconfig => {
             let paths = format!(r#"{{"compilerOptions": {{"paths": {{"alias": ["./src/alias{level}.ts"]}}}}}}"#);
@@ -81,7 +83,10 @@ fn project(option: &str) -> Sandbox {
         import { level } from "preset";
         export default { "no-debugger": debug, "no-empty": level, "@typescript-eslint/no-floating-promises": 2 };"#;
     let tsconfig = sandbox.read("tsconfig.json").replacen('{', r#"{"extends": "./base.json", "#, 1);
-    sandbox.file("rules.js", rules).file("tsconfig.json", tsconfig).file("src/index.ts", "export * from \"./deep/far.js\";\n");
+    sandbox
+        .file("rules.js", rules)
+        .file("tsconfig.json", tsconfig)
+        .file("src/index.ts", "export * from \"./deep/far.js\";\n");
     sandbox.file("src/alias0.ts", declaration("aliased", false)).file("src/alias2.ts", declaration("aliased", true));
     for change in CHANGES {
         apply(&sandbox, change, false);
@@ -93,7 +98,8 @@ fn project(option: &str) -> Sandbox {
 /// `line:column rule` for each finding of a new ESLint process.
 fn cold(sandbox: &Sandbox, name: &str) -> BTreeSet<String> {
     let report = sandbox.run("node", &["node_modules/eslint/bin/eslint.js", "-f", "json", name], "").json();
-    let describe = |found: &Value| format!("{}:{} {}", found["line"], found["column"], found["ruleId"].as_str().unwrap());
+    let describe =
+        |found: &Value| format!("{}:{} {}", found["line"], found["column"], found["ruleId"].as_str().unwrap());
     report[0]["messages"].as_array().unwrap().iter().map(describe).collect()
 }
 

@@ -101,7 +101,7 @@ fn on_stdin(setup: &Setup, command: Command, source: &Source, text: &str) -> Res
 /// Whether ruff rejects its canary under this file's name. `false` means that the config leaves the file out.
 fn is_proven(setup: &Setup, source: &Source) -> Result<bool, Broken> {
     let (project, hook) = (setup.context.project, &setup.context.hook.id);
-    let basis = setup.installed.basis(&setup.inputs(source.path.parent().unwrap_or(&project.root)));
+    let basis = setup.basis(source.folder());
     if proof::is_current(project, hook, &source.name, &basis) {
         return Ok(true);
     }

@@ -67,8 +67,7 @@ fn run(setup: &Setup, source: &Source, text: &str, flag: Option<&str>) -> Result
         .arg("--source-path")
         .arg(&setup.site.folder)
         .arg("-");
-    let folder = source.path.parent().unwrap_or(&setup.site.folder);
-    let output = setup.run(command.cwd(folder).stdin(text))?;
+    let output = setup.run(command.cwd(source.folder()).stdin(text))?;
     let printed: Option<Printed> = serde_json::from_str(&output.stdout_text()).ok();
     let agrees = |printed: &Printed| output.code == i32::from(!printed.comments.is_empty());
     Ok(printed.filter(agrees).ok_or_else(|| setup.trouble("gave no report", &output))?.comments)
@@ -78,7 +77,7 @@ fn run(setup: &Setup, source: &Source, text: &str, flag: Option<&str>) -> Result
 fn is_proven(setup: &Setup, source: &Source) -> Result<bool, Broken> {
     let (project, hook) = (setup.context.project, &setup.context.hook.id);
     let scope = project.name(setup.site.config.as_ref().unwrap_or(&setup.site.folder));
-    let basis = setup.installed.basis(&setup.inputs(source.path.parent().unwrap_or(&project.root)));
+    let basis = setup.basis(source.folder());
     if proof::is_current(project, hook, &scope, &basis) {
         return Ok(true);
     }
