@@ -3,14 +3,14 @@
 use clap::builder::PossibleValuesParser;
 
 use super::{Exit, Usage, output};
-use crate::insight::diagnose::manual;
+use crate::insight::diagnose::{KINDS, manual};
 use crate::project::Project;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example: hookd signal waste \"rewrote the parser again\" parser-rewrite")]
 pub struct Args {
     /// What kind of trouble it is
-    #[arg(value_name = "TYPE", value_parser = PossibleValuesParser::new(manual::KINDS), ignore_case = true)]
+    #[arg(value_name = "TYPE", value_parser = PossibleValuesParser::new(KINDS), ignore_case = true)]
     kind: String,
     /// What happened, in one line
     summary: String,

@@ -129,7 +129,9 @@ fn introduce(issue: &Issue, unit: Unit) -> String {
 
 fn fix_cause(issue: &Issue, unit: Unit) -> Recommendation {
     let message = format!("{} Fix its cause, or tell the agent how to avoid it.", introduce(issue, unit));
-    Recommendation::new(Priority::High, "chronic_issue", message)
+    // In the journal, friction is a hook doing its job while the work goes on.
+    let priority = if unit == Unit::Turn && issue.kind == "friction" { Priority::Medium } else { Priority::High };
+    Recommendation::new(priority, "chronic_issue", message)
 }
 
 fn hand_over(issue: &Issue, why: &str, unit: Unit) -> Recommendation {

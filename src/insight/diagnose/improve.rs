@@ -6,11 +6,11 @@ use anyhow::Result;
 use serde_json::{Map, Value};
 
 use super::Input;
-use super::issue::Pattern;
-use super::response::Response;
-use super::signal_file::{self, parse_time};
+use super::issue::{CLOSED, Pattern};
+use super::response::{RETIRED, Response};
+use super::signal_file::{self, KINDS, keyword, parse_time};
 use super::skipped::Skipped;
-use crate::base::files;
+use crate::base::{self, files};
 
 const PATTERNS: &str = "patterns.json";
 const SCOREBOARD: &str = "scoreboard.json";
@@ -19,7 +19,18 @@ type Fields = Map<String, Value>;
 
 pub fn read(folder: &Path) -> Result<Input> {
     let mut input = Input::default();
-    signal_file::read(&folder.join(signal_file::NAME), &mut input.skipped, |signal| input.log.add(signal))?;
+    let (mut strangers, mut example) = (0, None);
+    signal_file::read(&folder.join(signal_file::NAME), &mut input.skipped, |signal| {
+        if !KINDS.contains(&signal.kind) {
+            strangers += 1;
+            example.get_or_insert_with(|| signal.kind.to_owned());
+        }
+        input.log.add(signal);
+    })?;
+    if let Some(kind) = example {
+        let (file, signals) = (signal_file::NAME, base::text::count(strangers, "signal"));
+        input.skipped.remark(format!("{file}: {signals} of a `type` that counts as no trouble, such as `{kind}`"));
+    }
     let skipped = &mut input.skipped;
     input.patterns = entries(folder, PATTERNS, "fingerprint", skipped, pattern)?;
     input.responses = entries(folder, SCOREBOARD, "response_id", skipped, response)?;
@@ -78,7 +89,7 @@ fn pattern(fingerprint: &str, fields: &Fields) -> Result<Pattern, &'static str> 
         count,
         first_seen: text(fields.get("first_seen")).unwrap_or(default.first_seen),
         last_seen: text(fields.get("last_seen")).unwrap_or(default.last_seen),
-        status: text(fields.get("status")).unwrap_or(default.status),
+        status: status(fields),
         response: text(fields.get("response_id")),
         ..default
     })
@@ -97,7 +108,7 @@ fn response(id: &str, fields: &Fields) -> Result<Response, &'static str> {
         id: id.into(),
         before,
         after,
-        status: text(fields.get("status")).unwrap_or_else(|| "unknown".into()),
+        status: status(fields),
         pattern: text(fields.get("pattern")),
         deployed: text(fields.get("deployed_at")).and_then(|time| parse_time(&time)),
         sample: count("signals_before").zip(count("signals_after")).map(|(a, b)| a.saturating_add(b)),
@@ -110,6 +121,24 @@ fn link(patterns: &mut [Pattern], responses: &[Response]) {
         let aimed = responses.iter().rfind(|response| response.pattern.as_ref() == Some(&pattern.fingerprint));
         pattern.response = aimed.map(|response| response.id.clone());
     }
+}
+
+/// A response can name a pattern that `patterns.json` lacks. The corrected rules still follow it to its signals.
+pub fn add_unlisted_patterns(input: &mut Input) {
+    for response in &input.responses {
+        let is_unlisted = |name: &&String| !input.patterns.iter().any(|pattern| pattern.fingerprint == **name);
+        if let Some(name) = response.pattern.as_ref().filter(is_unlisted) {
+            input.patterns.push(Pattern {
+                status: "open".into(),
+                response: Some(response.id.clone()),
+                ..Pattern::named(name)
+            });
+        }
+    }
+}
+
+fn status(fields: &Fields) -> String {
+    keyword(text(fields.get("status")).as_deref().unwrap_or("unknown"), &[&CLOSED[..], &RETIRED].concat()).into()
 }
 
 fn text(value: Option<&Value>) -> Option<String> {

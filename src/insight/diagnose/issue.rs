@@ -8,6 +8,8 @@ use serde::Serialize;
 
 use super::log::{Entry, Evidence};
 
+/// The statuses of a pattern that is over.
+pub const CLOSED: [&str; 2] = ["resolved", "archived"];
 const TOP: usize = 10;
 /// Every chronic issue is listed, up to a number that nobody would work through.
 const MOST_LISTED: usize = 100;
@@ -52,7 +54,7 @@ impl Pattern {
 }
 
 pub fn is_closed(status: &str) -> bool {
-    status.eq_ignore_ascii_case("resolved") || status.eq_ignore_ascii_case("archived")
+    CLOSED.contains(&status)
 }
 
 #[derive(Debug, Serialize)]

@@ -14,9 +14,6 @@ use crate::base::{clock, text};
 use crate::journal::{self, fingerprint, log::Log};
 use crate::project::Project;
 
-/// The types of signal that the format names.
-pub const KINDS: [&str; 6] = ["friction", "failure", "waste", "stagnation", "silence", "surprise"];
-
 pub struct Recorded {
     kind: String,
     fingerprint: String,

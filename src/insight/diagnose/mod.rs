@@ -35,6 +35,7 @@ use self::regime::LONGEST_CLEAN_GAP;
 pub use self::regime::{Regime, Timeline};
 use self::response::Response;
 pub use self::response::{Effect, Effectiveness, FeedbackLoop};
+pub use self::signal_file::KINDS;
 use self::skipped::Skipped;
 pub use self::turns::{HookHistory, Hooks};
 use crate::base::{clock, env, text};
@@ -102,6 +103,7 @@ impl Diagnosis {
             input.skipped.remark(format!("{}: {signals} with no `loop` number, so in no regime", signal_file::NAME));
         }
         let original = Findings::as_original(&mut input);
+        improve::add_unlisted_patterns(&mut input);
         Ok(Self { improve_dir: Some(folder.to_owned()), original: Some(original), ..Self::of(input, None) })
     }
 

@@ -7,9 +7,12 @@ use super::Unit;
 use super::findings::one_decimal;
 use super::issue::{Pattern, is_closed};
 use super::log::Evidence;
+use crate::base::text;
 
+/// The statuses of a response that no longer runs.
+pub const RETIRED: [&str; 3] = ["retired", "removed", "disabled"];
 /// With fewer signals than this, a change in their rate is chance.
-pub const MINIMUM_SAMPLE: u64 = 5;
+const MINIMUM_SAMPLE: u64 = 5;
 /// Just over a tenth, so that exactly 10% is not effective however the division rounds.
 const EFFECTIVE_ABOVE: f64 = 0.1 + 1e-9;
 const SECONDS_A_DAY: f64 = 86_400.0;
@@ -136,7 +139,8 @@ impl Effectiveness {
             Unit::Loop => {
                 let rounded = |rate: f64| (rate * 100.0).round() / 100.0;
                 let measured = if self.judgement.is_some_and(|judgement| judgement.measured) { " a day" } else { "" };
-                format!("{} → {}{measured}", rounded(before), rounded(after))
+                let sample = text::count(self.judgement.map_or(0, |judgement| judgement.sample) as usize, "signal");
+                format!("{} → {}{measured}, from {sample}", rounded(before), rounded(after))
             }
         }
     }
@@ -177,7 +181,7 @@ impl FeedbackLoop {
 }
 
 fn is_retired(status: &str) -> bool {
-    is_closed(status) || ["retired", "removed", "disabled"].iter().any(|word| status.eq_ignore_ascii_case(word))
+    is_closed(status) || RETIRED.contains(&status)
 }
 
 /// Sources are named loosely: `watchdog` is the response `silence-watchdog`.

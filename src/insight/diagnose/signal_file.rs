@@ -17,6 +17,8 @@ use crate::base::{self, files};
 pub const NAME: &str = "signals.jsonl";
 /// The format of the signals that `hookd signal` writes. Other producers state none.
 pub const VERSION: u64 = 1;
+/// The types of signal that the format names. Others are accepted, and count as no trouble.
+pub const KINDS: [&str; 6] = ["friction", "failure", "waste", "stagnation", "silence", "surprise"];
 
 /// Only the loop number has to be of one type: any other field is used as whatever text it has.
 #[derive(Deserialize)]
@@ -82,14 +84,10 @@ fn read_line(bytes: &[u8], each: &mut impl FnMut(Signal)) -> Result<(), &'static
     }
     let loop_number = line.loop_number.or(line.loop_num).map(|number| number.get().parse()).transpose();
     let kind = text(line.kind);
-    let kind = match kind.trim() {
-        "" => Cow::Borrowed("unknown"),
-        kind if kind.contains(char::is_uppercase) => Cow::Owned(kind.to_lowercase()),
-        kind => Cow::Borrowed(kind),
-    };
+    let kind = if kind.is_empty() { "unknown" } else { keyword(&kind, &KINDS) };
     each(Signal {
         loop_number: loop_number.map_err(|_| "`loop` is not an integer")?,
-        kind: &kind,
+        kind,
         fingerprint: &text(line.fingerprint),
         source: &text(line.source),
         summary: &text(line.summary),
@@ -106,6 +104,16 @@ fn text(value: Option<&RawValue>) -> Cow<'_, str> {
         Some(inner) => Cow::Borrowed(inner),
         None => Cow::Borrowed(json),
     }
+}
+
+/// The `known` word that was meant, whatever its case, width or punctuation. Any other text stays as it is.
+pub fn keyword<'a>(typed: &'a str, known: &[&'a str]) -> &'a str {
+    const FULL_WIDTH_OFFSET: u32 = 'ａ' as u32 - 'a' as u32;
+    let narrow =
+        |c: char| if ('！'..='～').contains(&c) { char::from_u32(c as u32 - FULL_WIDTH_OFFSET) } else { Some(c) };
+    let letters =
+        typed.trim_matches(|c: char| !c.is_alphanumeric()).chars().filter_map(narrow).map(|c| c.to_ascii_lowercase());
+    known.iter().find(|word| word.chars().eq(letters.clone())).unwrap_or(&typed)
 }
 
 /// An ISO 8601 time or date. One without an offset is UTC, as the format says.
@@ -138,6 +146,7 @@ mod tests {
                 r#"{"loop_num": 0, "type": " Failure ", "fingerprint": 404, "ts": 17, "summary": null}"#,
                 "Some(0) failure 404",
             ),
+            (r#"{"loop": 2, "type": "Ｗａｓｔｅ."}"#, "Some(2) waste "),
             (r#"{"loop": null, "fingerprint": "\ube4c\ub4dc"}"#, "None unknown 빌드"),
         ] {
             let (signals, skipped) = read_all(line.as_bytes());

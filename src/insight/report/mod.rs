@@ -7,6 +7,7 @@ mod parts;
 use anyhow::Result;
 
 use self::activity::Activity;
+use super::comply::{self, Tally};
 use super::diagnose::{Diagnosis, HookHistory};
 use crate::base::clock;
 use crate::check::proof;
@@ -21,20 +22,9 @@ pub struct Report {
     activity: Activity,
     /// The active ones, those in trouble first.
     hooks: Vec<(Hook, Life)>,
-    compliance: Compliance,
+    compliance: Tally,
     /// What could not be read.
     warnings: Vec<String>,
-}
-
-#[derive(Default)]
-pub struct Compliance {
-    rules: Vec<Count>,
-}
-pub struct Count {
-    id: String,
-    description: String,
-    kept: usize,
-    broken: usize,
 }
 
 /// The evidence that a hook works. Times are milliseconds since the epoch.
@@ -60,9 +50,9 @@ impl Report {
         let life = |hook: &Hook| Life::of(diagnosis.hooks.get(&hook.id), proof::last(project, &hook.id));
         let mut hooks: Vec<_> =
             policy.hooks.iter().filter(|hook| hook.active).map(|hook| (hook.clone(), life(hook))).collect();
-        hooks.sort_by_key(|(_, life)| life.is_alive());
-        let compliance = Compliance::default();
-        let problems = policy.problems.iter().map(ToString::to_string);
+        hooks.sort_by_key(|(_, life)| (life.is_alive(), !matches!(life, Life::Broken(_))));
+        let compliance = comply::of_project(project)?;
+        let problems = policy.problems.iter().map(ToString::to_string).chain(compliance.problems.clone());
         Ok(Self {
             project: project.root.file_name().unwrap_or_default().to_string_lossy().into_owned(),
             profile: policy.profile.clone(),

@@ -78,7 +78,7 @@ fn tiles(report: &Report) -> Markup {
                 (efficiency.total > 0).then(|| format!("{:.0}%", efficiency.productive_pct)),
                 &format!("of {}", text::count(efficiency.total as usize, "turn")),
             ))
-            (tile("Hooks alive", (in_use > 0).then(|| format!("{alive} of {in_use}")), "rejected something lately"))
+            (tile("Hooks alive", (in_use > 0).then(|| format!("{alive} of {in_use}")), "shown to work lately"))
             (tile("Blocked", (events > 0).then(|| activity.blocked.to_string()), &format!("of {}", text::count(events, "event"))))
             (tile("Time added", (events > 0).then(|| time(activity.all.percentile(50))), "to the median event"))
         }
@@ -213,7 +213,7 @@ fn compliance(report: &Report) -> Markup {
             @for rule in &judged {
                 @let share = rule.kept as f64 / (rule.kept + rule.broken) as f64;
                 li {
-                    div.row { span title=(rule.description) { (rule.id) } span.soft { (rule.kept) " of " (rule.kept + rule.broken) } }
+                    div.row { span title=(rule.id) { (prose(&rule.description)) } span.soft { (rule.kept) " of " (rule.kept + rule.broken) } }
                     (meter(if share >= 0.9 { "good" } else if share >= 0.5 { "doubt" } else { "bad" }, share))
                 }
             }
