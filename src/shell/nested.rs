@@ -43,13 +43,8 @@ impl Walker<'_> {
         match call.program.as_str() {
             "xargs" | "parallel" => self.xargs(&call, context),
             "find" | "fd" | "fdfind" => self.find(call, context),
-            _ => match self.code(&call) {
-                Some((code, dialect)) => self.run_code(call, code, dialect, context),
-                None => {
-                    self.apply_builtin(&call);
-                    self.record(call)
-                }
-            },
+            _ if let Some((code, dialect)) = self.code(&call) => self.run_code(call, code, dialect, context),
+ _ => { self.apply_builtin(&call); self.record(call) }
         }
     }
 

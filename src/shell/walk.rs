@@ -119,8 +119,8 @@ impl<'a> Walker<'a> {
             let mut context = Context { link, depth: outer.depth + 1, ..outer.clone() };
             let Some((last, earlier)) = pipeline.stages.split_last() else { continue };
             for stage in earlier {
-                let piped = self.in_subshell(|walker| walker.command(stage, &context.captured()));
-                context.input = Some(Arc::new(piped));
+                let passed_on = self.in_subshell(|walker| walker.command(stage, &context.captured()));
+                context.input = Some(Arc::new(passed_on));
             }
             let printed = self.command(last, &context);
             if !outer.shown {

@@ -203,7 +203,7 @@ pub fn locate(path: &str) -> Option<PathBuf> {
 }
 
 fn temp_folders() -> impl Iterator<Item = PathBuf> {
-    let named = ["TMPDIR", "TEMP", "TMP"].into_iter().filter_map(|name| variable(name));
+    let named = ["TMPDIR", "TEMP", "TMP"].into_iter().filter_map(variable);
     let usual = ["/tmp", "/var/tmp", "/dev/shm", "/var/folders"].map(String::from);
     let windows = variable("LOCALAPPDATA").map(|folder| format!("{folder}/Temp"));
     let folders = usual.into_iter().chain(named).chain(windows).map(|folder| native(&folder));

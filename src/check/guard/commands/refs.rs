@@ -29,6 +29,7 @@ pub fn judge(
     };
     let matters = || !matches!(place(), Place::Scratch);
     let action = options.operand(0);
+    let expires_all = options.values("--expire --expire-unreachable").any(|when| listed("now all 0", &when.text));
     match verb {
         "push" if !options.has("-n --dry-run") => push(step, options, &repository, report)?,
         "stash" if listed("drop clear", action) && matters() => {
@@ -49,11 +50,8 @@ pub fn judge(
         "update-ref" if options.has("-d") && (is_shared(action) || listed("HEAD refs/stash", action)) && matters() => {
             report.block(rules::BRANCH, step.call, &format!("would delete {action} and its reflog"));
         }
-        "reflog" if action == "expire" && !options.has("-n --dry-run") && matters() => {
-            if options.values("--expire --expire-unreachable").any(|when| listed("now all 0", &when.text)) {
-                report.block(rules::HISTORY, step.call, "would erase the record that lost commits are recovered from");
-            }
-        }
+        "reflog" if action == "expire" && expires_all && !options.has("-n --dry-run") && matters() => {
+                report.block(rules::HISTORY, step.call, "would erase the record that lost commits are recovered from"); }
         "filter-branch" | "filter-repo" if !options.has("--analyze --dry-run") && matters() => {
             report.block(rules::HISTORY, step.call, "would rewrite every commit");
         }
@@ -108,11 +106,11 @@ fn stashes_lost(step: &Step, options: &Options, git: Option<&Git>) -> Result<Opt
     if step.saved.stashed && git.status()?.entries.iter().any(|entry| entry.state != git::State::Untracked) {
         return Ok(Some("the changes that it has just stashed".to_owned()));
     }
-    let list = git.text(["stash", "list", "--format=%H %gd (%s)"])?;
+    let stashes = git.text(["stash", "list", "--format=%H %gd (%s)"])?;
     let number: String = options.operand(1).chars().filter(char::is_ascii_digit).collect();
     let only = drops_one.then(|| number.parse().unwrap_or(0));
     let mut lost = Vec::new();
-    for (index, (commit, title)) in list.lines().filter_map(|line| line.split_once(' ')).enumerate() {
+    for (index, (commit, title)) in stashes.lines().filter_map(|line| line.split_once(' ')).enumerate() {
         if only.is_none_or(|only| only == index) && (!lost.is_empty() || !is_applied(git, commit)?) {
             lost.push(text::cut(title, 70));
         }

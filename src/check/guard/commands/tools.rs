@@ -108,7 +108,7 @@ pub fn judge(call: &Call, report: &mut Report) {
         call.is(programs) && after_words(&call.args, words).is_some() && (options.is_empty() || is_given(options))
     });
     let rule = matched.map(|row| row.0).or_else(|| writes_disk(call).then_some(DISK));
-    let Some(rule) = rule.filter(|rule| !is_preview(call) && !(*rule == DATABASE && is_for_tests(call))) else {
+    let Some(rule) = rule.filter(|rule| !(is_preview(call) || (*rule == DATABASE && is_for_tests(call)))) else {
         return;
     };
     let harm = match rule {

@@ -118,13 +118,14 @@ impl Step<'_> {
 
     /// "uncommitted changes in a, b; untracked c", or `None` if there is nothing.
     pub fn describe(&self, files: &[Unsaved]) -> Option<String> {
-        let kinds: [(&str, fn(State) -> bool); 3] = [
-            ("uncommitted changes in", |state| matches!(state, State::Changed { .. })),
-            ("untracked", |state| state == State::Untracked),
-            ("git-ignored", |state| state == State::Ignored),
-        ];
-        let parts = kinds.into_iter().filter_map(|(label, is_kind)| {
-            let of_kind = files.iter().filter(|file| is_kind(file.state));
+        let labels = ["uncommitted changes in", "untracked", "git-ignored"];
+        let label_of = |file: &Unsaved| match file.state {
+            State::Changed { .. } => labels[0],
+            State::Untracked => labels[1],
+            State::Ignored => labels[2],
+        };
+        let parts = labels.into_iter().filter_map(|label| {
+            let of_kind = files.iter().filter(|file| label_of(file) == label);
             let names: Vec<String> = of_kind.map(|file| self.site.name(&file.path)).collect();
             (!names.is_empty()).then(|| format!("{label} {}", text::list(&names, 6)))
         });

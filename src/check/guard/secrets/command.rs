@@ -114,10 +114,8 @@ impl Flow<'_> {
     fn files(&self, call: &Call, args: &[&Arg]) -> Result<Carried, Broken> {
         for arg in args {
             let written = call.path(&arg.text);
-            if !secret::is_credential_path(Path::new(&written))
-                && !(arg.glob && arg.text.ends_with('*'))
-                && !arg.is_opaque()
-            {
+            let could_be_any = arg.is_opaque() || (arg.glob && arg.text.ends_with('*'));
+ if !could_be_any && !secret::is_credential_path(Path::new(&written)) {
                 continue;
             }
             for selection in reach::selections(self.script, call, arg) {
