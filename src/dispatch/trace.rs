@@ -21,6 +21,7 @@ pub struct Trace {
 pub struct Seen {
     /// Each finding's rule and message, and each note.
     pub said: Vec<String>,
+    pub failed: bool,
     /// Cause and remedy.
     pub broken: Option<(String, String)>,
     pub skipped: Option<String>,
@@ -54,6 +55,7 @@ impl Trace {
         let mut outcomes = report.visits.iter().flat_map(|visit| &visit.checks).flat_map(|ran| &ran.outcomes);
         let seen = Seen {
             said: said.chain(report.notes.to_agent.iter().chain(&report.notes.to_user).cloned()).collect(),
+            failed: !report.objections.is_empty(),
             broken: report.troubles.first().map(|(_, broken)| (broken.cause.clone(), broken.remedy.clone())),
             skipped: outcomes.find_map(|outcome| match outcome {
                 Outcome::Skipped(reason) => Some(reason.clone()),

@@ -1,6 +1,7 @@
 //! Which hooks are on, and how they are set: the config's layers, resolved.
 
 mod compare;
+pub mod edit;
 pub mod hook;
 mod layer;
 mod resolve;
@@ -57,6 +58,11 @@ impl Policy {
 
     pub fn hook(&self, id: &str) -> Option<&Hook> {
         self.hooks.iter().find(|hook| hook.id == id)
+    }
+
+    /// The profile that `name` spells in some letter case, or the message that offers the nearest.
+    pub fn profile_named(&self, name: &str) -> Result<String, String> {
+        layer::known("profile", name, self.profiles.iter().map(String::as_str)).map(str::to_owned)
     }
 
     /// The hooks that are on and run at this point.

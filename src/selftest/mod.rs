@@ -1,1 +1,144 @@
-//! Proof that each hook works, through the registered command.
+//! Proof that each hook works: it is sent something broken through the registered command, as the host would send it,
+//! and must reject it for the right reason and accept its twin.
+
+pub mod demo;
+pub mod languages;
+mod plant;
+mod probe;
+pub mod pulse;
+
+use std::path::Path;
+
+use serde::Serialize;
+
+use self::languages::Language;
+use crate::base::text;
+use crate::check::{self, Scene, Trial, Trials, proof};
+use crate::host::{self, Survey};
+use crate::outcome::Broken;
+use crate::policy::{self, Hook, Policy, Trust, When};
+use crate::project::Project;
+
+pub struct Selftest<'a> {
+    project: &'a Project,
+    cwd: &'a Path,
+    pub policy: Policy,
+    pub surveys: Vec<Survey>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Proof {
+    pub id: String,
+    pub result: Standing,
+    pub detail: String,
+    /// Some of its trials are slow, and were not asked for.
+    #[serde(skip)]
+    pub left_out: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Standing {
+    Proven,
+    Failed,
+    NotApplicable,
+}
+
+impl<'a> Selftest<'a> {
+    /// For an agent that is started in `cwd`.
+    pub fn new(project: &'a Project, cwd: &'a Path) -> Self {
+        Self { project, cwd, policy: Policy::load(project, Trust::given()), surveys: host::survey(project, cwd) }
+    }
+
+    /// What keeps hooks from running here, or from running as configured. Any of these fails the selftest.
+    pub fn faults(&self) -> Vec<Broken> {
+        let unregistered = self
+            .surveys
+            .is_empty()
+            .then(|| Broken::new("hookd is not registered with any agent here", "Run `hookd init`."));
+        let mistakes = self.policy.problems.iter().map(|problem| Broken::new(problem.to_string(), policy::FIX_CONFIG));
+        unregistered
+            .into_iter()
+            .chain(self.surveys.iter().flat_map(|survey| survey.faults.clone()))
+            .chain(mistakes)
+            .collect()
+    }
+
+    pub fn warnings(&self) -> Vec<Broken> {
+        self.surveys.iter().flat_map(|survey| survey.warnings.clone()).collect()
+    }
+
+    pub fn languages(&self) -> Result<Vec<Language>, Broken> {
+        languages::of(self.project, &self.policy)
+    }
+
+    /// Tries every active hook, and passes each result to `progress` as it comes.
+    pub fn prove(&self, slow: bool, mut progress: impl FnMut(&Proof)) -> Result<Vec<Proof>, Broken> {
+        let _alone = plant::take_over(self.project)?;
+        let mut proofs = Vec::new();
+        for hook in self.policy.hooks.iter().filter(|hook| hook.active) {
+            let proof = self.prove_hook(hook, slow);
+            match proof.result {
+                Standing::Proven => proof::record(self.project, &hook.id, proof::SELFTEST, "")?,
+                Standing::Failed => proof::forget(self.project, &hook.id)?,
+                Standing::NotApplicable => {}
+            }
+            progress(&proof);
+            proofs.push(proof);
+        }
+        Ok(proofs)
+    }
+
+    /// Whether all is well. With nothing proven, it is not.
+    pub fn passes(&self, proofs: &[Proof]) -> bool {
+        let any = |standing| proofs.iter().any(|proof| proof.result == standing);
+        self.faults().is_empty() && any(Standing::Proven) && !any(Standing::Failed)
+    }
+
+    fn prove_hook(&self, hook: &Hook, slow: bool) -> Proof {
+        let proof = |result, detail: String, left_out| Proof { id: hook.id.clone(), result, detail, left_out };
+        let failed = |broken: Broken| proof(Standing::Failed, format!("{}\n{}", broken.cause, broken.remedy), false);
+        let scene = Scene::typed(self.project, &self.policy);
+        let mut trials = match check::family(hook).map(|family| family.trials(&scene.context(hook, When::Stop))).into()
+        {
+            Trials::Run(trials) => trials,
+            Trials::NotApplicable(reason) => return proof(Standing::NotApplicable, reason, false),
+            Trials::Failed(broken) => return failed(broken),
+        };
+        trials.retain(|trial| !hook.allow.contains(&trial.reason));
+        let left_out = !slow && trials.iter().any(|trial| trial.slow);
+        trials.retain(|trial| slow || !trial.slow);
+        if trials.is_empty() {
+            let reason = if left_out {
+                "left out, as it is slow: `hookd selftest --slow` tries it"
+            } else {
+                "`allow` lists the rule of each canary"
+            };
+            return proof(Standing::NotApplicable, reason.into(), left_out);
+        }
+        match self.run_trials(hook, &trials) {
+            Ok(()) => {
+                let labels: Vec<_> = trials.iter().map(|trial| &trial.label).collect();
+                proof(Standing::Proven, format!("rejected {}", text::list(&labels, 2)), left_out)
+            }
+            Err(broken) => failed(broken),
+        }
+    }
+
+    /// Every trial goes through the first host. One is enough to show that each other host reaches the hook too.
+    fn run_trials(&self, hook: &Hook, trials: &[Trial]) -> Result<(), Broken> {
+        if self.surveys.is_empty() {
+            return Err(Broken::new("no agent calls hookd here", "Run `hookd init`."));
+        }
+        for (index, survey) in self.surveys.iter().enumerate() {
+            for trial in trials.iter().take(if index == 0 { usize::MAX } else { 1 }) {
+                let bench = probe::Bench { project: self.project, cwd: self.cwd, survey, hook };
+                bench.try_out(trial).map_err(|broken| match self.surveys.len() {
+                    1 => broken,
+                    _ => Broken::new(format!("under {}, {}", survey.host.title(), broken.cause), broken.remedy),
+                })?;
+            }
+        }
+        Ok(())
+    }
+}

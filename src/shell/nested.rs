@@ -44,7 +44,10 @@ impl Walker<'_> {
             "xargs" | "parallel" => self.xargs(&call, context),
             "find" | "fd" | "fdfind" => self.find(call, context),
             _ if let Some((code, dialect)) = self.code(&call) => self.run_code(call, code, dialect, context),
- _ => { self.apply_builtin(&call); self.record(call) }
+            _ => {
+                self.apply_builtin(&call);
+                self.record(call)
+            }
         }
     }
 

@@ -85,10 +85,7 @@ impl Turn {
             under_way: session.state.turn.is_some() && !session.state.stopped,
             project: project.clone(),
             agent: agent.map(str::to_owned),
-            folder: project
-                .state()
-                .map(|state| state.join("turns").join(&session.key))
-                .map_err(|error| error.to_string()),
+            folder: session.folder_in(project).map_err(|error| error.to_string()),
             baseline: Mutex::new(None),
             changes: OnceLock::new(),
             previous: Vec::new(),

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::{digest, dirs, store};
+use crate::base::{digest, dirs, files, store};
+use crate::project::Project;
 
 pub struct Session {
     /// The host's id, made safe for a file's name.
@@ -38,6 +39,21 @@ impl Session {
         Self { key, state }
     }
 
+    /// Removes all that is kept of it here.
+    pub fn discard(self, project: &Project) -> io::Result<()> {
+        files::remove(&path(&self.key)?)?;
+        files::remove(&path(&self.key)?.with_extension("lock"))?;
+        match fs_err::remove_dir_all(self.folder_in(project)?) {
+            Err(error) if files::is_absent(&error) => Ok(()),
+            result => result,
+        }
+    }
+
+    /// Where its baseline and notes for one work tree are kept.
+    pub(super) fn folder_in(&self, project: &Project) -> io::Result<PathBuf> {
+        Ok(project.state()?.join("turns").join(&self.key))
+    }
+
     /// Changes the state. If it cannot be stored, the change still holds for this event.
     pub fn update(&mut self, mut change: impl FnMut(&mut State)) -> io::Result<()> {
         let stored = path(&self.key).and_then(|path| {
@@ -59,11 +75,6 @@ impl State {
     }
 }
 
-/// The folder of all sessions.
-pub fn folder() -> io::Result<PathBuf> {
-    Ok(dirs::require_state()?.join("sessions"))
-}
-
 fn path(key: &str) -> io::Result<PathBuf> {
-    Ok(folder()?.join(format!("{key}.json")))
+    Ok(dirs::require_state()?.join("sessions").join(format!("{key}.json")))
 }

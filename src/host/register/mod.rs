@@ -1,7 +1,7 @@
 //! What `init` and `uninstall` do to a host's settings. Every change is worked out before any is written.
 
 mod edit;
-mod exclude;
+pub mod exclude;
 mod program;
 
 use std::path::{Path, PathBuf};

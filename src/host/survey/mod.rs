@@ -139,6 +139,11 @@ impl Survey {
         }
     }
 
+    /// Whether the host would load hookd from settings that the repository commits.
+    pub fn is_committed(&self) -> bool {
+        self.handlers().any(|(source, _)| source.scope == Scope::Shared)
+    }
+
     /// hookd's handlers in the files that the host would load.
     pub(super) fn handlers(&self) -> impl Iterator<Item = (&Source, Handler<'_>)> {
         self.loaded

@@ -186,7 +186,7 @@ fn is_taken(step: &Step, specs: &[Pathspec], name: &str, file: &Unsaved) -> bool
     let matching: Vec<&Pathspec> = specs.iter().filter(|spec| spec.matches(name, file.state)).collect();
     let is_named = matching.iter().all(|spec| spec.pattern == name);
     let is_selected = !matching.is_empty() && !matching.iter().any(|spec| spec.excludes);
- is_selected && !(is_named && step.site.is_scratch(&file.path, file.state))
+    is_selected && !(is_named && step.site.is_scratch(&file.path, file.state))
 }
 
 struct Pathspec<'a> {

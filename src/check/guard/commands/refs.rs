@@ -51,7 +51,8 @@ pub fn judge(
             report.block(rules::BRANCH, step.call, &format!("would delete {action} and its reflog"));
         }
         "reflog" if action == "expire" && expires_all && !options.has("-n --dry-run") && matters() => {
-                report.block(rules::HISTORY, step.call, "would erase the record that lost commits are recovered from"); }
+            report.block(rules::HISTORY, step.call, "would erase the record that lost commits are recovered from");
+        }
         "filter-branch" | "filter-repo" if !options.has("--analyze --dry-run") && matters() => {
             report.block(rules::HISTORY, step.call, "would rewrite every commit");
         }

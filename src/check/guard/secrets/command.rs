@@ -115,7 +115,7 @@ impl Flow<'_> {
         for arg in args {
             let written = call.path(&arg.text);
             let could_be_any = arg.is_opaque() || (arg.glob && arg.text.ends_with('*'));
- if !could_be_any && !secret::is_credential_path(Path::new(&written)) {
+            if !could_be_any && !secret::is_credential_path(Path::new(&written)) {
                 continue;
             }
             for selection in reach::selections(self.script, call, arg) {

@@ -82,7 +82,11 @@ fn lowering(current: &Sources, changed: Sources) -> Option<String> {
     let (before, after) =
         (Policy::load_from(current.clone(), Trust::given()), Policy::load_from(changed, Trust::given()));
     let (lowered, added) = (after.lowered_from(&before), after.commands_added_to(&before));
-    if lowered.is_empty() { (!added.is_empty()).then(|| format!("would have hookd run a new command: {}", text::list(&added, 3))) } else { Some(format!("would turn hookd down: {}", text::list(&lowered, 5))) }
+    if lowered.is_empty() {
+        (!added.is_empty()).then(|| format!("would have hookd run a new command: {}", text::list(&added, 3)))
+    } else {
+        Some(format!("would turn hookd down: {}", text::list(&lowered, 5)))
+    }
 }
 
 fn own_file(path: &Path, site: &Site) -> Option<&'static str> {

@@ -22,14 +22,16 @@ const OTHER_FILES: [&str; 9] = [
     ".codex/config.toml",
     ".gemini/settings.json",
     ".cursor/hooks.json",
-    ".github/hooks/hookd.json", ".github/hooks/hookd.local.json",
+    ".github/hooks/hookd.json",
+    ".github/hooks/hookd.local.json",
     ".copilot/hooks/hookd.json",
     ".copilot/config.json",
     ".copilot/settings.json",
 ];
 
 /// The variable that moves a host's folder out of home.
-const MOVED_FOLDERS: [(&str, &str); 3] = [(".claude/", "CLAUDE_CONFIG_DIR"), (".codex/", "CODEX_HOME"), (".copilot/", "COPILOT_HOME")];
+const MOVED_FOLDERS: [(&str, &str); 3] =
+    [(".claude/", "CLAUDE_CONFIG_DIR"), (".codex/", "CODEX_HOME"), (".copilot/", "COPILOT_HOME")];
 
 /// The path to a setting, and the value with which it switches hooks off.
 const SWITCHES: &[(&str, bool)] = &[
@@ -42,16 +44,25 @@ const SWITCHES: &[(&str, bool)] = &[
     ("/features/codex_hooks", false),
 ];
 
-pub fn is_settings(written: &str) -> bool { let path = written.to_ascii_lowercase();
- if !matches!(paths::extension(&path).as_str(), "json" | "toml") { return false; }
- let names = || CLAUDE_FILES.iter().chain(&OTHER_FILES);
+pub fn is_settings(written: &str) -> bool {
+    let path = written.to_ascii_lowercase();
+    if !matches!(paths::extension(&path).as_str(), "json" | "toml") {
+        return false;
+    }
+    let names = || CLAUDE_FILES.iter().chain(&OTHER_FILES);
     let in_hooks_folder = path
         .rsplit_once('/')
         .is_some_and(|(folder, _)| folder.ends_with(".github/hooks") || folder.ends_with(".copilot/hooks"));
-    in_hooks_folder || names().any(|name| path.ends_with(name)) || names().filter_map(|name| moved(name)).any(|file| paths::slashed(&paths::real(&file)) == written) }
+    in_hooks_folder
+        || names().any(|name| path.ends_with(name))
+        || names().filter_map(|name| moved(name)).any(|file| paths::slashed(&paths::real(&file)) == written)
+}
 
 fn moved(name: &str) -> Option<PathBuf> {
- MOVED_FOLDERS.iter().find_map(|(folder, variable)| Some((name.strip_prefix(folder)?, env::path(variable)?))).map(|(rest, folder)| folder.join(rest))
+    MOVED_FOLDERS
+        .iter()
+        .find_map(|(folder, variable)| Some((name.strip_prefix(folder)?, env::path(variable)?)))
+        .map(|(rest, folder)| folder.join(rest))
 }
 
 pub fn all_files(project: &Project) -> Vec<PathBuf> {
@@ -61,7 +72,7 @@ pub fn all_files(project: &Project) -> Vec<PathBuf> {
 fn files_named(project: &Project, names: &[&str]) -> Vec<PathBuf> {
     let folders = std::iter::once(project.root.clone()).chain(dirs::home());
     let usual = folders.flat_map(|folder| names.iter().map(move |name| folder.join(name)));
- usual.chain(names.iter().filter_map(|name| moved(name))).collect()
+    usual.chain(names.iter().filter_map(|name| moved(name))).collect()
 }
 
 /// All that one settings file says about hookd.
