@@ -1,0 +1,30 @@
+#!/bin/sh
+# Builds the release binary, static on Linux, and leaves it at target/dist/hookd.
+#
+# The flags are given to the last link alone. In .cargo/config.toml they would break plain `cargo build`, since a
+# proc-macro cannot be static. musl is used where its target is installed; elsewhere glibc is linked in.
+set -eu
+cd "$(dirname "$0")/.."
+
+target=$(rustc -vV | sed -n 's/^host: //p')
+set --
+case $target in
+*-linux-*)
+  musl=${target%-*}-musl
+  if [ -d "$(rustc --print target-libdir --target "$musl")" ] && command -v musl-gcc >/dev/null; then
+    target=$musl
+  fi
+  # A fixed address spares each start the relocation of every table in the binary.
+  set -- -C target-feature=+crt-static -C relocation-model=static
+  ;;
+*-windows-msvc) set -- -C target-feature=+crt-static ;;
+esac
+
+cargo rustc --locked --release --target "$target" --bin hookd -- "$@"
+
+case $target in *-windows-*) name=hookd.exe ;; *) name=hookd ;; esac
+mkdir -p target/dist
+# Renamed into place, so that a hookd that is running is not disturbed.
+cp "${CARGO_TARGET_DIR:-target}/$target/release/$name" "target/dist/$name.new"
+mv -f "target/dist/$name.new" "target/dist/$name"
+echo "target/dist/$name"
