@@ -1,5 +1,5 @@
 //! Codex, headless. No flag leaves out the user's global `AGENTS.md`, so the child gets a home of its own that
-//! holds only a link to the login, the settings that choose the model, and the job's hooks.
+//! holds only the login, the settings that choose the model, and the job's hooks.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -9,6 +9,7 @@ use serde_json::Value;
 use toml::Table;
 
 use super::ending::brief;
+use super::loan::{self, Loan};
 use super::{Access, Action, Call, Failure, Job, Limits, Record, Stream, Usage};
 use crate::base::{clock, dirs, env, files};
 use crate::process::{Command, Output};
@@ -42,9 +43,6 @@ pub(super) fn command(job: &Job, private: &Path) -> Result<Command, Failure> {
         let unreadable =
             |error: toml::de::Error| Failure::NotStarted(format!("`{}`: {}", file.display(), error.message()));
         own = files::read_text(&file)?.unwrap_or_default().parse().map_err(unreadable)?;
-        for name in ["auth.json", ".env"].into_iter().filter(|name| home.join(name).is_file()) {
-            link(&std::path::absolute(home.join(name))?, &private.join(name))?;
-        }
     }
     // Someone who switched the sandbox off has a machine where it cannot work, such as a container.
     let unconfined = own.get("sandbox_mode").and_then(toml::Value::as_str) == Some("danger-full-access");
@@ -73,12 +71,11 @@ pub(super) fn command(job: &Job, private: &Path) -> Result<Command, Failure> {
         .env("CODEX_HOME", private))
 }
 
-/// A link and not a copy: a refreshed token must reach the user's own file, or their login is spent.
-fn link(original: &Path, link: &Path) -> io::Result<()> {
-    #[cfg(unix)]
-    return fs_err::os::unix::fs::symlink(original, link);
-    #[cfg(not(unix))]
-    fs_err::hard_link(original, link)
+/// Lends the user's login to the child's home, for as long as the loans are held.
+pub(super) fn lend_login(private: &Path) -> io::Result<Vec<Loan>> {
+    let Some(home) = home() else { return Ok(Vec::new()) };
+    let present = ["auth.json", ".env"].into_iter().filter(|name| home.join(name).is_file());
+    present.filter_map(|name| loan::lend(&home.join(name), &private.join(name)).transpose()).collect()
 }
 
 /// The events of `codex exec --json`.

@@ -8,6 +8,7 @@ mod claude;
 mod codex;
 mod ending;
 mod job;
+mod loan;
 mod reply;
 
 use std::fs::{File, OpenOptions};
@@ -74,7 +75,9 @@ fn attempt(job: &Job, record: &mut Record, on: &mut dyn FnMut(Progress)) -> Resu
     if job.cancel.is_cancelled() {
         return Err(Failure::Cancelled);
     }
+    // Declared in this order so that the login goes back before its folder is removed.
     let private;
+    let _login;
     let (command, stream): (Command, Box<dyn Stream>) = match &job.agent {
         Agent::Claude => {
             private = private_folder()?;
@@ -82,6 +85,7 @@ fn attempt(job: &Job, record: &mut Record, on: &mut dyn FnMut(Progress)) -> Resu
         }
         Agent::Codex => {
             private = private_folder()?;
+            _login = codex::lend_login(private.path())?;
             (codex::command(job, private.path())?, Box::new(codex::Events::new(job.limits)))
         }
         Agent::Command(words) => {

@@ -3,6 +3,7 @@
 use std::os::unix::fs::symlink;
 
 use crate::common::Sandbox;
+use crate::common::client::{Client, Model, offline};
 
 const SOURCE: &str = ".hookd/rules.md";
 const RULES: &str = "# 규칙\n\n- Run the tests after each change.\n";
@@ -197,4 +198,40 @@ fn text_that_a_host_would_cut_off_is_told() {
     sandbox.hookd(&["rules", "sync"]).exits(0).says(&["warning: Codex reads only the first 32768 bytes"]);
     sandbox.hookd(&["rules", "lint"]).exits(1).says(&["AGENTS.md:4097 size-limit Codex"]);
     sandbox.file("../.codex/config.toml", "project_doc_max_bytes = 65536\n").hookd(&["rules", "lint"]).exits(0);
+}
+
+/// With only the files that `sync` chooses for this host, and for the user.
+fn the_rules_reach_the_model(client: Client, sign: &str) {
+    let mut sandbox = with_rules();
+    sandbox.file(sign, "{}").file("../.config/hookd/rules.md", "Mine, for every project.\n");
+    assert_eq!(sandbox.hookd(&["rules", "sync"]).exits(0).stdout.matches("written").count(), 1);
+    sandbox.hookd(&["rules", "sync", "--user"]).exits(0);
+    let requests = offline(|| {
+        let model = Model::scripted(client, []);
+        sandbox.serve(&model).run(client.program(), &client.arguments(), "").exits(0);
+        model.requests()
+    });
+    for rules in [RULES.trim(), "Mine, for every project."] {
+        assert_eq!(requests[0].text.matches(rules).count(), 1, "{}", requests[0].text);
+    }
+}
+
+#[test]
+fn the_rules_reach_claude_code() {
+    the_rules_reach_the_model(Client::Claude, ".claude/settings.json");
+}
+
+#[test]
+fn the_rules_reach_codex() {
+    the_rules_reach_the_model(Client::Codex, ".codex/hooks.json");
+}
+
+#[test]
+fn the_rules_reach_gemini() {
+    the_rules_reach_the_model(Client::Gemini, ".gemini/settings.json");
+}
+
+#[test]
+fn the_rules_reach_copilot() {
+    the_rules_reach_the_model(Client::Copilot, ".github/hooks/mine.json");
 }

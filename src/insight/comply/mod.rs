@@ -30,10 +30,9 @@ use crate::project::Project;
 /// installed, and the journal for every other session.
 pub fn of_project(project: &Project) -> Result<Tally> {
     let (rules, mut tally) = begin(project);
-    let history = agent::claude_history(&project.root).map(|folder| transcript::files_in(&folder)).transpose()?;
     let mut reader = transcript::Reader { rules: &rules, root: &project.root, counted: Some(HashSet::new()) };
     let mut done = HashSet::new();
-    for file in history.iter().flatten() {
+    for file in &transcript::of_project(project)? {
         match reader.file(file, &mut tally) {
             Ok(true) => drop(done.insert(transcript::session_name(file))),
             Ok(false) => {}

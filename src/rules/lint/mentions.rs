@@ -24,6 +24,8 @@ pub enum Runner {
     Just,
 }
 
+/// A line that holds this, usually in a comment, is right though it names what is not here.
+const IGNORE: &str = "hookd:ignore";
 const EXTENSIONS: &str = "bat c cc cfg cjs cpp cs css csv cts dart ex exs go gradle graphql h hpp html ini ipynb java js json jsonc \
     jsx kt kts lua md mdc mdx mjs mts php prisma proto ps1 py pyi rb rs rst scala scss sh sql svelte swift tf toml ts tsx txt \
     vue xml yaml yml zig";
@@ -53,7 +55,9 @@ const EXCUSES: [&str; 22] = [
     "예를",
 ];
 /// Words that excuse a path earlier in their sentence too.
-const LATER_EXCUSES: [&str; 12] = [
+const LATER_EXCUSES: [&str; 14] = [
+    "prefix",
+    "gitignored",
     "if it exists",
     "if present",
     "if any",
@@ -89,6 +93,9 @@ impl Runner {
 }
 
 pub fn of(line: &Line) -> Vec<Mention> {
+    if line.text.contains(IGNORE) {
+        return Vec::new();
+    }
     if line.fenced {
         return commands(line.text);
     }
@@ -261,6 +268,8 @@ mod tests {
             "`src/**/*.ts`, `src/<name>.ts`, `$HOME/a.sh`, `path/to/file.ts`, `@scope/package`",
             "One file for each model, e.g. `models/user.py`.",
             "Read `plan/NOTES.md` if it exists.",
+            "Name branches without a `codex/` prefix.",
+            "Port it to `src/docs/` in the site's repository. <!-- hookd:ignore -->",
             "Please make sure, and just check. `pnpm install`, `npm run <script>`",
         ] {
             assert_eq!(named(text), "", "{text}");

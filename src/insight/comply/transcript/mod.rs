@@ -1,20 +1,22 @@
 //! Claude Code's transcripts, as turns and steps. The same reader takes its headless `stream-json` output.
 
+mod find;
 mod record;
 #[cfg(test)]
 mod tests;
 
 use std::collections::{HashSet, VecDeque};
 use std::io::{self, BufRead, BufReader};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use xxhash_rust::xxh3::xxh3_64;
 
+pub use self::find::{files_in, of_project};
 use self::record::{Block, Input, Record, Text};
 use super::judge::{Rule, Session, Skipped, Tally};
 use super::step::{Ending, Place, Step};
 use crate::agent::{self, Action};
-use crate::base::{files, paths};
+use crate::base::paths;
 use crate::event::Dialect;
 
 /// How many calls may wait behind one whose result never comes.
@@ -51,18 +53,6 @@ pub struct Reader<'a> {
 enum Entry {
     Prompt { id: Option<u64> },
     Step(Step),
-}
-
-/// The `.jsonl` files directly in a folder, in order.
-pub fn files_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
-    let entries = match fs_err::read_dir(folder) {
-        Err(error) if files::is_absent(&error) => return Ok(Vec::new()),
-        entries => entries?,
-    };
-    let mut found = entries.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
-    found.retain(|path| path.extension().is_some_and(|extension| extension == "jsonl"));
-    found.sort();
-    Ok(found)
 }
 
 pub fn session_name(path: &Path) -> String {
@@ -149,14 +139,19 @@ fn scan(
         let time = record.timestamp.as_ref().map(Text::as_str);
         let directory = record.cwd.as_ref().map(Text::as_str);
         start = start.take().or_else(|| directory.map(|directory| place_of(directory, root)));
+        let place = || {
+            let mut place = start.clone().unwrap_or_else(|| Place::new(&paths::slashed(root)));
+            directory.inspect(|directory| place.change_directory(directory));
+            place
+        };
+        if let Some(file) = record.attachment.as_ref().and_then(|attachment| attachment.filename.as_ref()) {
+            let shown = place().steps(&Action::Read(file.as_str().into()), Dialect::Posix, Ending::Succeeded);
+            shown.into_iter().for_each(|step| each(time, Entry::Step(step)));
+        }
         let blocks = record.message.as_ref().map_or(&[][..], |message| &message.content);
         for block in blocks {
             match block.kind.as_str() {
-                "tool_use" => {
-                    let mut place = start.clone().unwrap_or_else(|| Place::new(&paths::slashed(root)));
-                    directory.inspect(|directory| place.change_directory(directory));
-                    waiting.push_back(call(block, time, place));
-                }
+                "tool_use" => waiting.push_back(call(block, time, place())),
                 "tool_result" => {
                     if let Some(call) =
                         waiting.iter_mut().find(|call| call.ending.is_none() && call.id == block.id.as_str())

@@ -10,12 +10,13 @@ use serde::de::{Deserializer, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
 use crate::insight::comply::judge::Skipped;
+use crate::shell::listed;
 
 /// The longest record that is read. An edit to a large file is stored with the whole file.
 const LONGEST: u64 = 32 << 20;
 
-/// The types that say nothing about tool calls.
-const BOOKKEEPING: &str = "agent-name agent-setting ai-title api-request api-request-blob api-request-shape atis-latch attachment \
+/// The types that say nothing about tool calls, besides the many that begin with `api-request`.
+const BOOKKEEPING: &str = "agent-name agent-setting ai-title atis-latch \
     call-started cost-state custom-title file-history-snapshot last-prompt mode permission-mode pr-link progress \
     queue-operation rate_limit_event result summary system tag tools-used worktree-state";
 
@@ -36,11 +37,20 @@ pub struct Record<'a> {
     pub cwd: Option<Text<'a>>,
     #[serde(borrow)]
     pub timestamp: Option<Text<'a>>,
+    #[serde(borrow)]
+    pub attachment: Option<Attachment<'a>>,
     pub is_meta: Option<bool>,
     pub is_sidechain: Option<bool>,
     pub is_compact_summary: Option<bool>,
     #[serde(borrow)]
     pub permission_decision: Option<&'a RawValue>,
+}
+
+/// Something that the client showed the model unasked, such as a file that the prompt names with `@`.
+#[derive(Debug, Deserialize)]
+pub struct Attachment<'a> {
+    #[serde(borrow)]
+    pub filename: Option<Text<'a>>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -135,7 +145,7 @@ pub fn read(mut input: impl BufRead, skipped: &mut Skipped, mut each: impl FnMut
         let decoded = str::from_utf8(&line).map_or_else(|_| String::from_utf8_lossy(&line), Cow::Borrowed);
         let text = decoded.trim_start_matches('\u{feff}').trim();
         let kind = match serde_json::from_str::<Record>(text) {
-            Ok(record) if matches!(record.kind.as_str(), "user" | "assistant") => {
+            Ok(record) if matches!(record.kind.as_str(), "user" | "assistant" | "attachment") => {
                 each(&record);
                 continue;
             }
@@ -146,7 +156,8 @@ pub fn read(mut input: impl BufRead, skipped: &mut Skipped, mut each: impl FnMut
         };
         match kind.as_ref().map(Text::as_str) {
             None | Some("user" | "assistant") => skipped.unreadable += 1,
-            Some(kind) => skipped.unknown += usize::from(!crate::shell::listed(BOOKKEEPING, kind)),
+            Some(kind) if kind == "attachment" || kind.starts_with("api-request") || listed(BOOKKEEPING, kind) => {}
+            Some(_) => skipped.unknown += 1,
         }
     }
 }

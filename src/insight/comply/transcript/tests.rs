@@ -2,6 +2,7 @@ use proptest::prelude::*;
 use serde_json::{Value, json};
 
 use super::*;
+use crate::base::files;
 use crate::insight::comply::builtin;
 
 const CAPTURED: &str = include_str!("../../../../tests/data/claude-transcript.jsonl");
@@ -58,6 +59,13 @@ fn only_a_persons_prompt_ends_a_turn() {
     ] {
         assert_eq!(counts(&tally_of(edit() + &between + &pytest("", false)), "test-after-edit"), expected, "{between}");
     }
+}
+
+#[test]
+fn a_file_that_the_prompt_attached_has_been_read() {
+    let attached = json!({"type": "attachment", "cwd": "/p", "attachment": {"type": "file", "filename": "/p/a.py"}});
+    assert_eq!(counts(&tally_of(format!("{attached}\n{}", edit())), "read-before-edit"), (1, 0));
+    assert_eq!(counts(&tally_of(edit()), "read-before-edit"), (0, 1));
 }
 
 #[test]
