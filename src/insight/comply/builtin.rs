@@ -118,6 +118,8 @@ impl Watcher for PlanBeforeCode {
 struct TestFirst {
     /// A failure has been seen, in this turn or in one that left the source alone.
     red: bool,
+    /// The result of the last test run was hidden, so it may have been one.
+    unsure: bool,
     wrote_test: bool,
     /// This turn has edited Rust only, whose unit tests live in the source files.
     may_be_inline: bool,
@@ -131,6 +133,7 @@ impl Watcher for TestFirst {
             // Where the result is hidden, running a test that was just written is as much as can be seen.
             self.red =
                 step.ending == Ending::Failed || (step.ending == Ending::Unknown && (self.red || self.wrote_test));
+            self.unsure = step.ending == Ending::Unknown;
             self.undecidable |= self.may_be_inline && step.ending != Ending::Succeeded;
             self.may_be_inline = false;
         }
@@ -138,6 +141,7 @@ impl Watcher for TestFirst {
             Some(path) if layout::is_test(path) => self.wrote_test = true,
             Some(path) if self.verdict.is_none() => {
                 Verdict::add(&mut self.verdict, self.red, || format!("{} before any test had failed", step.deed));
+                self.undecidable |= self.unsure && !self.red;
                 self.may_be_inline = !self.red && paths::extension(path) == "rs";
             }
             Some(path) => self.may_be_inline &= paths::extension(path) == "rs",
@@ -240,6 +244,7 @@ mod tests {
                 ("edit tests/test_a.py, failed run pytest, edit a.py, run pytest / edit a.py", "+-"),
                 ("failed run pytest / edit a.py", ".+"),
                 ("edit tests/test_a.py, run pytest | tail, edit a.py", "+"),
+                ("run pytest | tail, edit a.py / edit a.py", ".-"),
                 ("edit tests/test_a.py, run pytest, edit a.py", "-"),
                 ("edit a.py, failed run pytest, edit a.py", "-"),
                 ("edit src/lib.rs, failed run cargo test, edit src/lib.rs", "."),

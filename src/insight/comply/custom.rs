@@ -134,6 +134,7 @@ mod tests {
             "never = ['edit *.lock', 'edit gen/**']\nkeeps = ['edit a.py']\nbreaks = ['failed edit gen/a.py']",
             "never = 'failed test'\nkeeps = ['run pytest | tail']\nbreaks = ['failed test']",
             "when = 'run git commit'\nfirst = 'passed run ruff'\nkeeps = ['run ruff check && git commit']\nbreaks = ['failed run ruff', 'run git commit']",
+            "when = 'run git commit'\nfirst = 'passed test'\nkeeps = ['failed run pytest && git commit']\nbreaks = ['run git commit']",
             "when = 'run git commit'\nfirst = 'test'\nsince = 'edit'\nkeeps = ['edit a', 'test', 'run git commit']\nbreaks = ['test', 'edit a', 'run git commit']",
             "when = 'edit *.sql'\nthen = 'run make db'\nkeeps = ['edit a.sql', 'run make db']\nbreaks = ['edit a.sql', 'run make db', 'edit b.sql']",
         ] {

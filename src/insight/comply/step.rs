@@ -110,9 +110,12 @@ impl Place {
         let script = shell::parse_in(command, dialect, self);
         let mut steps = Vec::new();
         for (index, call) in script.calls.iter().enumerate() {
-            // `pytest | tail` and `pytest; echo done` succeed whatever the tests say.
-            let hidden = script.calls.get(index + 1).is_some_and(|next| next.link != Link::IfOk);
-            let ending = if ending == Ending::Succeeded && hidden { Ending::Unknown } else { ending };
+            // `pytest | tail` succeeds whatever the tests say, and `lint && git commit` can fail in either half.
+            let ending = match (ending, script.calls.get(index + 1)) {
+                (Ending::Succeeded, Some(next)) if next.link != Link::IfOk => Ending::Unknown,
+                (Ending::Failed, Some(_)) => Ending::Unknown,
+                _ => ending,
+            };
             let run = (!call.program.is_empty()).then(|| Deed::Run(run(call)));
             steps.extend(run.into_iter().chain(self.files(call)).map(|deed| Step { deed, ending }));
         }
