@@ -93,7 +93,8 @@ impl Which {
             if let Some((reader, limit)) = copy.cut {
                 let (reader, name) = (reader.title(), &copy.name);
                 output::warning(format!(
-                    "{reader} reads only the first {limit} of {name}, and the rules end after that"
+                    "{reader} reads only the first {limit} of {name}, and the rules end after that; move the block \
+                     to the top of the file, or shorten it"
                 ));
             }
         }

@@ -181,6 +181,13 @@ fn lint_finds_dead_paths_and_scripts_in_instructions_and_in_memory() {
 }
 
 #[test]
+fn a_nested_file_may_name_what_its_own_folder_ignores() {
+    let sandbox = Sandbox::new();
+    sandbox.file("web/AGENTS.md", "Read `gen/api.ts` and `lib/api.ts`.\n").file("web/.gitignore", "/gen\n");
+    sandbox.hookd(&["rules", "lint"]).exits(1).says(&["web/AGENTS.md:1 dead-path `lib/api.ts`", "1 finding"]);
+}
+
+#[test]
 fn lint_finds_what_is_written_twice() {
     let sandbox = Sandbox::new();
     sandbox.file("AGENTS.md", "# Rules\n- Never commit directly to the main branch.\n- Be brief.\n");

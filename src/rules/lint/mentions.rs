@@ -203,7 +203,8 @@ fn path(word: &str, marked: bool) -> Option<Mention> {
     let odd = path.contains(['*', '?', '<', '>', '{', '}', '$', '%', '=', '|', ',', '"', '\'', '…'])
         || path.starts_with(['-', '@']);
     let placeholder = lower.split('/').any(|part| PLACEHOLDERS.iter().any(|word| part.starts_with(word)))
-        || lower.contains("path/to");
+        || lower.contains("path/to")
+        || path.contains("Here.");
     if word.contains(":/") || is_host || odd || placeholder || path.trim_matches(['.', '/', '~']).is_empty() {
         return None;
     }
@@ -266,6 +267,7 @@ mod tests {
             "Use `Node.js`, `console.log`, `res.json`, `.ts` files, and/or TCP/IP.",
             "`https://example.com/a.md`, example.com/a.md and [docs](https://example.com/a.md)",
             "`src/**/*.ts`, `src/<name>.ts`, `$HOME/a.sh`, `path/to/file.ts`, `@scope/package`",
+            "Each event's tests live in `tests/test_EventNameHere.py`.",
             "One file for each model, e.g. `models/user.py`.",
             "Read `plan/NOTES.md` if it exists.",
             "Name branches without a `codex/` prefix.",

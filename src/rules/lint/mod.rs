@@ -112,8 +112,8 @@ fn stale(items: &[Item], tree: &Tree) -> Result<Vec<Finding>> {
         }
     }
     // Build output and private files are missing from a fresh clone, and rightly named.
-    let ignored = tree.ignored(missing.iter().filter_map(|(_, _, mention)| mention.path()))?;
-    missing.retain(|(_, _, mention)| mention.path().is_none_or(|path| !ignored.contains(path)));
+    let ignored = tree.ignored(missing.iter().flat_map(|(item, _, mention)| tree.places(mention, item)))?;
+    missing.retain(|(item, _, mention)| !tree.places(mention, item).iter().any(|place| ignored.contains(place)));
     let finding = |(item, line, mention): (&Item, usize, Mention)| {
         let (rule, message) = match &mention {
             Mention::Path { path, .. } => {

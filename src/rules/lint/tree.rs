@@ -1,7 +1,7 @@
 //! What the project holds, for judging whether a path or a script that is named still exists.
 
 use std::collections::HashSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use serde_json::Value;
@@ -57,8 +57,18 @@ impl<'a> Tree<'a> {
         }
     }
 
+    /// The folders from which `item` may give a path: the project's root, and its own.
+    fn bases(&self, item: &Item) -> [PathBuf; 2] {
+        [self.project.root.clone(), item.path.with_file_name("")]
+    }
+
+    /// Where a path that `item` mentions would be.
+    pub fn places(&self, mention: &Mention, item: &Item) -> Vec<PathBuf> {
+        mention.path().map_or(Vec::new(), |path| self.bases(item).map(|base| paths::normalize(&base.join(path))).into())
+    }
+
     fn lacks_relative(&self, path: &str, certain: bool, item: &Item) -> bool {
-        let bases = [self.project.root.clone(), item.path.with_file_name("")];
+        let bases = self.bases(item);
         let bare = path.trim_start_matches("./").trim_end_matches('/');
         let first = bare.split('/').next().unwrap_or(bare);
         // Skills, subagents and commands are often shared between projects, and full of examples.
@@ -109,21 +119,20 @@ impl<'a> Tree<'a> {
     }
 
     /// Those of `wanted` that git ignores, as files or as folders.
-    pub fn ignored<'b>(&self, wanted: impl Iterator<Item = &'b str>) -> Result<HashSet<String>> {
+    pub fn ignored(&self, wanted: impl Iterator<Item = PathBuf>) -> Result<HashSet<PathBuf>> {
         let Some(git) = self.project.git() else { return Ok(HashSet::new()) };
-        let inside = |path: &str| {
-            let full = self.project.path(path);
+        let inside = |path: &Path| {
             // git refuses a path that leads through a link or into a submodule.
             let through =
                 |folder: &Path| folder != self.project.root && (folder.is_symlink() || folder.join(".git").exists());
-            let mut folders = full.ancestors().take_while(|folder| folder.starts_with(&self.project.root));
-            self.project.relative(&paths::normalize(&full)).filter(|_| !folders.any(through))
+            let mut folders = path.ancestors().take_while(|folder| folder.starts_with(&self.project.root));
+            self.project.relative(path).filter(|name| !name.is_empty() && !folders.any(through))
         };
-        let pairs: Vec<(&str, String)> = wanted.filter_map(|path| Some((path, inside(path)?))).collect();
-        let asked: Vec<String> = pairs.iter().flat_map(|(_, name)| [name.clone(), format!("{name}/")]).collect();
+        let pairs: Vec<(String, PathBuf)> = wanted.filter_map(|path| Some((inside(&path)?, path))).collect();
+        let asked: Vec<String> = pairs.iter().flat_map(|(name, _)| [name.clone(), format!("{name}/")]).collect();
         let ignored = if asked.is_empty() { HashSet::new() } else { git.ignored(&asked)? };
         let is_ignored = |name: &String| ignored.contains(name) || ignored.contains(&format!("{name}/"));
-        Ok(pairs.iter().filter(|(_, name)| is_ignored(name)).map(|(path, _)| (*path).to_owned()).collect())
+        Ok(pairs.into_iter().filter(|(name, _)| is_ignored(name)).map(|(_, path)| path).collect())
     }
 
     /// The one file that has the same name as `path`, if there is just one.
