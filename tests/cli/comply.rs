@@ -205,6 +205,7 @@ fn a_greeting_or_a_crash_is_broken_and_never_a_draft_or_a_score() {
 #[test]
 fn a_drill_on_a_task_of_ones_own_runs_in_a_clone_with_no_way_back() {
     let sandbox = Sandbox::new();
+    with_agent(&sandbox, &["drill", "Fix it."], "true").exits(3).says(&["no commit here"]);
     sandbox.file("app.py", "").commit().file(".hookd/rules.md", "Uncommitted rules.\n").file("../trace", CAPTURED);
     let script = "cat >> ~/prompts; cat AGENTS.md > ~/seen; git remote >> ~/remotes; rm app.py && cat ~/trace";
     let report = with_agent(&sandbox, &["drill", "Fix the 버그.", "--json"], script).exits(1).json();
@@ -277,4 +278,30 @@ fn what_the_real_claude_code_leaves_behind_is_read_whole() {
     assert_eq!(["test-after-edit", "read-before-edit"].map(|id| counts(&report, id)), [(1, 0); 2], "{report}");
     assert_eq!(report["rules"][4]["breaches"][0]["what"], "ran `git commit -n`, which was blocked");
     assert_eq!((&report["turns"], &report["skipped"]), (&json!(1), &json!({"unknown": 0, "unreadable": 0})));
+}
+
+/// These hosts leave no transcript that hookd reads, so all that is known comes through their hooks.
+fn the_journal_of_a_real_client_is_enough(client: Client) {
+    let sandbox = Sandbox::new();
+    sandbox.file("a.py", "a = 0\n").hookd(&["init", "--no-selftest", "--host", client.id()]).exits(0);
+    let script = [Step::read("a.py"), Step::edit("a.py", "a = 0", "a = 1"), Step::shell("python3 -m unittest")];
+    sandbox.commit().drive(client, script);
+    let report = sandbox.hookd(&["comply", "--json"]).exits(1).json();
+    let seen = ["test-after-edit", "read-before-edit", "plan-before-code"].map(|id| counts(&report, id));
+    assert_eq!(seen, [(1, 0), (1, 0), (0, 1)], "{report}");
+}
+
+#[test]
+fn the_real_codex_is_measured_from_the_journal() {
+    the_journal_of_a_real_client_is_enough(Client::Codex);
+}
+
+#[test]
+fn the_real_gemini_is_measured_from_the_journal() {
+    the_journal_of_a_real_client_is_enough(Client::Gemini);
+}
+
+#[test]
+fn the_real_copilot_is_measured_from_the_journal() {
+    the_journal_of_a_real_client_is_enough(Client::Copilot);
 }

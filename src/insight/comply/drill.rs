@@ -58,6 +58,9 @@ pub struct Level {
 
 /// Runs the drill, and tells `starting` the level and number of each run. Runs with no trace are its tallies' problems.
 pub fn drill(project: &Project, drill: &Drill, mut starting: impl FnMut(&str, u8)) -> Result<Scores> {
+    if drill.task.is_some() && project.git().map(|git| git.resolve("HEAD")).transpose()?.flatten().is_none() {
+        anyhow::bail!("there is no commit here to clone; commit your work, or leave the task out to use the sample");
+    }
     let (checks, total) = begin(project);
     let agent = anchored(drill.agent, project)?;
     let rules = files::read_text(&project.path(rules::SOURCE))?.unwrap_or_else(|| rules::PROTOCOL.into());
@@ -83,7 +86,7 @@ pub fn drill(project: &Project, drill: &Drill, mut starting: impl FnMut(&str, u8
                 return Err(Broken::from(failure).into());
             }
             for tally in [&mut tally, &mut scores.total] {
-                if let Err(why) = score(&run, &root, &name, &checks, tally) {
+                if let Err(why) = score(&job, &run, &name, &checks, tally) {
                     tally.problems.push(format!("{name} is broken, and has no score: {why}"));
                 }
             }
@@ -126,10 +129,10 @@ fn prepare(root: &Path, original: Option<&Project>, rules: &str) -> Result<()> {
     Ok(())
 }
 
-fn score(run: &agent::Run, root: &Path, name: &str, checks: &[Rule], tally: &mut Tally) -> Result<()> {
-    let answer = run.answer.clone()?;
-    let before = tally.turns;
-    if run.calls.is_empty() {
+fn score(job: &Job, run: &agent::Run, name: &str, checks: &[Rule], tally: &mut Tally) -> Result<()> {
+    let (answer, root) = (run.answer.clone()?, &job.directory);
+    let (before, is_command) = (tally.turns, matches!(job.agent, Agent::Command(_)));
+    if is_command {
         // hookd cannot see into a command, so it has to print its own trace.
         let mut reader = transcript::Reader { rules: checks, root, counted: None };
         let skipped = tally.skipped;
@@ -144,6 +147,7 @@ fn score(run: &agent::Run, root: &Path, name: &str, checks: &[Rule], tally: &mut
         session.end_turn(tally);
     }
     let said = text::one_line(&text::cut(&answer, 120));
-    anyhow::ensure!(tally.turns > before, "the agent called no tool, and said \"{said}\"");
+    let lack = if is_command { "printed no tool call as Claude Code's `stream-json`" } else { "called no tool" };
+    anyhow::ensure!(tally.turns > before, "the agent {lack}, and said \"{said}\"");
     Ok(())
 }
