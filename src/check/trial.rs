@@ -10,7 +10,9 @@ use crate::outcome::Broken;
 pub enum Trials {
     /// It is proven if every one of these holds.
     Run(Vec<Trial>),
-    /// There is nothing for it to check here, for this reason.
+    /// The project does not use its tool.
+    Unused,
+    /// There is nothing for it to check here, for this other reason.
     NotApplicable(String),
     /// It cannot be working: a linter that ignores every source file, say.
     Failed(Broken),

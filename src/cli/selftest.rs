@@ -8,7 +8,7 @@ use crate::base::text;
 use crate::outcome::Broken;
 use crate::project::Project;
 use crate::selftest::languages::Language;
-use crate::selftest::{Proof, Selftest, Standing};
+use crate::selftest::{Proof, Selftest, Standing, UNUSED};
 
 #[derive(clap::Args, Default)]
 pub struct Args {
@@ -91,7 +91,7 @@ fn show(proof: &Proof, width: usize) {
 /// Hooks for tools that the project does not use share one line. Any other reason gets its own.
 fn show_the_rest(proofs: &[Proof], show: impl Fn(&Proof)) {
     let rest = proofs.iter().filter(|proof| proof.result == Standing::NotApplicable);
-    let (unused, others): (Vec<_>, Vec<_>) = rest.partition(|proof| proof.detail.contains("does not use"));
+    let (unused, others): (Vec<_>, Vec<_>) = rest.partition(|proof| proof.detail == UNUSED);
     others.into_iter().for_each(show);
     if !unused.is_empty() {
         let ids: Vec<_> = unused.iter().map(|proof| proof.id.as_str()).collect();

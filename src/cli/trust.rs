@@ -18,7 +18,9 @@ impl Args {
         let root = output::safe(project.root.display());
         if self.revoke {
             trust::revoke(&project)?;
-            lint::stop_workers(Some(&project));
+            if let Err(error) = lint::stop_workers(Some(&project)) {
+                output::warning(format_args!("its ESLint worker was not stopped, and will end when idle: {error}"));
+            }
             output::line(format_args!("No longer trusted: {root}\nOnly the built-in checks run there now."));
         } else {
             trust::grant(&project)?;

@@ -19,6 +19,9 @@ use crate::outcome::Broken;
 use crate::policy::{self, Hook, Policy, Trust, When};
 use crate::project::Project;
 
+/// The detail of a hook for a tool that the project has no use for.
+pub const UNUSED: &str = "this project does not use it";
+
 pub struct Selftest<'a> {
     project: &'a Project,
     cwd: &'a Path,
@@ -102,6 +105,7 @@ impl<'a> Selftest<'a> {
         let mut trials = match check::family(hook).map(|family| family.trials(&scene.context(hook, When::Stop))).into()
         {
             Trials::Run(trials) => trials,
+            Trials::Unused => return proof(Standing::NotApplicable, UNUSED.into(), false),
             Trials::NotApplicable(reason) => return proof(Standing::NotApplicable, reason, false),
             Trials::Failed(broken) => return failed(broken),
         };

@@ -40,7 +40,7 @@ pub fn trials(linter: &Linter, context: &Context) -> Result<Trials, Broken> {
         true if linter.tool.is_used(project, &project.root) => {
             Trials::NotApplicable(format!("there are no source files for `{program}` yet"))
         }
-        true => Trials::NotApplicable(format!("this project does not use `{program}`")),
+        true => Trials::Unused,
     })
 }
 

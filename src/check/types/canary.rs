@@ -47,7 +47,7 @@ pub fn trials(checker: &Checker, context: &Context) -> Result<Trials, Broken> {
     let files = context.project.files()?;
     let trials = for_scopes(checker, context, &files)?;
     Ok(if trials.is_empty() {
-        Trials::NotApplicable("the project does not use it, or has no sources for it yet".into())
+        Trials::Unused
     } else {
         Trials::Run(trials)
     })

@@ -1,4 +1,4 @@
-//! Keeps a file that names a path on this machine out of git, without touching the project's `.gitignore`.
+//! Keeps a file that is for this machine alone out of git, without touching the project's `.gitignore`.
 
 use std::io;
 
@@ -6,7 +6,7 @@ use crate::base::files;
 use crate::project::Project;
 
 /// Stands above each line that hookd added, so that it never removes one of the user's.
-const MARK: &str = "# hookd: names a path on this machine\n";
+const MARK: &str = "# hookd: for this machine alone\n";
 
 /// Adds or removes hookd's line for a file in `info/exclude`, and says whether that changed anything.
 pub fn set(project: &Project, name: &str, excluded: bool) -> io::Result<bool> {
