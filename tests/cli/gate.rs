@@ -68,15 +68,47 @@ fn red_then_green(sandbox: &Sandbox, file: &str, words: &[&str]) -> String {
     told
 }
 
-#[test]
-fn pytest_red_is_refused_and_green_let_go() {
-    let told =
-        red_then_green(&pytest_project(), "app.py", &["tests/test_app.py test: test_add failed", "assert 2 == 3"]);
-    assert!(!told.contains("short test summary") && !told.contains("stale"), "{told}");
+/// The gate's canary is slow: it is named as left out, and proves the gate on request.
+#[track_caller]
+fn is_proven_on_request(sandbox: &Sandbox) {
+    let entry = |flags: &[&str]| {
+        let report = sandbox.hookd(&[&["selftest", "--json"], flags].concat()).exits(0).json();
+        report["hooks"].as_array().unwrap().iter().find(|entry| entry["id"] == "gate").unwrap().clone()
+    };
+    let (quick, slow) = (entry(&[]), entry(&["--slow"]));
+    assert!(quick["result"] == "not-applicable" && quick["detail"].as_str().unwrap().contains("--slow"), "{quick}");
+    assert_eq!(slow["result"], "proven", "{slow}");
+}
+
+/// After `red_then_green`, with the runner gone: the person hears of it, and the agent is let go.
+#[track_caller]
+fn goes_to_the_person(sandbox: &Sandbox, file: &str, cause: &str) {
+    sandbox.prompt();
+    sandbox.edit(file, "b + a", "a + b");
+    sandbox.stop().is_broken("gate").tells_user(&[cause]);
+    sandbox.hookd(&["gate"]).exits(3).says(&[cause]);
 }
 
 #[test]
-fn vitest_red_is_refused_and_a_missing_runner_goes_to_the_person() {
+fn pytest_red_is_refused_green_let_go_and_a_missing_runner_told() {
+    let sandbox = pytest_project();
+    let told = red_then_green(&sandbox, "app.py", &["tests/test_app.py test: test_add failed", "assert 2 == 3"]);
+    assert!(!told.contains("short test summary") && !told.contains("stale"), "{told}");
+    is_proven_on_request(&sandbox);
+
+    sandbox.remove(".venv").run(sandbox.bin.join("python3"), &["-m", "venv", "--without-pip", ".venv"], "").exits(0);
+    goes_to_the_person(&sandbox, "app.py", "No module named pytest");
+}
+
+#[test]
+fn a_pytest_installed_on_its_own_finds_the_projects_modules() {
+    let sandbox = pytest_project();
+    sandbox.remove(".venv").link("pytest", &tools::set("python").join("bin/pytest"));
+    sandbox.hookd(&["gate"]).exits(0);
+}
+
+#[test]
+fn vitest_red_is_refused_green_let_go_and_a_missing_runner_told() {
     let sandbox = Sandbox::new();
     sandbox.link("npm", &tools::system("npm")).with_packages(&["vitest"]).configure(STRICT);
     sandbox
@@ -88,24 +120,26 @@ fn vitest_red_is_refused_and_a_missing_runner_goes_to_the_person() {
         "import { test, expect } from 'vitest';\nimport { add } from './add.js';\ntest('adds', () => expect(add(1, 2)).toBe(3));\n",
     );
     red_then_green(&sandbox, "add.js", &["add.test.js test: adds failed", "expected 2 to be 3"]);
-
-    sandbox.remove("node_modules").prompt();
-    sandbox.edit("add.js", "b + a", "a + b + 0");
-    sandbox.stop().is_broken("vitest");
+    is_proven_on_request(&sandbox);
+    goes_to_the_person(sandbox.remove("node_modules"), "add.js", "vitest");
 }
 
 #[test]
-fn cargo_red_is_refused_and_green_let_go() {
-    let sandbox = Sandbox::new().with_rust();
+fn cargo_red_is_refused_green_let_go_and_a_missing_runner_told() {
+    let mut sandbox = Sandbox::new().with_rust();
     sandbox.configure(&format!("{STRICT}disable = [\"clippy\"]\n"));
     sandbox.file("src/lib.rs", "pub fn add(a: u8, b: u8) -> u8 {\n    a + b\n}\n");
     sandbox.hookd(&["gate"]).exits(3).says(&["ran no tests"]);
     sandbox.file("tests/sum.rs", "#[test]\nfn adds() {\n    assert_eq!(app::add(1, 2), 3);\n}\n");
     red_then_green(&sandbox, "src/lib.rs", &["test: adds failed", "left: 2"]);
+    is_proven_on_request(&sandbox);
+
+    sandbox.env.insert("PATH".into(), text(&sandbox.bin).into());
+    goes_to_the_person(&sandbox, "src/lib.rs", "`cargo` was not found");
 }
 
 #[test]
-fn go_red_is_refused_and_a_missing_toolchain_goes_to_the_person() {
+fn go_red_is_refused_green_let_go_and_a_missing_runner_told() {
     let sandbox = Sandbox::new().with_go();
     sandbox.configure(STRICT).file("add.go", "package app\n\nfunc Add(a, b int) int { return a + b }\n");
     sandbox.hookd(&["gate"]).exits(3).says(&["ran no tests"]);
@@ -113,9 +147,10 @@ fn go_red_is_refused_and_a_missing_toolchain_goes_to_the_person() {
         "func TestAdd(t *testing.T) {\n\tif got := Add(1, 2); got != 3 {\n\t\tt.Errorf(\"got %d\", got)\n\t}\n}\n";
     sandbox.file("add_test.go", format!("package app\n\nimport \"testing\"\n\n{test}"));
     red_then_green(&sandbox, "add.go", &["test: TestAdd failed", "got 2"]);
+    is_proven_on_request(&sandbox);
 
     std::fs::remove_file(sandbox.bin.join("go")).unwrap();
-    sandbox.hookd(&["gate"]).exits(3).says(&["`go` was not found"]);
+    goes_to_the_person(&sandbox, "add.go", "`go` was not found");
 }
 
 #[test]
@@ -174,6 +209,42 @@ fn a_failure_that_was_let_go_does_not_hide_a_new_one() {
     sandbox.prompt();
     sandbox.write("failures.txt", &format!("{old}{new}"));
     assert!(!sandbox.stop().rejects(&["test_new"]).to_agent().contains("test_old"));
+}
+
+#[test]
+fn a_step_that_has_passed_holds_again_though_another_never_gives_a_verdict() {
+    let sandbox = Sandbox::new();
+    let steps = r#"[{ name = "build", run = "sh build.sh" }, { name = "test", run = "no-such-runner" }]"#;
+    sandbox.configure(&format!("{STRICT}[gate]\nsteps = {steps}")).file("build.sh", "").ready();
+    sandbox.write("build.sh", "exit 1");
+    sandbox.stop().rejects(&["build"]);
+    sandbox.stop().proceeds();
+    // A build that could not run has not passed.
+    for (script, holds) in [("exit 127", false), ("exit 2", false), ("exit 0", false), ("exit 1", true)] {
+        sandbox.prompt();
+        sandbox.write("build.sh", script);
+        assert_eq!(sandbox.stop().blocked(), holds, "{script}");
+    }
+}
+
+#[test]
+fn a_failure_in_another_agents_file_does_not_hold_this_one() {
+    let mut sandbox = scripted("cat ../said; exit 1");
+    sandbox.ready();
+    let own = std::mem::replace(&mut sandbox.session, "other".into());
+    sandbox.prompt();
+    sandbox.write("src/theirs.c", "torn");
+    sandbox.session = own;
+    sandbox.write("src/mine.c", "fine");
+    sandbox.file("../said", "src/theirs.c:1: error: torn").stop().proceeds().tells_user(&["red", "src/theirs.c"]);
+    for said in ["src/theirs.c:1: error: no such name\nmine.c:1: note: it was here", "the build failed"] {
+        sandbox.prompt();
+        sandbox.write("src/mine.c", said);
+        let own = std::mem::replace(&mut sandbox.session, "other".into());
+        sandbox.write("src/theirs.c", said);
+        sandbox.session = own;
+        sandbox.file("../said", said).stop().rejects(&["Another agent is changing", "src/theirs.c"]);
+    }
 }
 
 #[test]

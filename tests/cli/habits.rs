@@ -120,15 +120,15 @@ fn only_a_real_red_run_before_the_code_counts_and_there_is_a_way_back() {
 }
 
 #[test]
-fn the_selftest_proves_the_habits_and_on_request_the_gate() {
-    for hook in ["format", "plan-first", "test-first", "gate"] {
+fn the_selftest_proves_the_habits() {
+    for hook in ["format", "plan-first", "test-first"] {
         let sandbox = enabling(Sandbox::new(), hook);
         sandbox
             .with_python_tools()
             .file("pyproject.toml", "[tool.ruff]\n[tool.pytest.ini_options]\n")
             .file("app.py", "a = 1\n");
         sandbox.file("tests/test_app.py", "def test_it():\n    assert len(\"a\") == 1\n").ready();
-        let report = sandbox.hookd(&["selftest", "--slow", "--json"]).exits(0).json();
+        let report = sandbox.hookd(&["selftest", "--json"]).exits(0).json();
         let entry = report["hooks"].as_array().unwrap().iter().find(|entry| entry["id"] == hook).unwrap();
         assert_eq!(entry["result"], "proven", "{entry}");
         assert_eq!(sandbox.git(&["status", "--porcelain"]), "");

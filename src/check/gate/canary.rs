@@ -1,7 +1,7 @@
 //! The gate's proof: a failing test, put beside one of the project's own, must be refused.
 
 use super::layout::is_test;
-use super::steps::{Kind, Plan};
+use super::steps::{Kind, Plan, Step};
 use crate::base::paths;
 use crate::check::{Probe, Trial, Trials};
 
@@ -26,17 +26,31 @@ pub fn trials(plan: &Plan, files: &[String], read: impl Fn(&str) -> String) -> T
         let folder = step.folder.trim_start_matches(['.', '/']);
         let fits =
             |file: &&String| paths::is_within(file, folder) && endings.contains(&paths::extension(file).as_str());
-        let candidates = files.iter().filter(fits).filter(|file| !file.contains("e2e") && !file.contains("fixtures/"));
-        if let Some((file, bad, good)) = candidates.into_iter().find_map(|file| beside(file, &read)) {
+        // A package with a step of its own is not this step's to test.
+        let has_own_step = |file: &str| {
+            let is_deeper = |other: &&Step| other.kind == step.kind && other.folder.len() > step.folder.len();
+            plan.steps.iter().filter(is_deeper).any(|other| paths::is_within(file, &other.folder))
+        };
+        let candidates = files.iter().filter(fits).filter(|file| !is_seldom_run(&file[folder.len()..]));
+        let mut candidates = candidates.filter(|file| !has_own_step(file));
+        if let Some((file, bad, good)) = candidates.find_map(|file| beside(file, &read)) {
             let label = format!("a failing test in the step `{}`", step.name);
             let probe = |text| Probe::Stop { file: file.clone(), text };
             trials.push(Trial { slow: true, ..Trial::new(label, REASON, probe(bad), probe(good)) });
         }
     }
     if trials.is_empty() {
-        return Trials::NotApplicable("no step runs tests of a kind that hookd can write a failing one for".into());
+        return Trials::NotApplicable("its canary is a failing test, and there are no tests to put it beside".into());
     }
     Trials::Run(trials)
+}
+
+/// Samples, other people's code and browser tests are usually outside a test step.
+fn is_seldom_run(file: &str) -> bool {
+    const FOLDERS: &str = "example examples samples fixtures __fixtures__ testdata template templates vendor third_party \
+        docs fuzz cypress playwright";
+    let is_apart = |part: &str| part.starts_with('.') || FOLDERS.split(' ').any(|apart| apart == part);
+    file.contains("e2e") || paths::folder(file).split('/').any(is_apart)
 }
 
 /// A file that the runner of `file` would run too: its name, a text that fails, and one that does not.
@@ -44,7 +58,7 @@ fn beside(file: &str, read: &impl Fn(&str) -> String) -> Option<(String, String,
     let (folder, name) = (paths::folder(file), paths::name(file));
     let (canary, template, fail, pass) = match paths::extension(file).as_str() {
         "py" if name.starts_with("test_") || name.ends_with("_test.py") || name == "tests.py" => (
-            "test_hookd_canary.py".to_owned(),
+            if name.starts_with("test") { "test_hookd_canary.py" } else { "hookd_canary_test.py" }.to_owned(),
             "import unittest\n\n\nclass Canary(unittest.TestCase):\n    def test_canary(self) -> None:\n        BODY\n"
                 .to_owned(),
             format!("self.fail(\"{REASON}\")"),
@@ -68,7 +82,7 @@ fn beside(file: &str, read: &impl Fn(&str) -> String) -> Option<(String, String,
         }
         "py" | "go" | "rs" => return None,
         // It throws as it loads, which needs nothing of any runner.
-        _ if is_test(name) => {
+        _ if is_test(name) && !read(file).contains("@playwright/test") => {
             let suffix = name.find(".test.").or_else(|| name.find(".spec."))?;
             (
                 format!("hookd-canary{}", &name[suffix..]),

@@ -8,6 +8,7 @@ mod classify;
 mod discover;
 pub mod layout;
 mod memory;
+mod others;
 mod output;
 mod report;
 mod run;
@@ -17,13 +18,13 @@ use std::time::Instant;
 
 pub use self::classify::{Defect, Ending, Rewrite, classify};
 pub use self::output::failed_tests;
-pub use self::report::{Report, StepReport};
+pub use self::report::{Report, StepReport, spares};
 pub use self::run::{Options, run, run_step};
 pub use self::steps::{Kind, Plan, Step, describe, plan};
-use crate::base::files;
+use crate::base::{files, text};
 use crate::check::{Check, Context, Subject, Trials};
 use crate::outcome::{Broken, Outcome, Verdict};
-use crate::turn::Changed;
+use crate::turn::{Changed, Turn};
 
 /// Staleness is only a hint, so a huge turn is judged by its first files.
 const MOST_COMPARED: usize = 200;
@@ -66,6 +67,12 @@ fn at_stop(changes: &[Changed], context: &Context) -> Result<Vec<Outcome>, Broke
         context.tell_user(flake);
     }
     let mut outcomes = report.outcomes(project);
+    let all = context.turn.map(Turn::changes).transpose()?.unwrap_or_default();
+    let theirs = Vec::from_iter(others::set_apart(&mut outcomes, all));
+    if !theirs.is_empty() {
+        let files = text::list(&theirs, 3);
+        context.tell_user(format!("it is red in another agent's work ({files}), which does not hold this agent."));
+    }
     // Files that changed under the gate have not all been through it.
     let holds = report.verdict() == Verdict::Pass
         && memory::fingerprint(project, &report.plan).is_ok_and(|after| after == before);

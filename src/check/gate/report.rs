@@ -11,6 +11,18 @@ use crate::project::Project;
 const FIX: &str = "Fix the code until these pass; `hookd gate` runs them again. Do not skip, delete or weaken a test.";
 const ASK: &str = "Where a test may be stale: if the new behaviour was asked for, ask the user before you change what it expects. \
     Otherwise fix the code.";
+const UNTESTED: &str = "no tests were found, so the work is untested";
+/// Opens the trouble of one step, and its name follows.
+const ONE_STEP: &str = "the step `";
+
+/// Whether a trouble of the gate's is about something other than the step that a finding's rule belongs to.
+pub fn spares(trouble: &Broken, rule: &str) -> bool {
+    let step = trouble.cause.strip_prefix(ONE_STEP).and_then(|rest| rest.split_once("` (`"));
+    match step {
+        Some((step, _)) => rule != step && !rule.starts_with(&format!("{step}: ")),
+        None => trouble.cause.starts_with(UNTESTED),
+    }
+}
 
 #[derive(Clone, Debug)]
 pub struct Report {
@@ -67,8 +79,7 @@ impl Report {
         let mut troubles: Vec<Broken> =
             self.steps.iter().filter(|report| !is_excused(report)).filter_map(StepReport::trouble).collect();
         if self.plan.lacks_tests() {
-            let cause =
-                format!("no tests were found, so the work is untested{}", self.left_out(|kind| kind == Kind::Test));
+            let cause = format!("{UNTESTED}{}", self.left_out(|kind| kind == Kind::Test));
             troubles.push(Broken::new(cause, format!("Add a test. Or: {NAME_THE_STEPS}")));
         }
         troubles
@@ -127,7 +138,7 @@ impl StepReport {
 
     /// Why the step gave no verdict, if it gave none.
     pub fn trouble(&self) -> Option<Broken> {
-        let step = format!("the step `{}` (`{}`)", self.step.name, self.step.command_line());
+        let step = format!("{ONE_STEP}{}` (`{}`)", self.step.name, self.step.command_line());
         match &self.ending {
             Ending::Green | Ending::Flaky(_) | Ending::Red(_) => None,
             Ending::NoTests => Some(Broken::new(

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use crate::base::store;
-use crate::check::Ran;
+use crate::check::{Ran, gate};
 use crate::outcome::{Finding, Outcome, Verdict};
 use crate::project::Project;
 
@@ -33,16 +33,20 @@ impl Red {
     /// Forgets what a hook looked at and no longer finds, and gives what is left.
     pub fn review(project: &Project, ran: &Ran, looked_at: impl Fn(&str) -> bool) -> io::Result<Self> {
         let known: Self = store::load(&path(project)?).unwrap_or_default();
-        let verdicts = || ran.outcomes.iter().map(Outcome::verdict);
-        let judged = verdicts().all(|verdict| verdict != Verdict::Broken)
-            && verdicts().any(|verdict| verdict != Verdict::Skipped);
-        if !judged || !known.0.iter().any(|(hook, ..)| *hook == ran.hook) {
+        let is_skipped = ran.outcomes.iter().all(|outcome| outcome.verdict() == Verdict::Skipped);
+        if is_skipped || !known.0.iter().any(|(hook, ..)| *hook == ran.hook) {
             return Ok(known);
         }
         let found: BTreeSet<Key> =
             ran.outcomes.iter().flat_map(Outcome::findings).map(|finding| key(&ran.hook, finding)).collect();
+        // The gate's steps are judged apart: a build can pass in a project that will never have tests.
+        let is_judged = |(_, path, rule): &Key| {
+            let leaves_open =
+                |outcome: &Outcome| matches!(outcome, Outcome::Broken(trouble) if !gate::spares(trouble, rule));
+            path.as_deref().is_none_or(&looked_at) && !ran.outcomes.iter().any(leaves_open)
+        };
         store::update(&path(project)?, |red: &mut Self| {
-            red.0.retain(|key| key.0 != ran.hook || found.contains(key) || !key.1.as_deref().is_none_or(&looked_at));
+            red.0.retain(|key| key.0 != ran.hook || found.contains(key) || !is_judged(key));
             red.clone()
         })
     }

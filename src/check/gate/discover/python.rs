@@ -1,8 +1,8 @@
 //! Steps for a Python project, which has no scripts: each tool that its files name is run the usual way.
 
-use super::{Kind, Search};
-use crate::base::paths;
+use super::{Kind, Search, Step};
 use crate::base::text::pattern;
+use crate::base::{env, paths};
 use crate::check::types::mypy_targets;
 use crate::outcome::Broken;
 use crate::process;
@@ -67,7 +67,7 @@ fn add_steps(search: &mut Search, folder: &str, sources: &[&String]) -> Result<(
 
     let first_test = sources.iter().find(|file| paths::name(file).starts_with("test") || file.ends_with("_test.py"));
     let uses_pytest = uses(r"pytest[\w-]*", &["pytest.ini", "conftest.py", "tests/conftest.py"]);
-    // `python -m` finds the project's modules too, but outside an environment pytest may be installed on its own.
+    // Outside an environment pytest may be installed on its own.
     let alone = !has_venv && process::find("pytest", &[], &search.project.root).is_some();
     let pytest = if alone { vec!["pytest", "-q"] } else { vec![python, "-m", "pytest", "-q"] };
     match first_test {
@@ -87,7 +87,18 @@ fn add_steps(search: &mut Search, folder: &str, sources: &[&String]) -> Result<(
         None => {}
     }
     for (kind, words) in steps {
-        search.add(kind, folder, &[&launcher[..], &words].concat());
+        let mut step = Step::found(kind, folder, &[&launcher[..], &words].concat());
+        if words[0] == "pytest" {
+            step.env.push(project_on_path());
+        }
+        search.plan.steps.push(step);
     }
     Ok(())
+}
+
+/// `python -m pytest` finds the project's own modules. Plain `pytest` has to be shown them.
+fn project_on_path() -> (String, String) {
+    let separator = if cfg!(windows) { ';' } else { ':' };
+    let rest = env::get("PYTHONPATH").map(|rest| format!("{separator}{rest}"));
+    ("PYTHONPATH".to_owned(), format!(".{}", rest.unwrap_or_default()))
 }
