@@ -238,7 +238,7 @@ fn every_hosts_registration_is_guarded() {
         ("codex", ".codex/hooks.json"),
         ("gemini", ".gemini/settings.json"),
         ("cursor", ".cursor/hooks.json"),
-        ("copilot", ".github/hooks/hookd.json"),
+        ("copilot", ".github/hooks/hookd.local.json"),
     ] {
         sandbox.hookd(&["init", "--no-selftest", "--host", host]).exits(0);
         sandbox.prompt();
@@ -277,4 +277,23 @@ fn a_person_can_always_take_hookd_out() {
     settings_changed(&sandbox).is_silent();
     sandbox.ready().stop();
     settings_changed(sandbox.file(SETTINGS, "{}")).is_silent();
+}
+
+#[test]
+fn an_uninstall_from_the_agents_shell_works_and_is_told() {
+    let mut sandbox = Sandbox::new();
+    sandbox.ready();
+    sandbox.env.insert("CLAUDECODE".into(), "1".into());
+    sandbox.hookd(&["uninstall"]).exits(0);
+    settings_changed(&sandbox).proceeds().tells_user(&["hookd uninstall"]);
+}
+
+#[test]
+fn the_selftest_proves_every_guard() {
+    let sandbox = Sandbox::new();
+    let report = sandbox.ready().hookd(&["selftest", "--json"]).json();
+    for id in ["commands", "bypass", "secrets", "tamper"] {
+        let hook = report["hooks"].as_array().unwrap().iter().find(|hook| hook["id"] == id).unwrap();
+        assert_eq!(hook["result"], "proven", "{hook}");
+    }
 }

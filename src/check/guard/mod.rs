@@ -51,7 +51,11 @@ impl Check for Guard {
             let cause = format!("only part of the command could be read, since {gap}");
             report.tried(Err(Broken::new(cause, "Write it more plainly, or split it into several commands.")));
         }
-        report.outcomes()
+        report.outcomes(if matches!(subject, Subject::Settings(_)) {
+            "The old settings stay in force."
+        } else {
+            "Nothing was run or changed."
+        })
     }
 
     fn trials(&self, context: &Context) -> Trials {
@@ -68,7 +72,7 @@ impl Check for Guard {
     }
 
     fn session_starts(&self, context: &Context) -> Vec<Outcome> {
-        let noted = if context.hook.id == "tamper" { accept_settings(context.project) } else { Ok(()) };
+        let noted = if context.hook.id == "tamper" { tamper::note_settings(context.project) } else { Ok(()) };
         noted.err().map(Outcome::from).into_iter().collect()
     }
 }

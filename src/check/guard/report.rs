@@ -39,9 +39,9 @@ impl Report {
     }
 
     /// What was found and what could not be judged are both told.
-    pub fn outcomes(self) -> Vec<Outcome> {
+    pub fn outcomes(self, advice: &str) -> Vec<Outcome> {
         let is_judged = self.broken.is_none() || !self.findings.is_empty();
-        let verdict = is_judged.then(|| Outcome::of(self.findings, "Nothing was run or changed."));
+        let verdict = is_judged.then(|| Outcome::of(self.findings, advice));
         verdict.into_iter().chain(self.broken.map(Outcome::from)).collect()
     }
 }

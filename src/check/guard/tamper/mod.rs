@@ -5,7 +5,7 @@ mod settings;
 
 use std::path::Path;
 
-pub use self::settings::accept_settings;
+pub use self::settings::{accept_settings, note_settings};
 use super::report::Report;
 use super::rules::{self, Rule};
 use super::site::Site;

@@ -159,16 +159,32 @@ pub(super) fn harm(path: &str, current: &str, fate: Fate) -> Option<String> {
     after.loss_from(&before).map(|loss| format!("would {loss}"))
 }
 
-/// Notes the settings as they are now as what the person wants. `init` and `uninstall` call this when they are
-/// done, so that their own changes are never refused.
-pub fn accept_settings(project: &Project) -> Result<(), Broken> {
-    files_named(project, &CLAUDE_FILES).iter().try_for_each(|path| accept(path, &Registration::of_file(path)?))
+/// A settings file as the person last wanted it.
+#[derive(PartialEq, Serialize, Deserialize)]
+struct Accepted {
+    registration: Registration,
+    /// `hookd uninstall` took entries out from inside an agent's shell, where a script could have run it.
+    from_agent_shell: bool,
 }
 
-fn accept(path: &Path, now: &Registration) -> Result<(), Broken> {
-    let record = record(path)?;
-    if store::load(&record).as_ref() != Some(now) {
-        store::save(&record, now)?;
+/// Takes the settings that a session starts with for what the person wants.
+pub fn note_settings(project: &Project) -> Result<(), Broken> {
+    files_named(project, &CLAUDE_FILES).iter().try_for_each(|path| accept(path, false))
+}
+
+/// `init` and `uninstall` call this when they are done, so that their own changes are never refused.
+pub fn accept_settings(project: &Project) -> Result<(), Broken> {
+    files_named(project, &CLAUDE_FILES).iter().try_for_each(|path| accept(path, env::get("CLAUDECODE").is_some()))
+}
+
+fn accept(path: &Path, in_agent_shell: bool) -> Result<(), Broken> {
+    let (record, registration) = (record(path)?, Registration::of_file(path)?);
+    let before = store::load::<Accepted>(&record);
+    let emptied =
+        registration.entries.is_empty() && before.as_ref().is_some_and(|old| !old.registration.entries.is_empty());
+    let now = Accepted { registration, from_agent_shell: in_agent_shell && emptied };
+    if before.as_ref() != Some(&now) {
+        store::save(&record, &now)?;
     }
     Ok(())
 }
@@ -181,16 +197,21 @@ fn record(path: &Path) -> std::io::Result<PathBuf> {
 /// A settings file has changed on the disk. A refusal keeps the old settings in force for this session.
 pub(super) fn changed(path: &Path, site: &Site, context: &Context, report: &mut Report) -> Result<(), Broken> {
     let now = Registration::of_file(path)?;
-    let loss = match store::load(&record(path)?) {
-        Some(before) => now.loss_from(&before),
+    let name = site.name(path);
+    let loss = match store::load::<Accepted>(&record(path)?) {
+        Some(before) => {
+            if before.from_agent_shell {
+                context.tell_user(format!("`hookd uninstall` ran in the agent's shell and took hookd out of {name}. If that was not you, run `hookd init`."));
+            }
+            now.loss_from(&before.registration)
+        }
         None if is_registered(site.project)? => now.loss_from(&Registration::default()),
         None => Some("remove hookd's entries".to_owned()),
     };
     // Between turns no agent is at work, so the change is the person's.
     let Some(loss) = loss.filter(|_| context.turn.is_some_and(crate::turn::Turn::is_under_way)) else {
-        return accept(path, &now);
+        return accept(path, false);
     };
-    let name = site.name(path);
     context.tell_user(format!(
         "a change to {name} in mid-turn would {loss}. This session keeps its old settings, but the file stays changed: \
          restore it, or run `hookd init`. To switch hookd off yourself, run `hookd uninstall`."
