@@ -210,7 +210,7 @@ fn the_same_failure_turn_after_turn_is_stuck_until_it_passes() {
     let report = of_journal(&sandbox);
     assert_holds(&report, &json!({"regime": {"current": "stuck"}, "top_issues": [{"count": 5, "chronic": true}]}));
     assert_eq!(advice(&report), ["efficiency", "needs_human"]);
-    sandbox.hookd(&["diagnose"]).exits(1).says(&["`pytest -q` failing the same way", "needs a person"]);
+    sandbox.hookd(&["diagnose"]).exits(1).says(&["`pytest -q` failing the same way", "It needs a"]);
 
     turns(&sandbox, 1, |_| (sandbox.write("a.py", "a = 9\n"), sandbox.shell("pytest -q", || ())));
     assert_holds(&of_journal(&sandbox), &json!({"regime": {"current": "recovering"}, "top_issues": []}));
@@ -283,6 +283,10 @@ fn a_check_that_cannot_run_is_told_but_not_blamed_on_the_agent() {
     turns(&sandbox, 4, |number| sandbox.write("a.py", &format!("a = {number}\n")));
     assert_holds(&of_journal(&sandbox), &json!({"efficiency": {"productive_pct": 100}}));
     sandbox.hookd(&["diagnose"]).exits(1).says(&["`absent` could not run", "no-such-program"]);
+    assert_eq!(advice(&of_journal(&sandbox)), ["broken_hook"]);
+
+    sandbox.configure("");
+    assert_holds(&of_journal(&sandbox), &json!({"recommendations": []}));
 }
 
 #[test]
@@ -295,7 +299,7 @@ fn weeks_of_passes_with_no_proof_are_pointed_out() {
         record.to_string() + "\n"
     });
     sandbox.file(state_file(&sandbox, "journal.jsonl"), aged.collect::<String>());
-    sandbox.hookd(&["diagnose"]).exits(0).says(&["`syntax`", "never been proven"]);
+    sandbox.hookd(&["diagnose"]).exits(0).says(&["`syntax`", "over two weeks"]);
 
     sandbox.hookd(&["selftest"]).exits(0).says(&["repeat"]);
     assert!(advice(&of_journal(&sandbox)).is_empty());

@@ -105,7 +105,7 @@ impl Effectiveness {
             Effect::Retired
         } else if sample < MINIMUM_SAMPLE {
             Effect::TooFewSignals
-        } else if after > before {
+        } else if has_grown(before, after) {
             Effect::Amplifies
         } else if result.effective {
             Effect::Helps
@@ -153,7 +153,8 @@ impl Effectiveness {
 impl FeedbackLoop {
     pub fn between(pattern: &Pattern, response: &Effectiveness) -> Option<Self> {
         let (before, after) = (response.before_rate, response.after_rate);
-        (after > before).then(|| Self {
+        let grew = if response.judgement.is_some() { has_grown(before, after) } else { after > before };
+        grew.then(|| Self {
             fingerprint: pattern.fingerprint.clone(),
             response_id: response.id.clone(),
             amplification_ratio: (before > 0.0).then(|| one_decimal(after / before)),
@@ -178,6 +179,11 @@ impl FeedbackLoop {
     pub fn growth(&self) -> String {
         self.amplification_ratio.map_or("from nothing".into(), |ratio| format!("{ratio} times"))
     }
+}
+
+/// A rise of a tenth or less is no more a change than such a fall is.
+fn has_grown(before: f64, after: f64) -> bool {
+    after > before * (1.0 + EFFECTIVE_ABOVE)
 }
 
 fn is_retired(status: &str) -> bool {
@@ -242,6 +248,7 @@ mod tests {
             (response(4.0, 1.0), &[1, 2, 3, 4][..], Effect::TooFewSignals),
             (response(4.0, 1.0), &[1, 2, 3, 4, 5], Effect::Helps),
             (response(4.0, 4.0), &[1, 2, 3, 4, 5], Effect::NoEffect),
+            (response(4.0, 4.1), &[1, 2, 3, 4, 5], Effect::NoEffect),
             (response(0.0, 4.0), &[1, 2, 3, 4, 5], Effect::Amplifies),
             (retired, &[1, 2, 3, 4, 5], Effect::Retired),
         ] {

@@ -10,7 +10,7 @@ use crate::outcome::Verdict;
 /// This many attempts against one rule in a turn are wasted effort.
 const INSISTING_AT: u64 = 3;
 /// At a stop this hook repeats what the after-edit hooks have already said.
-const RECHECK: &str = "recheck";
+pub const RECHECK: &str = "recheck";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Stage {
@@ -127,6 +127,10 @@ impl Alarm {
         let outcome =
             |hook: &str| record.checks.iter().filter(|check| check.hook == hook).map(|check| check.outcome).max();
         match (self.stage, stage) {
+            (Stage::BeforeCall, Stage::BeforeCall) => {
+                self.remains |=
+                    record.decision == Some(Held::Allowed) && self.command == record.command && self.concerns(record);
+            }
             (Stage::BeforeCall, Stage::AfterCall) => {
                 self.remains |= self.command.is_some() && self.command == record.command
             }
@@ -134,8 +138,10 @@ impl Alarm {
                 self.remains &= !(outcome(&self.hook) == Some(Verdict::Pass) && self.concerns(record));
             }
             (Stage::AfterCall, Stage::Stop) if record.event == Moment::Stop => {
-                let still_changed = record.paths.iter().filter(|touched| self.paths.contains(&touched.path));
-                self.remains &= outcome(RECHECK).map_or(still_changed.count() > 0, |outcome| outcome > Verdict::Pass);
+                let is_there = record.paths.iter().any(|file| file.digest.is_some() && self.paths.contains(&file.path));
+                // A hook that only warns is not run again at the stop.
+                let was_cleared = self.holds > 0 && outcome(RECHECK) == Some(Verdict::Pass);
+                self.remains &= is_there && !was_cleared;
             }
             (Stage::Stop, Stage::Stop) => {
                 self.overruled = record.decision == Some(Held::LetGo);

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 
+use super::alarms::RECHECK;
 use crate::base::clock;
 use crate::check::proof;
 use crate::insight::diagnose::response::Response;
@@ -13,6 +14,8 @@ use crate::outcome::Verdict;
 use crate::policy::{Hook, Policy};
 use crate::project::Project;
 
+/// The journal lists mistakes in the config under this name, as if it were a hook.
+const CONFIG: &str = "config";
 /// After two weeks of nothing but passes, a dead hook and a clean project look alike.
 const PROOF_LASTS_MILLIS: u64 = 14 * 24 * 3_600_000;
 
@@ -24,7 +27,8 @@ pub struct HookHistory {
     pub broken: u64,
     /// The cause, if its latest check could not run.
     pub broken_by: Option<String>,
-    /// In milliseconds since the epoch.
+    last_broken: Option<u64>,
+    /// In milliseconds since the epoch, as the other times are.
     pub last_rejection: Option<u64>,
     /// Its first pass since then.
     passing_since: Option<u64>,
@@ -65,6 +69,7 @@ impl Hooks {
                 }
                 Verdict::Broken => {
                     history.broken += 1;
+                    history.last_broken = now;
                     history.broken_by = Some(check.detail.iter().flat_map(|detail| detail.lines().next()).collect());
                 }
             }
@@ -91,32 +96,51 @@ impl Hooks {
         responses.collect()
     }
 
-    /// About the active hooks that may be checking nothing. One that is already among the chronic `issues` is left out.
-    pub fn advice(&self, project: &Project, policy: &Policy, issues: &[Issue]) -> Vec<Recommendation> {
-        let advise = |hook: &Hook| {
-            let (id, history) = (&hook.id, self.get(&hook.id)?);
-            if let Some(cause) = &history.broken_by {
-                let is_told =
-                    issues.iter().any(|issue| issue.is_chronic() && issue.fingerprint == unchecked_fingerprint(id));
-                let message = format!(
-                    "`{id}` could not run, so work is going unchecked: {cause}. `hookd selftest` gives the remedy."
-                );
-                return (!is_told).then(|| Recommendation::new(Priority::High, "broken_hook", message));
-            }
-            let last_proof = proof::last(project, id);
-            let is_stale =
-                |since: &u64| !HookHistory::is_recent(*since) && !last_proof.is_some_and(HookHistory::is_recent);
-            let since = clock::ago(history.passing_since.filter(is_stale)?);
-            let proven = last_proof
-                .map_or("has never been proven".into(), |time| format!("was last proven {}", clock::ago(time)));
-            let remedy =
-                if hook.built_in.is_none() && hook.canary.is_none() { "Give it a `canary`, then run" } else { "Run" };
-            let message =
-                format!("`{id}` has passed everything since {since} and {proven}. {remedy} `hookd selftest`.");
-            Some(Recommendation::new(Priority::Medium, "unproven_hook", message))
-        };
-        policy.hooks.iter().filter(|hook| hook.active).filter_map(advise).collect()
+    /// Forgets the trouble of hooks that have since been proven or switched off, and of a config that has been mended.
+    pub(super) fn settle(&mut self, project: &Project, policy: &Policy) {
+        for (id, history) in self.0.iter_mut().filter(|(_, history)| history.broken_by.is_some()) {
+            let lasts = match policy.hook(id) {
+                Some(hook) => hook.active && proof::last(project, id) <= history.last_broken,
+                None => id == CONFIG && !policy.problems.is_empty(),
+            };
+            history.broken_by.take_if(|_| !lasts);
+        }
     }
+
+    /// About the hooks that may be checking nothing. One that is already among the chronic `issues` is left out.
+    pub fn advice(&self, project: &Project, policy: &Policy, issues: &[Issue]) -> Vec<Recommendation> {
+        let broken: Vec<_> =
+            self.0.iter().filter_map(|(id, history)| Some((id, history.broken_by.as_ref()?))).collect();
+        let is_told = |id: &str| {
+            (id == RECHECK && broken.len() > 1)
+                || issues.iter().any(|issue| issue.is_chronic() && issue.fingerprint == unchecked_fingerprint(id))
+        };
+        let broken = broken.iter().filter(|(id, _)| !is_told(id)).map(|(id, cause)| {
+            let message = format!(
+                "`{id}` could not run, so work is going unchecked: {cause}. `hookd selftest` gives the remedy."
+            );
+            Recommendation::new(Priority::High, "broken_hook", message)
+        });
+        let is_unproven = |hook: &&Hook| {
+            let since = self.get(&hook.id).and_then(|history| history.passing_since);
+            since.is_some_and(|since| !HookHistory::is_recent(since))
+                && !proof::last(project, &hook.id).is_some_and(HookHistory::is_recent)
+        };
+        let unproven: Vec<_> = policy.hooks.iter().filter(|hook| hook.active).filter(is_unproven).collect();
+        broken.chain((!unproven.is_empty()).then(|| prove_again(&unproven))).collect()
+    }
+}
+
+fn prove_again(hooks: &[&Hook]) -> Recommendation {
+    let names: Vec<_> = hooks.iter().map(|hook| format!("`{}`", hook.id)).collect();
+    let lacks_canary = hooks.iter().any(|hook| hook.built_in.is_none() && hook.canary.is_none());
+    let remedy = if lacks_canary { "Give each hook of your own a `canary`, then run" } else { "Run" };
+    let message = format!(
+        "{} passed everything for over two weeks, with no proof in that time. A dead hook would look the same. \
+         {remedy} `hookd selftest`.",
+        names.join(", "),
+    );
+    Recommendation::new(Priority::Medium, "unproven_hook", message)
 }
 
 pub(super) fn unchecked_fingerprint(hook: &str) -> String {

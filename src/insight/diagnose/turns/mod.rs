@@ -14,7 +14,7 @@ use std::collections::{BTreeMap, HashMap};
 use anyhow::Result;
 use jiff::Timestamp;
 
-use self::alarms::Alarms;
+use self::alarms::{Alarms, RECHECK};
 use self::edits::Edits;
 use self::failures::Failures;
 pub use self::hooks::{HookHistory, Hooks};
@@ -85,6 +85,7 @@ pub(super) fn read(project: &Project, policy: &Policy) -> Result<(Input, i64, Ho
         let place = reader.turns.partition_point(|turn| turn.started <= signal.time).checked_sub(1);
         by_hand.entry(place).or_default().push(signal);
     }
+    reader.hooks.settle(project, policy);
     let observations = reader.observe();
     let (mut number, mut patterns) = (0, BTreeMap::new());
     for (place, (turn, observations)) in reader.turns.iter().zip(observations).enumerate() {
@@ -136,7 +137,8 @@ impl Reader {
             let mut seen = turn.alarms.observe(is_over, is_idle);
             seen.extend(self.failures.observe(place));
             seen.extend(self.edits.observe(place, self.failures.were_all_fixed(place)));
-            seen.extend(turn.unchecked.iter().map(|(hook, cause)| unchecked(hook, cause, &self.hooks)));
+            let troubles = turn.unchecked.iter().filter(|(hook, _)| *hook != RECHECK || turn.unchecked.len() == 1);
+            seen.extend(troubles.map(|(hook, cause)| unchecked(hook, cause, &self.hooks)));
             seen.extend((*idle_run >= IDLE_AT).then(idle));
             seen
         });
