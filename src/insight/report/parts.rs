@@ -49,6 +49,7 @@ pub fn section(id: &str, title: &str, subtitle: &str, content: Result<Markup, &s
 pub fn time(millis: Option<f64>) -> String {
     match millis {
         None => "–".into(),
+        Some(..0.05) => "<0.1 ms".into(),
         Some(millis @ ..9.95) => format!("{millis:.1} ms"),
         Some(millis @ ..999.5) => format!("{millis:.0} ms"),
         Some(millis @ ..59_950.0) => format!("{:.1} s", millis / 1000.0),
@@ -68,7 +69,7 @@ mod tests {
 
     #[test]
     fn times_take_the_unit_that_suits_them() {
-        let told = [0.84, 9.96, 999.7, 90_000.0].map(|millis| time(Some(millis)));
-        assert_eq!(told, ["0.8 ms", "10 ms", "1.0 s", "1m 30s"]);
+        let told = [0.01, 0.84, 9.96, 999.7, 90_000.0].map(|millis| time(Some(millis)));
+        assert_eq!(told, ["<0.1 ms", "0.8 ms", "10 ms", "1.0 s", "1m 30s"]);
     }
 }
