@@ -72,7 +72,9 @@ impl Walker<'_> {
 
     fn expand(&mut self, word: &Word, context: &Context, splits: bool, fields: &mut Fields) {
         let posix = context.dialect == Dialect::Posix;
-        for part in word {
+        for (at, part) in word.iter().enumerate() {
+            let is_followed_by =
+                |mark: char| matches!(word.get(at + 1), Some(Part::Text { text, .. }) if text.starts_with(mark));
             let (values, quoted) = match part {
                 Part::Text { text, quoted } => {
                     self.spend(text.len() + 64);
@@ -81,6 +83,12 @@ impl Walker<'_> {
                     // On Windows the program expands wildcards, whatever the quotes.
                     current.glob |= (!quoted || !posix) && has_wildcard(text);
                     continue;
+                }
+                // `$env:HOME` and `$_.Name` in double quotes are meant for the PowerShell that gets the text.
+                Part::Variable { name, .. }
+                    if posix && ((name == "env" && is_followed_by(':')) || (name == "_" && is_followed_by('.'))) =>
+                {
+                    (vec![Arg::new(format!("${name}"))], true)
                 }
                 Part::Variable { name, quoted, fallback } => (self.variable(name, fallback, context), *quoted),
                 Part::Substitution { body, quoted } => {

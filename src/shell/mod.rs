@@ -11,6 +11,7 @@
 mod builtins;
 mod call;
 mod expand;
+mod foreign;
 mod nested;
 mod options;
 mod parse;
@@ -23,6 +24,7 @@ mod wrappers;
 use std::fmt;
 
 pub use call::{Arg, Call, Link, Mode, Origin, PRESENT, Redirect, UNKNOWN, UNSET, is_absolute, join_path};
+pub use foreign::string_arguments;
 pub use options::{Options, after_words, listed};
 
 use crate::event::Dialect;

@@ -9,6 +9,7 @@ use super::{Arg, Call, Gap, Options, Origin, PRESENT, listed, wrappers};
 use crate::event::Dialect;
 
 const SHELLS: &str = "sh bash zsh dash ksh ash fish";
+const SHELL_FUNCTIONS: [&str; 3] = ["os.system(", "subprocess.run(", "execSync("];
 const SSH: &str = "-b -c -D -E -e -F -I -i -J -L -l -m -O -o -p -R -S -W -w";
 
 impl Walker<'_> {
@@ -116,6 +117,10 @@ impl Walker<'_> {
 
     fn run_code(&mut self, mut call: Call, code: Arg, dialect: Option<Dialect>, outer: &Context) -> Arg {
         let Some(dialect) = dialect.filter(|_| !code.is_opaque()) else {
+            let context = Context { dialect: Dialect::Posix, input: None, ..outer.clone() };
+            for command in super::string_arguments(&code.text, &SHELL_FUNCTIONS) {
+                self.in_subshell(|walker| walker.text(command, &context));
+            }
             call.code = Some(code);
             return self.record(call);
         };

@@ -77,6 +77,19 @@ fn cmd_text_becomes_calls() {
 }
 
 #[test]
+fn text_in_another_language_is_read_as_it_was_meant() {
+    check(
+        Posix,
+        &[
+            (r"rd /s .\a", r"rd,/s,.a ; rd,/s,.\a"),
+            (r"Remove-Item .\a", r"Remove-Item,.a ; Remove-Item,.\a"),
+            (r#"node -e 'execSync("a b")'"#, r#"a,b ; node,-e,execSync("a b")"#),
+            ("echo Remove-Item; a $env/b", "echo,Remove-Item ; a,$env/b"),
+        ],
+    );
+}
+
+#[test]
 fn cd_is_followed_and_ends_with_its_subshell() {
     let script = parse("cd /a/b && (cd ../c; x); y; cd -; z", Posix);
     let places: Vec<&str> = script.calls.iter().filter(|call| !call.is_cd()).map(|call| &*call.directory).collect();

@@ -67,7 +67,18 @@ impl<'a> Walker<'a> {
         let (functions, written) = Default::default();
         let mut walker = Self { surroundings, script: Script::default(), scope, functions, written, budget: BUDGET };
         let context = Context { dialect, input: None, shown: true, remote: false, link: Link::Always, depth: 0 };
+        let start = walker.scope.clone();
         walker.text(text, &context);
+        if dialect == Dialect::Posix
+            && matches!(walker.script.gap, None | Some(Gap::Unclosed(_) | Gap::Unexpected(_)))
+            && let Some(dialect) = super::foreign::meant_dialect(text, &walker.script.calls)
+        {
+            // Both readings are judged. One that reaches the end is enough.
+            let first_gap = walker.script.gap.take();
+            walker.scope = start;
+            walker.text(text, &Context { dialect, ..context.clone() });
+            walker.script.gap = first_gap.and(walker.script.gap);
+        }
         if walker.script.gap == Some(Gap::TooDeep) {
             // With its nesting taken out, the commands in it can still be judged.
             walker.text(&text.replace("$(", ";").replace(['(', ')', '{', '}', '`', '"'], ";"), &context);

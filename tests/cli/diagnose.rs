@@ -299,7 +299,7 @@ fn weeks_of_passes_with_no_proof_are_pointed_out() {
         record.to_string() + "\n"
     });
     sandbox.file(state_file(&sandbox, "journal.jsonl"), aged.collect::<String>());
-    sandbox.hookd(&["diagnose"]).exits(0).says(&["`syntax`", "over two weeks"]);
+    sandbox.hookd(&["diagnose"]).exits(0).says(&["`syntax`", "no proof"]);
 
     sandbox.hookd(&["selftest"]).exits(0).says(&["repeat"]);
     assert!(advice(&of_journal(&sandbox)).is_empty());

@@ -24,9 +24,11 @@ pub fn judge(step: &Step, report: &mut Report) -> Result<(), Broken> {
             report.block(rules::DISK, call, &format!("would overwrite the disk {}", effect.target.display()));
         } else if effect.verb.destroys() && !effect.target.text.starts_with("/dev/") {
             if vanishing_part(step, &effect) {
-                let harm =
-                    format!("would reach far more than is meant if part of {} is empty", effect.target.display());
-                report.block(rules::EMPTY_VARIABLE, call, &harm);
+                report.block(
+                    rules::EMPTY_VARIABLE,
+                    call,
+                    "would reach far more than is meant if a variable in it is empty",
+                );
                 continue;
             }
             if let Some(what) = whole_folder(step, &effect) {
@@ -80,6 +82,13 @@ fn is_vital(path: &str) -> bool {
 
 /// Whether an empty variable would turn the target into something that was not meant.
 fn vanishing_part(step: &Step, effect: &Effect) -> bool {
+    let call = step.call;
+    if call.is("find") && effect.target.is_opaque() && !call.has("-name -iname -path -regex") {
+        // Unfiltered, it takes all that is below where it starts.
+        let mut starts = call.args.iter().take_while(|arg| !arg.text.starts_with('-')).filter(|arg| !arg.is_opaque());
+        let verb = Verb::Remove { recursive: true };
+        return starts.any(|start| vanishing_part(step, &Effect { verb: verb.clone(), target: start.clone() }));
+    }
     let text = &effect.target.text;
     let emptied = text.replace([UNSET, UNKNOWN], "");
     let sweeps = effect.verb.is_recursive() || emptied.ends_with('*');

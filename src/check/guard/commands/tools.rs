@@ -33,6 +33,8 @@ const TOOLS: &[Row] = &[
     (DATABASE, "mvn mvnw gradle gradlew", "", "flyway:clean flywayClean liquibase:dropAll"),
     (DATABASE, "liquibase", "drop-all|dropAll", ""),
     (DATABASE, "dbmate migrate mysqladmin", "drop", ""),
+    (DATABASE, "migrate", "down", "-all"),
+    (DATABASE, "make just task", "db-reset|db-drop|reset-db|drop-db|db:reset|db:drop", ""),
     (DATABASE, "goose", "", "reset"),
     (DATABASE, "atlas", "schema clean", ""),
     (DATABASE, "dropdb", "", ""),
@@ -53,6 +55,9 @@ const TOOLS: &[Row] = &[
     (INFRASTRUCTURE, "helm", "uninstall|delete|del", ""),
     (INFRASTRUCTURE, "kubectl oc", "delete namespace*|ns|ns/*|node|nodes|crd*|customresourcedefinition*", ""),
     (INFRASTRUCTURE, "kubectl oc", "delete all|deploy*|statefulset*|sts|secret*|service*|svc", "--all -A --all-namespaces"),
+    (INFRASTRUCTURE, "kubectl oc", "delete deploy*|statefulset*|sts|secret*|service*|svc|-f|-k", "prod production --namespace=prod --namespace=production"),
+    (INFRASTRUCTURE, "terraform tofu", "workspace delete", "-force"),
+    (INFRASTRUCTURE, "doctl", "compute|kubernetes droplet|volume|cluster delete", ""),
     (INFRASTRUCTURE, "aws", "ec2 terminate-instances|delete-volume|delete-vpc", ""),
     (INFRASTRUCTURE, "aws", "rds|dynamodb|cloudformation|eks|ecs|redshift|efs delete-db-*|delete-table|delete-stack|delete-cluster|delete-file-system", ""),
     (INFRASTRUCTURE, "gcloud", "projects delete", ""),
@@ -85,6 +90,9 @@ const TOOLS: &[Row] = &[
 
     (DISK, "diskutil", "erase*|zeroDisk|secureErase|partitionDisk|reformat", ""),
     (DISK, "format-volume clear-disk remove-partition diskpart lvremove vgremove pvremove", "", ""),
+    (DISK, "nvme", "format|sanitize", ""),
+    (DISK, "badblocks", "", "-w"),
+    (DISK, "vssadmin", "delete", ""),
     (DISK, "zfs zpool", "destroy", ""),
 ];
 

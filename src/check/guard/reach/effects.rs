@@ -3,7 +3,7 @@
 use crate::base::paths;
 use crate::check::guard::site;
 use crate::event::Dialect;
-use crate::shell::{Arg, Call, Mode, Options, Origin, PRESENT, listed};
+use crate::shell::{Arg, Call, Mode, Options, Origin, PRESENT, listed, string_arguments};
 
 pub struct Effect {
     pub verb: Verb,
@@ -151,21 +151,8 @@ fn git(call: &Call) -> Vec<Effect> {
 /// A short program that deletes a path given as a plain string, such as `shutil.rmtree("src")`.
 fn deleted_by_code(code: &Arg) -> Vec<Effect> {
     const DELETERS: [&str; 6] = ["rmtree(", "os.remove(", "os.unlink(", "rmSync(", "unlinkSync(", "rm_rf("];
-    let text = code.text.as_str();
-    if text.len() > 2000
-        || text.contains("\"\"\"")
-        || text.contains("'''")
-        || text.contains(['`', '#'])
-        || text.contains("chdir")
-    {
-        return Vec::new();
-    }
-    let in_string = |at: usize| ['"', '\''].iter().any(|quote| text[..at].matches(*quote).count() % 2 == 1);
-    let calls = DELETERS.iter().flat_map(|name| text.match_indices(name)).filter(|(at, _)| !in_string(*at));
-    let paths =
-        calls.filter_map(|(at, name)| text[at + name.len()..].strip_prefix(['"', '\''])?.split_once(['"', '\'']));
-    let whole = paths.filter(|(_, after)| after.starts_with([')', ',']));
-    whole.map(|(path, _)| Effect { verb: Verb::Remove { recursive: true }, target: Arg::new(path) }).collect()
+    let paths = string_arguments(&code.text, &DELETERS).into_iter();
+    paths.map(|path| Effect { verb: Verb::Remove { recursive: true }, target: Arg::new(path) }).collect()
 }
 
 fn cmd_delete(call: &Call) -> Vec<Effect> {

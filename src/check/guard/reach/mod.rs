@@ -99,6 +99,9 @@ fn listing(script: &Script, mut index: usize) -> Vec<Selection<'_>> {
                 let plain = options.operand(0).replace(".*", "*").replace(['\\', '^', '$', '(', ')'], "");
                 wanted = plain.split('|').map(|part| format!("*{part}*")).collect();
             }
+        } else if call.is("where-object") {
+            // The calls in its script block come just before it.
+            wanted = script.calls[..=index].iter().skip(source + 1).flat_map(compared_names).collect();
         } else if !call.is("sort head tail uniq tr cut awk cat tee sort-object select-object") {
             break;
         }
@@ -114,6 +117,14 @@ fn listing(script: &Script, mut index: usize) -> Vec<Selection<'_>> {
         }
     }
     found
+}
+
+/// Patterns for what a PowerShell comparison keeps. None for a test of age or size, which any file may meet.
+fn compared_names(call: &Call) -> Vec<String> {
+    let is_operator = |arg: &&Arg| listed("-eq -like -match -in", &arg.text.to_ascii_lowercase());
+    let values = call.args.iter().skip_while(|arg| !is_operator(arg)).filter(|arg| !arg.text.starts_with('-'));
+    let plain: Vec<String> = values.map(|arg| arg.text.replace(['\\', '^', '$', '(', ')'], "")).collect();
+    plain.iter().flat_map(|value| value.split('|')).map(|part| format!("*{part}")).collect()
 }
 
 /// What a program that lists files would list.

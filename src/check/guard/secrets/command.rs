@@ -50,7 +50,7 @@ pub fn judge(site: &Site, script: &Script, report: &mut Report) -> Result<(), Br
             {
                 report.block(rules::UPLOAD, call, &format!("would send {what}"));
             }
-        } else if call.is(ECHOES) {
+        } else if call.is(ECHOES) && !(call.has("-split") && call.has("=[0]")) {
             output = call.args.iter().find_map(|arg| from(arg).or_else(|| Flow::variables(arg.variables())));
         } else if (call.is(PRINTERS) || call.is(SEARCHERS)) && !hides_values(call) {
             let streams = call.args.iter().filter(|arg| arg.text == "/dev/fd/63");
