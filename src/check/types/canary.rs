@@ -46,11 +46,7 @@ struct Canary {
 pub fn trials(checker: &Checker, context: &Context) -> Result<Trials, Broken> {
     let files = context.project.files()?;
     let trials = for_scopes(checker, context, &files)?;
-    Ok(if trials.is_empty() {
-        Trials::Unused
-    } else {
-        Trials::Run(trials)
-    })
+    Ok(if trials.is_empty() { Trials::Unused } else { Trials::Run(trials) })
 }
 
 fn for_scopes(checker: &Checker, context: &Context, files: &[String]) -> Result<Vec<Trial>, Broken> {

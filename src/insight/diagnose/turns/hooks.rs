@@ -105,6 +105,13 @@ impl Hooks {
             };
             history.broken_by.take_if(|_| !lasts);
         }
+        // `recheck` passes on the trouble of the hook that its cause names, so that ends for both at once.
+        let origin = self.get(RECHECK).and_then(|history| self.get(history.broken_by.as_ref()?.split_once(':')?.0));
+        if origin.is_some_and(|history| history.broken_by.is_none())
+            && let Some(history) = self.0.get_mut(RECHECK)
+        {
+            history.broken_by = None;
+        }
     }
 
     /// About the hooks that may be checking nothing. One that is already among the chronic `issues` is left out.
