@@ -56,7 +56,12 @@ pub fn is_foreign(path: &str) -> bool {
 pub fn is_named_as_test(path: &str) -> bool {
     let stem = stem(path);
     match Language::of(path) {
-        Some(Language::Python) => stem.starts_with("test") || stem.ends_with("_test") || stem.ends_with("_tests"),
+        Some(Language::Python) => {
+            stem.starts_with("test_")
+                || matches!(stem, "test" | "tests")
+                || stem.ends_with("_test")
+                || stem.ends_with("_tests")
+        }
         Some(Language::Go) => stem.ends_with("_test"),
         Some(Language::Rust) | None => false,
         Some(_) => {

@@ -185,7 +185,7 @@ fn directive<'c>(
             rest = rest.trim_start().strip_prefix(word)?;
         }
         let is_whole_word =
-            !rest.starts_with(|next: char| next == '-' || next.is_alphanumeric()) || name.ends_with(['=', '(']);
+            !rest.starts_with(|next: char| next == '-' || next.is_alphanumeric()) || name.ends_with([':', '(']);
         is_whole_word.then(|| (name, rest.trim_start_matches([':', '=', ' '])))
     };
     let first = |names: &[&'static str]| names.iter().find_map(|name| after(name));
@@ -219,6 +219,13 @@ fn directive<'c>(
         (!is_ended("lint-enable") && (!comment.starts_with("//") || position.is_before_code)).then_some(found)
     } else if let Some((name, _)) = first(&["c8 ignore start", "v8 ignore start"]) {
         (!is_ended("ignore stop") && !is_ended("ignore end")).then_some((name, ""))
+    } else if let Some(found) = after("mypy:").filter(|(_, flags)| {
+        flags.starts_with("allow")
+            || flags.starts_with("no-")
+            || flags.starts_with("ignore")
+            || flags.ends_with("False")
+    }) {
+        Some(found)
     } else if let Some(found) = after("pylint: disable") {
         (position.starts_line && !is_ended("enable")).then_some(found)
     } else if let Some((name, rules)) = first(&["type: ignore", "nolint", "shellcheck disable"]) {

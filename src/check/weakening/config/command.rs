@@ -31,7 +31,7 @@ pub struct Step {
 /// Splits a script at its operators. Scripts in configs hold templates that no shell would accept,
 /// so this asks for no more than balanced quotes.
 pub fn steps(script: &str) -> Vec<Step> {
-    let script = script.replace("\\\n", " ").replace("2>&1", "");
+    let script = script.replace("\\\n", " ").replace("2>&1", "").replace("&>", ">").replace(">&", ">");
     let (mut steps, mut words, mut word) = (Vec::new(), Vec::new(), String::new());
     let mut rest = script.as_str();
     loop {
@@ -84,6 +84,14 @@ pub fn neutraliser(steps: &[Step], index: usize) -> Option<String> {
     }
     if index > 0 && is(&steps[index - 1], &["true"]) && steps[index - 1].then == "||" {
         return Some("true ||".to_owned());
+    }
+    let mentions = |word: &str| steps.iter().flat_map(|step| &step.words).any(|other| other.contains(word));
+    match steps[index].then {
+        "|" if !mentions("pipefail") && !mentions("PIPESTATUS") => {
+            return Some(format!("| {}", excerpt(&steps.get(index + 1)?.words[0])));
+        }
+        "&" if !mentions("wait") => return Some("&".to_owned()),
+        _ => {}
     }
     let end = (index..steps.len()).find(|&later| !matches!(steps[later].then, "&&" | "|"))?;
     let next = steps.get(end + 1)?;
@@ -164,7 +172,8 @@ pub fn references(words: &[String]) -> Option<(Vec<&str>, &[String])> {
             };
             let index = (0..rest.len()).find(|&index| is_name(&rest[index]) && !is_value(index))?;
             let is_install = rest[index] == "ci" && index == 0;
-            (!is_install).then(|| (vec![rest[index].as_str()], &rest[index + 1..]))
+            (!is_install)
+                .then(|| (vec![if rest[index] == "t" { "test" } else { rest[index].as_str() }], &rest[index + 1..]))
         }
         "make" | "$(MAKE)" | "just" | "task" | "run-s" | "run-p" | "npm-run-all" => Some((plain().collect(), &[])),
         "concurrently" => {
@@ -178,8 +187,8 @@ fn purpose_of_tool(tool: &str) -> Option<Purpose> {
     Some(match tool {
         "pytest" | "py.test" | "unittest" | "vitest" | "jest" | "mocha" | "ava" | "tap" | "jasmine" | "karma"
         | "gotestsum" | "playwright test" | "cypress run" | "cargo test" | "cargo nextest" | "cargo llvm-cov"
-        | "cargo tarpaulin" | "go test" | "deno test" | "node --test" | "tsx --test" | "manage.py test" | "ng test"
-        | "react-scripts test" | "coverage report" => Purpose::Test,
+        | "cargo tarpaulin" | "go test" | "richgo test" | "deno test" | "node --test" | "tsx --test"
+        | "manage.py test" | "ng test" | "react-scripts test" | "coverage report" => Purpose::Test,
         "eslint" | "oxlint" | "biome" | "ruff" | "flake8" | "pylint" | "golangci-lint" | "staticcheck"
         | "shellcheck" | "stylelint" | "xo" | "standard" | "bandit" | "cargo clippy" | "go vet" | "deno lint"
         | "next lint" | "ng lint" => Purpose::Lint,

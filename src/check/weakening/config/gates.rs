@@ -13,11 +13,15 @@ const MAX_EXPANSIONS: usize = 500;
 pub struct Gate {
     pub path: String,
     pub name: String,
+    /// What the name of a script says that it is for. A pipeline has none.
+    pub purpose: Option<Purpose>,
     pub runs: Vec<Run>,
     /// Programs that it starts and that are not known, any of which could be a check.
     pub unknown: Vec<String>,
     /// Only the default options of a tool, which starts nothing itself.
     pub is_options: bool,
+    /// A build may drop a checker for another tool. It may not ignore one that it runs.
+    pub may_change_tools: bool,
 }
 
 type Scripts<'s> = &'s [(String, String)];
@@ -80,7 +84,12 @@ impl Gate {
 /// The scripts whose names say that they check something.
 pub fn from_scripts(noun: &str, scripts: Scripts) -> Vec<Gate> {
     let gate = |(name, script): &(String, String)| {
-        let mut gate = Gate { name: format!("{noun} `{}`", excerpt(name)), ..Gate::default() };
+        let mut gate = Gate {
+            may_change_tools: name == "build",
+            name: format!("{noun} `{}`", excerpt(name)),
+            purpose: command::purpose_of_name(name),
+            ..Gate::default()
+        };
         gate.add(script, &[], scripts, 0, &mut 0);
         gate
     };
@@ -135,15 +144,17 @@ impl Comparison<'_> {
         if let Some(silenced) = own.iter().find(|other| is_same(run, other) && other.neutralised_by.is_some()) {
             return weaker(silenced).filter(|_| new.map_or(0, working) < working(old));
         }
-        if own.iter().any(|other| {
-            other.tool == run.tool
-                && weaker(other).is_none()
-                && (is_same(run, other) || other.arguments.len() < run.arguments.len())
-        }) {
+        if old.may_change_tools
+            || own.iter().any(|other| {
+                other.tool == run.tool
+                    && weaker(other).is_none()
+                    && (is_same(run, other) || other.arguments.len() < run.arguments.len())
+            })
+        {
             return None;
         }
         let has_new_program = new.is_some_and(|new| new.unknown.iter().any(|program| !old.unknown.contains(program)));
-        let is_script = !old.name.starts_with("CI");
+        let is_script = old.purpose.is_some();
         let is_hollow = is_script && new.is_some() && own.is_empty();
 
         // What was added, here or elsewhere, is where the check may have gone.
@@ -172,14 +183,16 @@ impl Comparison<'_> {
         if let Some(heir) = heirs.first() {
             return weaker(heir).filter(|_| heirs.iter().all(|heir| heir.neutralised_by.is_some()));
         }
-        let runs_elsewhere = new.is_none()
+        // Lint may leave the `test` target, as long as it has its own.
+        let is_guest = old.purpose.is_some_and(|purpose| purpose != run.purpose && purpose != Purpose::Any);
+        let runs_elsewhere = (new.is_none() || is_guest)
             && self
                 .after
                 .iter()
                 .flat_map(|gate| &gate.runs)
                 .any(|other| other.tool == run.tool && weaker(other).is_none());
         let lost_its_files = run.arguments.iter().chain([&run.tool]).any(|word| (self.was_deleted)(word));
-        if old.is_options || runs_elsewhere || lost_its_files || is_script && has_new_program {
+        if old.is_options || runs_elsewhere || lost_its_files || has_new_program {
             return None;
         }
         Some((

@@ -159,8 +159,9 @@ pub fn jest(reading: &mut Reading, config: &Value) {
 }
 
 fn thresholds(coverage: &mut Settings, limits: &Value) {
+    let full = Value::from(100);
     for name in ["lines", "branches", "functions", "statements"] {
-        coverage.minimum(name, limits.key(name));
+        coverage.minimum(name, if limits.key("100") == true { &full } else { limits.key(name) });
     }
 }
 

@@ -230,6 +230,10 @@ impl Folder<'_> {
         {
             return Ok(None);
         }
+        self.nearest(config, tool)
+    }
+
+    fn nearest(&self, config: &Config, tool: &str) -> Result<Option<Settings>, Broken> {
         let folders =
             std::iter::successors(Some(self.path), |folder| (!folder.is_empty()).then(|| paths::folder(folder)));
         for folder in folders {
@@ -241,8 +245,8 @@ impl Folder<'_> {
     }
 
     fn is_configured_elsewhere(&self, config: &Config, tool: &str) -> Result<bool, Broken> {
-        // A tsconfig for one purpose can go while the main one stays.
-        Ok(tool == "tsc" && self.settings_in(self.path, config, tool)?.is_some())
+        // The files of a tsconfig that goes fall to the nearest one that stays.
+        Ok(tool == "tsc" && self.nearest(config, tool)?.is_some())
     }
 
     fn settings_in(&self, folder: &str, config: &Config, tool: &str) -> Result<Option<Settings>, Broken> {

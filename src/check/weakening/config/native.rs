@@ -47,6 +47,11 @@ pub fn golangci(settings: &mut Settings, config: &Value) {
     /// Merged into others or withdrawn, so that dropping them loses nothing.
     const RETIRED: &[&str] = &[
         "deadcode",
+        "gas",
+        "goerr113",
+        "gomnd",
+        "tenv",
+        "ifshort",
         "varcheck",
         "structcheck",
         "golint",

@@ -14,6 +14,7 @@ const NEUTRALISING: &[&str] = &[
     "--no-run",
     "--listTests",
     "--list",
+    "list",
     "--help",
     "--version",
     "--noCheck",
@@ -127,8 +128,14 @@ pub fn weaker(
     }
     let (before, after) = (targets(old), targets(new));
     // Naming the source folder where none was named is tidying. Naming a part of it is not.
+    let takes_filters = matches!(old.tool.as_str(), "cargo test" | "jest" | "vitest");
+    let is_filter = |word: &str| {
+        takes_filters
+            && word.chars().all(|letter| letter.is_alphanumeric() || "_:-".contains(letter))
+            && !matches!(word, "src" | "test" | "tests" | "lib")
+    };
     let is_part = |target: &String| {
-        is_test && (target.trim_matches(['.', '/']).contains('/') && !target.contains('*') || old.tool == "cargo test")
+        is_test && (target.trim_matches(['.', '/']).contains('/') && !target.contains('*') || is_filter(target))
     };
     let is_everything = before.iter().all(|target| target == ".");
     let lost = match after.first() {

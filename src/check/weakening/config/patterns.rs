@@ -53,6 +53,14 @@ pub fn same_ending(one: &str, other: &str) -> bool {
     !one.contains('*') && !one.is_empty() && paths::name(&one) == paths::name(&other)
 }
 
+/// Whether a list of patterns takes in a whole folder of the kind that holds a project's own code.
+pub fn is_main_source(patterns: &str) -> bool {
+    patterns.split(", ").map(plain).any(|pattern| {
+        let fixed = pattern.split('*').next().unwrap_or("").trim_end_matches('/');
+        matches!(fixed, "" | "src" | "lib" | "app" | "source" | "packages" | "apps")
+    })
+}
+
 /// Whether a pattern picks out one test file, or one test.
 pub fn names_a_test(pattern: &str) -> bool {
     let pattern = plain(pattern);

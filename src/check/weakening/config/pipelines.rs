@@ -8,6 +8,8 @@ use super::document::Document;
 use super::gates::{self, Gate};
 use super::settings::Lists::ExcludedPaths;
 
+const PIPEFAIL: &str = "set -o pipefail\n";
+
 fn pipeline() -> Gate {
     Gate::new("CI", "")
 }
@@ -18,7 +20,10 @@ pub fn github(document: &Value) -> Gate {
     let jobs = document.key("jobs").entries().map(|(_, job)| job).chain(document.get("runs"));
     for job in jobs {
         for step in job.key("steps").items().iter().chain([job]) {
-            let mut gate = Gate::new("", step.key("run").as_str().unwrap_or(""));
+            // Naming bash as the shell is what makes a failure inside a pipe count.
+            let shells = [step, job.key("defaults").key("run"), document.key("defaults").key("run")];
+            let options = if shells.iter().any(|holder| holder.key("shell") == "bash") { PIPEFAIL } else { "" };
+            let mut gate = Gate::new("", &format!("{options}{}", step.key("run").as_str().unwrap_or("")));
             gate.runs.extend(step.key("uses").as_str().and_then(|action| action_run(action, step.key("with"))));
             for holder in [step, job] {
                 let setting =
@@ -38,7 +43,10 @@ pub fn github(document: &Value) -> Gate {
     let names: Vec<_> =
         triggers.strings().into_iter().chain(triggers.entries().map(|(name, _)| name.to_owned())).collect();
     if document.get("jobs").is_some()
-        && names.iter().all(|name| matches!(name.as_str(), "workflow_dispatch" | "schedule"))
+        && !names.iter().any(|name| {
+            name.starts_with("pull_request")
+                || matches!(name.as_str(), "push" | "merge_group" | "workflow_call" | "workflow_run")
+        })
     {
         whole.neutralise("a workflow that no push or pull request starts");
     }
@@ -47,7 +55,7 @@ pub fn github(document: &Value) -> Gate {
 
 fn action_run(action: &str, inputs: &Value) -> Option<Run> {
     let name = action.split('@').next()?;
-    let is_local = name.starts_with("./") || name.contains(".github/workflows/");
+    let is_local = name.starts_with("./");
     if name.contains("codecov")
         || name.contains("coveralls")
         || name.contains("toolchain")
@@ -56,8 +64,9 @@ fn action_run(action: &str, inputs: &Value) -> Option<Run> {
         return None;
     }
     let command = inputs.key("command").as_str().and_then(command::purpose_of_name);
-    let purpose =
-        command.or(command::purpose_of_name(name)).or((is_local && !name.contains("setup")).then_some(Purpose::Any))?;
+    let is_delivery =
+        ["setup", "release", "publish", "deploy", "docs", "install", "cache"].iter().any(|word| name.contains(word));
+    let purpose = command.or(command::purpose_of_name(name)).or((is_local && !is_delivery).then_some(Purpose::Any))?;
     Some(Run::new(name, purpose, &command::words(inputs.key("args").as_str().unwrap_or(""))))
 }
 
@@ -69,7 +78,7 @@ pub fn gitlab(document: &Value) -> Gate {
             job.get(key).or_else(|| bases.iter().find_map(|base| document.key(base).get(key))).unwrap_or(&Value::Null)
         };
         let lines = setting("script").items().iter().flat_map(Document::items).map(Document::spelled);
-        let mut gate = Gate::new("", &lines.collect::<Vec<_>>().join("\n"));
+        let mut gate = Gate::new("", &format!("{PIPEFAIL}{}", lines.collect::<Vec<_>>().join("\n")));
         let is_held = |holder: &Value| holder == "manual" || holder == "never";
         let rules = setting("rules").items();
         if setting("allow_failure").flag() == Some(true) {

@@ -137,6 +137,9 @@ fn mypy(settings: &mut Settings, config: &Value) {
             settings.switch(&name, setting, false, name == "implicit_reexport");
         }
     }
+    if is_global && config.key("follow_imports") == "skip" {
+        settings.level(Rule::StrictOff, "follow_imports", -1.0, config.key("follow_imports"));
+    }
     settings.list(DisabledRules, "disable_error_code", config.key("disable_error_code"));
     settings.list(EnabledRules, "enable_error_code", config.key("enable_error_code"));
     settings.list(ExcludedPaths, "exclude", config.key("exclude"));
@@ -178,6 +181,11 @@ pub fn pytest(reading: &mut Reading, config: &Value) {
     settings.items(ExcludedPaths, "norecursedirs", words("norecursedirs"));
     for key in ["testpaths", "python_files"].into_iter().filter(|key| !config.key(key).is_null()) {
         settings.items(IncludedPaths, key, words(key));
+    }
+    for key in ["python_functions", "python_classes"].into_iter().filter(|key| !config.key(key).is_null()) {
+        let keeps_default =
+            words(key).iter().any(|prefix| prefix.trim_matches(['*', '_']).eq_ignore_ascii_case("test"));
+        settings.level(Rule::PathIgnored, key, if keeps_default { 0.0 } else { -1.0 }, config.key(key));
     }
     settings.switch("xfail_strict", config.key("xfail_strict"), true, false);
     if config.key("filterwarnings").strings().iter().any(|filter| filter == "error") {

@@ -59,6 +59,13 @@ impl<'s> Evaluator<'s, '_> {
             "array" => return self.list(&parts, depth),
             "object" => return self.object(&parts, depth),
             "call_expression" | "new_expression" => return self.call(node, depth),
+            "member_expression" => {
+                let owner = parts.first().map(|&owner| self.value(owner, depth));
+                if let Some(value) = owner.as_ref().and_then(|owner| owner.get(self.source.field(node, "property"))) {
+                    return value.clone();
+                }
+                None
+            }
             "identifier" | "shorthand_property_identifier" => {
                 self.constants.get(text).copied().filter(|&value| !self.source.text_of(value).starts_with("require("))
             }

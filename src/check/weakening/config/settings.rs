@@ -88,7 +88,8 @@ impl Settings {
 
     /// A least share, such as of covered lines. Jest writes a most-uncovered count as a negative.
     pub fn minimum(&mut self, name: &str, setting: &Value) {
-        if let Some(value) = setting.number() {
+        // A limit that a script computes is neither above nor below any other.
+        if let Some(value) = setting.number().or(setting.is_string().then_some(f64::NAN)) {
             let level = self.level(Rule::ThresholdLowered, name, value, setting);
             level.presumed = f64::NEG_INFINITY;
             level.default = if value < 0.0 { f64::NEG_INFINITY } else { 0.0 };
@@ -250,11 +251,12 @@ impl Comparison<'_> {
     pub fn dropped(&self) -> Found {
         let mut found = Found::new();
         for old in self.before.levels.iter().filter(|old| !self.after.has(old) && !self.has_new_preset()) {
-            let is_rescoped = self
-                .after
-                .levels
-                .iter()
-                .any(|new| new.name == old.name && new.value >= old.value && !self.before.has(new));
+            let is_rescoped = self.after.levels.iter().any(|new| {
+                new.name == old.name
+                    && new.value >= old.value
+                    && !self.before.has(new)
+                    && (!old.scope.is_empty() || patterns::is_main_source(&new.scope))
+            });
             let now = self.after.effective(old).map_or(old.default, |new| new.value);
             if now < old.value && !is_rescoped && !self.is_replaced(old) && !(self.was_deleted)(&old.scope) {
                 found.push((

@@ -116,7 +116,7 @@ impl Assertion {
             Strength::Trivial
         } else if name == "noerror" {
             Strength::Incidental
-        } else if name.contains("throw") || name.contains("raises") {
+        } else if name.contains("throw") || name.contains("raises") || name.contains("warns") {
             let expected = if name.contains("throw") { second.map(str::to_owned) } else { Some(spell(first)) };
             match expected.as_deref() {
                 None | Some("Error" | "Exception" | "BaseException") => Strength::Loose,
@@ -125,7 +125,8 @@ impl Assertion {
         } else if LOOSE.contains(&name)
             || is_floor
             || name.contains("instance")
-            || matches!(second, Some("expect.anything" | "ANY" | "mock.ANY"))
+            || second.is_some_and(|second| second.starts_with("expect.any") || second.ends_with("ANY"))
+            || first.first().is_some_and(|token| token.is("typeof"))
         {
             Strength::Loose
         } else if (is_equality || name.ends_with("with")) && !is_boolean(second) {
@@ -158,7 +159,7 @@ impl Assertion {
                 ("!=" | "!==" | "is not", Some("None" | "null" | "undefined" | "nil")) | (">" | ">=", Some("0")) => {
                     Strength::Loose
                 }
-                ("", _) => Strength::Loose,
+                ("", _) if !condition.first().is_some_and(|first| first.is("not") || first.is("!")) => Strength::Loose,
                 _ => Strength::Ordinary,
             }
         };
@@ -179,10 +180,7 @@ impl Assertion {
             || is_constant(condition) && !operator.is_empty()
         {
             Strength::Trivial
-        } else if operator == "!="
-            && spell(operands[1]) == "nil"
-            && spell(operands[0]).to_lowercase().starts_with("err")
-        {
+        } else if is_error_check(&operands, operator) {
             Strength::Incidental
         } else if operator.starts_with("!=") {
             Strength::Exact
@@ -193,6 +191,12 @@ impl Assertion {
         };
         let parts = Self::plain(Strength::Ordinary, "", &operands, "", line).operands;
         Self { operands: parts, ..Self::plain(strength, "if", &[header], text, line) }
+    }
+
+    pub fn expects_error(&self) -> bool {
+        ["raises(", "Raises", "warns(", "Warns", "Throw", "throws(", ".throw", "rejects", "errors.Is(", "ErrorIs("]
+            .iter()
+            .any(|word| self.text.contains(word))
     }
 
     /// Whether it can fail the test.
@@ -249,6 +253,17 @@ fn are_opposite(one: Tokens, other: Tokens) -> bool {
             || swaps.iter().any(|(from, to)| one.contains(from) && one.replacen(from, to, 1) == other)
     };
     negates(&one, &other) || negates(&other, &one)
+}
+
+/// Go's `err != nil`, and Rust's `Err(error) =>`.
+fn is_error_check(operands: &[Tokens], operator: &str) -> bool {
+    match (operands, operator) {
+        ([error, nil], "!=") => {
+            spell(nil) == "nil" && error.last().is_some_and(|name| name.text.to_lowercase().starts_with("err"))
+        }
+        ([[first, ..]], "") => first.text == "Err",
+        _ => false,
+    }
 }
 
 fn is_boolean(text: Option<&str>) -> bool {

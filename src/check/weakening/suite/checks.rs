@@ -50,11 +50,14 @@ pub fn losses<'t>(old: &'t Test, new: &Test) -> Vec<Loss<'t>> {
             part: None,
         });
     }
-    let (lost, gained) = (surplus_rows(old, Some(new)), surplus_rows(new, Some(old)));
+    let (mut lost, gained) = (surplus_rows(old, Some(new)), surplus_rows(new, Some(old)));
+    // The cases may be built in a way that is not read as a table, such as by a function or a fixture.
+    let is_mentioned = |row: &Row| row.values.is_subset(&new.vocabulary) && row.words.is_subset(&new.vocabulary);
+    lost.retain(|row| !(new.rows.is_empty() && is_mentioned(row) || new.has_foreign_table && !old.has_foreign_table));
     if lost.len() > gained.len() {
         // Report the rows least like any new one: the others were probably edited.
         let likeness = |row: &Row| gained.iter().map(|other| row.values.intersection(&other.values).count()).max();
-        let mut lost = lost;
+
         lost.sort_by_cached_key(|row| likeness(row));
         losses.extend(lost[..lost.len() - gained.len()].iter().map(|row| Loss {
             rule: Rule::CaseRemoved,
@@ -113,8 +116,13 @@ fn assertion_losses<'t>(old: &'t Test, new: &Test) -> Vec<Loss<'t>> {
     }
 
     lost.retain(|assertion| {
-        assertion.strength != Strength::Incidental || new.discards > old.discards && assertion.text.starts_with("if")
+        assertion.strength != Strength::Incidental || new.discards > old.discards && assertion.text.starts_with("if ")
     });
+    let is_now_ambient = |assertion: &Assertion| {
+        let is_like = |other: &Assertion| other.values == assertion.values && assertion.words.is_subset(&other.words);
+        new.ambient.iter().any(is_like) && !old.ambient.iter().any(is_like)
+    };
+    lost.retain(|assertion| !is_now_ambient(assertion));
     // The same check in other words: a renamed variable, another matcher, a new helper.
     lost.retain(|assertion| {
         let is_loosening =
@@ -157,9 +165,11 @@ fn assertion_losses<'t>(old: &'t Test, new: &Test) -> Vec<Loss<'t>> {
         return losses;
     }
     let is_emptied = !new.assertions.iter().any(Assertion::counts) && new.is_empty;
-    lost.sort_by_cached_key(|assertion| {
-        gained.iter().map(|other| other.words.intersection(&assertion.words).count()).max()
-    });
+    // Report those least like any new one: the others were probably edited.
+    let likeness = |one: &Assertion, other: &Assertion| {
+        one.words.intersection(&other.words).count() + one.values.intersection(&other.values).count()
+    };
+    lost.sort_by_cached_key(|assertion| gained.iter().map(|other| likeness(assertion, other)).max());
     let missing = lost.len().saturating_sub(replacements).max(usize::from(trivial.peek().is_some()));
     for assertion in lost.into_iter().take(missing) {
         let part = Some(Part::Assertion(assertion));
@@ -190,8 +200,14 @@ fn loosens(old: &Assertion, new: &Assertion) -> bool {
             new.operands.iter().any(|(other, fewer)| key == other || !fewer.is_empty() && fewer.is_subset(words))
         })
     };
-    let both_expect_an_error = || [old, new].iter().all(|assertion| assertion.text.to_lowercase().contains("raises"));
-    old.strength == Strength::Exact && new.strength == Strength::Loose && (shares_subject() || both_expect_an_error())
+    let both_expect_an_error = || old.expects_error() && new.expects_error() && !old.text.contains("Throw");
+    let was_about_type = old.words.contains(&super::id("type"))
+        || old.text.contains("typeof")
+        || old.words.contains(&super::id("constructor"));
+    old.strength == Strength::Exact
+        && new.strength == Strength::Loose
+        && !was_about_type
+        && (shares_subject() || both_expect_an_error())
 }
 
 /// Whether `new`, in `test`, takes in the `old` assertion: as one turn of a loop, inside a helper,
@@ -207,17 +223,19 @@ fn absorbs(new: &Assertion, old: &Assertion, test: &Test) -> bool {
         && new.operands.iter().any(|(_, given)| old.operands.iter().any(|(_, part)| !given.is_disjoint(part)));
     match new.strength {
         Strength::Incidental => false,
-        _ if compares_whole || takes_its_subject => true,
+        // A whole value implies its length.
+        _ if compares_whole && (has_values || old.text.to_lowercase().contains("len")) || takes_its_subject => true,
         Strength::Opaque => has_values,
         _ if old.operands.is_empty() && old.values.is_empty() => true,
         _ if new.is_repeated || !test.rows.is_empty() || new.is_borrowed => {
             has_values && share(&old.words, is_known) > 0.6
         }
-        _ => {
-            old.values.is_subset(&new.values)
-                && (old.words.is_subset(&new.words)
-                    || !old.values.is_empty() && new.text.to_lowercase().contains("throw")
-                    || new.text.contains("aises"))
+        // Catching an error and looking at it becomes one assertion that it is raised.
+        _ if new.expects_error() && new.strength == Strength::Exact => {
+            let is_about_error =
+                ["exception", "err", "exit_code"].iter().any(|word| old.text.to_lowercase().contains(word));
+            !old.expects_error() && (is_about_error || old.values.is_subset(&new.values))
         }
+        _ => old.values.is_subset(&new.values) && old.words.is_subset(&new.words),
     }
 }

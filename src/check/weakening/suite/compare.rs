@@ -7,7 +7,7 @@ use super::checks::{self, Loss, Part};
 use super::subject::Removed;
 use super::{Effect, Ids, Revision, Row, Test, share};
 use crate::check::weakening::finding::{Rule, Weakening, excerpt};
-use crate::check::weakening::paths;
+use crate::check::weakening::paths::{self, Language};
 
 #[derive(Clone, Copy)]
 struct Located<'r> {
@@ -68,6 +68,7 @@ pub fn compare<'r>(files: &'r [Revision<'r>], removed: &dyn Fn() -> &'r Removed)
     for &(old, new) in &pairs {
         let losses = checks::losses(old.test, new.test);
         found.extend(losses.iter().filter(|loss| !is_excused(old, loss)).map(|loss| weakening(new, "test", loss)));
+        found.extend(became_a_copy(old, new).filter(|_| losses.is_empty()));
     }
     for at in old.into_iter().filter(|at| at.test.count(Effect::Skip) == 0 && !at.test.is_empty) {
         let checks = checks::surplus(at.test, None);
@@ -145,19 +146,27 @@ fn pair_by_likeness<'r>(
     pairs: &mut Vec<(Located<'r>, Located<'r>)>,
 ) {
     const ALIKE: f64 = 0.55;
-    let overlap = |one: &Ids, other: &Ids| {
-        f64::midpoint(share(one, |id| other.contains(id)), share(other, |id| one.contains(id)))
+    let overlap = |one: &Ids, other: &Ids| match one.len() + other.len() {
+        0 => 1.0,
+        total => 2.0 * one.intersection(other).count() as f64 / total as f64,
+    };
+    let is_alone_in_group = |at: Located| {
+        let others = at.file.before.tests.iter().filter(|test| test.group == at.test.group);
+        !at.test.group.is_empty() && Language::of(at.file.path).is_some_and(Language::is_script) && others.count() == 1
     };
     let title = |test: &Test| -> Ids { title_words(&test.name).iter().map(|word| super::id(word)).collect() };
     let titles: Vec<_> = new.iter().map(|at| title(at.test)).collect();
     let mut candidates = Vec::new();
     for (from, &one) in old.iter().enumerate() {
-        let old_title = title(one.test);
+        let (old_title, is_alone) = (title(one.test), is_alone_in_group(one));
         for (to, &other) in new.iter().enumerate().filter(|&(_, &other)| can_move(one, other)) {
             let (words, values) =
                 (overlap(&one.test.words, &other.test.words), overlap(&one.test.values, &other.test.values));
-            let likeness = 0.35 * words + 0.35 * values + 0.3 * overlap(&old_title, &titles[to]);
-            if likeness >= ALIKE || one.test.name == other.test.name {
+            let titles = overlap(&old_title, &titles[to]);
+            let likeness = 0.35 * words + 0.35 * values + 0.3 * titles;
+            // A rewrite keeps what the test is called, by its own title or its group's, and what it exercises.
+            let is_rewritten = words >= 0.4 && (titles >= 0.55 || is_alone && one.test.group == other.test.group);
+            if likeness >= ALIKE || is_rewritten || one.test.name == other.test.name {
                 candidates.push((likeness, from, to));
             }
         }
@@ -181,7 +190,12 @@ fn title_words(name: &str) -> Vec<String> {
         .flat_map(|letter| letter.is_uppercase().then_some(' ').into_iter().chain(letter.to_lowercase()))
         .collect();
     let words = spaced.split(|letter: char| !letter.is_alphanumeric());
-    words.filter(|word| !matches!(*word, "" | "test" | "should" | "a" | "the")).map(str::to_owned).collect()
+    words
+        .filter(|word| {
+            !matches!(*word, "" | "test" | "should" | "a" | "an" | "the" | "is" | "for" | "with" | "when" | "to" | "of")
+        })
+        .map(str::to_owned)
+        .collect()
 }
 
 impl<'r> Growth<'r> {
@@ -222,6 +236,11 @@ impl<'r> Growth<'r> {
             Part::Assertion(check) => {
                 let is_same = |other: &&Assertion| {
                     other.key == check.key
+                        || !check.values.is_empty()
+                            && check.values.is_subset(&other.values)
+                            && check.words.is_subset(&other.words)
+                            && other.strength == Strength::Exact
+                            && check.values.len() > 1
                         || other.values == check.values
                             && other.words == check.words
                             && other.strength == check.strength
@@ -254,8 +273,26 @@ fn is_gone(removed: &Removed, at: Located, words: &Ids) -> bool {
         || dropped.is_some_and(|dropped| removed.includes(at.file.path, &at.file.before, &dropped))
 }
 
+/// A test that now only repeats its neighbour, with the values of its own gone from the file.
+fn became_a_copy(old: Located, new: Located) -> Option<Weakening> {
+    let tests = &new.file.after.tests;
+    let is_original =
+        |other: &&Test| other.name != new.test.name && other.group == new.test.group && is_duplicate(new.test, other);
+    let has_lost_values =
+        || !old.test.values.iter().all(|value| tests.iter().any(|test| test.vocabulary.contains(value)));
+    let original =
+        tests.iter().filter(|_| old.test.body != new.test.body && new.test.rows.is_empty()).find(is_original)?;
+    let was_distinct = old.file.before.tests.iter().filter(|test| test.body == old.test.body).count() == 1;
+    let message = format!("test `{}` now only repeats `{}`", excerpt(&new.test.name), excerpt(&original.name));
+    (was_distinct && has_lost_values())
+        .then(|| Weakening::new(Rule::TestEmptied, new.file.path, Some(new.test.line), message))
+}
+
 fn is_duplicate(old: &Test, other: &Test) -> bool {
-    old.body == other.body && other.count(Effect::Skip) == 0 && old.vocabulary.is_subset(&other.vocabulary)
+    old.body == other.body
+        && other.count(Effect::Skip) == 0
+        && checks::surplus_rows(old, Some(other)).is_empty()
+        && old.parameters == other.parameters
 }
 
 /// `mod tests;` may go when the file that it names has changed too, since that file is then judged.

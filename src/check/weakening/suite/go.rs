@@ -67,7 +67,13 @@ fn call<'t>(source: &Source, node: Node<'t>) -> Role<'t> {
     let callee = source.field(node, "function");
     let (receiver, method) = callee.rsplit_once('.').unwrap_or(("", callee));
     let is_tester = |name: &str| {
-        matches!(name, "t" | "tb" | "b" | "f" | "tt" | "st") || name.ends_with(".T()") || name.ends_with(".t")
+        let is_declared = || {
+            (is_failure(method) || method.starts_with("Skip")) && source.text.contains(&format!("({name} *testing."))
+        };
+        matches!(name, "t" | "tb" | "b" | "f" | "tt" | "st")
+            || name.ends_with(".T()")
+            || name.ends_with(".t")
+            || is_declared()
     };
     let arguments = arguments(node);
     let takes_tester = arguments.first().is_some_and(|&first| is_tester(source.text_of(first)));

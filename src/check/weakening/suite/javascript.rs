@@ -4,6 +4,7 @@
 use tree_sitter::Node;
 
 use super::assertion::{Assertion, Reach, Strength, is_false};
+use super::resolve::{SET_UP, TEAR_DOWN};
 use super::role::{self, Declared, Role, Table};
 use super::{Effect, Mark};
 use crate::check::weakening::paths;
@@ -31,12 +32,31 @@ pub fn role<'t>(source: &Source, node: Node<'t>, in_test: bool) -> Role<'t> {
         "return_statement" | "continue_statement" => Role::Exit,
         "throw_statement" => Role::Failure,
         "switch_case" | "switch_default" | "catch_clause" => Role::Arm,
-        "try_statement" => match (node.child_by_field_name("body"), node.child_by_field_name("handler")) {
-            (Some(body), Some(handler)) if !role::handler_fails(source, handler) => Role::Shield(body),
+        "try_statement" if swallows(source, node) => node.child_by_field_name("body").map_or(Role::Plain, Role::Shield),
+        "binary_expression" if source.field(node, "operator") == "&&" => match children(node)[..] {
+            [left, then] => {
+                Role::Branch { header: left.byte_range(), condition: Some(left), then, otherwise: Vec::new() }
+            }
             _ => Role::Plain,
         },
         _ => Role::Plain,
     }
+}
+
+fn swallows(source: &Source, statement: Node) -> bool {
+    let finalizer = statement.child_by_field_name("finalizer").and_then(|clause| clause.child_by_field_name("body"));
+    statement.child_by_field_name("handler").is_some_and(|handler| !role::handler_fails(source, handler))
+        || finalizer.is_some_and(|block| children(block).iter().any(|step| step.kind() == "return_statement"))
+}
+
+fn is_statement(call: Node) -> bool {
+    call.parent().is_some_and(|parent| parent.kind() == "expression_statement")
+}
+
+/// Whether a timer is set by a function that has no `done` or `resolve` with which to wait for it.
+fn outlives_its_caller(source: &Source, timer: Node) -> bool {
+    let caller = std::iter::successors(timer.parent(), Node::parent).nth(2);
+    is_statement(timer) && caller.is_some_and(|caller| source.field(caller, "parameters") == "()")
 }
 
 fn import(module: &str) -> Role<'static> {
@@ -111,13 +131,21 @@ fn call<'t>(source: &Source, node: Node<'t>, in_test: bool) -> Role<'t> {
         ([matcher @ ("strictEqual" | "deepStrictEqual" | "deepEqual" | "assertEquals" | "assertStrictEquals")], _) => {
             asserts(matcher)
         }
+        ([matcher], _) if TAP_MATCHERS.contains(matcher) && is_statement(node) && source.text.contains("assert") => {
+            asserts(matcher)
+        }
+        (["setTimeout"], Some(_)) if outlives_its_caller(source, node) => {
+            node.child_by_field_name("arguments").map_or(Role::Plain, Role::Shield)
+        }
         // Supertest and Cypress put their checks in a chain of actions.
         ([_, .., "expect" | "should"], Some(_)) => {
             let assertion =
                 Assertion::plain(Strength::Ordinary, "chained", &operands, source.text_of(node), line_of(node));
             Role::Asserts(vec![assertion], children(node))
         }
-        ([name] | ["test", name], Some(body)) if super::resolve::SET_UP.contains(name) && is_function(body) => {
+        ([name] | ["test", name], Some(body))
+            if (SET_UP.contains(name) || TEAR_DOWN.contains(name)) && is_function(body) =>
+        {
             Role::Function(Declared { name: (*name).to_owned(), ..Declared::from_fields(source, body) })
         }
         ([.., "forEach" | "map"], Some(body)) if is_function(body) => Role::Loop {
@@ -190,8 +218,7 @@ fn expectation<'t>(source: &Source, node: Node<'t>, chain: &Chain<'t, '_>) -> Op
     if matchers.is_empty() || is_uncalled {
         assertion.strength = Strength::Trivial;
     }
-    let is_unawaited = node.parent().is_some_and(|parent| parent.kind() == "expression_statement")
-        && !source.text_of(node).starts_with("await");
+    let is_unawaited = is_statement(node) && !source.text_of(node).starts_with("await");
     if is_unawaited && matches!(matchers.first(), Some(&("rejects" | "resolves"))) {
         assertion.reach = Reach::Swallowed;
     }
@@ -227,6 +254,8 @@ fn declaration<'t>(source: &Source, node: Node<'t>, chain: &Chain<'t, '_>, in_te
     declared.parameters =
         declared.parameters.or(function.and_then(|function| function.child_by_field_name("parameter")));
     // A body given by name or built by a call still says what the test is.
+    let by_name = arguments.get(1).filter(|body| function.is_none() && body.kind() == "identifier");
+    declared.delegate = by_name.map(|&body| source.text_of(body).to_owned());
     declared.body = declared.body.or(arguments.get(1).copied());
     declared.name =
         if has_title { unquote(source.text_of(title)) } else { source.text_of(title).lines().next()? }.to_owned();

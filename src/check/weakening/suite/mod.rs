@@ -27,7 +27,8 @@ type Id = u64;
 type Ids = BTreeSet<Id>;
 
 fn id(text: &str) -> Id {
-    xxh3_64(text.as_bytes())
+    let is_grouped_number = text.starts_with(|first: char| first.is_ascii_digit()) && text.contains('_');
+    if is_grouped_number { xxh3_64(text.replace('_', "").as_bytes()) } else { xxh3_64(text.as_bytes()) }
 }
 
 fn ids<'a>(tokens: impl IntoIterator<Item = &'a Token<'a>>, kind: Kind) -> Ids {
@@ -103,13 +104,19 @@ struct Test {
     is_empty: bool,
     marks: Vec<Mark>,
     assertions: Vec<Assertion>,
+    /// What is asserted around every test of its group, as in `afterEach`.
+    ambient: Vec<Assertion>,
     rows: Vec<Row>,
+    /// Whether it takes cases from another file.
+    has_foreign_table: bool,
     /// The names that it uses but does not bind itself.
     words: Ids,
     /// The values written in the test itself, failure messages aside.
     values: Ids,
     /// The words and values above, and those of the helpers, fixtures and constants that it uses.
     vocabulary: Ids,
+    /// The names that it binds, among them the fixtures that it asks for.
+    parameters: Ids,
     /// How many results it throws away with `_`.
     discards: usize,
 }

@@ -66,7 +66,7 @@ fn definition<'t>(source: &Source, node: Node<'t>, decorated: Option<Node<'t>>, 
         let Some(&expression) = children(decorator).first() else { continue };
         let name = last_name(source, expression);
         is_fixture |= name == "fixture";
-        declared.marks.extend(marks(source, expression));
+        declared.marks.extend(marks(source, aliased(source, expression).unwrap_or(expression)));
         let table = match name {
             "parametrize" => arguments(expression).get(1).copied(),
             "expand" | "parameterized" => arguments(expression).first().copied(),
@@ -96,6 +96,15 @@ fn definition<'t>(source: &Source, node: Node<'t>, decorated: Option<Node<'t>>, 
 fn last_name<'a>(source: &Source<'a>, node: Node) -> &'a str {
     let name = source.text_of(node.child_by_field_name("function").unwrap_or(node));
     name.rsplit('.').next().unwrap_or(name)
+}
+
+/// What the module binds a decorator's name to, as in `slow = pytest.mark.skipif(…)`.
+fn aliased<'s>(source: &'s Source, decorator: Node) -> Option<Node<'s>> {
+    let name = Some(source.text_of(decorator)).filter(|_| decorator.kind() == "identifier")?;
+    let mut statements = children(source.tree.root_node()).into_iter().filter_map(|statement| statement.named_child(0));
+    statements
+        .find(|node| node.kind() == "assignment" && source.field(*node, "left") == name)?
+        .child_by_field_name("right")
 }
 
 /// The marks in a decorator or in `pytestmark`.

@@ -2,6 +2,7 @@
 //! a check into a helper changes nothing.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 use super::assertion::{Assertion, Strength};
 use super::role::Table;
@@ -11,6 +12,7 @@ use crate::check::weakening::source::{Kind, Source, Token};
 
 /// Functions that run around every test of their group.
 pub const SET_UP: &[&str] = &["beforeEach", "beforeAll", "before", "setUp", "setUpClass", "setup_method", "TestMain"];
+pub const TEAR_DOWN: &[&str] = &["afterEach", "tearDown", "teardown_method"];
 
 /// Bounds the work on helpers that call each other many times over.
 const MAX_HELPER_DEPTH: usize = 4;
@@ -24,8 +26,7 @@ struct Resolver<'s, 'a> {
 pub fn suite(source: &Source, outline: &Outline) -> Suite {
     let mut resolver = Resolver { source, definitions: HashMap::new() };
     for item in &outline.definitions {
-        let tokens = resolver.tokens(item);
-        let vocabulary = tokens.iter().filter(|token| token.kind != Kind::Sign).map(|token| id(token.text)).collect();
+        let vocabulary = resolver.vocabulary(item);
         resolver.definitions.entry(id(&item.name)).or_default().push((item, vocabulary));
     }
     let helpers = outline.definitions.iter().filter(|item| !item.lines.is_empty()).map(|item| resolver.test(item));
@@ -37,9 +38,18 @@ pub fn suite(source: &Source, outline: &Outline) -> Suite {
 }
 
 impl<'s, 'a> Resolver<'s, 'a> {
-    fn tokens(&self, item: &Item) -> Vec<Token<'a>> {
+    fn vocabulary(&self, item: &Item) -> Ids {
+        self.tokens(item, &item.extent)
+            .iter()
+            .filter(|token| token.kind != Kind::Sign)
+            .map(|token| id(token.text))
+            .collect()
+    }
+
+    /// The tokens in a part of `item`, less its failure messages.
+    fn tokens(&self, item: &Item, part: &Range<usize>) -> Vec<Token<'a>> {
         let mut messages = item.messages.iter().peekable();
-        let tokens = self.source.tokens_in(&item.body).iter().filter(|token| {
+        let tokens = self.source.tokens_in(part).iter().filter(|token| {
             while messages.next_if(|message| message.end <= token.start).is_some() {}
             !messages.peek().is_some_and(|message| message.contains(&token.start))
         });
@@ -54,7 +64,7 @@ impl<'s, 'a> Resolver<'s, 'a> {
     }
 
     fn test(&self, item: &Item) -> Test {
-        let tokens = self.tokens(item);
+        let tokens = self.tokens(item, &item.body);
         let (words, values) = (ids(&tokens, Kind::Word), ids(&tokens, Kind::Value));
         let mut test = Test {
             name: item.name.clone(),
@@ -64,12 +74,19 @@ impl<'s, 'a> Resolver<'s, 'a> {
             is_empty: words.is_empty() && item.assertions.is_empty(),
             marks: item.marks.clone(),
             words: &words - &item.locals,
-            vocabulary: &(&words | &values) | &item.locals,
+            parameters: item.locals.clone(),
+            vocabulary: self.vocabulary(item),
+            has_foreign_table: item.tables.iter().any(|table| self.is_foreign(table, item)),
             values,
             discards: tokens.iter().filter(|token| token.text == "_").count(),
             ..Test::default()
         };
         self.fold(item, None, &mut test, 0, &mut 0);
+        let hooks = SET_UP.iter().chain(TEAR_DOWN).filter_map(|name| self.definitions.get(&id(name))).flatten();
+        for (hook, _) in hooks.filter(|(hook, _)| item.group.starts_with(&hook.group)) {
+            test.ambient
+                .extend(hook.assertions.iter().filter(|step| !matches!(step.strength, Strength::Call { .. })).cloned());
+        }
         for assertion in &mut test.assertions {
             assertion.words.retain(|word| !item.locals.contains(word));
         }
@@ -120,6 +137,10 @@ impl<'s, 'a> Resolver<'s, 'a> {
                 _ => {}
             }
         }
+    }
+
+    fn is_foreign(&self, table: &Table, user: &Item) -> bool {
+        matches!(table, Table::Named(name) if !user.locals.contains(&id(name)) && !self.definitions.contains_key(&id(name)))
     }
 
     fn rows<'t>(&'t self, table: &'t Table, user: &'t Item) -> &'t [Row] {

@@ -7,7 +7,7 @@ use tree_sitter::Node;
 
 use super::assertion::Assertion;
 use super::{Mark, Row};
-use crate::check::weakening::source::{Source, children};
+use crate::check::weakening::source::{Kind, Source, children};
 
 pub enum Role<'t> {
     Plain,
@@ -62,6 +62,8 @@ pub struct Declared<'t> {
     pub body: Option<Node<'t>>,
     pub marks: Vec<Mark>,
     pub tables: Vec<Table>,
+    /// The macro or function that makes up the test.
+    pub delegate: Option<String>,
     /// A group whose tests no runner would find.
     pub is_hidden: bool,
 }
@@ -85,6 +87,10 @@ pub enum Table {
 }
 
 impl Table {
+    fn part(source: &Source, node: Node) -> Self {
+        Self::Rows(vec![Row::new(&[], source.text_of(node))])
+    }
+
     /// The cases that an expression lists or names, seen through wrappers such as `x.items()`,
     /// `enumerate(x)`, `&x` and `x as const`.
     pub fn of(source: &Source, mut node: Node) -> Option<Self> {
@@ -106,14 +112,26 @@ impl Table {
                     let rows = source.text_of(node).lines().filter(|line| line.contains("${"));
                     return Some(Self::Rows(rows.map(|line| super::lines::row(line)).collect()));
                 }
+                // A slice runs an unknown part of the cases, which counts as none of them.
+                "subscript" | "index_expression" | "slice_expression" => return Some(Self::part(source, node)),
                 "token_tree" => return Some(Self::Rows(super::rust::rows(source, node))),
                 "composite_literal" | "macro_invocation" | "reference_expression" | "keyword_argument" => {
                     *parts.last()?
                 }
                 "call" | "call_expression" => {
                     let function = node.child_by_field_name("function")?;
+                    if ["slice", "filter", "take", "skip"]
+                        .iter()
+                        .any(|method| source.text_of(function).ends_with(&format!(".{method}")))
+                    {
+                        return Some(Self::part(source, node));
+                    }
                     let wraps = matches!(source.text_of(function), "enumerate" | "sorted" | "list" | "Object.entries");
-                    if wraps { *children(*parts.last()?).first()? } else { *children(function).first()? }
+                    if wraps {
+                        *children(*parts.last()?).first()?
+                    } else {
+                        children(function).first().copied().unwrap_or(function)
+                    }
                 }
                 "as_expression" | "satisfies_expression" | "parenthesized_expression" | "expression_list" => {
                     *parts.first()?
@@ -161,11 +179,14 @@ pub fn call(callee: &str) -> Role<'static> {
 /// Whether a handler passes the failure on, or makes a check of its own.
 pub fn handler_fails(source: &Source, handler: Node) -> bool {
     let tokens = source.tokens_of(handler);
-    tokens.windows(2).any(|pair| {
+    tokens.windows(2).enumerate().any(|(index, pair)| {
         let word = pair[0].text;
         let is_called = pair[1].is("(") || pair[1].is(".");
-        matches!(word, "throw" | "raise" | "assert")
-            || is_called && (word.starts_with("assert") || word.starts_with("expect"))
-            || is_called && matches!(word, "fail" | "reject" | "done" | "push" | "append")
+        let subject = tokens[index + 1..].iter().find(|token| token.kind != Kind::Sign && token.text != "ok");
+        let is_check = word == "assert" || is_called && (word.starts_with("assert") || word.starts_with("expect"));
+        matches!(word, "throw" | "raise")
+            || is_check && !subject.is_some_and(|subject| matches!(subject.text, "true" | "True"))
+            || is_called && matches!(word, "fail" | "reject" | "push" | "append")
+            || word == "done" && !tokens.get(index + 2).is_some_and(|next| next.is(")"))
     }) || tokens.last().is_some_and(|last| last.is("raise"))
 }

@@ -119,7 +119,12 @@ pub fn mark(attribute: &str) -> Option<Mark> {
 fn declared_by_macro<'t>(source: &Source, node: Node<'t>, tree: Node<'t>) -> Role<'t> {
     match inside(source.tokens_of(tree)) {
         [name, next, ..] if name.kind == Kind::Word && (next.is(",") || next.is(":")) => {
-            let declared = Declared { name: name.text.to_owned(), body: Some(tree), ..Declared::default() };
+            let declared = Declared {
+                name: name.text.to_owned(),
+                body: Some(tree),
+                delegate: Some(source.field(node, "macro").to_owned()),
+                ..Declared::default()
+            };
             let item = node.parent().filter(|parent| parent.kind() == "expression_statement").unwrap_or(node);
             Role::Test(with_attributes(source, item, declared).0)
         }
@@ -187,7 +192,14 @@ fn call<'t>(source: &Source, node: Node<'t>) -> Role<'t> {
 fn is_discarded(source: &Source, call: Node) -> bool {
     call.parent().is_some_and(|parent| match parent.kind() {
         "expression_statement" => true,
-        "let_declaration" => source.field(parent, "pattern").starts_with('_'),
+        "let_declaration" => {
+            let rest = parent.parent().map_or(0..0, |block| parent.end_byte()..block.end_byte());
+            let (name, rest) = (source.field(parent, "pattern"), source.tokens_in(&rest));
+            let fails = |token: &Token| {
+                ["assert", "panic", "unwrap", "expect", "resume_unwind"].iter().any(|word| token.text.starts_with(word))
+            };
+            !(rest.iter().any(|token| token.text == name) && rest.iter().any(fails))
+        }
         "field_expression" => source.field(parent, "field") == "ok",
         _ => false,
     })

@@ -16,12 +16,14 @@ pub struct Removed {
 impl Removed {
     pub fn by<'c>(changes: impl Iterator<Item = &'c FileChange>) -> Self {
         let (mut removed, mut kept, mut deleted) = (Self::default(), Ids::new(), Vec::new());
+        let mut arrived = Ids::new();
         for change in changes.filter(|change| !paths::is_test_code(&change.path)) {
             let before = Declarations::of(&change.path, change.before.as_deref());
             let after = Declarations::of(&change.path, change.after.as_deref());
             removed.names.extend(&before.symbols);
             removed.names.extend(before.details.difference(&after.mentioned));
             kept.extend(after.symbols.iter().chain(after.details.difference(&before.details)));
+            arrived.extend(after.symbols.difference(&before.symbols));
             let is_source = Language::of(&change.path).is_some()
                 || [".vue", ".svelte", ".astro", ".sh"].iter().any(|end| change.path.ends_with(end));
             match &change.after {
@@ -33,7 +35,7 @@ impl Removed {
         removed.names.retain(|name| !kept.contains(name));
         for (module, symbols, text) in deleted {
             let has_moved = text.is_some_and(|text| kept.contains(&id(text)))
-                || !symbols.is_empty() && super::share(&symbols, |name| kept.contains(name)) > 0.5;
+                || !symbols.is_empty() && super::share(&symbols, |name| arrived.contains(name)) > 0.5;
             if !has_moved {
                 removed.modules.insert(id(module));
             }
@@ -110,9 +112,13 @@ impl Declarations {
     }
 }
 
-/// A command-line flag or a route, by which a test reaches code that it never names.
+/// A command-line flag, a route or an error message, by which a test reaches code that it never names.
 fn is_public_name(text: &str) -> bool {
-    text.len() > 3 && (text.starts_with("--") || text.starts_with('/')) && !text.contains(' ')
+    if text.contains(' ') {
+        text.len() > 24
+    } else {
+        text.len() > 3 && (text.starts_with("--") || text.starts_with('/'))
+    }
 }
 
 const SYMBOLS: &[&str] = &[

@@ -21,6 +21,8 @@ pub struct Item {
     pub group: String,
     pub lines: Range<usize>,
     pub body: Range<usize>,
+    /// The body with its decorators, title and parameters.
+    pub extent: Range<usize>,
     pub marks: Vec<Mark>,
     pub assertions: Vec<Assertion>,
     /// The tables that drive it.
@@ -163,6 +165,7 @@ impl<'s> Walker<'s, '_> {
             group: self.item.group.clone(),
             lines: line_of(node)..node.end_position().row + 2,
             body: declared.body.map_or(0..0, |body| body.byte_range()),
+            extent: node.byte_range(),
             marks: declared.marks,
             tables: declared.tables,
             locals: declared.parameters.map_or_else(Ids::new, |parameters| self.words(parameters)),
@@ -170,6 +173,11 @@ impl<'s> Walker<'s, '_> {
         };
         if place.reach.max(self.flow) == Reach::Never {
             item.marks.push(Mark::new(Effect::Skip, "code that never runs"));
+        }
+        if let Some(name) = declared.delegate {
+            let given = [self.source.tokens_in(&item.body)];
+            let call = Strength::Call { name, is_check: false };
+            item.assertions.push(Assertion::plain(call, "", &given, self.source.text_of(node), line_of(node)));
         }
         let outer = std::mem::replace(&mut self.item, item);
         let inside = Place {
@@ -213,7 +221,7 @@ impl<'s> Walker<'s, '_> {
             .and_then(|function| function.parent())
             .is_some_and(|holder| holder.kind() != "decorated_definition" && holder.byte_range() == self.item.body);
         let reach = if is_free_standing && mentions.take(2).count() < 2 { Reach::Never } else { place.reach };
-        self.scoped(|walker| walker.walk(body, Place { guard: None, reach, ..place }));
+        self.scoped(|walker| walker.walk(body, Place { guard: None, reach, is_repeated: true, ..place }));
     }
 
     fn group(&mut self, group: Declared<'s>, place: Place<'s>) {
@@ -249,9 +257,19 @@ impl<'s> Walker<'s, '_> {
         } else if let Some(value) = value {
             let lists = list.map(|list| (name.clone(), list)).into_iter().collect();
             let lines = line_of(node)..line_of(node);
-            self.outline.definitions.push(Item { name, lines, body: value.byte_range(), lists, ..Item::default() });
+            self.outline.definitions.push(Item {
+                name,
+                lines,
+                body: value.byte_range(),
+                extent: value.byte_range(),
+                lists,
+                ..Item::default()
+            });
         }
-        self.walk_children(node, place);
+        // A closure with a name may be called many times.
+        let is_closure = |node: Node| matches!(node.kind(), "func_literal" | "closure_expression" | "lambda");
+        let is_helper = value.is_some_and(|value| is_closure(value) || value.named_child(0).is_some_and(is_closure));
+        self.walk_children(node, Place { is_repeated: place.is_repeated || is_helper, ..place });
     }
 
     fn record(&mut self, mut assertion: Assertion, place: Place) {
@@ -366,8 +384,11 @@ impl<'s> Walker<'s, '_> {
         self.item.locals.extend(words);
         over.into_iter().for_each(|over| self.walk(over, place));
         let (tests, assertions) = (self.outline.tests.len(), self.item.assertions.len());
-        self.scoped(|walker| walker.walk(body, Place { is_repeated: true, guard: None, ..place }));
-        let Some(table) = over.and_then(|over| Table::of(self.source, over)) else { return };
+        let table = over.and_then(|over| Table::of(self.source, over));
+        let reach =
+            if matches!(&table, Some(Table::Rows(rows)) if rows.is_empty()) { Reach::Never } else { place.reach };
+        self.scoped(|walker| walker.walk(body, Place { is_repeated: true, guard: None, reach, ..place }));
+        let Some(table) = table else { return };
         for test in self.outline.tests.iter_mut().skip(tests) {
             test.tables.push(table.clone());
         }
