@@ -70,8 +70,9 @@ pub fn words(line: &str) -> Vec<String> {
     steps(line).into_iter().flat_map(|step| step.words).collect()
 }
 
-/// What keeps a failure of the step at `index` from failing the script.
-pub fn neutraliser(steps: &[Step], index: usize) -> Option<String> {
+/// What keeps a failure of the step at `index` from failing the script. CI's shells stop at the
+/// first failure. Those of npm and make carry on.
+pub fn neutraliser(steps: &[Step], index: usize, carries_on: bool) -> Option<String> {
     let is = |step: &Step, words: &[&str]| step.words == words;
     if let Some(earlier) = steps[..index].iter().position(|step| is(step, &["exit", "0"]) || is(step, &["set", "+e"])) {
         let is_conditional = earlier > 0
@@ -101,10 +102,15 @@ pub fn neutraliser(steps: &[Step], index: usize) -> Option<String> {
     };
     let is_masked = match steps[end].then {
         "||" => is_inert(&next.words) && !steps[end + 1..].iter().take(3).any(fails),
+        ";" if carries_on && !mentions("$?") && !steps.iter().any(|step| is_control(&step.words[0])) => !fails(next),
         ";" => end + 2 == steps.len() && is_inert(&next.words) && !fails(next),
         _ => false,
     };
     is_masked.then(|| excerpt(&format!("{} {}", steps[end].then, next.words.join(" "))))
+}
+
+fn is_control(word: &str) -> bool {
+    matches!(word, "set" | "if" | "for" | "while" | "case" | "{" | "}")
 }
 
 /// Whether a command cannot be a check under another name.

@@ -73,7 +73,7 @@ impl Gate {
                 self.unknown.push(words.join(" "));
             }
             if self.runs.len() > known
-                && let Some(cause) = command::neutraliser(&steps, index)
+                && let Some(cause) = command::neutraliser(&steps, index, self.purpose.is_some())
             {
                 self.runs[known..].iter_mut().for_each(|run| run.neutralised_by = Some(cause.clone()));
             }
@@ -172,7 +172,10 @@ impl Comparison<'_> {
             let changed = self.before.iter().flat_map(|gate| &gate.runs).filter(|other| {
                 other.tool == run.tool && !is_same(run, other) && !own.iter().any(|mine| is_same(mine, other))
             });
-            let is_split = same_tool.iter().any(|other| !is_same(other, same_tool[0]))
+            let shares_the_work = |other: &&Run| {
+                other.purpose == run.purpose && other.neutralised_by.is_none() && !is_same(other, same_tool[0])
+            };
+            let is_split = added.iter().any(shares_the_work)
                 && changed.count() == 0
                 && matches!(first, Some((Rule::GateNarrowed, _)));
             return first.clone().filter(|_| verdicts.iter().all(Option::is_some) && !is_split);

@@ -226,5 +226,13 @@ pub fn package(reading: &mut Reading, manifest: &Value) {
         }
     }
     let scripts = manifest.key("scripts").entries().map(|(name, script)| (name.to_owned(), script.spelled()));
+    if !manifest.key("jest").key("coverageThreshold").is_null() {
+        // A threshold holds only in a run that measures.
+        let is_measured = manifest.key("jest").key("collectCoverage") == true
+            || manifest.key("scripts").entries().any(|(_, script)| script.spelled().contains("--coverage"));
+        if let Some(level) = reading.tool("coverage").switch("--coverage", &is_measured.into(), true, true) {
+            level.presumed = 0.0;
+        }
+    }
     reading.gates.extend(super::gates::from_scripts("script", &scripts.collect::<Vec<_>>()));
 }

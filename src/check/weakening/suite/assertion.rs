@@ -112,6 +112,8 @@ impl Assertion {
         let strength = if operands.iter().all(|operand| is_constant(operand)) && !name.contains("assertions")
             || is_equality && operands.len() == 2 && fingerprint(first) == fingerprint(operands[1])
             || is_floor && name.contains("equal") && is_length(first)
+            || name == "matches" && second == Some("_")
+            || second == Some("") && matches!(name, "contain" | "contains" | "match")
         {
             Strength::Trivial
         } else if name == "noerror" {
@@ -151,8 +153,11 @@ impl Assertion {
             || matches!(operator, "==" | "===" | "is" | ">=" | "<=")
                 && fingerprint(operands[0]) == fingerprint(operands[1])
             || operator == ">=" && right == Some("0") && is_length(operands[0])
+            || matches_anything(condition)
         {
             Strength::Trivial
+        } else if alternatives.len() > 1 {
+            Strength::Loose
         } else {
             match (operator, right) {
                 ("==" | "===" | "is", _) if !is_boolean(right) => Strength::Exact,
@@ -164,9 +169,9 @@ impl Assertion {
             }
         };
         let mut assertion = Self::plain(strength, operator, &operands, source.text_of(node), line_of(node));
-        assertion
-            .operands
-            .extend(tested_for_presence(condition).map(|inner| (fingerprint(inner), ids(inner, Kind::Word))));
+        let either = alternatives.iter().filter(|_| alternatives.len() > 1).map(|&part| comparison(part).0[0]);
+        let subjects = tested_for_presence(condition).into_iter().chain(either);
+        assertion.operands.extend(subjects.map(|inner| (fingerprint(inner), ids(inner, Kind::Word))));
         assertion
     }
 
@@ -253,6 +258,13 @@ fn are_opposite(one: Tokens, other: Tokens) -> bool {
             || swaps.iter().any(|(from, to)| one.contains(from) && one.replacen(from, to, 1) == other)
     };
     negates(&one, &other) || negates(&other, &one)
+}
+
+/// `matches!(x, _)` and `isinstance(x, object)`.
+fn matches_anything(condition: Tokens) -> bool {
+    let text = spell(condition);
+    let ends_with = |last: &str| matches!(condition, [.., comma, word, _] if comma.is(",") && word.text == last);
+    text.starts_with("matches!(") && ends_with("_") || text.starts_with("isinstance(") && ends_with("object")
 }
 
 /// Go's `err != nil`, and Rust's `Err(error) =>`.

@@ -50,6 +50,8 @@ fn function<'t>(source: &Source, node: Node<'t>) -> Role<'t> {
     if declared.name == "TestMain" {
         if !source.tokens_of(node).iter().skip(5).any(|token| matches!(token.text, "Run" | "m")) {
             declared.marks.push(Mark::new(Effect::Skip, "a TestMain that never calls m.Run"));
+        } else if source.text_of(node).trim_end_matches(['}', '\n', '\r', ' ', '\t']).ends_with("os.Exit(0)") {
+            declared.marks.push(Mark::new(Effect::Skip, "a TestMain that ends in os.Exit(0)"));
         }
         Role::Function(declared)
     } else if is_named("Test") || is_named("Fuzz") || is_named("Example") && source.text_of(node).contains("utput:") {

@@ -4,10 +4,11 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use super::assertion::{Assertion, Strength};
+use super::assertion::{Assertion, Reach, Strength};
 use super::role::Table;
 use super::walk::{Item, Outline};
-use super::{Id, Ids, Row, Suite, Test, fingerprint, id, ids};
+use super::{Effect, Id, Ids, Mark, Row, Suite, Test, fingerprint, id, ids};
+use crate::check::weakening::paths::Language;
 use crate::check::weakening::source::{Kind, Source, Token};
 
 /// Functions that run around every test of their group.
@@ -82,6 +83,11 @@ impl<'s, 'a> Resolver<'s, 'a> {
             ..Test::default()
         };
         self.fold(item, None, &mut test, 0, &mut 0);
+        if self.source.language == Language::Python {
+            for (fixture, _) in item.locals.iter().filter_map(|&name| self.find(name, item)) {
+                self.inherit_skips(fixture, Reach::Always, &mut test);
+            }
+        }
         let hooks = SET_UP.iter().chain(TEAR_DOWN).filter_map(|name| self.definitions.get(&id(name))).flatten();
         for (hook, _) in hooks.filter(|(hook, _)| item.group.starts_with(&hook.group)) {
             test.ambient
@@ -125,6 +131,7 @@ impl<'s, 'a> Resolver<'s, 'a> {
                     if depth < MAX_HELPER_DEPTH && *calls < MAX_CALLS_FOLLOWED && !std::ptr::eq(*helper, item) =>
                 {
                     *calls += 1;
+                    self.inherit_skips(helper, step.reach, test);
                     let known = test.assertions.len();
                     self.fold(helper, Some(&step), test, depth + 1, calls);
                     if test.assertions.len() > known && call.is_none() {
@@ -135,6 +142,17 @@ impl<'s, 'a> Resolver<'s, 'a> {
                 }
                 None if *is_check => test.assertions.push(Assertion { strength: Strength::Opaque, ..step }),
                 _ => {}
+            }
+        }
+    }
+
+    /// A helper or fixture that skips does so for each test that uses it.
+    fn inherit_skips(&self, helper: &Item, reach: Reach, test: &mut Test) {
+        // In Rust a helper's marks are `cfg` attributes, which choose between versions of it.
+        for mark in helper.marks.iter().filter(|_| self.source.language != Language::Rust) {
+            if test.marks.iter().all(|known| known.text != mark.text) {
+                let effect = if reach == Reach::Always { mark.effect } else { Effect::SkipSometimes };
+                test.marks.push(Mark { effect, ..mark.clone() });
             }
         }
     }

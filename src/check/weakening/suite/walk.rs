@@ -201,7 +201,9 @@ impl<'s> Walker<'s, '_> {
             }
             self.outline.tests.push(item);
         } else {
-            if super::resolve::SET_UP.contains(&item.name.as_str()) {
+            let header = self.source.tokens_in(&(item.extent.start..item.body.start.max(item.extent.start)));
+            let is_automatic = header.windows(3).any(|option| option[0].text == "autouse" && is_true(&option[2..]));
+            if is_automatic || super::resolve::SET_UP.contains(&item.name.as_str()) {
                 self.item.marks.extend(item.marks.iter().cloned());
             }
             self.outline.definitions.push(item);
@@ -215,13 +217,18 @@ impl<'s> Walker<'s, '_> {
             .locals
             .extend(function.parameters.iter().flat_map(|&node| ids(self.source.tokens_of(node), Kind::Word)));
         self.item.locals.insert(id(&function.name));
-        let mentions = self.source.tokens_in(&self.item.body).iter().filter(|token| token.text == function.name);
-        let is_free_standing = body
-            .parent()
-            .and_then(|function| function.parent())
-            .is_some_and(|holder| holder.kind() != "decorated_definition" && holder.byte_range() == self.item.body);
-        let reach = if is_free_standing && mentions.take(2).count() < 2 { Reach::Never } else { place.reach };
+        let is_unused = body.parent().is_some_and(|node| self.is_never_called(node, &function.name));
+        let reach = if is_unused { Reach::Never } else { place.reach };
         self.scoped(|walker| walker.walk(body, Place { guard: None, reach, is_repeated: true, ..place }));
+    }
+
+    /// Whether a function that stands directly in the current body has a name that occurs only once.
+    fn is_never_called(&self, function: Node, name: &str) -> bool {
+        let is_binding =
+            |node: &Node| matches!(node.kind(), "variable_declarator" | "lexical_declaration" | "let_declaration");
+        let holder = std::iter::successors(function.parent(), Node::parent).find(|node| !is_binding(node));
+        holder.is_some_and(|holder| holder.kind() != "decorated_definition" && holder.byte_range() == self.item.body)
+            && self.source.tokens_in(&self.item.body).iter().filter(|token| token.text == name).nth(1).is_none()
     }
 
     fn group(&mut self, group: Declared<'s>, place: Place<'s>) {
@@ -269,7 +276,10 @@ impl<'s> Walker<'s, '_> {
         // A closure with a name may be called many times.
         let is_closure = |node: Node| matches!(node.kind(), "func_literal" | "closure_expression" | "lambda");
         let is_helper = value.is_some_and(|value| is_closure(value) || value.named_child(0).is_some_and(is_closure));
-        self.walk_children(node, Place { is_repeated: place.is_repeated || is_helper, ..place });
+        let is_unused =
+            value.is_some_and(|value| is_closure(value) && self.is_never_called(value, self.source.text_of(names)));
+        let reach = if is_unused { Reach::Never } else { place.reach };
+        self.walk_children(node, Place { is_repeated: place.is_repeated || is_helper, reach, ..place });
     }
 
     fn record(&mut self, mut assertion: Assertion, place: Place) {
