@@ -9,7 +9,7 @@ use std::os::unix::fs::symlink;
 use serde_json::json;
 
 use crate::common::{Done, Sandbox, text, tools};
-use crate::measure::{Bar, Case, Figure, hookd, medians};
+use crate::measure::{Bar, Case, Figure, hookd, medians, peak_megabytes};
 
 pub const CASES: &[Case] = &[("lint beside npx", beside_npx), ("lint beside eslint_d", beside_eslint_d)];
 
@@ -29,7 +29,11 @@ fn beside_npx() -> Vec<Figure> {
     sandbox.file("node_modules/.bin/.keep", "");
     symlink("../eslint/bin/eslint.js", sandbox.root.join("node_modules/.bin/eslint")).unwrap();
     let npx = |name: &str| sandbox.run("npx", &["--offline", "--no-install", "eslint", name], "");
-    vec![compare(&sandbox, "npx eslint", 12, false, 15.0, npx)]
+    let speed = compare(&sandbox, "npx eslint", 12, false, 15.0, npx);
+    let call =
+        json!({"tool_name": "Write", "tool_input": {"file_path": sandbox.root.join("src/m3.ts"), "content": ""}});
+    let peak = peak_megabytes(sandbox.command(hookd()).arg("run"), sandbox.payload("PostToolUse", &call).as_bytes());
+    vec![speed, Figure::new("peak memory of hookd beside a warm worker", peak, " MB", Bar::AtMost(20.0))]
 }
 
 fn beside_eslint_d() -> Vec<Figure> {

@@ -59,7 +59,7 @@ fn with_shellcheck(sandbox: &Sandbox) -> &Sandbox {
     sandbox.link("shellcheck", &tools::set("python").join("bin/shellcheck"))
 }
 
-fn with_eslint_from(sandbox: &Sandbox, set: &str) {
+pub fn with_eslint_from(sandbox: &Sandbox, set: &str) {
     sandbox.file("package.json", r#"{"devDependencies": {"eslint": "*"}}"#);
     symlink(tools::set(set).join("node_modules"), sandbox.root.join("node_modules")).unwrap();
 }

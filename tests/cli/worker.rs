@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 
 use crate::common::{Sandbox, text, tools};
-use crate::lint::{BAD_JS, GOOD_JS, typed};
+use crate::lint::{BAD_JS, GOOD_JS, typed, with_eslint_from};
 
 const SCRIPTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/src/check");
 
@@ -73,6 +73,48 @@ fn one_worker_lasts_from_the_sessions_start_through_edits_and_new_files() {
         sandbox.write("src/deep/er.ts", &caller.replace("./", "../")).is_silent();
         assert_eq!(only_worker(&sandbox), worker, "{option}");
     }
+}
+
+#[test]
+fn the_import_plugins_see_each_edit_without_a_restart() {
+    for plugin in ["eslint-plugin-import", "eslint-plugin-import-x"] {
+        let sandbox = Sandbox::new();
+        let config = format!(
+            r#"import plugin from "{plugin}";
+            export default [{{ plugins: {{ i: plugin }}, rules: {{ "i/named": 2, "i/no-cycle": 2 }} }}];"#
+        );
+        with_eslint_from(sandbox.file("eslint.config.mjs", config), "eslint-imports");
+        let user = "import { a } from \"./a.js\";\nexport const b = a;\n";
+        sandbox.file("a.js", GOOD_JS).file("script.js", "1;\n").ready().write("b.js", user).is_silent();
+        let worker = only_worker(&sandbox);
+        sandbox.write("a.js", "export const renamed = 1;\n").is_silent();
+        sandbox.write("b.js", user).rejects(&["i/named"]);
+        sandbox.file("a.js", "import { b } from \"./b.js\";\nexport const a = () => b;\n");
+        assert!(!sandbox.write("b.js", user).rejects(&["i/no-cycle"]).to_agent().contains("i/named"));
+        sandbox.file("a.js", GOOD_JS).write("b.js", user).is_silent();
+        assert_eq!(only_worker(&sandbox), worker, "{plugin}");
+
+        let user = user.replace("a.js", "script.js");
+        sandbox.write("c.js", &user).is_silent();
+        sandbox.file("script.js", "export const other = 1;\n").write("c.js", &user).rejects(&["i/named"]);
+    }
+}
+
+#[test]
+fn a_slow_load_has_all_the_time_and_one_that_never_ends_leaves_no_worker() {
+    let sandbox = Sandbox::new();
+    let (config, loads) = (sandbox.with_eslint().read("eslint.config.js"), sandbox.base.join("loads"));
+    let slow = |seconds: u32| {
+        let mark = format!("import fs from 'fs'; fs.appendFileSync({}, 'x');", json!(loads));
+        let wait = format!("await new Promise((done) => setTimeout(done, ({seconds} - process.uptime()) * 1000));");
+        sandbox.file("eslint.config.js", format!("{mark}\n{wait}\n{config}"));
+    };
+    slow(11);
+    sandbox.configure("[hooks.eslint]\ntimeout = '20s'\n").ready().write("src/a.js", BAD_JS).rejects(&["no-debugger"]);
+    assert_eq!(sandbox.read(&loads), "x");
+    slow(3600);
+    sandbox.configure("[hooks.eslint]\ntimeout = '2s'\n").write("src/a.js", GOOD_JS).is_broken("timed out");
+    assert_eq!(workers(&sandbox), [] as [Value; 0]);
 }
 
 #[test]
@@ -144,7 +186,7 @@ fn ask(worker: &Value, password: &Value, file: &Path) -> String {
     let request =
         json!({"password": password, "jobs": [{"file": file, "text": BAD_JS}], "options": {}, "environment": {}});
     writeln!(socket.get_mut(), "{request}").unwrap();
-    socket.lines().map(Result::unwrap).find(|line| !line.is_empty()).unwrap_or_default()
+    socket.lines().map(Result::unwrap).find(|line| line.starts_with('{')).unwrap_or_default()
 }
 
 #[test]

@@ -132,7 +132,7 @@ impl Judge<'_> {
             let notebook = Notebook::parse(&source.name, &source.text);
             let findings = match earlier {
                 None => findings,
-                Some(earlier::State { text: old_text, findings: old_findings }) => {
+                Some(earlier::State { text: old_text, findings: old_findings, .. }) => {
                     let old_code = Notebook::parse(&source.name, &old_text).map_or(old_text, |old| old.code);
                     let code = notebook.as_ref().map_or(&source.text, |notebook| &notebook.code);
                     let fresh =
@@ -173,7 +173,7 @@ impl Tally {
             match Source::read(context.project, name) {
                 Err(broken) => self.broken.push(broken),
                 Ok(None) => self.skipped = Some(format!("{name} is gone")),
-                Ok(Some(source)) if has_conflict_markers(&source.text) => {
+                Ok(Some(source)) if has_conflict_markers(source.text.trim_start_matches('\u{feff}')) => {
                     self.skipped = Some(format!("{name} has conflict markers"))
                 }
                 Ok(Some(source))

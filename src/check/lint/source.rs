@@ -39,12 +39,17 @@ impl Source {
     /// `None` if the file has gone in the meantime.
     pub fn read(project: &Project, name: &str) -> Result<Option<Self>, Broken> {
         let path = project.path(name);
-        Ok(files::read_text(&path)?.map(|text| Self { name: name.into(), path, text }))
+        Ok(files::read(&path)?.map(|bytes| Self { name: name.into(), path, text: as_linters_read(&bytes) }))
     }
 
     pub fn folder(&self) -> &Path {
         self.path.parent().unwrap_or(&self.path)
     }
+}
+
+/// A byte order mark stays, since there are rules for and against it, and UTF-16 stays the nonsense that a linter sees.
+pub fn as_linters_read(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).into_owned()
 }
 
 pub fn is_generated_path(name: &str) -> bool {
@@ -53,6 +58,7 @@ pub fn is_generated_path(name: &str) -> bool {
 
 /// Whether a comment at the top says that a tool wrote the file.
 pub fn has_generated_header(text: &str) -> bool {
+    let text = text.trim_start_matches('\u{feff}');
     let comments =
         text.lines().take(HEADER_LINES).map(str::trim_start).filter(|line| line.starts_with(['/', '#', '*', '<', '"']));
     let header = comments.map(|line| crate::base::text::cut(line, 300).to_lowercase()).collect::<Vec<_>>().join("\n");

@@ -1,7 +1,7 @@
 //! ESLint's versions, the package managers that install it, and its ways of looking fine without having looked.
 
 use super::{BAD_JS, GOOD_JS, fake_eslint, installed_by, typed, with_eslint_from, without_worker};
-use crate::common::Sandbox;
+use crate::common::{Sandbox, tools};
 
 const ESLINTRC: &str =
     r#"{"root": true, "parserOptions": {"ecmaVersion": 2022, "sourceType": "module"}, "rules": {"no-debugger": 2}}"#;
@@ -148,6 +148,38 @@ fn a_file_outside_every_tsconfig_is_unchecked_rather_than_wrong() {
     let sandbox = typed("projectService: true");
     sandbox.file("tsconfig.json", r#"{"files": ["src/a.ts"]}"#).file("src/a.ts", GOOD_JS).ready();
     sandbox.write("src/b.ts", GOOD_JS).is_broken("src/b.ts");
+}
+
+#[test]
+fn line_endings_that_git_converts_are_old_and_those_that_the_agent_converts_are_new() {
+    for converts in [true, false] {
+        let sandbox = Sandbox::new();
+        sandbox.git(&["config", "core.autocrlf", &converts.to_string()]);
+        sandbox.with_eslint().file("eslint.config.js", r#"export default [{ rules: { "linebreak-style": 2 } }];"#);
+        sandbox.file("a.js", if converts { "1;\r\n2;\r\n" } else { "1;\n2;\n" }).ready();
+        assert_eq!(sandbox.write("a.js", "1;\r\n3;\r\n").blocked(), !converts);
+    }
+}
+
+#[test]
+fn a_byte_order_mark_reaches_the_linter() {
+    let sandbox = Sandbox::new();
+    sandbox.with_eslint().file("eslint.config.js", r#"export default [{ rules: { "unicode-bom": 2 } }];"#);
+    sandbox.file("old.js", "\u{feff}1;\n").ready().write("old.js", "\u{feff}2;\n").is_silent();
+    sandbox.write("new.js", "\u{feff}1;\n").rejects(&["unicode-bom"]);
+}
+
+#[test]
+fn a_monorepos_packages_use_their_own_eslint_and_config() {
+    let sandbox = Sandbox::new();
+    sandbox.with_eslint().file("old/.eslintrc.json", ESLINTRC).remove("eslint.config.js");
+    sandbox.file("old/package.json", "{}").file("new/eslint.config.js", "export default [{ rules: { eqeqeq: 2 } }];");
+    std::os::unix::fs::symlink(tools::set("eslint8").join("node_modules"), sandbox.root.join("old/node_modules"))
+        .unwrap();
+    let both = "debugger;\nexport const a = b == 1;\n";
+    let reply = sandbox.ready().shell("python3 generate.py", || sandbox.file("old/a.js", both).file("new/a.js", both));
+    let said = reply.rejects(&["old/a.js:1:1 no-debugger", "new/a.js:2:20 eqeqeq"]).to_agent();
+    assert!(!said.contains("old/a.js:2") && !said.contains("new/a.js:1"), "{said}");
 }
 
 #[test]

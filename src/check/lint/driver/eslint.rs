@@ -17,7 +17,7 @@ use crate::check::lint::source::Source;
 use crate::check::lint::worker::{Job, Worker};
 use crate::check::{Context, tool};
 use crate::outcome::{Broken, Severity};
-use crate::process::Command;
+use crate::process::{Command, NotRun, Why};
 use crate::project::Project;
 
 pub struct Eslint;
@@ -45,7 +45,7 @@ struct Message {
 impl Driver for Eslint {
     fn lint(&self, setup: &Setup, sources: &[Source]) -> Result<Vec<Report>, Broken> {
         let jobs: Vec<Job> = sources.iter().map(current).collect();
-        let results = match ask_worker(setup, &jobs) {
+        let results = match ask_worker(setup, &jobs)? {
             Some(results) => results,
             None => run(setup, |command| command.args(sources.iter().map(|source| &source.path)))?,
         };
@@ -61,7 +61,7 @@ impl Driver for Eslint {
         // The real text comes last, or the files that import this one would be checked against the other.
         let jobs: Vec<Job> =
             texts.iter().flat_map(|&(source, text)| [Job { file: &source.path, text }, current(source)]).collect();
-        let mut resident = ask_worker(setup, &jobs).map(|results| results.into_iter().step_by(2));
+        let mut resident = ask_worker(setup, &jobs)?.map(|results| results.into_iter().step_by(2));
         let each = texts.iter().map(|&(source, text)| {
             let result = match &mut resident {
                 Some(results) => results.next(),
@@ -151,10 +151,16 @@ fn worker<'a>(setup: &'a Setup) -> Worker<'a> {
     Worker { eslint: &setup.installed, folder: &setup.site.folder, options, variables: variables(setup) }
 }
 
-/// A typed command, as in CI, leaves no process behind. Half of the time is kept for running ESLint directly.
-fn ask_worker(setup: &Setup, jobs: &[Job]) -> Option<Vec<Linted>> {
-    setup.context.turn?;
-    worker(setup).lint(jobs, Instant::now() + setup.context.time_left() / 2)
+/// A typed command, as in CI, leaves no process behind. With `None`, ESLint is to be run directly.
+fn ask_worker(setup: &Setup, jobs: &[Job]) -> Result<Option<Vec<Linted>>, Broken> {
+    if setup.context.turn.is_none() {
+        return Ok(None);
+    }
+    let time = setup.context.time_left();
+    match worker(setup).lint(jobs, Instant::now() + time) {
+        None if setup.context.time_left().is_zero() => Err(NotRun::new("eslint", Why::TimedOut(time)).into()),
+        results => Ok(results),
+    }
 }
 
 fn command(setup: &Setup) -> Command {

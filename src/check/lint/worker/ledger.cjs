@@ -20,8 +20,9 @@ const SETTINGS = /^\..*(?:rc|ignore)(?:\.|$)|\.config\.|^\.editorconfig$|^packag
 
 /**
  * Who holds a copy. TypeScript's can be replaced by linting the new text. Any other goes only with the process. Vue's
- * shared config reads every component, but keeps no more than its script tags, so most edits leave it right.
- * @typedef {"typescript" | "vue" | "other"} Holder
+ * shared config reads every component, but keeps no more than its script tags, so most edits leave it right. The
+ * import plugins read a module again when its time of change differs.
+ * @typedef {"typescript" | "vue" | "imports" | "other"} Holder
  * @typedef {{ stamp: string | null, copies: Map<Holder, string | null> }} File Each copy is known by its digest.
  * @typedef {object} Folder
  * @property {string | null} stamp
@@ -35,6 +36,9 @@ const files = new Map();
 const folders = new Map();
 /** Folders of installed packages. @type {Map<string, { stamp: string | null, packages: string }>} */
 const shelves = new Map();
+
+/** For each module that an import plugin would read again, the time that it compares. @type {Map<string, number>} */
+const moduleTimes = new Map();
 
 /** The worker knows something that is no longer true, and only a new process will forget it. */
 class Stale extends Error {}
@@ -95,6 +99,17 @@ function entryFor(folder) {
   return entry;
 }
 
+/** An import plugin never looks again at a file that it took for a script. @param {string | null} text */
+function isSurelyModule(text) {
+  return /^(?:import|export)\s/m.test(text?.replace(/\/\*[^]*?\*\/|`[^`]*`/g, "") ?? "");
+}
+
+/** Whether an import plugin will replace its copy of `file` by itself. @param {string} file */
+function willReread(file) {
+  const [then, now] = [moduleTimes.get(file), stat(file)?.mtime.getTime()];
+  return moduleTimes.delete(file) && now !== undefined && now !== then;
+}
+
 /** `file` is being read. @param {string} file @param {() => Holder} reader Costly, so asked only where it matters. */
 function noteRead(file, reader) {
   if (ARCHIVED.test(file)) return;
@@ -102,6 +117,7 @@ function noteRead(file, reader) {
   const holder = !installed && SOURCE.test(file) ? reader() : "other";
   const entry = files.get(file) ?? { stamp: stampOf(file), copies: new Map() };
   files.set(file, entry);
+  if (holder === "imports" && isSurelyModule(textOf(file))) moduleTimes.set(file, stat(file)?.mtime.getTime() ?? 0);
   if (entry.copies.has(holder)) return;
   // With a digest, a file that was only touched costs no restart. Packages are too large for that and seldom touched.
   entry.copies.set(holder, installed && entry.stamp !== null ? null : digestOf(textOf(file), holder));
@@ -180,6 +196,11 @@ function compareFolder(folder, { probes, listings }, sources) {
     const added = [...now].filter((name) => !before.has(name));
     const changed = [...added, ...[...before].filter((name) => !now.has(name))];
     listings.set(holder, now);
+    if (holder === "imports") {
+      // It only checks the letter case of names that it has found, which a new name beside them cannot change.
+      if (changed.length > added.length) throw new Stale(`${folder} lost a name`);
+      continue;
+    }
     if (holder === "other" || holder === "settings") {
       if (changed.some((name) => holder === "other" || SETTINGS.test(name))) throw new Stale(`${folder} changed`);
       continue;
@@ -219,8 +240,9 @@ function changedSources() {
     const text = textOf(file);
     for (const [holder, digest] of copies) {
       if (digest === digestOf(text, holder)) continue;
-      if (holder !== "typescript") throw new Stale(`${file} changed`);
-      sources.add(file);
+      if (holder === "typescript") sources.add(file);
+      else if (holder === "imports" && willReread(file)) copies.delete(holder);
+      else throw new Stale(`${file} changed`);
     }
   });
   sweep(folders, (folder, entry) => compareFolder(folder, entry, sources));
@@ -237,4 +259,18 @@ function changedSources() {
   );
 }
 
-module.exports = { Stale, changedSources, noteLinted, noteListing, noteProbe, noteRead, noteSurroundings };
+/** A rule is on that keeps its own table of what every module exports, and never renews it. */
+function distrustImports() {
+  moduleTimes.clear();
+}
+
+module.exports = {
+  Stale,
+  changedSources,
+  distrustImports,
+  noteLinted,
+  noteListing,
+  noteProbe,
+  noteRead,
+  noteSurroundings,
+};

@@ -26,6 +26,7 @@ const server = new Worker(path.join(__dirname, "server.cjs"), { workerData: { fi
 
 /** @type {ESLint | undefined} */
 let resident;
+let keepsExports = false;
 
 /** @param {Request["options"]} options @returns {Promise<ESLint>} */
 async function load(options) {
@@ -41,10 +42,19 @@ function setupFailed(result) {
   return result.messages.some((message) => message.fatal && !message.line);
 }
 
-/** Whether linting `file` hands its text to a TypeScript program. @param {ESLint} eslint @param {string} file */
-async function isTyped(eslint, file) {
-  if (await eslint.isPathIgnored(file)) return false;
-  const config = await eslint.calculateConfigForFile(file);
+/** @param {ESLint} eslint @param {string} file */
+async function configFor(eslint, file) {
+  return (await eslint.isPathIgnored(file)) ? undefined : eslint.calculateConfigForFile(file);
+}
+
+/** @param {import("eslint").Linter.RulesRecord} rules */
+function tablesExports(rules = {}) {
+  const isOn = (/** @type {unknown} */ setting) => !["0", "off"].includes(String([setting].flat()[0]));
+  return Object.keys(rules).some((rule) => rule.endsWith("/no-unused-modules") && isOn(rules[rule]));
+}
+
+/** Whether linting with `config` hands the text to a TypeScript program. @param {any} config */
+function isTyped(config) {
   const options = config?.languageOptions?.parserOptions ?? config?.parserOptions;
   return Boolean(options?.project || options?.projectService || options?.EXPERIMENTAL_useProjectService);
 }
@@ -60,14 +70,17 @@ async function lint(eslint, { file, text }, warm) {
     // Only a new process can tell whether the fault is the project's or comes from having lived this long.
     if (results.some(setupFailed)) throw new ledger.Stale(`${file} is in no program`);
   }
-  if (await isTyped(eslint, file)) ledger.noteLinted(file, text);
+  const config = await configFor(eslint, file);
+  if (isTyped(config)) ledger.noteLinted(file, text);
+  keepsExports ||= tablesExports(config?.rules);
+  if (keepsExports) ledger.distrustImports();
   return results.map(({ filePath, messages }) => ({ filePath, messages }));
 }
 
 /** Shows TypeScript the sources that changed behind its back. @param {ESLint} eslint @param {Job[]} jobs */
 async function catchUp(eslint, jobs) {
   for (const [file, text] of ledger.changedSources()) {
-    if (!(await isTyped(eslint, file))) throw new ledger.Stale(`${file} changed`);
+    if (!isTyped(await configFor(eslint, file))) throw new ledger.Stale(`${file} changed`);
     if (file !== jobs[0]?.file) await lint(eslint, { file, text }, true);
   }
 }

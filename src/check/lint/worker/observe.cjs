@@ -15,6 +15,12 @@ const ledger = require("./ledger.cjs");
 const variablesRead = new Set();
 /** Native import resolvers, which keep their own picture of the disk. @type {Set<{ clearCache(): void }>} */
 const resolvers = new Set();
+/** For each import that one of them could not resolve, whether it can now. @type {Map<string, () => boolean>} */
+const unresolved = new Map();
+
+/** The functions of eslint-plugin-import and eslint-plugin-import-x whose caches the ledger understands. */
+const IMPORT_PLUGIN = /\b(?:_?for|ModuleInfo\.\w+|fileExistsWithCaseSync)\b.*\(.*eslint-(?:plugin-import|module-utils)/;
+const CYCLE_CACHE = /[\\/]eslint-plugin-import[\\/]lib[\\/]scc\.js$/;
 
 /** @returns {import("./ledger.cjs").Holder} */
 function caller() {
@@ -24,6 +30,7 @@ function caller() {
   Object.assign(Error, { stackTraceLimit, prepareStackTrace });
   const first = frames.find((frame) => !frame.includes(__dirname)) ?? "";
   if (/[\\/]typescript[\\/]lib[\\/]/.test(first)) return "typescript";
+  if (IMPORT_PLUGIN.test(first)) return "imports";
   return frames.some((frame) => frame.includes("groupVueFiles")) ? "vue" : "other";
 }
 
@@ -72,10 +79,11 @@ function observeResolvers() {
     load();
     const resolver = addon.exports?.ResolverFactory?.prototype;
     if (typeof resolver?.clearCache !== "function") return;
-    wrap(resolver, "sync", (resolve, _args, self) => {
+    wrap(resolver, "sync", (resolve, args, self) => {
       resolvers.add(self);
       const found = resolve();
       if (typeof found?.path === "string") ledger.noteProbe(found.path);
+      else unresolved.set(args.join(" "), () => typeof resolve()?.path === "string");
       return found;
     });
   });
@@ -99,6 +107,8 @@ function start() {
 
 /** @type {Record<string, string> | undefined} */
 let firstEnvironment;
+/** The module in which `import/no-cycle` keeps the cycles that it has found. @type {string | undefined} */
+let cycleCache;
 
 /**
  * Brings what the ledger cannot see up to date.
@@ -113,6 +123,9 @@ function refresh(environment) {
     }
   }
   for (const resolver of resolvers) resolver.clearCache();
+  for (const [request, resolves] of unresolved) if (resolves()) throw new ledger.Stale(`${request} now resolves`);
+  cycleCache ??= Object.keys(require.cache).find((file) => CYCLE_CACHE.test(file));
+  if (cycleCache) require.cache[cycleCache]?.exports.default.clearCache();
 }
 
 /** A JSON module is no script, so the debugger does not hear of it. */

@@ -28,6 +28,8 @@ const { file, charter } = workerData;
 /** @type {{ socket: net.Socket, request: unknown }[]} The first is being answered. */
 const queue = [];
 let lastProgress = Date.now();
+/** Tells hookd that the worker is alive, and whether it has yet to give its first answer. */
+let signOfLife = "loading\n";
 
 /** Whether the charter on disk is still this worker's: hookd dismisses a worker by removing or replacing it. */
 function isWanted() {
@@ -64,12 +66,17 @@ function accept(socket, line) {
   } catch {
     // Not hookd: it gets what a wrong password gets.
   }
-  if (request?.password !== charter.password) socket.destroy();
-  else if (queue.push({ socket, request }) === 1) startNext();
+  if (request?.password !== charter.password) {
+    socket.destroy();
+    return;
+  }
+  if (signOfLife !== "\n") socket.write(signOfLife);
+  if (queue.push({ socket, request }) === 1) startNext();
 }
 
 parentPort?.on("message", (/** @type {{ reply: string, last: boolean }} */ { reply, last }) => {
   const socket = queue.shift()?.socket;
+  signOfLife = "\n";
   if (!last && process.memoryUsage.rss() <= charter.memory_bytes) {
     socket?.write(`${reply}\n`);
     startNext();
@@ -95,7 +102,7 @@ const server = net.createServer((socket) => {
 server.on("error", end).listen(charter.address);
 
 setInterval(() => {
-  for (const { socket } of queue) if (!socket.destroyed) socket.write("\n");
+  for (const { socket } of queue) if (!socket.destroyed) socket.write(signOfLife);
   const patience = queue.length > 0 ? STUCK_MS : charter.idle_ms;
   if (Date.now() - lastProgress > patience || !isWanted()) end();
 }, TICK_MS);

@@ -1,4 +1,4 @@
-//! Talking to a worker, a line at a time: its greeting, our request, empty lines while it works, then its reply.
+//! Talking to a worker, a line at a time: its greeting, our request, signs of life while it works, then its reply.
 //!
 //! A named pipe has no timeouts, so on every platform a thread does the talking and the caller keeps the time.
 
@@ -12,6 +12,8 @@ use crate::base::digest;
 
 /// A worker that is alive says something twice a second, however busy it is.
 const SILENCE: Duration = Duration::from_secs(5);
+/// The sign of life of a worker that has yet to give its first answer. Later it is an empty line.
+const LOADING: &str = "loading";
 
 #[cfg(unix)]
 pub type Connection = std::os::unix::net::UnixStream;
@@ -66,15 +68,22 @@ pub fn connect(address: &Path) -> io::Result<Connection> {
     }
 }
 
-/// Hands over a request and waits for the reply.
+/// Hands over a request and waits for the reply. Half of the time is kept for running ESLint directly, unless the
+/// worker is still loading: a direct run would have the same work to do, and less time for it.
 pub fn exchange(connection: Connection, greeting: &str, request: Vec<u8>, deadline: Instant) -> io::Result<String> {
     let lines = converse(connection, greeting, request)?;
+    let mut limit = Instant::now() + deadline.saturating_duration_since(Instant::now()) / 2;
     loop {
-        let line = next(&lines, deadline)?;
-        if !line.is_empty() {
-            return Ok(line);
+        match next(&lines, limit)? {
+            line if is_reply(&line) => return Ok(line),
+            line if line == LOADING => limit = deadline,
+            _ => {}
         }
     }
+}
+
+fn is_reply(line: &str) -> bool {
+    !line.is_empty() && line != LOADING
 }
 
 /// Hands over a request.
@@ -92,8 +101,8 @@ fn converse(connection: Connection, greeting: &str, mut request: Vec<u8>) -> io:
         // Once a worker is gone, anyone may take its pipe's name. Nothing is sent to a stranger.
         if lines.next() == Some(greeting) && (&connection).write_all(&request).is_ok() {
             for line in [String::new()].into_iter().chain(lines) {
-                let is_reply = !line.is_empty();
-                if sender.send(line).is_err() || is_reply {
+                let is_last = is_reply(&line);
+                if sender.send(line).is_err() || is_last {
                     break;
                 }
             }
