@@ -15,6 +15,12 @@ pub const HOOKD_SELFTEST: &str = "HOOKD_SELFTEST";
 pub const HOOKD_ROLE: &str = "HOOKD_ROLE";
 /// Set for an agent that hookd starts: the task's id.
 pub const HOOKD_TASK: &str = "HOOKD_TASK";
+/// Set for all that a loop starts, so that it can be found and ended.
+pub const HOOKD_RUN: &str = "HOOKD_RUN";
+/// Set for `[loop] notify`: the kind of alert.
+pub const HOOKD_ALERT: &str = "HOOKD_ALERT";
+/// Set for `[loop] notify`: the alert's text.
+pub const HOOKD_MESSAGE: &str = "HOOKD_MESSAGE";
 /// The folder whose settings the host loaded.
 pub const CLAUDE_PROJECT_DIR: &str = "CLAUDE_PROJECT_DIR";
 /// The folder that `diagnose` reads, under the name that the tool which defined its format uses.

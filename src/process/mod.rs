@@ -8,6 +8,7 @@ mod find;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod platform;
+pub mod sweep;
 
 use std::ffi::{OsStr, OsString};
 use std::io::{self, Write};
@@ -38,6 +39,7 @@ pub struct Command {
     stdin: Option<Vec<u8>>,
     limit: usize,
     keys: bool,
+    shielded: bool,
 }
 
 /// A process that ran to its own end.
@@ -73,7 +75,16 @@ impl Command {
     /// A bare name is looked up on PATH.
     pub fn new(program: impl Into<PathBuf>) -> Self {
         let program = program.into();
-        Self { program, args: Vec::new(), cwd: None, env: Vec::new(), stdin: None, limit: OUTPUT_LIMIT, keys: false }
+        Self {
+            program,
+            args: Vec::new(),
+            cwd: None,
+            env: Vec::new(),
+            stdin: None,
+            limit: OUTPUT_LIMIT,
+            keys: false,
+            shielded: false,
+        }
     }
 
     /// A user's command, to run in `cwd`. Its program is looked up in the project's own folders, from `cwd` up to
@@ -134,6 +145,12 @@ impl Command {
         self
     }
 
+    /// Lets it finish when hookd is interrupted, for a program that would leave damage if it were cut short.
+    pub fn shielded(mut self) -> Self {
+        self.shielded = true;
+        self
+    }
+
     pub fn program(&self) -> &Path {
         &self.program
     }
@@ -158,7 +175,7 @@ impl Command {
         command.stdin(if input.is_some() { Stdio::piped() } else { Stdio::null() });
         command.stdout(Stdio::piped()).stderr(Stdio::piped());
         let failed = |error| NotRun::new(self.name(), Why::DidNotStart(error));
-        let mut tree = platform::Tree::spawn(command).map_err(failed)?;
+        let mut tree = platform::Tree::spawn(command, self.shielded).map_err(failed)?;
         let (stdin, stdout, stderr) = tree.pipes();
         if let (Some(mut pipe), Some(input)) = (stdin, input) {
             // A program may exit without reading its input. Its exit code and report say how that went.

@@ -53,11 +53,13 @@ pub fn end_detached(id: u32) {
 }
 
 impl Tree {
-    pub fn spawn(mut command: Command) -> io::Result<Self> {
+    pub fn spawn(mut command: Command, shielded: bool) -> io::Result<Self> {
         end_groups_on_signals();
         let child = command.process_group(0).spawn()?;
         let group = child.id().cast_signed();
-        swap_group(0, group);
+        if !shielded {
+            swap_group(0, group);
+        }
         Ok(Self { child, group })
     }
 

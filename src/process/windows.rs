@@ -60,7 +60,7 @@ fn open(id: u32) -> Option<OwnedHandle> {
 }
 
 impl Tree {
-    pub fn spawn(command: Command) -> io::Result<Self> {
+    pub fn spawn(command: Command, _shielded: bool) -> io::Result<Self> {
         CommandWrap::from(command).wrap(JobObject).spawn().map(Self)
     }
 
