@@ -22,7 +22,16 @@ pub struct Recorded {
     pub time: Option<Timestamp>,
 }
 
+/// The source of a signal that stands for one attempt at a task in `hookd loop`, and is a loop by itself.
+const ATTEMPT: &str = "loop";
+/// The type of an attempt in which nothing went wrong.
+pub const CLEAN: &str = "clean";
+
 impl Recorded {
+    pub fn is_attempt(&self) -> bool {
+        self.source == ATTEMPT
+    }
+
     pub fn in_loop(&self, loop_number: Option<i64>) -> Signal<'_> {
         let Self { kind, fingerprint, source, summary, time } = self;
         Signal { loop_number, kind, fingerprint, source, summary, time: *time, incidental: false }
@@ -31,6 +40,15 @@ impl Recorded {
 
 /// Stores a signal, without credentials, and gives its fingerprint. With no `name`, one is made from the summary.
 pub fn record(project: &Project, kind: &str, summary: &str, name: Option<&str>) -> io::Result<String> {
+    store(project, "manual", kind, summary, name)
+}
+
+/// Stores how one attempt at a task ended.
+pub fn record_attempt(project: &Project, kind: &str, summary: &str, name: &str) -> io::Result<()> {
+    store(project, ATTEMPT, kind, summary, Some(name)).map(drop)
+}
+
+fn store(project: &Project, source: &str, kind: &str, summary: &str, name: Option<&str>) -> io::Result<String> {
     let storable = |words: &str| journal::storable(&text::one_line(words));
     let summary = storable(summary);
     let fingerprint = name.map_or_else(|| format!("manual:{}", fingerprint::of(&summary)), storable);
@@ -38,7 +56,7 @@ pub fn record(project: &Project, kind: &str, summary: &str, name: Option<&str>) 
         "hookd_format": signal_file::VERSION,
         "ts": clock::format(clock::now()),
         "type": kind.to_lowercase(),
-        "source": "manual",
+        "source": source,
         "summary": summary,
         "fingerprint": fingerprint,
     });

@@ -81,7 +81,10 @@ pub(super) fn read(project: &Project, policy: &Policy) -> Result<(Input, i64, Ho
         input.skipped.remark(format!("the journal has {} that could not be read", text::count(damaged, "line")));
     }
     let mut by_hand: HashMap<_, Vec<_>> = HashMap::new();
-    for signal in manual::read(project, &mut input.skipped)? {
+    let (attempts, signals): (Vec<_>, Vec<_>) =
+        manual::read(project, &mut input.skipped)?.into_iter().partition(manual::Recorded::is_attempt);
+    let mut attempts = attempts.into_iter().peekable();
+    for signal in signals {
         let place = reader.turns.partition_point(|turn| turn.started <= signal.time).checked_sub(1);
         by_hand.entry(place).or_default().push(signal);
     }
@@ -89,6 +92,9 @@ pub(super) fn read(project: &Project, policy: &Policy) -> Result<(Input, i64, Ho
     let observations = reader.observe();
     let (mut number, mut patterns) = (0, BTreeMap::new());
     for (place, (turn, observations)) in reader.turns.iter().zip(observations).enumerate() {
+        while let Some(attempt) = attempts.next_if(|attempt| attempt.time < turn.started) {
+            add_attempt(&attempt, &mut number, &mut input);
+        }
         let by_hand = by_hand.remove(&Some(place)).unwrap_or_default();
         if !turn.is_active && by_hand.is_empty() {
             continue;
@@ -100,10 +106,20 @@ pub(super) fn read(project: &Project, policy: &Policy) -> Result<(Input, i64, Ho
             patterns.insert(observation.fingerprint.clone(), observation.into_pattern());
         }
     }
+    attempts.for_each(|attempt| add_attempt(&attempt, &mut number, &mut input));
     by_hand.values().flatten().for_each(|signal| input.log.add(signal.in_loop(None)));
     input.patterns = patterns.into_values().collect();
     input.responses = reader.hooks.responses(policy);
     Ok((input, number, reader.hooks))
+}
+
+/// An attempt at a task in `hookd loop` counts as a turn.
+fn add_attempt(attempt: &manual::Recorded, number: &mut i64, input: &mut Input) {
+    *number += 1;
+    let signal = attempt.in_loop(Some(*number));
+    if signal.kind != manual::CLEAN {
+        input.log.add(signal);
+    }
 }
 
 impl Reader {
