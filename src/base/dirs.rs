@@ -4,6 +4,9 @@ use std::path::PathBuf;
 
 use super::env;
 
+/// The folder in [`state`] that holds the loop's work trees, as `<project>/<slot>`.
+pub const WORK_TREES: &str = "worktrees";
+
 /// The user's home folder.
 pub fn home() -> Option<PathBuf> {
     let profile = cfg!(windows).then(|| env::path("USERPROFILE")).flatten();

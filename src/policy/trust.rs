@@ -38,8 +38,16 @@ impl Trust {
     }
 
     pub fn holds(&self) -> bool {
-        *self.answer.get_or_init(|| self.project.as_ref().and_then(since).is_some())
+        *self
+            .answer
+            .get_or_init(|| self.project.as_ref().is_some_and(|project| since(project).is_some() || is_loops(project)))
     }
+}
+
+/// A loop's work trees exist only while a `hookd loop run` that a person typed has work in them.
+fn is_loops(project: &Project) -> bool {
+    let folder = dirs::state().map(|state| crate::base::paths::real(&state.join(dirs::WORK_TREES)));
+    folder.is_some() && project.root.ancestors().nth(2) == folder.as_deref()
 }
 
 /// Trusts the repository, in all its work trees.

@@ -66,6 +66,15 @@ fn add_to(project: &Project, host: Host, scope: Scope, program: &Program) -> Res
     Ok(Change { host, scope, name, path, before, after: Some(after), excluded, is_tracked })
 }
 
+/// Settings that hold only hookd's entries, for a client that hookd starts itself.
+pub fn settings_for(host: Host, program: &std::path::Path) -> Result<String> {
+    let (adapter, program) = (registrar(host), &paths::slashed(program));
+    let entry =
+        |&(event, moment)| (event, adapter.entry(&Launch { adapter, scope: Scope::Local, program, event, moment }));
+    let entries: Vec<_> = adapter.events().iter().map(entry).collect();
+    edit::with_entries("", &adapter.required(), &entries).map_err(|fault| anyhow::anyhow!("{fault}"))
+}
+
 /// The changes that take hookd's entries of one scope away: from these hosts, or with none named from all.
 pub fn remove(project: &Project, hosts: &[Host], scope: Scope) -> Vec<Result<Change>> {
     let named = !hosts.is_empty();

@@ -92,7 +92,7 @@ fn lowering(current: &Sources, changed: Sources) -> Option<String> {
 fn own_file(path: &Path, site: &Site) -> Option<&'static str> {
     let state = dirs::state().map(|state| paths::real(&state));
     // A loop's work trees lie inside the state folder, and are ordinary projects.
-    let is_own_tree = |state: &Path| paths::relative(&site.project.root, &state.join("worktrees")).is_some();
+    let is_own_tree = |state: &Path| paths::relative(&site.project.root, &state.join(dirs::WORK_TREES)).is_some();
     if state.is_some_and(|state| {
         paths::relative(path, &state).is_some() && !(is_own_tree(&state) && site.project.relative(path).is_some())
     }) {
