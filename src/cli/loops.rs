@@ -1,12 +1,123 @@
 //! `hookd loop`
 
-use super::Exit;
+use std::time::Duration;
+
+use anstyle::Style;
+
+use super::{Exit, Usage, output, plan};
+use crate::base::clock;
+use crate::plan::answer::{self, Answer, Given};
+use crate::plan::board::{self, Line, Tone};
+use crate::plan::driver::{self, Ending};
+use crate::plan::status::{Driver, Observer};
+use crate::policy::sections::loops::MOST_JOBS;
+use crate::project::Project;
+
+const REDRAW: Duration = Duration::from_secs(1);
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Build, check, review and merge the plan's tasks. The same command resumes
+    Run {
+        /// How many tasks run at once, in place of `[loop] jobs`
+        #[arg(long, short, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=i64::from(MOST_JOBS)))]
+        jobs: Option<u8>,
+    },
+    /// Show the driver, its slots, open questions and tokens. In a terminal it stays live while the loop runs
+    Status {
+        /// Print JSON, once
+        #[arg(long)]
+        json: bool,
+        /// Print the board once
+        #[arg(long)]
+        once: bool,
+    },
+    /// Answer a task's question
+    Answer {
+        /// The task's id
+        task: String,
+        /// `continue`, with a hint for the agent if you like, or `skip`
+        #[arg(required = true, allow_hyphen_values = true)]
+        text: Vec<String>,
+    },
+    #[command(hide = true)]
+    Watchdog { mark: String },
+}
 
 impl Args {
     pub fn run(self) -> anyhow::Result<Exit> {
-        anyhow::bail!("this command is not built yet")
+        let project = Project::current()?;
+        match self.command {
+            Command::Run { jobs } => {
+                return Ok(
+                    match driver::run(&project, jobs.map(usize::from), &|line| output::line(output::safe(line)))? {
+                        Ending::Merged => Exit::Fine,
+                        Ending::Waiting => Exit::Found,
+                        Ending::Unfit(report) => {
+                            plan::show(&report);
+                            Exit::CouldNotRun
+                        }
+                    },
+                );
+            }
+            Command::Status { json: true, .. } => {
+                let status = Observer::new(&project)?.look()?;
+                status.unreadable.iter().for_each(output::warning);
+                output::json(&status)?;
+            }
+            Command::Status { once, .. } => show_board(&project, !once && output::is_terminal())?,
+            Command::Answer { task, text } => {
+                let unclear =
+                    || Usage("an answer is `continue`, `continue` and a hint for the agent, or `skip` alone".into());
+                match answer::give(&project, &task, &Answer::parse(&text.join(" ")).ok_or_else(unclear)?)? {
+                    Given::Taken { running: true } => output::line("Answered. The running loop takes it up."),
+                    Given::Taken { running: false } => output::line("Answered. `hookd loop run` resumes."),
+                    Given::NotAsked(why) => return Err(Usage(why).into()),
+                }
+            }
+            Command::Watchdog { mark } => driver::watch(&project, &mark)?,
+        }
+        Ok(Exit::Fine)
     }
+}
+
+/// A live board is drawn over itself, and not on a screen of its own, so Ctrl-C leaves the terminal as it found it.
+fn show_board(project: &Project, live: bool) -> anyhow::Result<()> {
+    let mut observer = Observer::new(project)?;
+    let mut drawn = 0;
+    loop {
+        let status = observer.look()?;
+        let mut lines = board::draw(&status, clock::now(), output::width().max(20));
+        let goes_on = live && matches!(status.driver, Driver::Running | Driver::NotResponding);
+        if let Some((_, height)) = terminal_size::terminal_size().filter(|_| goes_on) {
+            lines.truncate(usize::from(height.0).saturating_sub(1).max(1));
+        }
+        if drawn > 0 {
+            output::raw(&format!("\x1b[{drawn}F\x1b[J"), "");
+        }
+        output::line(lines.iter().map(paint).collect::<Vec<_>>().join("\n"));
+        if !goes_on {
+            return Ok(());
+        }
+        drawn = lines.len();
+        std::thread::sleep(REDRAW);
+    }
+}
+
+fn paint((tone, line): &Line) -> String {
+    let style = match tone {
+        Tone::Plain => Style::new(),
+        Tone::Heading => output::BOLD,
+        Tone::Good => output::GOOD,
+        Tone::Warning => output::WARN,
+        Tone::Bad => output::BAD,
+        Tone::Quiet => output::DIM,
+    };
+    output::paint(style, line)
 }

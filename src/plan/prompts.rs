@@ -1,0 +1,119 @@
+//! The prompts. Their wording is in `install/prompts/`, where each is a skill too; this adds the facts of one call.
+
+use std::fmt::Write;
+use std::path::Path;
+
+use super::task::{Task, split_front_matter};
+use crate::base::{files, text};
+use crate::outcome::Broken;
+use crate::policy::words;
+
+macro_rules! prompts {
+    ($($name:literal),*) => { [$(($name, include_str!(concat!("../../install/prompts/", $name, ".md")))),*] };
+}
+
+const PROMPTS: [(&str, &str); 14] = prompts![
+    "plan-intake",
+    "plan-requirements",
+    "plan-technology",
+    "plan-architecture",
+    "plan-tasks",
+    "plan-feature",
+    "plan-bug",
+    "plan-refactor",
+    "plan-adopt",
+    "implement-task",
+    "review-work",
+    "review-claims",
+    "lens-controls",
+    "lens-failures"
+];
+
+fn find(name: &str) -> Option<&'static str> {
+    PROMPTS.iter().find(|(known, _)| *known == name).map(|(_, text)| body(text))
+}
+
+fn body(text: &str) -> &str {
+    split_front_matter(text).map_or(text, |(_, body)| body).trim()
+}
+
+/// A prompt, built a section at a time.
+#[derive(Clone, Debug)]
+pub struct Prompt(pub String);
+
+impl Prompt {
+    pub fn new(name: &str) -> Self {
+        Self(format!("{}\n", find(name).expect("the name is one of hookd's own")))
+    }
+
+    /// Adds a section, unless there is nothing to put in it.
+    pub fn section(mut self, heading: &str, text: impl AsRef<str>) -> Self {
+        if !text.as_ref().trim().is_empty() {
+            _ = write!(self.0, "\n# {heading}\n\n{}\n", text.as_ref().trim_end());
+        }
+        self
+    }
+
+    /// Adds another of the prompts, which this one refers to.
+    pub fn including(self, name: &str) -> Self {
+        self.section(&format!("For reference: the `{name}` prompt"), Self::new(name).0)
+    }
+
+    /// Adds text that is to be judged, in a fence that nothing in it can close.
+    pub fn quoting(self, heading: &str, text: &str) -> Self {
+        let fence = "`".repeat(text.split(|c| c != '`').map(str::len).max().unwrap_or(0).max(2) + 1);
+        self.section(heading, format!("{fence}\n{}\n{fence}", text.trim_end()))
+    }
+
+    pub fn task(self, task: &Task) -> Self {
+        let commands = task.verify.iter().map(|command| format!("`{}`", words::join(command)));
+        let kind = if task.refactor { "\n\nThis task only restructures: behaviour must not change." } else { "" };
+        self.section(
+            &format!("Task {}: {}", task.id, task.title),
+            format!("{} {kind}\n\n(from `{}`)", task.body.trim(), task.file),
+        )
+        .section("Its `files`", bullets(task.files.patterns()))
+        .section("Its `verify` commands", bullets(commands))
+    }
+}
+
+pub fn bullets<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String {
+    items.into_iter().map(|item| format!("- {}", item.as_ref())).collect::<Vec<_>>().join("\n")
+}
+
+/// The text of each lens: the project's `.hookd/lenses/<name>.md`, one that hookd ships, or a file by its path.
+pub fn lenses(root: &Path, names: &[String]) -> Result<String, Broken> {
+    let one = |name: &String| {
+        let own = files::read_text(&root.join(format!(".hookd/lenses/{name}.md")))?;
+        let text = match own.or_else(|| find(&format!("lens-{name}")).map(String::from)) {
+            None => files::read_text(&root.join(name))?,
+            found => found,
+        };
+        text.map(|text| body(&text).to_owned()).ok_or_else(|| {
+            let shipped: Vec<_> = PROMPTS.iter().filter_map(|(name, _)| name.strip_prefix("lens-")).collect();
+            let remedy = format!("Name one of {}, or write `.hookd/lenses/{name}.md`.", text::list(&shipped, 9));
+            Broken::new(format!("there is no lens `{name}`"), remedy)
+        })
+    };
+    Ok(names.iter().map(one).collect::<Result<Vec<_>, _>>()?.join("\n\n"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_prompt_file_is_built_in_and_is_a_skill() {
+        for (name, text) in PROMPTS {
+            let front: serde_json::Value = serde_saphyr::from_str(split_front_matter(text).unwrap().0).unwrap();
+            assert_eq!(front["name"], name);
+            assert!(front["description"].as_str().unwrap().contains("Use "), "{name}");
+        }
+        assert_eq!(fs_err::read_dir("install/prompts").unwrap().count(), PROMPTS.len());
+    }
+
+    #[test]
+    fn quoted_text_cannot_close_its_fence() {
+        assert!(Prompt(String::new()).quoting("Claims", "a\n````\nb").0.ends_with("`````\na\n````\nb\n`````\n"));
+    }
+}
