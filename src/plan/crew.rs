@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use crate::agent::{Access, Agent, Job, Limits};
+use crate::agent::{Access, Agent, Failure, Job, Limits};
+use crate::event::Host;
+use crate::host::register;
 use crate::policy::sections::loops::Settings;
 
 /// The config holds every agent as a command, so a client is a command of one word.
@@ -31,4 +33,18 @@ pub fn job(settings: &Settings, agent: Agent, role: &str, access: Access, folder
     let model = settings.model.clone().filter(|_| agent == author(settings));
     let limits = Limits { time: settings.timeout, silence: Some(settings.stall), ..Limits::default() };
     Job { model, access, limits, ..Job::new(agent, role, folder, prompt) }
+}
+
+/// Registers hookd with a client that has a shell: a planner or a reviewer needs the guards as much as an implementer
+/// does. A command must bring its own.
+pub fn add_hooks(job: &mut Job) -> Result<(), Failure> {
+    let host = match job.agent {
+        _ if job.access == Access::Read => return Ok(()),
+        Agent::Claude => Host::Claude,
+        Agent::Codex => Host::Codex,
+        Agent::Command(_) => return Ok(()),
+    };
+    let unregistered = |error| Failure::NotStarted(format!("its hooks could not be registered: {error}"));
+    job.hooks = Some(register::settings_for(host, &std::env::current_exe()?).map_err(unregistered)?);
+    Ok(())
 }

@@ -9,9 +9,10 @@ use super::prompts::{self, Prompt};
 use super::state::Store;
 use super::{DOCUMENTS, Plan, TASKS, Tell, check, crew, settings, task_files};
 use crate::agent::{self, Access};
-use crate::base::{files, text};
+use crate::base::{env, files, text};
 use crate::outcome::Broken;
 use crate::policy::sections::loops::Settings;
+use crate::process::sweep;
 use crate::project::Project;
 
 /// How often an agent is shown the flaws in its tasks before the person is.
@@ -159,9 +160,12 @@ impl<'a> Planner<'a> {
                 "The new tasks are written already, and have these flaws. Correct them",
                 prompts::bullets(&flaws),
             );
-            let reply =
-                agent::run(&crew::job(&self.settings, author, role, Access::Write, &tree.root, prompt.0), |_| {})
-                    .answer?;
+            let mut job = crew::job(&self.settings, author, role, Access::Write, &tree.root, prompt.0);
+            crew::add_hooks(&mut job)?;
+            job.env.push((env::HOOKD_RUN.into(), self.repository.mark.clone()));
+            let reply = agent::run(&job, |_| {}).answer;
+            sweep::end_marked(&self.repository.mark);
+            let reply = reply?;
             written = plan_texts(&tree.root)?;
             written.retain(|name, text| is_wanted(name) && earlier.get(name) != Some(text));
             if !written.keys().any(|name| name.starts_with(required)) {

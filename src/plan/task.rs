@@ -1,5 +1,6 @@
 //! One task file: YAML front matter, then the goal and its acceptance criteria.
 
+use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::boundary::Boundary;
@@ -31,9 +32,10 @@ impl Task {
         let text = text.replace("\r\n", "\n");
         let (front, body) =
             split_front_matter(&text).ok_or("it does not open with front matter between two `---` lines")?;
-        let keys: Map<String, Value> = serde_saphyr::from_str(front).map_err(|error| {
+        let mut keys: Map<String, Value> = serde_saphyr::from_str(front).map_err(|error| {
             format!("its front matter is not YAML: {}", error.to_string().lines().next().unwrap_or_default())
         })?;
+        keep_spelling(front, &mut keys);
         let get = |key: &str| keys.get(key).filter(|value| !value.is_null());
         if get("format").is_some_and(|format| format.as_u64() != Some(FORMAT)) {
             return Err(format!("this hookd reads only `format: {FORMAT}`; upgrade it"));
@@ -140,6 +142,22 @@ pub fn split_front_matter(text: &str) -> Option<(&str, &str)> {
         let (tail, body) = after.split_once('\n').unwrap_or((after, ""));
         tail.trim().is_empty().then(|| (&rest[..at], body))
     })
+}
+
+/// YAML reads `01`, `1.10` and `no` as numbers and truth values. In a name they are words, as they are in its file's name.
+fn keep_spelling(front: &str, keys: &mut Map<String, Value>) {
+    #[derive(Deserialize)]
+    struct Names<Needs> {
+        id: Option<String>,
+        title: Option<String>,
+        needs: Option<Needs>,
+    }
+    fn read<Needs: Into<Value> + serde::de::DeserializeOwned>(front: &str) -> Option<[Value; 3]> {
+        let Names::<Needs> { id, title, needs } = serde_saphyr::from_str(front).ok()?;
+        Some([id.into(), title.into(), needs.into()])
+    }
+    let spelled = read::<Vec<String>>(front).or_else(|| read::<String>(front));
+    keys.extend(["id", "title", "needs"].map(String::from).into_iter().zip(spelled.into_iter().flatten()));
 }
 
 /// An id is also the name of a file and of a git reference.

@@ -69,8 +69,9 @@ fn add_to(project: &Project, host: Host, scope: Scope, program: &Program) -> Res
 /// Settings that hold only hookd's entries, for a client that hookd starts itself.
 pub fn settings_for(host: Host, program: &std::path::Path) -> Result<String> {
     let (adapter, program) = (registrar(host), &paths::slashed(program));
-    let entry =
-        |&(event, moment)| (event, adapter.entry(&Launch { adapter, scope: Scope::Local, program, event, moment }));
+    let entry = |&(event, moment)| {
+        (event, adapter.entry(&Launch { host, adapter, scope: Scope::Local, program, event, moment }))
+    };
     let entries: Vec<_> = adapter.events().iter().map(entry).collect();
     edit::with_entries("", &adapter.required(), &entries).map_err(|fault| anyhow::anyhow!("{fault}"))
 }

@@ -6,10 +6,9 @@ use super::alerts::Kind;
 use super::attempt::Attempt;
 use super::setback::Stop;
 use super::shared::Halt;
-use crate::agent::{self, Access, Agent, Failure, Job, Progress, Usage};
+use crate::agent::{self, Failure, Job, Progress, Usage};
 use crate::base::clock;
-use crate::event::Host;
-use crate::host::register;
+use crate::plan::crew;
 use crate::plan::state::Class;
 
 /// The waits after rate limits that name no time, the last of them over and over.
@@ -20,8 +19,7 @@ impl Attempt<'_, '_> {
         let (shared, id) = (self.shared, &self.task.id);
         (job.task, job.env, job.cancel) = (Some(id.clone()), self.slot.env(), shared.cancel.clone());
         job.log = Some(shared.store.folder.join(format!("logs/{id}-{}.log", job.role)));
-        // A reviewer who has a shell needs the guards as much as the implementer does.
-        job.hooks = hooks(&job.agent).filter(|_| job.access != Access::Read).transpose()?;
+        crew::add_hooks(&mut job)?;
         let mut waits = BACK_OFF.into_iter();
         loop {
             while shared.activity().paused_until > clock::now() && shared.halted().is_none() {
@@ -112,18 +110,6 @@ impl Attempt<'_, '_> {
             shared.log(&line).unwrap_or_else(|broken| shared.halt(Halt::Broken(broken)));
         }
     }
-}
-
-/// hookd's registration in the client's own form. A command must bring its own.
-fn hooks(agent: &Agent) -> Option<Result<String, Failure>> {
-    let host = match agent {
-        Agent::Claude => Host::Claude,
-        Agent::Codex => Host::Codex,
-        Agent::Command(_) => return None,
-    };
-    let settings =
-        std::env::current_exe().map_err(Into::into).and_then(|program| register::settings_for(host, &program));
-    Some(settings.map_err(|error| Failure::NotStarted(format!("its hooks could not be registered: {error}"))))
 }
 
 fn cost_limit(dollars: f64) -> Halt {

@@ -34,6 +34,7 @@ use crate::process::sweep;
 use crate::project::Project;
 
 const MERGE_SLOT: &str = "merge";
+const LOGS_KEPT: Duration = Duration::from_hours(30 * 24);
 
 pub enum Ending {
     /// The plan's check failed, and nothing was started.
@@ -61,6 +62,7 @@ pub fn run(project: &Project, jobs: Option<usize>, tell: Tell) -> Result<Ending,
         sweep::end_marked(&last);
     }
 
+    files::expire(&store.folder.join("logs"), LOGS_KEPT);
     let activity = first_activity(&store, &branch);
     let _pulse = begin(&repository, &store, &activity)?;
     let alerts = Alerts::start(project, &settings);

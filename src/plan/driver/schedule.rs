@@ -137,6 +137,7 @@ impl Scheduler<'_> {
         }
         // Whoever answers may first have corrected the task.
         if self.asked.keys().any(|id| locked.state.tasks.get(id).is_none_or(|record| record.question.is_none())) {
+            self.parked_alike = 0;
             let plan = Plan::load(&shared.repository.project.root)?;
             let pending: Vec<_> = plan.tasks().filter(|task| !self.merged.has(task)).collect();
             match check::structure(&plan, &pending).into_iter().find(check::is_error) {
