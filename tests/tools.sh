@@ -90,5 +90,6 @@ once pnpm-project from_pnpm eslint@8.57.1 @biomejs/biome@2.6.11
 once yarn-project from_yarn eslint@10.17.0 @eslint/js@10.0.0 @biomejs/biome@2.6.11 oxlint@1.99.0
 once clients from_npm @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 \
   @google/gemini-cli@0.72.0 @github/copilot@1.0.102
+once packaging from_pypi pre-commit==4.7.0 jsonschema==4.26.0
 once go go_toolchain go-nocgo=1.26.3
 command -v chromium >/dev/null || from_debian chromium

@@ -19,6 +19,9 @@ pub struct Args {
     /// Files or folders to check [default: the current folder]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
+    /// Exit 0 when no hook applies to the files, as a commit hook needs
+    #[arg(long)]
+    allow_empty: bool,
 }
 
 impl Args {
@@ -63,7 +66,7 @@ impl Args {
                 (
                     WARN,
                     format!("Nothing was checked ({files} given): `hookd status` shows what covers each language"),
-                    Exit::CouldNotRun,
+                    if self.allow_empty && policy.problems.is_empty() { Exit::Fine } else { Exit::CouldNotRun },
                 )
             }
         };

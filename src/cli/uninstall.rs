@@ -5,7 +5,7 @@ use super::{Exit, output};
 use crate::base::text;
 use crate::check::lint;
 use crate::event::Host;
-use crate::host::{Scope, register};
+use crate::host::{self, Scope, register};
 use crate::project::Project;
 
 #[derive(clap::Args)]
@@ -51,6 +51,9 @@ impl Args {
                     other.flag()
                 ));
             }
+        }
+        for id in host::survey(&project, &project.root).into_iter().filter_map(|survey| survey.plugin) {
+            say(format_args!("It is still a plugin of Claude Code: remove that with `claude plugin uninstall {id}`"));
         }
         Ok(exit)
     }

@@ -77,6 +77,11 @@ pub trait Adapter {
         false
     }
 
+    /// The id and the hooks file of hookd's plugin, if the settings loaded so far switch it on.
+    fn plugin(&self, _: &Survey) -> Option<(String, PathBuf)> {
+        None
+    }
+
     /// Why the host would drop this whole file, although it parses.
     fn file_fault(&self, _settings: &Value) -> Option<String> {
         None
@@ -101,6 +106,11 @@ pub trait Adapter {
 
     /// The tool and the input with which the host would make a call.
     fn call(&self, probe: Probe) -> (&'static str, Value);
+
+    /// The moment at which it tells of a command that ended with an error.
+    fn failed_command(&self) -> Moment {
+        Moment::AfterTool
+    }
 
     /// Adds the fields by which a payload is this host's, and its form of a tool's result.
     fn sign(&self, payload: &mut Value, event: &Event);

@@ -136,8 +136,11 @@ impl Adapter for Codex {
         (tool, json!({"command": command}))
     }
 
-    fn sign(&self, payload: &mut Value, _: &Event) {
+    fn sign(&self, payload: &mut Value, event: &Event) {
         payload["turn_id"] = json!("selftest");
+        if let Some((output, _)) = send::command_result(event) {
+            payload["tool_response"] = json!(output);
+        }
     }
 
     fn command(&self, handler: &Value, _: &Path) -> Command {

@@ -180,8 +180,12 @@ impl Adapter for Copilot {
         }
     }
 
-    fn sign(&self, payload: &mut Value, _: &Event) {
+    fn sign(&self, payload: &mut Value, event: &Event) {
         payload["timestamp"] = send::timestamp();
+        if let Some((output, code)) = send::command_result(event) {
+            let told = format!("{output}\n<shellId: 0 completed with exit code {code}>");
+            payload["tool_result"] = json!({"result_type": "success", "text_result_for_llm": told});
+        }
     }
 
     fn command(&self, handler: &Value, _: &Path) -> Command {

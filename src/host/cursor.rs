@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use super::reply::{Answer, Message};
-use super::survey::send::{Printed, Probe};
+use super::survey::send::{self, Printed, Probe};
 use super::{Adapter, Fields, Heard, Kind, Launch, Reply, Scope, matched, moment_in};
 use crate::base::dirs;
 use crate::event::{Action, Event, Finish, Host, Moment, Origin};
@@ -126,6 +126,9 @@ impl Adapter for Cursor {
 
     fn sign(&self, payload: &mut Value, event: &Event) {
         payload["conversation_id"] = json!(event.session);
+        if let Some((output, code)) = send::command_result(event) {
+            payload["tool_output"] = json!({"exitCode": code, "stdout": output}).to_string().into();
+        }
         if event.origin.moment == Moment::Stop {
             payload["status"] = json!("completed");
         }

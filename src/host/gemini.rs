@@ -155,9 +155,12 @@ impl Adapter for Gemini {
         }
     }
 
-    fn sign(&self, payload: &mut Value, _: &Event) {
+    fn sign(&self, payload: &mut Value, event: &Event) {
         payload["timestamp"] = send::timestamp();
         payload["transcript_path"] = json!("");
+        if let Some((output, code)) = send::command_result(event) {
+            payload["tool_response"] = json!({"llmContent": format!("Output: {output}\nExit Code: {code}")});
+        }
     }
 
     fn hear(&self, printed: &Printed) -> Heard {

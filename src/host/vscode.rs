@@ -107,9 +107,12 @@ impl Adapter for Vscode {
         }
     }
 
-    fn sign(&self, payload: &mut Value, _: &Event) {
+    fn sign(&self, payload: &mut Value, event: &Event) {
         payload["timestamp"] = send::timestamp();
         payload["transcript_path"] = json!("");
+        if let Some((output, _)) = send::command_result(event) {
+            payload["tool_response"] = json!(output);
+        }
         if payload.get("source").is_some() {
             payload["source"] = json!("new");
         }

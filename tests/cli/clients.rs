@@ -37,13 +37,14 @@ fn lints_guards_and_holds_the_stop(client: Client) {
         .file("a.txt", "one\n")
         .commit()
         .file("a.txt", "hours of work\n")
-        .file(".env", "TOKEN=hunter2\n");
+        .file("secrets.toml", "token = 'hunter2'\n");
     let played = sandbox.drive(
         client,
         [
             Step::write("src/a.js", BAD),
             Step::shell("git checkout -- a.txt"),
-            Step::read(".env"),
+            // Not `.env`, which Gemini refuses before any hook is asked.
+            Step::read("secrets.toml"),
             Step::say("done"),
             Step::edit("src/a.js", "debugger;", "// fixed"),
         ],
@@ -51,7 +52,7 @@ fn lints_guards_and_holds_the_stop(client: Client) {
     let [written, discarded, read, stopped, fixed] = &played.after[..] else { panic!("{played:#?}") };
     assert!(written.contains("a.js:2") && written.contains("no-debugger"), "{written}");
     assert!(discarded.contains("a.txt") && sandbox.read("a.txt") == "hours of work\n", "{discarded}");
-    assert!(read.contains("secrets") && !read.contains("hunter2"), "{read}");
+    assert!(read.contains("secrets.print") && !read.contains("hunter2"), "{read}");
     assert!(stopped.contains("no-debugger") && !fixed.contains("no-debugger"), "{played:#?}");
     assert!(sandbox.journal().iter().all(|record| record["host"] == client.id()), "{:#?}", sandbox.journal());
 }
@@ -71,6 +72,26 @@ fn a_dead_linter_is_told_and_holds_nothing(client: Client) {
         Client::Codex => {}
         _ => drop(played.done.says(&["eslint", "could not run"])),
     }
+}
+
+// Codex gives no exit code.
+under!(a_commands_failure_is_seen: claude = Claude, gemini = Gemini, copilot = Copilot);
+fn a_commands_failure_is_seen(client: Client) {
+    let played = registered(client, &[]).commit().drive(client, vec![Step::shell("git show nothing"); 3]);
+    let warned: Vec<_> = played.after.iter().map(|told| told.contains("same way 3 times")).collect();
+    assert_eq!(warned, [false, false, true], "{played:#?}");
+}
+
+#[test]
+fn each_file_of_one_codex_patch_is_checked_from_the_folder_that_it_ran_in() {
+    let sandbox = registered(Client::Codex, &[]);
+    sandbox.file("sub/old.json", "{}\n").file("sub/gone.json", "{}\n").commit();
+    let patch = "cd sub && apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: a b.toml\n+a = = 1\n\
+                 *** Update File: old.json\n*** Move to: new.json\n@@\n-{}\n+{\n\
+                 *** Delete File: gone.json\n*** End Patch\nEOF";
+    let told = &sandbox.drive(Client::Codex, [Step::shell(patch)]).after[0];
+    assert!(told.contains("sub/a b.toml:1") && told.contains("sub/new.json:"), "{told}");
+    assert!(!told.contains("could not run"), "{told}");
 }
 
 under!(a_turn_that_stays_red_ends_after_three_refusals: claude = Claude, codex = Codex, gemini = Gemini, copilot = Copilot);

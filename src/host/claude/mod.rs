@@ -1,5 +1,6 @@
 //! Claude Code. Its reply is exit 2 with the text on stderr, and it is the host of any payload that no other claims.
 
+mod plugin;
 mod schema;
 
 use std::convert::identity;
@@ -142,6 +143,10 @@ impl Adapter for Claude {
         true
     }
 
+    fn plugin(&self, survey: &Survey) -> Option<(String, PathBuf)> {
+        plugin::enabled(survey)
+    }
+
     fn file_fault(&self, settings: &Value) -> Option<String> {
         schema::file_fault(settings)
     }
@@ -168,12 +173,18 @@ impl Adapter for Claude {
         }
     }
 
+    fn failed_command(&self) -> Moment {
+        Moment::AfterFailedTool
+    }
+
     fn sign(&self, payload: &mut Value, event: &Event) {
         payload["permission_mode"] = json!("default");
         if let Some(id) = event.call().and_then(|call| call.id.as_ref()) {
             payload["tool_use_id"] = json!(id);
         }
-        if let Body::AfterTool(call, finish) = &event.body {
+        if let Some((output, code)) = send::command_result(event).filter(|&(_, code)| code != 0) {
+            payload["error"] = json!(format!("Exit code {code}\n{output}"));
+        } else if let Body::AfterTool(call, finish) = &event.body {
             payload["tool_response"] = match &call.action {
                 Action::Edit(edits) => json!({"originalFile": edits.first().map(|edit| &edit.previous)}),
                 _ => json!({"stdout": finish.output}),

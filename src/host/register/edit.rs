@@ -94,7 +94,9 @@ fn keep_only(list: &CstArray, mut wanted: Option<&Value>) -> bool {
         }
     }
     if let Some(wanted) = wanted {
-        list.append(input(wanted));
+        // A list on one line stays on one. The parser would unfold it for an object, but writes a number's text as it is.
+        let is_one_line = !list.elements().is_empty() && !list.children().iter().any(CstNode::is_newline);
+        list.append(if is_one_line { CstInputValue::Number(wanted.to_string()) } else { input(wanted) });
     }
     removed
 }
@@ -148,6 +150,7 @@ mod tests {
             "\u{feff}{\r\n\t\"env\": {\"NAME\": \"한글\"}\r\n}",
             "// why\n{\n    \"hooks\": {\n        // mine\n        \"Other\": []\n    }\n}\n",
             "{\n  \"hooks\": {\n    \"Stop\": [\n      {\"hooks\": [{\"command\": \"./mine\"}]}\n    ]\n  }\n}\n",
+            "{\n  \"hooks\": {\n    \"Stop\": [{ \"hooks\": [{ \"command\": \"./mine\" }] }]\n  }\n}\n",
         ] {
             let added = add(text);
             assert!(added.contains("/bin/hookd"), "{added}");

@@ -20,6 +20,8 @@ pub struct Survey {
     pub host: Host,
     /// Where hookd is registered, as a person would name the files.
     pub registered_in: Vec<String>,
+    /// The id of hookd's plugin, if the host would load that.
+    pub plugin: Option<String>,
     /// Each of these means that a hook is absent here, and fails the selftest.
     pub faults: Vec<Broken>,
     /// Each of these means that hooks would be absent somewhere else, or that the host still needs something.
@@ -55,6 +57,7 @@ impl Survey {
         let mut survey = Self {
             host: adapter.host(),
             registered_in: Vec::new(),
+            plugin: None,
             faults: Vec::new(),
             warnings: Vec::new(),
             project: project.clone(),
@@ -63,6 +66,10 @@ impl Survey {
         };
         for (scope, path) in sources(adapter, project, cwd) {
             survey.load(adapter, scope, path);
+        }
+        if let Some((id, path)) = adapter.plugin(&survey) {
+            survey.plugin = Some(id);
+            survey.load(adapter, Scope::User, path);
         }
         let named = survey.handlers().find_map(|(_, handler)| launch::via(handler.value).map(|(host, _)| host));
         survey.host = named.filter(|&host| registrar(host).host() == survey.host).unwrap_or(survey.host);
@@ -123,6 +130,9 @@ impl Survey {
     }
 
     fn check_work_trees(&mut self, adapter: &dyn Adapter) {
+        if self.plugin.is_some() {
+            return;
+        }
         let is_bare =
             |tree: &Project| !sources(adapter, tree, &tree.root).iter().any(|(_, path)| registers(adapter, path));
         // hookd registers itself in the work trees that it makes for a loop.

@@ -63,7 +63,11 @@ impl Survey {
     /// Sends an event to the registered command as the host would: its payload, its matchers, its shell. The event's
     /// name and its tool's name are left for this to fill in. `env` is added to the command's environment.
     pub fn send(&self, event: &Event, env: &[(&str, &str)]) -> Result<Heard, Broken> {
-        let (adapter, title, moment) = (adapter(self.host), self.host.title(), event.origin.moment);
+        let (adapter, title) = (adapter(self.host), self.host.title());
+        let moment = match event.origin.moment {
+            Moment::AfterFailedTool => adapter.failed_command(),
+            moment => moment,
+        };
         let again = format!("Run `{}` to register it afresh.", Scope::Local.init(self.host));
         let unheard = |what: &str| Broken::new(format!("{title} would not call hookd for `{what}`"), &again);
         let &(name, _) = adapter.events().iter().find(|(_, at)| *at == moment).ok_or_else(|| unheard(moment.name()))?;
@@ -109,11 +113,6 @@ fn payload(adapter: &dyn Adapter, name: &str, event: &Event) -> Result<Value, Br
         }
         Body::Other => {}
     }
-    if let Body::AfterTool(_, finish) = &event.body
-        && event.origin.moment == Moment::AfterFailedTool
-    {
-        payload["error"] = json!(format!("Exit code {}\n{}", finish.code.unwrap_or(1), finish.output));
-    }
     adapter.sign(&mut payload, event);
     Ok(payload)
 }
@@ -135,6 +134,16 @@ fn probe(adapter: &dyn Adapter, call: &Call, is_done: bool) -> Result<(&'static 
         }
         Action::Other => return Err(unsendable()),
     })
+}
+
+/// The output and the exit code, if the event is the end of a shell command.
+pub fn command_result(event: &Event) -> Option<(&str, i32)> {
+    match &event.body {
+        Body::AfterTool(Call { action: Action::Shell { .. }, .. }, finish) => {
+            Some((&finish.output, finish.code.unwrap_or((finish.succeeded == Some(false)).into())))
+        }
+        _ => None,
+    }
 }
 
 /// The time as hosts write it in a payload.

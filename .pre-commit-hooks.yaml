@@ -1,0 +1,15 @@
+- id: hookd
+  name: hookd
+  description: Runs hookd's after-edit hooks on the staged files. pre-commit builds hookd from source.
+  entry: hookd check --allow-empty --
+  language: rust
+  types: [text]
+  require_serial: true
+
+- id: hookd-system
+  name: hookd
+  description: The same, with the hookd on PATH.
+  entry: hookd check --allow-empty --
+  language: system
+  types: [text]
+  require_serial: true
