@@ -1,4 +1,5 @@
-//! Turns `hooks/*.toml` and `profiles/*.toml` into static tables, so that an event parses no TOML to learn of them.
+//! Turns `hooks/*.toml` and `profiles/*.toml` into static tables, so that an event parses no TOML to learn of them,
+//! and gives the binary the same stack on every system.
 
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
@@ -7,6 +8,7 @@ use std::{fs, io};
 use toml::{Table, Value};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
+    set_stack();
     let mut code = String::from("pub static HOOKS: &[BuiltIn] = &[\n");
     for (id, source, table) in read("hooks")? {
         writeln!(
@@ -61,5 +63,14 @@ fn strings<'a>(table: &'a Table, key: &str) -> Vec<&'a str> {
     match table.get(key) {
         Some(Value::Array(items)) => items.iter().filter_map(Value::as_str).collect(),
         value => value.and_then(Value::as_str).into_iter().collect(),
+    }
+}
+
+/// The parsers' limits on nesting suit the 8 MB that Unix gives the main thread. Windows gives 1 MB unless told.
+fn set_stack() {
+    let target = std::env::vars().find(|(name, _)| name == "TARGET").unwrap_or_default().1;
+    if target.contains("-windows-") {
+        let flag = if target.ends_with("-msvc") { "/STACK:" } else { "-Wl,--stack," };
+        println!("cargo::rustc-link-arg-bins={flag}{}", 8 << 20);
     }
 }

@@ -6,6 +6,7 @@ use std::path::Path;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
+use tempfile::NamedTempFile;
 
 use super::{paths, text};
 
@@ -33,31 +34,60 @@ pub fn write_atomic(path: &Path, bytes: impl AsRef<[u8]>) -> io::Result<()> {
     let target = paths::real(&std::path::absolute(link.as_deref().unwrap_or(path))?);
     let folder = target.parent().unwrap_or(&target);
     fs_err::create_dir_all(folder)?;
-    let mut builder = tempfile::Builder::new();
-    #[cfg(unix)]
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-    let mut file = builder.prefix(".hookd-").tempfile_in(folder)?;
+    let mut file = draft(folder, &OpenOptions::new()).map_err(|error| about(&target, &error))?;
     file.write_all(bytes.as_ref())?;
     if let Ok(old) = target.metadata() {
         file.as_file().set_permissions(old.permissions())?;
     }
     file.as_file().sync_all()?;
-    file.persist(&target).map(drop).map_err(|failed| about(&target, &failed.error))
+    put_in_place(file, &target)
 }
 
 /// Replaces a file of hookd's state in one step. Only its owner can read it.
 pub fn write_private(path: &Path, bytes: impl AsRef<[u8]>) -> io::Result<()> {
     let folder = path.parent().unwrap_or(path);
-    let mut file = in_private_dir(folder, || tempfile::NamedTempFile::new_in(folder))?;
+    let mut options = OpenOptions::new();
+    let options = for_owner(&mut options);
+    let mut file = in_private_dir(folder, || draft(folder, options)).map_err(|error| about(path, &error))?;
     file.write_all(bytes.as_ref())?;
-    file.persist(path).map(drop).map_err(|failed| about(path, &failed.error))
+    put_in_place(file, path)
+}
+
+/// A new file that goes again unless it is put in place. std opens and moves it, since std copes with Windows' long paths.
+fn draft(folder: &Path, options: &OpenOptions) -> io::Result<NamedTempFile> {
+    let create = |path: &Path| options.clone().write(true).create_new(true).open(path);
+    tempfile::Builder::new().prefix(".hookd-").make_in(folder, create)
+}
+
+fn put_in_place(draft: NamedTempFile, path: &Path) -> io::Result<()> {
+    const SHARING_VIOLATION: i32 = 32;
+    // Windows refuses while a reader or a virus scanner has either file open, which is over in a moment.
+    let is_busy = |error: &io::Error| {
+        cfg!(windows)
+            && (error.kind() == io::ErrorKind::PermissionDenied || error.raw_os_error() == Some(SHARING_VIOLATION))
+    };
+    let (mut draft, mut pause) = (draft.into_temp_path(), Duration::from_millis(1));
+    while let Err(error) = std::fs::rename(&draft, path) {
+        if !is_busy(&error) || pause > Duration::from_millis(300) {
+            return Err(about(path, &error));
+        }
+        std::thread::sleep(pause);
+        pause = pause * 5 / 4;
+    }
+    draft.disable_cleanup(true);
+    Ok(())
+}
+
+/// On Windows a file takes its folder's access list.
+fn for_owner(options: &mut OpenOptions) -> &mut OpenOptions {
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(options, 0o600);
+    options
 }
 
 /// Opens a file of hookd's state, making it and its folders, for the owner alone, if need be.
 pub fn open_private(path: &Path, options: &mut OpenOptions) -> io::Result<File> {
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(options, 0o600);
-    options.create(true);
+    for_owner(options).create(true);
     in_private_dir(path.parent().unwrap_or(path), || options.open(path)).map_err(|error| about(path, &error))
 }
 
@@ -66,7 +96,21 @@ pub fn create_private_dir(path: &Path) -> io::Result<()> {
     let mut builder = std::fs::DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(path).map_err(|error| about(path, &error))
+    builder.recursive(true);
+    #[cfg(windows)]
+    if let Some(top) = path.ancestors().take_while(|folder| !folder.exists()).last() {
+        // A disk that keeps no access lists refuses, and state has to work there too.
+        let _ = builder.create(top).and_then(|()| super::owner::restrict_folder(top));
+    }
+    builder.create(path).map_err(|error| about(path, &error))
+}
+
+/// Makes `link` lead to a folder. On Windows it is a junction, which needs no privilege, unlike a symbolic link.
+pub fn link_folder(target: &Path, link: &Path) -> io::Result<()> {
+    #[cfg(unix)]
+    return fs_err::os::unix::fs::symlink(target, link);
+    #[cfg(windows)]
+    junction::create(target, link).map_err(|error| about(link, &error))
 }
 
 /// Tries first, since the folder is nearly always there.

@@ -6,6 +6,8 @@ pub mod dirs;
 pub mod env;
 pub mod files;
 pub mod glob;
+#[cfg(windows)]
+pub mod owner;
 pub mod paths;
 pub mod store;
 pub mod text;

@@ -18,11 +18,40 @@ pub fn normalize(path: &Path) -> PathBuf {
 /// The path with links resolved, and spelt as the disk spells it, for as much of it as exists.
 pub fn real(path: &Path) -> PathBuf {
     for ancestor in path.ancestors() {
-        if let (Ok(found), Ok(rest)) = (dunce::canonicalize(ancestor), path.strip_prefix(ancestor)) {
-            return normalize(&found.join(rest));
+        if let (Ok(found), Ok(rest)) = (ancestor.canonicalize(), path.strip_prefix(ancestor)) {
+            return normalize(&plain(&found).join(rest));
         }
     }
     normalize(path)
+}
+
+/// The path without the `\\?\` that Windows puts before a resolved one. Few tools take it, a long path would no longer
+/// lie below its short root, and std puts it back where it is needed.
+pub fn plain(path: &Path) -> PathBuf {
+    let verbatim = path.to_str().filter(|_| cfg!(windows)).and_then(|text| {
+        let rest = text.strip_prefix(r"\\?\").or_else(|| text.strip_prefix("//?/"))?;
+        match rest.as_bytes() {
+            [_, b':', ..] => Some(rest.into()),
+            [b'U', b'N', b'C', b'\\' | b'/', ..] => Some(format!(r"\\{}", &rest[4..]).into()),
+            _ => None,
+        }
+    });
+    verbatim.unwrap_or_else(|| path.to_owned())
+}
+
+/// A path from a host or a shell, as this system writes it. On Windows, Git Bash has `/c/…` for a drive and `/tmp` for
+/// the temp folder, and editors built on VS Code have `/c:/…`.
+pub fn native(path: &str) -> PathBuf {
+    let Some(rooted) = path.strip_prefix('/').filter(|_| cfg!(windows)) else { return plain(Path::new(path)) };
+    let rooted = rooted.strip_prefix("cygdrive/").unwrap_or(rooted);
+    let (top, rest) = rooted.split_once(['/', '\\']).unwrap_or((rooted, ""));
+    match top.as_bytes() {
+        [drive] | [drive, b':'] if drive.is_ascii_alphabetic() => {
+            format!("{}:/{rest}", char::from(drive.to_ascii_uppercase())).into()
+        }
+        b"tmp" => std::env::temp_dir().join(rest.trim_start_matches('/')),
+        _ => plain(Path::new(path)),
+    }
 }
 
 /// `path` below `root`, with forward slashes as git writes it. Windows ignores letter case.
@@ -78,6 +107,28 @@ mod tests {
         for (path, normal) in [("/a/./b/../c", "/a/c"), ("/../a", "/a"), ("../a/..", "..")] {
             assert_eq!(normalize(Path::new(path)), Path::new(normal));
         }
+    }
+
+    #[cfg(windows)]
+    #[test]
+    fn each_spelling_of_a_windows_path_is_that_path() {
+        for spelling in
+            [r"\\?\C:\a\한 글", "//?/C:/a/한 글", "/c/a/한 글", "/c:/a/한 글", "/cygdrive/c/a/한 글", r"c:\A/한 글"]
+        {
+            assert_eq!(relative(&native(spelling), Path::new(r"C:\a")).as_deref(), Some("한 글"), "{spelling}");
+        }
+        assert_eq!(native(r"\\?\UNC\server\share\a"), Path::new(r"\\server\share\a"));
+        assert_eq!(native("/c"), Path::new(r"C:\"));
+        assert_eq!(native("/tmp/a"), std::env::temp_dir().join("a"));
+        assert_eq!(native("/etc/a"), Path::new("/etc/a"));
+    }
+
+    #[test]
+    fn a_long_path_is_still_below_its_root() {
+        let (folder, name) = (tempfile::tempdir().unwrap(), ["a-long-name"; 30].join("/"));
+        let root = real(folder.path());
+        crate::base::files::write_private(&root.join(&name), "").unwrap();
+        assert_eq!(relative(&real(&root.join(&name)), &root), Some(name));
     }
 
     #[test]

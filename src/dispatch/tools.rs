@@ -200,7 +200,9 @@ fn other_trees(shell: &ShellCall, home: &Project) -> Vec<Project> {
     let places = arguments
         .filter(|(before, word)| word.contains(['/', '\\']) || ["cd", "pushd", "-C"].contains(&before.as_str()));
     let mut found = Vec::new();
-    for project in places.take(8).filter_map(|(_, word)| Project::around(&paths::real(&shell.cwd.join(word)))) {
+    for project in
+        places.take(8).filter_map(|(_, word)| Project::around(&paths::real(&shell.cwd.join(paths::native(word)))))
+    {
         let related = || project.root.starts_with(&home.root) || project.identity() == home.identity();
         if project != *home && project.git_dir.is_some() && !found.contains(&project) && related() {
             found.push(project);

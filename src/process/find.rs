@@ -7,7 +7,7 @@ use crate::base::env;
 
 /// The program of this name in one of `first`, else on PATH. A name with a slash is a path from `cwd`.
 pub fn find(name: impl AsRef<OsStr>, first: &[PathBuf], cwd: &Path) -> Option<PathBuf> {
-    which::which_in(name, search_path(first), std::path::absolute(cwd).ok()?).ok()
+    super::platform::locate(name.as_ref(), &search_path(first).unwrap_or_default(), &std::path::absolute(cwd).ok()?)
 }
 
 /// The folders in which a project keeps its own programs, from `from` up to `root`, the nearest first.

@@ -6,7 +6,7 @@
 mod capture;
 mod find;
 #[cfg_attr(unix, path = "unix.rs")]
-#[cfg_attr(windows, path = "windows.rs")]
+#[cfg_attr(windows, path = "windows/mod.rs")]
 mod platform;
 pub mod sweep;
 
@@ -204,7 +204,10 @@ impl Command {
             find(&self.program, &[], self.cwd.as_deref().unwrap_or(Path::new(".")))
         };
         let missing = || NotRun::new(self.program.to_string_lossy(), Why::Missing);
-        let mut command = platform::command(&program.ok_or_else(missing)?);
+        let path = self.env.iter().rfind(|(name, _)| name == "PATH").and_then(|(_, value)| value.clone());
+        let path = path.or_else(|| env::get_os("PATH")).unwrap_or_default();
+        let mut command =
+            platform::command(&program.ok_or_else(missing)?, &path).map_err(|name| NotRun::new(name, Why::Missing))?;
         command.args(&self.args).env_remove(env::HOOKD_SELFTEST);
         if let Some(folder) = &self.cwd {
             command.current_dir(folder);
@@ -297,11 +300,11 @@ impl Running {
 
 impl Output {
     pub fn stdout_text(&self) -> std::borrow::Cow<'_, str> {
-        text::decode(&self.stdout)
+        platform::decode(&self.stdout)
     }
 
     pub fn stderr_text(&self) -> std::borrow::Cow<'_, str> {
-        text::decode(&self.stderr)
+        platform::decode(&self.stderr)
     }
 
     /// Both streams as plain text, stdout first.

@@ -1,12 +1,15 @@
 //! A process tree on Unix: a process group, which ends with hookd too.
 
+use std::ffi::OsStr;
 use std::io;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command, ExitStatus};
 use std::sync::Once;
 use std::sync::atomic::{AtomicI32, Ordering};
 use std::time::{Duration, Instant};
+
+pub use crate::base::text::decode;
 
 /// The groups that are running. A signal handler reads this, so it can take no lock.
 static GROUPS: [AtomicI32; 256] = [const { AtomicI32::new(0) }; 256];
@@ -16,8 +19,13 @@ pub struct Tree {
     group: i32,
 }
 
-pub fn command(program: &Path) -> Command {
-    Command::new(program)
+pub fn locate(name: &OsStr, path: &OsStr, cwd: &Path) -> Option<PathBuf> {
+    which::which_in(name, Some(path), cwd).ok()
+}
+
+#[expect(clippy::unnecessary_wraps, reason = "Windows looks for interpreters itself, and may find none")]
+pub fn command(program: &Path, _path: &OsStr) -> Result<Command, String> {
+    Ok(Command::new(program))
 }
 
 /// The code of a process that exited, or what killed it.

@@ -196,7 +196,7 @@ pub fn is_absolute(path: &str) -> bool {
 /// Joins and resolves `.` and `..` by the text alone. The result has no final slash, unless it is the root.
 pub fn join_path(directory: &str, path: &str) -> String {
     let directory = if is_absolute(path) { "" } else { directory };
-    let rooted = if directory.is_empty() { path } else { directory }.starts_with('/');
+    let start = if directory.is_empty() { path } else { directory };
     let mut parts: Vec<&str> = Vec::new();
     for part in directory.split('/').chain(path.split('/')) {
         match part {
@@ -209,8 +209,8 @@ pub fn join_path(directory: &str, path: &str) -> String {
     }
     let joined = parts.join("/");
     match parts.as_slice() {
-        _ if rooted && cfg!(windows) && directory.starts_with("//") => format!("//{joined}"),
-        _ if rooted => format!("/{joined}"),
+        _ if cfg!(windows) && start.starts_with("//") && parts.len() > 1 => format!("//{joined}"),
+        _ if start.starts_with('/') => format!("/{joined}"),
         [only] if has_drive(only) => format!("{joined}/"),
         [] => ".".to_owned(),
         _ => joined,

@@ -30,16 +30,18 @@ impl Values<'_> {
         let mut filled = Vec::new();
         for (index, word) in words.iter().enumerate() {
             match reader(&words[..index]) {
-                Reader::Program if word == FILES => filled.extend(self.of(FILES)),
+                Reader::Program if word == FILES => filled.extend(self.of(FILES, Reader::Program)),
                 reader => filled.push(self.fill_word(word, reader)?),
             }
         }
         Ok(filled)
     }
 
-    fn of(&self, placeholder: &str) -> Vec<String> {
+    fn of(&self, placeholder: &str, reader: Reader) -> Vec<String> {
         match placeholder {
             COMMAND => vec![self.command.to_owned()],
+            // In code, Windows' backslashes would be escapes.
+            _ if reader != Reader::Program => self.files.iter().map(|file| paths::slashed(file)).collect(),
             _ => self.files.iter().map(|file| file.to_string_lossy().into_owned()).collect(),
         }
     }
@@ -49,7 +51,7 @@ impl Values<'_> {
         let (mut filled, mut rest, mut quote, mut escaped) = (String::new(), word, None, false);
         while let Some(next) = rest.chars().next() {
             if let Some(placeholder) = [FILE, FILES, COMMAND].into_iter().find(|name| rest.starts_with(name)) {
-                let values = self.of(placeholder);
+                let values = self.of(placeholder, reader);
                 let harmless = |c: char| c.is_alphanumeric() || "/._-:".contains(c);
                 if reader == Reader::Other && !values.iter().all(|value| value.chars().all(harmless)) {
                     return Err(Broken::new(

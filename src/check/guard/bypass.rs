@@ -104,7 +104,7 @@ fn is_switch((name, value): &(&str, &str)) -> bool {
 fn holds_hooks(call: &Call, folder: &str) -> bool {
     let usual =
         ".githooks .husky .husky/_ .git/hooks githooks .hooks hooks scripts/hooks scripts/git-hooks .github/hooks";
-    let has = |hook| site::native(&call.path(&format!("{folder}/{hook}"))).is_file();
+    let has = |hook| paths::native(&call.path(&format!("{folder}/{hook}"))).is_file();
     listed(usual, folder.trim_start_matches("./").trim_end_matches('/'))
         || ["pre-commit", "pre-push", "commit-msg"].iter().any(has)
 }

@@ -176,23 +176,10 @@ fn entry(line: &str) -> Option<Entry> {
     Some(Entry { path: line.get(3..)?.to_owned(), state })
 }
 
-/// A shell's path as this system writes it. Git Bash has `/c/…` for a drive, and `/tmp` for the temp folder.
-pub fn native(path: &str) -> PathBuf {
-    match path.as_bytes() {
-        [b'/', drive] | [b'/', drive, b'/', ..] if cfg!(windows) && drive.is_ascii_alphabetic() => {
-            format!("{}:/{}", char::from(*drive), path[2..].trim_start_matches('/')).into()
-        }
-        _ if cfg!(windows) && (path == "/tmp" || path.starts_with("/tmp/")) => {
-            std::env::temp_dir().join(path[4..].trim_start_matches('/'))
-        }
-        _ => path.into(),
-    }
-}
-
 /// The entry that a path names: links are resolved, but for the last part, since deleting a link spares its target.
 /// `None` if it cannot be looked up here.
 pub fn locate(path: &str) -> Option<PathBuf> {
-    let found = native(path);
+    let found = paths::native(path);
     if !found.has_root() || !shell::Arg::new(path).is_known() {
         return None;
     }
@@ -206,7 +193,7 @@ fn temp_folders() -> impl Iterator<Item = PathBuf> {
     let named = ["TMPDIR", "TEMP", "TMP"].into_iter().filter_map(variable);
     let usual = ["/tmp", "/var/tmp", "/dev/shm", "/var/folders"].map(String::from);
     let windows = variable("LOCALAPPDATA").map(|folder| format!("{folder}/Temp"));
-    let folders = usual.into_iter().chain(named).chain(windows).map(|folder| native(&folder));
+    let folders = usual.into_iter().chain(named).chain(windows).map(|folder| paths::native(&folder));
     folders.filter(|folder| folder.is_absolute()).map(|folder| paths::real(&folder))
 }
 
@@ -243,6 +230,6 @@ impl Surroundings for AgentShell<'_> {
     }
 
     fn is_directory(&self, path: &str) -> bool {
-        native(path).is_dir()
+        paths::native(path).is_dir()
     }
 }

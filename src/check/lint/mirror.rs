@@ -49,7 +49,8 @@ impl Mirror {
             let packages = folder.join("node_modules");
             if let Some(link) = mirrored(&packages).filter(|_| packages.is_dir()) {
                 files::create_private_dir(&link.with_file_name(""))?;
-                link_folder(&packages, &link);
+                // Only a config that extends a package needs the link. It then fails, which the caller hears of.
+                let _ = files::link_folder(&packages, &link);
             }
         }
         let mut sources = Vec::new();
@@ -60,15 +61,6 @@ impl Mirror {
         }
         Ok(Self { folder: mirrored(&setup.site.folder).unwrap_or_else(|| root.clone()), sources, _scratch: scratch })
     }
-}
-
-/// Only a config that extends a package needs the link, and Windows lets few users make one. Such a config then fails
-/// in the mirror, which the caller hears of.
-fn link_folder(target: &Path, link: &Path) {
-    #[cfg(unix)]
-    let _ = std::os::unix::fs::symlink(target, link);
-    #[cfg(windows)]
-    let _ = std::os::windows::fs::symlink_dir(target, link);
 }
 
 /// A private folder outside the work tree, removed when it is dropped. A verdict must not depend on writable state.

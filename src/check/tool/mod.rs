@@ -127,9 +127,8 @@ pub fn upward<'a>(project: &'a Project, folder: &'a Path) -> impl Iterator<Item 
     folder.ancestors().take_while(|above| above.starts_with(&project.root))
 }
 
-/// A real program on PATH. On Windows that leaves out `.cmd` shims, which need a shell.
 fn find_program(name: &str) -> Option<PathBuf> {
-    process::find(executable(name), &[], Path::new("."))
+    process::find(name, &[], Path::new("."))
 }
 
 fn executable(name: &str) -> String {

@@ -11,7 +11,9 @@ pub fn locate(program: &str, project: &Project, folder: &Path) -> Option<PathBuf
     let names = [".venv", "venv", "env", ".pixi/envs/default"];
     let own = upward(project, folder).flat_map(|above| names.map(|name| above.join(name)));
     let active = ["UV_PROJECT_ENVIRONMENT", "VIRTUAL_ENV", "CONDA_PREFIX"].into_iter().filter_map(env::path);
-    let scripts = if cfg!(windows) { "Scripts" } else { "bin" };
+    // On Windows, conda keeps the interpreter at the top.
+    let folders: &[&str] = if cfg!(windows) { &["Scripts", ""] } else { &["bin"] };
     let environments = own.chain(active.map(|named| project.root.join(named)));
-    environments.map(|environment| environment.join(scripts).join(executable(program))).find(|file| file.is_file())
+    let places = environments.flat_map(|environment| folders.iter().map(move |folder| environment.join(folder)));
+    places.map(|folder| folder.join(executable(program))).find(|file| file.is_file())
 }

@@ -95,17 +95,11 @@ fn failure(payload: &Fields) -> Finish {
 fn cwd(payload: &Fields) -> Option<PathBuf> {
     let named = payload.text("cwd").filter(|name| !name.is_empty());
     let named = named.or_else(|| payload.texts("workspace_roots").into_iter().next());
-    let path = named.map_or_else(|| PathBuf::from("."), |name| native(&name).to_owned());
+    let path = named.map_or_else(|| PathBuf::from("."), |name| paths::native(&name));
     let path = if path.has_root() { path } else { std::path::absolute(path).ok()? };
     Some(paths::normalize(&path))
 }
 
 fn absolute(name: &str, cwd: &Path) -> Option<PathBuf> {
-    (!name.is_empty()).then(|| paths::normalize(&cwd.join(native(name))))
-}
-
-/// Editors built on VS Code write a Windows path as the path of a URL: `/c:/work`.
-fn native(name: &str) -> &Path {
-    let is_drive = matches!(name.as_bytes(), [b'/', letter, b':', ..] if letter.is_ascii_alphabetic());
-    dunce::simplified(Path::new(if cfg!(windows) && is_drive { &name[1..] } else { name }))
+    (!name.is_empty()).then(|| paths::normalize(&cwd.join(paths::native(name))))
 }

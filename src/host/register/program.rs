@@ -51,7 +51,15 @@ impl Program {
         let Some(source) = &self.copy_of else { return Ok(()) };
         let bytes = fs_err::read(source)?;
         if files::read(&self.path)?.is_none_or(|old| old != bytes) {
-            files::write_private(&self.path, bytes)?;
+            // Windows lets a running program be renamed, but not replaced.
+            let aside = self.path.with_extension("old");
+            let moved = cfg!(windows) && std::fs::rename(&self.path, &aside).is_ok();
+            if let Err(error) = files::write_private(&self.path, bytes) {
+                if moved {
+                    fs_err::rename(&aside, &self.path)?;
+                }
+                return Err(error.into());
+            }
         }
         #[cfg(unix)]
         fs_err::set_permissions(&self.path, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;

@@ -87,7 +87,11 @@ impl Place {
     }
 
     fn name(&self, path: &str) -> String {
-        let path = shell::join_path(&self.directory, &slashed(path));
+        let mut path = shell::join_path(&self.directory, &slashed(path));
+        // Git Bash writes `C:/work` as `/c/work`.
+        if let ([_, b':', ..], &[b'/', drive, b'/', ..]) = (self.root.as_bytes(), path.as_bytes()) {
+            path = format!("{}:{}", char::from(drive), &path[2..]);
+        }
         let below = path
             .split_at_checked(self.root.len())
             .filter(|(start, _)| !start.is_empty() && start.eq_ignore_ascii_case(&self.root));
@@ -202,6 +206,7 @@ mod tests {
             told(&Place::new(r"C:\한 글\app"), &Action::Edit(r"c:\한 글\app\src\a.py".into())),
             "edited `src/a.py`"
         );
+        assert_eq!(told(&Place::new(r"C:\app"), &Action::Read("/c/app/a.py".into())), "read `a.py`");
         assert_eq!(told(&Place::new("/p"), &Action::Read("/p2/a.py".into())), "read `/p2/a.py`");
     }
 }

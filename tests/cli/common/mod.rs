@@ -2,6 +2,7 @@
 #![allow(dead_code, reason = "the benchmark shares this module, and each uses a part")]
 
 pub mod client;
+mod done;
 mod events;
 pub mod tools;
 
@@ -14,6 +15,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
+pub use self::done::Done;
 #[allow(unused_imports)]
 pub use self::events::Reply;
 
@@ -34,14 +36,6 @@ pub struct Sandbox {
     pub session: String,
     /// Events come from this subagent.
     pub agent: Option<String>,
-}
-
-/// A program that has ended.
-#[derive(Clone, Debug)]
-pub struct Done {
-    pub code: i32,
-    pub stdout: String,
-    pub stderr: String,
 }
 
 impl Sandbox {
@@ -207,29 +201,6 @@ impl Drop for Sandbox {
     /// Stops any worker that the test started.
     fn drop(&mut self) {
         let _ = self.command(HOOKD).current_dir(&self.root).arg("uninstall").output();
-    }
-}
-
-impl Done {
-    #[track_caller]
-    pub fn exits(&self, code: i32) -> &Self {
-        assert_eq!(self.code, code, "\n--- stdout\n{}\n--- stderr\n{}", self.stdout, self.stderr);
-        self
-    }
-
-    /// Each of these is on one stream or the other.
-    #[track_caller]
-    pub fn says(&self, words: &[&str]) -> &Self {
-        for word in words {
-            let said = self.stdout.contains(word) || self.stderr.contains(word);
-            assert!(said, "no {word:?} in\n--- stdout\n{}\n--- stderr\n{}", self.stdout, self.stderr);
-        }
-        self
-    }
-
-    #[track_caller]
-    pub fn json(&self) -> Value {
-        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error} in {self:?}"))
     }
 }
 

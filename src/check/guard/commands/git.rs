@@ -106,7 +106,7 @@ pub fn judge(step: &Step, report: &mut Report) -> Result<(), Broken> {
             let folder = join_path(&start, options.operand(1));
             let all = Sweep { rule: rules::WORKTREE, paths: &[], takes: &|_, state| state != State::Ignored };
             match self::place(step, &folder) {
-                place @ Place::Known { .. } if site::native(&folder).join(".git").exists() => {
+                place @ Place::Known { .. } if paths::native(&folder).join(".git").exists() => {
                     all.judge(step, &place, report)
                 }
                 _ => Ok(()),
@@ -139,7 +139,7 @@ fn starts_with_revision(step: &Step, folder: &str, options: &Options) -> Result<
     if listed(". ./ .. :/", &first.text) || first.glob {
         return Ok(false);
     }
-    if step.call.remote || !site::native(&join_path(folder, &first.text.replace('\\', "/"))).exists() {
+    if step.call.remote || !paths::native(&join_path(folder, &first.text.replace('\\', "/"))).exists() {
         return Ok(true);
     }
     Ok(match place(step, folder) {

@@ -1,7 +1,6 @@
 //! What the everyday file programs of each shell do to their operands.
 
 use crate::base::paths;
-use crate::check::guard::site;
 use crate::event::Dialect;
 use crate::shell::{Arg, Call, Mode, Options, Origin, PRESENT, listed, string_arguments};
 
@@ -180,7 +179,7 @@ fn transfer(call: &Call, operands: &[&Arg], moves: bool, keeps_existing: bool) -
         return each(&Verb::Remove { recursive: true }, sources);
     }
     let mut effects = if moves { each(&Verb::Move, sources) } else { Vec::new() };
-    let into_folder = site::native(&call.path(&destination.text)).is_dir();
+    let into_folder = paths::native(&call.path(&destination.text)).is_dir();
     for source in sources {
         let name = paths::name(&call.path(&source.text)).to_owned();
         let target = if into_folder {
@@ -188,7 +187,7 @@ fn transfer(call: &Call, operands: &[&Arg], moves: bool, keeps_existing: bool) -
         } else {
             (*destination).clone()
         };
-        if !(keeps_existing && site::native(&call.path(&target.text)).exists()) {
+        if !(keeps_existing && paths::native(&call.path(&target.text)).exists()) {
             effects.push(Effect { verb: Verb::Write((source.text == "/dev/null").then(Arg::default)), target });
         }
     }

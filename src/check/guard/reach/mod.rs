@@ -140,7 +140,7 @@ fn listed_by(call: &Call) -> Vec<Selection<'_>> {
     };
     let children = |starts: &[&Arg]| -> Vec<Selection> {
         let inside = |folder: Selection| {
-            let is_folder = site::native(&folder.path).is_dir();
+            let is_folder = paths::native(&folder.path).is_dir();
             if is_folder { wildcard::expand(&format!("{}/*", folder.path)) } else { vec![folder.path] }
         };
         let all = below(starts, Filter::Whole).into_iter().flat_map(inside);
@@ -162,7 +162,7 @@ fn listed_by(call: &Call) -> Vec<Selection<'_>> {
             let mut found =
                 options.operands.get(1..).filter(|_| lists).map_or(Vec::new(), |starts| below(starts, Filter::Whole));
             for selection in &mut found {
-                selection.filter = Filter::Containing(site::native(&selection.path), options.operand(0).to_owned());
+                selection.filter = Filter::Containing(paths::native(&selection.path), options.operand(0).to_owned());
             }
             found
         }
@@ -176,7 +176,7 @@ fn listed_by(call: &Call) -> Vec<Selection<'_>> {
             patterns.extend(options.values("-filter -include").map(|pattern| pattern.text.clone()));
             for operand in &options.operands {
                 let is_pattern = operand.glob && !operand.text.contains(['/', '\\']);
-                let continues_list = options.has("-include") && !site::native(&call.path(&operand.text)).is_dir();
+                let continues_list = options.has("-include") && !paths::native(&call.path(&operand.text)).is_dir();
                 if is_pattern || continues_list { patterns.push(operand.text.clone()) } else { starts.push(*operand) }
             }
             if patterns.is_empty() { children(&starts) } else { below(&starts, Filter::Named(patterns)) }

@@ -1,6 +1,6 @@
 //! Shell wildcards. An agent's patterns may be malformed, and are used once: so they are matched, never compiled.
 
-use crate::check::guard::site;
+use crate::base::paths;
 
 pub const MOST_MATCHES: usize = 1000;
 
@@ -35,6 +35,11 @@ fn step(pattern: &str, c: char) -> Option<&str> {
     pattern.strip_prefix(['?', c])
 }
 
+/// Windows and its shells ignore letter case.
+fn names_file(pattern: &str, name: &str) -> bool {
+    if cfg!(windows) { matches(&pattern.to_lowercase(), &name.to_lowercase()) } else { matches(pattern, name) }
+}
+
 /// The existing paths that an absolute pattern names. Only a pattern that starts with a dot matches a dotfile.
 pub fn expand(pattern: &str) -> Vec<String> {
     let mut parts = pattern.split('/');
@@ -44,19 +49,20 @@ pub fn expand(pattern: &str) -> Vec<String> {
         for folder in &found {
             let literal = format!("{folder}/{part}");
             // A name such as `[id]` is more often meant as it stands.
-            if !part.contains(['*', '?', '[']) || site::native(&literal).exists() {
+            if !part.contains(['*', '?', '[']) || paths::native(&literal).exists() {
                 next.push(literal);
                 continue;
             }
             // What cannot be listed, the shell cannot expand either.
-            let entries = std::fs::read_dir(site::native(&format!("{folder}/"))).into_iter().flatten().flatten();
+            let entries = std::fs::read_dir(paths::native(&format!("{folder}/"))).into_iter().flatten().flatten();
             let names = entries.map(|entry| entry.file_name().to_string_lossy().into_owned());
-            let names = names.filter(|name| (part.starts_with('.') || !name.starts_with('.')) && matches(part, name));
+            let names =
+                names.filter(|name| (part.starts_with('.') || !name.starts_with('.')) && names_file(part, name));
             next.extend(names.take(MOST_MATCHES.saturating_sub(next.len())).map(|name| format!("{folder}/{name}")));
         }
         found = next;
     }
-    found.retain(|path| site::native(path).symlink_metadata().is_ok());
+    found.retain(|path| paths::native(path).symlink_metadata().is_ok());
     found.sort_unstable();
     found
 }

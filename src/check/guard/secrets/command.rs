@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::{credential_files, exposure, found_by_search, leak, tracked_name};
-use crate::base::text;
+use crate::base::{paths, text};
 use crate::check::guard::reach::{self, Filter, Verb};
 use crate::check::guard::report::Report;
 use crate::check::guard::rules::{self, Rule};
@@ -96,7 +96,7 @@ impl Flow<'_> {
             let wanted =
                 |name: &str| !named("--exclude", name) && (!options.has("--include -g") || named("--include -g", name));
             for folder in files.iter().map(|file| file.text.as_str()).chain(files.is_empty().then_some(".")) {
-                for file in found_by_search(&site::native(&call.path(folder)), &pattern.text, &wanted)? {
+                for file in found_by_search(&paths::native(&call.path(folder)), &pattern.text, &wanted)? {
                     if let Some(what) = exposure(self.site, &file, false)? {
                         return Ok(Some((rules::READ, format!("{what}. `grep --exclude` can leave that file out"))));
                     }
@@ -218,7 +218,7 @@ impl Flow<'_> {
     fn writes(&mut self, call: &Call, index: usize, carries: bool, report: &mut Report) -> Result<(), Broken> {
         self.has_written |= !call.is_read_only();
         for effect in reach::effects(call, index).iter().filter(|_| !call.remote) {
-            let path = site::native(&call.path(&effect.target.text));
+            let path = paths::native(&call.path(&effect.target.text));
             // `cp .env .env.example` makes the example file hold the real values.
             let sources: Vec<&Arg> = call.args.iter().rev().skip(1).filter(|_| call.is("cp copy-item")).collect();
             if matches!(effect.verb, Verb::Write(_) | Verb::Append(_))

@@ -114,6 +114,6 @@ fn index(sources: &[Source]) -> HashMap<String, usize> {
 
 /// One spelling for a path, however a linter wrote it.
 fn key(path: &Path) -> String {
-    let path = paths::slashed(&paths::normalize(dunce::simplified(path)));
+    let path = paths::slashed(&paths::normalize(&paths::plain(path)));
     if cfg!(windows) { path.to_lowercase() } else { path }
 }

@@ -34,7 +34,7 @@ pub fn new_address(state: &Path) -> io::Result<PathBuf> {
     Ok(address)
 }
 
-/// A new place to listen. Windows lets only a pipe's owner and administrators write to it.
+/// A new place to listen, which [`connect`] makes private.
 #[cfg(windows)]
 pub fn new_address(_state: &Path) -> io::Result<PathBuf> {
     Ok(format!(r"\\.\pipe\hookd-{}", digest::random(16)?).into())
@@ -56,14 +56,22 @@ pub fn connect(address: &Path) -> io::Result<Connection> {
 
 #[cfg(windows)]
 pub fn connect(address: &Path) -> io::Result<Connection> {
-    const PIPE_BUSY: i32 = 231;
+    use std::os::windows::fs::OpenOptionsExt;
+
+    use windows_sys::Win32::Foundation::{ERROR_PIPE_BUSY, GENERIC_READ, GENERIC_WRITE};
+    use windows_sys::Win32::Storage::FileSystem::{SECURITY_ANONYMOUS, WRITE_DAC};
+    let mut options = Connection::options();
+    // Whoever holds the other end may not act as this user.
+    options.access_mode(GENERIC_READ | GENERIC_WRITE | WRITE_DAC).security_qos_flags(SECURITY_ANONYMOUS);
     let start = Instant::now();
     loop {
-        match Connection::options().read(true).write(true).open(address) {
-            Err(error) if error.raw_os_error() == Some(PIPE_BUSY) && start.elapsed() < SILENCE => {
+        match options.open(address) {
+            Err(error) if error.raw_os_error() == Some(ERROR_PIPE_BUSY.cast_signed()) && start.elapsed() < SILENCE => {
                 thread::sleep(Duration::from_millis(5));
             }
-            result => return result,
+            Err(error) => return Err(error),
+            // Node makes a pipe that everybody may read.
+            Ok(pipe) => return crate::base::owner::restrict(&pipe).map(|()| pipe),
         }
     }
 }

@@ -40,14 +40,3 @@ pub fn target(folder: &Path, root: &Path, mirror: &Path) -> PathBuf {
     let is_source = |name: &String| !name.split('/').any(|part| part == "node_modules") && !is_environment(&real);
     paths::relative(&real, root).filter(is_source).map_or_else(|| real.clone(), |name| mirror.join(name))
 }
-
-#[cfg(unix)]
-pub fn link_folder(target: &Path, link: &Path) -> io::Result<()> {
-    fs_err::os::unix::fs::symlink(target, link)
-}
-
-/// A junction needs no privilege, unlike a symbolic link.
-#[cfg(windows)]
-pub fn link_folder(target: &Path, link: &Path) -> io::Result<()> {
-    junction::create(target, link)
-}

@@ -86,7 +86,7 @@ impl Source<'_> {
         fs_err::create_dir_all(path.parent().unwrap_or(path))?;
         // Written and not copied: a copy keeps its time on some systems, and checkers go by times.
         match (origin, self.replaced.get(name)) {
-            (Origin::Link(target), _) => return links::link_folder(target, path).map(|()| None),
+            (Origin::Link(target), _) => return files::link_folder(target, path).map(|()| None),
             (_, Some(Some(content))) => fs_err::write(path, content)?,
             _ => files::read(&self.root.join(name))?.map_or(Ok(()), |content| fs_err::write(path, content))?,
         }

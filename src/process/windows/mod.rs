@@ -1,0 +1,140 @@
+//! A process tree on Windows: a job object, which the child joins before it runs and which ends with hookd too.
+
+mod detach;
+mod program;
+mod shim;
+
+use std::borrow::Cow;
+use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
+use std::os::windows::process::CommandExt;
+use std::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command, ExitStatus};
+use std::{io, ptr};
+
+use windows_sys::Win32::Foundation::HANDLE;
+use windows_sys::Win32::Globalization::{CP_ACP, MultiByteToWideChar};
+use windows_sys::Win32::System::Console::GetConsoleCP;
+use windows_sys::Win32::System::JobObjects::{
+    AssignProcessToJobObject, CreateJobObjectW, JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION,
+    JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE, JOBOBJECT_EXTENDED_LIMIT_INFORMATION, JobObjectExtendedLimitInformation,
+    SetInformationJobObject, TerminateJobObject,
+};
+use windows_sys::Win32::System::Threading::{CREATE_NO_WINDOW, CREATE_SUSPENDED};
+
+pub use self::detach::{detach, end_detached, has_ended};
+pub use self::program::{command, locate};
+use crate::base::text;
+
+#[link(name = "ntdll")]
+unsafe extern "system" {
+    /// std keeps a child's thread to itself, and finding it again would mean listing every thread of the machine.
+    fn NtResumeProcess(process: HANDLE) -> i32;
+}
+
+pub struct Tree {
+    child: Child,
+    job: OwnedHandle,
+}
+
+/// The code of a process that exited, or the crash that ended it.
+pub fn exit_code(status: ExitStatus) -> Result<i32, String> {
+    match status.code() {
+        Some(code) if code.cast_unsigned() >> 28 == 0xC => Err(format!("a crash ({code:#010X})")),
+        code => code.ok_or_else(|| "an unknown cause".into()),
+    }
+}
+
+/// What a program printed. Python and others write to a pipe in the system's code page, between other tools' UTF-8.
+pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    decode_in(CP_ACP, bytes)
+}
+
+fn decode_in(code_page: u32, bytes: &[u8]) -> Cow<'_, str> {
+    if str::from_utf8(bytes).is_ok() || encoding_rs::Encoding::for_bom(bytes).is_some() {
+        return text::decode(bytes);
+    }
+    let convert = |line: &[u8]| {
+        let (mut wide, size) = (vec![0; line.len()], i32::try_from(line.len()).unwrap_or_default());
+        // SAFETY: both buffers hold `size` items, and no byte becomes more than one.
+        let length = unsafe { MultiByteToWideChar(code_page, 0, line.as_ptr(), size, wide.as_mut_ptr(), size) };
+        String::from_utf16_lossy(&wide[..length.unsigned_abs() as usize])
+    };
+    let lines = bytes.split_inclusive(|&byte| byte == b'\n');
+    lines.map(|line| str::from_utf8(line).map_or_else(|_| convert(line), String::from)).collect()
+}
+
+impl Tree {
+    pub fn spawn(mut command: Command, _shielded: bool) -> io::Result<Self> {
+        let job = new_job()?;
+        // A child shares hookd's console. With none to share it would open a window, and a hidden one takes time to make.
+        // SAFETY: the call takes nothing, and gives 0 where there is no console.
+        let hidden = if unsafe { GetConsoleCP() } == 0 { CREATE_NO_WINDOW } else { 0 };
+        let mut child = command.creation_flags(CREATE_SUSPENDED | hidden).spawn()?;
+        let process = child.as_raw_handle();
+        // SAFETY: both handles are open for the length of the calls.
+        if unsafe { AssignProcessToJobObject(job.as_raw_handle(), process) == 0 || NtResumeProcess(process) < 0 } {
+            let error = io::Error::last_os_error();
+            child.kill()?;
+            return Err(error);
+        }
+        Ok(Self { child, job })
+    }
+
+    pub fn id(&self) -> u32 {
+        self.child.id()
+    }
+
+    pub fn pipes(&mut self) -> (Option<ChildStdin>, Option<ChildStdout>, Option<ChildStderr>) {
+        (self.child.stdin.take(), self.child.stdout.take(), self.child.stderr.take())
+    }
+
+    pub fn try_wait(&mut self) -> io::Result<Option<ExitStatus>> {
+        self.child.try_wait()
+    }
+
+    pub fn end(&mut self) {
+        // SAFETY: the handle is open for the length of the call.
+        if unsafe { TerminateJobObject(self.job.as_raw_handle(), 1) } != 0 {
+            // Until it is gone, its files and its folder cannot be removed. The caller already knows why it ended.
+            let _ = self.child.wait();
+        }
+    }
+}
+
+impl Drop for Tree {
+    fn drop(&mut self) {
+        self.end();
+    }
+}
+
+/// A job that ends with its last handle, and in which a crash opens no dialog. No process may break away from it:
+/// Git Bash's would, wherever they are allowed to.
+fn new_job() -> io::Result<OwnedHandle> {
+    let mut limits = JOBOBJECT_EXTENDED_LIMIT_INFORMATION::default();
+    limits.BasicLimitInformation.LimitFlags =
+        JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE | JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION;
+    // SAFETY: `CreateJobObjectW` gives null or a new handle that nothing else owns, and `limits` has the size given.
+    unsafe {
+        let handle = CreateJobObjectW(ptr::null(), ptr::null());
+        if handle.is_null() {
+            return Err(io::Error::last_os_error());
+        }
+        let job = OwnedHandle::from_raw_handle(handle);
+        let size = size_of_val(&limits) as u32;
+        match SetInformationJobObject(handle, JobObjectExtendedLimitInformation, (&raw const limits).cast(), size) {
+            0 => Err(io::Error::last_os_error()),
+            _ => Ok(job),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lines_in_the_systems_code_page_are_read_beside_lines_in_utf8() {
+        let printed = ["한글.js\r\n".as_bytes(), b"\xc7\xd1\xb1\xdb.py\r\n"].concat();
+        assert_eq!(decode_in(949, &printed), "한글.js\r\n한글.py\r\n");
+        assert_eq!(decode_in(949, b"\xff\xfea\0"), "a");
+    }
+}
