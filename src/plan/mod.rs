@@ -32,6 +32,8 @@ use crate::project::Project;
 const TASKS: &str = "plan/tasks";
 /// The planning documents, in the order in which they are written.
 const DOCUMENTS: [&str; 4] = ["plan/INTAKE.md", "plan/PRD.md", "plan/TRD.md", "plan/ARCHITECTURE.md"];
+/// The pages that hookd writes for a person.
+const VIEWS: [&str; 3] = [state_page::PAGE, state_page::LOG, check::DIAGRAM];
 
 /// Takes a line of progress for the person, from any thread.
 pub type Tell<'a> = &'a (dyn Fn(&str) + Sync);

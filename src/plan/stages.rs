@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::git::{Repository, Workspace};
 use super::prompts::{self, Prompt};
 use super::state::Store;
-use super::{DOCUMENTS, Plan, TASKS, Tell, check, crew, settings, task_files};
+use super::{DOCUMENTS, Plan, TASKS, Tell, VIEWS, check, crew, settings, task_files};
 use crate::agent::{self, Access};
 use crate::base::{env, files, text};
 use crate::outcome::Broken;
@@ -184,7 +184,7 @@ impl<'a> Planner<'a> {
     /// The person's files as they are, with nothing in `plan/` but these texts.
     fn copy_of_project(&self, texts: &Texts) -> Result<Workspace, Broken> {
         let tree = self.repository.scratch(&self.repository.snapshot()?)?;
-        for view in ["plan/STATE.md", "plan/LOG.md", check::DIAGRAM] {
+        for view in VIEWS {
             files::remove(&tree.root.join(view))?;
         }
         fs_err::create_dir_all(tree.root.join(TASKS))?;

@@ -10,8 +10,8 @@ use super::status::{self, Row, Standing};
 use crate::base::{clock, files, text};
 use crate::outcome::Broken;
 
-const PAGE: &str = "plan/STATE.md";
-const LOG: &str = "plan/LOG.md";
+pub const PAGE: &str = "plan/STATE.md";
+pub const LOG: &str = "plan/LOG.md";
 const QUESTION: [&str; 2] = ["QUESTION", "질문"];
 const ANSWER: [&str; 3] = ["ANSWER", "답", "답변"];
 

@@ -95,13 +95,15 @@ impl Repository {
         }
     }
 
-    /// The person's files as they are now, as a commit on no branch. Their index is not touched.
+    /// The person's files as they are now, as a commit on no branch. Their index is not touched, and what hookd wrote
+    /// in `plan/` is not their change.
     pub fn snapshot(&self) -> Result<String, Broken> {
         let (head, folder) = (self.head_or_empty()?, tempfile::tempdir()?);
         let index = folder.path().join("index");
         let with_index = |args: &[&str]| self.calls.finish(self.calls.command(args).env("GIT_INDEX_FILE", &index));
         with_index(&["read-tree", &head])?;
         with_index(&["add", "--all"])?;
+        with_index(&[&["reset", "--quiet", &head, "--"][..], &super::VIEWS].concat())?;
         self.scratch_commit(&with_index(&["write-tree"])?, Some(&head))
     }
 
