@@ -4,6 +4,7 @@
 pub mod client;
 mod done;
 mod events;
+pub mod plans;
 pub mod tools;
 
 use std::collections::BTreeMap;
