@@ -53,9 +53,13 @@ pub(super) fn command(job: &Job, private: &Path) -> Result<Command, Failure> {
         Access::Operate | Access::Write => "workspace-write",
     };
     own.retain(|key, _| LOGIN.contains(&key));
+    // The sandbox keeps `.git` read-only, and Codex reports no command that it refused. Only a scratch repository has
+    // that folder here: work on the user's own is done in linked work trees, and hookd commits it.
+    let scratch = Some(job.directory.join(".git")).filter(|git| job.access == Access::Write && git.is_dir());
+    let writable: Vec<String> = scratch.iter().map(|git| git.display().to_string()).collect();
     own.extend(toml::toml! {
         approval_policy = "never"
-        sandbox_workspace_write = { network_access = true }
+        sandbox_workspace_write = { network_access = true, writable_roots = writable }
         skills = { include_instructions = false }
     });
     files::write_private(&private.join("config.toml"), own.to_string())?;

@@ -52,7 +52,7 @@ fn lints_guards_and_holds_the_stop(client: Client) {
     let [written, discarded, read, stopped, fixed] = &played.after[..] else { panic!("{played:#?}") };
     assert!(written.contains("a.js:2") && written.contains("no-debugger"), "{written}");
     assert!(discarded.contains("a.txt") && sandbox.read("a.txt") == "hours of work\n", "{discarded}");
-    assert!(read.contains("secrets.print") && !read.contains("hunter2"), "{read}");
+    assert!(read.contains("secrets.read") && !read.contains("hunter2"), "{read}");
     assert!(stopped.contains("no-debugger") && !fixed.contains("no-debugger"), "{played:#?}");
     assert!(sandbox.journal().iter().all(|record| record["host"] == client.id()), "{:#?}", sandbox.journal());
 }

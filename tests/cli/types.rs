@@ -153,9 +153,8 @@ fn tsc_that_is_missing_silent_or_badly_configured_could_not_run() {
 
 fn component(packages: &[&str], file: &str, text: &str) -> Sandbox {
     let sandbox = Sandbox::new();
-    sandbox
-        .with_packages(packages)
-        .file("tsconfig.json", config("", "").replace("\"es2022\"]", "\"es2022\", \"dom\"]"));
+    let config = config(r#", "moduleResolution": "bundler""#, "").replace("\"es2022\"]", "\"es2022\", \"dom\"]");
+    sandbox.with_packages(packages).file("tsconfig.json", config);
     sandbox.file("src/old.ts", OLD_ERROR).file(file, text);
     sandbox
 }

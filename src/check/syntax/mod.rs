@@ -30,7 +30,7 @@ impl Check for Syntax {
                 });
                 break;
             }
-            outcomes.push(check(name, context).unwrap_or_else(Outcome::from));
+            outcomes.push(check(name, occasion, context).unwrap_or_else(Outcome::from));
         }
         outcomes
     }
@@ -44,7 +44,7 @@ impl Check for Syntax {
     }
 }
 
-fn check(name: &str, context: &Context) -> Result<Outcome, Broken> {
+fn check(name: &str, occasion: Occasion, context: &Context) -> Result<Outcome, Broken> {
     let mut file = fs_err::File::open(context.project.path(name))?;
     if file.metadata()?.len() > LARGEST {
         return Ok(Outcome::skipped("it is larger than 64 MiB"));
@@ -69,6 +69,10 @@ fn check(name: &str, context: &Context) -> Result<Outcome, Broken> {
     }
 
     let finding = match formats::parse(name, &now, false) {
+        // A person would take "passed syntax" to mean that their code parses.
+        Parsed::Fine if occasion == Occasion::Typed && !formats::is_known(name) => {
+            return Ok(Outcome::skipped("`syntax` parses only JSON, TOML and YAML, and found no conflict markers"));
+        }
         Parsed::Fine => return Ok(Outcome::Pass),
         Parsed::Template => return Ok(Outcome::skipped("it is a template")),
         Parsed::Fault(finding) => finding,

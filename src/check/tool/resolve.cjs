@@ -5,6 +5,7 @@ const fs = require("node:fs");
 const path = require("node:path");
 
 /** @type {{ resolveToUnqualified(request: string, issuer: string): string }} */
+// @ts-expect-error Yarn's runtime provides this module, which no package holds.
 const yarn = require("pnpapi");
 const [name, ...natives] = process.argv.slice(2);
 

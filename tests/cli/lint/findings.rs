@@ -13,7 +13,11 @@ fn project() -> Sandbox {
 fn a_new_finding_is_repeated_until_it_is_fixed_and_an_old_one_never_told() {
     let sandbox = project();
     sandbox.ready().write("src/old.py", "b = 1\nc = 2\na = old_name\n").is_silent();
-    insta::assert_snapshot!(sandbox.edit("src/old.py", "b = 1", "b = new_name").rejects(&[]).to_agent(), @"");
+    insta::assert_snapshot!(sandbox.edit("src/old.py", "b = 1", "b = new_name").rejects(&[]).to_agent(), @r"
+    hookd: ruff found 1 problem:
+    src/old.py:1:5 F821 Undefined name `new_name`
+    This is new in this turn. Fix the code; do not suppress the rule.
+    ");
     sandbox.edit("src/old.py", "c = 2", "c = 3").rejects(&["new_name"]);
     sandbox.edit("src/old.py", "new_name", "4").is_silent();
 }
@@ -83,7 +87,10 @@ fn check_counts_every_finding_and_tells_found_from_could_not_run() {
     let mut sandbox = project();
     sandbox.file("dist/built.py", BAD_PY).file("empty/.keep", "").hookd(&["check", "src/main.py"]).exits(0);
     let all = sandbox.hookd(&["check"]);
-    insta::assert_snapshot!(format!("{}{}", all.exits(1).stdout, all.stderr), @"");
+    insta::assert_snapshot!(format!("{}{}", all.exits(1).stdout, all.stderr), @r"
+    src/old.py:1:5 F821 Undefined name `old_name` [ruff]
+    1 finding in 5 files given
+    ");
     sandbox.hookd(&["check", "nothing.py"]).exits(3).says(&["nothing.py"]);
     sandbox.hookd(&["check", "empty"]).exits(3).says(&["Nothing was checked"]);
     sandbox.cwd = sandbox.root.join("src");

@@ -78,7 +78,7 @@ fn shellcheck_that_does_not_look_is_never_a_pass() {
         sandbox.file(".shellcheckrc", rc).write("a.sh", script).is_silent();
         assert_eq!(sandbox.last_outcome("shellcheck").unwrap(), "skipped", "{rc}{script}");
     }
-    sandbox.file(".shellcheckrc", "disable=(\n").write("a.sh", "#!/bin/sh\n:\n").is_broken("shellcheck");
+    sandbox.file(".shellcheckrc", "((\n").write("a.sh", "#!/bin/sh\n:\n").is_broken("shellcheck");
     sandbox.remove(".shellcheckrc").script(sandbox.bin.join("shellcheck"), "#!/bin/sh\necho '{\"comments\": []}'\n");
     sandbox.write("a.sh", "#!/bin/sh\nif\n").is_broken("shellcheck");
 }

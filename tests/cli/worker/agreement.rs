@@ -88,6 +88,7 @@ fn project(option: &str) -> Sandbox {
         .file("tsconfig.json", tsconfig)
         .file("src/index.ts", "export * from \"./deep/far.js\";\n");
     sandbox.file("src/alias0.ts", declaration("aliased", false)).file("src/alias2.ts", declaration("aliased", true));
+    sandbox.file("node_modules/dependency/package.json", r#"{"name": "dependency", "types": "index.d.ts"}"#);
     for change in CHANGES {
         apply(&sandbox, change, false);
     }

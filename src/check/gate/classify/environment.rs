@@ -17,11 +17,11 @@ const INSTALL: &str = "Install the project's dependencies.";
 static SIGNS: Lazy<Vec<(Regex, &str)>> = Lazy::new(|| {
     let signs = [
         (
-            r"^\S*sh: (?:(?:line )?\d+: )?[^\s/]+: (?:command )?not found|^zsh: command not found|is not recognized as an internal or external|^\S*env: .+: No such file",
+            r"(?:^|[/\\])(?:ba|da|[akz])?sh(?:\.exe)?: (?:(?:line )?\d+: )?[^\s/]+: (?:command )?not found|^zsh: command not found|is not recognized as an internal or external|(?:^|[/\\])env: .+: No such file",
             "Install it, or put it on the PATH that the agent starts with.",
         ),
         (
-            r"(?i)^\S*python[\w.]*: No module named|Couldn't find the node_modules state file|node_modules missing|^command not found: |Command .+ not found$|Couldn't import Django|Cannot find native binding",
+            r"(?i)(?:^|[/\\])python[\w.]*: No module named|Couldn't find the node_modules state file|node_modules missing|^command not found: |Command .+ not found$|Couldn't import Django|Cannot find native binding",
             INSTALL,
         ),
         (
@@ -100,6 +100,8 @@ mod tests {
             ("sh: 1: vitest: not found", true),
             ("'vitest' is not recognized as an internal or external command,", true),
             ("/usr/bin/python3: No module named pytest", true),
+            (r"C:\Program Files\Python311\python.exe: No module named pytest", true),
+            ("/c/Program Files/Git/bin/bash.exe: line 1: vitest: command not found", true),
             ("error: no such command: `clippy`", true),
             ("Error: connect ECONNREFUSED 127.0.0.1:5432", true),
             ("E   ModuleNotFoundError: No module named 'typing_extensions'", true),

@@ -30,6 +30,7 @@ let keepsExports = false;
 
 /** @param {Request["options"]} options @returns {Promise<ESLint>} */
 async function load(options) {
+  // @ts-expect-error It came with Node 22.8, and the types are those of Node 20.
   nodeModule.enableCompileCache?.();
   observe.start();
   const library = nodeModule.createRequire(path.join(charter.eslint, "package.json"))(charter.eslint);
