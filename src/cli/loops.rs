@@ -96,11 +96,10 @@ fn show_board(project: &Project, live: bool) -> anyhow::Result<()> {
         let mut lines = board::draw(&status, clock::now(), output::width().max(20));
         let goes_on = live && matches!(status.driver, Driver::Running | Driver::NotResponding);
         if let Some((_, height)) = terminal_size::terminal_size().filter(|_| goes_on) {
-            lines.truncate(usize::from(height.0).saturating_sub(1).max(1));
+            board::shorten(&mut lines, usize::from(height.0).saturating_sub(1).max(1));
         }
-        if drawn > 0 {
-            output::raw(&format!("\x1b[{drawn}F\x1b[J"), "");
-        }
+        // Line by line, from the bottom up: tmux takes one erasure from the top for a `clear`, and keeps each frame.
+        output::raw(&"\x1b[F\x1b[2K".repeat(drawn), "");
         output::line(lines.iter().map(paint).collect::<Vec<_>>().join("\n"));
         if !goes_on {
             return Ok(());

@@ -21,8 +21,8 @@ pub enum Tone {
 
 pub type Line = (Tone, String);
 
-const BAR: usize = 20;
-const QUESTION_LINES: usize = 3;
+const BAR: usize = 10;
+const QUESTION_LINES: usize = 5;
 
 /// The board's lines, none wider than `width`.
 pub fn draw(status: &Status, now: u64, width: usize) -> Vec<Line> {
@@ -51,6 +51,14 @@ pub fn draw(status: &Status, now: u64, width: usize) -> Vec<Line> {
         lines.extend(section);
     }
     lines.into_iter().map(|(tone, line)| (tone, fit(&text::plain(&line), width))).collect()
+}
+
+/// Cuts the board to a height, and leaves no heading without its section.
+pub fn shorten(lines: &mut Vec<Line>, height: usize) {
+    lines.truncate(height);
+    while lines.len() > 1 && lines.last().is_some_and(|(tone, line)| *tone == Tone::Heading || line.is_empty()) {
+        lines.pop();
+    }
 }
 
 fn driver(status: &Status, now: u64) -> Line {
@@ -107,10 +115,8 @@ fn questions(rows: &[Row], width: usize) -> Vec<Line> {
         lines.push((Tone::Warning, line));
     }
     if !lines.is_empty() {
-        lines.push((
-            Tone::Quiet,
-            "  hookd loop answer TASK \"continue [hint]\" or skip; details in plan/STATE.md".into(),
-        ));
+        let how = "  Answer: hookd loop answer TASK continue [HINT] | skip. More: plan/STATE.md";
+        lines.push((Tone::Quiet, how.into()));
     }
     lines
 }
@@ -120,13 +126,14 @@ fn slots(status: &Status, now: u64) -> Vec<Line> {
         return Vec::new();
     }
     let widest = status.activity.slots.iter().flatten().map(|busy| busy.task.width()).max().unwrap_or(0);
+    let has_tokens = status.activity.slots.iter().flatten().any(|busy| busy.tokens > 0);
     let slots = status.activity.slots.iter().zip(1..).map(|(slot, number)| {
         let Some(busy) = slot else { return (Tone::Quiet, format!("  {number}  idle")) };
         let title = status.tasks.iter().find(|row| row.id == busy.task).map_or("", |row| &row.title);
         let task = format!("{}{}", busy.task, " ".repeat(widest - busy.task.width()));
         let (step, since) = (&busy.step, age(now.saturating_sub(busy.since)));
-        let tokens = if busy.tokens == 0 { String::new() } else { short(busy.tokens) };
-        (Tone::Plain, format!("  {number}  {task}  {step:<10} {since:>7}  try {}  {tokens:>6}  {title}", busy.attempt))
+        let tokens = if has_tokens { format!("{:>6} tokens  ", short(busy.tokens)) } else { String::new() };
+        (Tone::Plain, format!("  {number}  {task}  {step:<9} {since:>7}  try {}  {tokens}{title}", busy.attempt))
     });
     slots.collect()
 }
@@ -139,13 +146,13 @@ fn phases(rows: &[Row]) -> Vec<Line> {
             let ids: Vec<_> = rows.iter().filter(|row| row.state == standing).map(|row| &row.id).collect();
             match ids.len() {
                 0 => String::new(),
-                1 | 2 => format!("  {} {}", text::list(&ids, 2), standing.name()),
-                many => format!("  {many} {}", standing.name()),
+                1 | 2 => format!("; {} {}", text::list(&ids, 2), standing.name()),
+                many => format!("; {many} {}", standing.name()),
             }
         });
         let bar = format!("{}{}", "#".repeat(filled), ".".repeat(BAR - filled));
         let tone = if done == rows.len() { Tone::Good } else { Tone::Plain };
-        (tone, format!("  {}  [{bar}] {done}/{}{}", rows[0].phase, rows.len(), others.concat()))
+        (tone, format!("  {}  [{bar}] {done}/{} merged{}", rows[0].phase, rows.len(), others.concat()))
     };
     rows.chunk_by(|a, b| a.phase == b.phase).map(phase).collect()
 }
@@ -218,7 +225,36 @@ mod tests {
     #[test]
     fn the_board_fits_eighty_columns() {
         let lines: Vec<_> = draw(&status(Driver::Running), 600_000, 80).into_iter().map(|(_, line)| line).collect();
-        insta::assert_snapshot!(lines.join("\n"), @"");
+        insta::assert_snapshot!(lines.join("\n"), @"
+        Running for 10m on main, heartbeat 2s ago
+        1 of 4 merged, 1.2M tokens ($3.40)
+
+        Questions
+          t3: Which of the two? Which of the two? Which of the two? Which of the two?
+            Which of the two? Which of the two?
+          Answer: hookd loop answer TASK continue [HINT] | skip. More: plan/STATE.md
+
+        Slots
+          1  t2  review     1m 10s  try 2   48.2k tokens  로그인 화면 로그인 화면 로그…
+          2  idle
+
+        Phases
+          1  [###.......] 1/3 merged; t2 running; t3 waiting
+          2  [..........] 0/1 merged; t4 pending
+
+        Recent
+              10s ago  t1 merged
+        ");
+    }
+
+    #[test]
+    fn a_short_terminal_never_ends_on_a_heading() {
+        for height in 1..30 {
+            let mut lines = draw(&status(Driver::Running), 600_000, 80);
+            shorten(&mut lines, height);
+            let (tone, last) = lines.last().unwrap();
+            assert!(lines.len() <= height && *tone != Tone::Heading && !last.is_empty(), "{lines:?}");
+        }
     }
 
     #[test]

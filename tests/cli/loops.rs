@@ -80,3 +80,13 @@ fn what_is_missing_is_told_before_any_agent_is_paid() {
     sandbox.run_loop().exits(3).says(&["no branch is checked out"]);
     assert!(sandbox.prompts("implement", "a").is_empty());
 }
+
+#[test]
+fn alerts_go_to_the_desktop_and_one_that_is_lost_is_told() {
+    let sandbox = Sandbox::planned(&[("a", "title: Show <b> & more")], "");
+    let config = sandbox.read(".hookd/config.toml").replace("notify =", "reviewers = 0 #");
+    sandbox.configure(&config).script(sandbox.bin.join("notify-send"), "#!/bin/sh\necho \"$4\" >> ~/alerts\n");
+    sandbox.run_loop().exits(0);
+    assert_eq!(sandbox.alerts()[..2], ["a merged: Show &lt;b&gt; &amp; more", "Phase 1 is complete"]);
+    sandbox.remove("../../bin/notify-send").run_loop().exits(0).says(&["alerts were not delivered", "desktop = false"]);
+}

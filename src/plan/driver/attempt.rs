@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 
 use super::alerts::Kind;
-use super::setback::{Setback, Stop};
+use super::setback::{SUMMARY_CHARACTERS, Setback, Stop};
 use super::shared::Shared;
 use crate::agent::Access;
 use crate::base::{clock, files, text};
@@ -263,8 +263,9 @@ fn question(reply: &str) -> Option<String> {
     })?;
     let whole = text::one_line(&format!("{} {}", first.trim_start_matches('*'), lines[index + 1..].join(" ")));
     let is_none = ["", "none"].contains(&whole.trim_end_matches('.').to_lowercase().as_str());
-    (!is_none)
-        .then(|| format!("{0}\n{1}", secret::redact(&whole), secret::redact(&text::cut_middle(reply.trim(), 3000))))
+    // The reply goes below the question, unless it would only repeat it.
+    let context = if lines.len() > 1 || whole.chars().count() > SUMMARY_CHARACTERS { reply.trim() } else { "" };
+    (!is_none).then(|| format!("{0}\n{1}", secret::redact(&whole), secret::redact(&text::cut_middle(context, 3000))))
 }
 
 #[cfg(test)]

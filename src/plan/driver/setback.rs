@@ -6,6 +6,7 @@ use crate::outcome::Broken;
 use crate::plan::state::{Class, Question, Record, Stage};
 
 pub const FIXES: usize = 3;
+pub const SUMMARY_CHARACTERS: usize = 600;
 /// Failures that are not the work's, of all kinds together, before a person is asked.
 const MOST_MISHAPS: usize = 3;
 
@@ -70,7 +71,7 @@ impl Class {
 
 impl Setback {
     pub fn summary(&self) -> String {
-        text::cut(&text::one_line(self.detail.lines().next().unwrap_or_default()), 600).into_owned()
+        text::cut(&text::one_line(self.detail.lines().next().unwrap_or_default()), SUMMARY_CHARACTERS).into_owned()
     }
 
     /// Enters it in the task's record, with a question if it is one too many.

@@ -129,3 +129,12 @@ fn a_check_that_an_earlier_task_made_pass_decides_nothing() {
     sandbox.run_loop().exits(1).says(&["QUESTION: b", "passes before any work is done"]);
     assert!(sandbox.prompts("implement", "b").is_empty());
 }
+
+#[test]
+fn a_refactoring_must_change_something_and_stay_green() {
+    let sandbox = Sandbox::planned(&[("a", "files: [a.txt, moved]\nrefactor: true")], "reviewers = 0");
+    sandbox.file("a.txt", "done\n").commit();
+    sandbox.crew("'implement a 2') echo broken > a.txt;; 'implement a 3') finish; touch moved;;");
+    sandbox.run_loop().exits(0).says(&["it changed nothing", "a failed verify"]);
+    assert_eq!(sandbox.git(&["diff", "--name-only", "main~", "main"]), "moved\n");
+}

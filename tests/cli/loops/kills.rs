@@ -67,7 +67,7 @@ fn kill_and_resume(number: usize, mut length: Duration) -> Sandbox {
         let sandbox = plan();
         let driver = sandbox.start_loop();
         thread::sleep(length.mul_f64(share));
-        match driver.kill(random % 2 == 0) {
+        match driver.kill(random.is_multiple_of(2)) {
             None => {
                 sandbox.run_loop().exits(0);
                 return sandbox;

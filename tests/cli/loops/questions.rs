@@ -50,6 +50,7 @@ fn a_running_loop_takes_up_an_answer() {
 fn questions_and_answers_are_read_in_korean() {
     let sandbox = Sandbox::planned(&[("a", "")], "reviewers = 0");
     sandbox.crew("'implement a 1') echo '질문: 어느 시간대?';;").run_loop().exits(1);
+    assert_eq!(sandbox.read("plan/STATE.md").matches("어느 시간대?").count(), 1);
     reply(&sandbox, "QUESTION: a 어느 시간대?", "질문: a 어느 시간대?\n- 답: 계속 서울 시간으로");
     sandbox.run_loop().exits(0);
     assert!(sandbox.prompts("implement", "a")[1].contains("서울 시간으로"));
