@@ -4,6 +4,7 @@ use super::report::Objection;
 use crate::base::text;
 use crate::event::Moment;
 use crate::outcome::{Broken, Failure, Finding};
+use crate::policy::Response;
 
 /// The most characters that the agent gets for one event.
 pub const LIMIT: usize = 4000;
@@ -75,9 +76,10 @@ pub fn block(objections: &[&Objection], moment: Moment, closing: Option<&str>, r
     let framing: usize = opening.as_deref().into_iter().chain(closing).map(|text| text.chars().count() + 1).sum();
     let mut left = room.saturating_sub(framing);
     let mut parts: Vec<String> = opening.into_iter().collect();
-    for (index, Objection { hook, failure, .. }) in objections.iter().enumerate() {
+    for (index, Objection { hook, failure, response, .. }) in objections.iter().enumerate() {
         let share = left / (objections.len() - index);
         let heading = match moment {
+            Moment::BeforeTool if *response == Response::Ask => format!("hookd: {hook} needs consent for this:"),
             Moment::BeforeTool | Moment::SettingsChange => format!("hookd: blocked by {hook}:"),
             _ if moment.is_stop() => format!("{hook} found {}:", text::count(failure.findings.len(), "problem")),
             _ => format!("hookd: {hook} found {}:", text::count(failure.findings.len(), "problem")),

@@ -102,6 +102,37 @@ fn editing_the_users_env_file_does_not_make_it_the_agents() {
 }
 
 #[test]
+fn a_warning_does_not_claim_that_nothing_ran() {
+    let sandbox = Sandbox::new();
+    sandbox.configure("[hooks.commands]\naction = \"warn\"\n").ready();
+    let said = sandbox.ask_shell("git push --force").to_user();
+    assert!(said.contains("hookd did not stop it") && !said.contains("Nothing was run"), "{said}");
+}
+
+#[test]
+fn nobody_is_told_to_commit_or_stash_an_ignored_file() {
+    let sandbox = Sandbox::new();
+    sandbox.file(".env", "DB_PASSWORD=hunter2\n").ready();
+    for command in ["rm .env", "git clean -fdx"] {
+        let reply = sandbox.ask_shell(command);
+        reply.rejects(&["git-ignored .env"]);
+        assert!(!reply.to_agent().contains("git stash -u"), "{}", reply.to_agent());
+    }
+}
+
+#[test]
+fn a_variable_is_secret_by_its_value_too() {
+    let mut sandbox = Sandbox::new();
+    for (name, password) in [("LIVE_URL", TOKEN_END), ("DEV_URL", "postgres")] {
+        sandbox.env.insert(name.into(), format!("postgres://app:{password}@db.internal/shop"));
+    }
+    let reply = sandbox.ready().ask_shell("echo $LIVE_URL");
+    reply.rejects(&["secrets.print", "LIVE_URL"]);
+    assert!(!reply.to_agent().contains(TOKEN_END));
+    sandbox.ask_shell("echo $DEV_URL").is_silent();
+}
+
+#[test]
 fn a_branch_may_go_once_its_work_is_elsewhere() {
     let sandbox = Sandbox::new();
     sandbox.ready().git(&["checkout", "-qb", "topic"]);

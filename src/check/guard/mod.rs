@@ -22,7 +22,7 @@ use self::site::Site;
 pub use self::tamper::accept_settings;
 use crate::check::{Check, Context, Probe, Ran, Scene, ShellCall, Subject, Trial, Trials};
 use crate::outcome::{Broken, Outcome};
-use crate::policy::{Hook, When};
+use crate::policy::{Hook, Response, When};
 use crate::shell::Call;
 
 pub struct Guard;
@@ -51,10 +51,10 @@ impl Check for Guard {
             let cause = format!("only part of the command could be read, since {gap}");
             report.tried(Err(Broken::new(cause, "Write it more plainly, or split it into several commands.")));
         }
-        report.outcomes(if matches!(subject, Subject::Settings(_)) {
-            "The old settings stay in force."
-        } else {
-            "Nothing was run or changed."
+        report.outcomes(match subject {
+            _ if context.hook.action == Response::Warn => "This is only a warning: hookd did not stop it.",
+            Subject::Settings(_) => "The old settings stay in force.",
+            _ => "Nothing was run or changed.",
         })
     }
 

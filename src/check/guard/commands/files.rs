@@ -11,7 +11,7 @@ use crate::check::guard::rules;
 use crate::check::guard::site::{self, State, Zone};
 use crate::outcome::Broken;
 use crate::secret::{self, Holds};
-use crate::shell::{Arg, Options, PRESENT, UNKNOWN, UNSET, listed};
+use crate::shell::{Arg, Call, Options, PRESENT, UNKNOWN, UNSET, listed};
 
 const SYSTEM_FOLDERS: &str = "bin boot dev etc home lib lib64 mnt opt root sbin srv usr var data Users System Library";
 const DISKS: &str = "sd hd vd xvd nvme mmcblk disk rdisk md dm- mapper/";
@@ -53,16 +53,38 @@ pub fn judge(step: &Step, report: &mut Report) -> Result<(), Broken> {
             }
         } else if matches!(effect.verb, Verb::Write(_)) && !call.remote {
             overwrite(step, &effect.target, report)?;
+            lost.extend(replaced(step, &effect.target)?);
         }
     }
     lost.retain(|file| !step.site.is_scratch(&file.path, file.state));
-    if let Some(what) = step.describe(&lost) {
-        report.block(rules::UNSAVED, call, &format!("would lose {what}"));
-    }
+    step.block_loss(rules::UNSAVED, &lost, report);
     if call.is("chmod chown chgrp") {
         permissions(step, report);
     }
     Ok(())
+}
+
+/// What is lost when one of the project's files is moved or copied over another. Putting a draft or a backup in a
+/// file's place is an edit.
+fn replaced(step: &Step, target: &Arg) -> Result<Vec<Unsaved>, Broken> {
+    let call = step.call;
+    let file = |arg: &Arg| site::locate(&call.path(&arg.text)).filter(|path| path.is_file());
+    let operands = Options::posix(&call.args, "").operands;
+    let source = operands.first().filter(|_| call.is("cp mv copy move copy-item move-item") && operands.len() == 2);
+    let Some((source, target)) = source.and_then(|source| Some((file(source)?, file(target)?))) else {
+        return Ok(Vec::new());
+    };
+    let (name, target_name) = (step.site.name(&source), step.site.name(&target));
+    let stem = |name: &str| paths::name(name).trim_start_matches('.').split('.').next().map(str::to_owned);
+    let is_draft =
+        stem(&name) == stem(&target_name) || is_disposable(&name) || step.site.is_scratch(&source, State::Untracked);
+    // An earlier part of the command may have saved the target, or written the source.
+    let stands_alone = step.script.calls[..step.index].iter().all(Call::is_read_only);
+    let is_in_project = |path: &Path| matches!(step.site.zone(path), Zone::Project);
+    if is_draft || !stands_alone || !is_in_project(&source) || !is_in_project(&target) {
+        return Ok(Vec::new());
+    }
+    step.unsaved(&target, &|_, state| state != State::Ignored)
 }
 
 pub fn is_disk(path: &str) -> bool {

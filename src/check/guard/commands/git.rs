@@ -168,9 +168,7 @@ impl Sweep<'_> {
             let specs: Vec<Pathspec> = unsaved.flat_map(|arg| Pathspec::read(step, tree, folder, arg)).collect();
             lost.retain(|file| is_taken(step, &specs, &tree.name(&file.path), file));
         }
-        if let Some(what) = step.describe(&lost) {
-            report.block(self.rule, step.call, &format!("would lose {what}"));
-        }
+        step.block_loss(self.rule, &lost, report);
         Ok(())
     }
 }

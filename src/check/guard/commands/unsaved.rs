@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 
 use super::Step;
 use crate::base::{paths, text};
+use crate::check::guard::report::Report;
+use crate::check::guard::rules::Rule;
 use crate::check::guard::site::State;
 use crate::outcome::Broken;
 use crate::project::Project;
@@ -116,8 +118,19 @@ impl Step<'_> {
         Ok(found)
     }
 
+    /// Blocks the call if it would lose any of `files`.
+    pub fn block_loss(&self, rule: &Rule, files: &[Unsaved], report: &mut Report) {
+        let Some(what) = self.describe(files) else { return };
+        let instead = if files.iter().any(|file| file.state == State::Ignored) {
+            "No commit or plain stash keeps an ignored file. Remove other files by name, or ask the user."
+        } else {
+            rule.instead
+        };
+        report.block(&Rule { instead, ..*rule }, self.call, &format!("would lose {what}"));
+    }
+
     /// "uncommitted changes in a, b; untracked c", or `None` if there is nothing.
-    pub fn describe(&self, files: &[Unsaved]) -> Option<String> {
+    fn describe(&self, files: &[Unsaved]) -> Option<String> {
         let labels = ["uncommitted changes in", "untracked", "git-ignored"];
         let label_of = |file: &Unsaved| match file.state {
             State::Changed { .. } => labels[0],

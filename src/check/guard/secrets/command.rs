@@ -19,7 +19,7 @@ const PRINTERS: &str = "cat tac less more head tail bat batcat nl od xxd hexdump
 /// Those whose first operand is a pattern or a program.
 const SEARCHERS: &str = "grep egrep fgrep rg ag ack sed awk gawk jq yq findstr select-string";
 const ECHOES: &str = "echo printf write-output write-host";
-const SENDERS: &str = "curl wget nc ncat http invoke-webrequest invoke-restmethod";
+const SENDERS: &str = "curl wget nc ncat http invoke-webrequest invoke-restmethod scp";
 const SEARCH_VALUES: &str = "-e -f -m -A -B -C -g -t -F? -i? --regexp --include --exclude --exclude-dir --glob";
 
 /// A tool, and the subcommand with which it prints a credential that it keeps.
@@ -51,7 +51,7 @@ pub fn judge(site: &Site, script: &Script, report: &mut Report) -> Result<(), Br
                 report.block(rules::UPLOAD, call, &format!("would send {what}"));
             }
         } else if call.is(ECHOES) && !(call.has("-split") && call.has("=[0]")) {
-            output = call.args.iter().find_map(|arg| from(arg).or_else(|| Flow::variables(arg.variables())));
+            output = call.args.iter().find_map(|arg| from(arg).or_else(|| Flow::expanded(arg)));
         } else if (call.is(PRINTERS) || call.is(SEARCHERS)) && !hides_values(call) {
             let streams = call.args.iter().filter(|arg| arg.text == "/dev/fd/63");
             output = flow.printed(call)?.or_else(|| call.input.as_deref().into_iter().chain(streams).find_map(from));
@@ -157,6 +157,14 @@ impl Flow<'_> {
         Some((rules::PRINT, format!("the value of {name}")))
     }
 
+    /// A variable is secret by its name, or by what it holds, as `DATABASE_URL` may.
+    fn expanded(arg: &Arg) -> Carried {
+        Self::variables(arg.variables()).or_else(|| {
+            let name = arg.variables().last().filter(|_| !secret::find(&arg.text).is_empty())?;
+            Some((rules::PRINT, format!("the credential in {name}")))
+        })
+    }
+
     /// `env | grep -i token`
     fn searched_environment(&self, call: &Call) -> Carried {
         let source = &self.script.calls[call.input.as_ref()?.sources().last()?];
@@ -251,6 +259,11 @@ impl Flow<'_> {
 
 /// The files that a network client would send: `-d @file`, `-F name=@file`, `-T file`, `< file`.
 fn sent_files(call: &Call) -> Vec<Arg> {
+    if call.is("scp") {
+        let mut files = Options::posix(&call.args, "-i -o -F -P -J -c -l -S").operands;
+        let is_upload = files.pop().is_some_and(|target| target.text.contains(':'));
+        return files.into_iter().filter(|_| is_upload).cloned().collect();
+    }
     let marked = call.args.iter().filter_map(|arg| Some(arg.with_text(arg.text.rsplit_once('@')?.1)));
     let uploaded = call.args.windows(2).filter(|pair| listed("-T --upload-file --post-file -InFile", &pair[0].text));
     let inputs = call.redirects.iter().filter(|redirect| redirect.mode == Mode::Read);
