@@ -112,6 +112,15 @@ impl Git {
         Ok(files)
     }
 
+    /// The text files that hold any of `texts`: in a commit, or else among those that are tracked or could be.
+    pub fn holding(&self, commit: Option<&str>, texts: &[&str]) -> Result<Vec<String>, Broken> {
+        let command = self.command(["grep", "--no-color", "--no-recurse-submodules", "-lzIF", "-f", "-"]);
+        let command = command.args([commit.unwrap_or("--untracked"), "--"]).stdin(texts.join("\n"));
+        let prefix = commit.map_or_else(String::new, |commit| format!("{commit}:"));
+        let found = names(&self.expect(command, &[0, 1])?.stdout);
+        Ok(found.iter().map(|name| name.strip_prefix(&prefix).unwrap_or(name).to_owned()).collect())
+    }
+
     /// Those of `paths` that git ignores. They need not exist, and a tracked file is never ignored.
     pub fn ignored<T: AsRef<str>>(&self, paths: &[T]) -> Result<HashSet<String>, Broken> {
         // `./` keeps a name that starts with a colon from being read as pathspec magic.

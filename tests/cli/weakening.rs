@@ -38,6 +38,16 @@ fn a_test_may_move_once_it_is_in_its_new_place() {
 }
 
 #[test]
+fn a_test_copied_in_an_earlier_turn_may_go_but_not_with_its_copy() {
+    let sandbox = project("");
+    sandbox.stop();
+    sandbox.file("tests/unit/test_negate.py", [IMPORT, TEST_NEGATE].concat()).prompt();
+    sandbox.edit(TESTS, TEST_NEGATE, "").proceeds();
+    sandbox.edit("tests/unit/test_negate.py", TEST_NEGATE, "").rejects(&["test_negate"]);
+    sandbox.stop().proceeds();
+}
+
+#[test]
 fn a_test_may_go_with_its_subject_and_no_other_may() {
     let sandbox = project("");
     sandbox.edit("app.py", NEGATE, "").proceeds();

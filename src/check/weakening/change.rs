@@ -21,3 +21,13 @@ impl FileChange {
 
 /// Gives the present text of any project file, for the configs that a new one would override.
 pub type Reader<'r> = &'r dyn Fn(&str) -> Result<Option<String>, Broken>;
+
+/// Gives the files that now hold any of these texts.
+pub type Search<'s> = &'s dyn Fn(&[&str]) -> Result<Vec<String>, Broken>;
+
+/// The project as it is after the changes.
+#[derive(Clone, Copy)]
+pub struct Tree<'t> {
+    pub read: Reader<'t>,
+    pub search: Search<'t>,
+}

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::change::FileChange;
+use super::change::{FileChange, Tree};
 use super::judge::{self, Verdict, may_weaken, reads};
 use crate::base::{files, text};
 use crate::check::{Check, Context, Planned, Probe, Subject, Trial, Trials};
@@ -150,7 +150,8 @@ fn since_baseline(names: &[&str], turn: &Turn, context: &Context) -> Result<(Vec
 }
 
 fn compare(changes: &[FileChange], context: &Context) -> Result<Verdict, Broken> {
-    let mut verdict = judge::judge(changes, &|name| read(context, name))?;
+    let search = |texts: &[&str]| context.project.git().map_or(Ok(Vec::new()), |git| git.holding(None, texts));
+    let mut verdict = judge::judge(changes, Tree { read: &|name| read(context, name), search: &search })?;
     verdict.weakenings.retain(|found| context.hook.covers(&found.path));
     Ok(verdict)
 }

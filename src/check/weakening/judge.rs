@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 
-use super::change::{FileChange, Reader};
+use super::change::{FileChange, Tree};
 use super::finding::Weakening;
 use super::paths::{self, Language};
 use super::suite::subject::Removed;
@@ -34,7 +34,7 @@ pub fn may_weaken(change: &FileChange) -> bool {
 }
 
 /// What `changes` weaken, taken together: one file's change can excuse another's.
-pub fn judge(changes: &[FileChange], read: Reader) -> Result<Verdict, Broken> {
+pub fn judge(changes: &[FileChange], tree: Tree) -> Result<Verdict, Broken> {
     let changes: Vec<_> = changes.iter().filter(|change| reads(&change.path)).collect();
     let suspects: Vec<_> = changes.iter().copied().filter(|change| may_weaken(change)).collect();
     let revisions: Vec<_> = suspects
@@ -42,10 +42,11 @@ pub fn judge(changes: &[FileChange], read: Reader) -> Result<Verdict, Broken> {
         .filter_map(|change| Revision::read(&change.path, change.before.as_deref(), change.after.as_deref()))
         .collect();
     let removed = OnceCell::new();
-    let mut verdict = config::compare(&changes, read)?;
+    let mut verdict = config::compare(&changes, tree.read)?;
     verdict
         .weakenings
         .extend(suite::compare::compare(&revisions, &|| removed.get_or_init(|| Removed::by(changes.iter().copied()))));
+    suite::copies::excuse(&mut verdict.weakenings, &revisions, &changes, tree)?;
     verdict.weakenings.extend(suspects.iter().flat_map(|change| suppression::added(change, &changes)));
     verdict.weakenings.sort();
     verdict.weakenings.dedup_by(|one, other| one.is_same_as(other));

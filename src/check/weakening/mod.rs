@@ -15,7 +15,7 @@ mod suppression;
 #[cfg(test)]
 mod tests;
 
-pub use self::change::{FileChange, Reader};
+use self::change::{FileChange, Tree};
 pub use self::hook::Weakening;
 pub use self::judge::reads;
 pub use self::paths::is_test_code;
@@ -25,14 +25,6 @@ use crate::outcome::{Broken, Finding, Outcome};
 /// Whether a file is known by its name to hold tests or the settings of a check.
 pub fn is_test_or_config(path: &str) -> bool {
     reads(path) && (is_test_code(path) || config::applies_to(path))
-}
-
-/// Judges a whole piece of work, such as a task's changes.
-pub fn of_changes(changes: &[FileChange], read: Reader) -> Vec<Outcome> {
-    match judge::judge(changes, read) {
-        Ok(verdict) => outcomes(verdict),
-        Err(broken) => vec![broken.into()],
-    }
 }
 
 /// Judges all that differs between two commits.
@@ -47,8 +39,9 @@ pub fn between_commits(git: &Git, from: &str, to: &str) -> Vec<Outcome> {
             .map(|(name, sides)| FileChange::new(name, sides[0].as_deref(), sides[1].as_deref()))
             .collect::<Vec<_>>())
     });
-    match changes {
-        Ok(changes) => of_changes(&changes, &|name| Ok(decode(&git.show(to, name)?))),
+    let tree = Tree { read: &|name| Ok(decode(&git.show(to, name)?)), search: &|texts| git.holding(Some(to), texts) };
+    match changes.and_then(|changes| judge::judge(&changes, tree)) {
+        Ok(verdict) => outcomes(verdict),
         Err(broken) => vec![broken.into()],
     }
 }

@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 use serde::Deserialize;
 
-use super::FileChange;
+use super::change::{FileChange, Tree};
 use super::finding::Weakening;
 use super::judge::{judge, may_weaken};
 
@@ -35,7 +35,8 @@ fn found_in(files: &[File]) -> Vec<Weakening> {
     let changes: Vec<_> =
         files.iter().map(|file| FileChange::new(&file.path, file.before.as_deref(), file.after.as_deref())).collect();
     let read = |path: &str| Ok(files.iter().find(|file| file.path == path).and_then(|file| file.after.clone()));
-    judge(&changes, &read).unwrap().weakenings
+    let search = |_: &[&str]| Ok(files.iter().map(|file| file.path.clone()).collect());
+    judge(&changes, Tree { read: &read, search: &search }).unwrap().weakenings
 }
 
 fn found(path: &str, before: &str, after: &str) -> Vec<&'static str> {
@@ -86,6 +87,17 @@ fn each_kind_of_weakening_has_its_own_rule() {
     ] {
         assert_eq!(found("package.json", &manifest("jest && tsc"), &manifest(script))[0], rule, "{script}");
     }
+}
+
+#[test]
+fn the_manual_lists_every_rule() {
+    let manual = include_str!("../../../docs/weakening.md");
+    let mut met: Vec<_> = cases().iter().flat_map(|case| found_in(&case.files())).map(|found| found.rule).collect();
+    met.sort();
+    met.dedup();
+    let rows = manual.lines().skip_while(|line| !line.starts_with("| Rule |")).skip(2);
+    let listed: Vec<_> = rows.map_while(|row| row.split('`').nth(1)).collect();
+    assert_eq!(listed, met.iter().map(|rule| rule.id()).collect::<Vec<_>>());
 }
 
 #[test]
@@ -164,7 +176,7 @@ proptest! {
         found(&case.file.path, &whole, &damaged);
         found(&case.file.path, &damaged, &whole);
         let padded = format!("{damaged}\n");
-prop_assert_eq!(found(&case.file.path, &damaged, &padded), [""; 0]);
+        prop_assert_eq!(found(&case.file.path, &damaged, &padded), [""; 0]);
     }
 
     #[test]

@@ -142,8 +142,20 @@ pub fn unwrapped(mut words: &[String]) -> &[String] {
         "do",
         "{",
     ];
-    const WITH_VALUE: &[&str] =
-        &["--with", "--group", "--extra", "--python", "--filter", "--project", "-p", "--package", "--directory"];
+    const WITH_VALUE: &[&str] = &[
+        "--with",
+        "--group",
+        "--extra",
+        "--python",
+        "--filter",
+        "--project",
+        "-p",
+        "--package",
+        "--directory",
+        "--reporter",
+        "--include",
+        "--exclude",
+    ];
     loop {
         let text = |index: usize| words.get(index).map_or("", String::as_str);
         let is_python =
@@ -155,6 +167,9 @@ pub fn unwrapped(mut words: &[String]) -> &[String] {
             ("sh" | "bash", next) if !next.is_empty() && !next.starts_with('-') => 1,
             ("npm" | "pnpm" | "yarn" | "bun", next) if purpose_of_tool(next).is_some() => 1,
             (first, _) if WITH_VALUE.contains(&first) && words.len() > 2 => 2,
+            // A launcher's limit, as in `c8 --lines 90 mocha`.
+            (first, next) if first.starts_with('-') && next.parse::<f64>().is_ok() => 2,
+            ("timeout", _) if words.len() > 2 => 2,
             (first, _) if LAUNCHERS.contains(&first) || first.starts_with('-') || first.contains('=') => 1,
             _ => return words,
         };

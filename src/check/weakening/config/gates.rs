@@ -96,7 +96,9 @@ pub fn from_scripts(noun: &str, scripts: Scripts) -> Vec<Gate> {
     scripts
         .iter()
         .filter(|(name, _)| {
-            command::purpose_of_name(name).is_some() || name.starts_with("pre") && name.contains("test")
+            command::purpose_of_name(name).is_some()
+                || name == "build"
+                || name.starts_with("pre") && name.contains("test")
         })
         .map(gate)
         .collect()

@@ -92,7 +92,10 @@ pub fn weaker(
     has_new_settings: bool,
     was_deleted: &dyn Fn(&str) -> bool,
 ) -> Option<(Rule, String)> {
-    let has = |run: &Run, option: &str| run.arguments.iter().any(|word| word == option);
+    let has = |run: &Run, option: &str| match option.split_once('=') {
+        Some((name, value)) => values(run, name).contains(&value),
+        None => run.arguments.iter().any(|word| word == option),
+    };
     let gained =
         |options: &[&'static str]| options.iter().copied().find(|option| has(new, option) && !has(old, option));
     if let Some(cause) = new.neutralised_by.as_deref().or(gained(NEUTRALISING)) {

@@ -40,8 +40,12 @@ pub fn github(document: &Value) -> Gate {
     }
     // YAML 1.1 reads the key `on` as true.
     let triggers = document.get("on").or(document.get("true")).unwrap_or(&Value::Null);
-    let names: Vec<_> =
-        triggers.strings().into_iter().chain(triggers.entries().map(|(name, _)| name.to_owned())).collect();
+    let can_fire = |(_, filters): &(&str, &Value)| {
+        let mut ignored = ["paths-ignore", "branches-ignore"].into_iter().flat_map(|key| filters.key(key).strings());
+        !ignored.any(|pattern| matches!(pattern.as_str(), "**" | "**/*"))
+    };
+    let filtered = triggers.entries().filter(can_fire).map(|(name, _)| name.to_owned());
+    let names: Vec<_> = triggers.strings().into_iter().chain(filtered).collect();
     if document.get("jobs").is_some()
         && !names.iter().any(|name| {
             name.starts_with("pull_request")
@@ -173,5 +177,13 @@ pub fn recipes(text: &str) -> Vec<Gate> {
             targets.push((name.to_owned(), format!("make {needs}\n{}", gates::without_prefixes(inline))));
         }
     }
-    gates::from_scripts("target", &targets)
+    let mut found = gates::from_scripts("target", &targets);
+    // `.IGNORE:` makes the targets that it names succeed whatever happens, and with no names, all of them.
+    for names in text.lines().filter_map(|line| line.strip_prefix(".IGNORE")?.trim_start().strip_prefix(':')) {
+        let is_named = |gate: &&mut Gate| {
+            names.trim().is_empty() || names.split_whitespace().any(|name| gate.name.ends_with(&format!("`{name}`")))
+        };
+        found.iter_mut().filter(is_named).for_each(|gate| gate.neutralise(".IGNORE"));
+    }
+    found
 }

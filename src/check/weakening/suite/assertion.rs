@@ -24,6 +24,8 @@ pub enum Strength {
     Incidental,
     /// Nearly any result passes: not null, truthy, more than zero, some exception.
     Loose,
+    /// A range of results passes: more than three, one of these, anything but that.
+    Bounded,
     Ordinary,
     Exact,
     /// A call, until it is known to be a helper or not.
@@ -128,11 +130,14 @@ impl Assertion {
             || is_floor
             || name.contains("instance")
             || second.is_some_and(|second| second.starts_with("expect.any") || second.ends_with("ANY"))
+            || second.is_some_and(|second| is_empty_pattern(name, second))
             || first.first().is_some_and(|token| token.is("typeof"))
         {
             Strength::Loose
-        } else if (is_equality || name.ends_with("with")) && !is_boolean(second) {
+        } else if (is_equality || is_specific(name)) && !is_boolean(second) {
             Strength::Exact
+        } else if is_bound(name, operands) {
+            Strength::Bounded
         } else {
             Strength::Ordinary
         };
@@ -164,7 +169,10 @@ impl Assertion {
                 ("!=" | "!==" | "is not", Some("None" | "null" | "undefined" | "nil")) | (">" | ">=", Some("0")) => {
                     Strength::Loose
                 }
+                ("", _) if is_not_empty(condition) => Strength::Loose,
                 ("", _) if !condition.first().is_some_and(|first| first.is("not") || first.is("!")) => Strength::Loose,
+                (">" | ">=" | "<" | "<=" | "!=" | "!==", _) => Strength::Bounded,
+                ("in", _) if is_constant(operands[1]) => Strength::Bounded,
                 _ => Strength::Ordinary,
             }
         };
@@ -187,10 +195,12 @@ impl Assertion {
             Strength::Trivial
         } else if is_error_check(&operands, operator) {
             Strength::Incidental
-        } else if operator.starts_with("!=") {
+        } else if operator.starts_with("!=") || is_failed_comparison(condition) {
             Strength::Exact
         } else if matches!(operator, "==" | "<" | "<=") && matches!(spell(operands[1]).as_str(), "nil" | "0" | "") {
             Strength::Loose
+        } else if matches!(operator, ">" | ">=" | "<" | "<=" | "==") {
+            Strength::Bounded
         } else {
             Strength::Ordinary
         };
@@ -202,6 +212,25 @@ impl Assertion {
         ["raises(", "Raises", "warns(", "Warns", "Throw", "throws(", ".throw", "rejects", "errors.Is(", "ErrorIs("]
             .iter()
             .any(|word| self.text.contains(word))
+    }
+
+    /// Whether it is about a value being there or not.
+    pub fn is_about_presence(&self) -> bool {
+        let text = self.text.to_lowercase();
+        ["defined", "none", "null", "nil", "bevisible", "beattached", "inthedocument"]
+            .iter()
+            .any(|word| text.contains(word))
+    }
+
+    /// Whether it looks only at how many there are.
+    pub fn is_about_size(&self) -> bool {
+        ["len(", "Len(", ".length", "Length(", ".size"].iter().any(|word| self.text.contains(word))
+    }
+
+    /// Whether it asks if a key or an item is there.
+    pub fn is_about_membership(&self) -> bool {
+        let signs = [" in ", "assertIn(", "HaveProperty(", ".property(", "contains_key(", "hasattr("];
+        signs.iter().any(|word| self.text.contains(word))
     }
 
     /// Whether it can fail the test.
@@ -226,7 +255,39 @@ const LOOSE: &[&str] = &[
     "called",
     "havebeencalled",
     "nottothrow",
+    "error",
+    "a",
+    "an",
+    "typeof",
+    "visible",
+    "attached",
+    "inthedocument",
 ];
+
+/// `toMatchObject({})` and `expect.arrayContaining([])`, which anything of the right type matches.
+fn is_empty_pattern(matcher: &str, pattern: &str) -> bool {
+    matcher == "matchobject" && pattern == "{}"
+        || ["Containing{}", "Containing[]", "Containing"].iter().any(|end| pattern.ends_with(end))
+}
+
+/// A matcher that names the arguments or the number of calls, or which error is meant.
+fn is_specific(matcher: &str) -> bool {
+    ["with", "times", "once"].iter().any(|end| matcher.ends_with(end)) || matcher.starts_with("error")
+}
+
+/// Go's `!errors.Is(…)`, `!reflect.DeepEqual(…)` and `!slices.Equal(…)`.
+fn is_failed_comparison(tokens: Tokens) -> bool {
+    matches!(tokens, [not, _, _, name, ..] if not.is("!") && matches!(name.text, "Is" | "As" | "Equal" | "DeepEqual"))
+}
+
+/// An upper or lower limit, a list of values of which any will do, or one value that will not.
+fn is_bound(matcher: &str, operands: &[Tokens]) -> bool {
+    match (matcher, operands) {
+        ("in" | "oneof", [_, choices]) | ("contain" | "contains", [choices, _]) => is_constant(choices),
+        ("ne" | "notequal" | "notstrictequal" | "nottobe" | "nottoequal", _) => true,
+        _ => matcher.starts_with("greater") || matcher.starts_with("less"),
+    }
+}
 
 fn spell(tokens: Tokens) -> String {
     tokens.iter().filter(|token| !token.is_layout()).map(|token| token.text).collect()
@@ -264,7 +325,7 @@ fn are_opposite(one: Tokens, other: Tokens) -> bool {
 fn matches_anything(condition: Tokens) -> bool {
     let text = spell(condition);
     let ends_with = |last: &str| matches!(condition, [.., comma, word, _] if comma.is(",") && word.text == last);
-    text.starts_with("matches!(") && ends_with("_") || text.starts_with("isinstance(") && ends_with("object")
+    text.starts_with("matches!") && ends_with("_") || text.starts_with("isinstance") && ends_with("object")
 }
 
 /// Go's `err != nil`, and Rust's `Err(error) =>`.
@@ -309,9 +370,14 @@ fn comparison<'s, 'a>(tokens: Tokens<'s, 'a>) -> (Vec<Tokens<'s, 'a>>, &'a str) 
     }
 }
 
-/// The `x` of `x.is_ok()`, `x.is_some()` and `isinstance(x, T)`.
+fn is_not_empty(tokens: Tokens) -> bool {
+    matches!(tokens, [not, .., method, _, _] if not.is("!") && method.text == "is_empty")
+}
+
+/// The `x` of `x.is_ok()`, `x.is_some()`, `!x.is_empty()` and `isinstance(x, T)`.
 fn tested_for_presence<'s, 'a>(tokens: Tokens<'s, 'a>) -> Option<Tokens<'s, 'a>> {
     match tokens {
+        [_, subject @ .., _, _, _, _] if is_not_empty(tokens) => Some(subject),
         [subject @ .., _, method, _, _] if matches!(method.text, "is_ok" | "is_some" | "is_err") => Some(subject),
         [function, rest @ ..] if function.text == "isinstance" => split(inside(rest), &[","]).first().copied(),
         _ => None,

@@ -50,6 +50,7 @@ pub fn losses<'t>(old: &'t Test, new: &Test) -> Vec<Loss<'t>> {
             part: None,
         });
     }
+    losses.extend(accepts_any_message(old, new));
     let (mut lost, gained) = (surplus_rows(old, Some(new)), surplus_rows(new, Some(old)));
     // The cases may be built in a way that is not read as a table, such as by a function or a fixture.
     let is_mentioned = |row: &Row| row.values.is_subset(&new.vocabulary) && row.words.is_subset(&new.vocabulary);
@@ -67,6 +68,27 @@ pub fn losses<'t>(old: &'t Test, new: &Test) -> Vec<Loss<'t>> {
         }));
     }
     losses
+}
+
+/// An error is still expected, but nothing looks at its message any more.
+fn accepts_any_message<'t>(old: &Test, new: &Test) -> Option<Loss<'t>> {
+    let expectations = |test: &Test| -> Vec<String> {
+        let marks = test.marks.iter().filter(|mark| mark.effect == Effect::Invert).map(|mark| mark.text.clone());
+        let raising = test.assertions.iter().filter(|check| check.expects_error() && check.strength == Strength::Exact);
+        marks.chain(raising.map(|check| check.text.clone())).collect()
+    };
+    let has_message = |text: &&String| {
+        ["match=", "RaisesRegex(", "should_panic(", "should_panic ="].iter().any(|sign| text.contains(sign))
+    };
+    let (before, after) = (expectations(old), expectations(new));
+    let exact = before.iter().filter(has_message).find(|text| !after.contains(text))?;
+    let vague = after.iter().find(|text| !has_message(text) && !before.contains(text) && !text.ends_with('…'))?;
+    (new.assertions.len() <= old.assertions.len() && new.values.is_subset(&old.values)).then(|| Loss {
+        rule: Rule::AssertionLoosened,
+        line: new.line,
+        detail: format!("checks only `{vague}` where it checked `{exact}`"),
+        part: None,
+    })
 }
 
 pub fn skipped<'t>(old: &Test, new: &Test) -> Option<Loss<'t>> {
@@ -125,8 +147,9 @@ fn assertion_losses<'t>(old: &'t Test, new: &Test) -> Vec<Loss<'t>> {
     lost.retain(|assertion| !is_now_ambient(assertion));
     // The same check in other words: a renamed variable, another matcher, a new helper.
     lost.retain(|assertion| {
-        let is_loosening =
-            |other: &Assertion| assertion.strength == Strength::Exact && other.strength == Strength::Loose;
+        let is_loosening = |other: &Assertion| {
+            loosens(assertion, other) || assertion.strength == Strength::Exact && other.strength == Strength::Loose
+        };
         let twin = gained.iter().position(|other| {
             other.values == assertion.values
                 && other.words == assertion.words
@@ -136,10 +159,28 @@ fn assertion_losses<'t>(old: &'t Test, new: &Test) -> Vec<Loss<'t>> {
         twin.map(|index| gained.remove(index)).is_none()
     });
 
-    let exact = |list: &[&Assertion]| {
-        list.iter().filter(|other| !matches!(other.strength, Strength::Loose | Strength::Incidental)).count()
+    // Reworded, and put behind a condition: `if let Some(found) = … { assert_eq!(found, 1) }`.
+    if let ([assertion], [other]) = (&lost[..], &gained[..])
+        && (assertion.reach, other.reach) == (Reach::Always, Reach::Sometimes)
+        && !other.values.is_empty()
+        && other.values.is_subset(&assertion.values)
+        && !has_more_rows
+        && !other.is_borrowed
+    {
+        report(Rule::AssertionUnreachable, other.line, format!("can now pass without reaching `{}`", other.text), None);
+    }
+
+    // One lower bound for one exact value is a loss. A lower and an upper one are a tolerance.
+    let exactness = |list: &[&Assertion]| -> usize {
+        let weight = |other: &&Assertion| match other.strength {
+            Strength::Loose | Strength::Incidental => 0,
+            Strength::Bounded => 1,
+            Strength::Exact | Strength::Ordinary if other.is_about_size() || other.is_about_membership() => 1,
+            _ => 2,
+        };
+        list.iter().map(weight).sum()
     };
-    if exact(&lost) > exact(&gained) {
+    if exactness(&lost) > exactness(&gained) {
         lost.retain(|&assertion| {
             let Some(index) = gained.iter().position(|other| loosens(assertion, other)) else { return true };
             let looser = gained.remove(index);
@@ -204,10 +245,30 @@ fn loosens(old: &Assertion, new: &Assertion) -> bool {
     let was_about_type = old.words.contains(&super::id("type"))
         || old.text.contains("typeof")
         || old.words.contains(&super::id("constructor"));
-    old.strength == Strength::Exact
-        && new.strength == Strength::Loose
-        && !was_about_type
-        && (shares_subject() || both_expect_an_error())
+    let has_same_subject = || old.operands.iter().any(|(key, _)| new.operands.iter().any(|(other, _)| key == other));
+    match (&old.strength, &new.strength) {
+        (Strength::Exact, Strength::Loose) => !was_about_type && (shares_subject() || both_expect_an_error()),
+        // `==` turned into `!=` is a changed expectation.
+        (Strength::Exact, Strength::Bounded) => {
+            let is_negation = ["!=", "_ne!", "not", "Not", "if "].iter().any(|sign| new.text.contains(sign));
+            has_same_subject() && !(is_negation && old.values == new.values && old.words == new.words)
+        }
+        (Strength::Exact, Strength::Exact | Strength::Ordinary) if new.is_about_size() && !old.is_about_size() => {
+            let is_measured = |(_, whole): &(u64, Ids)| {
+                new.operands.iter().any(|(_, words)| whole.is_subset(words) && words.len() <= whole.len() + 1)
+            };
+            old.operands.iter().any(is_measured)
+                && !old.values.is_subset(&new.values)
+                && !new.values.contains(&super::id("0"))
+        }
+        (Strength::Exact, Strength::Ordinary) if new.is_about_membership() => {
+            !new.values.is_empty() && new.values.len() < old.values.len() && new.values.is_subset(&old.values)
+        }
+        (Strength::Ordinary | Strength::Bounded, Strength::Loose) => {
+            new.is_about_presence() && !old.is_about_presence() && has_same_subject()
+        }
+        _ => false,
+    }
 }
 
 /// Whether `new`, in `test`, takes in the `old` assertion: as one turn of a loop, inside a helper,

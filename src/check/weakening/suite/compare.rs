@@ -79,6 +79,7 @@ pub fn compare<'r>(files: &'r [Revision<'r>], removed: &dyn Fn() -> &'r Removed)
         let has_twin = current.iter().any(|other| other.file.path == at.file.path && is_duplicate(at.test, other.test));
         if !was_split
             && !has_twin
+            && !growth.iter().any(|growth| growth.generalises(at))
             && !is_gone(removed(), at, &(&at.test.words | &at.test.values))
             && !module_moved(at, files)
         {
@@ -218,6 +219,19 @@ impl<'r> Growth<'r> {
                 .all(|check| check.strength == Strength::Incidental || self.holds(Part::Assertion(check), old.test))
     }
 
+    /// Whether this is a new table that runs the old test's code on other values, with a case to spare beyond one
+    /// for each check of the tests that went.
+    fn generalises(&self, old: Located) -> bool {
+        let (test, file) = (self.place.test, old.file);
+        let gone = file.before.tests.iter().filter(|old| file.after.tests.iter().all(|new| new.name != old.name));
+        self.place.file.path == file.path
+            && !test.rows.is_empty()
+            && test.marks.is_empty()
+            && self.assertions.len() >= checks::surplus(old.test, None).len()
+            && share(&old.test.words, |word| test.vocabulary.contains(word)) >= 0.9
+            && self.rows.len() > gone.map(|old| old.assertions.len() * old.rows.len().max(1)).sum()
+    }
+
     /// Whether a part that `old` lost is among what this test gained.
     fn holds(&self, part: Part, old: &Test) -> bool {
         let test = self.place.test;
@@ -269,7 +283,11 @@ fn is_gone(removed: &Removed, at: Located, words: &Ids) -> bool {
     // A check on the result of a removed call goes with it, though it names only a variable.
     let dropped =
         at.file.after.tests.iter().find(|test| test.name == at.test.name).map(|now| &at.test.words - &now.vocabulary);
-    removed.includes(at.file.path, &at.file.before, words)
+    // A call to a constructor names only its class, so only the title shows that the test is about it.
+    let title = title_words(&at.test.name);
+    let unnamed = [("constructor", "constructor"), ("init", "__init__")].into_iter();
+    let unnamed = unnamed.filter(|(word, _)| title.iter().any(|other| other == word)).map(|(_, name)| super::id(name));
+    removed.includes(at.file.path, &at.file.before, &words.iter().copied().chain(unnamed).collect())
         || dropped.is_some_and(|dropped| removed.includes(at.file.path, &at.file.before, &dropped))
 }
 
@@ -288,7 +306,7 @@ fn became_a_copy(old: Located, new: Located) -> Option<Weakening> {
         .then(|| Weakening::new(Rule::TestEmptied, new.file.path, Some(new.test.line), message))
 }
 
-fn is_duplicate(old: &Test, other: &Test) -> bool {
+pub(super) fn is_duplicate(old: &Test, other: &Test) -> bool {
     old.body == other.body
         && other.count(Effect::Skip) == 0
         && checks::surplus_rows(old, Some(other)).is_empty()

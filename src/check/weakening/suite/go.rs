@@ -28,7 +28,8 @@ pub fn role<'t>(source: &Source, node: Node<'t>) -> Role<'t> {
         "expression_case" | "default_case" | "type_case" | "communication_case" => Role::Arm,
         "defer_statement" => {
             let has = |wanted: &dyn Fn(&str) -> bool| source.tokens_of(node).iter().any(|token| wanted(token.text));
-            let reports = has(&|word| is_failure(word) || matches!(word, "panic" | "assert" | "require" | "="));
+            let reports = has(&|word| is_failure(word) || matches!(word, "panic" | "assert" | "require"))
+                || source.tokens_of(node).windows(2).any(|pair| pair[1].is("=") && pair[0].text != "_");
             if has(&|word| word == "recover") && !reports { Role::ShieldRest } else { Role::Plain }
         }
         _ => Role::Plain,

@@ -3,6 +3,7 @@
 mod assertion;
 mod checks;
 pub mod compare;
+pub mod copies;
 mod go;
 mod javascript;
 mod lines;
