@@ -108,6 +108,9 @@ impl Assertion {
         })];
         let second = operands.get(1).map(|second| spell(second));
         let second = second.as_deref();
+        if second == Some("true") && tested_for_presence(first).is_some() {
+            return Self::holding(source, node, first);
+        }
         let is_equality =
             !name.starts_with("not") && (name.contains("eq") || matches!(name, "is" | "same" | "tobe" | "havelength"));
         let is_floor = name.starts_with("greater") && second == Some("0");
@@ -231,6 +234,12 @@ impl Assertion {
     pub fn is_about_membership(&self) -> bool {
         let signs = [" in ", "assertIn(", "HaveProperty(", ".property(", "contains_key(", "hasattr("];
         signs.iter().any(|word| self.text.contains(word))
+    }
+
+    /// Whether it demands several things at once. An `if` that fails the test joins them with "or".
+    pub fn is_compound(&self) -> bool {
+        let joins = if self.text.starts_with("if ") { [" || ", " or "] } else { [" && ", " and "] };
+        joins.iter().any(|join| self.text.contains(join)) && self.operands.len() == 1
     }
 
     /// Whether it can fail the test.
@@ -374,12 +383,13 @@ fn is_not_empty(tokens: Tokens) -> bool {
     matches!(tokens, [not, .., method, _, _] if not.is("!") && method.text == "is_empty")
 }
 
-/// The `x` of `x.is_ok()`, `x.is_some()`, `!x.is_empty()` and `isinstance(x, T)`.
+/// The `x` of `x.is_ok()`, `x.is_some()`, `!x.is_empty()`, `Array.isArray(x)` and `isinstance(x, T)`.
 fn tested_for_presence<'s, 'a>(tokens: Tokens<'s, 'a>) -> Option<Tokens<'s, 'a>> {
     match tokens {
         [_, subject @ .., _, _, _, _] if is_not_empty(tokens) => Some(subject),
         [subject @ .., _, method, _, _] if matches!(method.text, "is_ok" | "is_some" | "is_err") => Some(subject),
         [function, rest @ ..] if function.text == "isinstance" => split(inside(rest), &[","]).first().copied(),
+        [_, _, method, rest @ ..] if method.text == "isArray" && !rest.is_empty() => Some(inside(rest)),
         _ => None,
     }
 }

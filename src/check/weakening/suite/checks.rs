@@ -159,15 +159,10 @@ fn assertion_losses<'t>(old: &'t Test, new: &Test) -> Vec<Loss<'t>> {
         twin.map(|index| gained.remove(index)).is_none()
     });
 
-    // Reworded, and put behind a condition: `if let Some(found) = … { assert_eq!(found, 1) }`.
     if let ([assertion], [other]) = (&lost[..], &gained[..])
-        && (assertion.reach, other.reach) == (Reach::Always, Reach::Sometimes)
-        && !other.values.is_empty()
-        && other.values.is_subset(&assertion.values)
-        && !has_more_rows
-        && !other.is_borrowed
+        && let Some((rule, detail)) = rewording_loss(assertion, other).filter(|_| !has_more_rows)
     {
-        report(Rule::AssertionUnreachable, other.line, format!("can now pass without reaching `{}`", other.text), None);
+        report(rule, other.line, detail, None);
     }
 
     // One lower bound for one exact value is a loss. A lower and an upper one are a tolerance.
@@ -228,6 +223,22 @@ fn assertion_losses<'t>(old: &'t Test, new: &Test) -> Vec<Loss<'t>> {
         }
     }
     losses
+}
+
+/// What is lost where `new` is the only change and takes the place of `old`.
+fn rewording_loss(old: &Assertion, new: &Assertion) -> Option<(Rule, String)> {
+    if new.is_borrowed || !new.values.is_subset(&old.values) {
+        return None;
+    }
+    // `if let Some(found) = … { assert_eq!(found, 1) }`
+    if (old.reach, new.reach) == (Reach::Always, Reach::Sometimes) && !new.values.is_empty() {
+        return Some((Rule::AssertionUnreachable, format!("can now pass without reaching `{}`", new.text)));
+    }
+    let is_a_part = old.is_compound()
+        && matches!(new.strength, Strength::Loose | Strength::Bounded | Strength::Ordinary)
+        && new.values.len() < old.values.len()
+        && old.text.contains(new.text.trim_end_matches([')', ';', ' ', '{']));
+    is_a_part.then(|| (Rule::AssertionLoosened, format!("checks only `{}` where it checked `{}`", new.text, old.text)))
 }
 
 /// Whether one assertion can stand for several.

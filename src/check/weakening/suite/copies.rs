@@ -62,5 +62,7 @@ fn holds_copy(suite: &Suite, home: &Suite, test: &Test) -> bool {
     };
     let is_copy =
         |other: &Test| is_duplicate(test, other) && other.vocabulary == test.vocabulary && other.marks == test.marks;
-    modules(suite) == modules(home) && suite.tests.iter().any(is_copy)
+    // `import click` and `import click.utils` give the same name, which the test itself spells out.
+    let known = &modules(home) | &test.vocabulary;
+    modules(suite).is_subset(&known) && suite.tests.iter().any(is_copy)
 }
