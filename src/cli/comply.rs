@@ -116,7 +116,9 @@ fn run_draft(project: &Project, file: &Path, who: &Who) -> Result<Exit> {
     })?;
     let mut usage = Usage::default();
     let draft = draft::draft(project, &rules, &who.agent, who.model.as_deref(), &mut usage);
-    output::aside(paint(DIM, format!("{}: {usage}", who.agent)));
+    if usage != Usage::default() {
+        output::aside(paint(DIM, format!("{}: {usage}", who.agent)));
+    }
     let draft = draft.context("the draft is broken")?;
     for rule in &draft.unobservable {
         output::aside(format!("No order of tool calls can show: {}", text::one_line(rule)));
@@ -168,7 +170,9 @@ fn show_drill(scores: &Scores) {
     });
     output::table(&std::iter::once(heading.collect()).chain(rows).collect::<Vec<_>>());
     show_details(&scores.total, |turn| turn.session.clone());
-    output::line(paint(DIM, format!("\nUsage: {}", scores.usage)));
+    if scores.usage != Usage::default() {
+        output::line(paint(DIM, format!("\nUsage: {}", scores.usage)));
+    }
 }
 
 fn show_details(tally: &Tally, name: impl Fn(&comply::Turn) -> String) {

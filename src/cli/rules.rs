@@ -143,7 +143,10 @@ fn show_lint(report: &Report) -> Exit {
                 .collect::<Vec<_>>(),
         );
         if cost.copies > 1 {
-            output::line(paint(DIM, format!("  {} of these hold a copy of hookd's block.", cost.copies)));
+            output::line(paint(
+                DIM,
+                format!("  {} of these hold a copy of hookd's block. One is enough for this host.", cost.copies),
+            ));
         }
     }
     if !report.sorted.is_empty() {

@@ -55,6 +55,17 @@ fn the_journal_gives_one_count_for_each_finished_turn() {
 }
 
 #[test]
+fn what_git_brings_back_is_not_an_edit() {
+    let sandbox = Sandbox::new();
+    sandbox.file("a.py", "a = 1\n").commit().ready().write("a.py", "a = 2\n");
+    sandbox.shell("pytest", || ());
+    sandbox.shell("git stash", || sandbox.file("a.py", "a = 1\n"));
+    sandbox.shell("git stash pop", || sandbox.file("a.py", "a = 2\n"));
+    sandbox.stop();
+    assert_eq!(tally(&sandbox, "test-after-edit"), (1, 0));
+}
+
+#[test]
 fn the_journal_shows_reads_failing_tests_and_blocked_attempts() {
     let sandbox = Sandbox::new();
     sandbox.file("a.py", "a = 1\n").file("b.py", "b = 1\n").ready();

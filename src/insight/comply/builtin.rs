@@ -116,8 +116,10 @@ impl Watcher for PlanBeforeCode {
 
 #[derive(Default)]
 struct TestFirst {
-    /// A failure has been seen, in this turn or in one that left the source alone.
+    /// A failure has been seen, in this turn or since an earlier one last changed the source.
     red: bool,
+    /// Tests have run since the source was last changed, so what they showed still holds in the next turn.
+    is_current: bool,
     /// The result of the last test run was hidden, so it may have been one.
     unsure: bool,
     wrote_test: bool,
@@ -136,8 +138,12 @@ impl Watcher for TestFirst {
             self.unsure = step.ending == Ending::Unknown;
             self.undecidable |= self.may_be_inline && step.ending != Ending::Succeeded;
             self.may_be_inline = false;
+            // A hidden result after a fix is more likely a pass, and would excuse every later turn.
+            self.is_current = step.ending != Ending::Unknown;
         }
-        match edited_source(step) {
+        let edited = edited_source(step);
+        self.is_current &= edited.is_none_or(layout::is_test);
+        match edited {
             Some(path) if layout::is_test(path) => self.wrote_test = true,
             Some(path) if self.verdict.is_none() => {
                 Verdict::add(&mut self.verdict, self.red, || format!("{} before any test had failed", step.deed));
@@ -152,6 +158,7 @@ impl Watcher for TestFirst {
     fn end_turn(&mut self) -> Option<Verdict> {
         self.verdict.as_ref()?;
         let turn = std::mem::take(self);
+        self.red = turn.red && turn.is_current;
         turn.verdict.filter(|_| !turn.undecidable)
     }
 }
@@ -250,6 +257,22 @@ mod tests {
                 ("edit src/lib.rs, failed run cargo test, edit src/lib.rs", "."),
                 ("edit src/lib.rs, run cargo test", "-"),
                 ("edit tests/test_a.py", "."),
+            ],
+        );
+    }
+
+    #[test]
+    fn a_failure_that_a_turn_leaves_behind_counts_for_the_next() {
+        check(
+            "test-first",
+            &[
+                (
+                    "edit a.py, failed run pytest / edit a.py, failed run pytest / edit a.py, run pytest / edit a.py",
+                    "-++-",
+                ),
+                ("edit a.py, failed run pytest, edit tests/test_a.py / read a.py / edit a.py", "-.+"),
+                ("failed run pytest, edit a.py / edit b.py", "+-"),
+                ("failed run pytest, edit a.py, run pytest | tail / edit b.py", "+-"),
             ],
         );
     }

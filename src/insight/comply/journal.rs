@@ -100,14 +100,16 @@ fn shell_steps(record: &Record, place: &Place, ending: Ending) -> Vec<Step> {
     let bypassed = record.checks.iter().any(|check| check.hook == "bypass" && check.outcome == Verdict::Fail);
     let (tests, skips_hooks) =
         (record.runs_tests && !shows(|run| run.tests), bypassed && !shows(|run| run.skips_hooks));
+    // What `git stash pop` brings back is not a new edit.
+    let may_edit = ending != Ending::Refused && !shows(|run| run.moves_work);
     if tests || skips_hooks {
         let words = record.command.iter().cloned().collect();
-        steps.push(Step { deed: Deed::Run(Run { words, tests, starts_hooks: false, skips_hooks }), ending });
+        steps.push(Step { deed: Deed::Run(Run { words, tests, skips_hooks, ..Run::default() }), ending });
     }
 
     // When in the command these changed is not known. Putting them first gives `generate && test` its due.
     let named = |file: &String| steps.iter().any(|step| matches!(&step.deed, Deed::Edit { path, .. } if path == file));
-    let changed = record.paths.iter().map(|file| &file.path).filter(|file| ending != Ending::Refused && !named(file));
+    let changed = record.paths.iter().map(|file| &file.path).filter(|file| may_edit && !named(file));
     let edits: Vec<Step> =
         changed.map(|path| Step { deed: Deed::Edit { path: path.clone(), existed: false }, ending }).collect();
     edits.into_iter().chain(steps).collect()

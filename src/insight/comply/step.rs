@@ -37,6 +37,8 @@ pub struct Run {
     /// It is one of the git commands that start hooks.
     pub starts_hooks: bool,
     pub skips_hooks: bool,
+    /// It is one of the git commands that swap files for versions that were written before.
+    pub moves_work: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -146,11 +148,13 @@ impl Place {
 fn run(call: &Call) -> Run {
     let mut words = call.words();
     words[0].clone_from(&call.program);
+    let is_git = |verbs| call.git().is_some_and(|(_, verb, _)| shell::listed(verbs, verb));
     Run {
         words,
         tests: call.runs_tests(),
-        starts_hooks: call.git().is_some_and(|(_, verb, _)| shell::listed("commit push merge rebase am", verb)),
+        starts_hooks: is_git("commit push merge rebase am"),
         skips_hooks: guard::skips_git_hooks(call),
+        moves_work: is_git("stash checkout switch restore reset pull merge rebase"),
     }
 }
 
