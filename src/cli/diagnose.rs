@@ -62,6 +62,7 @@ fn show(diagnosis: &Diagnosis) {
         timeline(diagnosis);
         basis(diagnosis);
     }
+    latest_trouble(diagnosis);
     issues(diagnosis);
     responses(diagnosis);
     recommendations(diagnosis);
@@ -111,6 +112,19 @@ fn basis(diagnosis: &Diagnosis) {
     paragraph("", &basis.join(" "));
 }
 
+fn latest_trouble(diagnosis: &Diagnosis) {
+    let rows = diagnosis.latest_trouble.iter().map(|trouble| {
+        let cause = if diagnosis.unit == Unit::Turn { trouble.title() } else { trouble.name() };
+        vec![
+            format!("{} {}", diagnosis.unit.noun(), trouble.number),
+            paint(style(trouble.regime), trouble.regime.name()),
+            text::cut(&text::one_line(cause), width().saturating_sub(42).max(20)).into_owned(),
+            paint(DIM, trouble.ago().unwrap_or_default()),
+        ]
+    });
+    section("Latest trouble", &rows.collect::<Vec<_>>());
+}
+
 fn issues(diagnosis: &Diagnosis) {
     let rows = diagnosis.findings.top_issues.iter().take(ISSUES_SHOWN).map(|issue| {
         let name = if diagnosis.unit == Unit::Turn { issue.title() } else { &issue.fingerprint };
@@ -136,7 +150,10 @@ fn responses(diagnosis: &Diagnosis) {
     });
     let name = if diagnosis.unit == Unit::Turn { "Hooks that spoke up" } else { "Responses" };
     let helping = responses.iter().filter(|response| response.effective).count();
-    section(&format!("{name}: {helping} of {} shown to help", responses.len()), &rows.collect::<Vec<_>>());
+    // "0 of 6" would read as a verdict on those that have not been judged.
+    let is_early = responses.iter().all(|response| response.effect() == Some(Effect::TooFewSignals));
+    let title = if is_early { name.into() } else { format!("{name}: {helping} of {} shown to help", responses.len()) };
+    section(&title, &rows.collect::<Vec<_>>());
 }
 
 fn recommendations(diagnosis: &Diagnosis) {

@@ -217,6 +217,65 @@ fn the_same_failure_turn_after_turn_is_stuck_until_it_passes() {
 }
 
 #[test]
+fn a_turn_that_has_only_begun_is_no_recovery() {
+    let sandbox = ready();
+    turns(&sandbox, 4, |number| (sandbox.write("a.py", &format!("a = {number}\n")), fail(&sandbox, FAILURE)));
+    sandbox.write("a.py", "a = 9\n");
+    sandbox.ask_shell("git commit --no-verify -m x").rejects(&[]);
+    let expected = json!({"regime": {"current": "stuck", "total_loops": 4}, "top_issues": [{}, {"type": "friction"}]});
+    assert_holds(&of_journal(&sandbox), &expected);
+    fail(&sandbox, FAILURE);
+    assert_holds(&of_journal(&sandbox), &json!({"regime": {"current": "stuck", "total_loops": 5}}));
+}
+
+#[test]
+fn trouble_is_explained_after_it_is_fixed() {
+    let sandbox = ready();
+    turns(&sandbox, 2, |number| (sandbox.write("a.py", &format!("a = {number}\n")), fail(&sandbox, FAILURE)));
+    turns(&sandbox, 1, |_| sandbox.shell("pytest -q", || ()));
+    sandbox.hookd(&["diagnose"]).exits(0).says(&["turn 2  failing  `pytest -q` failing the same way"]);
+}
+
+#[test]
+fn each_troubled_loop_is_put_down_to_the_signal_that_decided_it() {
+    let signal = |number, kind, fingerprint| json!({"loop": number, "type": kind, "fingerprint": fingerprint});
+    let slow = (1..=7).map(|number| signal(number, "friction", "slow"));
+    let others = [signal(7, "failure", "once"), signal(9, "failure", ""), signal(9, "waste", "undo")];
+    let expected = json!([
+        {"loop": 4}, {"loop": 5}, {"loop": 6}, {"loop": 7, "regime": "stuck", "fingerprint": "slow"},
+        {"loop": 9, "regime": "failing", "type": "failure"},
+    ]);
+    assert_holds(&of_folder(&improve(slow.chain(others)))["latest_trouble"], &expected);
+}
+
+#[test]
+fn an_issue_is_told_by_its_latest_summary() {
+    let signal = |(number, summary)| json!({"loop": number, "fingerprint": "linter", "summary": summary});
+    let report = of_folder(&improve([(1, "not installed"), (2, "bad config")].map(signal)));
+    assert_holds(&report["corrected"]["top_issues"], &json!([{"summary": "bad config"}]));
+}
+
+#[test]
+fn a_time_that_cannot_be_read_is_told() {
+    let times = [json!("2026-03-08T06:00:00Z"), json!(null), json!("08/03/2026"), json!(1_772_949_600)];
+    let sandbox = improve(times.map(|time| json!({"loop": 1, "type": "friction", "ts": time})));
+    sandbox.hookd(&["diagnose", "--improve-dir", "improve"]).exits(0).says(&["2 signals, from line 3, with a `ts`"]);
+}
+
+#[test]
+fn a_wrong_folder_is_not_called_an_empty_one() {
+    let sandbox = improve([]);
+    for (folder, cause) in [
+        ("missing", "there is no folder `missing`"),
+        ("improve/signals.jsonl", "is a file"),
+        (".", "there is no `signals.jsonl` in"),
+        ("improve", "no usable signals"),
+    ] {
+        sandbox.hookd(&["diagnose", "--improve-dir", folder]).exits(3).says(&[cause]);
+    }
+}
+
+#[test]
 fn edits_that_undo_each_other_are_waste() {
     let sandbox = ready();
     turns(&sandbox, 4, |number| sandbox.write("a.py", &format!("a = {}\n", number % 2)));

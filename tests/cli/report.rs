@@ -121,6 +121,7 @@ fn the_page_shows_what_happened_in_light_and_dark_on_a_desk_and_a_phone() {
         shows(&page, "hooks", &["syntax", "alive", "absent", "could not run"]);
         shows(&page, "blocked", &["bypass", "git commit --no-verify", markup]);
         shows(&page, "issues", &[markup]);
+        shows(&page, "regimes", &["What went wrong lately", markup]);
         shows(&page, "compliance", &["0 of 3"]);
         shows(&page, "time", &["After an edit", "ms"]);
     }

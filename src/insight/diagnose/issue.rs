@@ -124,9 +124,10 @@ struct Candidate<'a> {
     count: u64,
     loops: usize,
     chronic: bool,
+    last_loop: Option<i64>,
 }
 
-/// The open issues as the log shows them, the chronic ones first.
+/// The open issues as the log shows them, the chronic ones first, and the latest first among equals.
 pub fn corrected(patterns: &[Pattern], evidence: &Evidence, last_loop: Option<i64>) -> Vec<Issue> {
     let stated: HashMap<_, _> = patterns.iter().map(|pattern| (pattern.fingerprint.as_str(), pattern)).collect();
     let logged = evidence.fingerprints().map(|(fingerprint, signals)| from_log(fingerprint, signals, last_loop));
@@ -135,7 +136,7 @@ pub fn corrected(patterns: &[Pattern], evidence: &Evidence, last_loop: Option<i6
         .filter(|pattern| pattern.count > 0 && evidence.about(&pattern.fingerprint).is_empty())
         .map(|pattern| from_pattern(pattern, evidence));
     let rank = |best: &mut Vec<Candidate>| {
-        best.sort_by_key(|issue| Reverse((issue.chronic, issue.count)));
+        best.sort_by_key(|issue| Reverse((issue.chronic, issue.count, issue.last_loop)));
         best.truncate(MOST_LISTED);
     };
     let mut best = Vec::new();
@@ -159,8 +160,9 @@ fn from_log<'a>(fingerprint: &'a str, signals: &[Entry], last_loop: Option<i64>)
     let count = signals.iter().filter(|signal| age(signal.loop_number) < WINDOW_LOOPS).count() as u64;
     let is_burst = (1..BURST_BELOW_LOOPS).contains(&loops);
     let persists = loops >= CHRONIC_AT_LOOPS || (count > CHRONIC_ABOVE_SIGNALS && !is_burst);
-    let chronic = persists && age(numbers.iter().max().copied()) < RECENT_LOOPS;
-    Candidate { fingerprint, count: signals.len() as u64, loops: numbers.len(), chronic }
+    let latest = numbers.iter().max().copied();
+    let chronic = persists && age(latest) < RECENT_LOOPS;
+    Candidate { fingerprint, count: signals.len() as u64, loops: numbers.len(), chronic, last_loop: latest }
 }
 
 fn from_pattern<'a>(pattern: &'a Pattern, evidence: &Evidence) -> Candidate<'a> {
@@ -168,7 +170,7 @@ fn from_pattern<'a>(pattern: &'a Pattern, evidence: &Evidence) -> Candidate<'a> 
         .zip(evidence.period)
         .is_none_or(|(seen, (_, end))| end.duration_since(seen) < RECENT_TIME);
     let chronic = is_recent && pattern.count > CHRONIC_ABOVE_SIGNALS;
-    Candidate { fingerprint: &pattern.fingerprint, count: pattern.count, loops: 0, chronic }
+    Candidate { fingerprint: &pattern.fingerprint, count: pattern.count, loops: 0, chronic, last_loop: None }
 }
 
 fn describe(candidate: &Candidate, pattern: Option<&Pattern>, evidence: &Evidence) -> Issue {
@@ -214,6 +216,13 @@ mod tests {
         let issues = corrected(&[], &evidence, Some(100));
         let listed: Vec<_> = issues.iter().map(|issue| (issue.fingerprint.as_str(), issue.is_chronic())).collect();
         assert_eq!(listed, [("steady", true), ("history", false), ("burst", false)]);
+    }
+
+    #[test]
+    fn a_new_issue_is_not_crowded_out_by_old_ones_that_came_as_often() {
+        let names: Vec<_> = (1..=12).map(|number| (format!("issue-{number}"), number)).collect();
+        let issues: Vec<_> = names.iter().map(|(name, number)| (name.as_str(), vec![*number])).collect();
+        assert_eq!(corrected(&[], &evidence(&issues), Some(12))[0].fingerprint, "issue-12");
     }
 
     #[test]

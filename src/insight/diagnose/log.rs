@@ -7,6 +7,8 @@ use std::num::NonZeroI64;
 use jiff::Timestamp;
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::base::text;
+
 /// Summaries only label the top issues, so a log of endless one-off signals need not keep them all.
 const MAX_SUMMARIES: usize = 20_000;
 const MAX_SUMMARY_CHARACTERS: usize = 200;
@@ -97,10 +99,11 @@ impl Log {
         let fingerprint = self.names.add(signal.fingerprint);
         let recurs = fingerprint.index() < known;
         let room = if recurs { 2 * MAX_SUMMARIES } else { MAX_SUMMARIES };
-        if !signal.summary.is_empty() && self.summaries.len() < room {
-            self.summaries
-                .entry(fingerprint)
-                .or_insert_with(|| signal.summary.chars().take(MAX_SUMMARY_CHARACTERS).collect());
+        // The latest one is kept: a check that could not run for one cause may now have another.
+        if !signal.summary.is_empty() && (self.summaries.len() < room || self.summaries.contains_key(&fingerprint)) {
+            let summary = self.summaries.entry(fingerprint).or_default();
+            summary.clear();
+            summary.push_str(&text::cut(signal.summary, MAX_SUMMARY_CHARACTERS));
         }
         self.entries.push(Entry {
             loop_number: signal.loop_number,
@@ -159,6 +162,10 @@ impl Evidence {
         let entries = &self.log.entries;
         let start = entries.partition_point(|entry| entry.fingerprint < name);
         &entries[start..entries.partition_point(|entry| entry.fingerprint <= name)]
+    }
+
+    pub fn in_loop(&self, number: i64) -> impl Iterator<Item = &Entry> {
+        self.log.entries.iter().filter(move |entry| entry.loop_number == Some(number))
     }
 
     /// Each fingerprint with its signals. Signals without one are left out.

@@ -19,6 +19,7 @@ mod regime;
 mod response;
 mod signal_file;
 mod skipped;
+mod trouble;
 mod turns;
 
 use std::path::{Path, PathBuf};
@@ -37,6 +38,7 @@ use self::response::Response;
 pub use self::response::{Effect, Effectiveness, FeedbackLoop};
 pub use self::signal_file::KINDS;
 use self::skipped::Skipped;
+pub use self::trouble::Trouble;
 pub use self::turns::{HookHistory, Hooks};
 use crate::base::{clock, env, text};
 use crate::policy::Policy;
@@ -85,6 +87,7 @@ pub struct Diagnosis {
     /// Only for an improve folder.
     pub original: Option<Findings>,
     pub timeline: Timeline,
+    pub latest_trouble: Vec<Trouble>,
     pub unit: Unit,
     /// Empty for an improve folder.
     pub hooks: Hooks,
@@ -133,6 +136,7 @@ impl Diagnosis {
             signals,
             findings,
             original: None,
+            latest_trouble: trouble::latest(&timeline, &evidence),
             timeline,
             unit,
             hooks: Hooks::default(),
@@ -158,6 +162,9 @@ impl Diagnosis {
     pub fn lack_of_data(&self) -> Option<String> {
         self.timeline.current().is_none().then(|| match &self.improve_dir {
             None => "no turns are recorded for this project, so there is nothing to diagnose: run `hookd init`, and let the agent work".into(),
+            Some(folder) if folder.is_file() => format!("`{}` is a file: give `--improve-dir` the folder that holds `{}`", folder.display(), signal_file::NAME),
+            Some(folder) if !folder.is_dir() => format!("there is no folder `{}`", folder.display()),
+            Some(folder) if !folder.join(signal_file::NAME).exists() => format!("there is no `{}` in `{}`", signal_file::NAME, folder.display()),
             Some(folder) if self.signals == 0 => format!("no usable signals in `{}`", folder.join(signal_file::NAME).display()),
             Some(folder) => format!("no signal in `{}` has a `loop` number", folder.join(signal_file::NAME).display()),
         })
@@ -180,6 +187,7 @@ impl Diagnosis {
                 signals_analyzed: self.signals,
                 findings: self.original.as_ref().unwrap_or(&self.findings),
                 corrected: self.original.is_some().then_some(&self.findings),
+                latest_trouble: &self.latest_trouble,
                 clean_loops: self.timeline.clean_loops,
                 last_signal: self.last_signal.map(clock::format),
             }),
@@ -214,6 +222,7 @@ struct Analysis<'a> {
     findings: &'a Findings,
     #[serde(skip_serializing_if = "Option::is_none")]
     corrected: Option<&'a Findings>,
+    latest_trouble: &'a [Trouble],
     clean_loops: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
     last_signal: Option<String>,

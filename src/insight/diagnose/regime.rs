@@ -1,6 +1,6 @@
 //! Labels each loop with a regime, and sums the labels up.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 
 use serde::Serialize;
 
@@ -15,6 +15,7 @@ const STUCK_AT: u32 = 3;
 /// A longer run of loop numbers with no signal is a slip or another numbering, not clean work.
 pub const LONGEST_CLEAN_GAP: u64 = 1000;
 const TRANSITIONS_KEPT: usize = 10;
+const TROUBLES_KEPT: usize = 5;
 
 /// What state a loop was in, from the best to the worst.
 #[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd, Serialize)]
@@ -83,6 +84,8 @@ pub struct Timeline {
     pub clean_loops: u64,
     /// Gaps that were too long to count as clean loops.
     pub long_gaps: u64,
+    /// The last few loops that were in trouble, by number.
+    pub latest_trouble: VecDeque<(i64, Regime)>,
 }
 
 /// When a fingerprint was last seen, and for how many loops running.
@@ -111,6 +114,12 @@ impl Timeline {
                 None => timeline.untroubled(rules),
             };
             timeline.add(regime, number, 1);
+            if regime.is_problem() {
+                if timeline.latest_trouble.len() == TROUBLES_KEPT {
+                    timeline.latest_trouble.pop_front();
+                }
+                timeline.latest_trouble.push_back((number, regime));
+            }
             timeline.last_loop = Some(number);
         }
         if let Some(last) = known_loops {

@@ -58,22 +58,38 @@ pub fn read(path: &Path, skipped: &mut Skipped, each: impl FnMut(Signal)) -> io:
 
 fn read_lines(mut file: impl BufRead, skipped: &mut Skipped, mut each: impl FnMut(Signal)) -> io::Result<()> {
     let mut line = Vec::new();
-    let mut number = 0_u64;
+    let (mut number, mut undated, mut first_undated) = (0_u64, 0, 0);
     while file.read_until(b'\n', &mut line)? > 0 {
         number += 1;
-        if let Err(reason) = read_line(&line, &mut each) {
-            skipped.record(NAME, reason, || format!("line {number}"));
+        match read_line(&line, &mut each) {
+            Ok(Used::Whole) => {}
+            Ok(Used::WithoutTime) if undated == 0 => (undated, first_undated) = (1, number),
+            Ok(Used::WithoutTime) => undated += 1,
+            Err(reason) => skipped.record(NAME, reason, || format!("line {number}")),
         }
         line.clear();
+    }
+    if undated > 0 {
+        skipped.remark(format!(
+            "{NAME}: {}, from line {first_undated}, with a `ts` that is not a time like 2026-03-08T06:00:00Z, so in no \
+             rate a day",
+            base::text::count(undated, "signal"),
+        ));
     }
     Ok(())
 }
 
-fn read_line(bytes: &[u8], each: &mut impl FnMut(Signal)) -> Result<(), &'static str> {
+enum Used {
+    Whole,
+    /// It states a time that cannot be read.
+    WithoutTime,
+}
+
+fn read_line(bytes: &[u8], each: &mut impl FnMut(Signal)) -> Result<Used, &'static str> {
     // Joining files leaves byte-order marks at the start of later lines too.
     let line = str::from_utf8(bytes).map_err(|_| "not UTF-8")?.trim_start_matches('\u{feff}').trim();
     if line.is_empty() {
-        return Ok(());
+        return Ok(Used::Whole);
     }
     if !line.starts_with('{') {
         return Err("not a JSON object");
@@ -85,16 +101,18 @@ fn read_line(bytes: &[u8], each: &mut impl FnMut(Signal)) -> Result<(), &'static
     let loop_number = line.loop_number.or(line.loop_num).map(|number| number.get().parse()).transpose();
     let kind = text(line.kind);
     let kind = if kind.is_empty() { "unknown" } else { keyword(&kind, &KINDS) };
+    let stated_time = text(line.ts);
+    let time = parse_time(stated_time.trim());
     each(Signal {
         loop_number: loop_number.map_err(|_| "`loop` is not an integer")?,
         kind,
         fingerprint: &text(line.fingerprint),
         source: &text(line.source),
         summary: &text(line.summary),
-        time: parse_time(&text(line.ts)),
+        time,
         incidental: false,
     });
-    Ok(())
+    Ok(if time.is_none() && !stated_time.is_empty() { Used::WithoutTime } else { Used::Whole })
 }
 
 fn text(value: Option<&RawValue>) -> Cow<'_, str> {

@@ -103,12 +103,33 @@ fn regimes(report: &Report) -> Markup {
             }
             div.axis { span { "turn " (first) } @if last != first { span { "turn " (last) } } }
         }
+        (latest_trouble(report))
     };
     let subtitle = match timeline.slice_length(TIMELINE_COLUMNS) {
         1 => "Each column is a turn, from your prompt to the agent's stop.".into(),
         turns => format!("Each column is {turns} turns, and a bar's height is its share of them."),
     };
     section("regimes", "Regimes over time", &subtitle, unless(slices.is_empty(), NO_TURNS, chart))
+}
+
+/// Folded away unless the trouble goes on.
+fn latest_trouble(report: &Report) -> Markup {
+    let troubles = &report.diagnosis.latest_trouble;
+    html! {
+        @if !troubles.is_empty() {
+            details open[report.diagnosis.timeline.current().is_some_and(Regime::is_problem)] {
+                summary { "What went wrong lately" }
+                ul {
+                    @for trouble in troubles.iter().rev() {
+                        li {
+                            div.row { span { (prose(trouble.title())) } (badge(trouble.regime.name(), trouble.regime.name())) }
+                            small { "turn " (trouble.number) @if let Some(ago) = trouble.ago() { ", " (ago) } }
+                        }
+                    }
+                }
+            }
+        }
+    }
 }
 
 fn advice(report: &Report) -> Markup {

@@ -99,10 +99,16 @@ pub(super) fn read(project: &Project, policy: &Policy) -> Result<(Input, i64, Ho
         if !turn.is_active && by_hand.is_empty() {
             continue;
         }
-        number += 1;
+        // Until it ends, a turn has not shown itself clean. It would pass for a recovery as soon as it read a file.
+        let is_undecided = number > 0
+            && place + 1 == reader.turns.len()
+            && !turn.was_let_go
+            && by_hand.is_empty()
+            && observations.iter().all(|seen| seen.incidental);
+        number += i64::from(!is_undecided);
         by_hand.iter().for_each(|signal| input.log.add(signal.in_loop(Some(number))));
         for observation in observations {
-            input.log.add(observation.signal(number, turn.latest));
+            input.log.add(observation.signal((!is_undecided).then_some(number), turn.latest));
             patterns.insert(observation.fingerprint.clone(), observation.into_pattern());
         }
     }
@@ -203,9 +209,9 @@ fn unchecked(hook: &str, cause: &str, hooks: &Hooks) -> Observation {
 }
 
 impl Observation {
-    fn signal(&self, number: i64, time: Option<Timestamp>) -> Signal<'_> {
+    fn signal(&self, loop_number: Option<i64>, time: Option<Timestamp>) -> Signal<'_> {
         Signal {
-            loop_number: Some(number),
+            loop_number,
             kind: self.kind,
             fingerprint: &self.fingerprint,
             source: self.hook.as_deref().unwrap_or_default(),
