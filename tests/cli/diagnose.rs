@@ -246,6 +246,11 @@ fn each_troubled_loop_is_put_down_to_the_signal_that_decided_it() {
         {"loop": 9, "regime": "failing", "type": "failure"},
     ]);
     assert_holds(&of_folder(&improve(slow.chain(others)))["latest_trouble"], &expected);
+
+    let back_after_a_gap =
+        [1, 4].into_iter().flat_map(|number| ["a", "b", "c"].map(|name| signal(number, "friction", name)));
+    let report = of_folder(&improve(back_after_a_gap.chain([signal(4, "waste", "new")])));
+    assert_holds(&report["latest_trouble"], &json!([{"regime": "stuck", "type": "friction"}]));
 }
 
 #[test]

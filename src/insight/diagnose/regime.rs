@@ -9,7 +9,7 @@ use super::findings::one_decimal;
 use super::log::{Entry, Log, Names};
 
 /// How many loops back a fingerprint still counts as "seen again".
-const STUCK_WINDOW: u64 = 3;
+pub const STUCK_WINDOW: u64 = 3;
 /// This many fingerprints seen again at once mean stuck, and so does one seen this many loops running.
 const STUCK_AT: u32 = 3;
 /// A longer run of loop numbers with no signal is a slip or another numbering, not clean work.

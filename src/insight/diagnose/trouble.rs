@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use serde::Serialize;
 
 use super::log::{Entry, Evidence};
-use super::regime::{Regime, Timeline};
+use super::regime::{Regime, STUCK_WINDOW, Timeline};
 use crate::base::clock;
 
 /// A loop that was failing, stuck or stagnating, with its gravest signal.
@@ -43,12 +43,16 @@ impl Trouble {
 pub fn latest(timeline: &Timeline, evidence: &Evidence) -> Vec<Trouble> {
     let names = evidence.names();
     let describe = |&(number, regime): &(i64, Regime)| {
-        let before = evidence.in_loop(number.saturating_sub(1)).map(|signal| signal.fingerprint);
-        let recent: HashSet<_> = before.filter(|name| !names.text(*name).is_empty()).collect();
+        let fingerprints = |back| -> HashSet<_> {
+            let names_before = evidence.in_loop(number.saturating_sub_unsigned(back)).map(|signal| signal.fingerprint);
+            names_before.filter(|name| !names.text(*name).is_empty()).collect()
+        };
+        let earlier: Vec<_> = (1..=STUCK_WINDOW).filter(|_| regime == Regime::Stuck).map(fingerprints).collect();
         let gravity = |signal: &&Entry| {
             let kind = ["stagnation", "waste", "failure"].iter().position(|kind| *kind == names.text(signal.kind));
             // A loop is stuck on what keeps coming back, whatever else went wrong in it.
-            let recurs = regime == Regime::Stuck && !signal.incidental && recent.contains(&signal.fingerprint);
+            let recurs: Vec<_> =
+                earlier.iter().map(|seen| !signal.incidental && seen.contains(&signal.fingerprint)).collect();
             (recurs, kind, signal.fingerprint)
         };
         let signal = evidence.in_loop(number).max_by_key(gravity)?;
