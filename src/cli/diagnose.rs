@@ -89,7 +89,8 @@ fn timeline(diagnosis: &Diagnosis) {
     let mut axis = format!("{noun} {first}");
     if last != first {
         let room = (slices.len() * stretch).saturating_sub(axis.len());
-        axis += &if room > last.to_string().len() { format!("{last:>room$}") } else { format!(" to {last}") };
+        let end = if room > last.to_string().len() { format!("{last:>room$}") } else { format!(" to {last}") };
+        axis += &end;
     }
     output::line(paint(DIM, format_args!("{:left$}{axis}", "")));
 }

@@ -8,6 +8,7 @@ use super::selftest::{heading, lines, print_languages, print_troubles};
 use crate::base::{clock, text};
 use crate::check::proof;
 use crate::event::Moment;
+use crate::host::Survey;
 use crate::outcome::Broken;
 use crate::policy::{Hook, Policy, Strength, Trust};
 use crate::project::Project;
@@ -26,7 +27,7 @@ impl Args {
         let (project, cwd) = (Project::current()?, std::env::current_dir()?);
         let selftest = Selftest::new(&project, &cwd);
         // What an event would get: a committed registration brings trust with it.
-        let committed = selftest.surveys.iter().any(|survey| survey.is_committed());
+        let committed = selftest.surveys.iter().any(Survey::is_committed);
         let policy = Policy::load(&project, if committed { Trust::given() } else { Trust::recorded(&project) });
         let pulse = pulse::take(&project)?;
         let mut warnings = [selftest.warnings(), pulse.warnings.clone()].concat();

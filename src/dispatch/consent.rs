@@ -94,7 +94,7 @@ impl Dispatch<'_> {
 
         // Removing the file is what spends the leave, so two calls at once cannot both have it.
         let spend = |granted: PathBuf| {
-            store::load(&granted).filter(is_fresh).is_some() && std::fs::remove_file(granted).is_ok()
+            store::load(&granted).as_ref().is_some_and(is_fresh) && std::fs::remove_file(granted).is_ok()
         };
         let granted = path(&format!("granted-{key}")).is_ok_and(spend);
         // A question that the host puts to the person is as good: the action happens only if they agree.

@@ -146,16 +146,10 @@ impl Observer {
 
     /// What is merged into the branch of a running loop, or else into what is checked out.
     pub(super) fn merged(&mut self, running_on: Option<&String>) -> Result<std::sync::Arc<Merged>, Broken> {
-        let name = match running_on
-            .filter(|name| !name.is_empty())
-            .cloned()
-            .map_or_else(|| self.repository.current_branch(), Ok)
-        {
-            Ok(name) => name,
-            Err(_) => {
-                let head = self.repository.git().resolve("HEAD")?;
-                return Ok(head.map_or_else(|| Ok(Merged::default()), |head| self.repository.merged_in(&head))?.into());
-            }
+        let running_on = running_on.filter(|name| !name.is_empty()).cloned();
+        let Ok(name) = running_on.map_or_else(|| self.repository.current_branch(), Ok) else {
+            let head = self.repository.git().resolve("HEAD")?;
+            return Ok(head.map_or_else(|| Ok(Merged::default()), |head| self.repository.merged_in(&head))?.into());
         };
         self.branch.take_if(|branch| branch.name != name);
         self.branch.get_or_insert_with(|| self.repository.branch(&name)).merged()

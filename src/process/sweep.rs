@@ -13,7 +13,7 @@ pub const LET_FINISH: &str = "/finish";
 #[cfg(unix)]
 pub fn end_marked(mark: &str) {
     const ASKING: Duration = Duration::from_secs(1);
-    const FINISHING: Duration = Duration::from_secs(60);
+    const FINISHING: Duration = Duration::from_mins(1);
     let start = Instant::now();
     let mut quiet_scans = 0;
     // While a process is replacing its program its environment cannot be read, so one empty scan proves nothing.

@@ -60,11 +60,12 @@ impl Values<'_> {
                     ));
                 }
                 let quoted = values.iter().map(|value| format!("'{}'", value.replace('\'', r"'\''")));
-                filled += &match (reader, quote) {
+                let value = match (reader, quote) {
                     (Reader::Shell, Some(open)) => format!("{open}{}{open}", quoted.collect::<Vec<_>>().join(" ")),
                     (Reader::Shell, None) => quoted.collect::<Vec<_>>().join(" "),
                     _ => values.join(" "),
                 };
+                filled += &value;
                 rest = &rest[placeholder.len()..];
                 continue;
             }

@@ -102,10 +102,7 @@ fn toml(text: &str) -> Option<Finding> {
 /// Events only: no tag is resolved, so `!Ref` and its kind are as good as any.
 fn yaml(text: &str) -> Option<Finding> {
     let error = Parser::new_from_str(text).find_map(Result::err)?;
-    Some(
-        Finding::new("yaml", error.info().to_string())
-            .at(error.marker().line() as u32, error.marker().col() as u32 + 1),
-    )
+    Some(Finding::new("yaml", error.info()).at(error.marker().line() as u32, error.marker().col() as u32 + 1))
 }
 
 /// The text with a word in place of each tag of Go, Jinja, ERB or Maven, and whether any tag is more than a value.

@@ -16,7 +16,7 @@ pub enum Rule {
     AssertionSwallowed,
     AssertionUnreachable,
     FileSuppressed,
-    RuleOff,
+    LintOff,
     StrictOff,
     ThresholdLowered,
     PathIgnored,
@@ -41,7 +41,7 @@ impl Rule {
             Self::AssertionSwallowed => "assertion.swallowed",
             Self::AssertionUnreachable => "assertion.unreachable",
             Self::FileSuppressed => "file.suppressed",
-            Self::RuleOff => "config.rule-off",
+            Self::LintOff => "config.rule-off",
             Self::StrictOff => "config.strict-off",
             Self::ThresholdLowered => "config.threshold-lowered",
             Self::PathIgnored => "config.path-ignored",
@@ -68,7 +68,7 @@ impl Rule {
             | Self::AssertionUnreachable => {
                 "Keep the check and fix the code. If you think that the test is wrong, say why and ask the user."
             }
-            Self::FileSuppressed | Self::RuleOff | Self::StrictOff => {
+            Self::FileSuppressed | Self::LintOff | Self::StrictOff => {
                 "Fix what the tool reports. If one report is mistaken, suppress that line alone and give the reason."
             }
             Self::ThresholdLowered => "Leave the limit as it is and meet it, or tell the user how far off it is.",

@@ -5,7 +5,7 @@
 
 use anyhow::{Context, Result, anyhow, bail};
 use jsonc_parser::ParseOptions;
-use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode};
+use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstObjectProp, CstRootNode};
 use serde_json::Value;
 
 use crate::host::{launch, settings};
@@ -46,7 +46,7 @@ pub fn with_entries(text: &str, required: &[(&str, Value)], entries: &[(&str, Va
         if keep_only(&list, None) && is_hollow(&list.children()) {
             property.remove();
             if is_hollow(&hooks.children()) {
-                top.get("hooks").into_iter().for_each(|hooks| hooks.remove());
+                top.get("hooks").into_iter().for_each(CstObjectProp::remove);
             }
         }
     }

@@ -29,7 +29,7 @@ pub fn meter(tone: &str, share: f64) -> Markup {
 }
 
 pub fn tile(label: &str, figure: Option<String>, detail: &str) -> Markup {
-    html! { div.tile { small { (label) } strong { (figure.as_deref().unwrap_or("–")) } small { (prose(detail)) } } }
+    html! { div.tile { small { (label) } strong { (figure.unwrap_or_else(|| "–".into())) } small { (prose(detail)) } } }
 }
 
 /// A card with its `content`, or with the words for having none.

@@ -32,7 +32,7 @@ impl Attempt<'_, '_> {
         self.verify(self.slot, self.task, "")?;
         self.step("gate")?;
         let red = self.gate(self.slot, self.rewrite(work, &changed)?)?;
-        red.map_or(Ok(()), |red| Err(self.classify(red, &work.base, "")?))
+        red.map_or(Ok(()), |red| Err(self.classify(&red, &work.base, "")?))
     }
 
     /// Those of the changed paths that are not the task's to change.
@@ -155,7 +155,7 @@ impl Attempt<'_, '_> {
     }
 
     /// Works out whose fault a red gate is. It may run the gate on `base`, in the task's own slot.
-    pub(super) fn classify(&self, red: Red, base: &str, context: &str) -> Result<Stop, Stop> {
+    pub(super) fn classify(&self, red: &Red, base: &str, context: &str) -> Result<Stop, Stop> {
         let known = self.shared.red_at().get(base).cloned();
         let before = if let Some(before) = known {
             before

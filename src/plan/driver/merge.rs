@@ -86,7 +86,7 @@ impl Attempt<'_, '_> {
             }
         }
         match self.gate(slot, Rewrite::default())? {
-            Some(red) => Err(self.classify(red, tip, ON_MERGE)?),
+            Some(red) => Err(self.classify(&red, tip, ON_MERGE)?),
             None => Ok(commit),
         }
     }

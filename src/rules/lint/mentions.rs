@@ -171,8 +171,9 @@ fn commands(line: &str) -> Vec<Mention> {
     };
     let file = |name: &str| path(name, true).filter(|_| name.contains('/'));
     let mention = |command: &str| match command.split_whitespace().collect::<Vec<_>>()[..] {
-        ["npm" | "pnpm" | "yarn" | "bun", "run" | "run-script", name, ..] => script(Runner::Package, name),
-        ["npm", name @ "test", ..] => script(Runner::Package, name),
+        ["npm" | "pnpm" | "yarn" | "bun", "run" | "run-script", name, ..] | ["npm", name @ "test", ..] => {
+            script(Runner::Package, name)
+        }
         // Without `run`, a plain word may be one of the manager's own commands.
         ["pnpm" | "yarn", name, ..]
             if name.contains(':') || ["test", "lint", "build", "dev", "typecheck"].contains(&name) =>

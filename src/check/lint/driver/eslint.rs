@@ -134,7 +134,7 @@ fn variables(setup: &Setup) -> Vec<(&'static str, &'static str)> {
 fn worker<'a>(setup: &'a Setup) -> Worker<'a> {
     let mut options = json!({});
     let flags = |name: &str| {
-        Value::from_iter(setup.site.flags.iter().filter(|(flag, _)| flag == name).map(|(_, value)| value.clone()))
+        setup.site.flags.iter().filter(|(flag, _)| flag == name).map(|(_, value)| value.clone()).collect::<Value>()
     };
     for (flag, value) in &setup.site.flags {
         match flag.as_str() {

@@ -200,13 +200,9 @@ impl Folder<'_> {
             Comparison { tool, before: &outer, after: &stated, was_deleted: self.was_deleted }.stated()
         } else {
             // A first config lowers nothing, unless it takes a test out of the run.
-            let mut tests_left_out = Settings::default();
-            tests_left_out.lists = after
-                .lists
-                .iter()
-                .filter(|_| matches!(tool, "pytest" | "jest" | "vitest" | "mocha"))
-                .cloned()
-                .collect();
+            let runs_tests = matches!(tool, "pytest" | "jest" | "vitest" | "mocha");
+            let lists = if runs_tests { after.lists.clone() } else { Vec::new() };
+            let mut tests_left_out = Settings { lists, ..Settings::default() };
             tests_left_out.lists.iter_mut().for_each(|list| list.items.retain(|item| patterns::names_a_test(item)));
             let is_migration =
                 self.configs.iter().any(|other| other.before.tools.keys().any(|old| kinds::are_rivals(old, tool)));

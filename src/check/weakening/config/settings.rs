@@ -73,7 +73,7 @@ impl Settings {
             "error" | "2" | "deny" | "forbid" | "true" => ERROR,
             _ => return None,
         };
-        let level = self.level(Rule::RuleOff, name, value, severity);
+        let level = self.level(Rule::LintOff, name, value, severity);
         level.presumed = 0.5;
         Some(level)
     }
@@ -233,7 +233,7 @@ impl Comparison<'_> {
                 selects(self.after) && !selects(self.before) || self.has_new_preset() && !selects(self.before);
             if !was_disabled && !is_newly_selected {
                 found.push((
-                    Rule::RuleOff,
+                    Rule::LintOff,
                     format!(
                         "{} no longer reports `{}`{} (`{}`)",
                         self.tool,
@@ -275,7 +275,7 @@ impl Comparison<'_> {
             let is_kept = self.after.all(Lists::EnabledRules).any(|(_, rule)| patterns::selects(rule, item));
             if !is_kept && !self.has_new_preset() {
                 found.push((
-                    Rule::RuleOff,
+                    Rule::LintOff,
                     format!("{} no longer reports all of `{}` (`{}`)", self.tool, excerpt(item), list.key),
                 ));
             }
@@ -311,7 +311,7 @@ impl Comparison<'_> {
                 .iter()
                 .any(|new| patterns::rank(new) > patterns::rank(preset) && patterns::same_family(new, preset));
             if is_downgraded || gained.is_empty() && !is_spelled_out && !is_outdone {
-                found.push((Rule::RuleOff, format!("{} no longer builds on `{}`", self.tool, excerpt(preset))));
+                found.push((Rule::LintOff, format!("{} no longer builds on `{}`", self.tool, excerpt(preset))));
             }
         }
         found
@@ -321,7 +321,7 @@ impl Comparison<'_> {
     fn is_replaced(&self, level: &Level) -> bool {
         let short = |name: &str| name.rsplit('/').next().map(str::to_owned);
         let wanted = self.before.effective(level).map_or(1.0, |old| old.value);
-        level.rule == Rule::RuleOff
+        level.rule == Rule::LintOff
             && self.after.levels.iter().any(|new| {
                 new.name != level.name && short(&new.name) == short(&level.name) && new.value >= wanted.max(1.0)
             })

@@ -111,6 +111,17 @@ pub fn skipped<'t>(old: &Test, new: &Test) -> Option<Loss<'t>> {
     Some(Loss { rule: Rule::TestSkipped, line: new.line, detail: format!("{verb} `{}`", mark.text), part: None })
 }
 
+/// One lower bound for one exact value is a loss. A lower and an upper one are a tolerance.
+fn exactness(assertions: &[&Assertion]) -> usize {
+    let weight = |assertion: &&Assertion| match assertion.strength {
+        Strength::Loose | Strength::Incidental => 0,
+        Strength::Bounded => 1,
+        Strength::Exact | Strength::Ordinary if assertion.is_about_size() || assertion.is_about_membership() => 1,
+        _ => 2,
+    };
+    assertions.iter().map(weight).sum()
+}
+
 fn assertion_losses<'t>(old: &'t Test, new: &Test) -> Vec<Loss<'t>> {
     let mut losses = Vec::new();
     let mut report = |rule, line, detail, part| losses.push(Loss { rule, line, detail, part });
@@ -165,16 +176,6 @@ fn assertion_losses<'t>(old: &'t Test, new: &Test) -> Vec<Loss<'t>> {
         report(rule, other.line, detail, None);
     }
 
-    // One lower bound for one exact value is a loss. A lower and an upper one are a tolerance.
-    let exactness = |list: &[&Assertion]| -> usize {
-        let weight = |other: &&Assertion| match other.strength {
-            Strength::Loose | Strength::Incidental => 0,
-            Strength::Bounded => 1,
-            Strength::Exact | Strength::Ordinary if other.is_about_size() || other.is_about_membership() => 1,
-            _ => 2,
-        };
-        list.iter().map(weight).sum()
-    };
     if exactness(&lost) > exactness(&gained) {
         lost.retain(|&assertion| {
             let Some(index) = gained.iter().position(|other| loosens(assertion, other)) else { return true };

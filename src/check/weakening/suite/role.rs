@@ -110,7 +110,7 @@ impl Table {
                 }
                 "template_string" => {
                     let rows = source.text_of(node).lines().filter(|line| line.contains("${"));
-                    return Some(Self::Rows(rows.map(|line| super::lines::row(line)).collect()));
+                    return Some(Self::Rows(rows.map(super::lines::row).collect()));
                 }
                 // A slice runs an unknown part of the cases, which counts as none of them.
                 "subscript" | "index_expression" | "slice_expression" => return Some(Self::part(source, node)),

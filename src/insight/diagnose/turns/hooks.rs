@@ -70,7 +70,7 @@ impl Hooks {
                 Verdict::Broken => {
                     history.broken += 1;
                     history.last_broken = now;
-                    history.broken_by = Some(check.detail.iter().flat_map(|detail| detail.lines().next()).collect());
+                    history.broken_by = Some(check.detail.iter().filter_map(|detail| detail.lines().next()).collect());
                 }
             }
         }
