@@ -1,5 +1,5 @@
 #!/bin/sh
-# Builds the release binary, static on Linux, and leaves it at target/dist/hookd.
+# Builds the release binary, static on Linux, and leaves it at target/dist/hookd. Arguments go to rustc.
 #
 # The flags are given to the last link alone. In .cargo/config.toml they would break plain `cargo build`, since a
 # proc-macro cannot be static. musl is used where its target is installed; elsewhere glibc is linked in.
@@ -7,7 +7,7 @@ set -eu
 cd "$(dirname "$0")/.."
 
 target=$(rustc -vV | sed -n 's/^host: //p')
-set --
+layout=
 case $target in
 *-linux-*)
   musl=${target%-*}-musl
@@ -15,12 +15,17 @@ case $target in
     target=$musl
   fi
   # A fixed address spares each start the relocation of every table in the binary.
-  set -- -C target-feature=+crt-static -C relocation-model=static
+  set -- "$@" -C target-feature=+crt-static -C relocation-model=static
+  layout=$PWD/install/layout.ld
   ;;
-*-windows-msvc) set -- -C target-feature=+crt-static ;;
+*-windows-msvc) set -- "$@" -C target-feature=+crt-static ;;
 esac
 
-cargo rustc --locked --release --target "$target" --bin hookd -- "$@"
+build() {
+  cargo rustc --locked --release --target "$target" --bin hookd -- "$@"
+}
+# The layout only saves time at each start (see benches/layout.py), and mold and gold cannot read it.
+{ [ -n "$layout" ] && build "$@" -C link-arg=-T -C link-arg="$layout"; } || build "$@"
 
 case $target in *-windows-*) name=hookd.exe ;; *) name=hookd ;; esac
 mkdir -p target/dist
