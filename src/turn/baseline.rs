@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::history::Trail;
+use super::stash::Stashes;
 use crate::base::files::{self, Stamp};
 use crate::base::{clock, digest};
 use crate::git::Status;
@@ -30,6 +32,10 @@ pub struct Baseline {
     pub files: BTreeMap<String, Kept>,
     /// The config as the turn found it.
     pub config: Sources,
+    #[serde(default)]
+    pub(super) trail: Trail,
+    #[serde(default)]
+    pub(super) stashes: Stashes,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -63,6 +69,7 @@ impl Baseline {
     /// Records each file that differs from `HEAD`. A copy made for `earlier` is used again while its stamp holds.
     pub fn record(&mut self, project: &Project, status: &Status, earlier: Option<&Self>, copies: &mut Copies) {
         (self.scanned, self.head) = (true, status.head.clone());
+        (self.trail, self.stashes) = (Trail::begin(project), Stashes::of(project));
         for name in status.entries.iter().map(|entry| &entry.path).filter(|name| !name.ends_with('/')) {
             let kept = copies.keep(&project.path(name), earlier.and_then(|earlier| earlier.files.get(name)));
             self.files.insert(name.clone(), kept);

@@ -31,7 +31,7 @@ impl Turn {
             earlier.as_mut().zip(carried).filter(|(earlier, claims)| earlier.turn == claims.turn)
         {
             if let (Some(git), Ok(Some(status))) = (self.project.git(), &status) {
-                earlier.follow(&git, status)?;
+                earlier.follow(&self.project, &git, status)?;
             }
             for name in claims.paths.keys() {
                 baseline.files.extend(earlier.content(name).map(|content| (name.clone(), content.into())));

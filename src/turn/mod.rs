@@ -9,6 +9,7 @@ mod claims;
 mod history;
 mod scan;
 pub mod session;
+mod stash;
 
 use std::io;
 use std::path::PathBuf;

@@ -73,6 +73,7 @@ impl Turn {
 
     /// Claims and gives the files that the command changed. What it merely brought joins the baseline.
     pub fn command_ended(&self, brings: Brings) -> Result<Vec<Changed>, Broken> {
+        let before = self.baseline();
         let (status, changes) = self.scan()?;
         self.mark(ENDED)?;
         let mark = self.agent_file(STARTED).ok().and_then(|mark| Stamp::of(&mark));
@@ -87,9 +88,9 @@ impl Turn {
             changed.stamp.is_none_or(|stamp| stamp.changed >= since)
                 && !others.of(&changed.name).iter().any(|claim| claim.stamp == changed.stamp)
         });
-        let (brought, made): (Vec<&Changed>, Vec<&Changed>) = during.partition(|changed| {
-            known.of(&changed.name).is_empty() && self.was_brought(&changed.name, brings, &status)
-        });
+        let from_git = self.brought(brings, &before, &status)?;
+        let (brought, made): (Vec<&Changed>, Vec<&Changed>) =
+            during.partition(|changed| known.of(&changed.name).is_empty() && from_git.contains(&changed.name));
         if !brought.is_empty() {
             let mut copies = Copies::new(self.folder.as_deref().ok());
             self.change_baseline(|baseline| {
@@ -97,6 +98,9 @@ impl Turn {
                     .iter()
                     .map(|changed| (changed.name.clone(), copies.keep(&self.project.path(&changed.name), None)));
                 baseline.files.extend(kept);
+                if brings == Brings::Stash {
+                    baseline.stashes.moved.extend(brought.iter().map(|changed| changed.name.clone()));
+                }
             })?;
         }
         self.change_claims(|claims| {
@@ -109,16 +113,21 @@ impl Turn {
     }
 
     /// A finished merge moves `HEAD`, which the baseline follows. This is for one that stopped half-way, and a stash.
-    fn was_brought(&self, name: &str, brings: Brings, status: &Status) -> bool {
-        let from_git = |state| matches!(state, State::Conflicted | State::Changed { unstaged: '.', .. });
-        match brings {
-            Brings::Nothing => false,
-            Brings::Commits => {
-                self.project.is_merging()
-                    && status.entries.iter().any(|entry| entry.path == name && from_git(entry.state))
-            }
-            Brings::Stash => true,
+    fn brought(&self, brings: Brings, before: &Baseline, status: &Status) -> Result<BTreeSet<String>, Broken> {
+        let Some(git) = self.project.git().filter(|_| brings != Brings::Nothing) else { return Ok(BTreeSet::new()) };
+        let mut names = BTreeSet::new();
+        if self.project.is_merging() {
+            let from_git = |state| matches!(state, State::Conflicted | State::Changed { unstaged: '.', .. });
+            names.extend(status.entries.iter().filter(|entry| from_git(entry.state)).map(|entry| entry.path.clone()));
         }
+        if brings == Brings::Stash {
+            // Earlier changes were stashed away, or came back on top of other commits.
+            let dirty: BTreeSet<&String> = status.entries.iter().map(|entry| &entry.path).collect();
+            let was_moved = |name: &&String| before.head != status.head || !dirty.contains(name);
+            names.extend(before.files.keys().filter(was_moved).cloned());
+            names.extend(before.stashes.names(&git)?);
+        }
+        Ok(names)
     }
 
     fn scan(&self) -> Result<(Status, Vec<Changed>), Broken> {
@@ -129,7 +138,7 @@ impl Turn {
             if !baseline.scanned {
                 return Err(Broken::new("git could not list the work tree when the turn began", "Send a new prompt."));
             }
-            if baseline.follow(&git, &status)? {
+            if baseline.follow(&self.project, &git, &status)? {
                 self.change_baseline(|stored| *stored = baseline.clone())?;
             }
         }

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::common::Sandbox;
+use crate::common::{Reply, Sandbox};
 
 const BAD: &str = "{";
 
@@ -79,6 +79,68 @@ fn what_git_brings_is_not_the_agents_work() {
     sandbox
         .shell("git checkout -b new && python3 generate.py", || sandbox.file("mine.json", BAD))
         .rejects(&["mine.json"]);
+}
+
+/// Plays git commands, with ` && ` between them, as one shell call.
+fn git(sandbox: &Sandbox, commands: &str) -> Reply {
+    let line = format!("git {}", commands.replace(" && ", " && git "));
+    sandbox.shell(&line, || {
+        for command in commands.split(" && ") {
+            sandbox.git(&command.split(' ').collect::<Vec<_>>());
+        }
+    })
+}
+
+#[test]
+fn work_on_a_branch_stays_the_agents_however_it_comes_back() {
+    let ways: [&[&str]; 5] = [
+        &["commit -qam work && checkout main && merge work"],
+        &["commit -qam work", "checkout main", "merge work"],
+        &["commit -qam work && checkout main", "cherry-pick work"],
+        &["commit -qam work", "checkout main", "checkout work"],
+        &["commit -qam work", "checkout theirs", "merge --no-edit work"],
+    ];
+    for way in ways {
+        let sandbox = Sandbox::new();
+        sandbox.file("a.json", "[\n1,\n2,\n3,\n4\n]\n").ready().git(&["checkout", "-qb", "theirs"]);
+        sandbox.file("a.json", "[\n0,\n2,\n3,\n4\n]\n").file("theirs.json", BAD).commit();
+        sandbox.git(&["checkout", "-q", "main"]);
+        sandbox.prompt();
+        git(&sandbox, "checkout -b work").is_silent();
+        sandbox.edit("a.json", "4", "4,").rejects(&["a.json"]);
+        for commands in way {
+            git(&sandbox, commands);
+        }
+        assert!(!sandbox.stop().rejects(&["a.json"]).to_agent().contains("theirs.json"), "{way:?}");
+    }
+}
+
+#[test]
+fn a_stash_hides_none_of_the_agents_work_and_gives_it_none_of_the_persons() {
+    let sandbox = Sandbox::new();
+    sandbox.file("clean.json", "{}").file("dirty.json", "{}").file("mine.json", "{}").ready();
+    sandbox.file("dirty.json", "[]").file("mine.json", BAD).prompt();
+    let write_stash_and_pop = || {
+        sandbox.file("clean.json", BAD).file("dirty.json", BAD).git(&["stash"]);
+        sandbox.git(&["stash", "pop"])
+    };
+    sandbox
+        .shell("python3 generate.py && git stash && git stash pop", write_stash_and_pop)
+        .rejects(&["clean.json", "dirty.json"]);
+    git(&sandbox, "stash").is_silent();
+    git(&sandbox, "stash pop");
+    assert!(!sandbox.stop().rejects(&["clean.json", "dirty.json"]).to_agent().contains("mine.json"));
+}
+
+#[test]
+fn a_failure_that_was_let_go_excuses_no_other_of_its_rule() {
+    let sandbox = Sandbox::new();
+    sandbox.with_ruff().ready().write("a.py", "print(first)\n");
+    sandbox.stop().rejects(&["first"]);
+    sandbox.stop().proceeds().tells_user(&["STILL RED"]);
+    sandbox.prompt();
+    sandbox.write("a.py", "print(first)\nprint(second)\n");
+    assert!(!sandbox.stop().rejects(&["second"]).to_agent().contains("first"));
 }
 
 #[test]

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::store;
+use crate::base::{digest, store};
 use crate::check::{Ran, gate};
 use crate::outcome::{Finding, Outcome, Verdict};
 use crate::project::Project;
@@ -17,8 +17,10 @@ pub type Key = (String, Option<String>, String);
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Red(BTreeSet<Key>);
 
+/// One rule can fail on many lines of a file, and only the message tells such failures apart.
 pub fn key(hook: &str, finding: &Finding) -> Key {
-    (hook.into(), finding.path.clone(), finding.rule.clone())
+    let Finding { path, rule, message, line, .. } = finding;
+    (hook.into(), path.clone(), if line.is_some() { format!("{rule} {}", digest::of(message)) } else { rule.clone() })
 }
 
 impl Red {
