@@ -111,7 +111,6 @@ impl Args {
             say("Nothing is proven yet: run `hookd selftest`.");
             return Ok(Exit::Fine);
         }
-        output::line("");
         selftest::run_and_print(&project)
     }
 

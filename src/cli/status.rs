@@ -45,7 +45,7 @@ impl Args {
                 "profile": policy.profile,
                 "hooks": policy.hooks.iter().map(|hook| hook_json(hook, &project)).collect::<Vec<_>>(),
                 "events": events.collect::<Vec<_>>(),
-                "languages": languages::of(&project, &policy)?,
+                "languages": languages::of(&project, &policy)?.languages,
                 "problems": lines(&selftest.faults()),
                 "warnings": lines(&warnings),
             }))?;
@@ -62,9 +62,13 @@ impl Args {
             )));
         }
         heading("Hooks");
-        output::table(&policy.hooks.iter().map(|hook| hook_row(hook, &project, &pulse)).collect::<Vec<_>>());
+        let coverage = languages::of(&project, &policy);
+        let is_idle = |hook: &Hook| coverage.as_ref().is_ok_and(|coverage| coverage.idle.contains(&hook.id));
+        output::table(
+            &policy.hooks.iter().map(|hook| hook_row(hook, &project, &pulse, is_idle(hook))).collect::<Vec<_>>(),
+        );
         print_events(&selftest, &pulse);
-        print_languages(languages::of(&project, &policy));
+        print_languages(coverage.map(|coverage| coverage.languages));
         print_troubles(&selftest.faults(), &warnings);
         Ok(Exit::Fine)
     }
@@ -75,7 +79,7 @@ fn hook_json(hook: &Hook, project: &Project) -> Value {
     json!({"id": hook.id, "strength": hook.strength.name(), "active": hook.active, "proven": proven})
 }
 
-fn hook_row(hook: &Hook, project: &Project, pulse: &Pulse) -> Vec<String> {
+fn hook_row(hook: &Hook, project: &Project, pulse: &Pulse, is_idle: bool) -> Vec<String> {
     let why = match (&hook.switched_by, hook.strength) {
         (Some(source), _) => format!("by {source}"),
         (None, Strength::OptIn) => "opt-in".into(),
@@ -85,7 +89,8 @@ fn hook_row(hook: &Hook, project: &Project, pulse: &Pulse) -> Vec<String> {
         _ if !hook.active => String::new(),
         (Some(cause), _) => output::paint(WARN, format_args!("could not run last time: {}", text::cut(cause, 80))),
         (None, Some(at)) => format!("proven {}", clock::ago(at)),
-        (None, None) => output::paint(DIM, "not proven here"),
+        (None, None) if is_idle => output::paint(DIM, "nothing to check here"),
+        (None, None) => output::paint(WARN, "not proven: `hookd selftest --slow` tries it"),
     };
     let state = if hook.active { output::paint(GOOD, "on") } else { output::paint(DIM, "off") };
     vec![output::safe(&hook.id), state, output::safe(why), life]

@@ -7,7 +7,7 @@ use serde::Serialize;
 use crate::base::paths;
 use crate::check::{self, Scene};
 use crate::outcome::Broken;
-use crate::policy::{Policy, When};
+use crate::policy::{Hook, Policy, When};
 use crate::project::Project;
 
 #[derive(Debug, Serialize)]
@@ -62,8 +62,14 @@ const LANGUAGES: &[(&str, &[&str], Remedy)] = &[
     ("JSON, TOML, YAML", &["json", "jsonc", "toml", "yaml", "yml"], Remedy::Install("enable the `syntax` hook")),
 ];
 
-/// The languages that the project has files in, the largest first.
-pub fn of(project: &Project, policy: &Policy) -> Result<Vec<Language>, Broken> {
+pub struct Coverage {
+    /// Those that the project has files in, the largest first.
+    pub languages: Vec<Language>,
+    /// The linters and type checkers that have nothing to check here.
+    pub idle: Vec<String>,
+}
+
+pub fn of(project: &Project, policy: &Policy) -> Result<Coverage, Broken> {
     let mut files = project.files()?;
     files.retain(|name| !paths::is_within(name, ".hookd") && !paths::is_within(name, ".claude"));
     let mut by_ending: HashMap<String, Vec<&str>> = HashMap::new();
@@ -97,7 +103,9 @@ pub fn of(project: &Project, policy: &Policy) -> Result<Vec<Language>, Broken> {
         languages.push(Language { name, files: own.len(), hooks, advice });
     }
     languages.sort_by_key(|language| std::cmp::Reverse(language.files));
-    Ok(languages)
+    let runs_a_tool = |hook: &Hook| hook.built_in.is_some_and(|built_in| matches!(built_in.check, "lint" | "types"));
+    let idle = coverage.iter().filter(|(hook, covered)| covered.is_empty() && runs_a_tool(hook));
+    Ok(Coverage { languages, idle: idle.map(|(hook, _)| hook.id.clone()).collect() })
 }
 
 impl Remedy {
@@ -111,7 +119,7 @@ impl Remedy {
                     &format!("hookd_canary.{}", endings[0]),
                 ));
                 format!(
-                    "Add this to .hookd/config.toml:\n[hooks.{id}]\nfiles = {globs:?}\nrun = {run:?}\n\
+                    "Add this to .hookd/config.toml, with any flags that your code needs:\n[hooks.{id}]\nfiles = {globs:?}\nrun = {run:?}\n\
                      canary = {{ file = {file}, bad = {bad:?}, good = {good:?} }}"
                 )
             }

@@ -126,6 +126,15 @@ fn the_lines_offered_for_an_unchecked_language_work_as_printed() {
 }
 
 #[test]
+fn status_tells_a_linter_that_is_unproven_from_one_with_nothing_to_check() {
+    let sandbox = Sandbox::new();
+    sandbox.with_ruff().file("a.py", "").hookd(&["init", "--no-selftest"]);
+    let status = sandbox.hookd(&["status"]).stdout;
+    let row = |id| status.lines().find(|line| line.trim_start().starts_with(id)).unwrap();
+    assert!(row("ruff").contains("not proven") && row("eslint").contains("nothing to check"), "{status}");
+}
+
+#[test]
 fn the_demo_needs_only_git_and_leaves_nothing_behind() {
     let sandbox = Sandbox::new();
     sandbox.remove("../../bin/node").hookd(&["demo"]).exits(0).says(&[
