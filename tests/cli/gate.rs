@@ -178,6 +178,26 @@ fn a_service_that_is_down_goes_to_the_person() {
 }
 
 #[test]
+fn a_build_with_no_network_is_still_refused_for_an_error_in_the_code() {
+    let printed = include_str!("../data/runners/next-offline.txt");
+    let sandbox = scripted("cat ../printed; exit 1");
+    sandbox.file("../printed", printed).ready().write("a.txt", "");
+    assert!(!sandbox.stop().rejects(&["app/bad/page.tsx:1:10", "use client"]).to_agent().contains("fonts.googleapis"));
+
+    let (start, end) = (printed.find("./app/bad").unwrap(), printed.find("Ecmascript file").unwrap());
+    sandbox.file("../printed", [&printed[..start], &printed[end..]].concat()).write("a.txt", "mended");
+    sandbox.stop().proceeds().tells_user(&["Google Fonts"]);
+}
+
+#[test]
+fn a_runner_that_cannot_start_its_workers_goes_to_the_person() {
+    let sandbox =
+        scripted("echo 'Error: [vitest-pool]: Failed to start forks worker for test files a.spec.ts.'; exit 1");
+    sandbox.ready().write("a.txt", "");
+    sandbox.stop().proceeds().tells_user(&["environment", "Node.js version"]);
+}
+
+#[test]
 fn a_step_that_passes_on_its_second_run_is_named_as_flaky() {
     let sandbox =
         scripted("[ -e ../once ] || { touch ../once; echo 'FAILED a.py::test_clock - assert 1 == 2'; exit 1; }");

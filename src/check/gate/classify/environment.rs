@@ -29,6 +29,10 @@ static SIGNS: Lazy<Vec<(Regex, &str)>> = Lazy::new(|| {
             "Install the toolchain that the project needs.",
         ),
         (
+            r"ERR_PNPM_UNSUPPORTED_ENGINE|The engine .node. is incompatible|\[vitest-pool\]: Failed to start \w+ worker",
+            "Use the Node.js version that the project needs (`engines` in `package.json`), and install its dependencies.",
+        ),
+        (
             r"Executable doesn't exist at|The Cypress binary is missing|No binary for \w+ browser",
             "Install the browser that the tests drive.",
         ),

@@ -66,15 +66,19 @@ pub fn classify(code: i32, printed: &str, folder: &Path, rewrite: &Rewrite) -> E
         return Ending::Red(defects);
     }
 
-    let detail = secret::redact(&excerpt::of_step(&printed.lines().collect::<Vec<_>>())).into_owned();
+    let lines: Vec<&str> = printed.lines().collect();
+    let in_the_log = environment::trouble(printed, folder);
+    // A build may grumble about the network and still fail for a typo. The agent then needs the typo, not the grumbling.
+    let in_the_code = in_the_log.as_ref().and_then(|_| first_compiler_error(&lines, folder));
+    let lines = in_the_code.map(|start| without_troubles(&lines[start..], folder)).unwrap_or(lines);
+    let detail = secret::redact(&excerpt::of_step(&lines)).into_owned();
     let not_started = || {
         let remedy = "Install what the step starts, or put it on the PATH that the agent starts with.";
         NOT_STARTED
             .contains(&code)
             .then(|| Broken::new(detail.lines().last().unwrap_or("a program was not found"), remedy))
     };
-    let in_the_log = || environment::trouble(printed, folder).filter(|_| !has_compiler_error(printed, folder));
-    match troubles.pop().or_else(in_the_log).or_else(not_started) {
+    match troubles.pop().or(in_the_log.filter(|_| in_the_code.is_none())).or_else(not_started) {
         Some(trouble) => outside(trouble),
         None if detail.is_empty() => whole_step(format!("it exited with {code} and printed nothing")),
         None => whole_step(detail),
@@ -85,10 +89,27 @@ fn whole_step(detail: String) -> Ending {
     Ending::Red(vec![Defect { test: None, file: None, detail, stale: None }])
 }
 
-/// A build may grumble about the network and still fail for a typo.
-fn has_compiler_error(printed: &str, folder: &Path) -> bool {
+/// The line at which the first error in the project's own code begins. Bundlers and ESLint name the file above it.
+fn first_compiler_error(lines: &[&str], folder: &Path) -> Option<usize> {
     let error = pattern(r"error TS\d+|^error\[E\d+\]|^Type error: |^\S+:\d+(?::\d+)?: error|^\s+\d+:\d+\s+error\s");
-    printed.lines().any(|line| error.is_match(line) && environment::trouble(line, folder).is_none())
+    let place = pattern(r"^\./.+:\d+:\d+$");
+    let bundlers = pattern(r"^(?:Error: |Syntax error|Module not found|Ecmascript file had an error|Parsing )");
+    let is_placed =
+        |index: usize| index > 0 && place.is_match(lines[index - 1]) && !lines[index - 1].contains("node_modules");
+    let found = lines.iter().enumerate().position(|(index, line)| {
+        (error.is_match(line) || bundlers.is_match(line) && is_placed(index))
+            && environment::trouble(line, folder).is_none()
+    });
+    found.map(|index| index.saturating_sub(1))
+}
+
+/// Without the paragraphs that tell only of the environment, which the agent would try to mend in the code.
+fn without_troubles<'a>(lines: &[&'a str], folder: &Path) -> Vec<&'a str> {
+    let is_for_the_agent = |paragraph: &&[&str]| {
+        environment::trouble(&paragraph.join("\n"), folder).is_none()
+            || first_compiler_error(paragraph, folder).is_some()
+    };
+    lines.split(|line| line.trim().is_empty()).filter(is_for_the_agent).flatten().copied().collect()
 }
 
 #[cfg(test)]

@@ -8,7 +8,7 @@ use crate::base::text;
 
 const TEST_LINES: usize = 12;
 const STEP_LINES: usize = 24;
-const LINE_WIDTH: usize = 200;
+const LINE_WIDTH: usize = 300;
 /// How many lines after a telling one are kept with it: the source line and the note under a compiler's error.
 const FOLLOWING: usize = 3;
 
