@@ -111,6 +111,11 @@ pub trait Check: Sync {
         Vec::new()
     }
 
+    /// The selftest has just proven the hook, which the next session need not do again.
+    fn was_proven(&self, _context: &Context) -> Result<(), Broken> {
+        Ok(())
+    }
+
     /// The file extensions whose code this hook checks, if the project, which has these files, uses it.
     fn coverage(&self, _: &Context, _files: &[String]) -> Vec<String> {
         Vec::new()

@@ -72,7 +72,7 @@ impl<'a> Selftest<'a> {
     }
 
     pub fn languages(&self) -> Result<Vec<Language>, Broken> {
-        languages::of(self.project, &self.policy)
+        Ok(languages::of(self.project, &self.policy)?.languages)
     }
 
     /// Tries every active hook, and passes each result to `progress` as it comes.
@@ -82,7 +82,11 @@ impl<'a> Selftest<'a> {
         for hook in self.policy.hooks.iter().filter(|hook| hook.active) {
             let proof = self.prove_hook(hook, slow);
             match proof.result {
-                Standing::Proven => proof::record(self.project, &hook.id, proof::SELFTEST, "")?,
+                Standing::Proven => {
+                    proof::record(self.project, &hook.id, proof::SELFTEST, "")?;
+                    let scene = Scene::typed(self.project, &self.policy);
+                    check::family(hook)?.was_proven(&scene.context(hook, When::Stop))?;
+                }
                 Standing::Failed => proof::forget(self.project, &hook.id)?,
                 Standing::NotApplicable => {}
             }

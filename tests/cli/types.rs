@@ -245,6 +245,20 @@ fn a_session_start_notices_a_config_that_now_checks_nothing() {
 }
 
 #[test]
+fn the_session_after_a_selftest_does_not_repeat_its_proof() {
+    let sandbox = python(("mypy.ini", "[mypy]\n"));
+    sandbox.with_python_tools().ready().hookd(&["selftest"]).exits(0);
+    let proven = || {
+        let status = sandbox.hookd(&["status", "--json"]).json();
+        status["hooks"].as_array().unwrap().iter().find(|hook| hook["id"] == "mypy").unwrap()["proven"].clone()
+    };
+    let before = proven();
+    sandbox.start_session().is_silent();
+    assert!(before.is_string());
+    assert_eq!(proven(), before);
+}
+
+#[test]
 fn clippy_sees_past_an_old_denied_lint_to_a_caller_in_another_crate() {
     let sandbox = Sandbox::new().with_rust();
     sandbox

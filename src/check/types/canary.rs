@@ -11,6 +11,7 @@ use crate::base::{files, glob, paths};
 use crate::check::gate::layout::{is_aside, is_test};
 use crate::check::{Context, Probe, Trial, Trials, proof};
 use crate::outcome::{Broken, Outcome};
+use crate::project::Project;
 
 /// Beyond this many sources, or this many configs, a proof is no longer quick.
 const QUICK_SOURCES: usize = 300;
@@ -46,7 +47,15 @@ struct Canary {
 pub fn trials(checker: &Checker, context: &Context) -> Result<Trials, Broken> {
     let files = context.project.files()?;
     let trials = for_scopes(checker, context, &files)?;
-    Ok(if trials.is_empty() { Trials::Unused } else { Trials::Run(trials) })
+    Ok(match trials.is_empty() {
+        false => Trials::Run(trials),
+        true if (checker.scopes)(&Survey { project: context.project, files: &files, changed: &[] }).is_empty() => {
+            Trials::Unused
+        }
+        true => Trials::NotApplicable(
+            "it is on, but no source has a place beside it where a canary would be checked".into(),
+        ),
+    })
 }
 
 fn for_scopes(checker: &Checker, context: &Context, files: &[String]) -> Result<Vec<Trial>, Broken> {
@@ -92,6 +101,17 @@ fn in_fullest_folder<'a>(files: &[&'a str], patterns: &[String]) -> Option<&'a s
     folders.into_iter().max_by_key(|(folder, (count, _))| (rank(folder), *count)).map(|(_, (_, file))| file)
 }
 
+/// Ties a proof that was just made to the configs and lock files as they are.
+pub fn record(checker: &Checker, context: &Context) -> Result<(), Broken> {
+    let project = context.project;
+    Ok(proof::record(project, &context.hook.id, MIRROR, &basis(checker, project, &project.files()?))?)
+}
+
+fn basis(checker: &Checker, project: &Project, files: &[String]) -> String {
+    let settings = files.iter().filter(|file| (checker.is_setting)(file) || LOCK_FILES.contains(&paths::name(file)));
+    proof::basis(settings.map(|file| project.path(file)))
+}
+
 /// Repeats an earlier proof in a mirror if a config or a lock file has changed since, and if it is quick.
 pub fn prove_again(checker: &Checker, context: &Context) -> Result<Vec<Outcome>, Broken> {
     let (project, hook) = (context.project, &context.hook.id);
@@ -99,8 +119,7 @@ pub fn prove_again(checker: &Checker, context: &Context) -> Result<Vec<Outcome>,
         return Ok(Vec::new());
     }
     let files = project.files()?;
-    let settings = files.iter().filter(|file| (checker.is_setting)(file) || LOCK_FILES.contains(&paths::name(file)));
-    let basis = proof::basis(settings.map(|file| project.path(file)));
+    let basis = basis(checker, project, &files);
     if proof::is_current(project, hook, MIRROR, &basis) {
         return Ok(Vec::new());
     }

@@ -37,6 +37,10 @@ impl Check for Types {
             .unwrap_or_else(|broken| vec![broken.into()])
     }
 
+    fn was_proven(&self, context: &Context) -> Result<(), Broken> {
+        canary::record(checker(context)?, context)
+    }
+
     fn coverage(&self, context: &Context, files: &[String]) -> Vec<String> {
         let survey = Survey { project: context.project, files, changed: &[] };
         let scopes = checker(context).into_iter().flat_map(|checker| (checker.scopes)(&survey));
