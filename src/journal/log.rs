@@ -28,6 +28,8 @@ impl Log {
         line.push(b'\n');
         serde_json::to_writer(&mut line, value)?;
         line.push(b'\n');
+        // Not every file system that Windows mounts appends in one step, so writers take turns there.
+        let turn = cfg!(windows).then(|| files::lock(&self.path.with_extension("lock"))).transpose()?;
         let mut file = files::open_private(&self.path, OpenOptions::new().read(true).append(true))?;
         let (mut last, size) = ([b'\n'], file.seek(SeekFrom::End(0))?);
         if size > 0 {
@@ -35,7 +37,7 @@ impl Log {
             file.read_exact(&mut last)?;
         }
         file.write_all(&line[usize::from(last == [b'\n'])..])?;
-        drop(file);
+        drop((file, turn));
         if size >= self.full { self.rotate() } else { Ok(()) }
     }
 

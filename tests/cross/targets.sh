@@ -47,7 +47,7 @@ compile_std() {
   rm -rf "$installed"
   mkdir -p "$installed"
   (cd / && RUSTC_BOOTSTRAP=1 CARGO_PROFILE_RELEASE_DEBUG=0 \
-    RUSTFLAGS="-Zforce-unstable-if-unmarked -Cembed-bitcode=yes --cap-lints=allow" \
+    RUSTFLAGS="-Zforce-unstable-if-unmarked -Cembed-bitcode=yes --cap-lints=warn" \
     cargo "$verb" -q --locked --release --features backtrace --target "$target" \
     --manifest-path "$source/sysroot/Cargo.toml" --target-dir "$work")
   find "$work/$target/release/deps" \( -name '*.rlib' -o -name '*.rmeta' \) -exec cp -t "$installed" {} +

@@ -6,7 +6,8 @@ use crate::Sandbox;
 use crate::sandbox::tool;
 
 /// Fails, and says what it was given.
-const ECHO: &str = "#!/usr/bin/env node\nconsole.log(JSON.stringify(process.argv.slice(2)), process.env.NODE_PATH);\nprocess.exit(1);\n";
+const ECHO: &str =
+    "#!/usr/bin/env node\nconsole.log('%j', process.argv.slice(2), process.env.NODE_PATH);\nprocess.exit(1);\n";
 
 fn before_shell(id: &str, program: &str) -> String {
     format!("[hooks.{id}]\nwhen = 'before-shell'\nrun = ['{program}', '{id}', '{{command}}']\n")

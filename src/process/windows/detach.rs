@@ -14,8 +14,8 @@ use std::{io, iter, ptr};
 use windows_sys::Win32::Foundation::WAIT_TIMEOUT;
 use windows_sys::Win32::System::Threading::{
     CREATE_BREAKAWAY_FROM_JOB, CREATE_NEW_PROCESS_GROUP, CREATE_NO_WINDOW, CREATE_UNICODE_ENVIRONMENT, CreateProcessW,
-    OpenProcess, PROCESS_INFORMATION, PROCESS_SYNCHRONIZE, PROCESS_TERMINATE, STARTUPINFOW, TerminateProcess,
-    WaitForSingleObject,
+    OpenProcess, PROCESS_INFORMATION, PROCESS_SYNCHRONIZE, PROCESS_TERMINATE, STARTF_USESTDHANDLES, STARTUPINFOW,
+    TerminateProcess, WaitForSingleObject,
 };
 
 use crate::base::env;
@@ -33,7 +33,9 @@ pub fn detach(command: Command) -> io::Result<u32> {
     let folder = command.get_current_dir().map(|folder| ended(folder.as_os_str()));
     let create = |flags: u32| {
         let mut line = command_line(iter::once(command.get_program()).chain(command.get_args()));
-        let startup = STARTUPINFOW { cb: size_of::<STARTUPINFOW>() as u32, ..Default::default() };
+        // Null standard handles. Left unsaid, they may be copied from hookd's though nothing else is inherited.
+        let size = size_of::<STARTUPINFOW>() as u32;
+        let startup = STARTUPINFOW { cb: size, dwFlags: STARTF_USESTDHANDLES, ..Default::default() };
         let mut started = PROCESS_INFORMATION::default();
         // SAFETY: each text ends in a zero and outlives the call, which on success gives two handles of our own.
         unsafe {
