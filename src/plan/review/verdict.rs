@@ -23,9 +23,10 @@ pub fn read(reply: &str) -> Verdict {
     match agent::last_json::<Written>(reply) {
         Err(why) => Verdict::Broken(why),
         Ok(Written { verdict, issues }) => match verdict.as_str() {
-            "pass" => Verdict::Pass,
+            "pass" if issues.iter().all(|issue| issue.trim().is_empty()) => Verdict::Pass,
             "fail" if issues.is_empty() => Verdict::Fail(vec!["failed the work and gave no reason".into()]),
-            "fail" => Verdict::Fail(issues),
+            // One objection is real, whatever word stands beside it.
+            "pass" | "fail" => Verdict::Fail(issues),
             _ => Verdict::Broken(format!("its verdict is {verdict:?}, and neither \"pass\" nor \"fail\"")),
         },
     }
@@ -52,6 +53,12 @@ mod tests {
         ] {
             assert!(matches!(read(reply), Verdict::Broken(_)), "{reply}");
         }
+    }
+
+    #[test]
+    fn a_pass_that_lists_an_issue_is_an_objection() {
+        assert_eq!(read(r#"{"verdict": "pass", "issues": ["it leaks"]}"#), Verdict::Fail(vec!["it leaks".into()]));
+        assert_eq!(read(r#"{"verdict": "pass", "issues": [""]}"#), Verdict::Pass);
     }
 
     proptest! {
