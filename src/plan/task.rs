@@ -32,9 +32,8 @@ impl Task {
         let text = text.replace("\r\n", "\n");
         let (front, body) =
             split_front_matter(&text).ok_or("it does not open with front matter between two `---` lines")?;
-        let mut keys: Map<String, Value> = serde_saphyr::from_str(front).map_err(|error| {
-            format!("its front matter is not YAML: {}", error.to_string().lines().next().unwrap_or_default())
-        })?;
+        let mut keys: Map<String, Value> =
+            serde_saphyr::from_str(front).map_err(|error| not_yaml(&error.to_string()))?;
         keep_spelling(front, &mut keys);
         let get = |key: &str| keys.get(key).filter(|value| !value.is_null());
         if get("format").is_some_and(|format| format.as_u64() != Some(FORMAT)) {
@@ -52,7 +51,9 @@ impl Task {
         let stem = paths::name(file).rsplit_once('.').map_or(file, |(stem, _)| stem);
         let id = word("id")?.unwrap_or_else(|| stem.to_owned());
         if !is_id(&id) {
-            return Err(format!("`{id}` cannot be an id: use up to 64 letters, digits, `-`, `_` and inner dots"));
+            return Err(format!(
+                "`{id}` cannot be an id: use up to 64 letters, digits, `-`, `_` and inner dots, starting with a letter or digit, and no `.lock`"
+            ));
         }
         let phase =
             word("phase")?.map_or(Ok(1), |phase| phase.parse().map_err(|_| "`phase` must be a whole number"))?;
@@ -142,6 +143,16 @@ pub fn split_front_matter(text: &str) -> Option<(&str, &str)> {
         let (tail, body) = after.split_once('\n').unwrap_or((after, ""));
         tail.trim().is_empty().then(|| (&rest[..at], body))
     })
+}
+
+/// The parser's complaint, with a remedy for the author in place of its advice to programmers.
+fn not_yaml(error: &str) -> String {
+    let complaint = error.lines().next().unwrap_or_default().trim_start_matches("error: ");
+    let (complaint, remedy) = match complaint.split_once(", set DuplicateKeyPolicy") {
+        Some((complaint, _)) => (complaint, "give each key once"),
+        None => (complaint, "put text that holds `: ` or starts with a symbol in quotes"),
+    };
+    format!("its front matter is not YAML: {complaint}; {remedy}")
 }
 
 /// YAML reads `01`, `1.10` and `no` as numbers and truth values. In a name they are words, as they are in its file's name.
@@ -234,6 +245,8 @@ mod tests {
             ("files: [/etc]", "inside the repository"),
             ("refactor: maybe", "`true` or `false`"),
             ("id: [a", "not YAML"),
+            ("title: Fix: it", "in quotes"),
+            ("id: a\nid: b", "give each key once"),
         ] {
             let error = parse(front).unwrap_err();
             assert!(error.contains(expected), "{front}: {error}");
