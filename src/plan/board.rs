@@ -37,6 +37,12 @@ pub fn draw(status: &Status, now: u64, width: usize) -> Vec<Line> {
             .iter()
             .map(|finding| (Tone::Bad, format!("UNREADABLE {}", text::one_line(&finding.to_string())))),
     );
+    if let Some(here) = &status.other_branch {
+        lines.push((
+            Tone::Warning,
+            format!("That run was on {}; the tasks below are as on {here}", status.activity.branch),
+        ));
+    }
     lines.push((Tone::Plain, totals(status)));
     let recent =
         |(time, line): &(u64, String)| (Tone::Quiet, format!("  {:>7} ago  {line}", age(now.saturating_sub(*time))));

@@ -95,6 +95,9 @@ pub struct Status {
     /// Task files that could not be read, and so are missing from `tasks`.
     #[serde(skip)]
     pub unreadable: Vec<Finding>,
+    /// The branch that `tasks` describes, if the last run was on another.
+    #[serde(skip)]
+    pub(super) other_branch: Option<String>,
     #[serde(skip)]
     pub(super) activity: Activity,
 }
@@ -108,7 +111,14 @@ struct Asked {
 impl Status {
     pub(super) fn new(driver: Driver, tasks: Vec<Row>, activity: Activity) -> Self {
         let asked = |row: &Row| Some(Asked { task: row.id.clone(), text: row.question.as_ref()?.text.clone() });
-        Self { driver, questions: tasks.iter().filter_map(asked).collect(), tasks, unreadable: Vec::new(), activity }
+        Self {
+            driver,
+            questions: tasks.iter().filter_map(asked).collect(),
+            tasks,
+            unreadable: Vec::new(),
+            other_branch: None,
+            activity,
+        }
     }
 }
 
@@ -140,8 +150,10 @@ impl Observer {
         };
         let running = activity.slots.iter().flatten().filter(|_| alive).map(|busy| busy.task.clone()).collect();
         let merged = self.merged(alive.then_some(&activity.branch))?;
+        let described = self.branch.as_ref().map(|branch| branch.name.clone());
+        let other_branch = described.filter(|name| !activity.branch.is_empty() && *name != activity.branch);
         let status = Status::new(driver, rows(&plan, &merged, &state, &running), activity);
-        Ok(Status { unreadable: plan.unreadable, ..status })
+        Ok(Status { unreadable: plan.unreadable, other_branch, ..status })
     }
 
     /// What is merged into the branch of a running loop, or else into what is checked out.

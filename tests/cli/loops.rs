@@ -4,6 +4,7 @@ mod checks;
 mod clients;
 mod kills;
 mod limits;
+mod meddling;
 mod questions;
 
 use crate::common::Sandbox;
@@ -68,6 +69,8 @@ fn work_goes_to_the_branch_that_the_loop_started_on() {
     assert_eq!(driver.wait(), Some(0));
     assert_eq!(sandbox.merged(), ["a"]);
     assert!(!sandbox.root.join("a.txt").exists());
+    sandbox.hookd(&["loop", "status"]).exits(0).says(&["That run was on main", "as on elsewhere", "0 of 1 merged"]);
+    sandbox.run_loop().exits(0).says(&["the last run merged a into `main`", "git merge main"]);
 }
 
 #[test]

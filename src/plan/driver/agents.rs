@@ -64,11 +64,7 @@ impl Attempt<'_, '_> {
         let class =
             if matches!(failure, Failure::Stalled(_) | Failure::TimedOut(_)) { Class::Stall } else { Class::Agent };
         let log = self.shared.store.folder.join(format!("logs/{}-implement.log", self.task.id));
-        Stop::mishap(
-            class,
-            "implement",
-            format!("the agent gave no answer: {failure}\nIts output is in {}", log.display()),
-        )
+        Stop::mishap(class, "implement", format!("{failure}\nIts output is in {}", log.display()))
     }
 
     /// Adds what an agent has used since it was last counted.

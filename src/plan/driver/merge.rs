@@ -10,6 +10,7 @@ use crate::outcome::Broken;
 use crate::plan::git::{Landing, Work, commit_message};
 use crate::plan::slot::{Slot, Trouble};
 use crate::plan::state::{Class, Record};
+use crate::plan::task::Task;
 
 const ON_MERGE: &str = "merged with the branch in a clean checkout, ";
 
@@ -19,7 +20,10 @@ impl Attempt<'_, '_> {
         self.step("queued")?;
         let slot = locked(self.merging);
         let mut landing = match &record.landing {
-            Some(checked) => branch.land_again(task, &checked.base, &checked.commit)?,
+            Some(checked) => {
+                self.shared.vouched().insert(task.id.clone());
+                branch.land_again(task, &checked.base, &checked.commit)?
+            }
             None => Landing::Moved,
         };
         loop {
@@ -28,16 +32,16 @@ impl Attempt<'_, '_> {
             }
             self.update(|record| record.landing = None)?;
             if let Landing::Refused(why) = landing {
-                let remedy = "The work has passed. Commit or move what is in the way, then continue";
+                let remedy = "The work has passed. Commit or move what is in the way, or end your merge or rebase, then continue";
                 return Err(Stop::mishap(
                     Class::Refused,
                     "merge",
                     format!("`{}` was not moved. {remedy}: {why}", branch.name),
                 ));
             }
-            // The person may have merged the kept work by hand.
+            // Someone else has marked it as merged, and the scheduler judges whether that can stand.
             if branch.merged()?.has(task) {
-                return Ok(());
+                return Err(Stop::Halted);
             }
             self.step("merge")?;
             let tip = branch.tip()?;
@@ -47,6 +51,7 @@ impl Attempt<'_, '_> {
             self.go_on()?;
             self.shared.red_at().entry(commit.clone()).or_default();
             self.update(|record| record.landing = Some(Work { commit: commit.clone(), base: tip.clone() }))?;
+            self.shared.vouched().insert(task.id.clone());
             landing = branch.land(task, &tip, &commit)?;
         }
     }
@@ -75,6 +80,9 @@ impl Attempt<'_, '_> {
             }
         })?;
         self.verify(slot, task, ON_MERGE)?;
+        if let Some(revised) = self.revised_on(tip)? {
+            self.verify(slot, &revised, &format!("`{}` has a new `verify` on the branch, and ", task.file))?;
+        }
         // Tasks that were built beside this one can break it, or be broken by it, without a conflict.
         if let Some(origin) = record.origin.as_ref().filter(|origin| *origin != tip) {
             let beside = match shared.repository.git().resolve(origin)? {
@@ -89,6 +97,16 @@ impl Attempt<'_, '_> {
             Some(red) => Err(self.classify(&red, tip, ON_MERGE)?),
             None => Ok(commit),
         }
+    }
+
+    /// The task as `tip` has it, if another `verify` was committed during the run. The merge will mark that as done too.
+    fn revised_on(&self, tip: &str) -> Result<Option<Task>, Broken> {
+        let (shared, task) = (self.shared, self.task);
+        let file = task.file.as_str();
+        let versions = shared.repository.git().show_all(&[(shared.first_tip.as_str(), file), (tip, file)])?;
+        let changed = versions[1].as_ref().filter(|_| versions[0] != versions[1]);
+        let revised = changed.and_then(|bytes| Task::parse(file, &text::decode(bytes)).ok());
+        Ok(revised.filter(|revised| revised.verify != task.verify))
     }
 
     fn gate_has_tests(&self, slot: &Slot) -> Result<bool, Broken> {

@@ -25,7 +25,7 @@ use super::state::{Activity, Store};
 use super::status::Row;
 use super::{Plan, Tell, check, crew, settings};
 use crate::agent::Agent;
-use crate::base::{clock, files};
+use crate::base::{clock, files, text};
 use crate::outcome::Broken;
 use crate::policy::sections::loops::Settings;
 use crate::policy::sources::PROJECT_FILE;
@@ -63,6 +63,7 @@ pub fn run(project: &Project, jobs: Option<usize>, tell: Tell) -> Result<Ending,
     }
 
     files::expire(&store.folder.join("logs"), LOGS_KEPT);
+    warn_of_redoing(&repository, &store, &plan, &branch, tell)?;
     let activity = first_activity(&store, &branch);
     let _pulse = begin(&repository, &store, &activity)?;
     let alerts = Alerts::start(project, &settings);
@@ -102,6 +103,28 @@ fn require_countable(settings: &Settings) -> Result<(), Broken> {
         _ => return Ok(()),
     };
     Err(Broken::new(format!("`[loop] {key}` cannot be kept with this agent"), format!("{remedy} Use `max-time`.")))
+}
+
+/// A person who switched branch during the last run may not know that its work went elsewhere.
+fn warn_of_redoing(
+    repository: &Repository,
+    store: &Store,
+    plan: &Plan,
+    branch: &str,
+    tell: Tell,
+) -> Result<(), Broken> {
+    let Some(last) = store.activity().map(|last| last.branch).filter(|last| last != branch) else { return Ok(()) };
+    let Some(tip) = repository.git().resolve(&format!("refs/heads/{last}"))? else { return Ok(()) };
+    let (there, here) = (repository.merged_in(&tip)?, repository.merged_in("HEAD")?);
+    let again: Vec<_> = plan.tasks().filter(|task| there.has(task) && !here.has(task)).map(|task| &task.id).collect();
+    if !again.is_empty() {
+        tell(&format!(
+            "warning: the last run merged {} into `{last}`, and this one does that work again for `{branch}`. To reuse \
+             it, stop now and run `git merge {last}`",
+            text::list(&again, 5)
+        ));
+    }
+    Ok(())
 }
 
 fn first_activity(store: &Store, branch: &str) -> Activity {
@@ -200,7 +223,7 @@ fn drive(shared: &Shared, plan: Plan, pending: usize) -> Result<(Vec<Row>, Optio
 fn branch_policy(repository: &Repository, tip: &str, tell: Tell) -> Result<Policy, Broken> {
     let committed = repository.git().show(tip, PROJECT_FILE)?.unwrap_or_default();
     let ours = Sources::read(&repository.project);
-    let theirs = ours.with_text(&repository.project.path(PROJECT_FILE), &crate::base::text::decode(&committed));
+    let theirs = ours.with_text(&repository.project.path(PROJECT_FILE), &text::decode(&committed));
     let theirs = theirs.unwrap_or_else(|| ours.clone());
     let lines = |sources: &Sources| {
         sources

@@ -105,9 +105,9 @@ impl Scheduler<'_> {
             self.running[number].take()
         });
         if left.is_some() {
-            self.merged = shared.branch.merged()?;
+            self.read_branch()?;
         }
-        let before = std::mem::take(&mut self.rows);
+        let before = self.rows.clone();
         self.exchange()?;
         self.notice(&before, left.as_ref())?;
         let elapsed = Duration::from_millis(clock::now().saturating_sub(shared.activity().started));
@@ -126,18 +126,42 @@ impl Scheduler<'_> {
         Ok(starts)
     }
 
+    /// Takes in what is merged. A person may merge a parked task by hand. Any other mark that the driver did not make
+    /// may be an agent's, on work that nothing has checked, so the run does not build on it.
+    fn read_branch(&mut self) -> Result<(), Broken> {
+        let (branch, merged) = (&self.shared.branch, self.shared.branch.merged()?);
+        let unchecked: Vec<&str> = (self.rows.iter())
+            .filter(|row| !matches!(row.state, Standing::Done | Standing::Waiting | Standing::Skipped))
+            .filter(|row| self.plan.get(&row.id).is_some_and(|task| merged.has(task)))
+            .map(|row| row.id.as_str())
+            .filter(|id| !self.shared.vouched().contains(*id))
+            .collect();
+        if !unchecked.is_empty() {
+            let (name, ids) = (&branch.name, text::list(&unchecked, 5));
+            return Err(Broken::new(
+                format!("a commit on `{name}` that the loop neither made nor checked marks {ids} as merged"),
+                format!(
+                    "See `git log --grep Hookd-Task: {name}`. Unless it is yours, take it off the branch: the next \
+                     `hookd loop run` counts it as done."
+                ),
+            ));
+        }
+        self.merged = merged;
+        Ok(())
+    }
+
     fn exchange(&mut self) -> Result<(), Broken> {
         let shared = self.shared;
         let running: BTreeSet<String> = self.running.iter().flatten().map(|task| task.id.clone()).collect();
         let mut locked = shared.store.lock()?;
-        let rows = |plan: &Plan, state: &_| status::rows(plan, &self.merged, state, &running);
-        for line in state_page::exchange(&shared.repository.project.root, &mut locked, |state| rows(&self.plan, state))?
-        {
+        let rows = |state: &_| status::rows(&self.plan, &self.merged, state, &running);
+        for line in state_page::exchange(&shared.repository.project.root, &mut locked, rows)? {
             shared.log(&line)?;
         }
-        // Whoever answers may first have corrected the task.
+        // Whoever answers may first have corrected the task, or merged it by hand.
         if self.asked.keys().any(|id| locked.state.tasks.get(id).is_none_or(|record| record.question.is_none())) {
             self.parked_alike = 0;
+            self.read_branch()?;
             let plan = Plan::load(&shared.repository.project.root)?;
             let pending: Vec<_> = plan.tasks().filter(|task| !self.merged.has(task)).collect();
             match check::structure(&plan, &pending).into_iter().find(check::is_error) {
@@ -147,7 +171,7 @@ impl Scheduler<'_> {
                 None => self.plan = plan.into(),
             }
         }
-        self.rows = rows(&self.plan, &locked.state);
+        self.rows = status::rows(&self.plan, &self.merged, &locked.state, &running);
         Ok(())
     }
 

@@ -13,7 +13,7 @@ const MOST_MISHAPS: usize = 3;
 /// Why a step did not lead to the next.
 pub enum Stop {
     Setback(Setback),
-    /// The run is ending, and whatever failed meanwhile says nothing about the task.
+    /// The run is ending or the task is out of its hands, and whatever failed meanwhile says nothing about the task.
     Halted,
     Broken(Broken),
 }

@@ -24,6 +24,8 @@ pub struct Shared<'a> {
     pub alerts: &'a Alerts,
     pub tell: Tell<'a>,
     pub branch: Branch,
+    /// The branch's tip when the run began.
+    pub first_tip: String,
     pub policy: Policy,
     pub lenses: String,
     pub signs: bool,
@@ -32,6 +34,8 @@ pub struct Shared<'a> {
     activity: Mutex<Activity>,
     /// For each commit of the branch on which the gate has run, what was red.
     red_at: Mutex<BTreeMap<String, BTreeSet<String>>>,
+    /// The tasks that have passed every check, and that the driver has set about putting on the branch.
+    vouched: Mutex<BTreeSet<String>>,
 }
 
 /// Why a run ends with work in hand.
@@ -56,7 +60,8 @@ impl<'a> Shared<'a> {
         tell: Tell<'a>,
     ) -> Result<Self, Broken> {
         let branch = repository.branch(&activity.branch);
-        let policy = super::branch_policy(repository, &branch.tip()?, tell)?;
+        let first_tip = branch.tip()?;
+        let policy = super::branch_policy(repository, &first_tip, tell)?;
         // A gate that cannot be read should stop the run before any agent is paid.
         gate::plan(&repository.project, &policy)?;
         Ok(Self {
@@ -68,11 +73,13 @@ impl<'a> Shared<'a> {
             alerts,
             tell,
             branch,
+            first_tip,
             policy,
             cancel: Cancel::default(),
             halted: OnceLock::new(),
             activity: Mutex::new(activity),
             red_at: Mutex::default(),
+            vouched: Mutex::default(),
         })
     }
 
@@ -92,6 +99,10 @@ impl<'a> Shared<'a> {
 
     pub fn red_at(&self) -> MutexGuard<'_, BTreeMap<String, BTreeSet<String>>> {
         locked(&self.red_at)
+    }
+
+    pub fn vouched(&self) -> MutexGuard<'_, BTreeSet<String>> {
+        locked(&self.vouched)
     }
 
     pub fn save_activity(&self) -> Result<(), Broken> {

@@ -98,6 +98,11 @@ fn remove(root: &Path, git_dir: Option<&Path>) -> io::Result<()> {
     }
 }
 
+fn remove_git(folder: &Path) -> io::Result<()> {
+    let git = folder.join(".git");
+    if git.is_dir() { fs_err::remove_dir_all(git) } else { files::remove(&git) }
+}
+
 impl Workspace {
     pub fn project(&self) -> Project {
         Project { root: self.root.clone(), git_dir: Some(self.git_dir.clone()) }
@@ -105,7 +110,7 @@ impl Workspace {
 
     /// Makes it hold exactly `commit`. Ignored files stay, since they are slow to make again.
     pub fn reset(&self, commit: &str) -> Result<(), Broken> {
-        self.unlock()?;
+        self.reclaim()?;
         self.calls.text(&["checkout", "--quiet", "--force", "--detach", commit])?;
         self.calls.text(&["clean", "--quiet", "--force", "--force", "-d"]).map(drop)
     }
@@ -131,10 +136,41 @@ impl Workspace {
 
     /// The tree of its files as they are, but with `except` as in `base`.
     pub fn snapshot(&self, base: &str, except: &[String]) -> Result<String, Broken> {
-        self.unlock()?;
+        self.reclaim()?;
+        self.dissolve_repositories(base, except)?;
         self.calls.text(&["add", "--all"])?;
         self.calls.on_paths(&["reset", "--quiet", base], except)?;
         self.staged_tree()
+    }
+
+    /// Makes a plain folder of each repository that an agent made in here, as `git clone` and project generators do.
+    /// git would refuse one with no commit. Of any other it would keep only a commit's id, and the files would be lost.
+    fn dissolve_repositories(&self, base: &str, except: &[String]) -> Result<(), Broken> {
+        let modules = files::read_text(&self.root.join(".gitmodules"))?.unwrap_or_default();
+        let is_submodule = |folder: &str| {
+            let mut settings = modules.lines().filter_map(|line| line.split_once('='));
+            settings.any(|(key, value)| key.trim() == "path" && value.trim().trim_matches('"') == folder)
+        };
+        // Each round uncovers those that lay inside the last.
+        loop {
+            let mut found = self.calls.names(&["ls-files", "-z", "--others", "--exclude-standard"])?;
+            let added = ["diff-index", "--cached", "--name-only", "--diff-filter=AT", "-z", base, "--"];
+            found.extend(self.calls.names(&added)?);
+            found.retain(|path| {
+                let folder = self.root.join(path);
+                !folder.is_symlink()
+                    && folder.join(".git").exists()
+                    && !except.contains(path)
+                    && !is_submodule(path.trim_end_matches('/'))
+            });
+            if found.is_empty() {
+                return Ok(());
+            }
+            self.calls.on_paths(&["reset", "--quiet", base], &found)?;
+            for folder in found {
+                remove_git(&self.root.join(folder))?;
+            }
+        }
     }
 
     pub fn staged_tree(&self) -> Result<String, Broken> {
@@ -152,8 +188,14 @@ impl Workspace {
         Ok(entries.iter().filter_map(|entry| entry.get(3..)).map(String::from).collect())
     }
 
-    /// Only called when nothing else runs here, so a lock is one that an ended agent left.
-    fn unlock(&self) -> io::Result<()> {
+    /// Mends what an ended agent left: its locks, and a `.git` that it deleted or made anew. Only called when nothing
+    /// else runs here.
+    fn reclaim(&self) -> io::Result<()> {
+        let link = self.root.join(".git");
+        if !link.is_file() {
+            remove_git(&self.root)?;
+            fs_err::write(link, format!("gitdir: {}\n", paths::slashed(&self.git_dir)))?;
+        }
         ["index.lock", "HEAD.lock"].iter().try_for_each(|name| files::remove(&self.git_dir.join(name)))
     }
 }
