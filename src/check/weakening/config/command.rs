@@ -248,6 +248,17 @@ impl Run {
         Self { tool: tool.to_owned(), purpose, arguments, neutralised_by: None, text }
     }
 
+    /// Adds the options that the tool takes from the environment, which `variable` looks up.
+    pub fn inherit<'v>(&mut self, variable: impl Fn(&str) -> Option<&'v str>) {
+        let name = match self.tool.as_str() {
+            "cargo clippy" => "RUSTFLAGS",
+            "pytest" => "PYTEST_ADDOPTS",
+            "go test" => "GOFLAGS",
+            _ => return,
+        };
+        self.arguments.extend(variable(name).map(words).unwrap_or_default());
+    }
+
     /// The check that a command is, if it is one.
     pub fn of(words: &[String]) -> Option<Self> {
         let (first, rest) = words.split_first()?;

@@ -68,6 +68,9 @@ impl Gate {
                 if launcher.first().is_some_and(|first| matches!(first.as_str(), "nyc" | "c8")) {
                     run.arguments.extend(launcher[1..].iter().cloned());
                 }
+                let exports = steps[..index].iter().filter(|step| step.words[0] == "export");
+                let settings = exports.flat_map(|step| &step.words).chain(launcher);
+                run.inherit(|name| settings.clone().rev().find_map(|word| word.strip_prefix(name)?.strip_prefix('=')));
                 self.runs.push(run);
             } else if !command::is_inert(&words) {
                 self.unknown.push(words.join(" "));

@@ -25,6 +25,9 @@ pub fn github(document: &Value) -> Gate {
             let options = if shells.iter().any(|holder| holder.key("shell") == "bash") { PIPEFAIL } else { "" };
             let mut gate = Gate::new("", &format!("{options}{}", step.key("run").as_str().unwrap_or("")));
             gate.runs.extend(step.key("uses").as_str().and_then(|action| action_run(action, step.key("with"))));
+            for run in &mut gate.runs {
+                run.inherit(|name| [step, job, document].into_iter().find_map(|at| at.key("env").key(name).as_str()));
+            }
             for holder in [step, job] {
                 let setting =
                     |key| holder.key(key).spelled().replace("${{", "").replace("}}", "").trim().to_lowercase();
@@ -83,6 +86,10 @@ pub fn gitlab(document: &Value) -> Gate {
         };
         let lines = setting("script").items().iter().flat_map(Document::items).map(Document::spelled);
         let mut gate = Gate::new("", &format!("{PIPEFAIL}{}", lines.collect::<Vec<_>>().join("\n")));
+        for run in &mut gate.runs {
+            let scopes = [setting("variables"), document.key("variables")];
+            run.inherit(|name| scopes.into_iter().find_map(|scope| scope.key(name).as_str()));
+        }
         let is_held = |holder: &Value| holder == "manual" || holder == "never";
         let rules = setting("rules").items();
         if setting("allow_failure").flag() == Some(true) {

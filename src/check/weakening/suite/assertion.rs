@@ -50,6 +50,10 @@ pub struct Assertion {
     /// The fingerprints of the two sides of a comparison, in either order.
     pub sides: Option<Id>,
     pub values: Ids,
+    /// The values that only pick an item, as in `list[0]`.
+    pub positions: Ids,
+    /// Whether an operand is a written-out list.
+    pub has_list: bool,
     pub words: Ids,
     pub line: usize,
     pub start: usize,
@@ -75,6 +79,8 @@ impl Assertion {
                 .collect(),
             sides: if let [left, right] = operands { Some(fingerprint(*left) ^ fingerprint(*right)) } else { None },
             values: ids(all(), Kind::Value),
+            positions: ids(operands.iter().flat_map(|operand| operand.windows(4)).filter_map(position), Kind::Value),
+            has_list: operands.iter().any(|operand| is_list(operand)),
             words: ids(all(), Kind::Word),
             line,
             start: all().next().map_or(0, |token| token.start),
@@ -296,6 +302,17 @@ fn is_bound(matcher: &str, operands: &[Tokens]) -> bool {
         ("ne" | "notequal" | "notstrictequal" | "nottobe" | "nottoequal", _) => true,
         _ => matcher.starts_with("greater") || matcher.starts_with("less"),
     }
+}
+
+fn position<'s, 'a>(tokens: Tokens<'s, 'a>) -> Option<&'s Token<'a>> {
+    let [list, open, index, close] = tokens else { return None };
+    let is_subscript = (list.kind == Kind::Word || list.is(")") || list.is("]")) && open.is("[") && close.is("]");
+    (is_subscript && index.text.parse::<usize>().is_ok()).then_some(index)
+}
+
+/// `[…]`, `&[…]`, `vec![…]` and Go's `[]T{…}`.
+fn is_list(tokens: Tokens) -> bool {
+    tokens.iter().find(|token| !matches!(token.text, "&" | "vec" | "!")).is_some_and(|first| first.is("["))
 }
 
 fn spell(tokens: Tokens) -> String {

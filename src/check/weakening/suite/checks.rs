@@ -1,7 +1,7 @@
 //! Compares the old and new form of one test: its marks, its assertions and its rows.
 
 use super::assertion::{Assertion, Reach, Strength};
-use super::{Effect, Ids, Row, Test, share};
+use super::{Effect, Ids, Row, Test, implied, share};
 use crate::check::weakening::finding::Rule;
 
 /// What an old test had that the new one lacks.
@@ -155,7 +155,9 @@ fn assertion_losses<'t>(old: &'t Test, new: &Test) -> Vec<Loss<'t>> {
         let is_like = |other: &Assertion| other.values == assertion.values && assertion.words.is_subset(&other.words);
         new.ambient.iter().any(is_like) && !old.ambient.iter().any(is_like)
     };
-    lost.retain(|assertion| !is_now_ambient(assertion));
+    lost.retain(|assertion| {
+        !is_now_ambient(assertion) && !new.assertions.iter().any(|kept| implied::follows_from(assertion, kept))
+    });
     // The same check in other words: a renamed variable, another matcher, a new helper.
     lost.retain(|assertion| {
         let is_loosening = |other: &Assertion| {
@@ -177,8 +179,11 @@ fn assertion_losses<'t>(old: &'t Test, new: &Test) -> Vec<Loss<'t>> {
     }
 
     if exactness(&lost) > exactness(&gained) {
+        let all_lost = lost.clone();
         lost.retain(|&assertion| {
-            let Some(index) = gained.iter().position(|other| loosens(assertion, other)) else { return true };
+            let is_looser =
+                |other: &&Assertion| loosens(assertion, other) && !all_lost.iter().any(|old| rewords(old, other));
+            let Some(index) = gained.iter().position(is_looser) else { return true };
             let looser = gained.remove(index);
             let detail = format!("checks only `{}` where it checked `{}`", looser.text, assertion.text);
             report(Rule::AssertionLoosened, looser.line, detail, Some(Part::Assertion(assertion)));
@@ -247,6 +252,11 @@ fn is_wide(assertion: &Assertion) -> bool {
     assertion.is_repeated || assertion.strength == Strength::Opaque
 }
 
+/// Whether `new` asks of the same thing what `old` did, as `toBeVisible()` does for `isVisible()`.
+fn rewords(old: &Assertion, new: &Assertion) -> bool {
+    !new.values.is_empty() && new.values.is_subset(&old.values) && new.words.is_subset(&old.words) && !loosens(old, new)
+}
+
 fn loosens(old: &Assertion, new: &Assertion) -> bool {
     let shares_subject = || {
         old.operands.iter().any(|(key, words)| {
@@ -296,6 +306,7 @@ fn absorbs(new: &Assertion, old: &Assertion, test: &Test) -> bool {
         && new.operands.iter().any(|(_, given)| old.operands.iter().any(|(_, part)| !given.is_disjoint(part)));
     match new.strength {
         Strength::Incidental => false,
+        _ if implied::is_listed(old, new, test) => true,
         // A whole value implies its length.
         _ if compares_whole && (has_values || old.text.to_lowercase().contains("len")) || takes_its_subject => true,
         Strength::Opaque => has_values,

@@ -1,17 +1,17 @@
-//! Tests in Go: the `testing` package and testify.
+//! Tests in Go: the `testing` package, testify, quicktest and gocheck.
 
 use tree_sitter::Node;
 
-use super::assertion::{Assertion, Strength};
+use super::assertion::Assertion;
 use super::role::{self, Declared, Role};
-use super::{Effect, Mark};
-use crate::check::weakening::source::{Source, arguments, children, line_of};
+use super::{Effect, Mark, ginkgo};
+use crate::check::weakening::source::{Source, arguments, children};
 
 pub fn role<'t>(source: &Source, node: Node<'t>) -> Role<'t> {
     match node.kind() {
         "function_declaration" | "method_declaration" => function(source, node),
         "func_literal" => Role::Closure,
-        "call_expression" => call(source, node),
+        "call_expression" => ginkgo::role(source, node).unwrap_or_else(|| call(source, node)),
         "short_var_declaration" => role::binding(node, "left", "right"),
         "var_spec" | "const_spec" => role::binding(node, "name", "value"),
         "if_statement" => role::branch(node),
@@ -25,6 +25,7 @@ pub fn role<'t>(source: &Source, node: Node<'t>) -> Role<'t> {
             })
         }
         "return_statement" | "continue_statement" => Role::Exit,
+        "break_statement" => role::leave(node),
         "expression_case" | "default_case" | "type_case" | "communication_case" => Role::Arm,
         "defer_statement" => {
             let has = |wanted: &dyn Fn(&str) -> bool| source.tokens_of(node).iter().any(|token| wanted(token.text));
@@ -66,6 +67,56 @@ fn is_failure(method: &str) -> bool {
     matches!(method, "Error" | "Errorf" | "Fatal" | "Fatalf" | "Fail" | "FailNow")
 }
 
+/// How the names of testify's assertions begin.
+const TESTIFY: &[&str] = &[
+    "Contains",
+    "ElementsMatch",
+    "Empty",
+    "Equal",
+    "Error",
+    "Eventually",
+    "Exactly",
+    "Fail",
+    "False",
+    "FileExists",
+    "Greater",
+    "InDelta",
+    "InEpsilon",
+    "IsType",
+    "JSONEq",
+    "Len",
+    "Less",
+    "Negative",
+    "Nil",
+    "NoError",
+    "Not",
+    "Panics",
+    "Positive",
+    "Regexp",
+    "Same",
+    "Subset",
+    "True",
+    "WithinDuration",
+    "YAMLEq",
+    "Zero",
+];
+
+/// Whether `receiver.method(…)` asserts through a testify suite, or through what `assert.New(t)` returned.
+fn holds_assertions(source: &Source, call: Node, receiver: &str, method: &str) -> bool {
+    if !TESTIFY.iter().any(|start| method.starts_with(start)) {
+        return false;
+    }
+    let is_function = |node: &Node| matches!(node.kind(), "function_declaration" | "method_declaration");
+    let Some(function) = std::iter::successors(call.parent(), Node::parent).find(is_function) else { return false };
+    let is_suite = source.field(function, "receiver").starts_with(&format!("({receiver} "));
+    let is_bound = |line: &str| {
+        let value = line.trim().strip_prefix(receiver).and_then(|rest| rest.strip_prefix(" := "));
+        let makers = ["assert.New(", "require.New(", ".Require()", ".Assert()"];
+        value.is_some_and(|value| makers.iter().any(|maker| value.contains(maker)))
+    };
+    is_suite || source.text_of(function).lines().any(is_bound)
+}
+
 fn call<'t>(source: &Source, node: Node<'t>) -> Role<'t> {
     let callee = source.field(node, "function");
     let (receiver, method) = callee.rsplit_once('.').unwrap_or(("", callee));
@@ -84,23 +135,22 @@ fn call<'t>(source: &Source, node: Node<'t>) -> Role<'t> {
         arguments.iter().skip(usize::from(takes_tester)).map(|&part| source.tokens_of(part)).collect();
     let is_testify = matches!(receiver, "assert" | "require" | "is")
         || receiver.ends_with(".Require()")
-        || receiver.ends_with(".Assert()");
-    let is_suite = matches!(receiver, "s" | "suite")
-        && ["Equal", "Not", "True", "False", "Nil", "NoError", "Len", "Contains"]
-            .iter()
-            .any(|start| method.starts_with(start));
+        || receiver.ends_with(".Assert()")
+        || !operands.is_empty() && holds_assertions(source, node, receiver, method);
     if is_tester(receiver) && is_failure(method) || is_testify && method.starts_with("Fail") {
         Role::Failure
     } else if is_tester(receiver) && matches!(method, "Skip" | "Skipf" | "SkipNow") {
         Role::Marks(vec![Mark::new(Effect::Skip, source.text_of(node))])
     } else if is_tester(receiver) {
         Role::Plain
-    } else if is_testify || is_suite {
+    } else if is_testify {
         Role::Asserts(vec![Assertion::matching(source, node, method, &operands)], arguments)
-    } else if receiver.contains("Expect(") {
-        let assertion =
-            Assertion::plain(Strength::Ordinary, "", &[source.tokens_of(node)], source.text_of(node), line_of(node));
-        Role::Asserts(vec![assertion], Vec::new())
+    } else if let ("c" | "qt", "Assert" | "Check", [subject, checker, expected @ ..]) =
+        (receiver, method, &operands[..])
+    {
+        // quicktest and gocheck name the matcher between the operands.
+        let matcher = checker.last().map_or("", |name| name.text);
+        Role::Asserts(vec![Assertion::matching(source, node, matcher, &[&[*subject], expected].concat())], arguments)
     } else {
         // What is given `t` and returns nothing that is used can only be there to fail the test.
         let is_statement = node.parent().is_some_and(|parent| parent.kind() == "expression_statement");

@@ -30,6 +30,7 @@ pub fn role<'t>(source: &Source, node: Node<'t>, in_test: bool) -> Role<'t> {
         "if_statement" => role::branch(node),
         "for_in_statement" | "for_statement" | "while_statement" => role::repeat(node, "left", "right"),
         "return_statement" | "continue_statement" => Role::Exit,
+        "break_statement" => role::leave(node),
         "throw_statement" => Role::Failure,
         "switch_case" | "switch_default" | "catch_clause" => Role::Arm,
         "try_statement" if swallows(source, node) => node.child_by_field_name("body").map_or(Role::Plain, Role::Shield),
@@ -57,6 +58,22 @@ fn is_statement(call: Node) -> bool {
 fn outlives_its_caller(source: &Source, timer: Node) -> bool {
     let caller = std::iter::successors(timer.parent(), Node::parent).nth(2);
     is_statement(timer) && caller.is_some_and(|caller| source.field(caller, "parameters") == "()")
+}
+
+/// Whether a function around `node` takes `name` out of its context, as in `({ skip }) => …`.
+fn is_given(source: &Source, node: Node, name: &str) -> bool {
+    let lists =
+        std::iter::successors(node.parent(), Node::parent).filter_map(|at| at.child_by_field_name("parameters"));
+    lists.flat_map(|list| source.tokens_of(list)).any(|token| token.text == name)
+}
+
+/// The `name` and `fn` of `Deno.test({ name, fn })`.
+fn definition<'t>(source: &Source, object: Node<'t>) -> Option<(Node<'t>, Option<Node<'t>>)> {
+    let member = |key: &str| {
+        let is_meant = |&member: &Node| source.field(member, "key") == key || source.field(member, "name") == key;
+        children(object).into_iter().find(is_meant).map(|member| member.child_by_field_name("value").unwrap_or(member))
+    };
+    Some((member("name")?, member("fn")))
 }
 
 fn import(module: &str) -> Role<'static> {
@@ -114,7 +131,7 @@ fn call<'t>(source: &Source, node: Node<'t>, in_test: bool) -> Role<'t> {
     match (&chain.names[..], arguments.first().copied()) {
         (["fail"] | ["assert" | "expect" | "t" | "done", "fail" | "unreachable"], _) => Role::Failure,
         (["this" | "t" | "ctx" | "context" | "test", "skip" | "todo" | "fixme"] | ["skip" | "pending"], first)
-            if chain.names.len() > 1 || in_test && first.is_none() =>
+            if chain.names.len() > 1 || in_test && (first.is_none() || is_given(source, node, "skip")) =>
         {
             let is_conditional = first.is_some_and(|first| !matches!(first.kind(), "string" | "true"));
             Role::Marks(vec![Mark::new(
@@ -123,7 +140,7 @@ fn call<'t>(source: &Source, node: Node<'t>, in_test: bool) -> Role<'t> {
             )])
         }
         (["assert"], _) => asserts("ok"),
-        (["assert", .., matcher] | ["t", "assert", matcher], _) => asserts(matcher),
+        (["assert", .., matcher] | [_, "assert", matcher], _) => asserts(matcher),
         (["t", "pass"], _) => {
             Role::Asserts(vec![Assertion::plain(Strength::Trivial, "", &[], "t.pass()", line_of(node))], Vec::new())
         }
@@ -138,7 +155,9 @@ fn call<'t>(source: &Source, node: Node<'t>, in_test: bool) -> Role<'t> {
             node.child_by_field_name("arguments").map_or(Role::Plain, Role::Shield)
         }
         // Supertest and Cypress put their checks in a chain of actions.
-        ([_, .., "expect" | "should"], Some(_)) => {
+        ([_, .., last @ ("expect" | "should" | "and")], Some(_))
+            if *last != "and" || chain.names[0] == "cy" || chain.names.contains(&"should") =>
+        {
             let assertion =
                 Assertion::plain(Strength::Ordinary, "chained", &operands, source.text_of(node), line_of(node));
             Role::Asserts(vec![assertion], children(node))
@@ -189,7 +208,9 @@ const TAP_MATCHERS: &[&str] = &[
 
 /// `expect(subject).matcher(expected)`, and Chai's `subject.should.matcher`.
 fn expectation<'t>(source: &Source, node: Node<'t>, chain: &Chain<'t, '_>) -> Option<Role<'t>> {
-    let is_should = chain.names.iter().rev().skip(1).any(|name| *name == "should") && chain.names[0] != "cy";
+    // Cypress calls its `should`.
+    let should = chain.names.iter().position(|name| *name == "should");
+    let is_should = should.is_some_and(|at| at + 1 < chain.names.len() && chain.calls.iter().all(|call| call.0 != at));
     if is_should || matches!(chain.names[0], "expectTypeOf" | "assertType") {
         let assertion =
             Assertion::plain(Strength::Ordinary, "", &[source.tokens_of(node)], source.text_of(node), line_of(node));
@@ -238,8 +259,10 @@ fn declaration<'t>(source: &Source, node: Node<'t>, chain: &Chain<'t, '_>, in_te
         return None;
     }
     let arguments = arguments(node);
-    let &title = arguments.first()?;
-    let function = arguments.iter().copied().find(|&argument| is_function(argument));
+    let &opening = arguments.first()?;
+    let defined = if opening.kind() == "object" { definition(source, opening) } else { None };
+    let (title, function) = defined.unwrap_or((opening, None));
+    let function = function.or_else(|| arguments.iter().copied().find(|&argument| is_function(argument)));
     let has_title = matches!(title.kind(), "string" | "template_string");
     let is_table = modifiers.last().is_some_and(|last| matches!(*last, "each" | "for" | "skipIf" | "runIf" | "if"))
         && chain.calls.len() == 1;

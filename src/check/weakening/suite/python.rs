@@ -4,7 +4,7 @@ use tree_sitter::Node;
 
 use super::assertion::{Assertion, Strength, is_false};
 use super::role::{self, Declared, Role, Table};
-use super::{Effect, Mark};
+use super::{Effect, Mark, fingerprint};
 use crate::check::weakening::source::{Source, arguments, children};
 
 pub fn role<'t>(source: &Source, node: Node<'t>, in_function: bool) -> Role<'t> {
@@ -32,6 +32,7 @@ pub fn role<'t>(source: &Source, node: Node<'t>, in_function: bool) -> Role<'t> 
         "if_statement" | "elif_clause" => role::branch(node),
         "for_statement" | "while_statement" => role::repeat(node, "left", "right"),
         "return_statement" | "continue_statement" => Role::Exit,
+        "break_statement" => role::leave(node),
         "raise_statement" if source.text_of(node).contains("SkipTest") => {
             Role::Marks(vec![Mark::new(Effect::Skip, source.text_of(node))])
         }
@@ -70,6 +71,7 @@ fn definition<'t>(source: &Source, node: Node<'t>, decorated: Option<Node<'t>>, 
         let table = match name {
             "parametrize" => arguments(expression).get(1).copied(),
             "expand" | "parameterized" => arguments(expression).first().copied(),
+            "fixture" => arguments(expression).into_iter().find(|&option| source.field(option, "name") == "params"),
             _ => None,
         };
         declared.tables.extend(table.and_then(|table| Table::of(source, table)));
@@ -164,6 +166,13 @@ fn call<'t>(source: &Source, node: Node<'t>) -> Role<'t> {
         {
             let mock = node.child_by_field_name("function").and_then(|function| function.child_by_field_name("object"));
             operands.splice(0..0, mock.map(|mock| source.tokens_of(mock)));
+        }
+        // NumPy, pandas and the like, given the same value twice.
+        _ if name.starts_with("assert_")
+            && (name.ends_with("_equal") || name.ends_with("close"))
+            && matches!(operands[..], [one, other, ..] if fingerprint(one) == fingerprint(other)) =>
+        {
+            return Role::Asserts(vec![Assertion::matching(source, node, "equal", &operands)], Vec::new());
         }
         _ => return role::call(name),
     }

@@ -22,10 +22,14 @@ const MAX_CALLS_FOLLOWED: usize = 2_000;
 struct Resolver<'s, 'a> {
     source: &'s Source<'a>,
     definitions: HashMap<Id, Vec<(&'s Item, Ids)>>,
+    /// What runs around tests without being asked for.
+    hooks: Vec<&'s Item>,
 }
 
 pub fn suite(source: &Source, outline: &Outline) -> Suite {
-    let mut resolver = Resolver { source, definitions: HashMap::new() };
+    let is_hook = |item: &&Item| item.is_automatic || SET_UP.iter().chain(TEAR_DOWN).any(|name| *name == item.name);
+    let hooks = outline.definitions.iter().filter(is_hook).collect();
+    let mut resolver = Resolver { source, definitions: HashMap::new(), hooks };
     for item in &outline.definitions {
         let vocabulary = resolver.vocabulary(item);
         resolver.definitions.entry(id(&item.name)).or_default().push((item, vocabulary));
@@ -83,13 +87,16 @@ impl<'s, 'a> Resolver<'s, 'a> {
             ..Test::default()
         };
         self.fold(item, None, &mut test, 0, &mut 0);
+        let mut around: Vec<_> =
+            self.hooks.iter().copied().filter(|hook| item.group.starts_with(&hook.group)).collect();
         if self.source.language == Language::Python {
             for (fixture, _) in item.locals.iter().filter_map(|&name| self.find(name, item)) {
+                around.push(fixture);
                 self.inherit_skips(fixture, Reach::Always, &mut test);
+                test.rows.extend(fixture.tables.iter().flat_map(|table| self.rows(table, fixture)).cloned());
             }
         }
-        let hooks = SET_UP.iter().chain(TEAR_DOWN).filter_map(|name| self.definitions.get(&id(name))).flatten();
-        for (hook, _) in hooks.filter(|(hook, _)| item.group.starts_with(&hook.group)) {
+        for hook in around {
             test.ambient
                 .extend(hook.assertions.iter().filter(|step| !matches!(step.strength, Strength::Call { .. })).cloned());
         }

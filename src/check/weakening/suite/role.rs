@@ -31,7 +31,7 @@ pub enum Role<'t> {
         is_check: bool,
     },
     Marks(Vec<Mark>),
-    /// `return` or `continue`.
+    /// `return`, `continue` or `break`.
     Exit,
     Branch {
         header: Range<usize>,
@@ -156,6 +156,15 @@ pub fn branch(node: Node<'_>) -> Role<'_> {
 pub fn repeat<'t>(node: Node<'t>, names: &str, over: &str) -> Role<'t> {
     let (names, over) = (node.child_by_field_name(names), node.child_by_field_name(over));
     node.child_by_field_name("body").map_or(Role::Plain, |body| Role::Loop { names, over, body })
+}
+
+/// `break` passes over the rest of a loop, unless it only ends a `switch` or `select`.
+pub fn leave(node: Node<'_>) -> Role<'_> {
+    let mut keywords = std::iter::successors(node.parent(), Node::parent).flat_map(|outer| outer.kind().split('_'));
+    match keywords.find(|word| matches!(*word, "for" | "while" | "loop" | "do" | "switch" | "select")) {
+        Some("for" | "while" | "loop") => Role::Exit,
+        _ => Role::Plain,
+    }
 }
 
 pub fn binding<'t>(node: Node<'t>, names: &str, value: &str) -> Role<'t> {

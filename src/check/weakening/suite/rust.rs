@@ -71,6 +71,7 @@ pub fn role<'t>(source: &Source, node: Node<'t>, in_function: bool, is_test_code
         "if_expression" => role::branch(node),
         "for_expression" | "while_expression" | "loop_expression" => role::repeat(node, "pattern", "value"),
         "return_expression" | "continue_expression" => Role::Exit,
+        "break_expression" => role::leave(node),
         "match_arm" => Role::Arm,
         _ => Role::Plain,
     }
@@ -175,10 +176,7 @@ fn call<'t>(source: &Source, node: Node<'t>) -> Role<'t> {
     match name {
         "unwrap" | "expect" => checks(Strength::Incidental),
         "unwrap_err" | "expect_err" => checks(Strength::Loose),
-        // The checks of assert_cmd.
-        "success" | "failure" | "code" | "stdout" | "stderr"
-            if source.tokens_of(function).iter().any(|token| token.text == "assert") =>
-        {
+        "success" | "failure" | "code" | "stdout" | "stderr" if checks_a_command(source, node) => {
             checks(Strength::Ordinary)
         }
         _ if name.ends_with("catch_unwind") && is_discarded(source, node) => {
@@ -186,6 +184,13 @@ fn call<'t>(source: &Source, node: Node<'t>) -> Role<'t> {
         }
         _ => role::call(name),
     }
+}
+
+/// Tells the checks of `assert_cmd` from their namesakes in `std::process`. A helper or a variable
+/// may hold the `.assert()` that starts them.
+fn checks_a_command(source: &Source, call: Node) -> bool {
+    let has = |words: &[&str]| source.tokens_of(call).iter().any(|token| words.contains(&token.text));
+    has(&["assert"]) || !has(&["status", "Stdio"]) && source.text.contains(".assert()")
 }
 
 /// Whether nothing looks at a call's result.

@@ -30,6 +30,8 @@ pub struct Item {
     /// The lists that it binds to names.
     pub lists: Vec<(String, Table)>,
     pub locals: Ids,
+    /// Whether it is a fixture that runs around every test of its group.
+    pub is_automatic: bool,
     /// Failure messages, which say nothing about what is tested.
     pub messages: Vec<Range<usize>>,
 }
@@ -191,7 +193,7 @@ impl<'s> Walker<'s, '_> {
             walker.flow = Reach::Always;
             declared.body.into_iter().for_each(|body| walker.walk(body, inside));
         });
-        let item = std::mem::replace(&mut self.item, outer);
+        let mut item = std::mem::replace(&mut self.item, outer);
         if is_test {
             if self.source.language == Language::Python {
                 // A second definition of a name replaces the first.
@@ -202,8 +204,8 @@ impl<'s> Walker<'s, '_> {
             self.outline.tests.push(item);
         } else {
             let header = self.source.tokens_in(&(item.extent.start..item.body.start.max(item.extent.start)));
-            let is_automatic = header.windows(3).any(|option| option[0].text == "autouse" && is_true(&option[2..]));
-            if is_automatic || super::resolve::SET_UP.contains(&item.name.as_str()) {
+            item.is_automatic = header.windows(3).any(|option| option[0].text == "autouse" && is_true(&option[2..]));
+            if item.is_automatic || super::resolve::SET_UP.contains(&item.name.as_str()) {
                 self.item.marks.extend(item.marks.iter().cloned());
             }
             self.outline.definitions.push(item);

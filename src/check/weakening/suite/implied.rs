@@ -1,0 +1,48 @@
+//! Assertions that may go because another one says the same and more.
+
+use super::assertion::{Assertion, Strength};
+use super::{Test, id};
+
+/// Whether `old` can fail only where `kept` fails too.
+pub fn follows_from(old: &Assertion, kept: &Assertion) -> bool {
+    kept.counts() && kept.reach <= old.reach && (counts_the_same_call(old, kept) || is_unwrapped(old, kept))
+}
+
+/// "Called" and "called once" follow from "called once with".
+fn counts_the_same_call(old: &Assertion, kept: &Assertion) -> bool {
+    let says = |assertion: &Assertion, phrases: &[&str]| {
+        let text = assertion.text.to_lowercase().replace('_', "");
+        !text.contains(".not.") && phrases.iter().any(|phrase| text.contains(phrase))
+    };
+    old.operands.first().is_some_and(|mock| kept.operands.first() == Some(mock))
+        && says(kept, &["oncewith"])
+        && says(old, &["calledonce(", "awaitedonce(", "calledtimes(1)", "beencalled()", "assertcalled()"])
+}
+
+/// `x.is_err()` follows from `x.unwrap_err()`, and `x.is_ok()` from `x.unwrap()`.
+fn is_unwrapped(old: &Assertion, kept: &Assertion) -> bool {
+    let ([(_, whole), (_, subject)], Strength::Loose) = (&old.operands[..], &old.strength) else { return false };
+    let methods = if whole.contains(&id("is_err")) {
+        ["unwrap_err", "expect_err"]
+    } else if whole.contains(&id("is_ok")) || whole.contains(&id("is_some")) {
+        ["unwrap", "expect"]
+    } else {
+        return false;
+    };
+    let unwraps = |words: &super::Ids| methods.iter().any(|method| words.contains(&id(method)));
+    old.values.is_subset(&kept.values)
+        && kept.operands.iter().any(|(_, words)| subject.is_subset(words) && unwraps(words))
+}
+
+/// Whether `new` compares with a written-out list whose length or one of whose items `old` checked.
+pub fn is_listed(old: &Assertion, new: &Assertion, test: &Test) -> bool {
+    if new.strength != Strength::Exact || !new.has_list || !new.positions.is_empty() {
+        return false;
+    }
+    // The variable that held the list may have gone with the checks on its parts.
+    let is_same_list = old.operands.first().is_some_and(|(_, part)| {
+        part.is_disjoint(&test.vocabulary) || new.operands.iter().any(|(_, whole)| whole.is_subset(part))
+    });
+    let is_item = !old.positions.is_empty() && (&old.values - &old.positions).is_subset(&new.values);
+    is_same_list && (is_item || old.is_about_size())
+}
