@@ -1,7 +1,8 @@
 //! A type-aware ESLint check of one edited file: through hookd, through `npx eslint`, and through eslint_d.
 //!
-//! The project has 200 modules that import one another, and the edits go round five of them. hookd's time is that of
-//! both its events, before and after the edit. Every answer is checked, so a linter that did nothing cannot win.
+//! Each side has its own copy of a project of 200 modules that import one another, and the edits go round five of them.
+//! hookd's time is that of both its events, before and after the edit. Every answer is checked, so a linter that did
+//! nothing cannot win.
 
 use std::fmt::Write;
 use std::os::unix::fs::symlink;
@@ -24,12 +25,11 @@ export default ts.config({
 "#;
 
 fn beside_npx() -> Vec<Figure> {
-    let sandbox = project();
-    sandbox.link("npx", &tools::system("npx"));
-    sandbox.file("node_modules/.bin/.keep", "");
-    symlink("../eslint/bin/eslint.js", sandbox.root.join("node_modules/.bin/eslint")).unwrap();
-    let npx = |name: &str| sandbox.run("npx", &["--offline", "--no-install", "eslint", name], "");
-    let speed = compare(&sandbox, "npx eslint", 12, false, 15.0, npx);
+    let (sandbox, copy) = (project(), project());
+    copy.link("npx", &tools::system("npx")).file("node_modules/.bin/.keep", "");
+    symlink("../eslint/bin/eslint.js", copy.root.join("node_modules/.bin/eslint")).unwrap();
+    let npx = |name: &str| copy.run("npx", &["--offline", "--no-install", "eslint", name], "");
+    let speed = compare([&sandbox, &copy], "npx eslint", 12, false, 15.0, npx);
     let call =
         json!({"tool_name": "Write", "tool_input": {"file_path": sandbox.root.join("src/m3.ts"), "content": ""}});
     let peak = peak_megabytes(sandbox.command(hookd()).arg("run"), sandbox.payload("PostToolUse", &call).as_bytes());
@@ -37,16 +37,16 @@ fn beside_npx() -> Vec<Figure> {
 }
 
 fn beside_eslint_d() -> Vec<Figure> {
-    let sandbox = project();
+    let (sandbox, copy) = (project(), project());
     let client = tools::package("node", "eslint_d").join("bin/eslint_d.js");
-    let eslint_d = |argument: &str| sandbox.run("node", &[text(&client), argument], "");
-    let figures = [false, true].map(|faulty| compare(&sandbox, "eslint_d", 40, faulty, 1.0, eslint_d));
+    let eslint_d = |argument: &str| copy.run("node", &[text(&client), argument], "");
+    let figures = [false, true].map(|faulty| compare([&sandbox, &copy], "eslint_d", 40, faulty, 1.0, eslint_d));
     eslint_d("stop").exits(0);
     figures.into()
 }
 
 fn compare(
-    sandbox: &Sandbox,
+    [sandbox, copy]: [&Sandbox; 2],
     rival: &str,
     rounds: usize,
     faulty: bool,
@@ -71,7 +71,7 @@ fn compare(
     };
     let theirs = |round| {
         let (name, content) = edit(round, "theirs");
-        sandbox.file(&name, content);
+        copy.file(&name, content);
         assert_eq!(run(&name).exits(faulty.into()).stdout.contains(RULE), faulty);
     };
     let (ours, theirs) = medians(rounds, ours, theirs);

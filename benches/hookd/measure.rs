@@ -71,22 +71,28 @@ pub fn peak_megabytes(command: &mut Command, stdin: &[u8]) -> f64 {
     usage.ru_maxrss as f64 * if cfg!(target_os = "macos") { 1e-6 } else { 1024e-6 }
 }
 
-/// Runs the chosen cases, and fails if a figure misses its bar.
+/// Runs the chosen cases, and fails if a figure misses its bar. Each has a process to itself, or what one left on the
+/// heap would count as the next one's memory.
 pub fn run(cases: &[Case]) -> ExitCode {
     let words: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
-    let mut all_held = true;
-    for (name, case) in
-        cases.iter().filter(|(name, _)| words.is_empty() || words.iter().any(|word| name.contains(word)))
-    {
+    let all_held = if let Some((name, case)) = cases.iter().find(|(name, _)| words == [*name]) {
         println!("{name}");
-        for Figure { what, value, unit, bar } in case() {
-            let (held, bar) = match bar {
-                Bar::AtMost(most) => (value <= most, format!("at most {most}")),
-                Bar::AtLeast(least) => (value >= least, format!("at least {least}")),
-            };
-            println!("  {}  {what}: {value:.2}{unit} ({bar})", if held { "ok  " } else { "MISS" });
-            all_held &= held;
-        }
-    }
+        case().into_iter().filter(|figure| !report(figure)).count() == 0
+    } else {
+        let names = cases.iter().map(|(name, _)| name);
+        let chosen = names.filter(|name| words.is_empty() || words.iter().any(|word| name.contains(word)));
+        let holds = |name| Command::new(std::env::current_exe().unwrap()).arg(name).status().unwrap().success();
+        chosen.filter(|name| !holds(**name)).count() == 0
+    };
     if all_held { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
+
+/// Prints a figure, and gives whether it meets its bar.
+fn report(Figure { what, value, unit, bar }: &Figure) -> bool {
+    let (held, bar) = match bar {
+        Bar::AtMost(most) => (value <= most, format!("at most {most}")),
+        Bar::AtLeast(least) => (value >= least, format!("at least {least}")),
+    };
+    println!("  {}  {what}: {value:.2}{unit} ({bar})", if held { "ok  " } else { "MISS" });
+    held
 }

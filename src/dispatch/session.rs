@@ -32,12 +32,17 @@ impl Dispatch<'_> {
 
     pub(super) fn prompt(&mut self, text: &str) {
         // Some hosts hand a refusal back as if the person had typed it.
-        if !(self.session.state.refused && text.contains(wording::REFUSAL)) {
-            let id = new_turn_id();
-            let stored = self.session.update(|state| state.begin_turn(id.clone()));
-            self.keep(stored);
+        if self.session.state.refused && text.contains(wording::REFUSAL) {
+            self.enter(self.home());
+        } else {
+            let (id, home) = (new_turn_id(), self.home());
+            let stored = self.session.update(|state| {
+                state.begin_turn(id.clone());
+                state.roots = vec![home.root.clone()];
+            });
+            let (can_store, site) = (self.keep(stored).is_some(), self.visit(home));
+            self.take_baseline(&site, can_store);
         }
-        self.enter(self.home());
         if let Some(code) = consent::code_in_prompt(text) {
             match consent::grant(code) {
                 Ok(what) => {

@@ -56,12 +56,17 @@ impl Dispatch<'_> {
             state.roots.push(root.clone());
         });
         let can_store = self.keep(stored).is_some();
+        self.take_baseline(&site, can_store);
+        (site, true)
+    }
+
+    /// Without `can_store`, the trouble with state has been told already.
+    pub(super) fn take_baseline(&mut self, site: &Site, can_store: bool) {
         match site.turn.begin(&site.policy.sources, self.session.state.unfinished.as_deref()) {
             Ok(cap) => self.report.notes.to_user.extend(cap),
             Err(broken) if can_store => self.report.broken("baseline", broken),
             Err(_) => {}
         }
-        (site, true)
     }
 
     /// Runs each hook that is due, and reports it.
