@@ -45,7 +45,7 @@ impl Args {
         let mut proofs = Vec::new();
         if !selftest.surveys.is_empty() {
             let hosts: Vec<_> = selftest.surveys.iter().map(|survey| survey.host.title()).collect();
-            heading(&format!("Sending each hook something broken, as {} would", hosts.join(" and ")));
+            heading(&format!("Sending each hook something broken, as {} would", hosts.join(", ")));
             let width =
                 selftest.policy.hooks.iter().filter(|hook| hook.active).map(|hook| hook.id.len()).max().unwrap_or(0);
             let show = |proof: &Proof| show(proof, width);
@@ -57,13 +57,17 @@ impl Args {
             show_the_rest(&proofs, show);
             print_languages(selftest.languages());
         }
-        let faults = selftest.faults();
-        print_troubles(&faults, &selftest.warnings());
+        let (faults, warnings) = (selftest.faults(), selftest.warnings());
+        print_troubles(&faults, &warnings);
 
         let ok = selftest.passes(&proofs);
         let count = |standing| proofs.iter().filter(|proof| proof.result == standing).count();
         let (proven, failed) = (text::count(count(Standing::Proven), "hook"), count(Standing::Failed));
         let summary = match failed + faults.len() {
+            _ if ok && !warnings.is_empty() => output::paint(
+                WARN,
+                format_args!("{proven} proven, but an agent may skip them: see the warnings above."),
+            ),
             _ if ok => output::paint(GOOD, format_args!("{proven} proven. A new agent session here will use them.")),
             0 => output::paint(BAD, "Not proven: no active hook has anything to check here. See `hookd status`."),
             _ => output::paint(BAD, "Not proven. Put the above right, then run `hookd selftest` again."),

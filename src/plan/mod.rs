@@ -54,7 +54,12 @@ impl Plan {
                 plan.unreadable.push(Finding::new("task", "is a link to nothing").in_file(file));
                 continue;
             };
-            plan.add(&file, &text);
+            if paths::extension(&file) == "md" {
+                plan.add(&file, &text);
+            } else if text.lines().any(|line| line.starts_with("verify:")) {
+                plan.unreadable
+                    .push(Finding::new("task", "is not read as a task: end its name in `.md`").in_file(file));
+            }
         }
         if plan.tasks.is_empty() && plan.unreadable.is_empty() {
             let remedy = "Start with `hookd plan new \"your idea\"`, or write a task file there.";
@@ -86,7 +91,7 @@ impl Plan {
     }
 }
 
-/// The Markdown files in a folder and below it, less editors' hidden files and a README.
+/// The files in a folder and below it that may be meant as tasks, less editors' hidden files and a README.
 fn task_files(root: &Path, folder: &str) -> std::io::Result<Vec<String>> {
     let entries = match fs_err::read_dir(root.join(folder)) {
         Err(error) if files::is_absent(&error) => return Ok(Vec::new()),
@@ -101,7 +106,7 @@ fn task_files(root: &Path, folder: &str) -> std::io::Result<Vec<String>> {
         }
         if entry.file_type()?.is_dir() {
             found.extend(task_files(root, &format!("{folder}/{name}"))?);
-        } else if paths::extension(&name) == "md" {
+        } else if ["md", "markdown", "mdx", "txt", "yaml", "yml", ""].contains(&paths::extension(&name).as_str()) {
             found.push(format!("{folder}/{name}"));
         }
     }

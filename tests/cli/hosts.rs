@@ -96,7 +96,7 @@ fn a_committed_registration_needs_hookd_on_path() {
 #[test]
 fn codex_is_reported_until_the_project_and_each_hook_are_approved() {
     let sandbox = registered(&["--host", "codex"]);
-    sandbox.hookd(&["selftest"]).says(&["trust this project", "`/hooks`", "PreToolUse"]);
+    sandbox.hookd(&["selftest"]).says(&["trust this project", "`/hooks`", "PreToolUse", "may skip them"]);
     let file = sandbox.root.join(".codex/hooks.json");
     let events = ["session_start", "user_prompt_submit", "pre_tool_use", "post_tool_use", "subagent_stop", "stop"];
     let approvals = events.map(|event| format!("[hooks.state.'{}:{event}:0:0']\ntrusted_hash = 'x'\n", file.display()));

@@ -123,6 +123,14 @@ fn each_flaw_is_named_and_keeps_a_loop_from_starting() {
 }
 
 #[test]
+fn a_task_under_another_ending_is_never_left_out_in_silence() {
+    let sandbox = Sandbox::planned(&[("a", "")], "");
+    sandbox.file("plan/tasks/notes.txt", "Ask about taxes.\n").hookd(&["plan", "check"]).exits(0);
+    sandbox.file("plan/tasks/b.md.txt", sandbox.read("plan/tasks/a.md"));
+    sandbox.hookd(&["plan", "check"]).exits(1).says(&["b.md.txt", "end its name in `.md`"]);
+}
+
+#[test]
 fn a_command_that_did_not_run_was_not_seen_to_fail() {
     let sandbox = Sandbox::planned(&[("a", "verify: [no-such-runner]")], "");
     sandbox.hookd(&["plan", "check"]).exits(3).says(&["no-such-runner", "Not fully checked"]);

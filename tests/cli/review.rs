@@ -42,6 +42,13 @@ fn a_reviewer_with_no_sound_verdict_is_never_a_pass() {
 }
 
 #[test]
+fn a_repository_inside_the_project_is_named_as_left_out() {
+    let sandbox = changed("reviewers = 1");
+    sandbox.file("내 app/a.js", "1;\n").git(&["init", "-q", "내 app"]);
+    sandbox.hookd(&["review"]).exits(0).says(&["(1 file)", "`내 app` is a repository of its own"]);
+}
+
+#[test]
 fn commits_are_reviewed_without_their_messages() {
     let sandbox = changed("reviewers = 1");
     sandbox.commit().file("tax.js", "const TAX = 2;\n").git(&["add", "-A"]);

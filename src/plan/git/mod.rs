@@ -102,9 +102,18 @@ impl Repository {
         let index = folder.path().join("index");
         let with_index = |args: &[&str]| self.calls.finish(self.calls.command(args).env("GIT_INDEX_FILE", &index));
         with_index(&["read-tree", &head])?;
-        with_index(&["add", "--all"])?;
+        let left_out: Vec<_> = self.nested()?.iter().map(|folder| format!(":(exclude,literal){folder}")).collect();
+        with_index(
+            &["add", "--all", "--", "."].into_iter().chain(left_out.iter().map(String::as_str)).collect::<Vec<_>>(),
+        )?;
         with_index(&[&["reset", "--quiet", &head, "--"][..], &super::VIEWS].concat())?;
         self.scratch_commit(&with_index(&["write-tree"])?, Some(&head))
+    }
+
+    /// Untracked folders that are repositories of their own, whose files git will not take.
+    pub fn nested(&self) -> Result<Vec<String>, Broken> {
+        let untracked = self.calls.names(&["ls-files", "-z", "--others", "--exclude-standard"])?;
+        Ok(untracked.iter().filter_map(|name| name.strip_suffix('/')).map(str::to_owned).collect())
     }
 
     fn scratch_commit(&self, tree: &str, parent: Option<&str>) -> Result<String, Broken> {

@@ -47,6 +47,9 @@ pub fn run(project: &Project, request: &Request, tell: Tell) -> Result<Round, Br
     };
     let prompt = prompt.section("Also look through this lens", lenses).0;
     tell(&format!("Reviewing {subject}, with {}", text::count(reviewers.len(), "reviewer")));
+    for folder in repository.nested()? {
+        tell(&format!("`{folder}` is a repository of its own, and is left out. Run `hookd review` there too."));
+    }
     let tree = repository.scratch(&snapshot)?;
     let job = |agent| crew::job(&settings, agent, super::ROLE, Access::Read, &tree.root, prompt.clone());
     Round::hold(&tree, &snapshot, reviewers.into_iter().map(job).collect(), &|job| agent::run(&job, |_| {}).answer)
