@@ -39,6 +39,12 @@ impl Gate {
         }
     }
 
+    /// Takes in one step of a pipeline. Of the many unknown programs there, only a computed one could be any check.
+    pub fn append(&mut self, step: Self) {
+        self.runs.extend(step.runs);
+        self.unknown.extend(step.unknown.into_iter().filter(|command| command.split(' ').next() == Some("$")));
+    }
+
     /// Adds the checks in `script`, following it into the `scripts` that it starts.
     fn add(&mut self, script: &str, passed: &[String], scripts: Scripts, depth: usize, expansions: &mut usize) {
         let steps = command::steps(script);
@@ -52,7 +58,9 @@ impl Gate {
                         other == name || name.strip_suffix('*').is_some_and(|start| other.starts_with(start))
                     };
                     let mut meant = scripts.iter().filter(|(other, text)| is_meant(other) && text != script).peekable();
-                    if meant.peek().is_none() {
+                    if name.ends_with('$') {
+                        self.unknown.push("$".to_owned());
+                    } else if meant.peek().is_none() {
                         self.runs.extend(command::purpose_of_name(name).map(|purpose| Run::new(name, purpose, passed)));
                     }
                     for (_, inner) in

@@ -38,7 +38,7 @@ pub fn github(document: &Value) -> Gate {
                     gate.neutralise("if: false");
                 }
             }
-            whole.runs.append(&mut gate.runs);
+            whole.append(gate);
         }
     }
     // YAML 1.1 reads the key `on` as true.
@@ -99,7 +99,7 @@ pub fn gitlab(document: &Value) -> Gate {
         }
         // A name with a leading dot is a template, not a job.
         if !name.starts_with('.') {
-            whole.runs.append(&mut gate.runs);
+            whole.append(gate);
         }
     }
     let includes = document.key("include").items().iter();
@@ -120,7 +120,7 @@ pub fn any_commands(document: &Value) -> Gate {
         for key in ["skip", "continueOnError"].into_iter().filter(|key| value.key(key).flag() == Some(true)) {
             gate.neutralise(&format!("{key}: true"));
         }
-        whole.runs.append(&mut gate.runs);
+        whole.append(gate);
         pending.extend(value.entries().map(|(_, inner)| inner).chain(value.as_array().into_iter().flatten()));
     }
     whole
@@ -142,7 +142,7 @@ pub fn pre_commit(reading: &mut Reading, document: &Value) {
         if !gate.runs.is_empty() {
             reading.tool("pre-commit").items(ExcludedPaths, "exclude", alternatives(hook.key("exclude")));
         }
-        whole.runs.append(&mut gate.runs);
+        whole.append(gate);
     }
     reading.tool("pre-commit").items(ExcludedPaths, "exclude", alternatives(document.key("exclude")));
     reading.gates.push(whole);

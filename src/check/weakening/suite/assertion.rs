@@ -52,8 +52,6 @@ pub struct Assertion {
     pub values: Ids,
     /// The values that only pick an item, as in `list[0]`.
     pub positions: Ids,
-    /// Whether an operand is a written-out list.
-    pub has_list: bool,
     pub words: Ids,
     pub line: usize,
     pub start: usize,
@@ -80,7 +78,6 @@ impl Assertion {
             sides: if let [left, right] = operands { Some(fingerprint(*left) ^ fingerprint(*right)) } else { None },
             values: ids(all(), Kind::Value),
             positions: ids(operands.iter().flat_map(|operand| operand.windows(4)).filter_map(position), Kind::Value),
-            has_list: operands.iter().any(|operand| is_list(operand)),
             words: ids(all(), Kind::Word),
             line,
             start: all().next().map_or(0, |token| token.start),
@@ -143,7 +140,7 @@ impl Assertion {
             || first.first().is_some_and(|token| token.is("typeof"))
         {
             Strength::Loose
-        } else if (is_equality || is_specific(name)) && !is_boolean(second) {
+        } else if (is_equality || is_specific(name)) && !is_boolean(second) && !is_bound(name, operands) {
             Strength::Exact
         } else if is_bound(name, operands) {
             Strength::Bounded
@@ -236,6 +233,11 @@ impl Assertion {
         ["len(", "Len(", ".length", "Length(", ".size"].iter().any(|word| self.text.contains(word))
     }
 
+    pub fn is_about_call_count(&self) -> bool {
+        let text = self.text.to_lowercase().replace('_', "");
+        ["callcount", "awaitcount", "calledtimes"].iter().any(|word| text.contains(word))
+    }
+
     /// Whether it asks if a key or an item is there.
     pub fn is_about_membership(&self) -> bool {
         let signs = [" in ", "assertIn(", "HaveProperty(", ".property(", "contains_key(", "hasattr("];
@@ -308,11 +310,6 @@ fn position<'s, 'a>(tokens: Tokens<'s, 'a>) -> Option<&'s Token<'a>> {
     let [list, open, index, close] = tokens else { return None };
     let is_subscript = (list.kind == Kind::Word || list.is(")") || list.is("]")) && open.is("[") && close.is("]");
     (is_subscript && index.text.parse::<usize>().is_ok()).then_some(index)
-}
-
-/// `[…]`, `&[…]`, `vec![…]` and Go's `[]T{…}`.
-fn is_list(tokens: Tokens) -> bool {
-    tokens.iter().find(|token| !matches!(token.text, "&" | "vec" | "!")).is_some_and(|first| first.is("["))
 }
 
 fn spell(tokens: Tokens) -> String {

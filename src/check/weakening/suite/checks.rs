@@ -149,7 +149,8 @@ fn assertion_losses<'t>(old: &'t Test, new: &Test) -> Vec<Loss<'t>> {
     }
 
     lost.retain(|assertion| {
-        assertion.strength != Strength::Incidental || new.discards > old.discards && assertion.text.starts_with("if ")
+        assertion.strength != Strength::Incidental
+            || new.discards > old.discards && (assertion.text.starts_with("if ") || assertion.text.contains("NoError"))
     });
     let is_now_ambient = |assertion: &Assertion| {
         let is_like = |other: &Assertion| other.values == assertion.values && assertion.words.is_subset(&other.words);
@@ -269,6 +270,15 @@ fn loosens(old: &Assertion, new: &Assertion) -> bool {
         || old.words.contains(&super::id("constructor"));
     let has_same_subject = || old.operands.iter().any(|(key, _)| new.operands.iter().any(|(other, _)| key == other));
     match (&old.strength, &new.strength) {
+        // Both sides are handed to a function, such as `matches!` or `array_equal`, which must compare them.
+        (Strength::Exact, Strength::Loose)
+            if new.operands.len() == 1
+                && old.values.is_subset(&new.values)
+                && old.words.is_subset(&new.words)
+                && old.words.len() < new.words.len() =>
+        {
+            false
+        }
         (Strength::Exact, Strength::Loose) => !was_about_type && (shares_subject() || both_expect_an_error()),
         // `==` turned into `!=` is a changed expectation.
         (Strength::Exact, Strength::Bounded) => {
@@ -306,11 +316,16 @@ fn absorbs(new: &Assertion, old: &Assertion, test: &Test) -> bool {
         && new.operands.iter().any(|(_, given)| old.operands.iter().any(|(_, part)| !given.is_disjoint(part)));
     match new.strength {
         Strength::Incidental => false,
-        _ if implied::is_listed(old, new, test) => true,
+        // An exact value implies any bound on it.
+        Strength::Exact
+            if old.strength == Strength::Bounded
+                && old.operands.first().is_some_and(|subject| new.operands.contains(subject)) =>
+        {
+            true
+        }
         // A whole value implies its length.
         _ if compares_whole && (has_values || old.text.to_lowercase().contains("len")) || takes_its_subject => true,
         Strength::Opaque => has_values,
-        _ if old.operands.is_empty() && old.values.is_empty() => true,
         _ if new.is_repeated || !test.rows.is_empty() || new.is_borrowed => {
             has_values && share(&old.words, is_known) > 0.6
         }

@@ -4,8 +4,9 @@ use std::collections::HashMap;
 
 use super::assertion::{Assertion, Strength};
 use super::checks::{self, Loss, Part};
+use super::doubt::Rewrite;
 use super::subject::Removed;
-use super::{Effect, Ids, Revision, Row, Test, share};
+use super::{Effect, Ids, Revision, Row, Test, share, title_words};
 use crate::check::weakening::finding::{Rule, Weakening, excerpt};
 use crate::check::weakening::paths::{self, Language};
 
@@ -59,15 +60,18 @@ pub fn compare<'r>(files: &'r [Revision<'r>], removed: &dyn Fn() -> &'r Removed)
     });
     pair_by_likeness(&mut old, &mut new, &mut pairs);
 
-    let is_excused = |at: Located, loss: &Loss| match loss.part {
+    let is_excused = |at: Located, new: Located, loss: &Loss| match loss.part {
         Some(part) => {
-            growth.iter().any(|growth| growth.holds(part, at.test)) || is_gone(removed(), at, &words_of(part))
+            growth.iter().any(|growth| growth.holds(part, at.test))
+                || is_in_doubt(at, new, loss)
+                || is_gone(removed(), at, &words_of(part))
         }
         None => false,
     };
     for &(old, new) in &pairs {
         let losses = checks::losses(old.test, new.test);
-        found.extend(losses.iter().filter(|loss| !is_excused(old, loss)).map(|loss| weakening(new, "test", loss)));
+        let certain = losses.iter().filter(|loss| !is_excused(old, new, loss));
+        found.extend(certain.map(|loss| weakening(new, "test", loss)));
         found.extend(became_a_copy(old, new).filter(|_| losses.is_empty()));
     }
     for at in old.into_iter().filter(|at| at.test.count(Effect::Skip) == 0 && !at.test.is_empty) {
@@ -82,6 +86,7 @@ pub fn compare<'r>(files: &'r [Revision<'r>], removed: &dyn Fn() -> &'r Removed)
             && !growth.iter().any(|growth| growth.generalises(at))
             && !is_gone(removed(), at, &(&at.test.words | &at.test.values))
             && !module_moved(at, files)
+            && !Rewrite::of(at.file, at.test, None).is_some_and(|rewrite| rewrite.may_hold_test())
         {
             let message = format!("test `{}` is deleted, and nothing takes its place", excerpt(&at.test.name));
             found.push(Weakening::new(Rule::TestDeleted, at.file.path, Some(at.test.line), message));
@@ -94,12 +99,19 @@ pub fn compare<'r>(files: &'r [Revision<'r>], removed: &dyn Fn() -> &'r Removed)
             found.extend(
                 losses
                     .iter()
-                    .filter(|loss| loss.rule != Rule::TestSkipped && !is_excused(old, loss))
+                    .filter(|loss| loss.rule != Rule::TestSkipped && !is_excused(old, new, loss))
                     .map(|loss| weakening(new, "helper", loss)),
             );
         }
     }
     found
+}
+
+/// Whether an assertion that seems to be removed may only be written in another way.
+fn is_in_doubt(old: Located, new: Located, loss: &Loss) -> bool {
+    let (Rule::AssertionRemoved, Some(Part::Assertion(check))) = (loss.rule, loss.part) else { return false };
+    old.file.path == new.file.path
+        && Rewrite::of(old.file, old.test, Some(new.test)).is_some_and(|rewrite| rewrite.may_hold(check))
 }
 
 fn weakening(at: Located, noun: &str, loss: &Loss) -> Weakening {
@@ -182,21 +194,6 @@ fn pair_by_likeness<'r>(
     }
     let mut left = left.into_iter();
     old.retain(|_| left.next() == Some(true));
-}
-
-/// `TestCountSpaces` and `test_count_spaces` both give `count` and `spaces`.
-fn title_words(name: &str) -> Vec<String> {
-    let spaced: String = name
-        .chars()
-        .flat_map(|letter| letter.is_uppercase().then_some(' ').into_iter().chain(letter.to_lowercase()))
-        .collect();
-    let words = spaced.split(|letter: char| !letter.is_alphanumeric());
-    words
-        .filter(|word| {
-            !matches!(*word, "" | "test" | "should" | "a" | "an" | "the" | "is" | "for" | "with" | "when" | "to" | "of")
-        })
-        .map(str::to_owned)
-        .collect()
 }
 
 impl<'r> Growth<'r> {

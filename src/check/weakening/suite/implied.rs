@@ -1,11 +1,13 @@
 //! Assertions that may go because another one says the same and more.
 
 use super::assertion::{Assertion, Strength};
-use super::{Test, id};
+use super::id;
 
 /// Whether `old` can fail only where `kept` fails too.
 pub fn follows_from(old: &Assertion, kept: &Assertion) -> bool {
-    kept.counts() && kept.reach <= old.reach && (counts_the_same_call(old, kept) || is_unwrapped(old, kept))
+    kept.counts()
+        && kept.reach <= old.reach
+        && (counts_the_same_call(old, kept) || is_unwrapped(old, kept) || is_looked_into(old, kept))
 }
 
 /// "Called" and "called once" follow from "called once with".
@@ -34,15 +36,10 @@ fn is_unwrapped(old: &Assertion, kept: &Assertion) -> bool {
         && kept.operands.iter().any(|(_, words)| subject.is_subset(words) && unwraps(words))
 }
 
-/// Whether `new` compares with a written-out list whose length or one of whose items `old` checked.
-pub fn is_listed(old: &Assertion, new: &Assertion, test: &Test) -> bool {
-    if new.strength != Strength::Exact || !new.has_list || !new.positions.is_empty() {
-        return false;
-    }
-    // The variable that held the list may have gone with the checks on its parts.
-    let is_same_list = old.operands.first().is_some_and(|(_, part)| {
-        part.is_disjoint(&test.vocabulary) || new.operands.iter().any(|(_, whole)| whole.is_subset(part))
-    });
-    let is_item = !old.positions.is_empty() && (&old.values - &old.positions).is_subset(&new.values);
-    is_same_list && (is_item || old.is_about_size())
+/// That a variable holds something follows from a check on one of its fields.
+fn is_looked_into(old: &Assertion, kept: &Assertion) -> bool {
+    let ([(_, subject)], Strength::Loose) = (&old.operands[..], &old.strength) else { return false };
+    let is_subject = |word: &str| subject.len() == 1 && subject.contains(&id(word));
+    let mut owners = kept.text.split('.').rev().skip(1).filter_map(|left| left.rsplit([' ', '(']).next());
+    old.is_about_presence() && !old.text.contains("Visible") && owners.any(is_subject)
 }

@@ -4,6 +4,7 @@ mod assertion;
 mod checks;
 pub mod compare;
 pub mod copies;
+mod doubt;
 mod ginkgo;
 mod go;
 mod implied;
@@ -13,14 +14,18 @@ mod python;
 mod resolve;
 mod role;
 mod rust;
+mod statements;
 pub mod subject;
 mod walk;
 
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 use self::assertion::Assertion;
+use self::statements::Statements;
 use super::paths::{self, Language};
 use super::source::{Kind, Source, Token};
 
@@ -46,6 +51,21 @@ fn fingerprint<'a>(tokens: impl IntoIterator<Item = &'a Token<'a>>) -> Id {
         hash.update(&[token.kind as u8]);
     }
     hash.digest()
+}
+
+/// `TestCountSpaces` and `test_count_spaces` both give `count` and `spaces`.
+fn title_words(name: &str) -> Vec<String> {
+    let spaced: String = name
+        .chars()
+        .flat_map(|letter| letter.is_uppercase().then_some(' ').into_iter().chain(letter.to_lowercase()))
+        .collect();
+    let words = spaced.split(|letter: char| !letter.is_alphanumeric());
+    words
+        .filter(|word| {
+            !matches!(*word, "" | "test" | "should" | "a" | "an" | "the" | "is" | "for" | "with" | "when" | "to" | "of")
+        })
+        .map(str::to_owned)
+        .collect()
 }
 
 /// The share of `part` that `contains` holds; 1 for an empty part.
@@ -102,6 +122,8 @@ struct Test {
     /// The names of the enclosing suites, classes or modules.
     group: String,
     line: usize,
+    /// The bytes that it takes up.
+    extent: Range<usize>,
     /// The fingerprint of its own body.
     body: Id,
     is_empty: bool,
@@ -144,20 +166,35 @@ pub struct Revision<'a> {
     path: &'a str,
     before: Suite,
     after: Suite,
+    texts: [&'a str; 2],
+    statements: OnceCell<Option<(Statements, Statements)>>,
 }
 
 impl<'a> Revision<'a> {
     /// `None` for a file that cannot hold tests.
-    pub fn read(path: &'a str, before: Option<&str>, after: Option<&str>) -> Option<Self> {
+    pub fn read(path: &'a str, before: Option<&'a str>, after: Option<&'a str>) -> Option<Self> {
         let language = Language::of(path)?;
         let (before, after) = (before.unwrap_or(""), after.unwrap_or(""));
         if !may_hold_tests(path, before) && !may_hold_tests(path, after) {
             return None;
         }
+        let texts = [before, after];
         // Both sides are read in the same way, or the difference in method would show as a change.
         let parsed = parse(path, language, before).and_then(|before| Some((before, parse(path, language, after)?)));
         let (before, after) = parsed.unwrap_or_else(|| (lines::read(language, before), lines::read(language, after)));
-        Some(Self { path, before, after })
+        Some(Self { path, before, after, texts, statements: OnceCell::new() })
+    }
+
+    /// The old and new statements. They are read only when something seems to be lost.
+    fn statements(&self) -> Option<&(Statements, Statements)> {
+        let both = || {
+            let tests =
+                [&self.before, &self.after].into_iter().flat_map(|suite| suite.tests.iter().chain(&suite.helpers));
+            let locals = tests.flat_map(|test| &test.parameters).copied().collect();
+            let [before, after] = self.texts.map(|text| Statements::read(self.path, text, &locals));
+            before.zip(after)
+        };
+        self.statements.get_or_init(both).as_ref()
     }
 }
 

@@ -75,6 +75,7 @@ impl<'s, 'a> Resolver<'s, 'a> {
             name: item.name.clone(),
             group: item.group.clone(),
             line: item.lines.start,
+            extent: item.extent.clone(),
             body: fingerprint(&tokens),
             is_empty: words.is_empty() && item.assertions.is_empty(),
             marks: item.marks.clone(),
