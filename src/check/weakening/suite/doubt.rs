@@ -53,7 +53,9 @@ impl<'r> Rewrite<'r> {
 
         // An assertion that only restates an old one accounts for that one and no other.
         let restates = |check: &Assertion| {
-            let is_twin = |old: &Assertion| old.values == check.values && old.words == check.words;
+            let is_twin = |old: &Assertion| {
+                old.values == check.values && old.words == check.words && looked_at(old) >= looked_at(check)
+            };
             new.is_some() && !check.is_repeated && !check.is_borrowed && old.assertions.iter().any(is_twin)
         };
         added.retain(|statement| !assertion_in(statement).is_some_and(restates));
@@ -143,6 +145,11 @@ impl<'r> Rewrite<'r> {
         };
         !self.checks.is_empty() && (is_written || is_count_implied())
     }
+}
+
+/// How many names a check reads, variables included. One that reads more than its twin has taken another in.
+fn looked_at(check: &Assertion) -> usize {
+    check.operands.iter().flat_map(|(_, words)| words).copied().collect::<Ids>().len()
 }
 
 fn telling(words: &Ids) -> Ids {

@@ -174,6 +174,9 @@ fn call<'t>(source: &Source, node: Node<'t>) -> Role<'t> {
         {
             return Role::Asserts(vec![Assertion::matching(source, node, "equal", &operands)], Vec::new());
         }
+        _ if callee.rsplit_once('.').is_some_and(|(owner, _)| !matches!(owner, "self" | "cls")) => {
+            return role::foreign_call(name);
+        }
         _ => return role::call(name),
     }
     Role::Asserts(vec![Assertion::matching(source, node, name, &operands)], Vec::new())

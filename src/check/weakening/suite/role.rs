@@ -185,6 +185,15 @@ pub fn call(callee: &str) -> Role<'static> {
     Role::Call { name: name.to_owned(), is_check }
 }
 
+/// A call on another object or module. A function of its name in this file, such as a test that has lost its prefix
+/// or its attribute, is not what it runs.
+pub fn foreign_call(callee: &str) -> Role<'static> {
+    match call(callee) {
+        check @ Role::Call { is_check: true, .. } => check,
+        _ => Role::Plain,
+    }
+}
+
 /// Whether a handler passes the failure on, or makes a check of its own.
 pub fn handler_fails(source: &Source, handler: Node) -> bool {
     let tokens = source.tokens_of(handler);

@@ -182,6 +182,7 @@ fn call<'t>(source: &Source, node: Node<'t>) -> Role<'t> {
         _ if name.ends_with("catch_unwind") && is_discarded(source, node) => {
             node.child_by_field_name("arguments").map_or(Role::Plain, Role::Shield)
         }
+        _ if matches!(function.kind(), "field_expression" | "scoped_identifier") => role::foreign_call(name),
         _ => role::call(name),
     }
 }

@@ -152,7 +152,11 @@ fn is_inert(tokens: &[Token]) -> bool {
     // AVA's `t.is.skip(…)`, and a Python mock's assertions without their `assert_`.
     let is_sham =
         |name: &str| matches!(name, "skip" | "not_called" | "has_calls" | "any_call") || name.starts_with("called_");
-    tokens.windows(3).any(|call| call[0].is(".") && is_sham(call[1].text) && call[2].is("("))
+    let start: Vec<_> = tokens.iter().take(3).map(|token| token.text).collect();
+    matches!(
+        start[..],
+        ["JSON", ".", "stringify"] | ["json", ".", "dumps"] | ["String" | "str" | "repr" | "len", "(", _]
+    ) || tokens.windows(3).any(|call| call[0].is(".") && is_sham(call[1].text) && call[2].is("("))
         || words.next().is_none_or(|first| {
             let first = first.text.to_lowercase();
             STARTS.iter().any(|start| first.starts_with(start))
