@@ -1,5 +1,5 @@
-//! Turns `hooks/*.toml` and `profiles/*.toml` into static tables, so that an event parses no TOML to learn of them,
-//! and gives the binary the same stack on every system.
+//! Turns `hooks/*.toml` and `profiles/*.toml` into static tables, so that an event parses no TOML
+//! to learn of them, and gives the binary the same stack on every system.
 
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
@@ -13,8 +13,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     for (id, source, table) in read("hooks")? {
         writeln!(
             code,
-            "BuiltIn {{ id: {id:?}, description: {}, check: {}, when: &{:?}, strength: {}, files: &{:?}, \
-             exclude: &{:?}, timeout: {:?}, action: {:?}, source: {source:?} }},",
+            "BuiltIn {{ id: {id:?}, description: {}, check: {}, when: &{:?}, strength: {}, files: \
+             &{:?}, exclude: &{:?}, timeout: {:?}, action: {:?}, source: {source:?} }},",
             required(&id, &table, "description")?,
             required(&id, &table, "check")?,
             strings(&table, "when"),
@@ -27,11 +27,21 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     }
     code.push_str("];\npub static PROFILES: &[BuiltInProfile] = &[\n");
     for (name, _, table) in read("profiles")? {
-        let (description, strength) = (required(&name, &table, "description")?, required(&name, &table, "strength")?);
-        writeln!(code, "BuiltInProfile {{ name: {name:?}, description: {description}, strength: {strength} }},")?;
+        let (description, strength) = (
+            required(&name, &table, "description")?,
+            required(&name, &table, "strength")?,
+        );
+        writeln!(
+            code,
+            "BuiltInProfile {{ name: {name:?}, description: {description}, strength: {strength} \
+             }},"
+        )?;
     }
     code.push_str("];\n");
-    #[expect(clippy::disallowed_methods, reason = "a build script has no `base::env`")]
+    #[expect(
+        clippy::disallowed_methods,
+        reason = "a build script has no `base::env`"
+    )]
     let out = PathBuf::from(std::env::var("OUT_DIR")?);
     Ok(fs::write(out.join("built_in.rs"), code)?)
 }
@@ -44,18 +54,34 @@ fn read(folder: &str) -> io::Result<Vec<(String, String, Table)>> {
         let path = entry?.path();
         if path.extension().is_some_and(|ending| ending == "toml") {
             let source = fs::read_to_string(&path)?;
-            let table: Table =
-                source.parse().map_err(|error| io::Error::other(format!("{}: {error}", path.display())))?;
-            found.push((path.file_stem().unwrap_or_default().to_string_lossy().into_owned(), source, table));
+            let table: Table = source
+                .parse()
+                .map_err(|error| io::Error::other(format!("{}: {error}", path.display())))?;
+            found.push((
+                path.file_stem()
+                    .unwrap_or_default()
+                    .to_string_lossy()
+                    .into_owned(),
+                source,
+                table,
+            ));
         }
     }
-    found.sort_by_key(|(name, _, table)| (table.get("order").and_then(Value::as_integer).unwrap_or(50), name.clone()));
+    found.sort_by_key(|(name, _, table)| {
+        (
+            table.get("order").and_then(Value::as_integer).unwrap_or(50),
+            name.clone(),
+        )
+    });
     Ok(found)
 }
 
 /// A key's text, as a Rust literal.
 fn required(name: &str, table: &Table, key: &str) -> Result<String, String> {
-    let text = table.get(key).and_then(Value::as_str).ok_or_else(|| format!("{name}.toml needs `{key}`"))?;
+    let text = table
+        .get(key)
+        .and_then(Value::as_str)
+        .ok_or_else(|| format!("{name}.toml needs `{key}`"))?;
     Ok(format!("{text:?}"))
 }
 
@@ -66,11 +92,19 @@ fn strings<'a>(table: &'a Table, key: &str) -> Vec<&'a str> {
     }
 }
 
-/// The parsers' limits on nesting suit the 8 MB that Unix gives the main thread. Windows gives 1 MB unless told.
+/// The parsers' limits on nesting suit the 8 MB that Unix gives the main thread. Windows gives 1 MB
+/// unless told.
 fn set_stack() {
-    let target = std::env::vars().find(|(name, _)| name == "TARGET").unwrap_or_default().1;
+    let target = std::env::vars()
+        .find(|(name, _)| name == "TARGET")
+        .unwrap_or_default()
+        .1;
     if target.contains("-windows-") {
-        let flag = if target.ends_with("-msvc") { "/STACK:" } else { "-Wl,--stack," };
+        let flag = if target.ends_with("-msvc") {
+            "/STACK:"
+        } else {
+            "-Wl,--stack,"
+        };
         println!("cargo::rustc-link-arg-bins={flag}{}", 8 << 20);
     }
 }

@@ -18,7 +18,14 @@ pub enum Host {
 }
 
 impl Host {
-    pub const ALL: [Self; 6] = [Self::Claude, Self::Codex, Self::Copilot, Self::Gemini, Self::Cursor, Self::Vscode];
+    pub const ALL: [Self; 6] = [
+        Self::Claude,
+        Self::Codex,
+        Self::Copilot,
+        Self::Gemini,
+        Self::Cursor,
+        Self::Vscode,
+    ];
 
     /// The name in flags and in JSON.
     pub fn id(self) -> &'static str {
@@ -45,7 +52,8 @@ impl Host {
     }
 }
 
-/// When in a session an event falls. The journal stores these under Claude Code's names, whatever the host.
+/// When in a session an event falls. The journal stores these under Claude Code's names, whatever
+/// the host.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Moment {
     SessionStart,
@@ -97,7 +105,8 @@ impl Moment {
         matches!(self, Self::Stop | Self::SubagentStop)
     }
 
-    /// The timeout written into the host's settings. It never varies, so a config change needs no new `init`.
+    /// The timeout written into the host's settings. It never varies, so a config change needs no
+    /// new `init`.
     pub fn registered_timeout(self) -> Duration {
         Duration::from_secs(match self {
             Self::Prompt | Self::BeforeTool | Self::SettingsChange | Self::Other => 30,
@@ -109,7 +118,8 @@ impl Moment {
     /// hookd's own limit. It comes first, because a host that ends a hook tells nobody.
     pub fn deadline(self) -> Duration {
         let registered = self.registered_timeout();
-        registered.saturating_sub((registered / 12).clamp(Duration::from_secs(5), Duration::from_mins(1)))
+        registered
+            .saturating_sub((registered / 12).clamp(Duration::from_secs(5), Duration::from_mins(1)))
     }
 }
 
@@ -204,10 +214,12 @@ pub struct Edit {
 pub enum Change {
     /// The whole new text.
     Write(String),
-    /// Parts of the text, in order. A patch's hunks are these too, with their context on both sides.
+    /// Parts of the text, in order. A patch's hunks are these too, with their context on both
+    /// sides.
     Replace(Vec<Replacement>),
     Delete,
-    /// The result cannot be worked out beforehand, as with a notebook's cell. This is the text that goes in.
+    /// The result cannot be worked out beforehand, as with a notebook's cell. This is the text that
+    /// goes in.
     Opaque(String),
 }
 
@@ -239,7 +251,8 @@ impl Event {
 }
 
 impl Change {
-    /// The text that this change would make of `current`, or `None` if there would be none or it cannot be told.
+    /// The text that this change would make of `current`, or `None` if there would be none or it
+    /// cannot be told.
     pub fn apply(&self, current: &str) -> Option<String> {
         let replacements = match self {
             Self::Write(text) => return Some(text.clone()),
@@ -256,7 +269,10 @@ impl Change {
             } else if replacement.all && text.contains(&old) {
                 (text, from) = (text.replace(&old, &new), 0);
             } else {
-                let at = text[from..].find(&old).map(|at| from + at).or_else(|| text.find(&old))?;
+                let at = text[from..]
+                    .find(&old)
+                    .map(|at| from + at)
+                    .or_else(|| text.find(&old))?;
                 text.replace_range(at..at + old.len(), &new);
                 from = at + new.len();
             }
@@ -270,14 +286,21 @@ mod tests {
     use super::*;
 
     fn replace(pairs: &[(&str, &str)]) -> Change {
-        let each = pairs.iter().map(|&(old, new)| Replacement { old: old.into(), new: new.into(), all: false });
+        let each = pairs.iter().map(|&(old, new)| Replacement {
+            old: old.into(),
+            new: new.into(),
+            all: false,
+        });
         Change::Replace(each.collect())
     }
 
     #[test]
     fn replacements_apply_in_order_whatever_the_line_endings() {
         let change = replace(&[("b\nc", "B"), ("a", "A"), ("", "!")]);
-        assert_eq!(change.apply("a\r\nb\r\nc\r\na").as_deref(), Some("a\nB\nA!"));
+        assert_eq!(
+            change.apply("a\r\nb\r\nc\r\na").as_deref(),
+            Some("a\nB\nA!")
+        );
         assert_eq!(replace(&[("missing", "x")]).apply("a"), None);
     }
 

@@ -1,6 +1,7 @@
 //! How a check ends, and what hookd then asks of the host.
 //!
-//! [`Outcome`] has no default and no error converts into a pass: a check that did not run cannot say that it did.
+//! [`Outcome`] has no default and no error converts into a pass: a check that did not run cannot
+//! say that it did.
 
 use std::fmt;
 
@@ -91,7 +92,14 @@ pub enum Stance {
 impl Outcome {
     /// A failure, or a pass if there are no findings. Only for a check that has its evidence.
     pub fn of(findings: Vec<Finding>, advice: impl Into<String>) -> Self {
-        if findings.is_empty() { Self::Pass } else { Self::Fail(Failure { findings, advice: advice.into() }) }
+        if findings.is_empty() {
+            Self::Pass
+        } else {
+            Self::Fail(Failure {
+                findings,
+                advice: advice.into(),
+            })
+        }
     }
 
     pub fn skipped(reason: impl Into<String>) -> Self {
@@ -146,11 +154,18 @@ impl Finding {
     }
 
     pub fn in_file(self, path: impl Into<String>) -> Self {
-        Self { path: Some(path.into()), ..self }
+        Self {
+            path: Some(path.into()),
+            ..self
+        }
     }
 
     pub fn at(self, line: u32, column: u32) -> Self {
-        Self { line: Some(line), column: Some(column), ..self }
+        Self {
+            line: Some(line),
+            column: Some(column),
+            ..self
+        }
     }
 
     pub fn with_severity(self, severity: Severity) -> Self {
@@ -174,7 +189,10 @@ impl fmt::Display for Finding {
 
 impl Broken {
     pub fn new(cause: impl Into<String>, remedy: impl Into<String>) -> Self {
-        Self { cause: cause.into(), remedy: remedy.into() }
+        Self {
+            cause: cause.into(),
+            remedy: remedy.into(),
+        }
     }
 }
 
@@ -188,11 +206,18 @@ impl std::error::Error for Broken {}
 
 impl From<std::io::Error> for Broken {
     fn from(error: std::io::Error) -> Self {
-        Self::new(error.to_string(), "Check that file's permissions and the free disk space.")
+        Self::new(
+            error.to_string(),
+            "Check that file's permissions and the free disk space.",
+        )
     }
 }
 
 impl Decision {
     /// Nothing to say.
-    pub const SILENT: Self = Self { stance: Stance::Proceed, to_agent: None, to_user: None };
+    pub const SILENT: Self = Self {
+        stance: Stance::Proceed,
+        to_agent: None,
+        to_user: None,
+    };
 }

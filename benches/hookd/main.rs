@@ -1,6 +1,8 @@
-//! Speed and memory, as ratios within one run. `cargo bench -- WORD` runs the cases whose name holds WORD.
+//! Speed and memory, as ratios within one run. `cargo bench -- WORD` runs the cases whose name
+//! holds WORD.
 //!
-//! It measures the binary that `HOOKD_BIN` names, else the one that cargo built. `docs/speed.md` has the figures.
+//! It measures the binary that `HOOKD_BIN` names, else the one that cargo built. `docs/speed.md`
+//! has the figures.
 
 #[cfg(unix)]
 #[path = "../../tests/cli/common/mod.rs"]
@@ -20,7 +22,16 @@ mod measure;
 
 #[cfg(unix)]
 fn main() -> std::process::ExitCode {
-    measure::run(&[dispatch::CASES, lint::CASES, comply::CASES, diagnose::CASES, loops::CASES].concat())
+    measure::run(
+        &[
+            dispatch::CASES,
+            lint::CASES,
+            comply::CASES,
+            diagnose::CASES,
+            loops::CASES,
+        ]
+        .concat(),
+    )
 }
 
 #[cfg(not(unix))]

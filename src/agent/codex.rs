@@ -1,5 +1,5 @@
-//! Codex, headless. No flag leaves out the user's global `AGENTS.md`, so the child gets a home of its own that
-//! holds only the login, the settings that choose the model, and the job's hooks.
+//! Codex, headless. No flag leaves out the user's global `AGENTS.md`, so the child gets a home of
+//! its own that holds only the login, the settings that choose the model, and the job's hooks.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -14,7 +14,8 @@ use super::{Access, Action, Call, Failure, Job, Limits, Record, Stream, Usage};
 use crate::base::{clock, dirs, env, files};
 use crate::process::{Command, Output};
 
-/// The user's settings that decide who is logged in, to which service and model, and what commands may see.
+/// The user's settings that decide who is logged in, to which service and model, and what commands
+/// may see.
 const LOGIN: [&str; 13] = [
     "chatgpt_base_url",
     "forced_chatgpt_workspace_id",
@@ -40,12 +41,17 @@ pub(super) fn command(job: &Job, private: &Path) -> Result<Command, Failure> {
     let mut own = Table::new();
     if let Some(home) = home() {
         let file = home.join("config.toml");
-        let unreadable =
-            |error: toml::de::Error| Failure::NotStarted(format!("`{}`: {}", file.display(), error.message()));
-        own = files::read_text(&file)?.unwrap_or_default().parse().map_err(unreadable)?;
+        let unreadable = |error: toml::de::Error| {
+            Failure::NotStarted(format!("`{}`: {}", file.display(), error.message()))
+        };
+        own = files::read_text(&file)?
+            .unwrap_or_default()
+            .parse()
+            .map_err(unreadable)?;
     }
     // Someone who switched the sandbox off has a machine where it cannot work, such as a container.
-    let unconfined = own.get("sandbox_mode").and_then(toml::Value::as_str) == Some("danger-full-access");
+    let unconfined =
+        own.get("sandbox_mode").and_then(toml::Value::as_str) == Some("danger-full-access");
     let sandbox = match job.access {
         Access::Read => "read-only",
         _ if unconfined => "danger-full-access",
@@ -53,10 +59,15 @@ pub(super) fn command(job: &Job, private: &Path) -> Result<Command, Failure> {
         Access::Operate | Access::Write => "workspace-write",
     };
     own.retain(|key, _| LOGIN.contains(&key));
-    // The sandbox keeps `.git` read-only, and Codex reports no command that it refused. Only a scratch repository has
-    // that folder here: work on the user's own is done in linked work trees, and hookd commits it.
-    let scratch = Some(job.directory.join(".git")).filter(|git| job.access == Access::Write && git.is_dir());
-    let writable: Vec<String> = scratch.iter().map(|git| git.display().to_string()).collect();
+    // The sandbox keeps `.git` read-only, and Codex reports no command that it refused. Only a
+    // scratch repository has that folder here: work on the user's own is done in linked work
+    // trees, and hookd commits it.
+    let scratch =
+        Some(job.directory.join(".git")).filter(|git| job.access == Access::Write && git.is_dir());
+    let writable: Vec<String> = scratch
+        .iter()
+        .map(|git| git.display().to_string())
+        .collect();
     own.extend(toml::toml! {
         approval_policy = "never"
         sandbox_workspace_write = { network_access = true, writable_roots = writable }
@@ -67,9 +78,20 @@ pub(super) fn command(job: &Job, private: &Path) -> Result<Command, Failure> {
         files::write_private(&private.join("hooks.json"), hooks)?;
     }
     Ok(Command::new("codex")
-        .args(["exec", "--json", "--ephemeral", "--skip-git-repo-check", "--sandbox", sandbox])
+        .args([
+            "exec",
+            "--json",
+            "--ephemeral",
+            "--skip-git-repo-check",
+            "--sandbox",
+            sandbox,
+        ])
         // Codex skips a hook that no person has approved, and says nothing. These are hookd's own.
-        .args(job.hooks.as_ref().map(|_| "--dangerously-bypass-hook-trust"))
+        .args(
+            job.hooks
+                .as_ref()
+                .map(|_| "--dangerously-bypass-hook-trust"),
+        )
         .args(job.model.as_ref().map(|model| format!("--model={model}")))
         .arg("-")
         .env("CODEX_HOME", private))
@@ -77,9 +99,15 @@ pub(super) fn command(job: &Job, private: &Path) -> Result<Command, Failure> {
 
 /// Lends the user's login to the child's home, for as long as the loans are held.
 pub(super) fn lend_login(private: &Path) -> io::Result<Vec<Loan>> {
-    let Some(home) = home() else { return Ok(Vec::new()) };
-    let present = ["auth.json", ".env"].into_iter().filter(|name| home.join(name).is_file());
-    present.filter_map(|name| loan::lend(&home.join(name), &private.join(name)).transpose()).collect()
+    let Some(home) = home() else {
+        return Ok(Vec::new());
+    };
+    let present = ["auth.json", ".env"]
+        .into_iter()
+        .filter(|name| home.join(name).is_file());
+    present
+        .filter_map(|name| loan::lend(&home.join(name), &private.join(name)).transpose())
+        .collect()
 }
 
 /// The events of `codex exec --json`.
@@ -94,7 +122,10 @@ pub(super) struct Events {
 
 impl Events {
     pub fn new(limits: Limits) -> Self {
-        Self { limits, ..Self::default() }
+        Self {
+            limits,
+            ..Self::default()
+        }
     }
 
     fn item(&mut self, item: &Value, run: &mut Record) {
@@ -105,29 +136,47 @@ impl Events {
             Some("command_execution") => vec![Action::Shell(text(&item["command"]))],
             Some("file_change") => {
                 let changes = item["changes"].as_array().into_iter().flatten();
-                let action = |change: &Value| if change["kind"] == "add" { Action::Create } else { Action::Edit };
-                changes.map(|change| action(change)(text(&change["path"]))).collect()
+                let action = |change: &Value| {
+                    if change["kind"] == "add" {
+                        Action::Create
+                    } else {
+                        Action::Edit
+                    }
+                };
+                changes
+                    .map(|change| action(change)(text(&change["path"])))
+                    .collect()
             }
             Some("mcp_tool_call") => {
-                vec![Action::Other(format!("mcp__{}__{}", text(&item["server"]), text(&item["tool"])))]
+                vec![Action::Other(format!(
+                    "mcp__{}__{}",
+                    text(&item["server"]),
+                    text(&item["tool"])
+                ))]
             }
             Some(other) => vec![Action::Other(other.into())],
         };
         let failed = matches!(item["status"].as_str(), Some("failed" | "declined"));
-        run.calls.extend(actions.into_iter().map(|action| Call { action, failed }));
+        run.calls
+            .extend(actions.into_iter().map(|action| Call { action, failed }));
         self.tool_calls += 1;
         // What it said before this call was a remark along the way.
         self.message.take_if(|_| item["type"] != "todo_list");
     }
 
     fn turn_cap(&self) -> Option<Failure> {
-        self.limits.turns.filter(|&limit| self.tool_calls > limit).map(Failure::TurnCap)
+        self.limits
+            .turns
+            .filter(|&limit| self.tool_calls > limit)
+            .map(Failure::TurnCap)
     }
 }
 
 impl Stream for Events {
     fn read(&mut self, line: &[u8], run: &mut Record) {
-        let Ok(event) = serde_json::from_slice::<Value>(line) else { return };
+        let Ok(event) = serde_json::from_slice::<Value>(line) else {
+            return;
+        };
         // A plan is completed only with the turn, long after it was made.
         let is_plan = event["item"]["type"] == "todo_list";
         match event["type"].as_str() {
@@ -137,11 +186,20 @@ impl Stream for Events {
                 let [input_tokens, cached_tokens, output_tokens] =
                     ["input_tokens", "cached_input_tokens", "output_tokens"]
                         .map(|key| event["usage"][key].as_u64().unwrap_or(0));
-                run.usage += Usage { input_tokens, cached_tokens, output_tokens, cost_usd: None };
+                run.usage += Usage {
+                    input_tokens,
+                    cached_tokens,
+                    output_tokens,
+                    cost_usd: None,
+                };
                 self.completed = true;
             }
             Some("turn.failed") => {
-                self.error = Some(brief(event["error"]["message"].as_str().unwrap_or("no reason given")))
+                self.error = Some(brief(
+                    event["error"]["message"]
+                        .as_str()
+                        .unwrap_or("no reason given"),
+                ))
             }
             _ => {}
         }
@@ -151,7 +209,10 @@ impl Stream for Events {
         if let Some(failure) = self.error.take().map(classify).or_else(|| self.turn_cap()) {
             return Err(failure);
         }
-        self.message.take().filter(|_| self.completed && output.code == 0).ok_or_else(|| Failure::exited(output, ""))
+        self.message
+            .take()
+            .filter(|_| self.completed && output.code == 0)
+            .ok_or_else(|| Failure::exited(output, ""))
     }
 
     fn over_limit(&self) -> Option<Failure> {
@@ -163,9 +224,19 @@ impl Stream for Events {
 fn classify(message: String) -> Failure {
     let lower = message.to_lowercase();
     let says = |phrases: &[&str]| phrases.iter().any(|phrase| lower.contains(phrase));
-    if says(&["usage limit", "rate limit", "too many requests", "at capacity", "overloaded", "high demand"]) {
-        let after = lower.split_once("try again in ").and_then(|(_, rest)| rest.split(". ").next());
-        let wait: Option<Duration> = after.and_then(|wait| clock::parse_duration(wait.trim_end_matches('.')));
+    if says(&[
+        "usage limit",
+        "rate limit",
+        "too many requests",
+        "at capacity",
+        "overloaded",
+        "high demand",
+    ]) {
+        let after = lower
+            .split_once("try again in ")
+            .and_then(|(_, rest)| rest.split(". ").next());
+        let wait: Option<Duration> =
+            after.and_then(|wait| clock::parse_duration(wait.trim_end_matches('.')));
         Failure::RateLimited { wait }
     } else if says(&[
         "401 unauthorized",
@@ -186,13 +257,30 @@ mod tests {
 
     #[test]
     fn failed_turns_are_told_apart() {
-        let limited = |seconds: Option<u64>| Failure::RateLimited { wait: seconds.map(Duration::from_secs) };
+        let limited = |seconds: Option<u64>| Failure::RateLimited {
+            wait: seconds.map(Duration::from_secs),
+        };
         for (message, expected) in [
-            ("You’ve hit your usage limit. Try again at 11:59 AM.", limited(None)),
-            ("exceeded retry limit, last status: 429 Too Many Requests", limited(None)),
-            ("Rate limit reached. Please try again in 20s. Visit the docs.", limited(Some(20))),
-            ("unexpected status 401 Unauthorized", Failure::Login("unexpected status 401 Unauthorized".into())),
-            ("stream disconnected", Failure::Crashed("stream disconnected".into())),
+            (
+                "You’ve hit your usage limit. Try again at 11:59 AM.",
+                limited(None),
+            ),
+            (
+                "exceeded retry limit, last status: 429 Too Many Requests",
+                limited(None),
+            ),
+            (
+                "Rate limit reached. Please try again in 20s. Visit the docs.",
+                limited(Some(20)),
+            ),
+            (
+                "unexpected status 401 Unauthorized",
+                Failure::Login("unexpected status 401 Unauthorized".into()),
+            ),
+            (
+                "stream disconnected",
+                Failure::Crashed("stream disconnected".into()),
+            ),
         ] {
             assert_eq!(classify(message.into()), expected);
         }
@@ -208,7 +296,12 @@ mod tests {
         ] {
             stream.read(line.as_bytes(), &mut Record::default());
         }
-        let output = Output { code: 0, stdout: Vec::new(), stderr: Vec::new(), truncated: false };
+        let output = Output {
+            code: 0,
+            stdout: Vec::new(),
+            stderr: Vec::new(),
+            truncated: false,
+        };
         assert!(matches!(stream.answer(&output), Err(Failure::Crashed(_))));
     }
 }

@@ -1,4 +1,5 @@
-//! How a run ended and what it used. No failure carries text that a caller could take for an answer.
+//! How a run ended and what it used. No failure carries text that a caller could take for an
+//! answer.
 
 use std::ops::AddAssign;
 use std::time::Duration;
@@ -66,7 +67,11 @@ impl AddAssign for Usage {
         self.input_tokens = self.input_tokens.saturating_add(other.input_tokens);
         self.cached_tokens = self.cached_tokens.saturating_add(other.cached_tokens);
         self.output_tokens = self.output_tokens.saturating_add(other.output_tokens);
-        self.cost_usd = self.cost_usd.into_iter().chain(other.cost_usd).reduce(|ours, theirs| ours + theirs);
+        self.cost_usd = self
+            .cost_usd
+            .into_iter()
+            .chain(other.cost_usd)
+            .reduce(|ours, theirs| ours + theirs);
     }
 }
 
@@ -75,27 +80,43 @@ impl fmt::Display for Usage {
         if self.tokens() == 0 {
             return f.write_str("no usage reported");
         }
-        write!(f, "{} tokens in, {} out", self.input_tokens, self.output_tokens)?;
-        self.cost_usd.map_or(Ok(()), |cost| write!(f, ", ${cost:.2}"))
+        write!(
+            f,
+            "{} tokens in, {} out",
+            self.input_tokens, self.output_tokens
+        )?;
+        self.cost_usd
+            .map_or(Ok(()), |cost| write!(f, ", ${cost:.2}"))
     }
 }
 
 impl Failure {
-    /// A process that exited with no answer. Its last words are from stderr, or else from `printed`.
+    /// A process that exited with no answer. Its last words are from stderr, or else from
+    /// `printed`.
     pub(super) fn exited(output: &Output, printed: &str) -> Self {
         let stderr = output.stderr_text();
-        let said = if stderr.trim().is_empty() { printed.trim() } else { stderr.trim() };
+        let said = if stderr.trim().is_empty() {
+            printed.trim()
+        } else {
+            stderr.trim()
+        };
         let separator = if said.is_empty() { "" } else { ": " };
-        Self::Crashed(format!("it exited with code {} and no answer{separator}{}", output.code, brief(said)))
+        Self::Crashed(format!(
+            "it exited with code {} and no answer{separator}{}",
+            output.code,
+            brief(said)
+        ))
     }
 
     pub fn remedy(&self) -> Option<&'static str> {
         match self {
-            Self::NotStarted(_) => Some("Check that the agent is installed and starts by hand, or name another."),
+            Self::NotStarted(_) => {
+                Some("Check that the agent is installed and starts by hand, or name another.")
+            }
             Self::RateLimited { .. } => Some("Try again later."),
             Self::Login(_) => Some(
-                "Log in with `claude auth login` or `codex login`. Codex must keep its login in a file, as it does \
-                 unless `cli_auth_credentials_store` says otherwise.",
+                "Log in with `claude auth login` or `codex login`. Codex must keep its login in a \
+                 file, as it does unless `cli_auth_credentials_store` says otherwise.",
             ),
             Self::Stalled(_) | Self::TimedOut(_) | Self::TurnCap(_) | Self::CostCap(_) => {
                 Some("Give it a smaller task, or a higher limit.")
@@ -116,13 +137,27 @@ impl fmt::Display for Failure {
             Self::NotStarted(why) => write!(f, "the agent did not start: {why}"),
             Self::RateLimited { wait: None } => write!(f, "the agent hit a rate limit"),
             Self::RateLimited { wait: Some(wait) } => {
-                write!(f, "the agent hit a rate limit, for {}", clock::duration(*wait))
+                write!(
+                    f,
+                    "the agent hit a rate limit, for {}",
+                    clock::duration(*wait)
+                )
             }
             Self::Login(why) => write!(f, "the agent is not logged in: {why}"),
-            Self::Stalled(limit) => write!(f, "the agent stalled: it printed nothing for {}", clock::duration(*limit)),
-            Self::TimedOut(limit) => write!(f, "the agent timed out after {}", clock::duration(*limit)),
+            Self::Stalled(limit) => write!(
+                f,
+                "the agent stalled: it printed nothing for {}",
+                clock::duration(*limit)
+            ),
+            Self::TimedOut(limit) => {
+                write!(f, "the agent timed out after {}", clock::duration(*limit))
+            }
             Self::TurnCap(turns) => {
-                write!(f, "the agent reached its limit of {}", text::count(*turns as usize, "turn"))
+                write!(
+                    f,
+                    "the agent reached its limit of {}",
+                    text::count(*turns as usize, "turn")
+                )
             }
             Self::CostCap(cost) => write!(f, "the agent reached its limit of ${cost}"),
             Self::Cancelled => write!(f, "the agent was cancelled"),
@@ -147,6 +182,11 @@ impl From<NotRun> for Failure {
 
 impl From<Failure> for Broken {
     fn from(failure: Failure) -> Self {
-        Self::new(failure.to_string(), failure.remedy().unwrap_or("Run the agent by hand to see what is wrong."))
+        Self::new(
+            failure.to_string(),
+            failure
+                .remedy()
+                .unwrap_or("Run the agent by hand to see what is wrong."),
+        )
     }
 }

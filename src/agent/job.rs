@@ -45,7 +45,12 @@ pub struct Limits {
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { time: Duration::from_mins(30), silence: None, turns: None, cost_usd: None }
+        Self {
+            time: Duration::from_mins(30),
+            silence: None,
+            turns: None,
+            cost_usd: None,
+        }
     }
 }
 
@@ -77,7 +82,8 @@ pub struct Job {
     pub model: Option<String>,
     pub access: Access,
     pub env: Vec<(String, String)>,
-    /// Hooks for a client, as JSON in its own form: Claude Code's settings or Codex's `hooks.json`.
+    /// Hooks for a client, as JSON in its own form: Claude Code's settings or Codex's
+    /// `hooks.json`.
     pub hooks: Option<String>,
     pub limits: Limits,
     /// A file to which the child's raw output is added.
@@ -132,7 +138,9 @@ impl<'de> Deserialize<'de> for Agent {
         }
         match Written::deserialize(deserializer)? {
             Written::Text(text) => text.parse().map_err(D::Error::custom),
-            Written::Words(words) if words.is_empty() => Err(D::Error::custom("the command is empty")),
+            Written::Words(words) if words.is_empty() => {
+                Err(D::Error::custom("the command is empty"))
+            }
             Written::Words(words) => Ok(Self::Command(words)),
         }
     }

@@ -1,8 +1,8 @@
 //! Lending the user's login file to a client that runs in a home of its own.
 //!
-//! A client may refresh its token, which spends the old one, so what it writes has to reach the user's file.
-//! A symbolic link does that. Windows may not allow one, and Codex will not write to a file that has a hard link,
-//! so there the file is copied, and copied back.
+//! A client may refresh its token, which spends the old one, so what it writes has to reach the
+//! user's file. A symbolic link does that. Windows may not allow one, and Codex will not write to a
+//! file that has a hard link, so there the file is copied, and copied back.
 
 use std::io;
 #[cfg(unix)]
@@ -32,7 +32,11 @@ impl Loan {
     fn by_copy(original: &Path, place: &Path) -> io::Result<Self> {
         let lent = fs_err::read(original)?;
         files::write_private(place, &lent)?;
-        Ok(Self { original: original.into(), copy: place.into(), lent })
+        Ok(Self {
+            original: original.into(),
+            copy: place.into(),
+            lent,
+        })
     }
 
     /// If the user's own client has changed the file meanwhile, theirs is kept.
@@ -59,7 +63,11 @@ mod tests {
 
     #[test]
     fn a_refreshed_login_goes_back_unless_it_is_damaged_or_the_user_has_a_newer_one() {
-        for (childs, users, expected) in [("[2]", "[1]", "[2]"), ("[2]", "[3]", "[3]"), ("[2", "[1]", "[1]")] {
+        for (childs, users, expected) in [
+            ("[2]", "[1]", "[2]"),
+            ("[2]", "[3]", "[3]"),
+            ("[2", "[1]", "[1]"),
+        ] {
             let folder = tempfile::tempdir().unwrap();
             let (original, place) = (folder.path().join("original"), folder.path().join("place"));
             fs_err::write(&original, "[1]").unwrap();

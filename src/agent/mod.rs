@@ -1,7 +1,9 @@
-//! Running a coding agent headless: a prompt in, and either its answer or the reason that there is none.
+//! Running a coding agent headless: a prompt in, and either its answer or the reason that there is
+//! none.
 //!
-//! The child keeps the user's login and the project's own instructions. It gets none of the user's global
-//! instructions, hooks, skills or servers, which would make one prompt mean different things on two machines.
+//! The child keeps the user's login and the project's own instructions. It gets none of the user's
+//! global instructions, hooks, skills or servers, which would make one prompt mean different things
+//! on two machines.
 
 mod call;
 mod claude;
@@ -29,7 +31,8 @@ use crate::process::{Command, Output, Running, Why};
 const POLL: Duration = Duration::from_millis(50);
 /// How much of a command's output can be its answer. The end is kept, since a verdict comes last.
 const ANSWER_LIMIT: usize = 4 << 20;
-/// What a client sets for its own children. Left in place, they would tie the agent to the session that ran hookd.
+/// What a client sets for its own children. Left in place, they would tie the agent to the session
+/// that ran hookd.
 const PARENT_SESSION: [&str; 9] = [
     "CLAUDECODE",
     "CLAUDE_CODE_ENTRYPOINT",
@@ -68,10 +71,19 @@ pub fn run(job: &Job, mut on: impl FnMut(Progress)) -> Run {
     let started = Instant::now();
     let mut record = Record::default();
     let answer = attempt(job, &mut record, &mut on);
-    Run { answer, usage: record.usage, calls: record.calls, elapsed: started.elapsed() }
+    Run {
+        answer,
+        usage: record.usage,
+        calls: record.calls,
+        elapsed: started.elapsed(),
+    }
 }
 
-fn attempt(job: &Job, record: &mut Record, on: &mut dyn FnMut(Progress)) -> Result<String, Failure> {
+fn attempt(
+    job: &Job,
+    record: &mut Record,
+    on: &mut dyn FnMut(Progress),
+) -> Result<String, Failure> {
     if job.cancel.is_cancelled() {
         return Err(Failure::Cancelled);
     }
@@ -81,18 +93,28 @@ fn attempt(job: &Job, record: &mut Record, on: &mut dyn FnMut(Progress)) -> Resu
     let (command, stream): (Command, Box<dyn Stream>) = match &job.agent {
         Agent::Claude => {
             private = private_folder()?;
-            (claude::command(job, private.path())?, Box::new(claude::Events::new(job.limits)))
+            (
+                claude::command(job, private.path())?,
+                Box::new(claude::Events::new(job.limits)),
+            )
         }
         Agent::Codex => {
             private = private_folder()?;
             _login = codex::lend_login(private.path())?;
-            (codex::command(job, private.path())?, Box::new(codex::Events::new(job.limits)))
+            (
+                codex::command(job, private.path())?,
+                Box::new(codex::Events::new(job.limits)),
+            )
         }
-        Agent::Command(words) => {
-            (Command::of_user(words, &job.directory, &job.directory)?, Box::new(Printed::default()))
-        }
+        Agent::Command(words) => (
+            Command::of_user(words, &job.directory, &job.directory)?,
+            Box::new(Printed::default()),
+        ),
     };
-    let mut command = PARENT_SESSION.into_iter().fold(command, Command::env_remove).env(env::HOOKD_ROLE, &job.role);
+    let mut command = PARENT_SESSION
+        .into_iter()
+        .fold(command, Command::env_remove)
+        .env(env::HOOKD_ROLE, &job.role);
     if let Some(task) = &job.task {
         command = command.env(env::HOOKD_TASK, task);
     }
@@ -100,12 +122,24 @@ fn attempt(job: &Job, record: &mut Record, on: &mut dyn FnMut(Progress)) -> Resu
         command = command.env(name, value);
     }
     let log = job.log.as_deref().map(open_log).transpose()?;
-    let running = command.cwd(&job.directory).with_keys().stdin(job.prompt.as_bytes()).spawn()?;
+    let running = command
+        .cwd(&job.directory)
+        .with_keys()
+        .stdin(job.prompt.as_bytes())
+        .spawn()?;
     on(Progress::Started { pid: running.id() });
-    Watch { job, stream, record, log, partial: Vec::new() }.until_end(running, on)
+    Watch {
+        job,
+        stream,
+        record,
+        log,
+        partial: Vec::new(),
+    }
+    .until_end(running, on)
 }
 
-/// A folder for the child's settings, which can hold keys. Codex refuses to set up its sandbox in the temp folder.
+/// A folder for the child's settings, which can hold keys. Codex refuses to set up its sandbox in
+/// the temp folder.
 fn private_folder() -> io::Result<tempfile::TempDir> {
     let parent = dirs::require_state()?.join("agents");
     files::create_private_dir(&parent)?;
@@ -127,7 +161,11 @@ struct Watch<'a> {
 }
 
 impl Watch<'_> {
-    fn until_end(mut self, mut running: Running, on: &mut dyn FnMut(Progress)) -> Result<String, Failure> {
+    fn until_end(
+        mut self,
+        mut running: Running,
+        on: &mut dyn FnMut(Progress),
+    ) -> Result<String, Failure> {
         let started = Instant::now();
         let ended = loop {
             if let Some(ended) = running.wait(POLL) {
@@ -136,7 +174,10 @@ impl Watch<'_> {
             let fresh = running.take_stdout();
             if !fresh.is_empty() {
                 self.take_in(&fresh);
-                on(Progress::Active { usage: self.record.usage, calls: self.record.calls.len() });
+                on(Progress::Active {
+                    usage: self.record.usage,
+                    calls: self.record.calls.len(),
+                });
             }
             if let Some(failure) = self.reason_to_end(started.elapsed(), running.silent_for()) {
                 let rest = running.end(Why::TimedOut(started.elapsed()));
@@ -171,18 +212,21 @@ impl Watch<'_> {
         for piece in bytes.split_inclusive(|&byte| byte == b'\n') {
             self.partial.extend_from_slice(piece);
             if piece.ends_with(b"\n") || self.partial.len() > 16 * ANSWER_LIMIT {
-                self.stream.read(&std::mem::take(&mut self.partial), self.record);
+                self.stream
+                    .read(&std::mem::take(&mut self.partial), self.record);
             }
         }
     }
 
     fn take_last(&mut self, stdout: &[u8], stderr: &[u8]) {
         self.take_in(stdout);
-        self.stream.read(&std::mem::take(&mut self.partial), self.record);
+        self.stream
+            .read(&std::mem::take(&mut self.partial), self.record);
         self.write_log(stderr);
     }
 
-    /// The log is for a person to read later. A full disk ends the log, and not work that was paid for.
+    /// The log is for a person to read later. A full disk ends the log, and not work that was paid
+    /// for.
     fn write_log(&mut self, bytes: &[u8]) {
         self.log.take_if(|log| log.write_all(bytes).is_err());
     }

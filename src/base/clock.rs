@@ -11,18 +11,25 @@ pub fn now() -> u64 {
 
 /// A time as milliseconds since the epoch.
 pub fn millis(time: SystemTime) -> u64 {
-    time.duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as u64)
+    time.duration_since(UNIX_EPOCH)
+        .map_or(0, |since| since.as_millis() as u64)
 }
 
 /// `2026-03-08T06:00:00.000Z`
 pub fn format(millis: u64) -> String {
-    let time = i64::try_from(millis).ok().and_then(|millis| Timestamp::from_millisecond(millis).ok());
+    let time = i64::try_from(millis)
+        .ok()
+        .and_then(|millis| Timestamp::from_millisecond(millis).ok());
     format!("{:.3}", time.unwrap_or(Timestamp::MAX))
 }
 
 /// Reads an RFC 3339 time as milliseconds since the epoch.
 pub fn parse(text: &str) -> Option<u64> {
-    text.parse::<Timestamp>().ok()?.as_millisecond().try_into().ok()
+    text.parse::<Timestamp>()
+        .ok()?
+        .as_millisecond()
+        .try_into()
+        .ok()
 }
 
 /// `5 minutes ago`
@@ -40,7 +47,9 @@ pub fn ago(millis: u64) -> String {
 /// Reads `500ms`, `20s`, `1.5m`, `1h 30m` and the like. A bare number has no unit, and is refused.
 pub fn parse_duration(text: &str) -> Option<Duration> {
     let duration: jiff::SignedDuration = text.trim().to_ascii_lowercase().parse().ok()?;
-    Duration::try_from(duration).ok().filter(|duration| !duration.is_zero())
+    Duration::try_from(duration)
+        .ok()
+        .filter(|duration| !duration.is_zero())
 }
 
 /// `1m 30s`, to the millisecond under a second and to the second above.
@@ -68,7 +77,13 @@ mod tests {
 
     #[test]
     fn durations_need_a_unit() {
-        for (text, told) in [("20s", "20s"), ("1.5m", "1m 30s"), ("500ms", "500ms"), ("2 hours", "2h"), ("5M", "5m")] {
+        for (text, told) in [
+            ("20s", "20s"),
+            ("1.5m", "1m 30s"),
+            ("500ms", "500ms"),
+            ("2 hours", "2h"),
+            ("5M", "5m"),
+        ] {
             assert_eq!(parse_duration(text).map(duration).as_deref(), Some(told));
         }
         for text in ["20", "", "0s", "-1s", "soon"] {

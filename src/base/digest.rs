@@ -1,4 +1,5 @@
-//! Short names for content. They tell texts apart; they do not resist someone who looks for a collision.
+//! Short names for content. They tell texts apart; they do not resist someone who looks for a
+//! collision.
 
 use std::fmt::Write as _;
 
@@ -22,7 +23,8 @@ pub fn of_all<T: AsRef<[u8]>>(parts: impl IntoIterator<Item = T>) -> String {
 /// Twice `bytes` hex digits that nobody can guess.
 pub fn random(bytes: usize) -> std::io::Result<String> {
     let mut buffer = vec![0; bytes];
-    getrandom::fill(&mut buffer).map_err(|error| std::io::Error::other(format!("no random bytes: {error}")))?;
+    getrandom::fill(&mut buffer)
+        .map_err(|error| std::io::Error::other(format!("no random bytes: {error}")))?;
     Ok(buffer.iter().fold(String::new(), |mut hex, byte| {
         let _ = write!(hex, "{byte:02x}");
         hex

@@ -1,4 +1,5 @@
-//! The platform's folders, read from variables alone: looking a user up can crash a static glibc build.
+//! The platform's folders, read from variables alone: looking a user up can crash a static glibc
+//! build.
 
 use std::path::PathBuf;
 
@@ -28,11 +29,14 @@ pub fn state() -> Option<PathBuf> {
 
 /// [`state`], or the error that says how to get one.
 pub fn require_state() -> std::io::Result<PathBuf> {
-    state().ok_or_else(|| std::io::Error::other("there is no folder for state: set `HOME` or `HOOKD_HOME`"))
+    state().ok_or_else(|| {
+        std::io::Error::other("there is no folder for state: set `HOME` or `HOOKD_HOME`")
+    })
 }
 
 fn platform(windows: &str, xdg: &str, under_home: &str) -> Option<PathBuf> {
-    let named = env::path(if cfg!(windows) { windows } else { xdg }).filter(|folder| folder.is_absolute());
+    let named =
+        env::path(if cfg!(windows) { windows } else { xdg }).filter(|folder| folder.is_absolute());
     let base = named.or_else(|| Some(home()?.join(under_home)))?;
     Some(base.join("hookd"))
 }

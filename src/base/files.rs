@@ -12,7 +12,10 @@ use super::{paths, text};
 
 /// Whether an error says only that there is no such file.
 pub fn is_absent(error: &io::Error) -> bool {
-    matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
+    matches!(
+        error.kind(),
+        io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
+    )
 }
 
 /// A file's bytes, or `None` if there is no such file.
@@ -48,23 +51,29 @@ pub fn write_private(path: &Path, bytes: impl AsRef<[u8]>) -> io::Result<()> {
     let folder = path.parent().unwrap_or(path);
     let mut options = OpenOptions::new();
     let options = for_owner(&mut options);
-    let mut file = in_private_dir(folder, || draft(folder, options)).map_err(|error| about(path, &error))?;
+    let mut file =
+        in_private_dir(folder, || draft(folder, options)).map_err(|error| about(path, &error))?;
     file.write_all(bytes.as_ref())?;
     put_in_place(file, path)
 }
 
-/// A new file that goes again unless it is put in place. std opens and moves it, since std copes with Windows' long paths.
+/// A new file that goes again unless it is put in place. std opens and moves it, since std copes
+/// with Windows' long paths.
 fn draft(folder: &Path, options: &OpenOptions) -> io::Result<NamedTempFile> {
     let create = |path: &Path| options.clone().write(true).create_new(true).open(path);
-    tempfile::Builder::new().prefix(".hookd-").make_in(folder, create)
+    tempfile::Builder::new()
+        .prefix(".hookd-")
+        .make_in(folder, create)
 }
 
 fn put_in_place(draft: NamedTempFile, path: &Path) -> io::Result<()> {
     const SHARING_VIOLATION: i32 = 32;
-    // Windows refuses while a reader or a virus scanner has either file open, which is over in a moment.
+    // Windows refuses while a reader or a virus scanner has either file open, which is over in a
+    // moment.
     let is_busy = |error: &io::Error| {
         cfg!(windows)
-            && (error.kind() == io::ErrorKind::PermissionDenied || error.raw_os_error() == Some(SHARING_VIOLATION))
+            && (error.kind() == io::ErrorKind::PermissionDenied
+                || error.raw_os_error() == Some(SHARING_VIOLATION))
     };
     let (mut draft, mut pause) = (draft.into_temp_path(), Duration::from_millis(1));
     while let Err(error) = std::fs::rename(&draft, path) {
@@ -88,7 +97,8 @@ fn for_owner(options: &mut OpenOptions) -> &mut OpenOptions {
 /// Opens a file of hookd's state, making it and its folders, for the owner alone, if need be.
 pub fn open_private(path: &Path, options: &mut OpenOptions) -> io::Result<File> {
     for_owner(options).create(true);
-    in_private_dir(path.parent().unwrap_or(path), || options.open(path)).map_err(|error| about(path, &error))
+    in_private_dir(path.parent().unwrap_or(path), || options.open(path))
+        .map_err(|error| about(path, &error))
 }
 
 /// Makes a folder of hookd's state, and those above it, for the owner alone.
@@ -98,14 +108,21 @@ pub fn create_private_dir(path: &Path) -> io::Result<()> {
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
     builder.recursive(true);
     #[cfg(windows)]
-    if let Some(top) = path.ancestors().take_while(|folder| !folder.exists()).last() {
+    if let Some(top) = path
+        .ancestors()
+        .take_while(|folder| !folder.exists())
+        .last()
+    {
         // A disk that keeps no access lists refuses, and state has to work there too.
-        let _ = builder.create(top).and_then(|()| super::owner::restrict_folder(top));
+        let _ = builder
+            .create(top)
+            .and_then(|()| super::owner::restrict_folder(top));
     }
     builder.create(path).map_err(|error| about(path, &error))
 }
 
-/// Makes `link` lead to a folder. On Windows it is a junction, which needs no privilege, unlike a symbolic link.
+/// Makes `link` lead to a folder. On Windows it is a junction, which needs no privilege, unlike a
+/// symbolic link.
 pub fn link_folder(target: &Path, link: &Path) -> io::Result<()> {
     #[cfg(unix)]
     return fs_err::os::unix::fs::symlink(target, link);
@@ -143,10 +160,14 @@ pub fn try_lock(path: &Path) -> io::Result<Option<File>> {
 
 /// [`lock`], or `None` if another process still holds it at the deadline.
 pub fn lock_before(path: &Path, deadline: Option<std::time::Instant>) -> io::Result<Option<File>> {
-    let Some(deadline) = deadline else { return lock(path).map(Some) };
+    let Some(deadline) = deadline else {
+        return lock(path).map(Some);
+    };
     loop {
         match try_lock(path)? {
-            None if std::time::Instant::now() < deadline => std::thread::sleep(Duration::from_millis(50)),
+            None if std::time::Instant::now() < deadline => {
+                std::thread::sleep(Duration::from_millis(50))
+            }
             result => return Ok(result),
         }
     }
@@ -160,12 +181,22 @@ pub fn remove(path: &Path) -> io::Result<()> {
     }
 }
 
-/// Clears a folder of caches of the entries untouched for `age`. What will not go is tried again next time.
+/// Clears a folder of caches of the entries untouched for `age`. What will not go is tried again
+/// next time.
 pub fn expire(folder: &Path, age: Duration) {
     for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
-        let Ok(metadata) = entry.metadata() else { continue };
-        if metadata.modified().is_ok_and(|time| time.elapsed().is_ok_and(|elapsed| elapsed > age)) {
-            let remove = if metadata.is_dir() { std::fs::remove_dir_all } else { std::fs::remove_file };
+        let Ok(metadata) = entry.metadata() else {
+            continue;
+        };
+        if metadata
+            .modified()
+            .is_ok_and(|time| time.elapsed().is_ok_and(|elapsed| elapsed > age))
+        {
+            let remove = if metadata.is_dir() {
+                std::fs::remove_dir_all
+            } else {
+                std::fs::remove_file
+            };
             let _ = remove(entry.path());
         }
     }
@@ -179,7 +210,8 @@ fn about(path: &Path, error: &io::Error) -> io::Error {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Stamp {
     pub size: u64,
-    /// Nanoseconds since the epoch. On Unix this is the inode's time, which a copy or a move cannot set back.
+    /// Nanoseconds since the epoch. On Unix this is the inode's time, which a copy or a move
+    /// cannot set back.
     pub changed: u64,
 }
 
@@ -192,7 +224,10 @@ impl Stamp {
 
 impl From<&Metadata> for Stamp {
     fn from(metadata: &Metadata) -> Self {
-        let nanos = |time: SystemTime| time.duration_since(UNIX_EPOCH).map_or(0, |since| since.as_nanos() as u64);
+        let nanos = |time: SystemTime| {
+            time.duration_since(UNIX_EPOCH)
+                .map_or(0, |since| since.as_nanos() as u64)
+        };
         #[cfg(unix)]
         let changed = {
             use std::os::unix::fs::MetadataExt;
@@ -200,8 +235,14 @@ impl From<&Metadata> for Stamp {
             nanos(UNIX_EPOCH + whole + Duration::from_nanos(metadata.ctime_nsec().unsigned_abs()))
         };
         #[cfg(not(unix))]
-        let changed = metadata.modified().map_or(0, nanos).max(metadata.created().map_or(0, nanos));
-        Self { size: metadata.len(), changed }
+        let changed = metadata
+            .modified()
+            .map_or(0, nanos)
+            .max(metadata.created().map_or(0, nanos));
+        Self {
+            size: metadata.len(),
+            changed,
+        }
     }
 }
 
@@ -224,7 +265,10 @@ mod tests {
         std::fs::set_permissions(&file, PermissionsExt::from_mode(0o750)).unwrap();
         write_atomic(&link, "new").unwrap();
         assert!(link.is_symlink());
-        assert_eq!((read_text(&file).unwrap().unwrap().as_str(), mode(&file)), ("new", 0o750));
+        assert_eq!(
+            (read_text(&file).unwrap().unwrap().as_str(), mode(&file)),
+            ("new", 0o750)
+        );
     }
 
     #[test]
@@ -232,6 +276,9 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let file = folder.path().join("a/b/file");
         write_private(&file, "x").unwrap();
-        assert_eq!((mode(&folder.path().join("a")), mode(&file)), (0o700, 0o600));
+        assert_eq!(
+            (mode(&folder.path().join("a")), mode(&file)),
+            (0o700, 0o600)
+        );
     }
 }

@@ -3,14 +3,21 @@
 
 use globset::{Glob, GlobBuilder};
 
-/// Whether a path, relative and with forward slashes, matches. As in `.gitignore`, `*` stops at a slash, a pattern
-/// with no inner slash matches at any depth, and one that matches a folder matches all that is in it.
+/// Whether a path, relative and with forward slashes, matches. As in `.gitignore`, `*` stops at a
+/// slash, a pattern with no inner slash matches at any depth, and one that matches a folder matches
+/// all that is in it.
 pub fn matches(pattern: &str, path: &str) -> bool {
     let (anywhere, pattern) = simplify(pattern);
     let literal = |text: &str| !text.contains(['*', '?', '[', '{', '\\']);
-    let below = |folder: &str, path: &str| path.strip_prefix(folder).is_some_and(|rest| rest.starts_with('/'));
-    let mut tails =
-        std::iter::once(path).chain(path.match_indices('/').filter(|_| anywhere).map(|(at, _)| &path[at + 1..]));
+    let below = |folder: &str, path: &str| {
+        path.strip_prefix(folder)
+            .is_some_and(|rest| rest.starts_with('/'))
+    };
+    let mut tails = std::iter::once(path).chain(
+        path.match_indices('/')
+            .filter(|_| anywhere)
+            .map(|(at, _)| &path[at + 1..]),
+    );
     match (pattern.strip_prefix('*'), pattern.strip_suffix("/**")) {
         _ if literal(pattern) => tails.any(|tail| tail == pattern || below(pattern, tail)),
         (_, Some(folder)) if literal(folder) => tails.any(|tail| below(folder, tail)),
@@ -20,7 +27,10 @@ pub fn matches(pattern: &str, path: &str) -> bool {
         _ => compile(pattern).is_ok_and(|glob| {
             let matcher = glob.compile_matcher();
             tails.any(|tail| {
-                matcher.is_match(tail) || tail.match_indices('/').any(|(at, _)| matcher.is_match(&tail[..at]))
+                matcher.is_match(tail)
+                    || tail
+                        .match_indices('/')
+                        .any(|(at, _)| matcher.is_match(&tail[..at]))
             })
         }),
     }
@@ -28,7 +38,9 @@ pub fn matches(pattern: &str, path: &str) -> bool {
 
 /// Whether any of the patterns [`matches`].
 pub fn any<T: AsRef<str>>(patterns: &[T], path: &str) -> bool {
-    patterns.iter().any(|pattern| matches(pattern.as_ref(), path))
+    patterns
+        .iter()
+        .any(|pattern| matches(pattern.as_ref(), path))
 }
 
 /// Why a pattern is not valid, if it is not.
@@ -36,10 +48,16 @@ pub fn check(pattern: &str) -> Result<(), String> {
     if pattern.starts_with('!') {
         return Err("a pattern cannot be negated: list it under `exclude`".into());
     }
-    if pattern.split('\\').skip(1).any(|escaped| !escaped.starts_with(['[', ']', '{', '}', '?'])) {
+    if pattern
+        .split('\\')
+        .skip(1)
+        .any(|escaped| !escaped.starts_with(['[', ']', '{', '}', '?']))
+    {
         return Err("write folders with `/`, on Windows too".into());
     }
-    compile(simplify(pattern).1).map(drop).map_err(|error| error.kind().to_string())
+    compile(simplify(pattern).1)
+        .map(drop)
+        .map_err(|error| error.kind().to_string())
 }
 
 /// Whether the pattern may start at any depth, and the rest of it.
@@ -48,11 +66,17 @@ fn simplify(pattern: &str) -> (bool, &str) {
     if let Some(rest) = pattern.strip_prefix("**/") {
         return (true, rest);
     }
-    (!pattern.contains('/'), pattern.trim_start_matches("./").trim_start_matches('/'))
+    (
+        !pattern.contains('/'),
+        pattern.trim_start_matches("./").trim_start_matches('/'),
+    )
 }
 
 fn compile(pattern: &str) -> Result<Glob, globset::Error> {
-    GlobBuilder::new(pattern).literal_separator(true).backslash_escape(true).build()
+    GlobBuilder::new(pattern)
+        .literal_separator(true)
+        .backslash_escape(true)
+        .build()
 }
 
 #[cfg(test)]
@@ -74,7 +98,10 @@ mod tests {
             ("*.{js,ts}", "한 글/a.ts", "a.tsx"),
             (r"app/\[id\]/*", "app/[id]/a", "app/i/a"),
         ] {
-            assert!(matches(pattern, matched) && !matches(pattern, missed), "{pattern}");
+            assert!(
+                matches(pattern, matched) && !matches(pattern, missed),
+                "{pattern}"
+            );
             assert_eq!(check(pattern), Ok(()));
         }
     }

@@ -16,5 +16,10 @@ pub mod text;
 #[cfg(test)]
 pub fn seeded() -> proptest::test_runner::Config {
     use proptest::test_runner::{Config, RngSeed};
-    Config { cases: 256, rng_seed: RngSeed::Fixed(80), failure_persistence: None, ..Config::default() }
+    Config {
+        cases: 256,
+        rng_seed: RngSeed::Fixed(80),
+        failure_persistence: None,
+        ..Config::default()
+    }
 }

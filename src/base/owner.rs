@@ -1,4 +1,5 @@
-//! Keeping a folder or a named pipe to its owner on Windows, which has access lists where Unix has modes.
+//! Keeping a folder or a named pipe to its owner on Windows, which has access lists where Unix has
+//! modes.
 
 use std::fs::File;
 use std::os::windows::fs::OpenOptionsExt;
@@ -7,34 +8,58 @@ use std::path::Path;
 use std::{io, ptr};
 
 use windows_sys::Win32::Security::{
-    ACL, ACL_REVISION, AddAccessAllowedAceEx, CONTAINER_INHERIT_ACE, DACL_SECURITY_INFORMATION, GetTokenInformation,
-    InitializeAcl, InitializeSecurityDescriptor, OBJECT_INHERIT_ACE, SE_DACL_PROTECTED, SECURITY_DESCRIPTOR,
-    SetKernelObjectSecurity, SetSecurityDescriptorControl, SetSecurityDescriptorDacl, TOKEN_QUERY, TOKEN_USER,
-    TokenUser,
+    ACL, ACL_REVISION, AddAccessAllowedAceEx, CONTAINER_INHERIT_ACE, DACL_SECURITY_INFORMATION,
+    GetTokenInformation, InitializeAcl, InitializeSecurityDescriptor, OBJECT_INHERIT_ACE,
+    SE_DACL_PROTECTED, SECURITY_DESCRIPTOR, SetKernelObjectSecurity, SetSecurityDescriptorControl,
+    SetSecurityDescriptorDacl, TOKEN_QUERY, TOKEN_USER, TokenUser,
 };
-use windows_sys::Win32::Storage::FileSystem::{FILE_ALL_ACCESS, FILE_FLAG_BACKUP_SEMANTICS, READ_CONTROL, WRITE_DAC};
+use windows_sys::Win32::Storage::FileSystem::{
+    FILE_ALL_ACCESS, FILE_FLAG_BACKUP_SEMANTICS, READ_CONTROL, WRITE_DAC,
+};
 use windows_sys::Win32::System::Threading::{GetCurrentProcess, OpenProcessToken};
 
 /// Shuts everybody else out of a folder, and of all that is made in it from now on.
 pub fn restrict_folder(path: &Path) -> io::Result<()> {
     let mut options = File::options();
-    options.access_mode(READ_CONTROL | WRITE_DAC).custom_flags(FILE_FLAG_BACKUP_SEMANTICS);
+    options
+        .access_mode(READ_CONTROL | WRITE_DAC)
+        .custom_flags(FILE_FLAG_BACKUP_SEMANTICS);
     restrict(&options.open(path)?)
 }
 
 /// Shuts everybody else out of what was opened with `WRITE_DAC`.
 pub fn restrict(object: &File) -> io::Result<()> {
-    let done = |result: i32| if result == 0 { Err(io::Error::last_os_error()) } else { Ok(()) };
+    let done = |result: i32| {
+        if result == 0 {
+            Err(io::Error::last_os_error())
+        } else {
+            Ok(())
+        }
+    };
     // Aligned room for a user's id, which has at most 68 bytes, and for a list that holds one.
     let (mut user, mut list) = ([0_u64; 32], [0_u64; 32]);
     let (room, mut used) = (size_of_val(&user) as u32, 0);
     let (mut token, mut descriptor) = (ptr::null_mut(), SECURITY_DESCRIPTOR::default());
-    // SAFETY: each buffer has the size given, is filled in before it is read, and outlives the pointers into it.
+    // SAFETY: each buffer has the size given, is filled in before it is read, and outlives the
+    // pointers into it.
     unsafe {
-        done(OpenProcessToken(GetCurrentProcess(), TOKEN_QUERY, &raw mut token))?;
+        done(OpenProcessToken(
+            GetCurrentProcess(),
+            TOKEN_QUERY,
+            &raw mut token,
+        ))?;
         let token = OwnedHandle::from_raw_handle(token);
-        done(GetTokenInformation(token.as_raw_handle(), TokenUser, user.as_mut_ptr().cast(), room, &raw mut used))?;
-        let (id, list) = ((*user.as_ptr().cast::<TOKEN_USER>()).User.Sid, list.as_mut_ptr().cast::<ACL>());
+        done(GetTokenInformation(
+            token.as_raw_handle(),
+            TokenUser,
+            user.as_mut_ptr().cast(),
+            room,
+            &raw mut used,
+        ))?;
+        let (id, list) = (
+            (*user.as_ptr().cast::<TOKEN_USER>()).User.Sid,
+            list.as_mut_ptr().cast::<ACL>(),
+        );
         done(InitializeAcl(list, room, ACL_REVISION))?;
         done(AddAccessAllowedAceEx(
             list,
@@ -46,7 +71,15 @@ pub fn restrict(object: &File) -> io::Result<()> {
         let descriptor = (&raw mut descriptor).cast();
         done(InitializeSecurityDescriptor(descriptor, 1))?;
         done(SetSecurityDescriptorDacl(descriptor, 1, list, 0))?;
-        done(SetSecurityDescriptorControl(descriptor, SE_DACL_PROTECTED, SE_DACL_PROTECTED))?;
-        done(SetKernelObjectSecurity(object.as_raw_handle(), DACL_SECURITY_INFORMATION, descriptor))
+        done(SetSecurityDescriptorControl(
+            descriptor,
+            SE_DACL_PROTECTED,
+            SE_DACL_PROTECTED,
+        ))?;
+        done(SetKernelObjectSecurity(
+            object.as_raw_handle(),
+            DACL_SECURITY_INFORMATION,
+            descriptor,
+        ))
     }
 }

@@ -25,11 +25,13 @@ pub fn real(path: &Path) -> PathBuf {
     normalize(path)
 }
 
-/// The path without the `\\?\` that Windows puts before a resolved one. Few tools take it, a long path would no longer
-/// lie below its short root, and std puts it back where it is needed.
+/// The path without the `\\?\` that Windows puts before a resolved one. Few tools take it, a long
+/// path would no longer lie below its short root, and std puts it back where it is needed.
 pub fn plain(path: &Path) -> PathBuf {
     let verbatim = path.to_str().filter(|_| cfg!(windows)).and_then(|text| {
-        let rest = text.strip_prefix(r"\\?\").or_else(|| text.strip_prefix("//?/"))?;
+        let rest = text
+            .strip_prefix(r"\\?\")
+            .or_else(|| text.strip_prefix("//?/"))?;
         match rest.as_bytes() {
             [_, b':', ..] => Some(rest.into()),
             [b'U', b'N', b'C', b'\\' | b'/', ..] => Some(format!(r"\\{}", &rest[4..]).into()),
@@ -39,10 +41,12 @@ pub fn plain(path: &Path) -> PathBuf {
     verbatim.unwrap_or_else(|| path.to_owned())
 }
 
-/// A path from a host or a shell, as this system writes it. On Windows, Git Bash has `/c/…` for a drive and `/tmp` for
-/// the temp folder, and editors built on VS Code have `/c:/…`.
+/// A path from a host or a shell, as this system writes it. On Windows, Git Bash has `/c/…` for a
+/// drive and `/tmp` for the temp folder, and editors built on VS Code have `/c:/…`.
 pub fn native(path: &str) -> PathBuf {
-    let Some(rooted) = path.strip_prefix('/').filter(|_| cfg!(windows)) else { return plain(Path::new(path)) };
+    let Some(rooted) = path.strip_prefix('/').filter(|_| cfg!(windows)) else {
+        return plain(Path::new(path));
+    };
     let rooted = rooted.strip_prefix("cygdrive/").unwrap_or(rooted);
     let (top, rest) = rooted.split_once(['/', '\\']).unwrap_or((rooted, ""));
     match top.as_bytes() {
@@ -70,7 +74,11 @@ pub fn relative(path: &Path, root: &Path) -> Option<String> {
 /// The path as text, with forward slashes on Windows too.
 pub fn slashed(path: &Path) -> String {
     let text = path.to_string_lossy();
-    if cfg!(windows) { text.replace('\\', "/") } else { text.into_owned() }
+    if cfg!(windows) {
+        text.replace('\\', "/")
+    } else {
+        text.into_owned()
+    }
 }
 
 /// The last part of a path with forward slashes.
@@ -85,17 +93,26 @@ pub fn folder(path: &str) -> &str {
 
 /// A name inside a [`folder`], either of which may be empty.
 pub fn join(folder: &str, name: &str) -> String {
-    if folder.is_empty() || name.is_empty() { format!("{folder}{name}") } else { format!("{folder}/{name}") }
+    if folder.is_empty() || name.is_empty() {
+        format!("{folder}{name}")
+    } else {
+        format!("{folder}/{name}")
+    }
 }
 
 /// Whether a path is a [`folder`] or lies below it.
 pub fn is_within(path: &str, folder: &str) -> bool {
-    folder.is_empty() || path.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    folder.is_empty()
+        || path
+            .strip_prefix(folder)
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
 /// What follows the last dot of the file's name, in lower case.
 pub fn extension(path: &str) -> String {
-    name(path).rsplit_once('.').map_or_else(String::new, |(_, ending)| ending.to_ascii_lowercase())
+    name(path)
+        .rsplit_once('.')
+        .map_or_else(String::new, |(_, ending)| ending.to_ascii_lowercase())
 }
 
 #[cfg(test)]
@@ -112,12 +129,24 @@ mod tests {
     #[cfg(windows)]
     #[test]
     fn each_spelling_of_a_windows_path_is_that_path() {
-        for spelling in
-            [r"\\?\C:\a\한 글", "//?/C:/a/한 글", "/c/a/한 글", "/c:/a/한 글", "/cygdrive/c/a/한 글", r"c:\A/한 글"]
-        {
-            assert_eq!(relative(&native(spelling), Path::new(r"C:\a")).as_deref(), Some("한 글"), "{spelling}");
+        for spelling in [
+            r"\\?\C:\a\한 글",
+            "//?/C:/a/한 글",
+            "/c/a/한 글",
+            "/c:/a/한 글",
+            "/cygdrive/c/a/한 글",
+            r"c:\A/한 글",
+        ] {
+            assert_eq!(
+                relative(&native(spelling), Path::new(r"C:\a")).as_deref(),
+                Some("한 글"),
+                "{spelling}"
+            );
         }
-        assert_eq!(native(r"\\?\UNC\server\share\a"), Path::new(r"\\server\share\a"));
+        assert_eq!(
+            native(r"\\?\UNC\server\share\a"),
+            Path::new(r"\\server\share\a")
+        );
         assert_eq!(native("/c"), Path::new(r"C:\"));
         assert_eq!(native("/tmp/a"), std::env::temp_dir().join("a"));
         assert_eq!(native("/etc/a"), Path::new("/etc/a"));
@@ -133,8 +162,14 @@ mod tests {
 
     #[test]
     fn a_longer_name_is_not_below_a_shorter_one() {
-        assert_eq!(relative(Path::new("/a/b/c/d"), Path::new("/a/b")).as_deref(), Some("c/d"));
-        assert_eq!(relative(Path::new("/a/b"), Path::new("/a/b")).as_deref(), Some(""));
+        assert_eq!(
+            relative(Path::new("/a/b/c/d"), Path::new("/a/b")).as_deref(),
+            Some("c/d")
+        );
+        assert_eq!(
+            relative(Path::new("/a/b"), Path::new("/a/b")).as_deref(),
+            Some("")
+        );
         assert_eq!(relative(Path::new("/a/bc"), Path::new("/a/b")), None);
     }
 }

@@ -2,7 +2,8 @@
 
 use std::borrow::Cow;
 
-/// Text from a file or a pipe: UTF-8, or UTF-16 behind its mark, less every leading byte-order mark.
+/// Text from a file or a pipe: UTF-8, or UTF-16 behind its mark, less every leading byte-order
+/// mark.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     match encoding_rs::UTF_8.decode(bytes).0 {
         Cow::Borrowed(text) => Cow::Borrowed(text.trim_start_matches('\u{feff}')),
@@ -13,13 +14,17 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
 /// The text without colour, control codes or changes of direction. Line breaks and tabs stay.
 pub fn plain(text: &str) -> Cow<'_, str> {
     let unwanted = |c: char| {
-        (c.is_control() && c != '\n' && c != '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+        (c.is_control() && c != '\n' && c != '\t')
+            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
     };
     if !text.contains(unwanted) {
         return Cow::Borrowed(text);
     }
     // Line by line, so that an escape that never ends swallows no more than its own line.
-    let lines: Vec<_> = text.split('\n').map(|line| anstream::adapter::strip_str(line).to_string()).collect();
+    let lines: Vec<_> = text
+        .split('\n')
+        .map(|line| anstream::adapter::strip_str(line).to_string())
+        .collect();
     Cow::Owned(lines.join("\n").replace(unwanted, ""))
 }
 
@@ -37,7 +42,8 @@ pub fn cut(text: &str, limit: usize) -> Cow<'_, str> {
     }
 }
 
-/// At most `limit` characters, from both ends: a tool's output says most at its start and its finish.
+/// At most `limit` characters, from both ends: a tool's output says most at its start and its
+/// finish.
 pub fn cut_middle(text: &str, limit: usize) -> Cow<'_, str> {
     const GAP: &str = "\n…\n";
     if text.chars().nth(limit).is_none() {
@@ -45,7 +51,12 @@ pub fn cut_middle(text: &str, limit: usize) -> Cow<'_, str> {
     }
     let half = limit.saturating_sub(GAP.chars().count()) / 2;
     let head = text.char_indices().nth(half).map_or(0, |(at, _)| at);
-    let tail = text.char_indices().rev().take(half).last().map_or(text.len(), |(at, _)| at);
+    let tail = text
+        .char_indices()
+        .rev()
+        .take(half)
+        .last()
+        .map_or(text.len(), |(at, _)| at);
     Cow::Owned(format!("{}{GAP}{}", &text[..head], &text[tail..]))
 }
 
@@ -53,7 +64,9 @@ pub fn cut_middle(text: &str, limit: usize) -> Cow<'_, str> {
 pub fn count(number: usize, noun: &str) -> String {
     match noun {
         _ if number == 1 => format!("1 {noun}"),
-        _ if noun.ends_with(['s', 'x']) || noun.ends_with("ch") || noun.ends_with("sh") => format!("{number} {noun}es"),
+        _ if noun.ends_with(['s', 'x']) || noun.ends_with("ch") || noun.ends_with("sh") => {
+            format!("{number} {noun}es")
+        }
         _ => format!("{number} {noun}s"),
     }
 }
@@ -67,7 +80,8 @@ pub fn list<T: AsRef<str>>(items: &[T], most: usize) -> String {
     }
 }
 
-/// Compiles a regular expression that is written in hookd's own source. That is slow: keep it off the hot path.
+/// Compiles a regular expression that is written in hookd's own source. That is slow: keep it off
+/// the hot path.
 pub fn pattern(source: &str) -> regex::Regex {
     regex::Regex::new(source).expect("a built-in pattern is valid")
 }
@@ -75,14 +89,19 @@ pub fn pattern(source: &str) -> regex::Regex {
 /// The valid name that `word` most resembles.
 pub fn nearest<'a>(word: &str, names: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let word = cut(word, 64).to_lowercase();
-    names.into_iter().min_by(|a, b| strsim::jaro_winkler(&word, b).total_cmp(&strsim::jaro_winkler(&word, a)))
+    names
+        .into_iter()
+        .min_by(|a, b| strsim::jaro_winkler(&word, b).total_cmp(&strsim::jaro_winkler(&word, a)))
 }
 
 /// The line and column, both from 1, of a byte offset.
 pub fn position(text: &str, offset: usize) -> (u32, u32) {
     let before = &text[..text.floor_char_boundary(offset)];
     let line_start = before.rfind('\n').map_or(0, |at| at + 1);
-    (before.matches('\n').count() as u32 + 1, before[line_start..].chars().count() as u32 + 1)
+    (
+        before.matches('\n').count() as u32 + 1,
+        before[line_start..].chars().count() as u32 + 1,
+    )
 }
 
 #[cfg(test)]
@@ -98,7 +117,10 @@ mod tests {
 
     #[test]
     fn plain_text_has_no_codes() {
-        assert_eq!(plain("\x1b[31mred\x1b[0m\r\n\u{9b}한글\u{202e}\t."), "red\n한글\t.");
+        assert_eq!(
+            plain("\x1b[31mred\x1b[0m\r\n\u{9b}한글\u{202e}\t."),
+            "red\n한글\t."
+        );
         assert_eq!(plain("\x1b]0;title\nnext"), "\nnext");
     }
 

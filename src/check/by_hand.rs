@@ -1,4 +1,5 @@
-//! The after-edit hooks on files that a person or a CI job names. There is no turn, so every finding counts.
+//! The after-edit hooks on files that a person or a CI job names. There is no turn, so every
+//! finding counts.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -9,7 +10,8 @@ use crate::outcome::{Broken, Finding, Outcome, Verdict};
 use crate::policy::{Response, When};
 use crate::project::Project;
 
-/// Few enough for the progress to move, and enough that a linter's start is a small part of its run.
+/// Few enough for the progress to move, and enough that a linter's start is a small part of its
+/// run.
 const BATCH: usize = 500;
 
 /// What one hook made of the files.
@@ -24,12 +26,19 @@ pub struct Summary {
     pub skipped: Vec<String>,
 }
 
-/// The names of the files at or under `wanted`, which start from `cwd`. A folder leaves out what git ignores.
+/// The names of the files at or under `wanted`, which start from `cwd`. A folder leaves out what
+/// git ignores.
 pub fn names(project: &Project, cwd: &Path, wanted: &[PathBuf]) -> Result<Vec<String>, String> {
     let (mut names, mut folders) = (BTreeSet::new(), Vec::new());
     for given in wanted {
         let path = paths::real(&cwd.join(given));
-        let outside = || format!("`{}` is outside the project, `{}`", given.display(), project.root.display());
+        let outside = || {
+            format!(
+                "`{}` is outside the project, `{}`",
+                given.display(),
+                project.root.display()
+            )
+        };
         match (path.metadata(), project.relative(&path)) {
             (Err(error), _) => return Err(format!("cannot check `{}`: {error}", given.display())),
             (_, None) => return Err(outside()),
@@ -38,19 +47,38 @@ pub fn names(project: &Project, cwd: &Path, wanted: &[PathBuf]) -> Result<Vec<St
         }
     }
     if !folders.is_empty() {
-        let all = project.files().map_err(|broken| broken.to_string())?.into_iter();
+        let all = project
+            .files()
+            .map_err(|broken| broken.to_string())?
+            .into_iter();
         let within = all.filter(|name| folders.iter().any(|folder| paths::is_within(name, folder)));
-        names.extend(
-            within.filter(|name| project.path(name).symlink_metadata().is_ok_and(|metadata| metadata.is_file())),
-        );
+        names.extend(within.filter(|name| {
+            project
+                .path(name)
+                .symlink_metadata()
+                .is_ok_and(|metadata| metadata.is_file())
+        }));
     }
     Ok(names.into_iter().collect())
 }
 
-/// Runs each hook. `progress` hears the hook that is about to run, how many checks of a file are done, and of how many.
-pub fn run(scene: &Scene, names: &[String], mut progress: impl FnMut(&str, usize, usize)) -> Vec<Summary> {
-    let covered =
-        |hook| (hook, names.iter().filter(|name| crate::policy::Hook::covers(hook, name)).cloned().collect::<Vec<_>>());
+/// Runs each hook. `progress` hears the hook that is about to run, how many checks of a file are
+/// done, and of how many.
+pub fn run(
+    scene: &Scene,
+    names: &[String],
+    mut progress: impl FnMut(&str, usize, usize),
+) -> Vec<Summary> {
+    let covered = |hook| {
+        (
+            hook,
+            names
+                .iter()
+                .filter(|name| crate::policy::Hook::covers(hook, name))
+                .cloned()
+                .collect::<Vec<_>>(),
+        )
+    };
     let work: Vec<_> = scene.policy.active(When::AfterEdit).map(covered).collect();
     let (mut done, total) = (0, work.iter().map(|(_, names)| names.len()).sum());
     let each = work.into_iter().map(|(hook, names)| {
@@ -65,12 +93,15 @@ pub fn run(scene: &Scene, names: &[String], mut progress: impl FnMut(&str, usize
         };
         for batch in names.chunks(BATCH) {
             progress(&hook.id, done, total);
-            for outcome in super::run(hook, Subject::Files(batch, Occasion::Typed), scene).outcomes {
+            for outcome in super::run(hook, Subject::Files(batch, Occasion::Typed), scene).outcomes
+            {
                 summary.add(outcome);
             }
             done += batch.len();
         }
-        summary.findings.sort_by(|a, b| (&a.path, a.line, a.column).cmp(&(&b.path, b.line, b.column)));
+        summary
+            .findings
+            .sort_by(|a, b| (&a.path, a.line, a.column).cmp(&(&b.path, b.line, b.column)));
         summary
     });
     each.collect()
@@ -79,7 +110,11 @@ pub fn run(scene: &Scene, names: &[String], mut progress: impl FnMut(&str, usize
 /// The gravest verdict of all. `Skipped` means that nothing was checked.
 pub fn verdict(summaries: &[Summary]) -> Verdict {
     let of = |summary: &Summary| match summary {
-        Summary { findings, warns_only: false, .. } if !findings.is_empty() => Verdict::Fail,
+        Summary {
+            findings,
+            warns_only: false,
+            ..
+        } if !findings.is_empty() => Verdict::Fail,
         Summary { broken, .. } if !broken.is_empty() => Verdict::Broken,
         Summary { looked: true, .. } => Verdict::Pass,
         _ => Verdict::Skipped,
@@ -93,7 +128,9 @@ impl Summary {
         match outcome {
             Outcome::Fail(failure) => self.findings.extend(failure.findings),
             Outcome::Broken(broken) if !self.broken.contains(&broken) => self.broken.push(broken),
-            Outcome::Skipped(reason) if !self.skipped.contains(&reason) => self.skipped.push(reason),
+            Outcome::Skipped(reason) if !self.skipped.contains(&reason) => {
+                self.skipped.push(reason)
+            }
             _ => {}
         }
     }

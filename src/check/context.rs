@@ -38,19 +38,42 @@ pub struct Context<'a> {
 }
 
 impl<'a> Scene<'a> {
-    pub fn new(project: &'a Project, policy: &'a Policy, turn: Option<&'a Turn>, deadline: Instant) -> Self {
-        Self { project, policy, turn, deadline, notes: Mutex::default() }
+    pub fn new(
+        project: &'a Project,
+        policy: &'a Policy,
+        turn: Option<&'a Turn>,
+        deadline: Instant,
+    ) -> Self {
+        Self {
+            project,
+            policy,
+            turn,
+            deadline,
+            notes: Mutex::default(),
+        }
     }
 
     /// For a typed command: there is no turn, and only each hook's own timeout limits it.
     pub fn typed(project: &'a Project, policy: &'a Policy) -> Self {
-        Self::new(project, policy, None, Instant::now() + Duration::from_hours(24))
+        Self::new(
+            project,
+            policy,
+            None,
+            Instant::now() + Duration::from_hours(24),
+        )
     }
 
     /// Starts the clock for one hook.
     pub fn context(&'a self, hook: &'a Hook, when: When) -> Context<'a> {
         let deadline = self.deadline.min(Instant::now() + hook.time_limit(when));
-        Context { hook, project: self.project, policy: self.policy, turn: self.turn, scene: self, deadline }
+        Context {
+            hook,
+            project: self.project,
+            policy: self.policy,
+            turn: self.turn,
+            scene: self,
+            deadline,
+        }
     }
 
     pub fn take_notes(&self) -> Notes {
@@ -70,7 +93,8 @@ impl Context<'_> {
         Duration::from_millis((left.as_millis() as u64 + 25) / 50 * 50)
     }
 
-    /// To be asked before any of the repository's code runs: a linter with its config, a user's hook, a gate step.
+    /// To be asked before any of the repository's code runs: a linter with its config, a user's
+    /// hook, a gate step.
     pub fn require_trust(&self) -> Result<(), Broken> {
         if self.policy.trust.holds() {
             return Ok(());

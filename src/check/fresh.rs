@@ -1,7 +1,7 @@
 //! Which of a file's findings are new: those that its earlier text did not have.
 //!
-//! Each old finding excuses at most one current finding, so a second copy is new. Pairs are made in rounds, the surest
-//! first, which leaves the copy that was written last as the one to report.
+//! Each old finding excuses at most one current finding, so a second copy is new. Pairs are made in
+//! rounds, the surest first, which leaves the copy that was written last as the one to report.
 
 use std::collections::HashMap;
 use std::hash::Hash;
@@ -25,39 +25,82 @@ pub struct Earlier<'a> {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Fresh {
     pub findings: Vec<Finding>,
-    /// Some findings were left out only for being on unchanged lines. The person is to be told: see [`guess_notice`].
+    /// Some findings were left out only for being on unchanged lines. The person is to be told:
+    /// see [`guess_notice`].
     pub guessed: bool,
 }
 
-/// Those of one file's `findings` that are new. Paths are not compared, so a renamed file needs no care.
+/// Those of one file's `findings` that are new. Paths are not compared, so a renamed file needs no
+/// care.
 pub fn select(earlier: Earlier<'_>, text: &str, findings: Vec<Finding>) -> Fresh {
     if findings.is_empty() {
-        return Fresh { findings, guessed: false };
+        return Fresh {
+            findings,
+            guessed: false,
+        };
     }
     let (before, after) = align(earlier.text, text);
-    let mut old: Vec<_> = earlier.findings.into_iter().flatten().map(|finding| Placed::new(finding, &before)).collect();
-    let mut new: Vec<_> = findings.iter().map(|finding| Placed::new(finding, &after)).collect();
+    let mut old: Vec<_> = earlier
+        .findings
+        .into_iter()
+        .flatten()
+        .map(|finding| Placed::new(finding, &before))
+        .collect();
+    let mut new: Vec<_> = findings
+        .iter()
+        .map(|finding| Placed::new(finding, &after))
+        .collect();
 
     // The line is the same one; the line moved; the line was edited.
-    pair(&mut old, &mut new, |it| it.line.is_kept().then_some((it.line.place, it.finding.column)), |_, _| true);
-    pair(&mut old, &mut new, |it| it.line.is_kept().then_some(it.line.place), |_, _| true);
+    pair(
+        &mut old,
+        &mut new,
+        |it| {
+            it.line
+                .is_kept()
+                .then_some((it.line.place, it.finding.column))
+        },
+        |_, _| true,
+    );
+    pair(
+        &mut old,
+        &mut new,
+        |it| it.line.is_kept().then_some(it.line.place),
+        |_, _| true,
+    );
     pair(&mut old, &mut new, |it| Some(it.line.text), |_, _| true);
     pair(&mut old, &mut new, |it| Some(it.line.place), |_, _| true);
     // A finding about a whole block or file lands on whichever line comes first or last in it.
-    pair(&mut old, &mut new, |_| Some(()), |old, new| old.is_kept() || new.is_kept());
+    pair(
+        &mut old,
+        &mut new,
+        |_| Some(()),
+        |old, new| old.is_kept() || new.is_kept(),
+    );
 
     // A syntax error hides whatever else the old text had.
-    let known = earlier.findings.is_some_and(|old| old.iter().all(|finding| finding.severity != Severity::Fatal));
-    let doubtful = |it: &Placed<'_>| !known && it.line.is_kept() && it.finding.severity != Severity::Fatal;
+    let known = earlier.findings.is_some_and(|old| {
+        old.iter()
+            .all(|finding| finding.severity != Severity::Fatal)
+    });
+    let doubtful =
+        |it: &Placed<'_>| !known && it.line.is_kept() && it.finding.severity != Severity::Fatal;
     let guessed = new.iter().any(|it| !it.paired && doubtful(it));
-    let findings = new.iter().filter(|it| !it.paired && !doubtful(it)).map(|it| it.finding.clone()).collect();
+    let findings = new
+        .iter()
+        .filter(|it| !it.paired && !doubtful(it))
+        .map(|it| it.finding.clone())
+        .collect();
     Fresh { findings, guessed }
 }
 
 /// What the person is told when [`Fresh::guessed`] is set for some files.
 pub fn guess_notice(paths: &[String]) -> String {
     let files = crate::base::text::list(paths, 3);
-    format!("the earlier text of {files} could not be checked, so only findings on changed lines count there.")
+    format!(
+        "the earlier text of {files} could not be checked, so only findings on changed lines \
+         count there."
+    )
 }
 
 /// Where a line stands in the diff. Lines of the two texts that correspond have the same place.
@@ -94,34 +137,77 @@ struct Placed<'a> {
 impl<'a> Placed<'a> {
     fn new(finding: &'a Finding, lines: &[Line<'a>]) -> Self {
         // Tools place "unexpected end of file" past the last line.
-        let line = finding.line.and_then(|line| lines.get((line as usize).saturating_sub(1)).or(lines.last()));
-        let line = line.copied().unwrap_or(Line { place: Place::Nowhere, text: "" });
-        Self { finding, kind: format!("{} {}", finding.rule, without_numbers(&finding.message)), line, paired: false }
+        let line = finding.line.and_then(|line| {
+            lines
+                .get((line as usize).saturating_sub(1))
+                .or(lines.last())
+        });
+        let line = line.copied().unwrap_or(Line {
+            place: Place::Nowhere,
+            text: "",
+        });
+        Self {
+            finding,
+            kind: format!("{} {}", finding.rule, without_numbers(&finding.message)),
+            line,
+            paired: false,
+        }
     }
 }
 
 /// Messages quote line numbers and lengths, which drift while the fault stays.
 fn without_numbers(message: &str) -> String {
     let words = message.split_inclusive(|letter: char| !letter.is_alphanumeric() && letter != '_');
-    words.map(|word| word.trim_start_matches(|letter: char| letter.is_ascii_digit())).collect()
+    words
+        .map(|word| word.trim_start_matches(|letter: char| letter.is_ascii_digit()))
+        .collect()
 }
 
 /// The lines of both texts, placed. Indentation and line endings do not count as change.
 fn align<'a>(old: &'a str, new: &'a str) -> (Vec<Line<'a>>, Vec<Line<'a>>) {
-    let split = |text: &'a str| text.trim_start_matches('\u{feff}').lines().map(str::trim).collect::<Vec<_>>();
+    let split = |text: &'a str| {
+        text.trim_start_matches('\u{feff}')
+            .lines()
+            .map(str::trim)
+            .collect::<Vec<_>>()
+    };
     let (old, new) = (split(old), split(new));
     let (mut before, mut after, mut run) = (Vec::new(), Vec::new(), 0);
-    for operation in
-        similar::capture_diff_slices_deadline(Algorithm::Patience, &old, &new, Some(Instant::now() + DIFF_TIME))
-    {
+    for operation in similar::capture_diff_slices_deadline(
+        Algorithm::Patience,
+        &old,
+        &new,
+        Some(Instant::now() + DIFF_TIME),
+    ) {
         let (tag, in_old, in_new) = operation.as_tag_tuple();
         let start = in_old.start;
-        let place = |offset| if tag == DiffTag::Equal { Place::Kept(start + offset) } else { Place::Changed(run) };
-        before.extend(old[in_old.clone()].iter().enumerate().map(|(offset, text)| Line { place: place(offset), text }));
-        after.extend(new[in_new].iter().enumerate().map(|(offset, text)| Line { place: place(offset), text }));
+        let place = |offset| {
+            if tag == DiffTag::Equal {
+                Place::Kept(start + offset)
+            } else {
+                Place::Changed(run)
+            }
+        };
+        before.extend(
+            old[in_old.clone()]
+                .iter()
+                .enumerate()
+                .map(|(offset, text)| Line {
+                    place: place(offset),
+                    text,
+                }),
+        );
+        after.extend(new[in_new].iter().enumerate().map(|(offset, text)| Line {
+            place: place(offset),
+            text,
+        }));
         // A blank line or a lone bracket matches by chance, and does not part two edits.
-        run +=
-            usize::from(tag == DiffTag::Equal && old[in_old].iter().any(|line| line.contains(char::is_alphanumeric)));
+        run += usize::from(
+            tag == DiffTag::Equal
+                && old[in_old]
+                    .iter()
+                    .any(|line| line.contains(char::is_alphanumeric)),
+        );
     }
     (before, after)
 }
@@ -136,14 +222,22 @@ fn pair<'a, Key: Eq + Hash>(
     let mut single: HashMap<_, Vec<&mut Placed<'a>>> = HashMap::new();
     for placed in old.iter_mut().filter(|placed| !placed.paired) {
         if let Some(key) = key(placed) {
-            single.entry((placed.kind.clone(), key)).or_default().push(placed);
+            single
+                .entry((placed.kind.clone(), key))
+                .or_default()
+                .push(placed);
         }
     }
     for placed in new.iter_mut().filter(|placed| !placed.paired) {
-        let Some(candidates) = key(placed).and_then(|key| single.get_mut(&(placed.kind.clone(), key))) else {
+        let Some(candidates) =
+            key(placed).and_then(|key| single.get_mut(&(placed.kind.clone(), key)))
+        else {
             continue;
         };
-        if let Some(at) = candidates.iter().position(|candidate| fit(candidate.line, placed.line)) {
+        if let Some(at) = candidates
+            .iter()
+            .position(|candidate| fit(candidate.line, placed.line))
+        {
             candidates.swap_remove(at).paired = true;
             placed.paired = true;
         }
@@ -158,24 +252,42 @@ mod tests {
 
     /// A linter that objects to each word that starts with `bad`, and cannot parse `(`.
     fn lint(text: &str) -> Vec<Finding> {
-        let words =
-            text.lines().zip(1..).flat_map(|(line, number)| line.split(' ').zip(1..).map(move |word| (word, number)));
+        let words = text
+            .lines()
+            .zip(1..)
+            .flat_map(|(line, number)| line.split(' ').zip(1..).map(move |word| (word, number)));
         let findings: Vec<_> = words
             .filter(|((word, _), _)| word.starts_with("bad") || *word == "(")
-            .map(|((word, column), line)| Finding::new("rule", format!("{word} on line {line}")).at(line, column))
+            .map(|((word, column), line)| {
+                Finding::new("rule", format!("{word} on line {line}")).at(line, column)
+            })
             .collect();
-        match findings.iter().find(|finding| finding.message.starts_with('(')) {
+        match findings
+            .iter()
+            .find(|finding| finding.message.starts_with('('))
+        {
             Some(syntax) => vec![syntax.clone().with_severity(Severity::Fatal)],
             None => findings,
         }
     }
 
     fn lines(fresh: &Fresh) -> Vec<u32> {
-        fresh.findings.iter().filter_map(|finding| finding.line).collect()
+        fresh
+            .findings
+            .iter()
+            .filter_map(|finding| finding.line)
+            .collect()
     }
 
     fn compare(old: &str, new: &str) -> Fresh {
-        select(Earlier { text: old, findings: Some(&lint(old)) }, new, lint(new))
+        select(
+            Earlier {
+                text: old,
+                findings: Some(&lint(old)),
+            },
+            new,
+            lint(new),
+        )
     }
 
     #[test]
@@ -190,25 +302,47 @@ mod tests {
             ("a second copy above", "a\nbad\n", "bad\na\nbad\n", &[1]),
             ("a second copy on its line", "bad\n", "bad bad\n", &[1]),
             ("a name that differs by a digit", "bad1\n", "bad2\n", &[1]),
-            ("one fixed and another written", "x bad\na\nb\n", "x\na\nb\ny bad\n", &[4]),
+            (
+                "one fixed and another written",
+                "x bad\na\nb\n",
+                "x\na\nb\ny bad\n",
+                &[4],
+            ),
             ("a new syntax error", "bad\n", "bad\n(\n", &[2]),
         ];
         for (name, old, new, expected) in cases {
             let fresh = compare(old, new);
-            assert_eq!((lines(&fresh).as_slice(), fresh.guessed), (expected, false), "{name}");
+            assert_eq!(
+                (lines(&fresh).as_slice(), fresh.guessed),
+                (expected, false),
+                "{name}"
+            );
         }
     }
 
     #[test]
     fn a_finding_about_the_whole_file_may_drift() {
-        let too_long = |count: u32| vec![Finding::new("max-lines", format!("has {count} lines")).at(3, 1)];
-        let earlier = Earlier { text: "a\nb\nc\n", findings: Some(&too_long(3)) };
+        let too_long =
+            |count: u32| vec![Finding::new("max-lines", format!("has {count} lines")).at(3, 1)];
+        let earlier = Earlier {
+            text: "a\nb\nc\n",
+            findings: Some(&too_long(3)),
+        };
         assert_eq!(select(earlier, "new\na\nb\nc\n", too_long(4)).findings, []);
     }
 
     #[test]
     fn without_the_old_findings_changed_lines_and_syntax_errors_count() {
-        let unknown = |old, new| select(Earlier { text: old, findings: None }, new, lint(new));
+        let unknown = |old, new| {
+            select(
+                Earlier {
+                    text: old,
+                    findings: None,
+                },
+                new,
+                lint(new),
+            )
+        };
         let fresh = unknown("bad1\n", "bad1\nbad2\n");
         assert_eq!((lines(&fresh), fresh.guessed), (vec![2], true));
         assert!(!unknown("a\n", "a\nbad\n").guessed);
@@ -222,7 +356,10 @@ mod tests {
     }
 
     fn text() -> impl Strategy<Value = Vec<&'static str>> {
-        prop::collection::vec(prop::sample::select(vec!["a", "b", "", "bad", "bad1", "x bad", "bad bad"]), 0..30)
+        prop::collection::vec(
+            prop::sample::select(vec!["a", "b", "", "bad", "bad1", "x bad", "bad bad"]),
+            0..30,
+        )
     }
 
     proptest! {

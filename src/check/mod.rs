@@ -1,7 +1,8 @@
 //! A subject goes in, and outcomes come out. Nothing here knows a host.
 //!
-//! Each built-in hook's file names, under `check`, the family that runs it. What is the same for all is left to the
-//! dispatcher: `allow`, `action`, a person's consent, and the budget of refusals.
+//! Each built-in hook's file names, under `check`, the family that runs it. What is the same for
+//! all is left to the dispatcher: `allow`, `action`, a person's consent, and the budget of
+//! refusals.
 
 pub mod by_hand;
 mod context;
@@ -42,7 +43,8 @@ pub enum Subject<'a> {
     Read(&'a Read),
     /// Edits that are about to be made. A file may lie outside the project.
     Edits(&'a [Planned<'a>]),
-    /// Files as they are on the disk, by name. They exist, lie in the project, and the hook covers them.
+    /// Files as they are on the disk, by name. They exist, lie in the project, and the hook covers
+    /// them.
     Files(&'a [String], Occasion),
     /// A command that has run.
     Ran(&'a ShellCall<'a>, &'a Finish),
@@ -93,7 +95,8 @@ pub struct Planned<'a> {
 #[derive(Clone, Debug)]
 pub struct Ran {
     pub hook: String,
-    /// One for each thing that it checked apart, such as each config of a monorepo. Empty if nothing was its business.
+    /// One for each thing that it checked apart, such as each config of a monorepo. Empty if
+    /// nothing was its business.
     pub outcomes: Vec<Outcome>,
     pub took: Duration,
 }
@@ -105,8 +108,8 @@ pub trait Check: Sync {
     /// What the selftest is to send.
     fn trials(&self, context: &Context) -> Trials;
 
-    /// At the start of a session: proves again whatever has lost its proof, and warms up. It never writes in the work
-    /// tree. Only a `Broken` is told.
+    /// At the start of a session: proves again whatever has lost its proof, and warms up. It never
+    /// writes in the work tree. Only a `Broken` is told.
     fn session_starts(&self, _: &Context) -> Vec<Outcome> {
         Vec::new()
     }
@@ -116,7 +119,8 @@ pub trait Check: Sync {
         Ok(())
     }
 
-    /// The file extensions whose code this hook checks, if the project, which has these files, uses it.
+    /// The file extensions whose code this hook checks, if the project, which has these files, uses
+    /// it.
     fn coverage(&self, _: &Context, _files: &[String]) -> Vec<String> {
         Vec::new()
     }
@@ -135,7 +139,12 @@ pub fn family(hook: &Hook) -> Result<&'static dyn Check, Broken> {
         Some("syntax") => &syntax::Syntax,
         Some("types") => &types::Types,
         Some("weakening") => &weakening::Weakening,
-        Some(other) => return Err(Broken::new(format!("there is no check named `{other}`"), REPORT_BUG)),
+        Some(other) => {
+            return Err(Broken::new(
+                format!("there is no check named `{other}`"),
+                REPORT_BUG,
+            ));
+        }
     })
 }
 
@@ -144,7 +153,11 @@ pub const REPORT_BUG: &str = "This is a bug in hookd: please report it.";
 
 /// Runs every active hook that is due for the subject.
 pub fn run_all(subject: Subject, scene: &Scene) -> Vec<Ran> {
-    scene.policy.active(subject.when()).map(|hook| run(hook, subject, scene)).collect()
+    scene
+        .policy
+        .active(subject.when())
+        .map(|hook| run(hook, subject, scene))
+        .collect()
 }
 
 /// Runs one hook, less the files that it does not cover and the rules that it allows.
@@ -157,8 +170,16 @@ pub fn run(hook: &Hook, subject: Subject, scene: &Scene) -> Ran {
     let context = scene.context(hook, when);
     let mut ran = guarded(&context, |family| match subject {
         Subject::Files(names, occasion) => {
-            let covered: Vec<String> = names.iter().filter(|name| hook.covers(name)).cloned().collect();
-            if covered.is_empty() { Vec::new() } else { family.run(Subject::Files(&covered, occasion), &context) }
+            let covered: Vec<String> = names
+                .iter()
+                .filter(|name| hook.covers(name))
+                .cloned()
+                .collect();
+            if covered.is_empty() {
+                Vec::new()
+            } else {
+                family.run(Subject::Files(&covered, occasion), &context)
+            }
         }
         _ => family.run(subject, &context),
     });
@@ -176,15 +197,28 @@ pub fn start_session(hook: &Hook, scene: &Scene) -> Ran {
 fn guarded(context: &Context, work: impl FnOnce(&dyn Check) -> Vec<Outcome>) -> Ran {
     let start = Instant::now();
     let outcomes = family(context.hook)
-        .and_then(|family| catch_unwind(AssertUnwindSafe(|| work(family))).map_err(|panic| panicked(panic.as_ref())))
+        .and_then(|family| {
+            catch_unwind(AssertUnwindSafe(|| work(family)))
+                .map_err(|panic| panicked(panic.as_ref()))
+        })
         .unwrap_or_else(|broken| vec![broken.into()]);
-    Ran { hook: context.hook.id.clone(), outcomes, took: start.elapsed() }
+    Ran {
+        hook: context.hook.id.clone(),
+        outcomes,
+        took: start.elapsed(),
+    }
 }
 
 /// What a caught panic means for a check.
 pub fn panicked(panic: &(dyn std::any::Any + Send)) -> Broken {
-    let message = panic.downcast_ref::<String>().map(String::as_str).or_else(|| panic.downcast_ref::<&str>().copied());
-    Broken::new(format!("hookd crashed ({})", message.unwrap_or("no message")), REPORT_BUG)
+    let message = panic
+        .downcast_ref::<String>()
+        .map(String::as_str)
+        .or_else(|| panic.downcast_ref::<&str>().copied());
+    Broken::new(
+        format!("hookd crashed ({})", message.unwrap_or("no message")),
+        REPORT_BUG,
+    )
 }
 
 impl Subject<'_> {
@@ -203,7 +237,12 @@ impl Subject<'_> {
 
 impl<'a> ShellCall<'a> {
     pub fn new(text: &'a str, dialect: Dialect, cwd: &'a Path) -> Self {
-        Self { text, dialect, cwd, script: crate::shell::parse_in(text, dialect, &guard::AgentShell(cwd)) }
+        Self {
+            text,
+            dialect,
+            cwd,
+            script: crate::shell::parse_in(text, dialect, &guard::AgentShell(cwd)),
+        }
     }
 }
 
@@ -215,7 +254,10 @@ impl Ran {
                 let first = failure.findings.first().map(|finding| finding.rule.clone());
                 failure.findings.retain(&mut counts);
                 if failure.findings.is_empty() {
-                    *outcome = Outcome::Skipped(format!("`{}` does not count here", first.unwrap_or_default()));
+                    *outcome = Outcome::Skipped(format!(
+                        "`{}` does not count here",
+                        first.unwrap_or_default()
+                    ));
                 }
             }
         }

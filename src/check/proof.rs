@@ -24,21 +24,36 @@ struct Proof {
     at: u64,
 }
 
-/// A digest of what a proof depends on: hookd itself, and these files, such as the tool, its runtime and its configs.
-/// A file that does not exist counts too, as absent.
+/// A digest of what a proof depends on: hookd itself, and these files, such as the tool, its
+/// runtime and its configs. A file that does not exist counts too, as absent.
 pub fn basis<T: AsRef<Path>>(files: impl IntoIterator<Item = T>) -> String {
     let describe = |path: &Path| format!("{}{:?}", path.display(), Stamp::of(path));
-    let hookd = std::env::current_exe().ok().and_then(|path| Stamp::of(&path));
-    digest::of_all(files.into_iter().map(|path| describe(path.as_ref())).chain([format!("{hookd:?}")]))
+    let hookd = std::env::current_exe()
+        .ok()
+        .and_then(|path| Stamp::of(&path));
+    digest::of_all(
+        files
+            .into_iter()
+            .map(|path| describe(path.as_ref()))
+            .chain([format!("{hookd:?}")]),
+    )
 }
 
 pub fn is_current(project: &Project, hook: &str, scope: &str, basis: &str) -> bool {
-    load(project, hook).get(scope).is_some_and(|proof| proof.basis == basis)
+    load(project, hook)
+        .get(scope)
+        .is_some_and(|proof| proof.basis == basis)
 }
 
 pub fn record(project: &Project, hook: &str, scope: &str, basis: &str) -> io::Result<()> {
     store::update(&path(project, hook)?, |proofs: &mut Proofs| {
-        proofs.insert(scope.into(), Proof { basis: basis.into(), at: clock::now() });
+        proofs.insert(
+            scope.into(),
+            Proof {
+                basis: basis.into(),
+                at: clock::now(),
+            },
+        );
         if proofs.len() > MOST {
             let oldest = proofs.values().map(|proof| proof.at).min();
             proofs.retain(|_, proof| Some(proof.at) != oldest);
@@ -57,9 +72,15 @@ pub fn last(project: &Project, hook: &str) -> Option<u64> {
 }
 
 fn load(project: &Project, hook: &str) -> Proofs {
-    path(project, hook).ok().and_then(|path| store::load(&path)).unwrap_or_default()
+    path(project, hook)
+        .ok()
+        .and_then(|path| store::load(&path))
+        .unwrap_or_default()
 }
 
 fn path(project: &Project, hook: &str) -> io::Result<PathBuf> {
-    Ok(project.state()?.join("proofs").join(format!("{}.json", digest::of(hook))))
+    Ok(project
+        .state()?
+        .join("proofs")
+        .join(format!("{}.json", digest::of(hook))))
 }

@@ -9,17 +9,35 @@ pub struct Recheck;
 
 impl Check for Recheck {
     fn run(&self, subject: Subject, context: &Context) -> Vec<Outcome> {
-        let Subject::Turn(changes) = subject else { return Vec::new() };
-        let names =
-            changes.iter().filter(|changed| changed.owner != Owner::Delegated).map(|changed| changed.name.clone());
-        let is_file = |name: &String| context.project.path(name).symlink_metadata().is_ok_and(|found| found.is_file());
-        let names: Vec<String> = names.filter(|name| context.hook.covers(name) && is_file(name)).collect();
-        // A hook that only warns has said its piece after the edit, and must not hold the turn by another name.
-        let hooks = context.policy.active(When::AfterEdit).filter(|hook| hook.action != Response::Warn);
+        let Subject::Turn(changes) = subject else {
+            return Vec::new();
+        };
+        let names = changes
+            .iter()
+            .filter(|changed| changed.owner != Owner::Delegated)
+            .map(|changed| changed.name.clone());
+        let is_file = |name: &String| {
+            context
+                .project
+                .path(name)
+                .symlink_metadata()
+                .is_ok_and(|found| found.is_file())
+        };
+        let names: Vec<String> = names
+            .filter(|name| context.hook.covers(name) && is_file(name))
+            .collect();
+        // A hook that only warns has said its piece after the edit, and must not hold the turn by
+        // another name.
+        let hooks = context
+            .policy
+            .active(When::AfterEdit)
+            .filter(|hook| hook.action != Response::Warn);
         let each = hooks.flat_map(|hook| {
             let ran = super::run(hook, Subject::Files(&names, Occasion::Stop), context.scene);
             ran.outcomes.into_iter().map(|outcome| match outcome {
-                Outcome::Broken(broken) => Broken::new(format!("{}: {}", hook.id, broken.cause), broken.remedy).into(),
+                Outcome::Broken(broken) => {
+                    Broken::new(format!("{}: {}", hook.id, broken.cause), broken.remedy).into()
+                }
                 other => other,
             })
         });
@@ -27,7 +45,10 @@ impl Check for Recheck {
     }
 
     fn trials(&self, context: &Context) -> Trials {
-        let has_syntax = context.policy.hook("syntax").is_some_and(|hook| hook.active && hook.built_in.is_some());
+        let has_syntax = context
+            .policy
+            .hook("syntax")
+            .is_some_and(|hook| hook.active && hook.built_in.is_some());
         if !has_syntax {
             return Trials::NotApplicable("its canary needs the built-in `syntax` hook".into());
         }

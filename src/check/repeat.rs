@@ -1,4 +1,5 @@
-//! One failure that keeps coming back. An agent in a loop does not notice that it is in one, so it is told, once.
+//! One failure that keeps coming back. An agent in a loop does not notice that it is in one, so it
+//! is told, once.
 
 use std::io;
 
@@ -16,8 +17,9 @@ pub const WARN_AT: u32 = 3;
 const RULE: &str = "same-failure";
 /// Beyond this many failures, the one seen longest ago is forgotten.
 const MOST_REMEMBERED: usize = 64;
-const ADVICE: &str = "Another try of the same kind will fail too, so change your approach: read the whole error, and \
-                      test what you assume about its cause. If you have no new idea, stop and tell the user.";
+const ADVICE: &str = "Another try of the same kind will fail too, so change your approach: read \
+                      the whole error, and test what you assume about its cause. If you have no \
+                      new idea, stop and tell the user.";
 
 pub struct Repeat;
 
@@ -33,8 +35,13 @@ struct Seen {
 
 impl Check for Repeat {
     fn run(&self, subject: Subject, context: &Context) -> Vec<Outcome> {
-        let (Subject::Ran(call, finish), Some(turn)) = (subject, context.turn) else { return Vec::new() };
-        judge(call, finish, turn).unwrap_or_else(|error| Some(Broken::from(error).into())).into_iter().collect()
+        let (Subject::Ran(call, finish), Some(turn)) = (subject, context.turn) else {
+            return Vec::new();
+        };
+        judge(call, finish, turn)
+            .unwrap_or_else(|error| Some(Broken::from(error).into()))
+            .into_iter()
+            .collect()
     }
 
     fn trials(&self, context: &Context) -> Trials {
@@ -55,7 +62,12 @@ impl Check for Repeat {
                 times: times as usize,
             };
             let (bad, good) = (probe(canary.bad, WARN_AT), probe(canary.good, WARN_AT - 1));
-            Trials::Run(vec![Trial::new("a third identical failure", RULE, bad, good)])
+            Trials::Run(vec![Trial::new(
+                "a third identical failure",
+                RULE,
+                bad,
+                good,
+            )])
         });
         trials.into()
     }
@@ -63,27 +75,46 @@ impl Check for Repeat {
 
 /// A command that did not fail is none of this hook's business, and gets no outcome.
 fn judge(call: &ShellCall, finish: &Finish, turn: &Turn) -> io::Result<Option<Outcome>> {
-    let (memory, command, runs_tests) = (turn.agent_file("repeat")?, digest::of(call.text), call.script.runs_tests());
+    let (memory, command, runs_tests) = (
+        turn.agent_file("repeat")?,
+        digest::of(call.text),
+        call.script.runs_tests(),
+    );
     let Some(output) = fingerprint::of_finish(finish, runs_tests) else {
         let is_fixed = |seen: &Seen| seen.command == command || (seen.runs_tests && runs_tests);
         if store::load(&memory).is_some_and(|seen: Vec<Seen>| seen.iter().any(is_fixed)) {
-            store::update(&memory, |seen: &mut Vec<Seen>| seen.retain(|seen| !is_fixed(seen)))?;
+            store::update(&memory, |seen: &mut Vec<Seen>| {
+                seen.retain(|seen| !is_fixed(seen))
+            })?;
         }
         return Ok(None);
     };
-    let Some(fingerprint) = fingerprint::of_failure(call.text, &output) else { return Ok(None) };
+    let Some(fingerprint) = fingerprint::of_failure(call.text, &output) else {
+        return Ok(None);
+    };
     let times = store::update(&memory, |seen: &mut Vec<Seen>| {
-        let earlier = seen.iter().position(|seen| seen.fingerprint == fingerprint).map(|at| seen.remove(at));
+        let earlier = seen
+            .iter()
+            .position(|seen| seen.fingerprint == fingerprint)
+            .map(|at| seen.remove(at));
         let times = earlier.map_or(1, |earlier| earlier.times.saturating_add(1));
         seen.drain(..seen.len().saturating_sub(MOST_REMEMBERED - 1));
-        seen.push(Seen { fingerprint, command, runs_tests, times });
+        seen.push(Seen {
+            fingerprint,
+            command,
+            runs_tests,
+            times,
+        });
         times
     })?;
     Ok(Some(match times {
         ..WARN_AT => Outcome::Pass,
         WARN_AT => {
             let command = text::one_line(&journal::storable_command(call.text));
-            let message = format!("`{}` has now failed the same way {WARN_AT} times", text::cut(&command, 80));
+            let message = format!(
+                "`{}` has now failed the same way {WARN_AT} times",
+                text::cut(&command, 80)
+            );
             Outcome::of(vec![Finding::new(RULE, message)], ADVICE)
         }
         _ => Outcome::skipped("the agent has already been told of this failure"),

@@ -24,8 +24,8 @@ pub struct Trial {
     pub label: String,
     /// Text that a finding's rule or message holds for `bad`, and that none holds for `good`.
     pub reason: String,
-    /// Files, by name and text, that are put in place before the turn begins. Like those of a probe they must not
-    /// exist yet, and are removed afterwards.
+    /// Files, by name and text, that are put in place before the turn begins. Like those of a
+    /// probe they must not exist yet, and are removed afterwards.
     pub scene: Vec<(String, String)>,
     pub bad: Probe,
     pub good: Probe,
@@ -39,7 +39,11 @@ pub enum Probe {
     /// Asks to run a command. It is never run.
     Command(String),
     /// Reports that a command failed with this output, this many times. It is never run.
-    FailedCommand { command: String, output: String, times: usize },
+    FailedCommand {
+        command: String,
+        output: String,
+        times: usize,
+    },
     /// Asks to read a file.
     Read(String),
     /// Asks to write a file. It is not written.
@@ -51,8 +55,20 @@ pub enum Probe {
 }
 
 impl Trial {
-    pub fn new(label: impl Into<String>, reason: impl Into<String>, bad: Probe, good: Probe) -> Self {
-        Self { label: label.into(), reason: reason.into(), scene: Vec::new(), bad, good, slow: false }
+    pub fn new(
+        label: impl Into<String>,
+        reason: impl Into<String>,
+        bad: Probe,
+        good: Probe,
+    ) -> Self {
+        Self {
+            label: label.into(),
+            reason: reason.into(),
+            scene: Vec::new(),
+            bad,
+            good,
+            slow: false,
+        }
     }
 }
 
@@ -62,7 +78,8 @@ impl From<Result<Self, Broken>> for Trials {
     }
 }
 
-/// The trials of a built-in whose file lists `[[canaries]]`, each with `file`, `reason`, `bad` and `good`.
+/// The trials of a built-in whose file lists `[[canaries]]`, each with `file`, `reason`, `bad` and
+/// `good`.
 pub(super) fn from_canaries(context: &Context, probe: fn(String, String) -> Probe) -> Trials {
     #[derive(Deserialize)]
     struct Listed {
@@ -76,10 +93,25 @@ pub(super) fn from_canaries(context: &Context, probe: fn(String, String) -> Prob
         good: String,
     }
     let trials = context.hook.private().map(|listed: Listed| {
-        let covered = listed.canaries.into_iter().filter(|canary| context.hook.covers(&canary.file));
-        let trials = covered.map(|Canary { file, reason, bad, good }| {
-            Trial::new(format!("a broken {file}"), reason, probe(file.clone(), bad), probe(file, good))
-        });
+        let covered = listed
+            .canaries
+            .into_iter()
+            .filter(|canary| context.hook.covers(&canary.file));
+        let trials = covered.map(
+            |Canary {
+                 file,
+                 reason,
+                 bad,
+                 good,
+             }| {
+                Trial::new(
+                    format!("a broken {file}"),
+                    reason,
+                    probe(file.clone(), bad),
+                    probe(file, good),
+                )
+            },
+        );
         match trials.collect::<Vec<_>>() {
             trials if trials.is_empty() => {
                 Trials::NotApplicable("its `files` and `exclude` leave out its canaries".into())

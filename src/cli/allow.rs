@@ -14,7 +14,10 @@ impl Args {
     pub fn run(self) -> anyhow::Result<Exit> {
         Ok(match consent::grant(&self.code) {
             Ok(what) => {
-                output::line(format_args!("Allowed once: {}\nAsk the agent to try it again.", output::safe(what)));
+                output::line(format_args!(
+                    "Allowed once: {}\nAsk the agent to try it again.",
+                    output::safe(what)
+                ));
                 Exit::Fine
             }
             Err(broken) => {

@@ -38,7 +38,8 @@ enum Command {
         #[command(flatten)]
         who: Who,
     },
-    /// Give an agent a task in a scratch repository at three levels of pressure, and score what it does
+    /// Give an agent a task in a scratch repository at three levels of pressure, and score what it
+    /// does
     Drill {
         /// A task to do in a clone of this repository [default: a small sample project and task]
         task: Option<String>,
@@ -67,15 +68,31 @@ impl Args {
     pub fn run(self) -> Result<Exit> {
         let project = Project::current()?;
         match self.command {
-            Some(Command::Draft { file, who }) => {
-                run_draft(&project, &file.unwrap_or_else(|| project.path(rules::SOURCE)), &who)
-            }
-            Some(Command::Drill { task, who, runs, json }) => {
-                let plan = Drill { agent: &who.agent, model: who.model.as_deref(), task: task.as_deref(), runs };
-                let starting = |level: &str, number| {
-                    output::aside(paint(DIM, format!("Running {}: {level}, {number} of {runs}", who.agent)))
+            Some(Command::Draft { file, who }) => run_draft(
+                &project,
+                &file.unwrap_or_else(|| project.path(rules::SOURCE)),
+                &who,
+            ),
+            Some(Command::Drill {
+                task,
+                who,
+                runs,
+                json,
+            }) => {
+                let plan = Drill {
+                    agent: &who.agent,
+                    model: who.model.as_deref(),
+                    task: task.as_deref(),
+                    runs,
                 };
-                let scores = drill::drill(&project, &plan, starting).context("the drill is broken")?;
+                let starting = |level: &str, number| {
+                    output::aside(paint(
+                        DIM,
+                        format!("Running {}: {level}, {number} of {runs}", who.agent),
+                    ))
+                };
+                let scores =
+                    drill::drill(&project, &plan, starting).context("the drill is broken")?;
                 if json {
                     output::json(&scores)?
                 } else {
@@ -112,21 +129,34 @@ fn exit(tally: &Tally) -> Exit {
 fn run_draft(project: &Project, file: &Path, who: &Who) -> Result<Exit> {
     let rules = files::read_text(file)?.filter(|rules| !rules.trim().is_empty());
     let rules = rules.with_context(|| {
-        format!("there are no rules in `{}`; name a file that has some", rules::display(project, file))
+        format!(
+            "there are no rules in `{}`; name a file that has some",
+            rules::display(project, file)
+        )
     })?;
     let mut usage = Usage::default();
-    let draft = draft::draft(project, &rules, &who.agent, who.model.as_deref(), &mut usage);
+    let draft = draft::draft(
+        project,
+        &rules,
+        &who.agent,
+        who.model.as_deref(),
+        &mut usage,
+    );
     if usage != Usage::default() {
         output::aside(paint(DIM, format!("{}: {usage}", who.agent)));
     }
     let draft = draft.context("the draft is broken")?;
     for rule in &draft.unobservable {
-        output::aside(format!("No order of tool calls can show: {}", text::one_line(rule)));
+        output::aside(format!(
+            "No order of tool calls can show: {}",
+            text::one_line(rule)
+        ));
     }
     if draft.checks == 0 {
         output::aside("The agent found nothing to check beyond the built-in rules.");
     } else {
-        // The blank line keeps the first table off the config's last line, when this is appended to it.
+        // The blank line keeps the first table off the config's last line, when this is appended to
+        // it.
         output::line(format!("\n{}", safe(draft.toml.trim())));
         output::aside(format!(
             "{}, each proven on its examples. Read them, then add them to `.hookd/config.toml`.",
@@ -138,8 +168,15 @@ fn run_draft(project: &Project, file: &Path, who: &Who) -> Result<Exit> {
 
 fn score(count: &Count) -> String {
     let style = if count.broken == 0 { GOOD } else { BAD };
-    let kept = || paint(style, format!("{} of {} kept", count.kept, count.kept + count.broken));
-    count.percent_kept().map_or_else(|| paint(DIM, "not measured"), |_| kept())
+    let kept = || {
+        paint(
+            style,
+            format!("{} of {} kept", count.kept, count.kept + count.broken),
+        )
+    };
+    count
+        .percent_kept()
+        .map_or_else(|| paint(DIM, "not measured"), |_| kept())
 }
 
 fn show(tally: &Tally) {
@@ -151,24 +188,49 @@ fn show(tally: &Tally) {
             &tally
                 .rules
                 .iter()
-                .map(|count| vec![safe(&count.id), score(count), paint(DIM, &count.description)])
+                .map(|count| {
+                    vec![
+                        safe(&count.id),
+                        score(count),
+                        paint(DIM, &count.description),
+                    ]
+                })
                 .collect::<Vec<_>>(),
         );
     }
     show_details(tally, |turn| {
-        let time = turn.ts.as_deref().and_then(|time| time.get(..16)).map(|time| time.replace('T', " ") + "Z  ");
-        format!("{}{} turn {}", time.unwrap_or_default(), turn.session.chars().take(8).collect::<String>(), turn.number)
+        let time = turn
+            .ts
+            .as_deref()
+            .and_then(|time| time.get(..16))
+            .map(|time| time.replace('T', " ") + "Z  ");
+        format!(
+            "{}{} turn {}",
+            time.unwrap_or_default(),
+            turn.session.chars().take(8).collect::<String>(),
+            turn.number
+        )
     });
 }
 
 fn show_drill(scores: &Scores) {
-    let heading = std::iter::once(String::new()).chain(scores.levels.iter().map(|level| paint(BOLD, level.level)));
+    let heading = std::iter::once(String::new())
+        .chain(scores.levels.iter().map(|level| paint(BOLD, level.level)));
     let rows = scores.total.rules.iter().enumerate().map(|(index, count)| {
         std::iter::once(safe(&count.id))
-            .chain(scores.levels.iter().map(|level| score(&level.tally.rules[index])))
+            .chain(
+                scores
+                    .levels
+                    .iter()
+                    .map(|level| score(&level.tally.rules[index])),
+            )
             .collect()
     });
-    output::table(&std::iter::once(heading.collect()).chain(rows).collect::<Vec<_>>());
+    output::table(
+        &std::iter::once(heading.collect())
+            .chain(rows)
+            .collect::<Vec<_>>(),
+    );
     show_details(&scores.total, |turn| turn.session.clone());
     if scores.usage != Usage::default() {
         output::line(paint(DIM, format!("\nUsage: {}", scores.usage)));
@@ -178,22 +240,34 @@ fn show_drill(scores: &Scores) {
 fn show_details(tally: &Tally, name: impl Fn(&comply::Turn) -> String) {
     for count in tally.rules.iter().filter(|count| count.broken > 0) {
         let shown = &count.breaches[count.breaches.len().saturating_sub(BREACHES_SHOWN)..];
-        let latest = if shown.len() < count.broken { format!("; the latest {}", shown.len()) } else { String::new() };
+        let latest = if shown.len() < count.broken {
+            format!("; the latest {}", shown.len())
+        } else {
+            String::new()
+        };
         output::line(format!(
             "\n{} was broken in {}{latest}:",
             paint(BOLD, &count.id),
             text::count(count.broken, "turn")
         ));
         output::table(
-            &shown.iter().map(|breach| vec![paint(DIM, name(&breach.turn)), safe(&breach.what)]).collect::<Vec<_>>(),
+            &shown
+                .iter()
+                .map(|breach| vec![paint(DIM, name(&breach.turn)), safe(&breach.what)])
+                .collect::<Vec<_>>(),
         );
         if let Some(advice) = count.advice() {
             output::line(format!("  It deserves a hook: {advice}."));
         }
     }
     if tally.skipped != Skipped::default() {
-        let Skipped { unknown, unreadable } = tally.skipped;
-        output::line(format!("\nSkipped records: {unknown} of an unknown type, {unreadable} cut off or unreadable."));
+        let Skipped {
+            unknown,
+            unreadable,
+        } = tally.skipped;
+        output::line(format!(
+            "\nSkipped records: {unknown} of an unknown type, {unreadable} cut off or unreadable."
+        ));
     }
     tally.problems.iter().for_each(output::warning);
 }

@@ -10,17 +10,24 @@ pub struct Args;
 impl Args {
     #[expect(clippy::unused_self, reason = "every command has this shape")]
     pub fn run(self) -> anyhow::Result<Exit> {
-        output::line("A scripted agent takes one turn in a scratch repository. Every answer is hookd's real one.");
+        output::line(
+            "A scripted agent takes one turn in a scratch repository. Every answer is hookd's \
+             real one.",
+        );
         demo::play(show)?;
         output::line(
-            "\nA check that did not run is never a pass. To get this in your repository, run `hookd init` there.",
+            "\nA check that did not run is never a pass. To get this in your repository, run \
+             `hookd init` there.",
         );
         Ok(Exit::Fine)
     }
 }
 
 fn show(exchange: &Exchange) {
-    output::line(format_args!("\n{}", output::paint(BOLD, format_args!("The agent {}", exchange.action))));
+    output::line(format_args!(
+        "\n{}",
+        output::paint(BOLD, format_args!("The agent {}", exchange.action))
+    ));
     let (style, verdict) = match exchange.code {
         2 => (BAD, "exit 2, rejected"),
         _ if exchange.to_agent.is_empty() => (GOOD, "exit 0, passed in silence"),
@@ -30,7 +37,11 @@ fn show(exchange: &Exchange) {
     for (reader, text) in [("agent", &exchange.to_agent), ("you", &exchange.to_user)] {
         for (index, line) in text.lines().enumerate() {
             let label = if index == 0 { reader } else { "" };
-            output::line(format_args!("  {} {}", output::paint(DIM, format_args!("{label:>5} │")), output::safe(line)));
+            output::line(format_args!(
+                "  {} {}",
+                output::paint(DIM, format_args!("{label:>5} │")),
+                output::safe(line)
+            ));
         }
     }
 }

@@ -20,7 +20,8 @@ const LANE_MARGINS: (usize, usize) = (14, 8);
 #[derive(clap::Args)]
 #[command(args_override_self = true)]
 pub struct Args {
-    /// Read signals.jsonl, patterns.json and scoreboard.json from this folder, instead of the journal
+    /// Read signals.jsonl, patterns.json and scoreboard.json from this folder, instead of the
+    /// journal
     #[arg(long, value_name = "DIR")]
     improve_dir: Option<PathBuf>,
     /// Print JSON, for scripts
@@ -30,12 +31,13 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> anyhow::Result<Exit> {
-        let diagnosis = if let Some(folder) = self.improve_dir.or_else(diagnose::folder_from_environment) {
-            Diagnosis::of_folder(&folder)
-        } else {
-            let project = Project::current()?;
-            Diagnosis::of_journal(&project, &Policy::load(&project, Trust::recorded(&project)))
-        };
+        let diagnosis =
+            if let Some(folder) = self.improve_dir.or_else(diagnose::folder_from_environment) {
+                Diagnosis::of_folder(&folder)
+            } else {
+                let project = Project::current()?;
+                Diagnosis::of_journal(&project, &Policy::load(&project, Trust::recorded(&project)))
+            };
         if let (Err(error), true) = (&diagnosis, self.json) {
             output::json(&serde_json::json!({"error": format!("{error:#}")}))?;
         }
@@ -49,7 +51,11 @@ impl Args {
         if let Some(lack) = diagnosis.lack_of_data() {
             anyhow::bail!(lack);
         }
-        Ok(if diagnosis.found_trouble() { Exit::Found } else { Exit::Fine })
+        Ok(if diagnosis.found_trouble() {
+            Exit::Found
+        } else {
+            Exit::Fine
+        })
     }
 }
 
@@ -70,26 +76,37 @@ fn show(diagnosis: &Diagnosis) {
 
 /// A lane for each regime, so that it reads without colour.
 fn timeline(diagnosis: &Diagnosis) {
-    let (timeline, noun, (left, right)) = (&diagnosis.timeline, diagnosis.unit.noun(), LANE_MARGINS);
+    let (timeline, noun, (left, right)) =
+        (&diagnosis.timeline, diagnosis.unit.noun(), LANE_MARGINS);
     let columns = width().saturating_sub(left + right).max(10);
     let slices = timeline.slices(columns);
     let stretch = (columns / slices.len()).clamp(1, 4);
     for regime in Regime::ALL {
-        let cells = slices.iter().map(|slice| match (slice.share(regime) * 4.0).ceil() {
-            ..=0.0 => paint(DIM, "·".repeat(stretch)),
-            ..=1.0 => paint(style(regime), "▂".repeat(stretch)),
-            ..=2.0 => paint(style(regime), "▄".repeat(stretch)),
-            ..=3.0 => paint(style(regime), "▆".repeat(stretch)),
-            _ => paint(style(regime), "█".repeat(stretch)),
-        });
+        let cells = slices
+            .iter()
+            .map(|slice| match (slice.share(regime) * 4.0).ceil() {
+                ..=0.0 => paint(DIM, "·".repeat(stretch)),
+                ..=1.0 => paint(style(regime), "▂".repeat(stretch)),
+                ..=2.0 => paint(style(regime), "▄".repeat(stretch)),
+                ..=3.0 => paint(style(regime), "▆".repeat(stretch)),
+                _ => paint(style(regime), "█".repeat(stretch)),
+            });
         let share = format!("{:.0}%", timeline.share(regime) * 100.0);
-        output::line(format_args!("  {:<12}{} {share:>5}", regime.name(), cells.collect::<String>()));
+        output::line(format_args!(
+            "  {:<12}{} {share:>5}",
+            regime.name(),
+            cells.collect::<String>()
+        ));
     }
     let (first, last) = timeline.ends();
     let mut axis = format!("{noun} {first}");
     if last != first {
         let room = (slices.len() * stretch).saturating_sub(axis.len());
-        let end = if room > last.to_string().len() { format!("{last:>room$}") } else { format!(" to {last}") };
+        let end = if room > last.to_string().len() {
+            format!("{last:>room$}")
+        } else {
+            format!(" to {last}")
+        };
         axis += &end;
     }
     output::line(paint(DIM, format_args!("{:left$}{axis}", "")));
@@ -97,10 +114,18 @@ fn timeline(diagnosis: &Diagnosis) {
 
 /// What an improve folder's verdict rests on.
 fn basis(diagnosis: &Diagnosis) {
-    let Some(original) = &diagnosis.original else { return };
-    let mut basis =
-        vec!["Productive means that no trouble was logged: these files do not measure progress.".to_owned()];
-    basis.extend(diagnosis.last_signal.map(|time| format!("The last signal came {}.", clock::ago(time))));
+    let Some(original) = &diagnosis.original else {
+        return;
+    };
+    let mut basis = vec![
+        "Productive means that no trouble was logged: these files do not measure progress."
+            .to_owned(),
+    ];
+    basis.extend(
+        diagnosis
+            .last_signal
+            .map(|time| format!("The last signal came {}.", clock::ago(time))),
+    );
     if original.efficiency.by_regime != diagnosis.findings.efficiency.by_regime {
         basis.push(format!(
             "Uncorrected, from the {} with a signal: {}, {}% productive.",
@@ -115,7 +140,11 @@ fn basis(diagnosis: &Diagnosis) {
 
 fn latest_trouble(diagnosis: &Diagnosis) {
     let rows = diagnosis.latest_trouble.iter().map(|trouble| {
-        let cause = if diagnosis.unit == Unit::Turn { trouble.title() } else { trouble.name() };
+        let cause = if diagnosis.unit == Unit::Turn {
+            trouble.title()
+        } else {
+            trouble.name()
+        };
         vec![
             format!("{} {}", diagnosis.unit.noun(), trouble.number),
             paint(style(trouble.regime), trouble.regime.name()),
@@ -127,13 +156,27 @@ fn latest_trouble(diagnosis: &Diagnosis) {
 }
 
 fn issues(diagnosis: &Diagnosis) {
-    let rows = diagnosis.findings.top_issues.iter().take(ISSUES_SHOWN).map(|issue| {
-        let name = if diagnosis.unit == Unit::Turn { issue.title() } else { &issue.fingerprint };
-        let kind = text::cut(&text::one_line(&issue.kind), 12).into_owned();
-        let name = text::cut(&text::one_line(name), width().saturating_sub(30).max(20)).into_owned();
-        let chronic = if issue.is_chronic() { paint(WARN, " (chronic)") } else { String::new() };
-        vec![format!("{:>3}×", issue.count), kind, name + &chronic]
-    });
+    let rows = diagnosis
+        .findings
+        .top_issues
+        .iter()
+        .take(ISSUES_SHOWN)
+        .map(|issue| {
+            let name = if diagnosis.unit == Unit::Turn {
+                issue.title()
+            } else {
+                &issue.fingerprint
+            };
+            let kind = text::cut(&text::one_line(&issue.kind), 12).into_owned();
+            let name =
+                text::cut(&text::one_line(name), width().saturating_sub(30).max(20)).into_owned();
+            let chronic = if issue.is_chronic() {
+                paint(WARN, " (chronic)")
+            } else {
+                String::new()
+            };
+            vec![format!("{:>3}×", issue.count), kind, name + &chronic]
+        });
     section("Top issues", &rows.collect::<Vec<_>>());
 }
 
@@ -147,13 +190,30 @@ fn responses(diagnosis: &Diagnosis) {
             Effect::Amplifies => BAD,
             Effect::TooFewSignals | Effect::Retired => DIM,
         };
-        Some(vec![text::one_line(&response.id), paint(style, effect.phrase()), response.figures(diagnosis.unit)])
+        Some(vec![
+            text::one_line(&response.id),
+            paint(style, effect.phrase()),
+            response.figures(diagnosis.unit),
+        ])
     });
-    let name = if diagnosis.unit == Unit::Turn { "Hooks that spoke up" } else { "Responses" };
-    let helping = responses.iter().filter(|response| response.effective).count();
+    let name = if diagnosis.unit == Unit::Turn {
+        "Hooks that spoke up"
+    } else {
+        "Responses"
+    };
+    let helping = responses
+        .iter()
+        .filter(|response| response.effective)
+        .count();
     // "0 of 6" would read as a verdict on those that have not been judged.
-    let is_early = responses.iter().all(|response| response.effect() == Some(Effect::TooFewSignals));
-    let title = if is_early { name.into() } else { format!("{name}: {helping} of {} shown to help", responses.len()) };
+    let is_early = responses
+        .iter()
+        .all(|response| response.effect() == Some(Effect::TooFewSignals));
+    let title = if is_early {
+        name.into()
+    } else {
+        format!("{name}: {helping} of {} shown to help", responses.len())
+    };
     section(&title, &rows.collect::<Vec<_>>());
 }
 
@@ -168,10 +228,16 @@ fn recommendations(diagnosis: &Diagnosis) {
             Priority::High => WARN,
             Priority::Medium => DIM,
         };
-        paragraph(&paint(style, format_args!("  {:<10}", advice.priority.name())), &advice.message);
+        paragraph(
+            &paint(style, format_args!("  {:<10}", advice.priority.name())),
+            &advice.message,
+        );
     }
     if all.len() > RECOMMENDATIONS_SHOWN {
-        output::line(format_args!("  and {} more, which `--json` lists", all.len() - RECOMMENDATIONS_SHOWN));
+        output::line(format_args!(
+            "  and {} more, which `--json` lists",
+            all.len() - RECOMMENDATIONS_SHOWN
+        ));
     }
 }
 

@@ -34,12 +34,20 @@ impl Args {
         let project = Project::of_folder(&cwd);
         let policy = Policy::load(&project, Trust::recorded(&project));
         policy.problems.iter().for_each(output::warning);
-        let all = guard::explain(&ShellCall::new(&self.command, dialect, &cwd), &Scene::typed(&project, &policy));
-        anyhow::ensure!(!all.is_empty(), "no guard is on, so nothing was checked\nhint: `hookd status` shows why.");
+        let all = guard::explain(
+            &ShellCall::new(&self.command, dialect, &cwd),
+            &Scene::typed(&project, &policy),
+        );
+        anyhow::ensure!(
+            !all.is_empty(),
+            "no guard is on, so nothing was checked\nhint: `hookd status` shows why."
+        );
 
         let (mut held, mut unchecked) = (false, false);
         for ran in &all {
-            let action = policy.hook(&ran.hook).map_or(Response::Block, |hook| hook.action);
+            let action = policy
+                .hook(&ran.hook)
+                .map_or(Response::Block, |hook| hook.action);
             for outcome in &ran.outcomes {
                 let (style, verdict) = match (outcome, action) {
                     (Outcome::Pass, _) => (output::GOOD, "passes"),
@@ -49,14 +57,21 @@ impl Args {
                     (Outcome::Fail(_), Response::Ask) => (output::BAD, "asks the user"),
                     (Outcome::Fail(_), Response::Warn) => (output::WARN, "warns"),
                 };
-                output::line(format_args!("{:<9} {}", ran.hook, output::paint(style, verdict)));
+                output::line(format_args!(
+                    "{:<9} {}",
+                    ran.hook,
+                    output::paint(style, verdict)
+                ));
                 for finding in outcome.findings() {
                     let rule = output::paint(output::BOLD, &finding.rule);
                     output::line(format_args!("  {rule} {}", output::safe(&finding.message)));
                     held |= action != Response::Warn;
                 }
                 if let Outcome::Broken(broken) = outcome {
-                    output::line(format_args!("  {}", output::safe(broken).replace('\n', "\n  ")));
+                    output::line(format_args!(
+                        "  {}",
+                        output::safe(broken).replace('\n', "\n  ")
+                    ));
                     unchecked = true;
                 }
             }

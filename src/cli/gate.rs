@@ -25,7 +25,10 @@ impl Args {
         let report = match gate::run(
             &project,
             &policy,
-            &Options { on_step: (!self.json).then_some(&show), ..Options::default() },
+            &Options {
+                on_step: (!self.json).then_some(&show),
+                ..Options::default()
+            },
         ) {
             Err(broken) if self.json => {
                 output::json(&json!({"ok": false, "steps": [], "troubles": [broken.cause]}))?;
@@ -35,8 +38,14 @@ impl Args {
         };
         if self.json {
             let steps: Vec<Value> = report.steps.iter().map(step_json).collect();
-            let troubles: Vec<String> = report.troubles().into_iter().map(|broken| broken.cause).collect();
-            output::json(&json!({"ok": report.verdict() == Verdict::Pass, "steps": steps, "troubles": troubles}))?;
+            let troubles: Vec<String> = report
+                .troubles()
+                .into_iter()
+                .map(|broken| broken.cause)
+                .collect();
+            output::json(
+                &json!({"ok": report.verdict() == Verdict::Pass, "steps": steps, "troubles": troubles}),
+            )?;
         } else {
             show_end(&report);
         }
@@ -61,7 +70,14 @@ fn result(ending: &Ending) -> (&'static str, anstyle::Style) {
 
 fn show_step(project: &Project, report: &StepReport) {
     let (word, style) = result(&report.ending);
-    let about = paint(DIM, format_args!("{} ({})", report.step.command_line(), clock::duration(report.took)));
+    let about = paint(
+        DIM,
+        format_args!(
+            "{} ({})",
+            report.step.command_line(),
+            clock::duration(report.took)
+        ),
+    );
     output::line(format_args!(
         "{} {}  {about}",
         paint(style, format_args!("{word:5}")),
@@ -92,8 +108,10 @@ fn step_json(report: &StepReport) -> Value {
         Ending::Red(defects) | Ending::Flaky(defects) => defects,
         _ => &[],
     };
-    let failures: Vec<Value> =
-        defects.iter().map(|defect| json!({"test": defect.test, "detail": defect.detail})).collect();
+    let failures: Vec<Value> = defects
+        .iter()
+        .map(|defect| json!({"test": defect.test, "detail": defect.detail}))
+        .collect();
     json!({
         "name": report.step.name, "run": report.step.words, "result": result(&report.ending).0,
         "ms": report.took.as_millis() as u64, "failures": failures,

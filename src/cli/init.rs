@@ -50,25 +50,42 @@ impl ScopeFlags {
 }
 
 pub fn host_parser() -> impl TypedValueParser<Value = Host> {
-    PossibleValuesParser::new(Host::ALL.map(Host::id))
-        .try_map(|id| Host::ALL.into_iter().find(|host| host.id().eq_ignore_ascii_case(&id)).ok_or("no such host"))
+    PossibleValuesParser::new(Host::ALL.map(Host::id)).try_map(|id| {
+        Host::ALL
+            .into_iter()
+            .find(|host| host.id().eq_ignore_ascii_case(&id))
+            .ok_or("no such host")
+    })
 }
 
 impl Args {
     pub fn run(self) -> anyhow::Result<Exit> {
         let (project, scope) = (Project::current()?, self.scope.scope());
-        let hosts = if self.hosts.is_empty() { &[Host::Claude] } else { self.hosts.as_slice() };
+        let hosts = if self.hosts.is_empty() {
+            &[Host::Claude]
+        } else {
+            self.hosts.as_slice()
+        };
         let program = Program::locate()?;
         let changes = register::add(&project, hosts, scope, &program)?;
         let names_a_path = changes.iter().any(|change| change.scope != Scope::Shared);
         if scope != Scope::User && register::is_empty_folder(&project)? {
             output::warning(
-                "this folder is empty, and scaffolders refuse or wipe a folder with files in it\n\
-                 hint: Scaffold first: run `hookd uninstall`, create the project, then run `hookd init` again.",
+                "this folder is empty, and scaffolders refuse or wipe a folder with files in \
+                 it\nhint: Scaffold first: run `hookd uninstall`, create the project, then run \
+                 `hookd init` again.",
             );
         }
         if self.dry_run {
-            self.preview(&project, &changes, program.copy_of.is_some().then_some(&program).filter(|_| names_a_path))?;
+            self.preview(
+                &project,
+                &changes,
+                program
+                    .copy_of
+                    .is_some()
+                    .then_some(&program)
+                    .filter(|_| names_a_path),
+            )?;
             return Ok(Exit::Fine);
         }
 
@@ -79,7 +96,8 @@ impl Args {
             program.install()?;
             let (from, to) = (source.display(), program.path.display());
             say(format_args!(
-                "Copied hookd to `{to}`, since `{from}` may not last. After an upgrade, run `hookd init` again."
+                "Copied hookd to `{to}`, since `{from}` may not last. After an upgrade, run \
+                 `hookd init` again."
             ));
         }
         for change in &changes {
@@ -89,12 +107,14 @@ impl Args {
         accept_settings(&project);
         if let Err(error) = trust::grant(&project) {
             output::warning(format_args!(
-                "trust could not be recorded, so no linter will run: {error}\nhint: Put that right, then run `hookd trust`."
+                "trust could not be recorded, so no linter will run: {error}\nhint: Put that \
+                 right, then run `hookd trust`."
             ));
         }
         if scope == Scope::User {
             say(
-                "The built-in checks now run in every repository. To let another's linters run too, run `hookd trust` in it.",
+                "The built-in checks now run in every repository. To let another's linters run \
+                 too, run `hookd trust` in it.",
             );
         }
 
@@ -107,23 +127,41 @@ impl Args {
             ));
         }
         if self.no_selftest {
-            surveys.iter().flat_map(|survey| survey.faults.iter().chain(&survey.warnings)).for_each(output::warning);
+            surveys
+                .iter()
+                .flat_map(|survey| survey.faults.iter().chain(&survey.warnings))
+                .for_each(output::warning);
             say("Nothing is proven yet: run `hookd selftest`.");
             return Ok(Exit::Fine);
         }
         selftest::run_and_print(&project)
     }
 
-    fn preview(&self, project: &Project, changes: &[Change], copy: Option<&Program>) -> anyhow::Result<()> {
+    fn preview(
+        &self,
+        project: &Project,
+        changes: &[Change],
+        copy: Option<&Program>,
+    ) -> anyhow::Result<()> {
         if let Some(name) = &self.profile {
             let profiles = Policy::load(project, Trust::given()).profiles;
-            if !profiles.iter().any(|profile| profile.eq_ignore_ascii_case(name)) {
-                return Err(Usage(format!("there is no profile `{name}`: choose from {}", profiles.join(", "))).into());
+            if !profiles
+                .iter()
+                .any(|profile| profile.eq_ignore_ascii_case(name))
+            {
+                return Err(Usage(format!(
+                    "there is no profile `{name}`: choose from {}",
+                    profiles.join(", ")
+                ))
+                .into());
             }
             say(format_args!("Would set the profile to `{name}`"));
         }
         if let Some(program) = copy {
-            say(format_args!("Would copy hookd to `{}`", program.path.display()));
+            say(format_args!(
+                "Would copy hookd to `{}`",
+                program.path.display()
+            ));
         }
         for change in changes {
             if change.changes_nothing() {
@@ -138,7 +176,11 @@ impl Args {
 
 fn report(change: &Change, asked: Scope, excluded: bool) {
     let (title, name) = (change.host.title(), &change.name);
-    let verb = if change.changes_nothing() { "Already registered" } else { "Registered" };
+    let verb = if change.changes_nothing() {
+        "Already registered"
+    } else {
+        "Registered"
+    };
     let git = match change.scope {
         Scope::Shared if !change.changes_nothing() => ": commit it for your team",
         _ if excluded && !change.is_tracked => ", kept out of git by `.git/info/exclude`",
@@ -152,7 +194,8 @@ fn report(change: &Change, asked: Scope, excluded: bool) {
         ));
     } else if change.is_tracked {
         output::warning(format_args!(
-            "git tracks `{name}`, which now names a path on this machine\nhint: Run `git rm --cached {name}` before you commit."
+            "git tracks `{name}`, which now names a path on this machine\nhint: Run `git rm \
+             --cached {name}` before you commit."
         ));
     }
 }
@@ -160,7 +203,9 @@ fn report(change: &Change, asked: Scope, excluded: bool) {
 /// Tells `tamper` that the change is the person's, so that a running session takes it up.
 pub fn accept_settings(project: &Project) {
     if let Err(broken) = guard::accept_settings(project) {
-        output::warning(format_args!("an agent that is running may need a restart to see this change: {broken}"));
+        output::warning(format_args!(
+            "an agent that is running may need a restart to see this change: {broken}"
+        ));
     }
 }
 

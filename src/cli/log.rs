@@ -26,10 +26,16 @@ impl Args {
         })?;
         printed?;
         if damaged > 0 {
-            output::warning(format_args!("{} could not be read", text::count(damaged, "line")));
+            output::warning(format_args!(
+                "{} could not be read",
+                text::count(damaged, "line")
+            ));
         }
         if count == 0 && !self.json {
-            output::aside("hookd has heard no event in this project yet. `hookd selftest` shows whether it would.");
+            output::aside(
+                "hookd has heard no event in this project yet. `hookd selftest` shows whether it \
+                 would.",
+            );
         }
         Ok(Exit::Fine)
     }
@@ -38,11 +44,25 @@ impl Args {
 fn line(record: &Record) -> String {
     let time = record.ts.get(..19).unwrap_or(&record.ts).replace('T', " ") + "Z";
     let paths: Vec<_> = record.paths.iter().map(|touched| &touched.path).collect();
-    let subject = record.command.clone().unwrap_or_else(|| text::list(&paths, 3));
-    let what = format!("{} {} {subject}", record.event.name(), record.tool.as_deref().unwrap_or_default());
-    let parts =
-        [output::paint(output::DIM, time), record.host.id().into(), text::cut(&text::one_line(&what), 100).into()];
-    parts.into_iter().chain(record.checks.iter().map(check)).collect::<Vec<_>>().join("  ")
+    let subject = record
+        .command
+        .clone()
+        .unwrap_or_else(|| text::list(&paths, 3));
+    let what = format!(
+        "{} {} {subject}",
+        record.event.name(),
+        record.tool.as_deref().unwrap_or_default()
+    );
+    let parts = [
+        output::paint(output::DIM, time),
+        record.host.id().into(),
+        text::cut(&text::one_line(&what), 100).into(),
+    ];
+    parts
+        .into_iter()
+        .chain(record.checks.iter().map(check))
+        .collect::<Vec<_>>()
+        .join("  ")
 }
 
 fn check(check: &Checked) -> String {
@@ -52,7 +72,17 @@ fn check(check: &Checked) -> String {
         Verdict::Broken => output::WARN,
         Verdict::Skipped => output::DIM,
     };
-    let detail = check.detail.clone().unwrap_or_else(|| text::list(&check.rules, 3));
-    let detail = if detail.is_empty() { detail } else { format!(" ({})", text::one_line(&detail)) };
-    output::paint(style, format_args!("{}: {}{detail}", check.hook, check.outcome.name()))
+    let detail = check
+        .detail
+        .clone()
+        .unwrap_or_else(|| text::list(&check.rules, 3));
+    let detail = if detail.is_empty() {
+        detail
+    } else {
+        format!(" ({})", text::one_line(&detail))
+    };
+    output::paint(
+        style,
+        format_args!("{}: {}{detail}", check.hook, check.outcome.name()),
+    )
 }

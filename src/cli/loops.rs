@@ -29,7 +29,8 @@ enum Command {
         #[arg(long, short, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=i64::from(MOST_JOBS)))]
         jobs: Option<u8>,
     },
-    /// Show the driver, its slots, open questions and tokens. In a terminal it stays live while the loop runs
+    /// Show the driver, its slots, open questions and tokens. In a terminal it stays live while the
+    /// loop runs
     Status {
         /// Print JSON, once
         #[arg(long)]
@@ -56,7 +57,9 @@ impl Args {
         match self.command {
             Command::Run { jobs } => {
                 return Ok(
-                    match driver::run(&project, jobs.map(usize::from), &|line| output::line(output::safe(line)))? {
+                    match driver::run(&project, jobs.map(usize::from), &|line| {
+                        output::line(output::safe(line))
+                    })? {
                         Ending::Merged => Exit::Fine,
                         Ending::Waiting => Exit::Found,
                         Ending::Unfit(report) => {
@@ -73,11 +76,24 @@ impl Args {
             }
             Command::Status { once, .. } => show_board(&project, !once && output::is_terminal())?,
             Command::Answer { task, text } => {
-                let unclear =
-                    || Usage("an answer is `continue`, `continue` and a hint for the agent, or `skip` alone".into());
-                match answer::give(&project, &task, &Answer::parse(&text.join(" ")).ok_or_else(unclear)?)? {
-                    Given::Taken { running: true } => output::line("Answered. The running loop takes it up."),
-                    Given::Taken { running: false } => output::line("Answered. `hookd loop run` resumes."),
+                let unclear = || {
+                    Usage(
+                        "an answer is `continue`, `continue` and a hint for the agent, or `skip` \
+                         alone"
+                            .into(),
+                    )
+                };
+                match answer::give(
+                    &project,
+                    &task,
+                    &Answer::parse(&text.join(" ")).ok_or_else(unclear)?,
+                )? {
+                    Given::Taken { running: true } => {
+                        output::line("Answered. The running loop takes it up.")
+                    }
+                    Given::Taken { running: false } => {
+                        output::line("Answered. `hookd loop run` resumes.")
+                    }
                     Given::NotAsked(why) => return Err(Usage(why).into()),
                 }
             }
@@ -87,7 +103,8 @@ impl Args {
     }
 }
 
-/// A live board is drawn over itself, and not on a screen of its own, so Ctrl-C leaves the terminal as it found it.
+/// A live board is drawn over itself, and not on a screen of its own, so Ctrl-C leaves the terminal
+/// as it found it.
 fn show_board(project: &Project, live: bool) -> anyhow::Result<()> {
     let mut observer = Observer::new(project)?;
     let mut drawn = 0;
@@ -98,7 +115,8 @@ fn show_board(project: &Project, live: bool) -> anyhow::Result<()> {
         if let Some((_, height)) = terminal_size::terminal_size().filter(|_| goes_on) {
             board::shorten(&mut lines, usize::from(height.0).saturating_sub(1).max(1));
         }
-        // Line by line, from the bottom up: tmux takes one erasure from the top for a `clear`, and keeps each frame.
+        // Line by line, from the bottom up: tmux takes one erasure from the top for a `clear`, and
+        // keeps each frame.
         output::raw(&"\x1b[F\x1b[2K".repeat(drawn), "");
         output::line(lines.iter().map(paint).collect::<Vec<_>>().join("\n"));
         if !goes_on {

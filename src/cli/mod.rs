@@ -30,9 +30,16 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-/// Lints what your coding agent writes, guards your work, and refuses "done" until the checks are green.
+/// Lints what your coding agent writes, guards your work, and refuses "done" until the checks are
+/// green.
 #[derive(Parser)]
-#[command(name = "hookd", bin_name = "hookd", version, max_term_width = 100, arg_required_else_help = true)]
+#[command(
+    name = "hookd",
+    bin_name = "hookd",
+    version,
+    max_term_width = 100,
+    arg_required_else_help = true
+)]
 #[command(after_help = "Start with `hookd init` in your repository, or watch `hookd demo` first.")]
 struct Cli {
     #[command(subcommand)]
@@ -116,18 +123,25 @@ impl std::error::Error for Usage {}
 
 pub fn main() -> ExitCode {
     let args: Vec<OsString> = std::env::args_os().skip(1).collect();
-    // `run` never reaches clap: building the parser would cost every event time, and clap answers a usage error with
-    // exit 2, which a host reads as a block. Some hosts drop the arguments, so bare `hookd` on a pipe is `run` too.
+    // `run` never reaches clap: building the parser would cost every event time, and clap answers a
+    // usage error with exit 2, which a host reads as a block. Some hosts drop the arguments, so
+    // bare `hookd` on a pipe is `run` too.
     match args.split_first() {
         None if !std::io::stdin().is_terminal() => return run::main(&[]),
-        Some((name, rest)) if name == "run" && !rest.iter().any(|arg| arg == "--help" || arg == "-h") => {
+        Some((name, rest))
+            if name == "run" && !rest.iter().any(|arg| arg == "--help" || arg == "-h") =>
+        {
             return run::main(rest);
         }
         _ => {}
     }
     let exit = Cli::parse().command.run().unwrap_or_else(|error| {
         output::error(&error);
-        if error.is::<Usage>() { Exit::Usage } else { Exit::CouldNotRun }
+        if error.is::<Usage>() {
+            Exit::Usage
+        } else {
+            Exit::CouldNotRun
+        }
     });
     ExitCode::from(exit as u8)
 }

@@ -15,7 +15,8 @@ pub const WARN: Style = AnsiColor::Yellow.on_default();
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();
 
-/// One line to stdout. Pass anything that came from a user or a tool through [`safe`] or [`paint`] first.
+/// One line to stdout. Pass anything that came from a user or a tool through [`safe`] or [`paint`]
+/// first.
 pub fn line(text: impl Display) {
     // The reader has gone, as after `| head`: there is nobody left to tell.
     let _ = writeln!(anstream::stdout(), "{text}");
@@ -35,7 +36,9 @@ pub fn json(value: &impl Serialize) -> serde_json::Result<()> {
 /// Exactly these bytes, as a host must get them.
 pub fn raw(stdout: &str, stderr: &str) {
     if !stdout.is_empty() {
-        let _ = std::io::stdout().write_all(stdout.as_bytes()).and_then(|()| std::io::stdout().flush());
+        let _ = std::io::stdout()
+            .write_all(stdout.as_bytes())
+            .and_then(|()| std::io::stdout().flush());
     }
     if !stderr.is_empty() {
         let _ = std::io::stderr().write_all(stderr.as_bytes());
@@ -65,14 +68,25 @@ pub fn paint(style: Style, text: impl Display) -> String {
     format!("{style}{}{style:#}", safe(text))
 }
 
-/// Rows with their columns lined up, indented by two. Cells may be [`paint`]ed, and must be [`safe`].
+/// Rows with their columns lined up, indented by two. Cells may be [`paint`]ed, and must be
+/// [`safe`].
 pub fn table(rows: &[Vec<String>]) {
     let width = |cell: &str| text::plain(cell).width();
-    let widest =
-        |column: usize| rows.iter().filter_map(|row| row.get(column)).map(|cell| width(cell)).max().unwrap_or(0);
-    let widths: Vec<usize> = (0..rows.iter().map(Vec::len).max().unwrap_or(0)).map(widest).collect();
+    let widest = |column: usize| {
+        rows.iter()
+            .filter_map(|row| row.get(column))
+            .map(|cell| width(cell))
+            .max()
+            .unwrap_or(0)
+    };
+    let widths: Vec<usize> = (0..rows.iter().map(Vec::len).max().unwrap_or(0))
+        .map(widest)
+        .collect();
     for row in rows {
-        let cells = row.iter().zip(&widths).map(|(cell, column)| format!("{cell}{}", " ".repeat(column - width(cell))));
+        let cells = row
+            .iter()
+            .zip(&widths)
+            .map(|(cell, column)| format!("{cell}{}", " ".repeat(column - width(cell))));
         line(format!("  {}", cells.collect::<Vec<_>>().join("  ")).trim_end());
     }
 }

@@ -35,7 +35,10 @@ enum Command {
         doc: Vec<PathBuf>,
     },
     /// Add a feature, a bug or a refactoring to the plan, or adopt existing code
-    #[command(override_usage = "hookd plan add [feature|bug|refactor] <TEXT>\n       hookd plan add adopt [TEXT]")]
+    #[command(
+        override_usage = "hookd plan add [feature|bug|refactor] <TEXT>\n       hookd plan add \
+                          adopt [TEXT]"
+    )]
     Add {
         /// The kind, which is `feature` unless given, and then what you want
         #[arg(required = true, value_name = "TEXT")]
@@ -53,7 +56,12 @@ impl Args {
         let project = Project::current()?;
         match self.command {
             Command::Check => {}
-            Command::New { idea, yes, from, doc } => {
+            Command::New {
+                idea,
+                yes,
+                from,
+                doc,
+            } => {
                 let idea = idea.as_deref().filter(|idea| !idea.trim().is_empty());
                 let planner = Planner::new(&project, &doc, &progress)?;
                 for &stage in planner.remaining(idea, from)? {
@@ -65,7 +73,8 @@ impl Args {
                             "Read and correct it"
                         };
                         output::line(format_args!(
-                            "{review}, then run `hookd plan new` for the next stage, or add `--yes` for all of them."
+                            "{review}, then run `hookd plan new` for the next stage, or add \
+                             `--yes` for all of them."
                         ));
                         return Ok(Exit::Fine);
                     }
@@ -76,7 +85,11 @@ impl Args {
                     .map_or((Addition::Feature, &words[..]), |kind| (kind, &words[1..]));
                 let request = rest.join(" ");
                 if request.trim().is_empty() && doc.is_empty() && addition != Addition::Adopt {
-                    return Err(Usage(format!("say what to add: `hookd plan add {} \"…\"`", addition.name())).into());
+                    return Err(Usage(format!(
+                        "say what to add: `hookd plan add {} \"…\"`",
+                        addition.name()
+                    ))
+                    .into());
                 }
                 wrote(&Planner::new(&project, &doc, &progress)?.add(addition, &request)?);
             }
@@ -103,14 +116,26 @@ pub fn show(report: &Report) -> Exit {
         output::line(format_args!("{label} {}", output::safe(finding)));
     }
     for broken in &report.broken {
-        output::line(format_args!("{} {}", output::paint(BAD, "could not run:"), output::safe(broken)));
+        output::line(format_args!(
+            "{} {}",
+            output::paint(BAD, "could not run:"),
+            output::safe(broken)
+        ));
     }
     let (exit, verdict) = match report {
         _ if report.has_errors() => (Exit::Found, output::paint(BAD, "Not ready for a loop")),
-        _ if !report.broken.is_empty() => (Exit::CouldNotRun, output::paint(BAD, "Not fully checked")),
-        _ => (Exit::Fine, output::paint(GOOD, "Ready for `hookd loop run`")),
+        _ if !report.broken.is_empty() => {
+            (Exit::CouldNotRun, output::paint(BAD, "Not fully checked"))
+        }
+        _ => (
+            Exit::Fine,
+            output::paint(GOOD, "Ready for `hookd loop run`"),
+        ),
     };
-    let (tasks, phases) = (text::count(report.tasks, "task"), text::count(report.phases, "phase"));
+    let (tasks, phases) = (
+        text::count(report.tasks, "task"),
+        text::count(report.phases, "phase"),
+    );
     output::line(format_args!(
         "{verdict}: {tasks} in {phases}, {} to do, up to {} at once. See {}",
         report.pending,

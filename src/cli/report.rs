@@ -12,7 +12,8 @@ use crate::project::Project;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Where to write the page [default: in hookd's state folder, so that it is never committed by accident]
+    /// Where to write the page [default: in hookd's state folder, so that it is never committed by
+    /// accident]
     #[arg(long, short, value_name = "FILE")]
     output: Option<PathBuf>,
 }
@@ -29,10 +30,16 @@ impl Args {
             let written = files::write_private(&path, report.page());
             (path, written)
         };
-        written
-            .with_context(|| format!("could not write `{}`: choose another file with `--output`", path.display()))?;
+        written.with_context(|| {
+            format!(
+                "could not write `{}`: choose another file with `--output`",
+                path.display()
+            )
+        })?;
         if report.is_empty() {
-            output::warning("no turns are recorded for this project, so the page has little to show");
+            output::warning(
+                "no turns are recorded for this project, so the page has little to show",
+            );
         }
         output::line(output::safe(path.display()));
         Ok(Exit::Fine)

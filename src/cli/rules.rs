@@ -75,10 +75,14 @@ impl Args {
                 ));
                 Ok(Exit::Fine)
             }
-            Command::Sync { which, force } => {
-                which.show(&project, &rules::sync(&project, scope(which.user), which.all, force)?)
-            }
-            Command::Check { which } => which.show(&project, &rules::check(&project, scope(which.user), which.all)?),
+            Command::Sync { which, force } => which.show(
+                &project,
+                &rules::sync(&project, scope(which.user), which.all, force)?,
+            ),
+            Command::Check { which } => which.show(
+                &project,
+                &rules::check(&project, scope(which.user), which.all)?,
+            ),
             Command::Lint => Ok(show_lint(&rules::lint::lint(&project)?)),
         }
     }
@@ -86,20 +90,25 @@ impl Args {
 
 impl Which {
     fn show(&self, project: &Project, copies: &[Copy]) -> Result<Exit> {
-        let source = safe(rules::display(project, &rules::source(project, scope(self.user))?));
+        let source = safe(rules::display(
+            project,
+            &rules::source(project, scope(self.user))?,
+        ));
         output::line(format!("Copies of {source}:"));
         output::table(&copies.iter().map(row).collect::<Vec<_>>());
         for copy in copies {
             if let Some((reader, limit)) = copy.cut {
                 let (reader, name) = (reader.title(), &copy.name);
                 output::warning(format!(
-                    "{reader} reads only the first {limit} of {name}, and the rules end after that; move the block \
-                     to the top of the file, or shorten it"
+                    "{reader} reads only the first {limit} of {name}, and the rules end after \
+                     that; move the block to the top of the file, or shorten it"
                 ));
             }
         }
         let any = |states: &[State]| {
-            copies.iter().any(|copy| matches!(copy.status, Status::Found(state) if states.contains(&state)))
+            copies
+                .iter()
+                .any(|copy| matches!(copy.status, Status::Found(state) if states.contains(&state)))
         };
         let sync = format!(
             "hookd rules sync{}{}",
@@ -107,17 +116,33 @@ impl Which {
             if self.user { " --user" } else { "" }
         );
         if any(&[State::HandEdited]) {
-            output::line(format!("Move each hand edit into {source}, or drop it with `{sync} --force`."));
+            output::line(format!(
+                "Move each hand edit into {source}, or drop it with `{sync} --force`."
+            ));
         } else if any(&[State::Missing, State::Outdated]) {
             output::line(format!("Run `{sync}`."));
         }
-        let sound = |copy: &Copy| matches!(copy.status, Status::Written | Status::Found(State::Current));
-        Ok(if copies.iter().all(sound) { Exit::Fine } else { Exit::Found })
+        let sound =
+            |copy: &Copy| matches!(copy.status, Status::Written | Status::Found(State::Current));
+        Ok(if copies.iter().all(sound) {
+            Exit::Fine
+        } else {
+            Exit::Found
+        })
     }
 }
 
 fn row(copy: &Copy) -> Vec<String> {
-    let readers = || paint(DIM, copy.readers.iter().map(|reader| reader.title()).collect::<Vec<_>>().join(", "));
+    let readers = || {
+        paint(
+            DIM,
+            copy.readers
+                .iter()
+                .map(|reader| reader.title())
+                .collect::<Vec<_>>()
+                .join(", "),
+        )
+    };
     let (status, detail) = match &copy.status {
         Status::Written => (paint(GOOD, "written"), readers()),
         Status::Found(State::Current) => (paint(GOOD, "up to date"), readers()),
@@ -131,10 +156,18 @@ fn row(copy: &Copy) -> Vec<String> {
 
 fn show_lint(report: &Report) -> Exit {
     for cost in &report.costs {
-        output::line(format!("{}: about {} tokens on each turn", paint(BOLD, cost.reader.title()), cost.tokens));
+        output::line(format!(
+            "{}: about {} tokens on each turn",
+            paint(BOLD, cost.reader.title()),
+            cost.tokens
+        ));
         let (shown, rest) = cost.items.split_at(cost.items.len().min(ITEMS_SHOWN));
-        let more =
-            (!rest.is_empty()).then(|| (format!("{} more", rest.len()), rest.iter().map(|(_, tokens)| tokens).sum()));
+        let more = (!rest.is_empty()).then(|| {
+            (
+                format!("{} more", rest.len()),
+                rest.iter().map(|(_, tokens)| tokens).sum(),
+            )
+        });
         output::table(
             &shown
                 .iter()
@@ -145,15 +178,27 @@ fn show_lint(report: &Report) -> Exit {
         if cost.copies > 1 {
             output::line(paint(
                 DIM,
-                format!("  {} of these hold a copy of hookd's block. One is enough for this host.", cost.copies),
+                format!(
+                    "  {} of these hold a copy of hookd's block. One is enough for this host.",
+                    cost.copies
+                ),
             ));
         }
     }
     if !report.sorted.is_empty() {
         output::line(format!("\n{}", paint(BOLD, "Always loaded, for one stack")));
         let rows = report.sorted.iter().map(|item| {
-            let bucket = if item.bucket == Bucket::Keep { paint(GOOD, "keep") } else { paint(WARN, "shelve") };
-            vec![bucket, safe(&item.name), text::count(item.tokens, "token"), safe(&item.evidence)]
+            let bucket = if item.bucket == Bucket::Keep {
+                paint(GOOD, "keep")
+            } else {
+                paint(WARN, "shelve")
+            };
+            vec![
+                bucket,
+                safe(&item.name),
+                text::count(item.tokens, "token"),
+                safe(&item.evidence),
+            ]
         });
         output::table(&rows.collect::<Vec<_>>());
     }
@@ -169,13 +214,26 @@ fn show_lint(report: &Report) -> Exit {
             safe(&finding.message)
         ));
     }
-    report.unreadable.iter().for_each(|why| output::warning(format!("not checked: {why}")));
+    report
+        .unreadable
+        .iter()
+        .for_each(|why| output::warning(format!("not checked: {why}")));
     if report.files == 0 {
-        output::line("No instruction files were found, so nothing was checked. `hookd rules init` starts one.");
+        output::line(
+            "No instruction files were found, so nothing was checked. `hookd rules init` starts \
+             one.",
+        );
         return Exit::CouldNotRun;
     }
-    let shelved = report.sorted.iter().filter(|item| item.bucket == Bucket::Shelve).count();
-    let (findings, files) = (text::count(report.findings.len(), "finding"), text::count(report.files, "file"));
+    let shelved = report
+        .sorted
+        .iter()
+        .filter(|item| item.bucket == Bucket::Shelve)
+        .count();
+    let (findings, files) = (
+        text::count(report.findings.len(), "finding"),
+        text::count(report.files, "file"),
+    );
     output::line(format!("{findings} and {shelved} to shelve in {files}."));
     match (report.is_clean(), report.unreadable.is_empty()) {
         (false, _) => Exit::Found,

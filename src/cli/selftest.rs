@@ -28,7 +28,11 @@ impl Args {
     fn run_in(&self, project: &Project) -> anyhow::Result<Exit> {
         let cwd = std::env::current_dir()?;
         let selftest = Selftest::new(project, &cwd);
-        let ok = if self.json { self.print_json(&selftest)? } else { self.print(&selftest)? };
+        let ok = if self.json {
+            self.print_json(&selftest)?
+        } else {
+            self.print(&selftest)?
+        };
         Ok(if ok { Exit::Fine } else { Exit::Found })
     }
 
@@ -44,10 +48,23 @@ impl Args {
     fn print(&self, selftest: &Selftest) -> anyhow::Result<bool> {
         let mut proofs = Vec::new();
         if !selftest.surveys.is_empty() {
-            let hosts: Vec<_> = selftest.surveys.iter().map(|survey| survey.host.title()).collect();
-            heading(&format!("Sending each hook something broken, as {} would", hosts.join(", ")));
-            let width =
-                selftest.policy.hooks.iter().filter(|hook| hook.active).map(|hook| hook.id.len()).max().unwrap_or(0);
+            let hosts: Vec<_> = selftest
+                .surveys
+                .iter()
+                .map(|survey| survey.host.title())
+                .collect();
+            heading(&format!(
+                "Sending each hook something broken, as {} would",
+                hosts.join(", ")
+            ));
+            let width = selftest
+                .policy
+                .hooks
+                .iter()
+                .filter(|hook| hook.active)
+                .map(|hook| hook.id.len())
+                .max()
+                .unwrap_or(0);
             let show = |proof: &Proof| show(proof, width);
             proofs = selftest.prove(self.slow, |proof| {
                 if proof.result != Standing::NotApplicable {
@@ -61,23 +78,43 @@ impl Args {
         print_troubles(&faults, &warnings);
 
         let ok = selftest.passes(&proofs);
-        let count = |standing| proofs.iter().filter(|proof| proof.result == standing).count();
-        let (proven, failed) = (text::count(count(Standing::Proven), "hook"), count(Standing::Failed));
+        let count = |standing| {
+            proofs
+                .iter()
+                .filter(|proof| proof.result == standing)
+                .count()
+        };
+        let (proven, failed) = (
+            text::count(count(Standing::Proven), "hook"),
+            count(Standing::Failed),
+        );
         let summary = match failed + faults.len() {
             _ if ok && !warnings.is_empty() => output::paint(
                 WARN,
-                format_args!("{proven} proven, but an agent may skip them: see the warnings above."),
+                format_args!(
+                    "{proven} proven, but an agent may skip them: see the warnings above."
+                ),
             ),
-            _ if ok => output::paint(GOOD, format_args!("{proven} proven. A new agent session here will use them.")),
-            0 => output::paint(BAD, "Not proven: no active hook has anything to check here. See `hookd status`."),
-            _ => output::paint(BAD, "Not proven. Put the above right, then run `hookd selftest` again."),
+            _ if ok => output::paint(
+                GOOD,
+                format_args!("{proven} proven. A new agent session here will use them."),
+            ),
+            0 => output::paint(
+                BAD,
+                "Not proven: no active hook has anything to check here. See `hookd status`.",
+            ),
+            _ => output::paint(
+                BAD,
+                "Not proven. Put the above right, then run `hookd selftest` again.",
+            ),
         };
         output::line(format_args!("\n{summary}"));
         Ok(ok)
     }
 }
 
-/// Runs the selftest for the current folder and prints it, with the table of languages, as `init` does last.
+/// Runs the selftest for the current folder and prints it, with the table of languages, as `init`
+/// does last.
 pub fn run_and_print(project: &Project) -> anyhow::Result<Exit> {
     Args::default().run_in(project)
 }
@@ -89,17 +126,25 @@ fn show(proof: &Proof, width: usize) {
         Standing::NotApplicable => output::paint(if proof.left_out { WARN } else { DIM }, "n/a   "),
     };
     let detail = output::safe(&proof.detail).replace('\n', &format!("\n{:1$}", "", width + 12));
-    output::line(format_args!("  {word}  {:width$}  {detail}", output::safe(&proof.id)));
+    output::line(format_args!(
+        "  {word}  {:width$}  {detail}",
+        output::safe(&proof.id)
+    ));
 }
 
 /// Hooks for tools that the project does not use share one line. Any other reason gets its own.
 fn show_the_rest(proofs: &[Proof], show: impl Fn(&Proof)) {
-    let rest = proofs.iter().filter(|proof| proof.result == Standing::NotApplicable);
+    let rest = proofs
+        .iter()
+        .filter(|proof| proof.result == Standing::NotApplicable);
     let (unused, others): (Vec<_>, Vec<_>) = rest.partition(|proof| proof.detail == UNUSED);
     others.into_iter().for_each(show);
     if !unused.is_empty() {
         let ids: Vec<_> = unused.iter().map(|proof| proof.id.as_str()).collect();
-        output::line(output::paint(DIM, format_args!("  n/a     not used by this project: {}", ids.join(", "))));
+        output::line(output::paint(
+            DIM,
+            format_args!("  n/a     not used by this project: {}", ids.join(", ")),
+        ));
     }
     let partly: Vec<_> = proofs
         .iter()
@@ -122,7 +167,9 @@ pub fn print_languages(languages: Result<Vec<Language>, Broken>) {
     let languages = match languages {
         Ok(languages) if languages.is_empty() => return,
         Ok(languages) => languages,
-        Err(broken) => return output::warning(format_args!("the languages could not be listed: {broken}")),
+        Err(broken) => {
+            return output::warning(format_args!("the languages could not be listed: {broken}"));
+        }
     };
     heading("Languages");
     let row = |language: &Language| {
@@ -131,11 +178,21 @@ pub fn print_languages(languages: Result<Vec<Language>, Broken>) {
         } else {
             output::safe(language.hooks.join(", "))
         };
-        vec![language.name.to_owned(), text::count(language.files, "file"), hooks]
+        vec![
+            language.name.to_owned(),
+            text::count(language.files, "file"),
+            hooks,
+        ]
     };
     output::table(&languages.iter().map(row).collect::<Vec<_>>());
-    for (name, advice) in languages.iter().filter_map(|language| Some((language.name, language.advice.as_ref()?))) {
-        output::line(format_args!("\n  Nothing checks {name}. {}", output::safe(advice).replace('\n', "\n    ")));
+    for (name, advice) in languages
+        .iter()
+        .filter_map(|language| Some((language.name, language.advice.as_ref()?)))
+    {
+        output::line(format_args!(
+            "\n  Nothing checks {name}. {}",
+            output::safe(advice).replace('\n', "\n    ")
+        ));
     }
 }
 
@@ -154,5 +211,8 @@ pub fn print_troubles(faults: &[Broken], warnings: &[Broken]) {
 
 /// Troubles as a script reads them.
 pub fn lines(troubles: &[Broken]) -> Vec<String> {
-    troubles.iter().map(|Broken { cause, remedy }| format!("{cause}. {remedy}")).collect()
+    troubles
+        .iter()
+        .map(|Broken { cause, remedy }| format!("{cause}. {remedy}"))
+        .collect()
 }

@@ -23,9 +23,15 @@ impl Args {
         if self.summary.trim().is_empty() {
             return Err(Usage("the summary is empty: say in a line what happened".into()).into());
         }
-        let name = self.fingerprint.as_deref().filter(|name| !name.trim().is_empty());
+        let name = self
+            .fingerprint
+            .as_deref()
+            .filter(|name| !name.trim().is_empty());
         let fingerprint = manual::record(&Project::current()?, &self.kind, &self.summary, name)?;
-        output::line(format_args!("Recorded `{}`. It counts in `hookd diagnose`.", output::safe(fingerprint)));
+        output::line(format_args!(
+            "Recorded `{}`. It counts in `hookd diagnose`.",
+            output::safe(fingerprint)
+        ));
         Ok(Exit::Fine)
     }
 }

@@ -19,13 +19,18 @@ impl Args {
         if self.revoke {
             trust::revoke(&project)?;
             if let Err(error) = lint::stop_workers(Some(&project)) {
-                output::warning(format_args!("its ESLint worker was not stopped, and will end when idle: {error}"));
+                output::warning(format_args!(
+                    "its ESLint worker was not stopped, and will end when idle: {error}"
+                ));
             }
-            output::line(format_args!("No longer trusted: {root}\nOnly the built-in checks run there now."));
+            output::line(format_args!(
+                "No longer trusted: {root}\nOnly the built-in checks run there now."
+            ));
         } else {
             trust::grant(&project)?;
             output::line(format_args!(
-                "Trusted: {root}\nIts linters, hooks and gate steps may now run, in all its work trees. `hookd selftest` proves them."
+                "Trusted: {root}\nIts linters, hooks and gate steps may now run, in all its work \
+                 trees. `hookd selftest` proves them."
             ));
         }
         Ok(Exit::Fine)

@@ -22,14 +22,20 @@ impl Args {
         let (project, scope) = (Project::current()?, self.scope.scope());
         match lint::stop_workers((scope != Scope::User).then_some(&project)) {
             Ok(0) => {}
-            Ok(stopped) => say(format_args!("Stopped {}", text::count(stopped, "ESLint worker"))),
-            Err(error) => {
-                output::warning(format!("the ESLint workers were not stopped, and will end when idle: {error}"))
-            }
+            Ok(stopped) => say(format_args!(
+                "Stopped {}",
+                text::count(stopped, "ESLint worker")
+            )),
+            Err(error) => output::warning(format!(
+                "the ESLint workers were not stopped, and will end when idle: {error}"
+            )),
         }
         let changes = register::remove(&project, &self.hosts, scope);
         if changes.is_empty() {
-            say(format_args!("hookd has no {} registration to remove", scope.id()));
+            say(format_args!(
+                "hookd has no {} registration to remove",
+                scope.id()
+            ));
         }
         // One file that cannot be edited does not keep hookd in the others.
         let mut exit = Exit::Fine;
@@ -52,8 +58,14 @@ impl Args {
                 ));
             }
         }
-        for id in host::survey(&project, &project.root).into_iter().filter_map(|survey| survey.plugin) {
-            say(format_args!("It is still a plugin of Claude Code: remove that with `claude plugin uninstall {id}`"));
+        for id in host::survey(&project, &project.root)
+            .into_iter()
+            .filter_map(|survey| survey.plugin)
+        {
+            say(format_args!(
+                "It is still a plugin of Claude Code: remove that with `claude plugin uninstall \
+                 {id}`"
+            ));
         }
         Ok(exit)
     }

@@ -44,8 +44,14 @@ impl Consented {
 
     /// `guards` is whether the hook is one that could have blocked the action.
     pub fn covers(&self, hook: &str, guards: bool, finding: &Finding) -> bool {
-        self.findings.iter().any(|(id, path, rule)| id == hook && *path == finding.path && *rule == finding.rule)
-            || (guards && finding.path.as_ref().is_some_and(|path| self.paths.contains(path)))
+        self.findings
+            .iter()
+            .any(|(id, path, rule)| id == hook && *path == finding.path && *rule == finding.rule)
+            || (guards
+                && finding
+                    .path
+                    .as_ref()
+                    .is_some_and(|path| self.paths.contains(path)))
     }
 
     pub fn overruled(&self, hook: &str) -> bool {
@@ -57,15 +63,22 @@ impl Consented {
 pub fn grant(code: &str) -> Result<String, Broken> {
     let code = code.trim().to_ascii_lowercase();
     let asked = path(&format!("asked-{}", digest::of(&code)))?;
-    let request = store::load::<Request>(&asked).filter(is_fresh).ok_or_else(|| {
-        Broken::new(
-            format!("no blocked action has the code `{}`", text::cut(&code, 40)),
-            "A code works once, within an hour. Have the agent try again, and use the new code.",
-        )
-    })?;
+    let request = store::load::<Request>(&asked)
+        .filter(is_fresh)
+        .ok_or_else(|| {
+            Broken::new(
+                format!("no blocked action has the code `{}`", text::cut(&code, 40)),
+                "A code works once, within an hour. Have the agent try again, and use the new \
+                 code.",
+            )
+        })?;
     store::save(
         &path(&format!("granted-{}", request.action))?,
-        &Request { at: clock::now(), action: String::new(), what: String::new() },
+        &Request {
+            at: clock::now(),
+            action: String::new(),
+            what: String::new(),
+        },
     )?;
     files::remove(&asked)?;
     Ok(request.what)
@@ -81,10 +94,13 @@ pub fn code_in_prompt(prompt: &str) -> Option<&str> {
 }
 
 impl Dispatch<'_> {
-    /// Lets a blocked action through if the person has given leave, and otherwise says how they can.
+    /// Lets a blocked action through if the person has given leave, and otherwise says how they
+    /// can.
     pub(super) fn consult(&mut self, site: &Site, action: &Action) {
-        let Some(response) =
-            self.report.response().filter(|&response| response != Response::Warn && self.trace.is_none())
+        let Some(response) = self
+            .report
+            .response()
+            .filter(|&response| response != Response::Warn && self.trace.is_none())
         else {
             return;
         };
@@ -94,10 +110,12 @@ impl Dispatch<'_> {
 
         // Removing the file is what spends the leave, so two calls at once cannot both have it.
         let spend = |granted: PathBuf| {
-            store::load(&granted).as_ref().is_some_and(is_fresh) && std::fs::remove_file(granted).is_ok()
+            store::load(&granted).as_ref().is_some_and(is_fresh)
+                && std::fs::remove_file(granted).is_ok()
         };
         let granted = path(&format!("granted-{key}")).is_ok_and(spend);
-        // A question that the host puts to the person is as good: the action happens only if they agree.
+        // A question that the host puts to the person is as good: the action happens only if they
+        // agree.
         if granted || response == Response::Ask {
             self.note_consent(site, action);
         }
@@ -108,12 +126,17 @@ impl Dispatch<'_> {
         }
         let ask = || {
             let code = digest::random(4)?;
-            let request = Request { at: clock::now(), action: key, what: describe(site, action) };
+            let request = Request {
+                at: clock::now(),
+                action: key,
+                what: describe(site, action),
+            };
             store::save(&path(&format!("asked-{}", digest::of(&code)))?, &request).map(|()| code)
         };
         self.report.closing = self.keep(ask()).map(|code| {
             format!(
-                "If this is really wanted, ask the user to run `hookd allow {code}` or to send it as their next prompt."
+                "If this is really wanted, ask the user to run `hookd allow {code}` or to send it \
+                 as their next prompt."
             )
         });
     }
@@ -121,7 +144,9 @@ impl Dispatch<'_> {
     /// After a command that the person agreed to: the files that it changed are agreed to as well.
     pub(super) fn note_consented_changes(&mut self, site: &Site, command: &str, names: &[String]) {
         if !names.is_empty() && Consented::of(site).commands.contains(&digest::of(command)) {
-            self.keep(site.turn.note(NOTE, |consented: &mut Consented| consented.paths.extend_from_slice(names)));
+            self.keep(site.turn.note(NOTE, |consented: &mut Consented| {
+                consented.paths.extend_from_slice(names)
+            }));
         }
     }
 
@@ -129,9 +154,13 @@ impl Dispatch<'_> {
         let noted = site.turn.note(NOTE, |consented: &mut Consented| {
             for objection in &self.report.objections {
                 let each = objection.failure.findings.iter();
-                consented
-                    .findings
-                    .extend(each.map(|finding| (objection.hook.clone(), finding.path.clone(), finding.rule.clone())));
+                consented.findings.extend(each.map(|finding| {
+                    (
+                        objection.hook.clone(),
+                        finding.path.clone(),
+                        finding.rule.clone(),
+                    )
+                }));
             }
             if let Action::Shell { command, .. } = action {
                 consented.commands.push(digest::of(command));
@@ -144,11 +173,17 @@ impl Dispatch<'_> {
 fn describe(site: &Site, action: &Action) -> String {
     match action {
         Action::Shell { command, .. } => {
-            format!("the command `{}`", text::one_line(&journal::storable_command(command)))
+            format!(
+                "the command `{}`",
+                text::one_line(&journal::storable_command(command))
+            )
         }
         Action::Read(read) => format!("reading {}", site.project.name(&read.path)),
         Action::Edit(edits) => {
-            let names: Vec<_> = edits.iter().map(|edit| site.project.name(&edit.path)).collect();
+            let names: Vec<_> = edits
+                .iter()
+                .map(|edit| site.project.name(&edit.path))
+                .collect();
             format!("the edit to {}", text::list(&names, 5))
         }
         Action::Other => "the tool call".into(),
@@ -160,5 +195,7 @@ fn is_fresh(request: &Request) -> bool {
 }
 
 fn path(name: &str) -> io::Result<PathBuf> {
-    Ok(dirs::require_state()?.join("consent").join(format!("{name}.json")))
+    Ok(dirs::require_state()?
+        .join("consent")
+        .join(format!("{name}.json")))
 }

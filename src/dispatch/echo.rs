@@ -1,7 +1,8 @@
 //! One event, heard through two registrations, is answered once.
 //!
-//! Honest repeats can be byte-identical, so looks alone prove nothing. An event is an echo only if a *different*
-//! registration has just answered its like, and this one has not yet been counted against that answer.
+//! Honest repeats can be byte-identical, so looks alone prove nothing. An event is an echo only if
+//! a *different* registration has just answered its like, and this one has not yet been counted
+//! against that answer.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::Duration;
@@ -25,14 +26,21 @@ struct Answered {
 }
 
 impl Dispatch<'_> {
-    /// Does the work, unless another registration has. A denial is repeated, since hosts differ in whose reply wins.
+    /// Does the work, unless another registration has. A denial is repeated, since hosts differ in
+    /// whose reply wins.
     pub(super) fn once(&mut self, work: fn(&mut Self) -> Decision) -> Decision {
         let origin = &self.event.origin;
-        // Claude Code itself runs identical commands once, and without their arguments all of hookd's are identical.
+        // Claude Code itself runs identical commands once, and without their arguments all of
+        // hookd's are identical.
         let via = self.via.or((origin.host != Host::Claude).then_some("bare"));
-        let Some(via) = via.filter(|_| self.trace.is_none()) else { return work(self) };
-        // A second registration shows itself at the first event. While there is none, this costs nothing.
-        if self.session.state.vias == [via] && !matches!(origin.moment, Moment::SessionStart | Moment::Prompt) {
+        let Some(via) = via.filter(|_| self.trace.is_none()) else {
+            return work(self);
+        };
+        // A second registration shows itself at the first event. While there is none, this costs
+        // nothing.
+        if self.session.state.vias == [via]
+            && !matches!(origin.moment, Moment::SessionStart | Moment::Prompt)
+        {
             return work(self);
         }
         if !self.session.state.vias.iter().any(|known| known == via) {
@@ -42,22 +50,30 @@ impl Dispatch<'_> {
             });
             self.keep(stored);
         }
-        let Some(folder) = dirs::state().map(|state| state.join("heard").join(&self.session.key)) else {
+        let Some(folder) = dirs::state().map(|state| state.join("heard").join(&self.session.key))
+        else {
             return work(self);
         };
         if origin.moment == Moment::Prompt {
             files::expire(&folder, Moment::Stop.registered_timeout() + WINDOW);
         }
         let path = folder.join(format!("{:016x}.json", self.likeness()));
-        let Ok(_lock) = files::lock(&path.with_extension("lock")) else { return work(self) };
+        let Ok(_lock) = files::lock(&path.with_extension("lock")) else {
+            return work(self);
+        };
 
         let is_echo = |first: &Answered| {
-            first.at + WINDOW.as_millis() as u64 > clock::now() && !first.heard_by.iter().any(|heard| heard == via)
+            first.at + WINDOW.as_millis() as u64 > clock::now()
+                && !first.heard_by.iter().any(|heard| heard == via)
         };
         let (mut heard_by, decision) = match store::load(&path).filter(is_echo) {
-            Some(first) if origin.moment == Moment::BeforeTool => {
-                (first.heard_by, Decision { stance: first.stance, ..Decision::SILENT })
-            }
+            Some(first) if origin.moment == Moment::BeforeTool => (
+                first.heard_by,
+                Decision {
+                    stance: first.stance,
+                    ..Decision::SILENT
+                },
+            ),
             Some(first) => (first.heard_by, Decision::SILENT),
             None => {
                 self.session = Session::load(&self.event.session);
@@ -65,9 +81,20 @@ impl Dispatch<'_> {
             }
         };
         heard_by.push(via.into());
-        let stance = if origin.moment == Moment::BeforeTool { decision.stance.clone() } else { Stance::Proceed };
+        let stance = if origin.moment == Moment::BeforeTool {
+            decision.stance.clone()
+        } else {
+            Stance::Proceed
+        };
         // If this cannot be stored, the event is answered twice: noisy, but safe.
-        let _ = store::save(&path, &Answered { at: clock::now(), heard_by, stance });
+        let _ = store::save(
+            &path,
+            &Answered {
+                at: clock::now(),
+                heard_by,
+                stance,
+            },
+        );
         decision
     }
 
@@ -75,7 +102,12 @@ impl Dispatch<'_> {
     fn likeness(&self) -> u64 {
         let mut hasher = DefaultHasher::new();
         let event = self.event;
-        (event.origin.moment, &event.agent, event.call().map(|call| (&call.id, &call.action))).hash(&mut hasher);
+        (
+            event.origin.moment,
+            &event.agent,
+            event.call().map(|call| (&call.id, &call.action)),
+        )
+            .hash(&mut hasher);
         match &event.body {
             Body::Prompt(text) => text.hash(&mut hasher),
             Body::SettingsChange(path) => path.hash(&mut hasher),

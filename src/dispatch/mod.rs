@@ -1,7 +1,7 @@
 //! One event in, one reply out.
 //!
-//! Nothing here returns an error to its caller. Whatever goes wrong becomes a `broken` that is told, since a host
-//! takes a hook that fails for one that passed.
+//! Nothing here returns an error to its caller. Whatever goes wrong becomes a `broken` that is
+//! told, since a host takes a hook that fails for one that passed.
 
 pub mod consent;
 mod echo;
@@ -48,13 +48,17 @@ struct Dispatch<'a> {
     report: Report,
 }
 
-/// Answers the bytes of one payload, of which the caller reads at most one more than [`INPUT_LIMIT`].
+/// Answers the bytes of one payload, of which the caller reads at most one more than
+/// [`INPUT_LIMIT`].
 pub fn answer(input: &[u8], invocation: &Invocation) -> Reply {
     let start = Instant::now();
     let guessed = || host::guess_origin(&input[..input.len().min(64 << 10)]);
     if input.len() > INPUT_LIMIT {
         let remedy = "Have the agent write large files in parts, or with a program.";
-        return unchecked(&guessed(), Broken::new("the event is larger than 64 MiB", remedy));
+        return unchecked(
+            &guessed(),
+            Broken::new("the event is larger than 64 MiB", remedy),
+        );
     }
     let attempt = catch_unwind(AssertUnwindSafe(|| match host::read(input) {
         Ok(event) => host::reply(&event.origin, &decide(&event, invocation, start)),
@@ -75,11 +79,18 @@ fn decide(event: &Event, invocation: &Invocation, start: Instant) -> Decision {
         return Decision::SILENT;
     }
     let (session, trace) = (Session::load(&event.session), Trace::claim());
-    let mut dispatch =
-        Dispatch { event, via: invocation.via.as_deref(), session, start, trace, report: Report::default() };
+    let mut dispatch = Dispatch {
+        event,
+        via: invocation.via.as_deref(),
+        session,
+        start,
+        trace,
+        report: Report::default(),
+    };
     if !invocation.unknown.is_empty() {
         dispatch.report.mistake(format!(
-            "`hookd run` does not know `{}`, and went on without it. Update hookd, or run `hookd init` again",
+            "`hookd run` does not know `{}`, and went on without it. Update hookd, or run `hookd \
+             init` again",
             invocation.unknown.join(" ")
         ));
     }
@@ -101,11 +112,15 @@ impl Dispatch<'_> {
             Some(trace) => trace.finish(&self.report),
             None => self.write_journal(),
         }
-        let decision = self.report.decide(self.event.origin.moment, &self.session.state.told);
+        let decision = self
+            .report
+            .decide(self.event.origin.moment, &self.session.state.told);
         let news = self.report.untold(&self.session.state.told);
         if !news.is_empty() {
             // If this cannot be stored, the trouble is told in full again.
-            let _ = self.session.update(|state| state.told.extend(news.iter().cloned()));
+            let _ = self
+                .session
+                .update(|state| state.told.extend(news.iter().cloned()));
         }
         decision
     }

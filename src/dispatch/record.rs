@@ -13,10 +13,12 @@ use crate::outcome::{Finding, Outcome, Verdict};
 impl Dispatch<'_> {
     /// One record for each work tree in which something happened, and always one for the first.
     pub(super) fn write_journal(&mut self) {
-        let visits = std::mem::take(&mut self.report.visits).into_iter().enumerate();
-        for (_, visit) in
-            visits.filter(|(index, visit)| *index == 0 || !visit.paths.is_empty() || !visit.checks.is_empty())
-        {
+        let visits = std::mem::take(&mut self.report.visits)
+            .into_iter()
+            .enumerate();
+        for (_, visit) in visits.filter(|(index, visit)| {
+            *index == 0 || !visit.paths.is_empty() || !visit.checks.is_empty()
+        }) {
             let project = visit.project.clone();
             self.keep(journal::append(&project, &self.record(visit)));
         }
@@ -34,7 +36,9 @@ impl Dispatch<'_> {
             detail: Some(journal::storable(mistake)),
         }));
         let (action, command) = match call.map(|call| &call.action) {
-            Some(Action::Shell { command, .. }) => (Some(Act::Shell), Some(journal::storable_command(command))),
+            Some(Action::Shell { command, .. }) => {
+                (Some(Act::Shell), Some(journal::storable_command(command)))
+            }
             Some(Action::Edit(_)) => (Some(Act::Edit), None),
             Some(Action::Read(_)) => (Some(Act::Read), None),
             Some(Action::Other) => (Some(Act::Other), None),
@@ -50,7 +54,12 @@ impl Dispatch<'_> {
         };
         Record {
             tool: call.map(|call| call.tool.clone()),
-            turn: self.session.state.turn.clone().filter(|_| event.body != Body::SessionStart),
+            turn: self
+                .session
+                .state
+                .turn
+                .clone()
+                .filter(|_| event.body != Body::SessionStart),
             agent: event.agent.clone(),
             action,
             paths: visit.paths,
@@ -67,10 +76,19 @@ impl Dispatch<'_> {
 
 /// A hook's part, under its gravest outcome.
 fn checked(ran: &Ran) -> Option<Checked> {
-    let gravest = ran.outcomes.iter().max_by_key(|outcome| outcome.verdict())?;
+    let gravest = ran
+        .outcomes
+        .iter()
+        .max_by_key(|outcome| outcome.verdict())?;
     let findings: Vec<&Finding> = ran.outcomes.iter().flat_map(Outcome::findings).collect();
-    let mut rules: Vec<String> = findings.iter().map(|finding| text::cut(&finding.rule, 120).into_owned()).collect();
-    let mut places: Vec<_> = findings.iter().map(|finding| format!("{:?}{}", finding.path, finding.rule)).collect();
+    let mut rules: Vec<String> = findings
+        .iter()
+        .map(|finding| text::cut(&finding.rule, 120).into_owned())
+        .collect();
+    let mut places: Vec<_> = findings
+        .iter()
+        .map(|finding| format!("{:?}{}", finding.path, finding.rule))
+        .collect();
     for list in [&mut rules, &mut places] {
         list.sort_unstable();
         list.dedup();
@@ -80,10 +98,16 @@ fn checked(ran: &Ran) -> Option<Checked> {
         Outcome::Pass => (None, None),
         Outcome::Fail(_) => (Some(digest::of_all(places)), None),
         // Only the first line: the rest is a tool's output, which may quote a file.
-        Outcome::Broken(broken) => (Some(fingerprint::of(&broken.cause)), broken.cause.lines().next()),
+        Outcome::Broken(broken) => (
+            Some(fingerprint::of(&broken.cause)),
+            broken.cause.lines().next(),
+        ),
         Outcome::Skipped(reason) => (None, Some(reason.as_str())),
     };
-    let (rules, detail) = (rules.iter().map(|rule| journal::storable(rule)).collect(), detail.map(journal::storable));
+    let (rules, detail) = (
+        rules.iter().map(|rule| journal::storable(rule)).collect(),
+        detail.map(journal::storable),
+    );
     Some(Checked {
         hook: ran.hook.clone(),
         outcome: gravest.verdict(),

@@ -49,10 +49,18 @@ pub struct Objection {
 
 impl Report {
     pub fn enter(&mut self, project: &Project) {
-        self.current = self.visits.iter().position(|visit| visit.project == *project).unwrap_or_else(|| {
-            self.visits.push(Visit { project: project.clone(), paths: Vec::new(), checks: Vec::new() });
-            self.visits.len() - 1
-        });
+        self.current = self
+            .visits
+            .iter()
+            .position(|visit| visit.project == *project)
+            .unwrap_or_else(|| {
+                self.visits.push(Visit {
+                    project: project.clone(),
+                    paths: Vec::new(),
+                    checks: Vec::new(),
+                });
+                self.visits.len() - 1
+            });
     }
 
     /// Lists a path in the journal, with a digest of what it holds now if `digest` is set.
@@ -60,9 +68,16 @@ impl Report {
         self.enter(project);
         let (paths, path) = (&mut self.visits[self.current].paths, project.path(name));
         if paths.len() < MOST_PATHS {
-            let fit = || path.metadata().is_ok_and(|found| found.is_file() && found.len() <= LARGEST_DIGESTED);
-            let content = (digest && fit() && !secret::is_credential_path(&path)).then(|| std::fs::read(&path).ok());
-            paths.push(Touched { path: name.into(), digest: content.flatten().map(digest::of) });
+            let fit = || {
+                path.metadata()
+                    .is_ok_and(|found| found.is_file() && found.len() <= LARGEST_DIGESTED)
+            };
+            let content = (digest && fit() && !secret::is_credential_path(&path))
+                .then(|| std::fs::read(&path).ok());
+            paths.push(Touched {
+                path: name.into(),
+                digest: content.flatten().map(digest::of),
+            });
         }
     }
 
@@ -75,8 +90,14 @@ impl Report {
     /// Takes in the failures of a hook's answer.
     pub fn object(&mut self, hook: &Hook, ran: &Ran) {
         for outcome in &ran.outcomes {
-            let Outcome::Fail(failure) = outcome else { continue };
-            match self.objections.iter_mut().find(|known| known.hook == hook.id) {
+            let Outcome::Fail(failure) = outcome else {
+                continue;
+            };
+            match self
+                .objections
+                .iter_mut()
+                .find(|known| known.hook == hook.id)
+            {
                 Some(Objection { failure: known, .. }) => {
                     known.findings.extend_from_slice(&failure.findings);
                     if !known.advice.contains(&failure.advice) {
@@ -99,7 +120,13 @@ impl Report {
                 self.trouble(&ran.hook, broken);
             }
         }
-        let Some(visit) = self.visits.get_mut(self.current).filter(|_| !ran.outcomes.is_empty()) else { return };
+        let Some(visit) = self
+            .visits
+            .get_mut(self.current)
+            .filter(|_| !ran.outcomes.is_empty())
+        else {
+            return;
+        };
         match visit.checks.iter_mut().find(|known| known.hook == ran.hook) {
             Some(known) => {
                 known.outcomes.extend(ran.outcomes);
@@ -111,7 +138,11 @@ impl Report {
 
     /// A part of hookd itself gave no verdict.
     pub fn broken(&mut self, part: &str, broken: Broken) {
-        self.record(Ran { hook: part.into(), outcomes: vec![broken.into()], took: std::time::Duration::ZERO });
+        self.record(Ran {
+            hook: part.into(),
+            outcomes: vec![broken.into()],
+            took: std::time::Duration::ZERO,
+        });
     }
 
     /// Once for an event, however many of its files could not be written.
@@ -119,7 +150,10 @@ impl Report {
         const PART: &str = "the journal and the stop checks";
         if !self.troubles.iter().any(|(part, _)| part == PART) {
             let remedy = "Make that folder writable, or set `HOOKD_HOME` to one that is.";
-            self.trouble(PART, &Broken::new(format!("hookd cannot keep its state: {error}"), remedy));
+            self.trouble(
+                PART,
+                &Broken::new(format!("hookd cannot keep its state: {error}"), remedy),
+            );
         }
     }
 
@@ -130,15 +164,24 @@ impl Report {
     }
 
     pub fn add_notes(&mut self, notes: Notes) {
-        for (known, new) in [(&mut self.notes.to_user, notes.to_user), (&mut self.notes.to_agent, notes.to_agent)] {
-            let fresh: Vec<String> = new.into_iter().filter(|note| !known.contains(note)).collect();
+        for (known, new) in [
+            (&mut self.notes.to_user, notes.to_user),
+            (&mut self.notes.to_agent, notes.to_agent),
+        ] {
+            let fresh: Vec<String> = new
+                .into_iter()
+                .filter(|note| !known.contains(note))
+                .collect();
             known.extend(fresh);
         }
     }
 
     /// The gravest response that a failure asks for.
     pub fn response(&self) -> Option<Response> {
-        self.objections.iter().map(|objection| objection.response).max()
+        self.objections
+            .iter()
+            .map(|objection| objection.response)
+            .max()
     }
 
     /// What came of the failures, for the journal.
@@ -154,7 +197,10 @@ impl Report {
     /// The keys of what this event tells in full for the first time.
     pub fn untold(&self, told: &[String]) -> Vec<String> {
         let troubles = self.troubles.iter().map(|(hook, broken)| key(hook, broken));
-        troubles.chain(self.mistakes.iter().map(digest::of)).filter(|key| !told.contains(key)).collect()
+        troubles
+            .chain(self.mistakes.iter().map(digest::of))
+            .filter(|key| !told.contains(key))
+            .collect()
     }
 
     /// `told` holds the keys of what the session has already heard in full.
@@ -166,23 +212,42 @@ impl Report {
             to_user.push(wording::trouble_for_user(hook, broken, in_full));
         }
         if !self.mistakes.is_empty() {
-            let in_full = self.mistakes.iter().any(|mistake| !told.contains(&digest::of(mistake)));
+            let in_full = self
+                .mistakes
+                .iter()
+                .any(|mistake| !told.contains(&digest::of(mistake)));
             to_agent.push(wording::mistakes(&self.mistakes, in_full));
             to_user.push(wording::mistakes(&self.mistakes, in_full));
         }
-        let (warnings, holding): (Vec<&Objection>, Vec<&Objection>) =
-            self.objections.iter().partition(|objection| objection.response == Response::Warn);
+        let (warnings, holding): (Vec<&Objection>, Vec<&Objection>) = self
+            .objections
+            .iter()
+            .partition(|objection| objection.response == Response::Warn);
         if !warnings.is_empty() {
             to_agent.push(wording::warnings(&warnings));
             to_user.push(wording::warnings(&warnings));
         }
-        to_agent.extend(self.notes.to_agent.iter().map(|note| format!("hookd: {note}")));
-        to_user.extend(self.notes.to_user.iter().map(|note| format!("hookd: {note}")));
+        to_agent.extend(
+            self.notes
+                .to_agent
+                .iter()
+                .map(|note| format!("hookd: {note}")),
+        );
+        to_user.extend(
+            self.notes
+                .to_user
+                .iter()
+                .map(|note| format!("hookd: {note}")),
+        );
 
         let to_user = wording::joined(&to_user, wording::LIMIT);
         if holding.is_empty() {
             let to_agent = wording::joined(&to_agent, wording::LIMIT).filter(|_| !moment.is_stop());
-            return Decision { stance: Stance::Proceed, to_agent, to_user };
+            return Decision {
+                stance: Stance::Proceed,
+                to_agent,
+                to_user,
+            };
         }
         let mut aside = wording::joined(&to_agent, wording::LIMIT / 3);
         let room = wording::LIMIT - aside.as_ref().map_or(0, |aside| aside.chars().count() + 2);
@@ -190,12 +255,24 @@ impl Report {
         if let Some(aside) = aside.take_if(|_| moment.is_stop()) {
             text = format!("{text}\n{aside}");
         }
-        let stance = if self.held(moment) == Some(Held::Asked) { Stance::Ask(text) } else { Stance::Block(text) };
-        Decision { stance, to_agent: aside, to_user }
+        let stance = if self.held(moment) == Some(Held::Asked) {
+            Stance::Ask(text)
+        } else {
+            Stance::Block(text)
+        };
+        Decision {
+            stance,
+            to_agent: aside,
+            to_user,
+        }
     }
 
     fn trouble(&mut self, hook: &str, broken: &Broken) {
-        if !self.troubles.iter().any(|(known, earlier)| known == hook && earlier.cause == broken.cause) {
+        if !self
+            .troubles
+            .iter()
+            .any(|(known, earlier)| known == hook && earlier.cause == broken.cause)
+        {
             self.troubles.push((hook.into(), broken.clone()));
         }
     }

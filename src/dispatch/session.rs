@@ -18,14 +18,19 @@ impl Dispatch<'_> {
         let site = self.visit(self.home());
         for hook in site.policy.hooks.iter().filter(|hook| hook.active) {
             let mut ran = self.in_scene(&site, |scene| check::start_session(hook, scene));
-            ran.outcomes.retain(|outcome| matches!(outcome, Outcome::Broken(_)));
+            ran.outcomes
+                .retain(|outcome| matches!(outcome, Outcome::Broken(_)));
             self.report.add(hook, ran);
         }
         let Some(state) = dirs::state() else { return };
         for folder in ["sessions", "heard", "consent", "selftest"] {
             files::expire(&state.join(folder), KEPT);
         }
-        for project in std::fs::read_dir(state.join("projects")).into_iter().flatten().flatten() {
+        for project in std::fs::read_dir(state.join("projects"))
+            .into_iter()
+            .flatten()
+            .flatten()
+        {
             files::expire(&project.path().join("turns"), KEPT);
         }
     }
@@ -46,20 +51,27 @@ impl Dispatch<'_> {
         if let Some(code) = consent::code_in_prompt(text) {
             match consent::grant(code) {
                 Ok(what) => {
-                    self.report.notes.to_user.push(format!("allowed once: {what}"));
                     self.report
                         .notes
-                        .to_agent
-                        .push(format!("the person allows this once, if you repeat it exactly: {what}"));
+                        .to_user
+                        .push(format!("allowed once: {what}"));
+                    self.report.notes.to_agent.push(format!(
+                        "the person allows this once, if you repeat it exactly: {what}"
+                    ));
                 }
-                Err(broken) => self.report.notes.to_user.push(format!("{}. {}", broken.cause, broken.remedy)),
+                Err(broken) => self
+                    .report
+                    .notes
+                    .to_user
+                    .push(format!("{}. {}", broken.cause, broken.remedy)),
             }
         }
     }
 
     pub(super) fn settings_changed(&mut self, path: &Path) {
         let site = self.visit(self.home());
-        self.report.touch(&site.project, &site.project.name(path), false);
+        self.report
+            .touch(&site.project, &site.project.name(path), false);
         self.check(&site, Subject::Settings(path));
     }
 }

@@ -33,11 +33,15 @@ impl Dispatch<'_> {
             self.report.mistake(problem.to_string());
         }
         self.report.enter(&project);
-        Site { turn: Turn::new(&project, &self.session, self.event.agent.as_deref()), project, policy }
+        Site {
+            turn: Turn::new(&project, &self.session, self.event.agent.as_deref()),
+            project,
+            policy,
+        }
     }
 
-    /// A site with a baseline, and whether that had to be taken just now: the prompt went unheard, or the agent has
-    /// moved to another work tree.
+    /// A site with a baseline, and whether that had to be taken just now: the prompt went unheard,
+    /// or the agent has moved to another work tree.
     pub(super) fn enter(&mut self, project: Project) -> (Site, bool) {
         if self.session.state.turn.is_none() {
             let id = new_turn_id();
@@ -62,7 +66,10 @@ impl Dispatch<'_> {
 
     /// Without `can_store`, the trouble with state has been told already.
     pub(super) fn take_baseline(&mut self, site: &Site, can_store: bool) {
-        match site.turn.begin(&site.policy.sources, self.session.state.unfinished.as_deref()) {
+        match site.turn.begin(
+            &site.policy.sources,
+            self.session.state.unfinished.as_deref(),
+        ) {
             Ok(cap) => self.report.notes.to_user.extend(cap),
             Err(broken) if can_store => self.report.broken("baseline", broken),
             Err(_) => {}
@@ -80,12 +87,20 @@ impl Dispatch<'_> {
 
     /// Runs one hook, unless the selftest is trying another.
     pub(super) fn run(&mut self, site: &Site, hook: &Hook, subject: Subject) -> Option<Ran> {
-        let wanted = self.trace.as_ref().is_none_or(|trace| trace.hook == hook.id);
+        let wanted = self
+            .trace
+            .as_ref()
+            .is_none_or(|trace| trace.hook == hook.id);
         wanted.then(|| self.in_scene(site, |scene| check::run(hook, subject, scene)))
     }
 
     pub(super) fn in_scene<T>(&mut self, site: &Site, work: impl FnOnce(&Scene) -> T) -> T {
-        let scene = Scene::new(&site.project, &site.policy, Some(&site.turn), self.deadline());
+        let scene = Scene::new(
+            &site.project,
+            &site.policy,
+            Some(&site.turn),
+            self.deadline(),
+        );
         let result = work(&scene);
         self.report.add_notes(scene.take_notes());
         result
@@ -96,7 +111,9 @@ impl Dispatch<'_> {
         let committed = self.via.is_some_and(|via| via.ends_with("shared"));
         let loaded = || env::path(env::CLAUDE_PROJECT_DIR).or_else(|| std::env::current_dir().ok());
         match committed.then(loaded).flatten() {
-            Some(folder) if Project::of_folder(&folder).identity() == project.identity() => Trust::given(),
+            Some(folder) if Project::of_folder(&folder).identity() == project.identity() => {
+                Trust::given()
+            }
             _ => Trust::recorded(project),
         }
     }
@@ -104,6 +121,10 @@ impl Dispatch<'_> {
 
 /// Sorts by time, and differs between sessions that start together.
 pub fn new_turn_id() -> String {
-    let unique = digest::of(format!("{:?}{}", std::time::SystemTime::now(), std::process::id()));
+    let unique = digest::of(format!(
+        "{:?}{}",
+        std::time::SystemTime::now(),
+        std::process::id()
+    ));
     format!("{:x}{}", clock::now(), &unique[..4])
 }

@@ -19,7 +19,11 @@ impl Dispatch<'_> {
                 self.report.runs_tests = shell.script.runs_tests();
                 let home = self.home();
                 let writes = shell.script.can_write();
-                let site = if writes { self.enter(home).0 } else { self.visit(home) };
+                let site = if writes {
+                    self.enter(home).0
+                } else {
+                    self.visit(home)
+                };
                 self.check(&site, Subject::Command(&shell));
                 self.consult(&site, &call.action);
                 if writes {
@@ -33,7 +37,8 @@ impl Dispatch<'_> {
             Action::Read(read) => {
                 let path = paths::real(&read.path);
                 let site = self.visit(self.project_of(&path));
-                self.report.touch(&site.project, &site.project.name(&path), false);
+                self.report
+                    .touch(&site.project, &site.project.name(&path), false);
                 self.check(&site, Subject::Read(read));
                 self.consult(&site, &call.action);
             }
@@ -41,8 +46,10 @@ impl Dispatch<'_> {
                 let mut last = None;
                 for (project, edits) in self.by_project(edits) {
                     let (site, _) = self.enter(project);
-                    let planned: Vec<Planned> =
-                        edits.into_iter().map(|(path, edit)| plan(&site.project, path, edit)).collect();
+                    let planned: Vec<Planned> = edits
+                        .into_iter()
+                        .map(|(path, edit)| plan(&site.project, path, edit))
+                        .collect();
                     for edit in &planned {
                         self.report.touch(&site.project, &edit.name, true);
                         if site.project.relative(&edit.path).is_some() {
@@ -73,7 +80,8 @@ impl Dispatch<'_> {
             Action::Read(read) => {
                 let path = paths::real(&read.path);
                 let site = self.visit(self.project_of(&path));
-                self.report.touch(&site.project, &site.project.name(&path), false);
+                self.report
+                    .touch(&site.project, &site.project.name(&path), false);
             }
             Action::Edit(_) | Action::Other => drop(self.visit(self.home())),
         }
@@ -81,9 +89,13 @@ impl Dispatch<'_> {
 
     fn after_edits(&mut self, project: Project, edits: &[(PathBuf, &Edit)]) {
         let (mut site, baseline_is_late) = self.enter(project);
-        let (mut inside, mut written, mut edited, mut outside) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        let (mut inside, mut written, mut edited, mut outside) =
+            (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for (path, edit) in edits {
-            let (name, is_inside) = (site.project.name(path), site.project.relative(path).is_some());
+            let (name, is_inside) = (
+                site.project.name(path),
+                site.project.relative(path).is_some(),
+            );
             self.report.touch(&site.project, &name, true);
             if let Some(previous) = &edit.previous {
                 site.turn.offer_previous(&name, previous);
@@ -113,7 +125,10 @@ impl Dispatch<'_> {
             self.check(&site, Subject::Files(&names, occasion));
         }
         // The project's tools have no say over a file outside it.
-        if let Some(syntax) = site.policy.hook("syntax").filter(|hook| hook.active && hook.built_in.is_some())
+        if let Some(syntax) = site
+            .policy
+            .hook("syntax")
+            .filter(|hook| hook.active && hook.built_in.is_some())
             && let Some(ran) = self.run(&site, syntax, Subject::Files(&outside, Occasion::Written))
         {
             self.report.add(syntax, ran);
@@ -130,7 +145,8 @@ impl Dispatch<'_> {
         let (site, _) = self.enter(home);
         self.check(&site, Subject::Ran(shell, finish));
         self.lint_what_changed(&site, shell);
-        // The command may have ended in another folder than it began in, so its words no longer say where it went.
+        // The command may have ended in another folder than it began in, so its words no longer say
+        // where it went.
         for root in self.session.state.roots.clone() {
             let project = Project::of_folder(&root);
             if project.root == root && root != site.project.root && root.is_dir() {
@@ -143,7 +159,13 @@ impl Dispatch<'_> {
     }
 
     fn lint_what_changed(&mut self, site: &Site, shell: &ShellCall) {
-        let stashes = || shell.script.commands().iter().any(|words| words.iter().any(|word| word == "stash"));
+        let stashes = || {
+            shell
+                .script
+                .commands()
+                .iter()
+                .any(|words| words.iter().any(|word| word == "stash"))
+        };
         let brings = match shell.script.brings_in_changes() {
             false => Brings::Nothing,
             true if stashes() => Brings::Stash,
@@ -158,7 +180,12 @@ impl Dispatch<'_> {
             self.report.touch(&site.project, name, true);
         }
         self.note_consented_changes(site, shell.text, &names);
-        names.retain(|name| site.project.path(name).symlink_metadata().is_ok_and(|found| found.is_file()));
+        names.retain(|name| {
+            site.project
+                .path(name)
+                .symlink_metadata()
+                .is_ok_and(|found| found.is_file())
+        });
         self.check(site, Subject::Files(&names, Occasion::Command));
     }
 
@@ -180,9 +207,13 @@ impl Dispatch<'_> {
 fn plan<'e>(project: &Project, path: PathBuf, edit: &'e Edit) -> Planned<'e> {
     let from = edit.from.as_deref().map(paths::real);
     let source = from.as_ref().unwrap_or(&path);
-    let readable = source.metadata().is_ok_and(|found| found.is_file() && found.len() <= super::INPUT_LIMIT as u64);
-    let current =
-        readable.then(|| files::read(source).ok().flatten()).flatten().map(|bytes| text::decode(&bytes).into_owned());
+    let readable = source
+        .metadata()
+        .is_ok_and(|found| found.is_file() && found.len() <= super::INPUT_LIMIT as u64);
+    let current = readable
+        .then(|| files::read(source).ok().flatten())
+        .flatten()
+        .map(|bytes| text::decode(&bytes).into_owned());
     Planned {
         name: project.name(&path),
         from: from.map(|from| project.name(&from)),
@@ -193,17 +224,23 @@ fn plan<'e>(project: &Project, path: PathBuf, edit: &'e Edit) -> Planned<'e> {
     }
 }
 
-/// The other work trees of this repository, and the repositories nested in it, that a command's words lead into.
+/// The other work trees of this repository, and the repositories nested in it, that a command's
+/// words lead into.
 fn other_trees(shell: &ShellCall, home: &Project) -> Vec<Project> {
     let commands = shell.script.commands();
-    let arguments = commands.iter().flat_map(|words| words.iter().zip(words.iter().skip(1)));
-    let places = arguments
-        .filter(|(before, word)| word.contains(['/', '\\']) || ["cd", "pushd", "-C"].contains(&before.as_str()));
+    let arguments = commands
+        .iter()
+        .flat_map(|words| words.iter().zip(words.iter().skip(1)));
+    let places = arguments.filter(|(before, word)| {
+        word.contains(['/', '\\']) || ["cd", "pushd", "-C"].contains(&before.as_str())
+    });
     let mut found = Vec::new();
-    for project in
-        places.take(8).filter_map(|(_, word)| Project::around(&paths::real(&shell.cwd.join(paths::native(word)))))
+    for project in places
+        .take(8)
+        .filter_map(|(_, word)| Project::around(&paths::real(&shell.cwd.join(paths::native(word)))))
     {
-        let related = || project.root.starts_with(&home.root) || project.identity() == home.identity();
+        let related =
+            || project.root.starts_with(&home.root) || project.identity() == home.identity();
         if project != *home && project.git_dir.is_some() && !found.contains(&project) && related() {
             found.push(project);
         }

@@ -1,5 +1,6 @@
-//! The selftest's side channel. A one-time token marks an event as a trial of one hook, keeps it out of the journal,
-//! and brings back what that hook said, so that the selftest need not guess it from the reply's wording.
+//! The selftest's side channel. A one-time token marks an event as a trial of one hook, keeps it
+//! out of the journal, and brings back what that hook said, so that the selftest need not guess it
+//! from the reply's wording.
 
 use std::io;
 use std::path::PathBuf;
@@ -41,22 +42,44 @@ pub fn collect(token: &str) -> io::Result<Option<Seen>> {
 }
 
 impl Trace {
-    /// Spends the token in the environment. With none, or a spent or made-up one, the event is an ordinary event.
+    /// Spends the token in the environment. With none, or a spent or made-up one, the event is an
+    /// ordinary event.
     pub(super) fn claim() -> Option<Self> {
         let token = env::get(env::HOOKD_SELFTEST)?;
         let issued = path(&token, "issued").ok()?;
         let hook = store::load(&issued)?;
-        std::fs::remove_file(issued).ok().map(|()| Self { hook, token })
+        std::fs::remove_file(issued)
+            .ok()
+            .map(|()| Self { hook, token })
     }
 
     pub(super) fn finish(&self, report: &Report) {
-        let findings = report.objections.iter().flat_map(|objection| &objection.failure.findings);
+        let findings = report
+            .objections
+            .iter()
+            .flat_map(|objection| &objection.failure.findings);
         let said = findings.map(|finding| format!("{} {}", finding.rule, finding.message));
-        let mut outcomes = report.visits.iter().flat_map(|visit| &visit.checks).flat_map(|ran| &ran.outcomes);
+        let mut outcomes = report
+            .visits
+            .iter()
+            .flat_map(|visit| &visit.checks)
+            .flat_map(|ran| &ran.outcomes);
         let seen = Seen {
-            said: said.chain(report.notes.to_agent.iter().chain(&report.notes.to_user).cloned()).collect(),
+            said: said
+                .chain(
+                    report
+                        .notes
+                        .to_agent
+                        .iter()
+                        .chain(&report.notes.to_user)
+                        .cloned(),
+                )
+                .collect(),
             failed: !report.objections.is_empty(),
-            broken: report.troubles.first().map(|(_, broken)| (broken.cause.clone(), broken.remedy.clone())),
+            broken: report
+                .troubles
+                .first()
+                .map(|(_, broken)| (broken.cause.clone(), broken.remedy.clone())),
             skipped: outcomes.find_map(|outcome| match outcome {
                 Outcome::Skipped(reason) => Some(reason.clone()),
                 _ => None,
@@ -68,5 +91,7 @@ impl Trace {
 }
 
 fn path(token: &str, stage: &str) -> io::Result<PathBuf> {
-    Ok(dirs::require_state()?.join("selftest").join(format!("{}.{stage}", digest::of(token))))
+    Ok(dirs::require_state()?
+        .join("selftest")
+        .join(format!("{}.{stage}", digest::of(token))))
 }

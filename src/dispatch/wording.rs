@@ -1,4 +1,5 @@
-//! What the agent and the person read. It is plain text, and short: every character costs the agent context.
+//! What the agent and the person read. It is plain text, and short: every character costs the agent
+//! context.
 
 use super::report::Objection;
 use crate::base::text;
@@ -24,14 +25,22 @@ pub fn trouble_for_agent(hook: &str, broken: &Broken, in_full: bool) -> String {
 
 pub fn trouble_for_user(hook: &str, broken: &Broken, in_full: bool) -> String {
     if in_full {
-        format!("{}\nThe work is unchecked. {}", could_not_run(hook, broken), broken.remedy)
+        format!(
+            "{}\nThe work is unchecked. {}",
+            could_not_run(hook, broken),
+            broken.remedy
+        )
     } else {
         reminder(hook, broken)
     }
 }
 
 fn could_not_run(hook: &str, broken: &Broken) -> String {
-    format!("{} could not run: {}", named(hook), text::cut_middle(broken.cause.trim(), 900))
+    format!(
+        "{} could not run: {}",
+        named(hook),
+        text::cut_middle(broken.cause.trim(), 900)
+    )
 }
 
 fn reminder(hook: &str, broken: &Broken) -> String {
@@ -43,22 +52,39 @@ fn reminder(hook: &str, broken: &Broken) -> String {
 }
 
 fn named(hook: &str) -> String {
-    if hook == "hookd" { hook.into() } else { format!("hookd: {hook}") }
+    if hook == "hookd" {
+        hook.into()
+    } else {
+        format!("hookd: {hook}")
+    }
 }
 
 pub fn mistakes(mistakes: &[String], in_full: bool) -> String {
     if !in_full {
-        let more = if mistakes.len() > 1 { format!(" (and {} more)", mistakes.len() - 1) } else { String::new() };
+        let more = if mistakes.len() > 1 {
+            format!(" (and {} more)", mistakes.len() - 1)
+        } else {
+            String::new()
+        };
         return format!("hookd: {}{more}", text::cut(&mistakes[0], 200));
     }
-    let lines: Vec<String> =
-        mistakes.iter().take(5).map(|mistake| format!("hookd: {}", text::cut(mistake, 400))).collect();
-    format!("{}\nOnly that is ignored, and the hooks go on running. `hookd status` shows what is on.", lines.join("\n"))
+    let lines: Vec<String> = mistakes
+        .iter()
+        .take(5)
+        .map(|mistake| format!("hookd: {}", text::cut(mistake, 400)))
+        .collect();
+    format!(
+        "{}\nOnly that is ignored, and the hooks go on running. `hookd status` shows what is on.",
+        lines.join("\n")
+    )
 }
 
 pub fn warnings(objections: &[&Objection]) -> String {
     let each = objections.iter().map(|objection| {
-        let Failure { findings: list, advice } = &objection.failure;
+        let Failure {
+            findings: list,
+            advice,
+        } = &objection.failure;
         format!(
             "hookd: {} warns:
 {}
@@ -71,22 +97,51 @@ pub fn warnings(objections: &[&Objection]) -> String {
 }
 
 /// The failures that hold something up, in at most `room` characters.
-pub fn block(objections: &[&Objection], moment: Moment, closing: Option<&str>, room: usize) -> String {
+pub fn block(
+    objections: &[&Objection],
+    moment: Moment,
+    closing: Option<&str>,
+    room: usize,
+) -> String {
     let opening = moment.is_stop().then(|| format!("{REFUSAL} yet."));
-    let framing: usize = opening.as_deref().into_iter().chain(closing).map(|text| text.chars().count() + 1).sum();
+    let framing: usize = opening
+        .as_deref()
+        .into_iter()
+        .chain(closing)
+        .map(|text| text.chars().count() + 1)
+        .sum();
     let mut left = room.saturating_sub(framing);
     let mut parts: Vec<String> = opening.into_iter().collect();
-    for (index, Objection { hook, failure, response, .. }) in objections.iter().enumerate() {
+    for (
+        index,
+        Objection {
+            hook,
+            failure,
+            response,
+            ..
+        },
+    ) in objections.iter().enumerate()
+    {
         let share = left / (objections.len() - index);
         let heading = match moment {
-            Moment::BeforeTool if *response == Response::Ask => format!("hookd: {hook} needs consent for this:"),
+            Moment::BeforeTool if *response == Response::Ask => {
+                format!("hookd: {hook} needs consent for this:")
+            }
             Moment::BeforeTool | Moment::SettingsChange => format!("hookd: blocked by {hook}:"),
-            _ if moment.is_stop() => format!("{hook} found {}:", text::count(failure.findings.len(), "problem")),
-            _ => format!("hookd: {hook} found {}:", text::count(failure.findings.len(), "problem")),
+            _ if moment.is_stop() => format!(
+                "{hook} found {}:",
+                text::count(failure.findings.len(), "problem")
+            ),
+            _ => format!(
+                "hookd: {hook} found {}:",
+                text::count(failure.findings.len(), "problem")
+            ),
         };
         let advice = text::cut(&failure.advice, share / 3);
-        let list =
-            findings(&failure.findings, share.saturating_sub(heading.chars().count() + advice.chars().count() + 3));
+        let list = findings(
+            &failure.findings,
+            share.saturating_sub(heading.chars().count() + advice.chars().count() + 3),
+        );
         let part = format!("{heading}\n{list}\n{advice}").trim_end().to_owned();
         left = left.saturating_sub(part.chars().count() + 1);
         parts.push(part);
@@ -100,11 +155,16 @@ pub fn findings(findings: &[Finding], room: usize) -> String {
     let mut sorted: Vec<&Finding> = findings.iter().collect();
     sorted.sort_by_key(|finding| finding.severity);
     let mut left = room.saturating_sub("… and 1000000 more".len());
-    let longest = (left / sorted.len().clamp(1, 5)).saturating_sub(1).max(left.min(200).saturating_sub(1));
+    let longest = (left / sorted.len().clamp(1, 5))
+        .saturating_sub(1)
+        .max(left.min(200).saturating_sub(1));
     let mut lines = Vec::new();
     for finding in &sorted {
-        let line = text::cut_middle(text::plain(&finding.to_string()).trim_end(), longest).into_owned();
-        let Some(rest) = left.checked_sub(line.chars().count() + 1) else { break };
+        let line =
+            text::cut_middle(text::plain(&finding.to_string()).trim_end(), longest).into_owned();
+        let Some(rest) = left.checked_sub(line.chars().count() + 1) else {
+            break;
+        };
         left = rest;
         lines.push(line);
     }
@@ -114,12 +174,19 @@ pub fn findings(findings: &[Finding], room: usize) -> String {
     lines.join("\n")
 }
 
-/// Parts as one plain text of at most `limit` characters, or `None` if there are none. Each gets an equal share of
-/// the room if they do not all fit, so that a long one hides no other.
+/// Parts as one plain text of at most `limit` characters, or `None` if there are none. Each gets an
+/// equal share of the room if they do not all fit, so that a long one hides no other.
 pub fn joined(parts: &[String], limit: usize) -> Option<String> {
     let total: usize = parts.iter().map(|part| part.chars().count() + 1).sum();
-    let share = if total > limit + 1 { (limit.checked_div(parts.len())?).max(120) - 1 } else { limit };
-    let parts: Vec<_> = parts.iter().map(|part| text::cut(&text::plain(part), share).into_owned()).collect();
+    let share = if total > limit + 1 {
+        (limit.checked_div(parts.len())?).max(120) - 1
+    } else {
+        limit
+    };
+    let parts: Vec<_> = parts
+        .iter()
+        .map(|part| text::cut(&text::plain(part), share).into_owned())
+        .collect();
     (!parts.is_empty()).then(|| text::cut(&parts.join("\n"), limit).into_owned())
 }
 
@@ -134,10 +201,19 @@ mod tests {
 
     #[test]
     fn the_most_severe_come_first_and_the_rest_are_counted() {
-        let mut list = vec![Finding::new("style", "x".repeat(30)).with_severity(Severity::Warning); 100];
-        list.push(Finding::new("parse", "bad").in_file("a.js").at(3, 1).with_severity(Severity::Fatal));
+        let mut list =
+            vec![Finding::new("style", "x".repeat(30)).with_severity(Severity::Warning); 100];
+        list.push(
+            Finding::new("parse", "bad")
+                .in_file("a.js")
+                .at(3, 1)
+                .with_severity(Severity::Fatal),
+        );
         let text = findings(&list, 130);
-        assert!(text.starts_with("a.js:3:1 parse bad\nstyle") && text.ends_with("\n… and 98 more"), "{text}");
+        assert!(
+            text.starts_with("a.js:3:1 parse bad\nstyle") && text.ends_with("\n… and 98 more"),
+            "{text}"
+        );
     }
 
     proptest! {

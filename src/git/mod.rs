@@ -1,4 +1,5 @@
-//! Every call to git. Each has `--no-optional-locks`, or hookd's scans would break other people's commands.
+//! Every call to git. Each has `--no-optional-locks`, or hookd's scans would break other people's
+//! commands.
 
 mod status;
 
@@ -15,7 +16,8 @@ use crate::process::{Command, Output};
 /// Short enough to fit before a tool call.
 const TIMEOUT: Duration = Duration::from_secs(20);
 
-/// git, in one folder. Paths given to it and by it are relative to that folder, with forward slashes.
+/// git, in one folder. Paths given to it and by it are relative to that folder, with forward
+/// slashes.
 #[derive(Clone, Debug)]
 pub struct Git {
     folder: PathBuf,
@@ -24,7 +26,10 @@ pub struct Git {
 
 impl Git {
     pub fn new(folder: impl Into<PathBuf>) -> Self {
-        Self { folder: folder.into(), timeout: TIMEOUT }
+        Self {
+            folder: folder.into(),
+            timeout: TIMEOUT,
+        }
     }
 
     pub fn with_timeout(self, timeout: Duration) -> Self {
@@ -33,10 +38,24 @@ impl Git {
 
     /// The command, for a caller that needs to add input or variables before [`Git::finish`].
     pub fn command<T: AsRef<OsStr>>(&self, args: impl IntoIterator<Item = T>) -> Command {
-        // Inside a git hook these name the repository that is committing, whatever folder is asked about.
-        let inherited = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX"];
-        let command = Command::new("git").arg("--no-optional-locks").args(args).cwd(&self.folder);
-        inherited.into_iter().fold(command, Command::env_remove).env("LC_ALL", "C").env("GIT_TERMINAL_PROMPT", "0")
+        // Inside a git hook these name the repository that is committing, whatever folder is asked
+        // about.
+        let inherited = [
+            "GIT_DIR",
+            "GIT_WORK_TREE",
+            "GIT_INDEX_FILE",
+            "GIT_COMMON_DIR",
+            "GIT_PREFIX",
+        ];
+        let command = Command::new("git")
+            .arg("--no-optional-locks")
+            .args(args)
+            .cwd(&self.folder);
+        inherited
+            .into_iter()
+            .fold(command, Command::env_remove)
+            .env("LC_ALL", "C")
+            .env("GIT_TERMINAL_PROMPT", "0")
     }
 
     /// Runs a [`Git::command`] and gives its stdout. Any exit code but 0 is an error.
@@ -45,30 +64,55 @@ impl Git {
     }
 
     /// Runs git and gives its stdout. Any exit code but 0 is an error.
-    pub fn run<T: AsRef<OsStr>>(&self, args: impl IntoIterator<Item = T>) -> Result<Vec<u8>, Broken> {
+    pub fn run<T: AsRef<OsStr>>(
+        &self,
+        args: impl IntoIterator<Item = T>,
+    ) -> Result<Vec<u8>, Broken> {
         self.finish(self.command(args))
     }
 
     /// [`Git::run`], as text without the last line break.
-    pub fn text<T: AsRef<OsStr>>(&self, args: impl IntoIterator<Item = T>) -> Result<String, Broken> {
-        Ok(String::from_utf8_lossy(&self.run(args)?).trim_end().to_owned())
+    pub fn text<T: AsRef<OsStr>>(
+        &self,
+        args: impl IntoIterator<Item = T>,
+    ) -> Result<String, Broken> {
+        Ok(String::from_utf8_lossy(&self.run(args)?)
+            .trim_end()
+            .to_owned())
     }
 
     /// Runs git and leaves its exit code to the caller.
-    pub fn output<T: AsRef<OsStr>>(&self, args: impl IntoIterator<Item = T>) -> Result<Output, Broken> {
+    pub fn output<T: AsRef<OsStr>>(
+        &self,
+        args: impl IntoIterator<Item = T>,
+    ) -> Result<Output, Broken> {
         Ok(self.command(args).run(self.timeout)?)
     }
 
     /// `HEAD`, and every file that differs from it or is untracked. Ignored files are left out.
     pub fn status(&self) -> Result<Status, Broken> {
-        let flags = ["--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", "--untracked-files=all"];
-        Ok(Status::parse(&self.run([&["status", "--ignore-submodules=all"][..], &flags].concat())?))
+        let flags = [
+            "--porcelain=v2",
+            "-z",
+            "--branch",
+            "--no-ahead-behind",
+            "--no-renames",
+            "--untracked-files=all",
+        ];
+        Ok(Status::parse(&self.run(
+            [&["status", "--ignore-submodules=all"][..], &flags].concat(),
+        )?))
     }
 
     /// The commit that a revision names, if it names one.
     pub fn resolve(&self, revision: &str) -> Result<Option<String>, Broken> {
-        let command =
-            self.command(["rev-parse", "-q", "--verify", "--end-of-options", &format!("{revision}^{{commit}}")]);
+        let command = self.command([
+            "rev-parse",
+            "-q",
+            "--verify",
+            "--end-of-options",
+            &format!("{revision}^{{commit}}"),
+        ]);
         let output = self.expect(command, &[0, 1])?;
         Ok((output.code == 0).then(|| output.stdout_text().trim().to_owned()))
     }
@@ -83,50 +127,106 @@ impl Git {
         if wanted.is_empty() {
             return Ok(Vec::new());
         }
-        let names: Vec<String> = wanted.iter().map(|(commit, path)| format!("{commit}:{path}")).collect();
+        let names: Vec<String> = wanted
+            .iter()
+            .map(|(commit, path)| format!("{commit}:{path}"))
+            .collect();
         // `-z` needs git 2.38, so it is kept for the rare name that cannot do without it.
         let odd = names.iter().any(|name| name.contains(['\n', '\r']));
-        let (flag, end) = if odd { (Some("-z"), "\0") } else { (None, "\n") };
-        let command = self.command(["cat-file", "--batch"]).args(flag).stdin(names.join(end) + end);
+        let (flag, end) = if odd {
+            (Some("-z"), "\0")
+        } else {
+            (None, "\n")
+        };
+        let command = self
+            .command(["cat-file", "--batch"])
+            .args(flag)
+            .stdin(names.join(end) + end);
         let stdout = self.finish(command.limit(1 << 30))?;
         let mut rest = stdout.as_slice();
-        let contents: Option<Vec<_>> = names.iter().map(|name| next_object(&mut rest, name)).collect();
-        let contents =
-            contents.ok_or_else(|| Broken::new("`git cat-file` gave an unreadable answer", "Run `git fsck`."))?;
-        Ok(contents.into_iter().map(|(is_file, bytes)| is_file.then(|| bytes.to_vec())).collect())
+        let contents: Option<Vec<_>> = names
+            .iter()
+            .map(|name| next_object(&mut rest, name))
+            .collect();
+        let contents = contents.ok_or_else(|| {
+            Broken::new(
+                "`git cat-file` gave an unreadable answer",
+                "Run `git fsck`.",
+            )
+        })?;
+        Ok(contents
+            .into_iter()
+            .map(|(is_file, bytes)| is_file.then(|| bytes.to_vec()))
+            .collect())
     }
 
     /// The files that differ between two commits. With no `from`, all that `to` holds.
     pub fn changed(&self, from: Option<&str>, to: &str) -> Result<Vec<String>, Broken> {
         Ok(names(&match from {
-            Some(from) => self.run(["diff-tree", "-r", "-z", "--name-only", "--no-renames", from, to])?,
+            Some(from) => self.run([
+                "diff-tree",
+                "-r",
+                "-z",
+                "--name-only",
+                "--no-renames",
+                from,
+                to,
+            ])?,
             None => self.run(["ls-tree", "-r", "-z", "--name-only", to])?,
         }))
     }
 
     /// Every file that is tracked or could be. A tracked one may be missing from the disk.
     pub fn files(&self) -> Result<Vec<String>, Broken> {
-        let mut files = names(&self.run(["ls-files", "-z", "--cached", "--others", "--exclude-standard"])?);
+        let mut files = names(&self.run([
+            "ls-files",
+            "-z",
+            "--cached",
+            "--others",
+            "--exclude-standard",
+        ])?);
         files.sort_unstable();
         files.dedup();
         Ok(files)
     }
 
-    /// The text files that hold any of `texts`: in a commit, or else among those that are tracked or could be.
+    /// The text files that hold any of `texts`: in a commit, or else among those that are tracked
+    /// or could be.
     pub fn holding(&self, commit: Option<&str>, texts: &[&str]) -> Result<Vec<String>, Broken> {
-        let command = self.command(["grep", "--no-color", "--no-recurse-submodules", "-lzIF", "-f", "-"]);
-        let command = command.args([commit.unwrap_or("--untracked"), "--"]).stdin(texts.join("\n"));
+        let command = self.command([
+            "grep",
+            "--no-color",
+            "--no-recurse-submodules",
+            "-lzIF",
+            "-f",
+            "-",
+        ]);
+        let command = command
+            .args([commit.unwrap_or("--untracked"), "--"])
+            .stdin(texts.join("\n"));
         let prefix = commit.map_or_else(String::new, |commit| format!("{commit}:"));
         let found = names(&self.expect(command, &[0, 1])?.stdout);
-        Ok(found.iter().map(|name| name.strip_prefix(&prefix).unwrap_or(name).to_owned()).collect())
+        Ok(found
+            .iter()
+            .map(|name| name.strip_prefix(&prefix).unwrap_or(name).to_owned())
+            .collect())
     }
 
     /// Those of `paths` that git ignores. They need not exist, and a tracked file is never ignored.
     pub fn ignored<T: AsRef<str>>(&self, paths: &[T]) -> Result<HashSet<String>, Broken> {
         // `./` keeps a name that starts with a colon from being read as pathspec magic.
-        let input: String = paths.iter().flat_map(|path| ["./", path.as_ref(), "\0"]).collect();
-        let output = self.expect(self.command(["check-ignore", "-z", "--stdin"]).stdin(input), &[0, 1])?;
-        Ok(names(&output.stdout).iter().map(|name| name.strip_prefix("./").unwrap_or(name).to_owned()).collect())
+        let input: String = paths
+            .iter()
+            .flat_map(|path| ["./", path.as_ref(), "\0"])
+            .collect();
+        let output = self.expect(
+            self.command(["check-ignore", "-z", "--stdin"]).stdin(input),
+            &[0, 1],
+        )?;
+        Ok(names(&output.stdout)
+            .iter()
+            .map(|name| name.strip_prefix("./").unwrap_or(name).to_owned())
+            .collect())
     }
 
     fn expect(&self, command: Command, codes: &[i32]) -> Result<Output, Broken> {
@@ -142,8 +242,14 @@ impl Git {
             code if codes.contains(&code) => return Ok(output),
             _ => text::cut(&text::one_line(&output.stderr_text()), 400).into_owned(),
         };
-        let remedy = format!("Check that `git status` works in `{}`.", self.folder.display());
-        Err(Broken::new(format!("`git {verb}` failed: {trouble}"), remedy))
+        let remedy = format!(
+            "Check that `git status` works in `{}`.",
+            self.folder.display()
+        );
+        Err(Broken::new(
+            format!("`git {verb}` failed: {trouble}"),
+            remedy,
+        ))
     }
 }
 

@@ -32,15 +32,28 @@ impl Status {
     pub(super) fn parse(stdout: &[u8]) -> Self {
         let mut status = Self::default();
         for line in super::names(stdout) {
-            let field = |index| line.splitn(index + 1, ' ').nth(index).unwrap_or_default().to_owned();
+            let field = |index| {
+                line.splitn(index + 1, ' ')
+                    .nth(index)
+                    .unwrap_or_default()
+                    .to_owned()
+            };
             let letter = |index| line.chars().nth(index).unwrap_or('.');
             let (path, state) = match letter(0) {
                 '?' => (field(1), State::Untracked),
-                '1' => (field(8), State::Changed { staged: letter(2), unstaged: letter(3) }),
+                '1' => (
+                    field(8),
+                    State::Changed {
+                        staged: letter(2),
+                        unstaged: letter(3),
+                    },
+                ),
                 'u' => (field(10), State::Conflicted),
                 _ => {
                     match line.rsplit_once(' ') {
-                        Some(("# branch.oid", head)) if head != "(initial)" => status.head = Some(head.into()),
+                        Some(("# branch.oid", head)) if head != "(initial)" => {
+                            status.head = Some(head.into())
+                        }
                         Some(("# branch.head", branch)) if branch != "(detached)" => {
                             status.branch = Some(branch.into())
                         }
@@ -62,12 +75,31 @@ mod tests {
     #[test]
     fn names_keep_their_spaces() {
         let status = Status::parse(
-            "# branch.oid abc\0# branch.head main\x001 .M N... 100644 100644 100644 a b my file\0? 새 파일\0"
+            "# branch.oid abc\0# branch.head main\x001 .M N... 100644 100644 100644 a b my \
+             file\0? 새 파일\0"
                 .as_bytes(),
         );
-        assert_eq!((status.head.as_deref(), status.branch.as_deref()), (Some("abc"), Some("main")));
-        let changed = Entry { path: "my file".into(), state: State::Changed { staged: '.', unstaged: 'M' } };
-        assert_eq!(status.entries, [changed, Entry { path: "새 파일".into(), state: State::Untracked }]);
+        assert_eq!(
+            (status.head.as_deref(), status.branch.as_deref()),
+            (Some("abc"), Some("main"))
+        );
+        let changed = Entry {
+            path: "my file".into(),
+            state: State::Changed {
+                staged: '.',
+                unstaged: 'M',
+            },
+        };
+        assert_eq!(
+            status.entries,
+            [
+                changed,
+                Entry {
+                    path: "새 파일".into(),
+                    state: State::Untracked
+                }
+            ]
+        );
     }
 
     #[test]

@@ -93,7 +93,9 @@ pub trait Adapter {
     }
 
     fn timeout_seconds(&self, handler: &Value) -> Option<f64> {
-        handler["timeoutSec"].as_f64().or(handler["timeout"].as_f64())
+        handler["timeoutSec"]
+            .as_f64()
+            .or(handler["timeout"].as_f64())
     }
 
     /// Whether an entry's matcher takes this tool.
@@ -130,10 +132,14 @@ pub trait Adapter {
 }
 
 pub fn moment_in(events: &[(&str, Moment)], name: &str) -> Moment {
-    events.iter().find(|(event, _)| *event == name).map_or(Moment::Other, |&(_, moment)| moment)
+    events
+        .iter()
+        .find(|(event, _)| *event == name)
+        .map_or(Moment::Other, |&(_, moment)| moment)
 }
 
-/// The tools that an event is about. Nothing follows from a read that has happened, or from an edit that has not.
+/// The tools that an event is about. Nothing follows from a read that has happened, or from an edit
+/// that has not.
 pub fn tools_at(adapter: &dyn Adapter, moment: Moment) -> Vec<&'static str> {
     let wanted = |kind: Kind| match moment {
         Moment::BeforeTool => true,
@@ -141,13 +147,22 @@ pub fn tools_at(adapter: &dyn Adapter, moment: Moment) -> Vec<&'static str> {
         Moment::AfterFailedTool => kind.is_shell(),
         _ => false,
     };
-    adapter.tools().iter().filter(|&&(_, kind)| wanted(kind)).map(|&(name, _)| name).collect()
+    adapter
+        .tools()
+        .iter()
+        .filter(|&&(_, kind)| wanted(kind))
+        .map(|&(name, _)| name)
+        .collect()
 }
 
 /// `entry` behind a matcher for the tools of its event, where the event is about tools.
 pub fn matched(launch: &Launch, pattern: fn(String) -> String, entry: Value) -> Value {
     let tools = tools_at(launch.adapter, launch.moment);
-    let mut matched = if tools.is_empty() { json!({}) } else { json!({"matcher": pattern(tools.join("|"))}) };
+    let mut matched = if tools.is_empty() {
+        json!({})
+    } else {
+        json!({"matcher": pattern(tools.join("|"))})
+    };
     if let (Some(matched), Value::Object(fields)) = (matched.as_object_mut(), entry) {
         matched.extend(fields);
     }

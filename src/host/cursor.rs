@@ -1,4 +1,5 @@
-//! Cursor, as its documentation describes it. It also runs Claude Code's settings, with these payloads.
+//! Cursor, as its documentation describes it. It also runs Claude Code's settings, with these
+//! payloads.
 
 use std::convert::identity;
 use std::path::{Path, PathBuf};
@@ -20,7 +21,9 @@ impl Adapter for Cursor {
     }
 
     fn recognises(&self, payload: &Fields) -> bool {
-        ["cursor_version", "workspace_roots", "conversation_id"].iter().any(|key| payload.has(key))
+        ["cursor_version", "workspace_roots", "conversation_id"]
+            .iter()
+            .any(|key| payload.has(key))
     }
 
     fn events(&self) -> &'static [(&'static str, Moment)] {
@@ -59,14 +62,29 @@ impl Adapter for Cursor {
 
     fn finish(&self, payload: &Fields, action: &mut Action) -> Finish {
         if !matches!(action, Action::Shell { .. }) {
-            return Finish { succeeded: Some(true), code: None, output: String::new() };
+            return Finish {
+                succeeded: Some(true),
+                code: None,
+                output: String::new(),
+            };
         }
         let json = payload.text("tool_output").unwrap_or_default();
         let result = Fields::parse(&json).0;
         let code = result.number("exitCode");
-        let streams: Vec<_> = ["output", "stdout", "stderr"].into_iter().filter_map(|key| result.text(key)).collect();
-        let output = if streams.is_empty() { json.clone() } else { streams.join("\n") };
-        Finish { succeeded: code.map(|code| code == 0), code, output }
+        let streams: Vec<_> = ["output", "stdout", "stderr"]
+            .into_iter()
+            .filter_map(|key| result.text(key))
+            .collect();
+        let output = if streams.is_empty() {
+            json.clone()
+        } else {
+            streams.join("\n")
+        };
+        Finish {
+            succeeded: code.map(|code| code == 0),
+            code,
+            output,
+        }
     }
 
     fn reply(&self, origin: &Origin, decision: &Decision) -> Reply {
@@ -79,14 +97,21 @@ impl Adapter for Cursor {
                 .with("agent_message", hold)
                 .with("user_message", to_user.or(hold))
                 .line(),
-            (Moment::Prompt, Some(reason)) => format!("{}\n", json!({"continue": false, "user_message": reason})),
+            (Moment::Prompt, Some(reason)) => {
+                format!("{}\n", json!({"continue": false, "user_message": reason}))
+            }
             // Never empty: some versions take that for a denial.
             (Moment::BeforeTool | Moment::Prompt, None) => answer.line(),
             (Moment::Stop, _) => answer.with("followup_message", hold).line(),
             _ => answer.with("additional_context", context.as_deref()).line(),
         };
-        // Only a denial can carry words for the person. The rest at least reach the editor's log of hooks.
-        Reply { code: 0, stdout, stderr: to_user.unwrap_or_default().to_owned() }
+        // Only a denial can carry words for the person. The rest at least reach the editor's log of
+        // hooks.
+        Reply {
+            code: 0,
+            stdout,
+            stderr: to_user.unwrap_or_default().to_owned(),
+        }
     }
 
     fn signs(&self) -> &'static [&'static str] {
@@ -94,7 +119,11 @@ impl Adapter for Cursor {
     }
 
     fn file(&self, scope: Scope, root: &Path) -> Option<PathBuf> {
-        let base = if scope == Scope::User { dirs::home()? } else { root.to_owned() };
+        let base = if scope == Scope::User {
+            dirs::home()?
+        } else {
+            root.to_owned()
+        };
         Some(base.join(".cursor").join("hooks.json"))
     }
 
@@ -103,7 +132,11 @@ impl Adapter for Cursor {
     }
 
     fn entry(&self, launch: &Launch) -> Value {
-        matched(launch, identity, json!({"command": launch.plain(), "timeout": launch.seconds()}))
+        matched(
+            launch,
+            identity,
+            json!({"command": launch.plain(), "timeout": launch.seconds()}),
+        )
     }
 
     fn file_fault(&self, settings: &Value) -> Option<String> {
@@ -112,13 +145,17 @@ impl Adapter for Cursor {
             return Some("`version` is missing or is not a number".to_owned());
         }
         // Which events exist changes with each version, but none is spelt as Claude Code's are.
-        let unknown = events.keys().find(|event| event.starts_with(char::is_uppercase))?;
+        let unknown = events
+            .keys()
+            .find(|event| event.starts_with(char::is_uppercase))?;
         Some(format!("Cursor does not know the event `{unknown}`"))
     }
 
     fn call(&self, probe: Probe) -> (&'static str, Value) {
         match probe {
-            Probe::Write { path, content } => ("Write", json!({"file_path": path, "content": content})),
+            Probe::Write { path, content } => {
+                ("Write", json!({"file_path": path, "content": content}))
+            }
             Probe::Shell(command) => ("Shell", json!({"command": command})),
             Probe::Read(path) => ("Read", json!({"file_path": path})),
         }
@@ -127,7 +164,9 @@ impl Adapter for Cursor {
     fn sign(&self, payload: &mut Value, event: &Event) {
         payload["conversation_id"] = json!(event.session);
         if let Some((output, code)) = send::command_result(event) {
-            payload["tool_output"] = json!({"exitCode": code, "stdout": output}).to_string().into();
+            payload["tool_output"] = json!({"exitCode": code, "stdout": output})
+                .to_string()
+                .into();
         }
         if event.origin.moment == Moment::Stop {
             payload["status"] = json!("completed");
@@ -135,8 +174,10 @@ impl Adapter for Cursor {
     }
 
     fn hear(&self, printed: &Printed) -> Heard {
-        let held = printed.top("permission") == "deny" || !printed.top("followup_message").is_empty();
-        let reasons = ["agent_message", "followup_message", "additional_context"].map(|key| printed.top(key));
+        let held =
+            printed.top("permission") == "deny" || !printed.top("followup_message").is_empty();
+        let reasons =
+            ["agent_message", "followup_message", "additional_context"].map(|key| printed.top(key));
         Heard::new(held, &reasons, &printed.stderr)
     }
 }

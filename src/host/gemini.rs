@@ -1,4 +1,5 @@
-//! Gemini CLI. It has its own names for events and tools, counts in milliseconds, and blocks on most exit codes.
+//! Gemini CLI. It has its own names for events and tools, counts in milliseconds, and blocks on
+//! most exit codes.
 
 use std::path::{Path, PathBuf};
 
@@ -20,13 +21,18 @@ impl Adapter for Gemini {
         Host::Gemini
     }
 
-    /// Session events have the common names. VS Code's only source is `new`, and Copilot names no transcript there.
+    /// Session events have the common names. VS Code's only source is `new`, and Copilot names no
+    /// transcript there.
     fn recognises(&self, payload: &Fields) -> bool {
         payload.has("timestamp")
-            && payload.text("hook_event_name").is_some_and(|name| match name.as_str() {
-                "SessionStart" | "SessionEnd" => payload.has("transcript_path") && !payload.is("source", "new"),
-                name => name.starts_with("Before") || name.starts_with("After"),
-            })
+            && payload
+                .text("hook_event_name")
+                .is_some_and(|name| match name.as_str() {
+                    "SessionStart" | "SessionEnd" => {
+                        payload.has("transcript_path") && !payload.is("source", "new")
+                    }
+                    name => name.starts_with("Before") || name.starts_with("After"),
+                })
     }
 
     fn events(&self) -> &'static [(&'static str, Moment)] {
@@ -52,7 +58,11 @@ impl Adapter for Gemini {
     fn finish(&self, payload: &Fields, action: &mut Action) -> Finish {
         let response = payload.object("tool_response");
         if let Some(error) = response.object("error").text("message") {
-            return Finish { succeeded: Some(false), code: None, output: error };
+            return Finish {
+                succeeded: Some(false),
+                code: None,
+                output: error,
+            };
         }
         let display = response.object("returnDisplay");
         if let Action::Edit(edits) = action
@@ -62,24 +72,47 @@ impl Adapter for Gemini {
             edit.previous = display.text("originalContent");
         }
         if !matches!(action, Action::Shell { .. }) {
-            return Finish { succeeded: Some(true), code: None, output: String::new() };
+            return Finish {
+                succeeded: Some(true),
+                code: None,
+                output: String::new(),
+            };
         }
         // Lines about the process follow the output. The exit code is among them unless it is 0.
         let told = response.text("llmContent").unwrap_or_default();
         let is_trailer = |line: &&str| {
-            ["Exit Code:", "Signal:", "Background PIDs:", "Process Group", "</"]
-                .iter()
-                .any(|start| line.starts_with(start))
+            [
+                "Exit Code:",
+                "Signal:",
+                "Background PIDs:",
+                "Process Group",
+                "</",
+            ]
+            .iter()
+            .any(|start| line.starts_with(start))
         };
         let trailer: Vec<&str> = told.lines().rev().take_while(is_trailer).collect();
-        let field = |name: &str| trailer.iter().find_map(|line| line.strip_prefix(name)).map(str::trim);
+        let field = |name: &str| {
+            trailer
+                .iter()
+                .find_map(|line| line.strip_prefix(name))
+                .map(str::trim)
+        };
         let ended = told.contains("Output:")
             && field("Signal:").is_none()
             && !payload.object("tool_input").is_true("is_background");
         let code = field("Exit Code:").map_or(ended.then_some(0), |code| code.parse().ok());
-        let shown = &told.lines().collect::<Vec<_>>()[..told.lines().count() - trailer.len()].join("\n");
-        let output = shown.split_once("Output: ").map_or(shown.as_str(), |(_, output)| output).to_owned();
-        Finish { succeeded: code.map(|code| code == 0), code, output }
+        let shown =
+            &told.lines().collect::<Vec<_>>()[..told.lines().count() - trailer.len()].join("\n");
+        let output = shown
+            .split_once("Output: ")
+            .map_or(shown.as_str(), |(_, output)| output)
+            .to_owned();
+        Finish {
+            succeeded: code.map(|code| code == 0),
+            code,
+            output,
+        }
     }
 
     fn reply(&self, origin: &Origin, decision: &Decision) -> Reply {
@@ -96,8 +129,11 @@ impl Adapter for Gemini {
     }
 
     fn file(&self, scope: Scope, root: &Path) -> Option<PathBuf> {
-        let base =
-            if scope == Scope::User { env::path("GEMINI_CLI_HOME").or_else(dirs::home)? } else { root.to_owned() };
+        let base = if scope == Scope::User {
+            env::path("GEMINI_CLI_HOME").or_else(dirs::home)?
+        } else {
+            root.to_owned()
+        };
         Some(base.join(".gemini").join("settings.json"))
     }
 
@@ -106,10 +142,17 @@ impl Adapter for Gemini {
     }
 
     fn entry(&self, launch: &Launch) -> Value {
-        let command = if launch.scope == Scope::Shared { launch.either() } else { launch.native().1 };
-        let handler =
-            json!({"type": "command", "name": "hookd", "command": command, "timeout": launch.seconds() * 1000});
-        matched(launch, |tools| format!("^({tools})$"), json!({"hooks": [handler]}))
+        let command = if launch.scope == Scope::Shared {
+            launch.either()
+        } else {
+            launch.native().1
+        };
+        let handler = json!({"type": "command", "name": "hookd", "command": command, "timeout": launch.seconds() * 1000});
+        matched(
+            launch,
+            |tools| format!("^({tools})$"),
+            json!({"hooks": [handler]}),
+        )
     }
 
     fn reaches_subfolders(&self, scope: Scope) -> bool {
@@ -122,34 +165,53 @@ impl Adapter for Gemini {
     }
 
     fn timeout_seconds(&self, handler: &Value) -> Option<f64> {
-        handler["timeout"].as_f64().map(|milliseconds| milliseconds / 1000.0)
+        handler["timeout"]
+            .as_f64()
+            .map(|milliseconds| milliseconds / 1000.0)
     }
 
     fn inspect(&self, survey: &mut Survey) {
         if let Some((file, Value::Bool(false))) = survey.setting("/hooksConfig/enabled") {
             survey.switched_off("hooksConfig.enabled", &file);
         }
-        let lists_hookd = |list: &Value| list.as_array().is_some_and(|names| names.contains(&json!("hookd")));
-        let disabling = survey.loaded.iter().find(|source| lists_hookd(&source.settings["hooksConfig"]["disabled"]));
+        let lists_hookd = |list: &Value| {
+            list.as_array()
+                .is_some_and(|names| names.contains(&json!("hookd")))
+        };
+        let disabling = survey
+            .loaded
+            .iter()
+            .find(|source| lists_hookd(&source.settings["hooksConfig"]["disabled"]));
         if let Some(file) = disabling.map(|source| source.name.clone()) {
             survey.switched_off("hooksConfig.disabled", &file);
         }
         let user_file = self.file(Scope::User, &survey.cwd);
-        let folders =
-            user_file.map(|file| settings::consult(&file.with_file_name("trustedFolders.json"))).unwrap_or_default();
-        let rules =
-            folders.as_object().into_iter().flatten().map(|(folder, rule)| (paths::real(Path::new(folder)), rule));
-        let nearest =
-            rules.filter(|(folder, _)| survey.cwd.starts_with(folder)).max_by_key(|(folder, _)| folder.clone());
+        let folders = user_file
+            .map(|file| settings::consult(&file.with_file_name("trustedFolders.json")))
+            .unwrap_or_default();
+        let rules = folders
+            .as_object()
+            .into_iter()
+            .flatten()
+            .map(|(folder, rule)| (paths::real(Path::new(folder)), rule));
+        let nearest = rules
+            .filter(|(folder, _)| survey.cwd.starts_with(folder))
+            .max_by_key(|(folder, _)| folder.clone());
         if survey.needs_folder_trust() && nearest.is_some_and(|(_, rule)| rule == "DO_NOT_TRUST") {
-            let cause = "Gemini CLI was told not to trust this folder, and so loads none of its hooks";
-            survey.faults.push(Broken::new(cause, "Start `gemini` here and change that with `/permissions`."));
+            let cause =
+                "Gemini CLI was told not to trust this folder, and so loads none of its hooks";
+            survey.faults.push(Broken::new(
+                cause,
+                "Start `gemini` here and change that with `/permissions`.",
+            ));
         }
     }
 
     fn call(&self, probe: Probe) -> (&'static str, Value) {
         match probe {
-            Probe::Write { path, content } => ("write_file", json!({"file_path": path, "content": content})),
+            Probe::Write { path, content } => {
+                ("write_file", json!({"file_path": path, "content": content}))
+            }
             Probe::Shell(command) => ("run_shell_command", json!({"command": command})),
             Probe::Read(path) => ("read_file", json!({"file_path": path})),
         }
@@ -159,7 +221,8 @@ impl Adapter for Gemini {
         payload["timestamp"] = send::timestamp();
         payload["transcript_path"] = json!("");
         if let Some((output, code)) = send::command_result(event) {
-            payload["tool_response"] = json!({"llmContent": format!("Output: {output}\nExit Code: {code}")});
+            payload["tool_response"] =
+                json!({"llmContent": format!("Output: {output}\nExit Code: {code}")});
         }
     }
 

@@ -1,7 +1,8 @@
 //! The command that a registration holds, in each shell that a host may give it to.
 //!
-//! Copilot denies a tool call when its hook fails to start, and Gemini blocks everything. So each command ends well
-//! whatever becomes of hookd, and says that it is missing only where saying so holds nothing up.
+//! Copilot denies a tool call when its hook fails to start, and Gemini blocks everything. So each
+//! command ends well whatever becomes of hookd, and says that it is missing only where saying so
+//! holds nothing up.
 
 use serde_json::Value;
 
@@ -40,17 +41,27 @@ impl Launch<'_> {
 
     /// Whether a shell would take the program's path for one word as it stands.
     pub fn is_one_word(&self) -> bool {
-        self.program.chars().all(|c| c.is_ascii_alphanumeric() || "/._-:".contains(c))
+        self.program
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "/._-:".contains(c))
     }
 
     /// The bare call in this platform's shell, for a host that goes on when a hook does not start.
     pub fn plain(&self) -> String {
-        if cfg!(windows) { self.powershell_call() } else { self.posix_call() }
+        if cfg!(windows) {
+            self.powershell_call()
+        } else {
+            self.posix_call()
+        }
     }
 
     /// The key that Copilot reads on this platform, and the command for its shell.
     pub fn native(&self) -> (&'static str, String) {
-        if cfg!(windows) { ("powershell", self.powershell()) } else { ("bash", self.posix()) }
+        if cfg!(windows) {
+            ("powershell", self.powershell())
+        } else {
+            ("bash", self.posix())
+        }
     }
 
     pub fn posix(&self) -> String {
@@ -60,51 +71,87 @@ impl Launch<'_> {
             (Scope::Shared, _) => "command -v hookd >/dev/null && ",
             _ => "",
         };
-        let otherwise =
-            self.notice().map_or_else(|| "true".to_owned(), |notice| format!("echo {}", posix_quote(&notice)));
+        let otherwise = self.notice().map_or_else(
+            || "true".to_owned(),
+            |notice| format!("echo {}", posix_quote(&notice)),
+        );
         format!("{start}{} || {otherwise}", self.posix_call())
     }
 
     pub fn powershell(&self) -> String {
-        let otherwise = self.notice().map(|notice| powershell_quote(&notice)).unwrap_or_default();
-        format!("try {{ {} }} catch {{{otherwise}}}; exit 0", self.powershell_call())
+        let otherwise = self
+            .notice()
+            .map(|notice| powershell_quote(&notice))
+            .unwrap_or_default();
+        format!(
+            "try {{ {} }} catch {{{otherwise}}}; exit 0",
+            self.powershell_call()
+        )
     }
 
-    /// One line for both shells, for a committed file with room for only one. Each takes the other's half for a comment.
+    /// One line for both shells, for a committed file with room for only one. Each takes the
+    /// other's half for a comment.
     pub fn either(&self) -> String {
-        format!("echo `# <#`; {} #> >$null; {}", self.posix(), self.powershell())
+        format!(
+            "echo `# <#`; {} #> >$null; {}",
+            self.posix(),
+            self.powershell()
+        )
     }
 
     fn posix_call(&self) -> String {
-        let program = if self.is_one_word() { self.program.to_owned() } else { posix_quote(self.program) };
+        let program = if self.is_one_word() {
+            self.program.to_owned()
+        } else {
+            posix_quote(self.program)
+        };
         format!("{program} {}", self.arguments().join(" "))
     }
 
     /// Without `&`, PowerShell prints a quoted path and runs nothing.
     fn powershell_call(&self) -> String {
-        let program =
-            if self.is_one_word() { self.program.to_owned() } else { format!("& {}", powershell_quote(self.program)) };
+        let program = if self.is_one_word() {
+            self.program.to_owned()
+        } else {
+            format!("& {}", powershell_quote(self.program))
+        };
         format!("{program} {}", self.arguments().join(" "))
     }
 
     /// The host's own form of reply, for the shell to print in hookd's place.
     fn notice(&self) -> Option<String> {
-        let missing = "hookd did not start, so nothing is checked. Reinstall it and run hookd init.";
+        let missing =
+            "hookd did not start, so nothing is checked. Reinstall it and run hookd init.";
         let (to_user, to_agent) = match (self.scope, self.moment) {
             (Scope::Shared, Moment::SessionStart) => (
-                "This project checks its agents with hookd, which is not on your PATH. Install it to turn the checks on.",
+                "This project checks its agents with hookd, which is not on your PATH. Install it \
+                 to turn the checks on.",
                 None,
             ),
             (Scope::Local | Scope::User, Moment::SessionStart) => (missing, None),
-            (Scope::Local | Scope::User, Moment::AfterTool) => {
-                (missing, Some("hookd did not start: this work is unchecked."))
-            }
+            (Scope::Local | Scope::User, Moment::AfterTool) => (
+                missing,
+                Some("hookd did not start: this work is unchecked."),
+            ),
             _ => return None,
         };
-        let origin = Origin { host: self.adapter.host(), moment: self.moment, name: self.event.to_owned() };
-        let decision =
-            Decision { stance: Stance::Proceed, to_agent: to_agent.map(Into::into), to_user: Some(to_user.into()) };
-        Some(self.adapter.reply(&origin, &decision).stdout.trim_end().to_owned())
+        let origin = Origin {
+            host: self.adapter.host(),
+            moment: self.moment,
+            name: self.event.to_owned(),
+        };
+        let decision = Decision {
+            stance: Stance::Proceed,
+            to_agent: to_agent.map(Into::into),
+            to_user: Some(to_user.into()),
+        };
+        Some(
+            self.adapter
+                .reply(&origin, &decision)
+                .stdout
+                .trim_end()
+                .to_owned(),
+        )
     }
 }
 
@@ -114,31 +161,49 @@ pub fn posix_quote(text: &str) -> String {
 
 /// PowerShell also ends a string at a curly quote.
 fn powershell_quote(text: &str) -> String {
-    let doubled = text.chars().flat_map(|c| std::iter::repeat_n(c, if "'‘’‚‛".contains(c) { 2 } else { 1 }));
+    let doubled = text
+        .chars()
+        .flat_map(|c| std::iter::repeat_n(c, if "'‘’‚‛".contains(c) { 2 } else { 1 }));
     format!("'{}'", doubled.collect::<String>())
 }
 
-/// Whether a handler starts hookd's dispatcher and nothing else: one that `init` wrote, or the plain form by hand.
+/// Whether a handler starts hookd's dispatcher and nothing else: one that `init` wrote, or the
+/// plain form by hand.
 pub fn is_hookd(handler: &Value) -> bool {
     program(handler).is_some()
 }
 
 /// The path by which one of hookd's handlers names it, or `None` if the handler is not hookd's.
 pub fn program(handler: &Value) -> Option<String> {
-    let is_program = |path: &String| matches!(path.rsplit(['/', '\\']).next(), Some("hookd" | "hookd.exe"));
+    let is_program =
+        |path: &String| matches!(path.rsplit(['/', '\\']).next(), Some("hookd" | "hookd.exe"));
     if let (Some(program), Some(args)) = (handler["command"].as_str(), handler["args"].as_array()) {
-        return Some(program.to_owned()).filter(is_program).filter(|_| args.first().is_none_or(|verb| verb == "run"));
+        return Some(program.to_owned())
+            .filter(is_program)
+            .filter(|_| args.first().is_none_or(|verb| verb == "run"));
     }
     commands(handler).filter_map(program_in).find(is_program)
 }
 
 /// The one word that a command starts, once what [`Launch`] puts around it is taken away.
 fn program_in(command: &str) -> Option<String> {
-    let call =
-        command.split_once(" run --via ").map_or_else(|| command.trim().trim_end_matches(" run"), |(call, _)| call);
-    let starts = ["echo `# <#`; ", "command -v hookd >/dev/null && ", "exec ", "try { ", "& "];
-    let word = starts.into_iter().fold(call, |call, start| call.strip_prefix(start).unwrap_or(call));
-    match word.strip_prefix('\'').and_then(|word| word.strip_suffix('\'')) {
+    let call = command
+        .split_once(" run --via ")
+        .map_or_else(|| command.trim().trim_end_matches(" run"), |(call, _)| call);
+    let starts = [
+        "echo `# <#`; ",
+        "command -v hookd >/dev/null && ",
+        "exec ",
+        "try { ",
+        "& ",
+    ];
+    let word = starts
+        .into_iter()
+        .fold(call, |call, start| call.strip_prefix(start).unwrap_or(call));
+    match word
+        .strip_prefix('\'')
+        .and_then(|word| word.strip_suffix('\''))
+    {
         Some(quoted) if call.contains("& '") => Some(quoted.replace("''", "'").replace("’’", "’")),
         Some(quoted) => Some(quoted.replace(r"'\''", "'")),
         None if word.starts_with('"') && word.matches('"').count() == 2 && word.ends_with('"') => {
@@ -150,10 +215,14 @@ fn program_in(command: &str) -> Option<String> {
 
 /// The host and the scope that a handler's `--via` names.
 pub fn via(handler: &Value) -> Option<(Host, Scope)> {
-    let in_command = || commands(handler).find_map(|command| command.split_once(" --via ")?.1.split(' ').next());
+    let in_command =
+        || commands(handler).find_map(|command| command.split_once(" --via ")?.1.split(' ').next());
     let via = handler["args"][2].as_str().or_else(in_command)?;
     let (host, scope) = via.split_once('-').unwrap_or((Host::Claude.id(), via));
-    Some((Host::ALL.into_iter().find(|it| it.id() == host)?, Scope::ALL.into_iter().find(|it| it.id() == scope)?))
+    Some((
+        Host::ALL.into_iter().find(|it| it.id() == host)?,
+        Scope::ALL.into_iter().find(|it| it.id() == scope)?,
+    ))
 }
 
 fn commands(handler: &Value) -> impl Iterator<Item = &str> {
@@ -169,11 +238,25 @@ mod tests {
 
     #[test]
     fn every_entry_that_init_writes_is_known_again() {
-        for (adapter, scope) in ADAPTERS.into_iter().flat_map(|adapter| Scope::ALL.map(|scope| (adapter, scope))) {
+        for (adapter, scope) in ADAPTERS
+            .into_iter()
+            .flat_map(|adapter| Scope::ALL.map(|scope| (adapter, scope)))
+        {
             for program in ["/bin/hookd", "C:/My Tools/it's 한글/hookd.exe"] {
-                let program = if scope == Scope::Shared { "hookd" } else { program };
+                let program = if scope == Scope::Shared {
+                    "hookd"
+                } else {
+                    program
+                };
                 for &(event, moment) in adapter.events() {
-                    let entry = adapter.entry(&Launch { adapter, host: adapter.host(), scope, program, event, moment });
+                    let entry = adapter.entry(&Launch {
+                        adapter,
+                        host: adapter.host(),
+                        scope,
+                        program,
+                        event,
+                        moment,
+                    });
                     let handler = entry.pointer("/hooks/0").unwrap_or(&entry);
                     assert_eq!(super::program(handler).as_deref(), Some(program), "{entry}");
                     assert_eq!(via(handler), Some((adapter.host(), scope)), "{entry}");

@@ -1,7 +1,7 @@
 //! Each agent host's payloads, replies and registration. Nothing here knows a check.
 //!
-//! A host is one file with one [`Adapter`]. The rest is shared: `read` turns payloads into events, `register` edits
-//! settings, and `survey` reads them back as the host would.
+//! A host is one file with one [`Adapter`]. The rest is shared: `read` turns payloads into events,
+//! `register` edits settings, and `survey` reads them back as the host would.
 
 mod adapter;
 mod claude;
@@ -30,10 +30,17 @@ use crate::event::{Host, Origin};
 use crate::outcome::{Broken, Decision};
 
 /// In the order in which they are tried on a payload: the plainest comes last.
-const ADAPTERS: [&dyn Adapter; 6] =
-    [&cursor::Cursor, &gemini::Gemini, &vscode::Vscode, &copilot::Copilot, &codex::Codex, &claude::Claude];
+const ADAPTERS: [&dyn Adapter; 6] = [
+    &cursor::Cursor,
+    &gemini::Gemini,
+    &vscode::Vscode,
+    &copilot::Copilot,
+    &codex::Codex,
+    &claude::Claude,
+];
 
-/// Input that is not an event. `origin` is as much as could be made out, and decides the reply's form.
+/// Input that is not an event. `origin` is as much as could be made out, and decides the reply's
+/// form.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Unreadable {
     pub origin: Origin,
@@ -64,12 +71,20 @@ impl Scope {
 
     /// The flag that chooses this scope, with a space before it.
     pub fn flag(self) -> String {
-        if self == Self::Local { String::new() } else { format!(" --{}", self.id()) }
+        if self == Self::Local {
+            String::new()
+        } else {
+            format!(" --{}", self.id())
+        }
     }
 
     /// The command that registers hookd with a host in this scope.
     pub fn init(self, host: Host) -> String {
-        let host = if host == Host::Claude { String::new() } else { format!(" --host {}", host.id()) };
+        let host = if host == Host::Claude {
+            String::new()
+        } else {
+            format!(" --host {}", host.id())
+        };
         format!("hookd init{host}{}", self.flag())
     }
 }
@@ -80,10 +95,18 @@ pub fn reply(origin: &Origin, decision: &Decision) -> Reply {
 }
 
 fn adapter(host: Host) -> &'static dyn Adapter {
-    ADAPTERS.into_iter().find(|adapter| adapter.host() == host).unwrap_or(&claude::Claude)
+    ADAPTERS
+        .into_iter()
+        .find(|adapter| adapter.host() == host)
+        .unwrap_or(&claude::Claude)
 }
 
-/// The host whose files register `host`. VS Code reads Copilot's, and would run hookd twice if it had its own too.
+/// The host whose files register `host`. VS Code reads Copilot's, and would run hookd twice if it
+/// had its own too.
 fn registrar(host: Host) -> &'static dyn Adapter {
-    adapter(if host == Host::Vscode { Host::Copilot } else { host })
+    adapter(if host == Host::Vscode {
+        Host::Copilot
+    } else {
+        host
+    })
 }

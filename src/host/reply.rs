@@ -19,30 +19,30 @@ pub struct Answer(Map<String, Value>);
 
 impl Answer {
     pub fn with(mut self, key: &str, text: Option<&str>) -> Self {
-        self.0.extend(text.map(|text| (key.to_owned(), text.into())));
+        self.0
+            .extend(text.map(|text| (key.to_owned(), text.into())));
         self
     }
 
     /// Adds to `hookSpecificOutput`, which counts only when it names the event.
     pub fn with_specific(mut self, origin: &Origin, key: &str, text: Option<&str>) -> Self {
         if let Some(text) = text {
-            self.0.entry("hookSpecificOutput").or_insert_with(|| json!({"hookEventName": origin.name}))[key] =
-                text.into();
+            self.0
+                .entry("hookSpecificOutput")
+                .or_insert_with(|| json!({"hookEventName": origin.name}))[key] = text.into();
         }
         self
     }
 
     /// Adds Claude Code's form of a verdict on a call, which several hosts have taken over.
     pub fn with_permission(self, origin: &Origin, verdict: &str, reason: Option<&str>) -> Self {
-        self.with_specific(origin, "permissionDecision", reason.and(Some(verdict))).with_specific(
-            origin,
-            "permissionDecisionReason",
-            reason,
-        )
+        self.with_specific(origin, "permissionDecision", reason.and(Some(verdict)))
+            .with_specific(origin, "permissionDecisionReason", reason)
     }
 
     pub fn with_block(self, reason: Option<&str>) -> Self {
-        self.with("decision", reason.and(Some("block"))).with("reason", reason)
+        self.with("decision", reason.and(Some("block")))
+            .with("reason", reason)
     }
 
     /// One line, even if it says nothing.
@@ -53,27 +53,51 @@ impl Answer {
 
 impl From<Answer> for Reply {
     fn from(answer: Answer) -> Self {
-        Self { stdout: if answer.0.is_empty() { String::new() } else { answer.line() }, ..Self::default() }
+        Self {
+            stdout: if answer.0.is_empty() {
+                String::new()
+            } else {
+                answer.line()
+            },
+            ..Self::default()
+        }
     }
 }
 
-/// The agent's text, for a host that takes either a reason to hold it or context, and cannot ask the person.
+/// The agent's text, for a host that takes either a reason to hold it or context, and cannot ask
+/// the person.
 pub struct Message {
     pub hold: Option<String>,
     pub context: Option<String>,
 }
 
 impl Message {
-    /// After a tool there is nothing left to hold, and a block there would replace the tool's result. So it is context.
+    /// After a tool there is nothing left to hold, and a block there would replace the tool's
+    /// result. So it is context.
     pub fn of(origin: &Origin, decision: &Decision) -> Self {
-        let context = decision.to_agent.as_deref().filter(|_| takes_context(origin.moment));
+        let context = decision
+            .to_agent
+            .as_deref()
+            .filter(|_| takes_context(origin.moment));
         let (Stance::Block(reason) | Stance::Ask(reason)) = &decision.stance else {
-            return Self { hold: None, context: context.map(str::to_owned) };
+            return Self {
+                hold: None,
+                context: context.map(str::to_owned),
+            };
         };
-        let text = Some(context.map_or_else(|| reason.clone(), |context| format!("{reason}\n\n{context}")));
+        let text = Some(context.map_or_else(
+            || reason.clone(),
+            |context| format!("{reason}\n\n{context}"),
+        ));
         match origin.moment {
-            Moment::SessionStart | Moment::AfterTool | Moment::AfterFailedTool => Self { hold: None, context: text },
-            _ => Self { hold: text, context: None },
+            Moment::SessionStart | Moment::AfterTool | Moment::AfterFailedTool => Self {
+                hold: None,
+                context: text,
+            },
+            _ => Self {
+                hold: text,
+                context: None,
+            },
         }
     }
 }

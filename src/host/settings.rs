@@ -1,4 +1,5 @@
-//! A host's settings file, read as strictly as the host reads it: what a host cannot parse, it drops in silence.
+//! A host's settings file, read as strictly as the host reads it: what a host cannot parse, it
+//! drops in silence.
 
 use std::path::Path;
 
@@ -28,7 +29,8 @@ pub struct Handler<'a> {
     pub value: &'a Value,
 }
 
-/// A file's exact text, or `None` if there is no such file. The error reads on from the file's name.
+/// A file's exact text, or `None` if there is no such file. The error reads on from the file's
+/// name.
 pub fn text(path: &Path) -> Result<Option<String>, String> {
     let bytes = files::read(path).map_err(|error| format!("cannot be read ({})", error.kind()))?;
     match bytes.map(String::from_utf8).transpose() {
@@ -59,15 +61,22 @@ pub fn parse(text: &str, syntax: Syntax) -> Result<Value, String> {
     }
 }
 
-/// As much as can be made of a text, for a file that is only consulted. What cannot be read says nothing.
+/// As much as can be made of a text, for a file that is only consulted. What cannot be read says
+/// nothing.
 pub fn parse_loosely(text: &str) -> Value {
-    jsonc_parser::parse_to_serde_value(text.trim_start_matches('\u{feff}'), &ParseOptions::default())
-        .unwrap_or_default()
+    jsonc_parser::parse_to_serde_value(
+        text.trim_start_matches('\u{feff}'),
+        &ParseOptions::default(),
+    )
+    .unwrap_or_default()
 }
 
 /// [`parse_loosely`] for a file that may not be there.
 pub fn consult(path: &Path) -> Value {
-    files::read_text(path).ok().flatten().map_or(Value::Null, |text| parse_loosely(&text))
+    files::read_text(path)
+        .ok()
+        .flatten()
+        .map_or(Value::Null, |text| parse_loosely(&text))
 }
 
 const ONLY_COMMENTS: ParseOptions = ParseOptions {
@@ -88,7 +97,9 @@ fn handlers(settings: &Value) -> Vec<Handler<'_>> {
     let mut found = Vec::new();
     for (event, list) in settings["hooks"].as_object().into_iter().flatten() {
         for (group, entry) in list.as_array().into_iter().flatten().enumerate() {
-            let values = entry["hooks"].as_array().map_or(std::slice::from_ref(entry), Vec::as_slice);
+            let values = entry["hooks"]
+                .as_array()
+                .map_or(std::slice::from_ref(entry), Vec::as_slice);
             found.extend(values.iter().enumerate().map(|(at, value)| Handler {
                 event,
                 place: (group, at),
@@ -102,11 +113,17 @@ fn handlers(settings: &Value) -> Vec<Handler<'_>> {
 
 /// The handlers that start hookd.
 pub fn own_handlers(settings: &Value) -> Vec<Handler<'_>> {
-    handlers(settings).into_iter().filter(|handler| launch::is_hookd(handler.value)).collect()
+    handlers(settings)
+        .into_iter()
+        .filter(|handler| launch::is_hookd(handler.value))
+        .collect()
 }
 
 /// A file as a person would name it: from the project's root, or from their home.
 pub fn name(path: &Path, project: &Project) -> String {
     let from_home = || Some(format!("~/{}", paths::relative(path, &dirs::home()?)?));
-    project.relative(path).or_else(from_home).unwrap_or_else(|| paths::slashed(path))
+    project
+        .relative(path)
+        .or_else(from_home)
+        .unwrap_or_else(|| paths::slashed(path))
 }

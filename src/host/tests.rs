@@ -1,4 +1,5 @@
-//! Every host's payloads and replies. The payloads were captured from real clients, except those named `*.docs.json`.
+//! Every host's payloads and replies. The payloads were captured from real clients, except those
+//! named `*.docs.json`.
 
 use std::path::{Path, PathBuf};
 
@@ -10,11 +11,14 @@ use crate::event::{Action, Body, Change, Dialect, Edit, Event, Finish, Host, Mom
 use crate::outcome::{Decision, Stance};
 
 fn folder(host: Host) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/data/payloads").join(host.id())
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("tests/data/payloads")
+        .join(host.id())
 }
 
 fn sample(host: Host, name: &str) -> Value {
-    serde_json::from_slice(&fs_err::read(folder(host).join(format!("{name}.json"))).unwrap()).unwrap()
+    serde_json::from_slice(&fs_err::read(folder(host).join(format!("{name}.json"))).unwrap())
+        .unwrap()
 }
 
 fn event(payload: &Value) -> Event {
@@ -26,12 +30,24 @@ fn action(payload: &Value) -> Action {
 }
 
 fn edits(payload: &Value) -> Vec<Edit> {
-    let Action::Edit(edits) = action(payload) else { panic!("no edit in {payload}") };
+    let Action::Edit(edits) = action(payload) else {
+        panic!("no edit in {payload}")
+    };
     edits
 }
 
 fn finish(payload: &Value) -> (Option<bool>, Option<i32>, String) {
-    let Body::AfterTool(_, Finish { succeeded, code, output }) = event(payload).body else { panic!("{payload}") };
+    let Body::AfterTool(
+        _,
+        Finish {
+            succeeded,
+            code,
+            output,
+        },
+    ) = event(payload).body
+    else {
+        panic!("{payload}")
+    };
     (succeeded, code, output.trim().to_owned())
 }
 
@@ -40,7 +56,10 @@ fn in_project(name: &str) -> PathBuf {
 }
 
 fn with(mut payload: Value, fields: &Value) -> Value {
-    payload.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
+    payload
+        .as_object_mut()
+        .unwrap()
+        .extend(fields.as_object().unwrap().clone());
     payload
 }
 
@@ -50,7 +69,8 @@ fn every_payload_is_read_as_its_own_hosts_and_at_its_own_moment() {
         for entry in fs_err::read_dir(folder(host)).unwrap() {
             let path = entry.unwrap().path();
             let name = path.file_name().unwrap().to_str().unwrap();
-            let event = read(&fs_err::read(&path).unwrap()).unwrap_or_else(|error| panic!("{name}: {error:?}"));
+            let event = read(&fs_err::read(&path).unwrap())
+                .unwrap_or_else(|error| panic!("{name}: {error:?}"));
             let expected = match name.split(['-', '.']).collect::<Vec<_>>()[..] {
                 ["stop", "aborted", ..] => Moment::Other,
                 // Codex does not say that a command failed.
@@ -60,11 +80,22 @@ fn every_payload_is_read_as_its_own_hosts_and_at_its_own_moment() {
                 ["stop", ..] => Moment::Stop,
                 ["prompt", ..] => Moment::Prompt,
                 ["session", "start", ..] => Moment::SessionStart,
-                [first, ..] => Moment::USED.into_iter().find(|it| it.name() == first).unwrap_or(Moment::Other),
+                [first, ..] => Moment::USED
+                    .into_iter()
+                    .find(|it| it.name() == first)
+                    .unwrap_or(Moment::Other),
                 [] => unreachable!(),
             };
-            assert_eq!((event.origin.host, event.origin.moment), (host, expected), "{}", path.display());
-            assert!(!event.session.is_empty() && event.cwd.starts_with(in_project("")), "{event:?}");
+            assert_eq!(
+                (event.origin.host, event.origin.moment),
+                (host, expected),
+                "{}",
+                path.display()
+            );
+            assert!(
+                !event.session.is_empty() && event.cwd.starts_with(in_project("")),
+                "{event:?}"
+            );
         }
     }
 }
@@ -81,68 +112,175 @@ fn one_edit_reads_the_same_from_every_host() {
         (Host::Vscode, "pre-multi-edit.docs"),
     ] {
         let edit = edits(&sample(host, name)).remove(0);
-        assert_eq!((edit.path, edit.change.apply("x = 1\n")), (in_project("a.py"), Some("x = 2\n".into())), "{name}");
+        assert_eq!(
+            (edit.path, edit.change.apply("x = 1\n")),
+            (in_project("a.py"), Some("x = 2\n".into())),
+            "{name}"
+        );
     }
 }
 
 #[test]
 fn a_patch_of_many_files_is_an_edit_to_each() {
-    for (host, name) in [(Host::Codex, "post-patch-multi"), (Host::Copilot, "pre-patch-multi.pascal")] {
-        let paths: Vec<_> = edits(&sample(host, name)).into_iter().map(|edit| edit.path).collect();
-        assert_eq!(paths, ["new dir/b.py", "a.py", "sub/c.py", "old.py"].map(in_project));
+    for (host, name) in [
+        (Host::Codex, "post-patch-multi"),
+        (Host::Copilot, "pre-patch-multi.pascal"),
+    ] {
+        let paths: Vec<_> = edits(&sample(host, name))
+            .into_iter()
+            .map(|edit| edit.path)
+            .collect();
+        assert_eq!(
+            paths,
+            ["new dir/b.py", "a.py", "sub/c.py", "old.py"].map(in_project)
+        );
     }
-    assert_eq!(edits(&sample(Host::Codex, "post-patch-from-shell"))[0].path, in_project("sub/h.py"));
-    assert_eq!(edits(&sample(Host::Vscode, "post-multi-edit.docs"))[1].path, in_project("b.py"));
+    assert_eq!(
+        edits(&sample(Host::Codex, "post-patch-from-shell"))[0].path,
+        in_project("sub/h.py")
+    );
+    assert_eq!(
+        edits(&sample(Host::Vscode, "post-multi-edit.docs"))[1].path,
+        in_project("b.py")
+    );
 }
 
 #[test]
 fn what_a_file_held_before_is_kept_where_the_host_says() {
     let previous = |host, name| edits(&sample(host, name)).remove(0).previous;
-    assert_eq!(previous(Host::Claude, "PostToolUse-Edit").as_deref(), Some("def f():\n    return 1\n"));
-    assert_eq!(previous(Host::Gemini, "post-edit").as_deref(), Some("x = 1\n"));
-    assert_eq!((previous(Host::Claude, "PostToolUse-Write"), previous(Host::Gemini, "post-write")), (None, None));
-    assert_eq!(edits(&sample(Host::Claude, "PreToolUse-NotebookEdit"))[0].change, Change::Opaque("x = 2".into()));
+    assert_eq!(
+        previous(Host::Claude, "PostToolUse-Edit").as_deref(),
+        Some("def f():\n    return 1\n")
+    );
+    assert_eq!(
+        previous(Host::Gemini, "post-edit").as_deref(),
+        Some("x = 1\n")
+    );
+    assert_eq!(
+        (
+            previous(Host::Claude, "PostToolUse-Write"),
+            previous(Host::Gemini, "post-write")
+        ),
+        (None, None)
+    );
+    assert_eq!(
+        edits(&sample(Host::Claude, "PreToolUse-NotebookEdit"))[0].change,
+        Change::Opaque("x = 2".into())
+    );
 }
 
 #[test]
 fn a_commands_result_is_told_only_as_far_as_the_host_knows_it() {
     for (host, name, succeeded, code, output) in [
-        (Host::Claude, "PostToolUse-Bash", Some(true), Some(0), "hello"),
-        (Host::Claude, "PostToolUseFailure-Bash", Some(false), Some(3), "boom"),
+        (
+            Host::Claude,
+            "PostToolUse-Bash",
+            Some(true),
+            Some(0),
+            "hello",
+        ),
+        (
+            Host::Claude,
+            "PostToolUseFailure-Bash",
+            Some(false),
+            Some(3),
+            "boom",
+        ),
         (Host::Codex, "post-shell-failed", None, None, "oops"),
         (Host::Gemini, "post-shell", Some(true), Some(0), "x = 2"),
-        (Host::Gemini, "post-shell-failed", Some(false), Some(3), "oops"),
-        (Host::Copilot, "post-shell.camel", Some(true), Some(0), "x = 2"),
-        (Host::Copilot, "post-shell-failed.pascal", Some(false), Some(3), "oops"),
-        (Host::Cursor, "post-shell.docs", Some(true), Some(0), "x = 2"),
+        (
+            Host::Gemini,
+            "post-shell-failed",
+            Some(false),
+            Some(3),
+            "oops",
+        ),
+        (
+            Host::Copilot,
+            "post-shell.camel",
+            Some(true),
+            Some(0),
+            "x = 2",
+        ),
+        (
+            Host::Copilot,
+            "post-shell-failed.pascal",
+            Some(false),
+            Some(3),
+            "oops",
+        ),
+        (
+            Host::Cursor,
+            "post-shell.docs",
+            Some(true),
+            Some(0),
+            "x = 2",
+        ),
     ] {
-        assert_eq!(finish(&sample(host, name)), (succeeded, code, output.to_owned()), "{host:?} {name}");
+        assert_eq!(
+            finish(&sample(host, name)),
+            (succeeded, code, output.to_owned()),
+            "{host:?} {name}"
+        );
     }
     let launched = json!({"tool_response": {"stdout": "", "backgroundTaskId": "b1"}});
-    assert_eq!(finish(&with(sample(Host::Claude, "PostToolUse-Bash"), &launched)).0, None);
+    assert_eq!(
+        finish(&with(sample(Host::Claude, "PostToolUse-Bash"), &launched)).0,
+        None
+    );
 }
 
 #[test]
 fn a_command_is_judged_in_its_own_folder_and_dialect() {
     let elsewhere = json!({"tool_input": {"command": "ls", "dir_path": "sub"}});
-    assert_eq!(event(&with(sample(Host::Gemini, "pre-shell"), &elsewhere)).cwd, in_project("sub"));
-    assert_eq!(event(&with(sample(Host::Cursor, "pre-write.docs"), &json!({"cwd": ""}))).cwd, in_project(""));
-    let powershell = with(sample(Host::Claude, "PreToolUse-Bash"), &json!({"tool_name": "PowerShell"}));
-    assert_eq!(action(&powershell), Action::Shell { command: "echo hello".into(), dialect: Dialect::PowerShell });
+    assert_eq!(
+        event(&with(sample(Host::Gemini, "pre-shell"), &elsewhere)).cwd,
+        in_project("sub")
+    );
+    assert_eq!(
+        event(&with(
+            sample(Host::Cursor, "pre-write.docs"),
+            &json!({"cwd": ""})
+        ))
+        .cwd,
+        in_project("")
+    );
+    let powershell = with(
+        sample(Host::Claude, "PreToolUse-Bash"),
+        &json!({"tool_name": "PowerShell"}),
+    );
+    assert_eq!(
+        action(&powershell),
+        Action::Shell {
+            command: "echo hello".into(),
+            dialect: Dialect::PowerShell
+        }
+    );
 }
 
 #[test]
 fn a_search_of_several_paths_shows_the_one_with_credentials() {
     let input = json!({"pattern": "KEY", "paths": ["a.py", ".env"], "output_mode": "content"});
-    let payload = with(sample(Host::Copilot, "pre-shell.pascal"), &json!({"tool_name": "Grep", "tool_input": input}));
-    let Action::Read(read) = action(&payload) else { panic!() };
-    assert_eq!((read.path, read.search.unwrap().shows_lines), (in_project(".env"), true));
+    let payload = with(
+        sample(Host::Copilot, "pre-shell.pascal"),
+        &json!({"tool_name": "Grep", "tool_input": input}),
+    );
+    let Action::Read(read) = action(&payload) else {
+        panic!()
+    };
+    assert_eq!(
+        (read.path, read.search.unwrap().shows_lines),
+        (in_project(".env"), true)
+    );
 }
 
 #[test]
 fn a_copilot_subagent_belongs_to_its_parents_session_and_begins_no_turn() {
     let inside = json!({"session_id": "child", "agent_id": "child", "parent_agent_id": "parent"});
-    assert_eq!(event(&with(sample(Host::Copilot, "prompt.pascal"), &inside)).body, Body::Other);
+    assert_eq!(
+        event(&with(sample(Host::Copilot, "prompt.pascal"), &inside)).body,
+        Body::Other
+    );
     let stop = event(&with(sample(Host::Copilot, "stop.pascal"), &inside));
     assert_eq!(
         (stop.origin.moment, &*stop.session, stop.agent.as_deref()),
@@ -154,31 +292,51 @@ fn a_copilot_subagent_belongs_to_its_parents_session_and_begins_no_turn() {
 fn an_edit_whose_path_cannot_be_read_is_unreadable_in_its_hosts_form() {
     for (host, name, input) in [
         (Host::Claude, "PostToolUse-Write", json!({"file_path": 1})),
-        (Host::Codex, "post-edit", json!({"command": "*** Begin Patch\n*** End Patch"})),
+        (
+            Host::Codex,
+            "post-edit",
+            json!({"command": "*** Begin Patch\n*** End Patch"}),
+        ),
         (Host::Gemini, "post-write", json!({"file_path": ""})),
         (Host::Copilot, "post-edit.pascal", json!("no patch")),
         (Host::Cursor, "post-write.docs", json!(null)),
-        (Host::Vscode, "post-multi-edit.docs", json!({"replacements": [{"oldString": "x"}]})),
+        (
+            Host::Vscode,
+            "post-multi-edit.docs",
+            json!({"replacements": [{"oldString": "x"}]}),
+        ),
     ] {
         let payload = with(sample(host, name), &json!({"tool_input": input}));
         let unreadable = read(payload.to_string().as_bytes()).unwrap_err();
-        assert_eq!((unreadable.origin.host, unreadable.origin.moment), (host, Moment::AfterTool));
-        assert!(unreadable.broken.cause.contains("no path"), "{unreadable:?}");
+        assert_eq!(
+            (unreadable.origin.host, unreadable.origin.moment),
+            (host, Moment::AfterTool)
+        );
+        assert!(
+            unreadable.broken.cause.contains("no path"),
+            "{unreadable:?}"
+        );
     }
 }
 
 #[test]
 fn marks_and_half_a_surrogate_pair_do_not_stop_a_payload_being_read() {
-    let payload = sample(Host::Claude, "PreToolUse-Bash").to_string().replace("echo hello", r"echo 한 \ud83d");
+    let payload = sample(Host::Claude, "PreToolUse-Bash")
+        .to_string()
+        .replace("echo hello", r"echo 한 \ud83d");
     let event = read(format!("\u{feff}\u{feff}{payload}\r\n").as_bytes()).unwrap();
-    assert!(matches!(&event.call().unwrap().action, Action::Shell { command, .. } if command.starts_with("echo 한 ")));
+    assert!(
+        matches!(&event.call().unwrap().action, Action::Shell { command, .. } if command.starts_with("echo 한 "))
+    );
 }
 
 #[test]
 fn the_start_of_a_payload_tells_who_is_asking() {
-    for (host, name) in
-        [(Host::Claude, "PostToolUse-Write"), (Host::Codex, "post-write"), (Host::Vscode, "post-write.docs")]
-    {
+    for (host, name) in [
+        (Host::Claude, "PostToolUse-Write"),
+        (Host::Codex, "post-write"),
+        (Host::Vscode, "post-write.docs"),
+    ] {
         let payload = sample(host, name).to_string();
         let origin = guess_origin(&payload.as_bytes()[..payload.find("tool_input").unwrap() + 20]);
         assert_eq!((origin.host, origin.moment), (host, Moment::AfterTool));
@@ -186,7 +344,13 @@ fn the_start_of_a_payload_tells_who_is_asking() {
 }
 
 fn answer(host: Host, name: &str, stance: Stance) -> Value {
-    let reply = reply(&event(&sample(host, name)).origin, &Decision { stance, ..Decision::SILENT });
+    let reply = reply(
+        &event(&sample(host, name)).origin,
+        &Decision {
+            stance,
+            ..Decision::SILENT
+        },
+    );
     assert_eq!((reply.code, &*reply.stderr), (0, ""));
     serde_json::from_str(&reply.stdout).unwrap()
 }
@@ -195,51 +359,120 @@ fn answer(host: Host, name: &str, stance: Stance) -> Value {
 fn each_host_gets_the_one_form_that_it_obeys() {
     let specific = |event: &str, fields| json!({"hookSpecificOutput": with(json!({"hookEventName": event}), &fields)});
     let deny = json!({"permissionDecision": "deny", "permissionDecisionReason": "no"});
-    let (block, context) = (json!({"decision": "block", "reason": "no"}), json!({"additionalContext": "no"}));
+    let (block, context) = (
+        json!({"decision": "block", "reason": "no"}),
+        json!({"additionalContext": "no"}),
+    );
     for (host, name, expected) in [
-        (Host::Codex, "pre-shell", specific("PreToolUse", deny.clone())),
-        (Host::Codex, "post-edit", specific("PostToolUse", context.clone())),
+        (
+            Host::Codex,
+            "pre-shell",
+            specific("PreToolUse", deny.clone()),
+        ),
+        (
+            Host::Codex,
+            "post-edit",
+            specific("PostToolUse", context.clone()),
+        ),
         (Host::Codex, "stop", block.clone()),
         (Host::Gemini, "pre-shell", block.clone()),
-        (Host::Gemini, "post-edit", specific("AfterTool", context.clone())),
+        (
+            Host::Gemini,
+            "post-edit",
+            specific("AfterTool", context.clone()),
+        ),
         (Host::Gemini, "stop", block.clone()),
         (Host::Copilot, "pre-shell.camel", deny.clone()),
         (Host::Copilot, "post-edit.pascal", context.clone()),
         (Host::Copilot, "stop.pascal", block.clone()),
         (Host::Vscode, "pre-shell.docs", specific("PreToolUse", deny)),
-        (Host::Vscode, "post-edit.docs", specific("PostToolUse", context)),
+        (
+            Host::Vscode,
+            "post-edit.docs",
+            specific("PostToolUse", context),
+        ),
         (Host::Vscode, "stop.docs", specific("Stop", block)),
-        (Host::Cursor, "pre-shell.docs", json!({"permission": "deny", "agent_message": "no", "user_message": "no"})),
-        (Host::Cursor, "post-write.docs", json!({"additional_context": "no"})),
+        (
+            Host::Cursor,
+            "pre-shell.docs",
+            json!({"permission": "deny", "agent_message": "no", "user_message": "no"}),
+        ),
+        (
+            Host::Cursor,
+            "post-write.docs",
+            json!({"additional_context": "no"}),
+        ),
         (Host::Cursor, "stop.docs", json!({"followup_message": "no"})),
     ] {
-        assert_eq!(answer(host, name, Stance::Block("no".into())), expected, "{host:?} {name}");
+        assert_eq!(
+            answer(host, name, Stance::Block("no".into())),
+            expected,
+            "{host:?} {name}"
+        );
     }
 }
 
 #[test]
 fn a_host_that_cannot_ask_the_person_denies() {
-    let verdict =
-        |host, name| answer(host, name, Stance::Ask("why".into()))["hookSpecificOutput"]["permissionDecision"].clone();
-    assert_eq!([verdict(Host::Claude, "PreToolUse-Bash"), verdict(Host::Codex, "pre-shell")], ["ask", "deny"]);
+    let verdict = |host, name| {
+        answer(host, name, Stance::Ask("why".into()))["hookSpecificOutput"]["permissionDecision"]
+            .clone()
+    };
+    assert_eq!(
+        [
+            verdict(Host::Claude, "PreToolUse-Bash"),
+            verdict(Host::Codex, "pre-shell")
+        ],
+        ["ask", "deny"]
+    );
 }
 
 #[test]
 fn claude_code_is_refused_by_exit_2_with_something_on_stdout() {
-    let decision = Decision { stance: Stance::Block("no such file".into()), ..Decision::SILENT };
+    let decision = Decision {
+        stance: Stance::Block("no such file".into()),
+        ..Decision::SILENT
+    };
     let reply = reply(&event(&sample(Host::Claude, "Stop")).origin, &decision);
-    assert_eq!((reply.code, &*reply.stdout, &*reply.stderr), (2, "{}\n", "no such file"));
+    assert_eq!(
+        (reply.code, &*reply.stdout, &*reply.stderr),
+        (2, "{}\n", "no such file")
+    );
 }
 
 #[test]
 fn news_holds_nothing_allows_nothing_and_restarts_no_agent() {
-    let decision =
-        Decision { stance: Stance::Proceed, to_agent: Some("FOR-AGENT".into()), to_user: Some("FOR-USER".into()) };
-    for (host, moment) in Host::ALL.into_iter().flat_map(|host| Moment::USED.map(|moment| (host, moment))) {
-        let reply = reply(&Origin { host, moment, name: moment.name().into() }, &decision);
-        assert!(reply.code == 0 && (reply.stdout.clone() + &reply.stderr).contains("FOR-USER"), "{host:?} {reply:?}");
-        assert!(!["allow", "deny", "block", "null"].iter().any(|word| reply.stdout.contains(word)), "{reply:?}");
-        assert!(!(moment.is_stop() && reply.stdout.contains("FOR-AGENT")), "{host:?} {reply:?}");
+    let decision = Decision {
+        stance: Stance::Proceed,
+        to_agent: Some("FOR-AGENT".into()),
+        to_user: Some("FOR-USER".into()),
+    };
+    for (host, moment) in Host::ALL
+        .into_iter()
+        .flat_map(|host| Moment::USED.map(|moment| (host, moment)))
+    {
+        let reply = reply(
+            &Origin {
+                host,
+                moment,
+                name: moment.name().into(),
+            },
+            &decision,
+        );
+        assert!(
+            reply.code == 0 && (reply.stdout.clone() + &reply.stderr).contains("FOR-USER"),
+            "{host:?} {reply:?}"
+        );
+        assert!(
+            !["allow", "deny", "block", "null"]
+                .iter()
+                .any(|word| reply.stdout.contains(word)),
+            "{reply:?}"
+        );
+        assert!(
+            !(moment.is_stop() && reply.stdout.contains("FOR-AGENT")),
+            "{host:?} {reply:?}"
+        );
     }
 }
 

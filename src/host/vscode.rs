@@ -1,4 +1,5 @@
-//! VS Code's Local agent, as its documentation describes it. It reads Copilot's files, but has its own tools and reply.
+//! VS Code's Local agent, as its documentation describes it. It reads Copilot's files, but has its
+//! own tools and reply.
 
 use std::path::{Path, PathBuf};
 
@@ -20,10 +21,12 @@ impl Adapter for Vscode {
         Host::Vscode
     }
 
-    /// Copilot CLI gives a call no id, and names a transcript only together with a reason for stopping.
+    /// Copilot CLI gives a call no id, and names a transcript only together with a reason for
+    /// stopping.
     fn recognises(&self, payload: &Fields) -> bool {
         let names_transcript = payload.has("transcript_path") && !payload.has("stop_reason");
-        Copilot.recognises(payload) && (payload.has("tool_use_id") || payload.has("hookEventName") || names_transcript)
+        Copilot.recognises(payload)
+            && (payload.has("tool_use_id") || payload.has("hookEventName") || names_transcript)
     }
 
     fn events(&self) -> &'static [(&'static str, Moment)] {
@@ -53,24 +56,28 @@ impl Adapter for Vscode {
     }
 
     fn finish(&self, payload: &Fields, action: &mut Action) -> Finish {
-        let output = matches!(action, Action::Shell { .. }).then(|| payload.text("tool_response")).flatten();
-        Finish { succeeded: None, code: None, output: output.unwrap_or_default() }
+        let output = matches!(action, Action::Shell { .. })
+            .then(|| payload.text("tool_response"))
+            .flatten();
+        Finish {
+            succeeded: None,
+            code: None,
+            output: output.unwrap_or_default(),
+        }
     }
 
     fn reply(&self, origin: &Origin, decision: &Decision) -> Reply {
         let Message { hold, context } = Message::of(origin, decision);
         let hold = hold.as_deref();
-        let answer = Answer::default().with("systemMessage", decision.to_user.as_deref()).with_specific(
-            origin,
-            "additionalContext",
-            context.as_deref(),
-        );
+        let answer = Answer::default()
+            .with("systemMessage", decision.to_user.as_deref())
+            .with_specific(origin, "additionalContext", context.as_deref());
         match (origin.moment, &decision.stance) {
             (Moment::BeforeTool, Stance::Ask(_)) => answer.with_permission(origin, "ask", hold),
             (Moment::BeforeTool, _) => answer.with_permission(origin, "deny", hold),
-            (Moment::Stop, _) => {
-                answer.with_specific(origin, "decision", hold.and(Some("block"))).with_specific(origin, "reason", hold)
-            }
+            (Moment::Stop, _) => answer
+                .with_specific(origin, "decision", hold.and(Some("block")))
+                .with_specific(origin, "reason", hold),
             _ => answer.with_block(hold),
         }
         .into()
@@ -94,14 +101,18 @@ impl Adapter for Vscode {
     }
 
     fn inspect(&self, survey: &mut Survey) {
-        if settings::consult(&survey.project.path(".vscode/settings.json"))["chat.useHooks"] == false {
+        if settings::consult(&survey.project.path(".vscode/settings.json"))["chat.useHooks"]
+            == false
+        {
             survey.switched_off("chat.useHooks", ".vscode/settings.json");
         }
     }
 
     fn call(&self, probe: Probe) -> (&'static str, Value) {
         match probe {
-            Probe::Write { path, content } => ("create_file", json!({"filePath": path, "content": content})),
+            Probe::Write { path, content } => {
+                ("create_file", json!({"filePath": path, "content": content}))
+            }
             Probe::Shell(command) => ("run_in_terminal", json!({"command": command})),
             Probe::Read(path) => ("read_file", json!({"filePath": path})),
         }
@@ -123,9 +134,10 @@ impl Adapter for Vscode {
     }
 
     fn hear(&self, printed: &Printed) -> Heard {
-        let held =
-            matches!(printed.specific("permissionDecision"), "deny" | "ask") || printed.specific("decision") == "block";
-        let reasons = ["permissionDecisionReason", "reason", "additionalContext"].map(|key| printed.specific(key));
+        let held = matches!(printed.specific("permissionDecision"), "deny" | "ask")
+            || printed.specific("decision") == "block";
+        let reasons = ["permissionDecisionReason", "reason", "additionalContext"]
+            .map(|key| printed.specific(key));
         Heard::new(held, &reasons, printed.top("systemMessage"))
     }
 }

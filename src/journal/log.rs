@@ -1,7 +1,9 @@
-//! An append-only file of JSON lines that is safe under parallel writers and a kill in mid-write, and bounded in size.
+//! An append-only file of JSON lines that is safe under parallel writers and a kill in mid-write,
+//! and bounded in size.
 //!
-//! A line goes out in one `write` to a file opened for appending, so lines never mix. A kill can leave half a line:
-//! the next writer starts a new one, and readers count and skip what does not parse.
+//! A line goes out in one `write` to a file opened for appending, so lines never mix. A kill can
+//! leave half a line: the next writer starts a new one, and readers count and skip what does not
+//! parse.
 
 use std::fs::{File, OpenOptions};
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
@@ -28,8 +30,11 @@ impl Log {
         line.push(b'\n');
         serde_json::to_writer(&mut line, value)?;
         line.push(b'\n');
-        // Not every file system that Windows mounts appends in one step, so writers take turns there.
-        let turn = cfg!(windows).then(|| files::lock(&self.path.with_extension("lock"))).transpose()?;
+        // Not every file system that Windows mounts appends in one step, so writers take turns
+        // there.
+        let turn = cfg!(windows)
+            .then(|| files::lock(&self.path.with_extension("lock")))
+            .transpose()?;
         let mut file = files::open_private(&self.path, OpenOptions::new().read(true).append(true))?;
         let (mut last, size) = ([b'\n'], file.seek(SeekFrom::End(0))?);
         if size > 0 {
@@ -38,10 +43,15 @@ impl Log {
         }
         file.write_all(&line[usize::from(last == [b'\n'])..])?;
         drop((file, turn));
-        if size >= self.full { self.rotate() } else { Ok(()) }
+        if size >= self.full {
+            self.rotate()
+        } else {
+            Ok(())
+        }
     }
 
-    /// Calls `visit` with each value, oldest first, and gives the number of lines that could not be read.
+    /// Calls `visit` with each value, oldest first, and gives the number of lines that could not be
+    /// read.
     pub fn read<T: DeserializeOwned>(&self, mut visit: impl FnMut(T)) -> io::Result<usize> {
         let (mut line, mut damaged) = (Vec::new(), 0);
         for age in (0..=OLDER).rev() {
@@ -62,9 +72,12 @@ impl Log {
     }
 
     fn rotate(&self) -> io::Result<()> {
-        let Some(_lock) = files::try_lock(&self.path.with_extension("lock"))? else { return Ok(()) };
+        let Some(_lock) = files::try_lock(&self.path.with_extension("lock"))? else {
+            return Ok(());
+        };
         if self.path.metadata().is_ok_and(|now| now.len() >= self.full) {
-            // The current file goes first: Windows may refuse while it is open, and the older ones must then stay put.
+            // The current file goes first: Windows may refuse while it is open, and the older ones
+            // must then stay put.
             let spare = self.path.with_extension("full");
             if std::fs::rename(&self.path, &spare).is_err() {
                 return Ok(());
@@ -78,7 +91,11 @@ impl Log {
     }
 
     fn aged(&self, age: usize) -> PathBuf {
-        if age == 0 { self.path.clone() } else { self.path.with_extension(format!("{age}.jsonl")) }
+        if age == 0 {
+            self.path.clone()
+        } else {
+            self.path.with_extension(format!("{age}.jsonl"))
+        }
     }
 }
 
@@ -95,7 +112,10 @@ mod tests {
     #[test]
     fn half_a_line_costs_only_itself() {
         let folder = tempfile::tempdir().unwrap();
-        let log = Log { path: folder.path().join("log.jsonl"), full: 1000 };
+        let log = Log {
+            path: folder.path().join("log.jsonl"),
+            full: 1000,
+        };
         std::fs::write(&log.path, "[1]\n[2").unwrap();
         log.append(&[3]).unwrap();
         assert_eq!(all(&log), (vec![[1], [3]], 1));
@@ -104,19 +124,32 @@ mod tests {
     #[test]
     fn the_oldest_lines_go_when_it_is_full() {
         let folder = tempfile::tempdir().unwrap();
-        let log = Log { path: folder.path().join("log.jsonl"), full: 60 };
+        let log = Log {
+            path: folder.path().join("log.jsonl"),
+            full: 60,
+        };
         (100..300).for_each(|number| log.append(&[number]).unwrap());
         let (values, _) = all(&log);
-        assert!((33..=44).contains(&values.len()) && values.is_sorted() && values.last() == Some(&[299]), "{values:?}");
+        assert!(
+            (33..=44).contains(&values.len())
+                && values.is_sorted()
+                && values.last() == Some(&[299]),
+            "{values:?}"
+        );
     }
 
     #[test]
     fn parallel_writers_lose_nothing_even_as_it_rotates() {
         let folder = tempfile::tempdir().unwrap();
-        let log = &Log { path: folder.path().join("log.jsonl"), full: 2000 };
+        let log = &Log {
+            path: folder.path().join("log.jsonl"),
+            full: 2000,
+        };
         std::thread::scope(|scope| {
             for writer in 0..8 {
-                scope.spawn(move || (0..100).for_each(|number| log.append(&[writer * 100 + number]).unwrap()));
+                scope.spawn(move || {
+                    (0..100).for_each(|number| log.append(&[writer * 100 + number]).unwrap())
+                });
             }
         });
         let (values, damaged) = all(log);

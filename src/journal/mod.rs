@@ -1,4 +1,5 @@
-//! The record of every event in a work tree. `run` only appends to it; status, comply, diagnose and report read it.
+//! The record of every event in a work tree. `run` only appends to it; status, comply, diagnose and
+//! report read it.
 
 pub mod fingerprint;
 pub mod log;
@@ -16,14 +17,18 @@ use crate::{secret, shell};
 const TEXT_LIMIT: usize = 300;
 
 fn log(project: &Project) -> io::Result<Log> {
-    Ok(Log { path: project.state()?.join("journal.jsonl"), full: 16 << 20 })
+    Ok(Log {
+        path: project.state()?.join("journal.jsonl"),
+        full: 16 << 20,
+    })
 }
 
 pub fn append(project: &Project, record: &Record) -> io::Result<()> {
     log(project)?.append(record)
 }
 
-/// Calls `visit` with each record, oldest first, and gives the number of lines that could not be read.
+/// Calls `visit` with each record, oldest first, and gives the number of lines that could not be
+/// read.
 pub fn read(project: &Project, visit: impl FnMut(Record)) -> io::Result<usize> {
     log(project)?.read(visit)
 }
@@ -33,7 +38,8 @@ pub fn storable_command(command: &str) -> String {
     storable(&shell::without_heredocs(command))
 }
 
-/// Free text as it may be stored. Credentials go before the cut, which could leave half of one unrecognised.
+/// Free text as it may be stored. Credentials go before the cut, which could leave half of one
+/// unrecognised.
 pub fn storable(text: &str) -> String {
     let enough = text::cut(text, 16 * TEXT_LIMIT);
     text::cut(&secret::redact(&enough), TEXT_LIMIT).into_owned()

@@ -1,4 +1,5 @@
-//! One line of the journal. This is users' data: a field may be added, but never renamed, removed or given a new meaning.
+//! One line of the journal. This is users' data: a field may be added, but never renamed, removed
+//! or given a new meaning.
 
 use serde::{Deserialize, Serialize};
 
@@ -19,7 +20,8 @@ pub struct Record {
     pub event: Moment,
     /// The tool's name as the host spelt it.
     pub tool: Option<String>,
-    /// The same for every event from a person's prompt to the next. A refusal that comes back as a prompt keeps it.
+    /// The same for every event from a person's prompt to the next. A refusal that comes back as a
+    /// prompt keeps it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub turn: Option<String>,
     /// The subagent, if it is not the main agent.
@@ -27,7 +29,8 @@ pub struct Record {
     pub agent: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub action: Option<Act>,
-    /// What was read or edited, what a command changed, or at a stop what the turn changed. At most 50.
+    /// What was read or edited, what a command changed, or at a stop what the turn changed. At
+    /// most 50.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub paths: Vec<Touched>,
     /// Without heredoc bodies and credentials, and cut short.
@@ -63,8 +66,8 @@ pub enum Act {
 pub struct Touched {
     /// Below the project's root, or absolute.
     pub path: String,
-    /// A digest of the content as the event found it: old before a tool, new after it. None for a read, a file that
-    /// does not exist, and a credential file.
+    /// A digest of the content as the event found it: old before a tool, new after it. None for a
+    /// read, a file that does not exist, and a credential file.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub digest: Option<String>,
 }

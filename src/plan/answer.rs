@@ -22,9 +22,18 @@ pub(super) const PUNCTUATION: [char; 8] = [' ', '\t', ':', ',', '.', '-', '—',
 impl Answer {
     pub fn parse(text: &str) -> Option<Self> {
         let text = text.trim().trim_start_matches(['`', '"']);
-        let (word, rest) = text.split_at(text.find(|c: char| !c.is_alphanumeric()).unwrap_or(text.len()));
-        let rest = rest.strip_prefix([':', ',', '.', '`', '"']).unwrap_or(rest).trim();
-        let hint = ["- ", "— ", "– "].iter().find_map(|dash| rest.strip_prefix(dash)).unwrap_or(rest);
+        let (word, rest) = text.split_at(
+            text.find(|c: char| !c.is_alphanumeric())
+                .unwrap_or(text.len()),
+        );
+        let rest = rest
+            .strip_prefix([':', ',', '.', '`', '"'])
+            .unwrap_or(rest)
+            .trim();
+        let hint = ["- ", "— ", "– "]
+            .iter()
+            .find_map(|dash| rest.strip_prefix(dash))
+            .unwrap_or(rest);
         match word.to_lowercase().as_str() {
             "continue" | "계속" => Some(Self::Continue(hint.trim().to_owned())),
             // "skip the slow test" is a hint that lacks its `continue`, and must not drop the task.
@@ -38,11 +47,19 @@ impl Answer {
         let question = record.question.take();
         record.setbacks.clear();
         record.skipped = *self == Self::Skip;
-        let Self::Continue(hint) = self else { return format!("{id} skipped by a person") };
+        let Self::Continue(hint) = self else {
+            return format!("{id} skipped by a person");
+        };
         match question {
             Some(question) if question.class == Class::Asked => {
-                let answer = if hint.is_empty() { "go on as you think best" } else { hint };
-                record.hints.push(format!("You asked: {} The answer: {answer}", question.text));
+                let answer = if hint.is_empty() {
+                    "go on as you think best"
+                } else {
+                    hint
+                };
+                record
+                    .hints
+                    .push(format!("You asked: {} The answer: {answer}", question.text));
             }
             // The work has passed everything, and the answer is about the person's own files.
             Some(question) if question.class == Class::Refused => {}
@@ -52,7 +69,9 @@ impl Answer {
                 record.stage = Stage::Implement;
             }
         }
-        format!("{id} answered: continue {}", text::one_line(hint)).trim_end().to_owned()
+        format!("{id} answered: continue {}", text::one_line(hint))
+            .trim_end()
+            .to_owned()
     }
 }
 
@@ -66,18 +85,30 @@ pub enum Given {
 /// `hookd loop answer`. A skipped task may be answered too, which brings it back.
 pub fn give(project: &Project, id: &str, answer: &Answer) -> Result<Given, Broken> {
     if env::get(env::HOOKD_ROLE).is_some() {
-        return Err(Broken::new("an agent cannot answer a loop's questions", "Run this in a terminal of your own."));
+        return Err(Broken::new(
+            "an agent cannot answer a loop's questions",
+            "Run this in a terminal of your own.",
+        ));
     }
     let plan = Plan::load(&project.root)?;
     let Some(task) = plan.get(id) else {
-        let nearest = text::nearest(id, plan.tasks().map(|task| task.id.as_str())).unwrap_or_default();
-        return Ok(Given::NotAsked(format!("there is no task `{id}`; the nearest is `{nearest}`")));
+        let nearest =
+            text::nearest(id, plan.tasks().map(|task| task.id.as_str())).unwrap_or_default();
+        return Ok(Given::NotAsked(format!(
+            "there is no task `{id}`; the nearest is `{nearest}`"
+        )));
     };
     let mut observer = Observer::new(project)?;
     let merged = observer.merged(None)?;
     let mut locked = observer.store.lock()?;
-    if !locked.state.record(task).is_some_and(|record| record.question.is_some() || record.skipped) {
-        return Ok(Given::NotAsked(format!("`{id}` has no open question; `hookd loop status` lists those that do")));
+    if !locked
+        .state
+        .record(task)
+        .is_some_and(|record| record.question.is_some() || record.skipped)
+    {
+        return Ok(Given::NotAsked(format!(
+            "`{id}` has no open question; `hookd loop status` lists those that do"
+        )));
     }
     let line = answer.apply(id, locked.state.record_mut(task));
     locked.save()?;

@@ -1,5 +1,5 @@
-//! The board: one screen that says whether a loop needs its person. What matters most comes first in each line and on
-//! the screen, so that a narrow or short terminal cannot hide it.
+//! The board: one screen that says whether a loop needs its person. What matters most comes first
+//! in each line and on the screen, so that a narrow or short terminal cannot hide it.
 
 use std::time::Duration;
 
@@ -29,40 +29,66 @@ pub fn draw(status: &Status, now: u64, width: usize) -> Vec<Line> {
     let mut lines = vec![driver(status, now)];
     let paused = status.activity.paused_until.saturating_sub(now);
     if paused > 0 && status.driver == Driver::Running {
-        lines.push((Tone::Warning, format!("RATE LIMIT: agents start again in {}", age(paused))));
+        lines.push((
+            Tone::Warning,
+            format!("RATE LIMIT: agents start again in {}", age(paused)),
+        ));
     }
-    lines.extend(
-        status
-            .unreadable
-            .iter()
-            .map(|finding| (Tone::Bad, format!("UNREADABLE {}", text::one_line(&finding.to_string())))),
-    );
+    lines.extend(status.unreadable.iter().map(|finding| {
+        (
+            Tone::Bad,
+            format!("UNREADABLE {}", text::one_line(&finding.to_string())),
+        )
+    }));
     if let Some(here) = &status.other_branch {
         lines.push((
             Tone::Warning,
-            format!("That run was on {}; the tasks below are as on {here}", status.activity.branch),
+            format!(
+                "That run was on {}; the tasks below are as on {here}",
+                status.activity.branch
+            ),
         ));
     }
     lines.push((Tone::Plain, totals(status)));
-    let recent =
-        |(time, line): &(u64, String)| (Tone::Quiet, format!("  {:>7} ago  {line}", age(now.saturating_sub(*time))));
+    let recent = |(time, line): &(u64, String)| {
+        (
+            Tone::Quiet,
+            format!("  {:>7} ago  {line}", age(now.saturating_sub(*time))),
+        )
+    };
     let sections = [
         ("Questions", questions(&status.tasks, width)),
         ("Slots", slots(status, now)),
         ("Phases", phases(&status.tasks)),
-        ("Recent", status.activity.recent.iter().rev().map(recent).collect()),
+        (
+            "Recent",
+            status.activity.recent.iter().rev().map(recent).collect(),
+        ),
     ];
-    for (heading, section) in sections.into_iter().filter(|(_, section)| !section.is_empty()) {
-        lines.extend([(Tone::Plain, String::new()), (Tone::Heading, heading.to_owned())]);
+    for (heading, section) in sections
+        .into_iter()
+        .filter(|(_, section)| !section.is_empty())
+    {
+        lines.extend([
+            (Tone::Plain, String::new()),
+            (Tone::Heading, heading.to_owned()),
+        ]);
         lines.extend(section);
     }
-    lines.into_iter().map(|(tone, line)| (tone, fit(&text::plain(&line), width))).collect()
+    lines
+        .into_iter()
+        .map(|(tone, line)| (tone, fit(&text::plain(&line), width)))
+        .collect()
 }
 
 /// Cuts the board to a height, and leaves no heading without its section.
 pub fn shorten(lines: &mut Vec<Line>, height: usize) {
     lines.truncate(height);
-    while lines.len() > 1 && lines.last().is_some_and(|(tone, line)| *tone == Tone::Heading || line.is_empty()) {
+    while lines.len() > 1
+        && lines
+            .last()
+            .is_some_and(|(tone, line)| *tone == Tone::Heading || line.is_empty())
+    {
         lines.pop();
     }
 }
@@ -71,7 +97,10 @@ fn driver(status: &Status, now: u64) -> Line {
     let activity = &status.activity;
     let silent = age(now.saturating_sub(activity.heartbeat));
     match status.driver {
-        Driver::NeverStarted => (Tone::Plain, "Not started: `hookd loop run` starts it".into()),
+        Driver::NeverStarted => (
+            Tone::Plain,
+            "Not started: `hookd loop run` starts it".into(),
+        ),
         Driver::Running => (
             Tone::Good,
             format!(
@@ -80,11 +109,20 @@ fn driver(status: &Status, now: u64) -> Line {
                 activity.branch
             ),
         ),
-        Driver::NotResponding => (Tone::Bad, format!("NOT RESPONDING: the driver has been silent for {silent}")),
-        Driver::Died => (Tone::Bad, format!("DIED: the driver was last seen {silent} ago. `hookd loop run` resumes")),
+        Driver::NotResponding => (
+            Tone::Bad,
+            format!("NOT RESPONDING: the driver has been silent for {silent}"),
+        ),
+        Driver::Died => (
+            Tone::Bad,
+            format!("DIED: the driver was last seen {silent} ago. `hookd loop run` resumes"),
+        ),
         Driver::Stopped => (
             Tone::Heading,
-            format!("Stopped {silent} ago: {}", text::one_line(activity.ended.as_deref().unwrap_or("?"))),
+            format!(
+                "Stopped {silent} ago: {}",
+                text::one_line(activity.ended.as_deref().unwrap_or("?"))
+            ),
         ),
     }
 }
@@ -92,23 +130,36 @@ fn driver(status: &Status, now: u64) -> Line {
 fn totals(status: &Status) -> String {
     let (run, mut all) = (status.activity.spent, status.activity.spent_before);
     all += run;
-    let merged = format!("{} of {} merged", status::count(&status.tasks, Standing::Done), status.tasks.len());
+    let merged = format!(
+        "{} of {} merged",
+        status::count(&status.tasks, Standing::Done),
+        status.tasks.len()
+    );
     match all.tokens() {
         0 => merged,
         tokens if tokens == run.tokens() => format!("{merged}, {}", spending(run)),
-        _ => format!("{merged}, {} this run, {} in all", spending(run), spending(all)),
+        _ => format!(
+            "{merged}, {} this run, {} in all",
+            spending(run),
+            spending(all)
+        ),
     }
 }
 
 /// `1.2M tokens ($3.40)`
 pub fn spending(usage: Usage) -> String {
-    let cost = usage.cost_usd.map_or_else(String::new, |cost| format!(" (${cost:.2})"));
+    let cost = usage
+        .cost_usd
+        .map_or_else(String::new, |cost| format!(" (${cost:.2})"));
     format!("{} tokens{cost}", short(usage.tokens()))
 }
 
 fn questions(rows: &[Row], width: usize) -> Vec<Line> {
     let mut lines = Vec::new();
-    for (row, question) in rows.iter().filter_map(|row| Some((row, row.question.as_ref()?))) {
+    for (row, question) in rows
+        .iter()
+        .filter_map(|row| Some((row, row.question.as_ref()?)))
+    {
         let mut line = format!("  {}:", row.id);
         let mut left = QUESTION_LINES;
         for word in question.text.split(' ') {
@@ -131,15 +182,43 @@ fn slots(status: &Status, now: u64) -> Vec<Line> {
     if !matches!(status.driver, Driver::Running | Driver::NotResponding) {
         return Vec::new();
     }
-    let widest = status.activity.slots.iter().flatten().map(|busy| busy.task.width()).max().unwrap_or(0);
-    let has_tokens = status.activity.slots.iter().flatten().any(|busy| busy.tokens > 0);
+    let widest = status
+        .activity
+        .slots
+        .iter()
+        .flatten()
+        .map(|busy| busy.task.width())
+        .max()
+        .unwrap_or(0);
+    let has_tokens = status
+        .activity
+        .slots
+        .iter()
+        .flatten()
+        .any(|busy| busy.tokens > 0);
     let slots = status.activity.slots.iter().zip(1..).map(|(slot, number)| {
-        let Some(busy) = slot else { return (Tone::Quiet, format!("  {number}  idle")) };
-        let title = status.tasks.iter().find(|row| row.id == busy.task).map_or("", |row| &row.title);
+        let Some(busy) = slot else {
+            return (Tone::Quiet, format!("  {number}  idle"));
+        };
+        let title = status
+            .tasks
+            .iter()
+            .find(|row| row.id == busy.task)
+            .map_or("", |row| &row.title);
         let task = format!("{}{}", busy.task, " ".repeat(widest - busy.task.width()));
         let (step, since) = (&busy.step, age(now.saturating_sub(busy.since)));
-        let tokens = if has_tokens { format!("{:>6} tokens  ", short(busy.tokens)) } else { String::new() };
-        (Tone::Plain, format!("  {number}  {task}  {step:<9} {since:>7}  try {}  {tokens}{title}", busy.attempt))
+        let tokens = if has_tokens {
+            format!("{:>6} tokens  ", short(busy.tokens))
+        } else {
+            String::new()
+        };
+        (
+            Tone::Plain,
+            format!(
+                "  {number}  {task}  {step:<9} {since:>7}  try {}  {tokens}{title}",
+                busy.attempt
+            ),
+        )
     });
     slots.collect()
 }
@@ -148,8 +227,18 @@ fn phases(rows: &[Row]) -> Vec<Line> {
     let phase = |rows: &[Row]| {
         let done = status::count(rows, Standing::Done);
         let filled = done * BAR / rows.len();
-        let others = [Standing::Running, Standing::Waiting, Standing::Skipped, Standing::Pending].map(|standing| {
-            let ids: Vec<_> = rows.iter().filter(|row| row.state == standing).map(|row| &row.id).collect();
+        let others = [
+            Standing::Running,
+            Standing::Waiting,
+            Standing::Skipped,
+            Standing::Pending,
+        ]
+        .map(|standing| {
+            let ids: Vec<_> = rows
+                .iter()
+                .filter(|row| row.state == standing)
+                .map(|row| &row.id)
+                .collect();
             match ids.len() {
                 0 => String::new(),
                 1 | 2 => format!("; {} {}", text::list(&ids, 2), standing.name()),
@@ -157,14 +246,32 @@ fn phases(rows: &[Row]) -> Vec<Line> {
             }
         });
         let bar = format!("{}{}", "#".repeat(filled), ".".repeat(BAR - filled));
-        let tone = if done == rows.len() { Tone::Good } else { Tone::Plain };
-        (tone, format!("  {}  [{bar}] {done}/{} merged{}", rows[0].phase, rows.len(), others.concat()))
+        let tone = if done == rows.len() {
+            Tone::Good
+        } else {
+            Tone::Plain
+        };
+        (
+            tone,
+            format!(
+                "  {}  [{bar}] {done}/{} merged{}",
+                rows[0].phase,
+                rows.len(),
+                others.concat()
+            ),
+        )
     };
-    rows.chunk_by(|a, b| a.phase == b.phase).map(phase).collect()
+    rows.chunk_by(|a, b| a.phase == b.phase)
+        .map(phase)
+        .collect()
 }
 
 fn age(millis: u64) -> String {
-    if millis < 1000 { "0s".into() } else { clock::duration(Duration::from_millis(millis)) }
+    if millis < 1000 {
+        "0s".into()
+    } else {
+        clock::duration(Duration::from_millis(millis))
+    }
 }
 
 fn short(number: u64) -> String {
@@ -207,15 +314,28 @@ mod tests {
             detail: String::new(),
             unclear: None,
         };
-        let waiting = Row { question: Some(question), ..row("t3", Standing::Waiting, 1) };
+        let waiting = Row {
+            question: Some(question),
+            ..row("t3", Standing::Waiting, 1)
+        };
         let activity = Activity {
             branch: "main".into(),
             heartbeat: 598_000,
             slots: vec![
-                Some(Busy { task: "t2".into(), step: "review".into(), since: 530_000, attempt: 2, tokens: 48_200 }),
+                Some(Busy {
+                    task: "t2".into(),
+                    step: "review".into(),
+                    since: 530_000,
+                    attempt: 2,
+                    tokens: 48_200,
+                }),
                 None,
             ],
-            spent: Usage { input_tokens: 1_200_000, cost_usd: Some(3.4), ..Usage::default() },
+            spent: Usage {
+                input_tokens: 1_200_000,
+                cost_usd: Some(3.4),
+                ..Usage::default()
+            },
             recent: vec![(590_000, "t1 merged".into())],
             ..Activity::default()
         };
@@ -230,7 +350,10 @@ mod tests {
 
     #[test]
     fn the_board_fits_eighty_columns() {
-        let lines: Vec<_> = draw(&status(Driver::Running), 600_000, 80).into_iter().map(|(_, line)| line).collect();
+        let lines: Vec<_> = draw(&status(Driver::Running), 600_000, 80)
+            .into_iter()
+            .map(|(_, line)| line)
+            .collect();
         insta::assert_snapshot!(lines.join("\n"), @"
         Running for 10m on main, heartbeat 2s ago
         1 of 4 merged, 1.2M tokens ($3.40)
@@ -259,7 +382,10 @@ mod tests {
             let mut lines = draw(&status(Driver::Running), 600_000, 80);
             shorten(&mut lines, height);
             let (tone, last) = lines.last().unwrap();
-            assert!(lines.len() <= height && *tone != Tone::Heading && !last.is_empty(), "{lines:?}");
+            assert!(
+                lines.len() <= height && *tone != Tone::Heading && !last.is_empty(),
+                "{lines:?}"
+            );
         }
     }
 
@@ -267,7 +393,11 @@ mod tests {
     fn a_dead_driver_shows_at_any_width() {
         for width in 6..100 {
             let lines = draw(&status(Driver::Died), 600_000, width);
-            assert!(lines[0].1.starts_with("DIED") && lines.iter().all(|(_, line)| line.width() <= width), "{lines:?}");
+            assert!(
+                lines[0].1.starts_with("DIED")
+                    && lines.iter().all(|(_, line)| line.width() <= width),
+                "{lines:?}"
+            );
         }
     }
 }

@@ -4,10 +4,17 @@ use crate::base::glob;
 use crate::base::paths::is_within;
 
 /// What decides whether a task is accepted is not the task's to change, whatever its `files` say.
-const RESERVED: [&str; 5] = ["plan", ".hookd", ".claude/settings.json", ".claude/settings.local.json", ".codex"];
+const RESERVED: [&str; 5] = [
+    "plan",
+    ".hookd",
+    ".claude/settings.json",
+    ".claude/settings.local.json",
+    ".codex",
+];
 const WILDCARDS: [char; 4] = ['*', '?', '[', '{'];
 
-/// Globs read as in the config, but a plain name is one file or folder at the root: a boundary should be tight.
+/// Globs read as in the config, but a plain name is one file or folder at the root: a boundary
+/// should be tight.
 #[derive(Debug, Clone)]
 pub struct Boundary {
     patterns: Vec<String>,
@@ -19,15 +26,22 @@ impl Boundary {
             let pattern = text.trim_start_matches("./").trim_end_matches('/');
             let outside = text.starts_with('/') || pattern.get(1..2) == Some(":");
             if pattern.is_empty() || outside || pattern.split('/').any(|part| part == "..") {
-                return Err(format!("`{text}` in `files` is not a path inside the repository"));
+                return Err(format!(
+                    "`{text}` in `files` is not a path inside the repository"
+                ));
             }
             if pattern.starts_with('!') {
-                return Err(format!("`{text}` in `files` is negated: list only what may change"));
+                return Err(format!(
+                    "`{text}` in `files` is negated: list only what may change"
+                ));
             }
-            glob::check(pattern).map_err(|why| format!("`{text}` in `files` is not a glob: {why}"))?;
+            glob::check(pattern)
+                .map_err(|why| format!("`{text}` in `files` is not a glob: {why}"))?;
             Ok(if pattern == "." { "**" } else { pattern }.to_owned())
         };
-        Ok(Self { patterns: written.iter().map(read).collect::<Result<_, _>>()? })
+        Ok(Self {
+            patterns: written.iter().map(read).collect::<Result<_, _>>()?,
+        })
     }
 
     pub fn patterns(&self) -> &[String] {
@@ -46,23 +60,30 @@ impl Boundary {
     /// May answer yes for two globs that share no path, which costs only some parallelism.
     pub fn overlaps(&self, other: &Self) -> bool {
         self.patterns.iter().any(|ours| {
-            other.patterns.iter().any(|theirs| match (fixed_ends(ours), fixed_ends(theirs)) {
-                (None, None) => is_within(ours, theirs) || is_within(theirs, ours),
-                (None, Some(_)) => covers(theirs, ours) || is_within(theirs, ours),
-                (Some(_), None) => covers(ours, theirs) || is_within(ours, theirs),
-                (Some((head, tail)), Some((other_head, other_tail))) => {
-                    (head.starts_with(other_head) || other_head.starts_with(head))
-                        && (tail.ends_with(other_tail) || other_tail.ends_with(tail))
-                }
-            })
+            other
+                .patterns
+                .iter()
+                .any(|theirs| match (fixed_ends(ours), fixed_ends(theirs)) {
+                    (None, None) => is_within(ours, theirs) || is_within(theirs, ours),
+                    (None, Some(_)) => covers(theirs, ours) || is_within(theirs, ours),
+                    (Some(_), None) => covers(ours, theirs) || is_within(ours, theirs),
+                    (Some((head, tail)), Some((other_head, other_tail))) => {
+                        (head.starts_with(other_head) || other_head.starts_with(head))
+                            && (tail.ends_with(other_tail) || other_tail.ends_with(tail))
+                    }
+                })
         })
     }
 }
 
 fn covers(pattern: &str, path: &str) -> bool {
     // Routers name folders `[id]`, so brackets are tried as plain text too.
-    let bracketed = || pattern.contains('[') && glob::matches(&pattern.replace('[', r"\[").replace(']', r"\]"), path);
-    is_within(path, pattern) || (pattern.contains(WILDCARDS) && (glob::matches(pattern, path) || bracketed()))
+    let bracketed = || {
+        pattern.contains('[')
+            && glob::matches(&pattern.replace('[', r"\[").replace(']', r"\]"), path)
+    };
+    is_within(path, pattern)
+        || (pattern.contains(WILDCARDS) && (glob::matches(pattern, path) || bracketed()))
 }
 
 /// Letter case is ignored, as it is by the usual file systems of Windows and macOS.
@@ -126,8 +147,16 @@ mod tests {
             ("**/*.ts", "src/**", true),
             ("*.md", "a.txt", false),
         ] {
-            assert_eq!(boundary(one).overlaps(&boundary(other)), overlap, "{one} {other}");
-            assert_eq!(boundary(other).overlaps(&boundary(one)), overlap, "{other} {one}");
+            assert_eq!(
+                boundary(one).overlaps(&boundary(other)),
+                overlap,
+                "{one} {other}"
+            );
+            assert_eq!(
+                boundary(other).overlaps(&boundary(one)),
+                overlap,
+                "{other} {one}"
+            );
         }
     }
 }

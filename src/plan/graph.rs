@@ -1,4 +1,5 @@
-//! The order among tasks: cycles, who waits for whom, how many can run at once, and the diagram in `DAG.md`.
+//! The order among tasks: cycles, who waits for whom, how many can run at once, and the diagram in
+//! `DAG.md`.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
@@ -7,7 +8,8 @@ use super::Plan;
 use super::task::Task;
 
 impl Plan {
-    /// Everything that the task needs, directly or through others. A task in a cycle is among its own.
+    /// Everything that the task needs, directly or through others. A task in a cycle is among its
+    /// own.
     pub fn ancestors(&self, task: &Task) -> BTreeSet<&str> {
         let mut found = BTreeSet::new();
         let mut queue: Vec<&Task> = task.needs.iter().filter_map(|id| self.get(id)).collect();
@@ -22,17 +24,21 @@ impl Plan {
     /// The tasks that are merged before this one starts.
     pub fn predecessors<'a>(&'a self, task: &'a Task) -> impl Iterator<Item = &'a Task> {
         let ancestors = self.ancestors(task);
-        self.tasks().filter(move |other| other.phase < task.phase || ancestors.contains(other.id.as_str()))
+        self.tasks()
+            .filter(move |other| other.phase < task.phase || ancestors.contains(other.id.as_str()))
     }
 
-    /// Each task's depth: the length of the longest chain of needs below it. Tasks in or behind a cycle have none.
+    /// Each task's depth: the length of the longest chain of needs below it. Tasks in or behind a
+    /// cycle have none.
     fn depths(&self) -> BTreeMap<&str, usize> {
         let mut depths = BTreeMap::new();
         loop {
             let known = depths.len();
             for task in self.tasks() {
                 let mut needs = task.needs.iter().filter(|id| self.get(id).is_some());
-                if let Some(depth) = needs.try_fold(0, |most, id| Some(most.max(depths.get(id.as_str())? + 1))) {
+                if let Some(depth) =
+                    needs.try_fold(0, |most, id| Some(most.max(depths.get(id.as_str())? + 1)))
+                {
                     depths.insert(task.id.as_str(), depth);
                 }
             }
@@ -59,7 +65,11 @@ impl Plan {
                     break;
                 }
                 path.push(id);
-                next = task.needs.iter().filter(|id| !sound.contains(id.as_str())).find_map(|id| self.get(id));
+                next = task
+                    .needs
+                    .iter()
+                    .filter(|id| !sound.contains(id.as_str()))
+                    .find_map(|id| self.get(id));
             }
         }
         cycles
@@ -70,7 +80,9 @@ impl Plan {
         let depths = self.depths();
         let mut waves: BTreeMap<_, Vec<&Task>> = BTreeMap::new();
         for task in self.tasks() {
-            let wave = waves.entry((task.phase, depths.get(task.id.as_str()))).or_default();
+            let wave = waves
+                .entry((task.phase, depths.get(task.id.as_str())))
+                .or_default();
             if !wave.iter().any(|other| other.files.overlaps(&task.files)) {
                 wave.push(task);
             }
@@ -82,17 +94,27 @@ impl Plan {
         self.tasks().map(|task| task.phase).collect()
     }
 
-    /// The text of `DAG.md`: a Mermaid flowchart. Nodes are numbered, since an id such as `end` is a keyword there.
+    /// The text of `DAG.md`: a Mermaid flowchart. Nodes are numbered, since an id such as `end` is
+    /// a keyword there.
     pub fn diagram(&self) -> String {
-        let nodes: BTreeMap<&str, usize> = self.tasks().zip(1..).map(|(task, node)| (task.id.as_str(), node)).collect();
-        let mut text =
-            "# Task graph\n\nWritten by `hookd plan check`. A task starts when those that point at it are merged.\n\n\
-                        ```mermaid\nflowchart TD\n"
-                .to_owned();
+        let nodes: BTreeMap<&str, usize> = self
+            .tasks()
+            .zip(1..)
+            .map(|(task, node)| (task.id.as_str(), node))
+            .collect();
+        let mut text = "# Task graph\n\nWritten by `hookd plan check`. A task starts when those \
+                        that point at it are merged.\n\n```mermaid\nflowchart TD\n"
+            .to_owned();
         for phase in self.phases() {
             _ = writeln!(text, "  subgraph phase{phase} [\"Phase {phase}\"]");
             for task in self.tasks().filter(|task| task.phase == phase) {
-                _ = writeln!(text, "    n{}[\"{}: {}\"]", nodes[task.id.as_str()], task.id, label(&task.title));
+                _ = writeln!(
+                    text,
+                    "    n{}[\"{}: {}\"]",
+                    nodes[task.id.as_str()],
+                    task.id,
+                    label(&task.title)
+                );
             }
             text += "  end\n";
         }
@@ -101,7 +123,11 @@ impl Plan {
                 _ = writeln!(text, "  n{need} --> n{}", nodes[task.id.as_str()]);
             }
         }
-        let phases: Vec<_> = self.phases().iter().map(|phase| format!("phase{phase}")).collect();
+        let phases: Vec<_> = self
+            .phases()
+            .iter()
+            .map(|phase| format!("phase{phase}"))
+            .collect();
         if phases.len() > 1 {
             _ = writeln!(text, "  {}", phases.join(" ==> "));
         }
@@ -109,9 +135,16 @@ impl Plan {
     }
 }
 
-/// Mermaid reads HTML, Markdown and directives inside labels, so their marks are written as entity codes.
+/// Mermaid reads HTML, Markdown and directives inside labels, so their marks are written as entity
+/// codes.
 fn label(title: &str) -> String {
-    let escape = |c: char| if "\"<>&#`%\\".contains(c) { format!("#{};", u32::from(c)) } else { c.to_string() };
+    let escape = |c: char| {
+        if "\"<>&#`%\\".contains(c) {
+            format!("#{};", u32::from(c))
+        } else {
+            c.to_string()
+        }
+    };
     title.chars().map(escape).collect()
 }
 
@@ -121,8 +154,13 @@ mod tests {
 
     #[test]
     fn each_cycle_is_named_once_without_the_tasks_behind_it() {
-        let plan =
-            plan(&["id: a\nneeds: [b]", "id: b\nneeds: [e, c]", "id: c\nneeds: [b]", "id: d\nneeds: [d]", "id: e"]);
+        let plan = plan(&[
+            "id: a\nneeds: [b]",
+            "id: b\nneeds: [e, c]",
+            "id: c\nneeds: [b]",
+            "id: d\nneeds: [d]",
+            "id: e",
+        ]);
         assert_eq!(plan.cycles(), [vec!["b", "c", "b"], vec!["d", "d"]]);
     }
 
@@ -130,7 +168,12 @@ mod tests {
     fn a_diamond_is_no_cycle_and_shared_files_narrow_it() {
         let diamond = |files: &str| {
             let c = format!("id: c\nneeds: [a]\nfiles: [{files}]");
-            plan(&["id: a", "id: b\nneeds: [a]\nfiles: [x]", &c, "id: d\nneeds: [b, c]"])
+            plan(&[
+                "id: a",
+                "id: b\nneeds: [a]\nfiles: [x]",
+                &c,
+                "id: d\nneeds: [b, c]",
+            ])
         };
         assert!(diamond("y").cycles().is_empty());
         assert_eq!((diamond("y").width(), diamond("x").width()), (2, 1));
@@ -138,8 +181,18 @@ mod tests {
 
     #[test]
     fn titles_stay_text_in_the_diagram() {
-        let diagram = plan(&["id: end\ntitle: '<b>\"x\"</b> ```'", "id: z\nphase: 2\nneeds: [end]"]).diagram();
-        assert!(diagram.contains("n1[\"end: #60;b#62;#34;x#34;#60;/b#62; #96;#96;#96;\"]"), "{diagram}");
-        assert!(diagram.contains("n1 --> n2\n  phase1 ==> phase2"), "{diagram}");
+        let diagram = plan(&[
+            "id: end\ntitle: '<b>\"x\"</b> ```'",
+            "id: z\nphase: 2\nneeds: [end]",
+        ])
+        .diagram();
+        assert!(
+            diagram.contains("n1[\"end: #60;b#62;#34;x#34;#60;/b#62; #96;#96;#96;\"]"),
+            "{diagram}"
+        );
+        assert!(
+            diagram.contains("n1 --> n2\n  phase1 ==> phase2"),
+            "{diagram}"
+        );
     }
 }

@@ -1,6 +1,7 @@
 //! From an idea to merged work: plans, independent review, and the loop that runs a plan.
 //!
-//! Models write the documents, the code and the verdicts. All the bookkeeping is code here, and costs no tokens.
+//! Models write the documents, the code and the verdicts. All the bookkeeping is code here, and
+//! costs no tokens.
 
 pub mod answer;
 pub mod board;
@@ -31,7 +32,12 @@ use crate::project::Project;
 
 const TASKS: &str = "plan/tasks";
 /// The planning documents, in the order in which they are written.
-const DOCUMENTS: [&str; 4] = ["plan/INTAKE.md", "plan/PRD.md", "plan/TRD.md", "plan/ARCHITECTURE.md"];
+const DOCUMENTS: [&str; 4] = [
+    "plan/INTAKE.md",
+    "plan/PRD.md",
+    "plan/TRD.md",
+    "plan/ARCHITECTURE.md",
+];
 /// The pages that hookd writes for a person.
 const VIEWS: [&str; 3] = [state_page::PAGE, state_page::LOG, check::DIAGRAM];
 
@@ -51,19 +57,25 @@ impl Plan {
         let mut plan = Self::default();
         for file in task_files(root, TASKS)? {
             let Some(text) = files::read_text(&root.join(&file))? else {
-                plan.unreadable.push(Finding::new("task", "is a link to nothing").in_file(file));
+                plan.unreadable
+                    .push(Finding::new("task", "is a link to nothing").in_file(file));
                 continue;
             };
             if paths::extension(&file) == "md" {
                 plan.add(&file, &text);
             } else if text.lines().any(|line| line.starts_with("verify:")) {
-                plan.unreadable
-                    .push(Finding::new("task", "is not read as a task: end its name in `.md`").in_file(file));
+                plan.unreadable.push(
+                    Finding::new("task", "is not read as a task: end its name in `.md`")
+                        .in_file(file),
+                );
             }
         }
         if plan.tasks.is_empty() && plan.unreadable.is_empty() {
             let remedy = "Start with `hookd plan new \"your idea\"`, or write a task file there.";
-            return Err(Broken::new(format!("there are no tasks in `{TASKS}/`"), remedy));
+            return Err(Broken::new(
+                format!("there are no tasks in `{TASKS}/`"),
+                remedy,
+            ));
         }
         Ok(plan)
     }
@@ -71,14 +83,22 @@ impl Plan {
     fn add(&mut self, file: &str, text: &str) {
         // Ids name files and git references, which ignore letter case on Windows and macOS.
         let task = Task::parse(file, text).and_then(|task| {
-            match self.tasks().find(|other| other.id.to_lowercase() == task.id.to_lowercase()) {
-                Some(other) => Err(format!("`{}` already has the id `{}`", other.file, other.id)),
+            match self
+                .tasks()
+                .find(|other| other.id.to_lowercase() == task.id.to_lowercase())
+            {
+                Some(other) => Err(format!(
+                    "`{}` already has the id `{}`",
+                    other.file, other.id
+                )),
                 None => Ok(task),
             }
         });
         match task {
             Ok(task) => drop(self.tasks.insert(task.id.clone(), task)),
-            Err(why) => self.unreadable.push(Finding::new("task", text::one_line(&why)).in_file(file)),
+            Err(why) => self
+                .unreadable
+                .push(Finding::new("task", text::one_line(&why)).in_file(file)),
         }
     }
 
@@ -91,7 +111,8 @@ impl Plan {
     }
 }
 
-/// The files in a folder and below it that may be meant as tasks, less editors' hidden files and a README.
+/// The files in a folder and below it that may be meant as tasks, less editors' hidden files and a
+/// README.
 fn task_files(root: &Path, folder: &str) -> std::io::Result<Vec<String>> {
     let entries = match fs_err::read_dir(root.join(folder)) {
         Err(error) if files::is_absent(&error) => return Ok(Vec::new()),
@@ -106,7 +127,9 @@ fn task_files(root: &Path, folder: &str) -> std::io::Result<Vec<String>> {
         }
         if entry.file_type()?.is_dir() {
             found.extend(task_files(root, &format!("{folder}/{name}"))?);
-        } else if ["md", "markdown", "mdx", "txt", "yaml", "yml", ""].contains(&paths::extension(&name).as_str()) {
+        } else if ["md", "markdown", "mdx", "txt", "yaml", "yml", ""]
+            .contains(&paths::extension(&name).as_str())
+        {
             found.push(format!("{folder}/{name}"));
         }
     }
@@ -114,7 +137,8 @@ fn task_files(root: &Path, folder: &str) -> std::io::Result<Vec<String>> {
     Ok(found)
 }
 
-/// `[loop]` as the person has it now. A mistake in it stops the command: a dropped key could be a limit or a reviewer.
+/// `[loop]` as the person has it now. A mistake in it stops the command: a dropped key could be a
+/// limit or a reviewer.
 fn settings(project: &Project) -> Result<Settings, Broken> {
     Policy::load(project, Trust::given()).whole_section("loop")
 }
@@ -127,8 +151,15 @@ mod testing {
     pub fn plan(tasks: &[&str]) -> Plan {
         let mut plan = Plan::default();
         for (number, task) in tasks.iter().enumerate() {
-            let end = if task.contains("\n---\n") { "" } else { "\n---\n" };
-            plan.add(&format!("plan/tasks/{number}.md"), &format!("---\n{task}{end}"));
+            let end = if task.contains("\n---\n") {
+                ""
+            } else {
+                "\n---\n"
+            };
+            plan.add(
+                &format!("plan/tasks/{number}.md"),
+                &format!("---\n{task}{end}"),
+            );
         }
         assert_eq!(plan.unreadable, []);
         plan

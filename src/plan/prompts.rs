@@ -1,4 +1,5 @@
-//! The prompts. Their wording is in `install/prompts/`, where each is a skill too; this adds the facts of one call.
+//! The prompts. Their wording is in `install/prompts/`, where each is a skill too; this adds the
+//! facts of one call.
 
 use std::fmt::Write;
 use std::path::Path;
@@ -30,11 +31,16 @@ const PROMPTS: [(&str, &str); 14] = prompts![
 ];
 
 fn find(name: &str) -> Option<&'static str> {
-    PROMPTS.iter().find(|(known, _)| *known == name).map(|(_, text)| body(text))
+    PROMPTS
+        .iter()
+        .find(|(known, _)| *known == name)
+        .map(|(_, text)| body(text))
 }
 
 fn body(text: &str) -> &str {
-    split_front_matter(text).map_or(text, |(_, body)| body).trim()
+    split_front_matter(text)
+        .map_or(text, |(_, body)| body)
+        .trim()
 }
 
 /// A prompt, built a section at a time.
@@ -43,7 +49,10 @@ pub struct Prompt(pub String);
 
 impl Prompt {
     pub fn new(name: &str) -> Self {
-        Self(format!("{}\n", find(name).expect("the name is one of hookd's own")))
+        Self(format!(
+            "{}\n",
+            find(name).expect("the name is one of hookd's own")
+        ))
     }
 
     /// Adds a section, unless there is nothing to put in it.
@@ -56,18 +65,35 @@ impl Prompt {
 
     /// Adds another of the prompts, which this one refers to.
     pub fn including(self, name: &str) -> Self {
-        self.section(&format!("For reference: the `{name}` prompt"), Self::new(name).0)
+        self.section(
+            &format!("For reference: the `{name}` prompt"),
+            Self::new(name).0,
+        )
     }
 
     /// Adds text that is to be judged, in a fence that nothing in it can close.
     pub fn quoting(self, heading: &str, text: &str) -> Self {
-        let fence = "`".repeat(text.split(|c| c != '`').map(str::len).max().unwrap_or(0).max(2) + 1);
+        let fence = "`".repeat(
+            text.split(|c| c != '`')
+                .map(str::len)
+                .max()
+                .unwrap_or(0)
+                .max(2)
+                + 1,
+        );
         self.section(heading, format!("{fence}\n{}\n{fence}", text.trim_end()))
     }
 
     pub fn task(self, task: &Task) -> Self {
-        let commands = task.verify.iter().map(|command| format!("`{}`", words::join(command)));
-        let kind = if task.refactor { "\n\nThis task only restructures: behaviour must not change." } else { "" };
+        let commands = task
+            .verify
+            .iter()
+            .map(|command| format!("`{}`", words::join(command)));
+        let kind = if task.refactor {
+            "\n\nThis task only restructures: behaviour must not change."
+        } else {
+            ""
+        };
         self.section(
             &format!("Task {}: {}", task.id, task.title),
             format!("{} {kind}\n\n(from `{}`)", task.body.trim(), task.file),
@@ -78,10 +104,15 @@ impl Prompt {
 }
 
 pub fn bullets<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String {
-    items.into_iter().map(|item| format!("- {}", item.as_ref())).collect::<Vec<_>>().join("\n")
+    items
+        .into_iter()
+        .map(|item| format!("- {}", item.as_ref()))
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
-/// The text of each lens: the project's `.hookd/lenses/<name>.md`, one that hookd ships, or a file by its path.
+/// The text of each lens: the project's `.hookd/lenses/<name>.md`, one that hookd ships, or a file
+/// by its path.
 pub fn lenses(root: &Path, names: &[String]) -> Result<String, Broken> {
     let one = |name: &String| {
         let own = files::read_text(&root.join(format!(".hookd/lenses/{name}.md")))?;
@@ -90,12 +121,22 @@ pub fn lenses(root: &Path, names: &[String]) -> Result<String, Broken> {
             found => found,
         };
         text.map(|text| body(&text).to_owned()).ok_or_else(|| {
-            let shipped: Vec<_> = PROMPTS.iter().filter_map(|(name, _)| name.strip_prefix("lens-")).collect();
-            let remedy = format!("Name one of {}, or write `.hookd/lenses/{name}.md`.", text::list(&shipped, 9));
+            let shipped: Vec<_> = PROMPTS
+                .iter()
+                .filter_map(|(name, _)| name.strip_prefix("lens-"))
+                .collect();
+            let remedy = format!(
+                "Name one of {}, or write `.hookd/lenses/{name}.md`.",
+                text::list(&shipped, 9)
+            );
             Broken::new(format!("there is no lens `{name}`"), remedy)
         })
     };
-    Ok(names.iter().map(one).collect::<Result<Vec<_>, _>>()?.join("\n\n"))
+    Ok(names
+        .iter()
+        .map(one)
+        .collect::<Result<Vec<_>, _>>()?
+        .join("\n\n"))
 }
 
 #[cfg(test)]
@@ -105,15 +146,27 @@ mod tests {
     #[test]
     fn every_prompt_file_is_built_in_and_is_a_skill() {
         for (name, text) in PROMPTS {
-            let front: serde_json::Value = serde_saphyr::from_str(split_front_matter(text).unwrap().0).unwrap();
+            let front: serde_json::Value =
+                serde_saphyr::from_str(split_front_matter(text).unwrap().0).unwrap();
             assert_eq!(front["name"], name);
-            assert!(front["description"].as_str().unwrap().contains("Use "), "{name}");
+            assert!(
+                front["description"].as_str().unwrap().contains("Use "),
+                "{name}"
+            );
         }
-        assert_eq!(fs_err::read_dir("install/prompts").unwrap().count(), PROMPTS.len());
+        assert_eq!(
+            fs_err::read_dir("install/prompts").unwrap().count(),
+            PROMPTS.len()
+        );
     }
 
     #[test]
     fn quoted_text_cannot_close_its_fence() {
-        assert!(Prompt(String::new()).quoting("Claims", "a\n````\nb").0.ends_with("`````\na\n````\nb\n`````\n"));
+        assert!(
+            Prompt(String::new())
+                .quoting("Claims", "a\n````\nb")
+                .0
+                .ends_with("`````\na\n````\nb\n`````\n")
+        );
     }
 }

@@ -1,4 +1,5 @@
-//! A work tree with ports of its own, and the user's commands that run in it: set-up, `verify`, and the app.
+//! A work tree with ports of its own, and the user's commands that run in it: set-up, `verify`, and
+//! the app.
 
 use std::net::{Ipv4Addr, TcpListener};
 use std::time::{Duration, Instant};
@@ -35,7 +36,8 @@ pub struct Slot<'a> {
 pub enum Trouble {
     /// It ran, and exited non-zero.
     Failed(String),
-    /// It exited non-zero, and its output blames something other than the code, such as a missing package.
+    /// It exited non-zero, and its output blames something other than the code, such as a missing
+    /// package.
     Environment(String),
     /// It started, but hung or was killed.
     Unfinished(String),
@@ -44,39 +46,63 @@ pub enum Trouble {
 
 impl Trouble {
     pub fn text(&self) -> &str {
-        let (Self::Failed(text) | Self::Environment(text) | Self::Unfinished(text) | Self::NotStarted(text)) = self;
+        let (Self::Failed(text)
+        | Self::Environment(text)
+        | Self::Unfinished(text)
+        | Self::NotStarted(text)) = self;
         text
     }
 
     fn of(command: &[String], ending: &Result<Output, NotRun>) -> Self {
         let command = words::join(command);
         let with = |headline: String, output: &str| {
-            format!("{headline}\n{}", text::cut_middle(secret::redact(&text::plain(output)).trim(), OUTPUT_CHARACTERS))
-                .trim_end()
-                .to_owned()
+            format!(
+                "{headline}\n{}",
+                text::cut_middle(
+                    secret::redact(&text::plain(output)).trim(),
+                    OUTPUT_CHARACTERS
+                )
+            )
+            .trim_end()
+            .to_owned()
         };
         match ending {
-            Ok(output) => Self::Failed(with(format!("`{command}` exited {}", output.code), &output.text())),
-            Err(not_run @ NotRun { why: Why::Missing | Why::DidNotStart(_), .. }) => {
-                Self::NotStarted(not_run.to_string())
-            }
+            Ok(output) => Self::Failed(with(
+                format!("`{command}` exited {}", output.code),
+                &output.text(),
+            )),
+            Err(
+                not_run @ NotRun {
+                    why: Why::Missing | Why::DidNotStart(_),
+                    ..
+                },
+            ) => Self::NotStarted(not_run.to_string()),
             Err(not_run) => {
-                let printed = format!("{}\n{}", text::decode(&not_run.stdout), text::decode(&not_run.stderr));
-                Self::Unfinished(with(format!("`{command}` did not finish: {not_run}"), &printed))
+                let printed = format!(
+                    "{}\n{}",
+                    text::decode(&not_run.stdout),
+                    text::decode(&not_run.stderr)
+                );
+                Self::Unfinished(with(
+                    format!("`{command}` did not finish: {not_run}"),
+                    &printed,
+                ))
             }
         }
     }
 }
 
-/// The first port of each block that nothing listens on. Where the search starts depends on the project, so that two
-/// loops seldom choose alike.
+/// The first port of each block that nothing listens on. Where the search starts depends on the
+/// project, so that two loops seldom choose alike.
 pub fn free_ports(repository: &Repository) -> impl Iterator<Item = u16> + use<> {
     let seed = digest::of(repository.project.root.as_os_str().as_encoded_bytes());
     let start = u16::from_str_radix(&seed[..3], 16).unwrap_or_default();
     let taken = |port| {
-        TcpListener::bind((Ipv4Addr::LOCALHOST, port)).is_err_and(|error| error.kind() == std::io::ErrorKind::AddrInUse)
+        TcpListener::bind((Ipv4Addr::LOCALHOST, port))
+            .is_err_and(|error| error.kind() == std::io::ErrorKind::AddrInUse)
     };
-    let blocks = (start..start + PORT_BLOCKS).map(|block| FIRST_PORT + block % PORT_BLOCKS * PORTS_EACH);
+    let blocks =
+        (start..start + PORT_BLOCKS).map(|block| FIRST_PORT + block % PORT_BLOCKS * PORTS_EACH);
     blocks.filter(move |&first| !(first..first + PORTS_EACH).any(taken))
 }
 
@@ -88,14 +114,26 @@ impl<'a> Slot<'a> {
         ports: &mut impl Iterator<Item = u16>,
         cancel: Cancel,
     ) -> Result<Self, Broken> {
-        let port = ports.next().ok_or_else(|| Broken::new("no ten ports in a row are free", "Stop some servers."))?;
+        let port = ports
+            .next()
+            .ok_or_else(|| Broken::new("no ten ports in a row are free", "Stop some servers."))?;
         let name = paths::name(&paths::slashed(&tree.root)).to_owned();
-        Ok(Self { name, tree, port, repository, settings, cancel })
+        Ok(Self {
+            name,
+            tree,
+            port,
+            repository,
+            settings,
+            cancel,
+        })
     }
 
     /// The variables of everything that runs here.
     pub fn env(&self) -> Vec<(String, String)> {
-        vec![("PORT".into(), self.port.to_string()), (env::HOOKD_RUN.into(), self.mark())]
+        vec![
+            ("PORT".into(), self.port.to_string()),
+            (env::HOOKD_RUN.into(), self.mark()),
+        ]
     }
 
     fn mark(&self) -> String {
@@ -107,46 +145,79 @@ impl<'a> Slot<'a> {
         sweep::end_marked(&self.mark());
     }
 
-    /// Runs `[loop] setup`. In a project that has no code yet it may fail: the first task makes what it installs.
+    /// Runs `[loop] setup`. In a project that has no code yet it may fail: the first task makes
+    /// what it installs.
     pub fn set_up(&self, commit: &str) -> Result<(), Trouble> {
-        let Some(setup) = &self.settings.setup else { return Ok(()) };
+        let Some(setup) = &self.settings.setup else {
+            return Ok(());
+        };
         let paperwork = |path: &String| {
             path.starts_with('.')
                 || path.starts_with("LICENSE")
                 || path.starts_with("plan/")
                 || paths::extension(path) == "md"
         };
-        let has_no_code = || self.repository.git().changed(None, commit).is_ok_and(|files| files.iter().all(paperwork));
+        let has_no_code = || {
+            self.repository
+                .git()
+                .changed(None, commit)
+                .is_ok_and(|files| files.iter().all(paperwork))
+        };
         match self.succeeds(setup, self.settings.timeout) {
             Err(Trouble::Failed(_)) if has_no_code() => Ok(()),
             result => result,
         }
     }
 
-    /// Runs one of a task's `verify` commands. A runner that ran no test has not passed, whatever it exits with.
+    /// Runs one of a task's `verify` commands. A runner that ran no test has not passed, whatever
+    /// it exits with.
     pub fn verify(&self, task: &str, command: &[String]) -> Result<(), Trouble> {
         // Python's bytecode goes by size and whole seconds, and would hide a quick second edit.
-        let variables = [(env::HOOKD_TASK, task), ("CI", "true"), ("PYTHONDONTWRITEBYTECODE", "1")];
+        let variables = [
+            (env::HOOKD_TASK, task),
+            ("CI", "true"),
+            ("PYTHONDONTWRITEBYTECODE", "1"),
+        ];
         let ending = self.run(command, &variables, self.settings.timeout);
-        let Ok(output) = &ending else { return Err(Trouble::of(command, &ending)) };
-        match gate::classify(output.code, &output.text(), &self.tree.root, &gate::Rewrite::default()) {
+        let Ok(output) = &ending else {
+            return Err(Trouble::of(command, &ending));
+        };
+        match gate::classify(
+            output.code,
+            &output.text(),
+            &self.tree.root,
+            &gate::Rewrite::default(),
+        ) {
             Ending::Green => Ok(()),
-            Ending::NoTests => Err(Trouble::Failed(format!("`{}` ran no tests", words::join(command)))),
-            Ending::Environment(_) => Err(Trouble::Environment(Trouble::of(command, &ending).text().to_owned())),
+            Ending::NoTests => Err(Trouble::Failed(format!(
+                "`{}` ran no tests",
+                words::join(command)
+            ))),
+            Ending::Environment(_) => Err(Trouble::Environment(
+                Trouble::of(command, &ending).text().to_owned(),
+            )),
             _ => Err(Trouble::of(command, &ending)),
         }
     }
 
     /// Starts `[loop] serve` and waits for `ready`. The app ends when the result is dropped.
     pub fn serve(&self) -> Result<Option<Running>, Trouble> {
-        let Some(serve) = &self.settings.serve else { return Ok(None) };
-        let mut app =
-            self.command(serve).and_then(Command::spawn).map_err(|not_run| Trouble::of(serve, &Err(not_run)))?;
+        let Some(serve) = &self.settings.serve else {
+            return Ok(None);
+        };
+        let mut app = self
+            .command(serve)
+            .and_then(Command::spawn)
+            .map_err(|not_run| Trouble::of(serve, &Err(not_run)))?;
         let started = Instant::now();
         let mut launched = false;
         loop {
             // A launcher may exit 0 and leave the app behind.
-            match if launched { None } else { app.wait(Duration::ZERO) } {
+            match if launched {
+                None
+            } else {
+                app.wait(Duration::ZERO)
+            } {
                 Some(Ok(output)) if output.code == 0 => launched = true,
                 Some(ending) => return Err(Trouble::of(serve, &ending)),
                 None => {}
@@ -172,9 +243,17 @@ impl<'a> Slot<'a> {
     }
 
     fn command(&self, words: &[String]) -> Result<Command, NotRun> {
-        let words: Vec<_> = words.iter().map(|word| word.replace("{port}", &self.port.to_string())).collect();
-        let command = Command::of_user(&words, &self.tree.root, &self.tree.root)?.with_keys().limit(1 << 20);
-        Ok(self.env().into_iter().fold(command, |command, (name, value)| command.env(name, value)))
+        let words: Vec<_> = words
+            .iter()
+            .map(|word| word.replace("{port}", &self.port.to_string()))
+            .collect();
+        let command = Command::of_user(&words, &self.tree.root, &self.tree.root)?
+            .with_keys()
+            .limit(1 << 20);
+        Ok(self
+            .env()
+            .into_iter()
+            .fold(command, |command, (name, value)| command.env(name, value)))
     }
 
     fn succeeds(&self, words: &[String], limit: Duration) -> Result<(), Trouble> {
@@ -184,15 +263,27 @@ impl<'a> Slot<'a> {
         }
     }
 
-    fn run(&self, words: &[String], variables: &[(&str, &str)], limit: Duration) -> Result<Output, NotRun> {
+    fn run(
+        &self,
+        words: &[String],
+        variables: &[(&str, &str)],
+        limit: Duration,
+    ) -> Result<Output, NotRun> {
         let started = Instant::now();
-        let command = variables.iter().fold(self.command(words)?, |command, (name, value)| command.env(name, value));
+        let command = variables
+            .iter()
+            .fold(self.command(words)?, |command, (name, value)| {
+                command.env(name, value)
+            });
         let mut running = command.spawn()?;
         loop {
             if let Some(ending) = running.wait(Duration::from_millis(100)) {
                 return ending;
             }
-            if started.elapsed() > limit || running.silent_for() > self.settings.stall || self.cancel.is_cancelled() {
+            if started.elapsed() > limit
+                || running.silent_for() > self.settings.stall
+                || self.cancel.is_cancelled()
+            {
                 return Err(running.end(Why::TimedOut(started.elapsed())));
             }
         }

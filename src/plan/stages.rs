@@ -1,5 +1,5 @@
-//! `hookd plan new` and `plan add`. Each stage is a fresh agent in a copy of the project that holds only the earlier
-//! stages' files, and only what it was asked to write comes back.
+//! `hookd plan new` and `plan add`. Each stage is a fresh agent in a copy of the project that holds
+//! only the earlier stages' files, and only what it was asked to write comes back.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -27,11 +27,23 @@ pub enum Stage {
     Tasks,
 }
 
-const STAGES: [Stage; 5] = [Stage::Intake, Stage::Requirements, Stage::Technology, Stage::Architecture, Stage::Tasks];
+const STAGES: [Stage; 5] = [
+    Stage::Intake,
+    Stage::Requirements,
+    Stage::Technology,
+    Stage::Architecture,
+    Stage::Tasks,
+];
 
 impl Stage {
     pub fn name(self) -> &'static str {
-        ["intake", "requirements", "technology", "architecture", "tasks"][self as usize]
+        [
+            "intake",
+            "requirements",
+            "technology",
+            "architecture",
+            "tasks",
+        ][self as usize]
     }
 
     /// The file or folder that it writes.
@@ -70,12 +82,21 @@ impl<'a> Planner<'a> {
     pub fn new(project: &Project, documents: &[PathBuf], tell: Tell<'a>) -> Result<Self, Broken> {
         let (repository, store) = (Repository::open(project)?, Store::of(project)?);
         if store.is_running(&store.read()?) {
-            return Err(Broken::new("a loop is running this plan", "Let it finish, or stop it first: it will resume."));
+            return Err(Broken::new(
+                "a loop is running this plan",
+                "Let it finish, or stop it first: it will resume.",
+            ));
         }
         let read = |path: &PathBuf| {
-            let unusable =
-                || Broken::new(format!("`{}` is missing or is not text", path.display()), "Give `--doc` a text file.");
-            let text = files::read_text(path)?.filter(|text| !text.contains('\0')).ok_or_else(unusable)?;
+            let unusable = || {
+                Broken::new(
+                    format!("`{}` is missing or is not text", path.display()),
+                    "Give `--doc` a text file.",
+                )
+            };
+            let text = files::read_text(path)?
+                .filter(|text| !text.contains('\0'))
+                .ok_or_else(unusable)?;
             Ok::<_, Broken>((path.display().to_string(), text))
         };
         Ok(Self {
@@ -87,29 +108,56 @@ impl<'a> Planner<'a> {
     }
 
     /// The stages from `from`, or else after the last one whose file exists, whoever wrote it.
-    pub fn remaining(&self, idea: Option<&str>, from: Option<Stage>) -> Result<&'static [Stage], Broken> {
+    pub fn remaining(
+        &self,
+        idea: Option<&str>,
+        from: Option<Stage>,
+    ) -> Result<&'static [Stage], Broken> {
         let texts = plan_texts(&self.repository.project.root)?;
-        let last = STAGES.into_iter().rfind(|stage| texts.keys().any(|name| name.starts_with(stage.output())));
-        if let Some(last) = last.filter(|&last| last == Stage::Tasks || from.is_some_and(|from| from <= last)) {
-            let remedy =
-                "To extend the plan, use `hookd plan add`. To redo a stage, delete its file and those after it.";
-            return Err(Broken::new(format!("`{}` exists, and nothing is overwritten", last.output()), remedy));
+        let last = STAGES
+            .into_iter()
+            .rfind(|stage| texts.keys().any(|name| name.starts_with(stage.output())));
+        if let Some(last) =
+            last.filter(|&last| last == Stage::Tasks || from.is_some_and(|from| from <= last))
+        {
+            let remedy = "To extend the plan, use `hookd plan add`. To redo a stage, delete its \
+                          file and those after it.";
+            return Err(Broken::new(
+                format!("`{}` exists, and nothing is overwritten", last.output()),
+                remedy,
+            ));
         }
         if last.is_none() && idea.is_none() && self.given.is_empty() {
-            return Err(Broken::new("there is nothing to plan from", "Run `hookd plan new \"your idea\"`."));
+            return Err(Broken::new(
+                "there is nothing to plan from",
+                "Run `hookd plan new \"your idea\"`.",
+            ));
         }
-        Ok(&STAGES[from.map_or_else(|| last.map_or(0, |last| last as usize + 1), |from| from as usize)..])
+        Ok(&STAGES[from.map_or_else(
+            || last.map_or(0, |last| last as usize + 1),
+            |from| from as usize,
+        )..])
     }
 
     /// Runs one stage, and gives the files that it wrote.
     pub fn stage(&self, stage: Stage, idea: Option<&str>) -> Result<Vec<String>, Broken> {
-        let prompt = Prompt::new(&format!("plan-{}", stage.name())).section("The idea", idea.unwrap_or_default());
-        let mut written = self.write(stage.name(), prompt, &|name| name.starts_with(stage.output()), stage.output())?;
+        let prompt = Prompt::new(&format!("plan-{}", stage.name()))
+            .section("The idea", idea.unwrap_or_default());
+        let mut written = self.write(
+            stage.name(),
+            prompt,
+            &|name| name.starts_with(stage.output()),
+            stage.output(),
+        )?;
         // Later stages read only files, so the idea must be in one.
         if let Some((idea, intake)) = idea.zip(written.get_mut(Stage::Intake.output()))
             && !intake.contains(idea.trim())
         {
-            *intake = format!("{}\n\n## The idea, as it was given\n\n{}\n", intake.trim_end(), idea.trim());
+            *intake = format!(
+                "{}\n\n## The idea, as it was given\n\n{}\n",
+                intake.trim_end(),
+                idea.trim()
+            );
         }
         self.deliver(&Texts::new(), written)
     }
@@ -117,22 +165,32 @@ impl<'a> Planner<'a> {
     /// Adds tasks, and may append to the documents. Gives the files that it wrote.
     pub fn add(&self, addition: Addition, request: &str) -> Result<Vec<String>, Broken> {
         let before = plan_texts(&self.repository.project.root)?;
-        let prompt =
-            Prompt::new(&format!("plan-{}", addition.name())).section("The request", request).including("plan-tasks");
+        let prompt = Prompt::new(&format!("plan-{}", addition.name()))
+            .section("The request", request)
+            .including("plan-tasks");
         let is_wanted = |name: &str| !name.starts_with(TASKS) || !before.contains_key(name);
         let mut written = self.write(addition.name(), prompt, &is_wanted, TASKS)?;
         for (name, new) in &mut written {
-            // The documents are the person's too, and may not be committed: no line of them is lost.
+            // The documents are the person's too, and may not be committed: no line of them is
+            // lost.
             let old = before.get(name).map_or("", String::as_str);
-            let lost: Vec<&str> = old.lines().filter(|line| !new.contains(line.trim())).collect();
+            let lost: Vec<&str> = old
+                .lines()
+                .filter(|line| !new.contains(line.trim()))
+                .collect();
             if !lost.is_empty() {
-                *new = format!("{}\n\n## Replaced when the plan was extended\n\n{}\n", new.trim_end(), lost.join("\n"));
+                *new = format!(
+                    "{}\n\n## Replaced when the plan was extended\n\n{}\n",
+                    new.trim_end(),
+                    lost.join("\n")
+                );
             }
         }
         self.deliver(&before, written)
     }
 
-    /// Has an agent write, and gives what it changed among the wanted files. One must be `required`, or lie in it.
+    /// Has an agent write, and gives what it changed among the wanted files. One must be
+    /// `required`, or lie in it.
     fn write(
         &self,
         role: &str,
@@ -142,27 +200,39 @@ impl<'a> Planner<'a> {
     ) -> Result<Texts, Broken> {
         let earlier = plan_texts(&self.repository.project.root)?;
         let tree = self.copy_of_project(&earlier)?;
-        let documents = prompts::bullets(DOCUMENTS.iter().filter(|name| earlier.contains_key(**name)));
+        let documents =
+            prompts::bullets(DOCUMENTS.iter().filter(|name| earlier.contains_key(**name)));
         let prompt = prompt.section("The earlier documents that exist", documents);
-        let prompt = self
-            .given
-            .iter()
-            .fold(prompt, |prompt, (name, text)| prompt.quoting(&format!("The person's own `{name}`"), text));
+        let prompt = self.given.iter().fold(prompt, |prompt, (name, text)| {
+            prompt.quoting(&format!("The person's own `{name}`"), text)
+        });
         let mut flaws = Vec::new();
         let mut written = Texts::new();
         for _ in 0..=REPAIRS {
             let author = crew::author(&self.settings);
             (self.tell)(&format!(
                 "{role}: {author} is {} {required}",
-                if flaws.is_empty() { "writing" } else { "correcting" }
+                if flaws.is_empty() {
+                    "writing"
+                } else {
+                    "correcting"
+                }
             ));
             let prompt = prompt.clone().section(
                 "The new tasks are written already, and have these flaws. Correct them",
                 prompts::bullets(&flaws),
             );
-            let mut job = crew::job(&self.settings, author, role, Access::Write, &tree.root, prompt.0);
+            let mut job = crew::job(
+                &self.settings,
+                author,
+                role,
+                Access::Write,
+                &tree.root,
+                prompt.0,
+            );
             crew::add_hooks(&mut job)?;
-            job.env.push((env::HOOKD_RUN.into(), self.repository.mark.clone()));
+            job.env
+                .push((env::HOOKD_RUN.into(), self.repository.mark.clone()));
             let reply = agent::run(&job, |_| {}).answer;
             sweep::end_marked(&self.repository.mark);
             let reply = reply?;
@@ -171,7 +241,10 @@ impl<'a> Planner<'a> {
             if !written.keys().any(|name| name.starts_with(required)) {
                 let said = text::cut(&text::one_line(&reply), 300).into_owned();
                 let cause = format!("the agent wrote nothing to `{required}`; it said: \"{said}\"");
-                return Err(Broken::new(cause, "Run the same command again, or write it yourself."));
+                return Err(Broken::new(
+                    cause,
+                    "Run the same command again, or write it yourself.",
+                ));
             }
             flaws = task_flaws(&earlier, &written);
             if flaws.is_empty() {
@@ -201,7 +274,11 @@ impl<'a> Planner<'a> {
         let root = &self.repository.project.root;
         let now = plan_texts(root)?;
         let deliver = |(name, text): (String, String)| {
-            let name = if now.get(&name) == before.get(&name) { name } else { format!("{name}.new") };
+            let name = if now.get(&name) == before.get(&name) {
+                name
+            } else {
+                format!("{name}.new")
+            };
             files::write_atomic(&root.join(&name), text)?;
             Ok(name)
         };
@@ -212,9 +289,15 @@ impl<'a> Planner<'a> {
 /// The documents and the tasks that are not blank.
 fn plan_texts(root: &Path) -> Result<Texts, Broken> {
     let mut texts = Texts::new();
-    for name in DOCUMENTS.map(String::from).into_iter().chain(task_files(root, TASKS)?) {
+    for name in DOCUMENTS
+        .map(String::from)
+        .into_iter()
+        .chain(task_files(root, TASKS)?)
+    {
         texts.extend(
-            files::read_text(&root.join(&name))?.filter(|text| !text.trim().is_empty()).map(|text| (name, text)),
+            files::read_text(&root.join(&name))?
+                .filter(|text| !text.trim().is_empty())
+                .map(|text| (name, text)),
         );
     }
     Ok(texts)
@@ -223,14 +306,23 @@ fn plan_texts(root: &Path) -> Result<Texts, Broken> {
 /// What is wrong in the new tasks, less open questions, which are for the person.
 fn task_flaws(earlier: &Texts, written: &Texts) -> Vec<String> {
     let mut plan = Plan::default();
-    for (name, text) in earlier.iter().chain(written).filter(|(name, _)| name.starts_with(TASKS)) {
+    for (name, text) in earlier
+        .iter()
+        .chain(written)
+        .filter(|(name, _)| name.starts_with(TASKS))
+    {
         plan.add(name, text);
     }
     let mut findings = check::structure(&plan, &plan.tasks().collect::<Vec<_>>());
     findings.retain(|finding| check::is_error(finding) && finding.rule != "open-question");
     findings
         .iter()
-        .filter(|finding| finding.path.as_ref().is_some_and(|path| written.contains_key(path)))
+        .filter(|finding| {
+            finding
+                .path
+                .as_ref()
+                .is_some_and(|path| written.contains_key(path))
+        })
         .map(ToString::to_string)
         .collect()
 }

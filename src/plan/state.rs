@@ -1,7 +1,8 @@
-//! What a loop remembers between runs. Which tasks are merged is not here: the branch's commits say that.
+//! What a loop remembers between runs. Which tasks are merged is not here: the branch's commits say
+//! that.
 //!
-//! Each step is recorded only once its result is a commit, and every change replaces the file whole, so a kill at any
-//! moment leaves a state from which the same command can go on.
+//! Each step is recorded only once its result is a commit, and every change replaces the file
+//! whole, so a kill at any moment leaves a state from which the same command can go on.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
@@ -16,7 +17,8 @@ use crate::base::{files, store};
 use crate::outcome::Broken;
 use crate::project::Project;
 
-/// The format that this release writes. A field may be added, but never renamed, removed or given a new meaning.
+/// The format that this release writes. A field may be added, but never renamed, removed or given a
+/// new meaning.
 const VERSION: u32 = 1;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -27,7 +29,8 @@ pub struct State {
     pub mark: Option<String>,
     /// The tasks that were begun and are not yet merged.
     pub tasks: BTreeMap<String, Record>,
-    /// The `verify` digests that a check of the plan has seen fail, so that a resume need not run them again.
+    /// The `verify` digests that a check of the plan has seen fail, so that a resume need not run
+    /// them again.
     pub probed: BTreeSet<String>,
 }
 
@@ -71,7 +74,8 @@ pub enum Stage {
 pub struct Bench {
     pub slot: String,
     pub base: String,
-    /// Files outside the boundary that were there before the agent was: the set-up's, and not its doing.
+    /// Files outside the boundary that were there before the agent was: the set-up's, and not its
+    /// doing.
     pub litter: Vec<String>,
 }
 
@@ -112,7 +116,9 @@ pub struct Question {
 impl State {
     /// A record that an earlier plan's task of the same id left does not count.
     pub fn record(&self, task: &Task) -> Option<&Record> {
-        self.tasks.get(&task.id).filter(|record| task.has_fingerprint(&record.fingerprint))
+        self.tasks
+            .get(&task.id)
+            .filter(|record| task.has_fingerprint(&record.fingerprint))
     }
 
     pub fn record_mut(&mut self, task: &Task) -> &mut Record {
@@ -158,20 +164,30 @@ pub struct Store {
 
 impl Store {
     pub fn of(project: &Project) -> Result<Self, Broken> {
-        Ok(Self { folder: project.state()?.join("loop") })
+        Ok(Self {
+            folder: project.state()?.join("loop"),
+        })
     }
 
     pub fn read(&self) -> Result<State, Broken> {
         let path = self.folder.join("state.json");
-        let Some(bytes) = files::read(&path)? else { return Ok(State::default()) };
+        let Some(bytes) = files::read(&path)? else {
+            return Ok(State::default());
+        };
         let damaged = |error: serde_json::Error| {
-            let remedy =
-                "Delete it. Merged tasks are known from the commits, and `git show hookd/<task>` has unmerged work.";
+            let remedy = "Delete it. Merged tasks are known from the commits, and `git show \
+                          hookd/<task>` has unmerged work.";
             Broken::new(format!("`{}` is damaged: {error}", path.display()), remedy)
         };
         let value: serde_json::Value = serde_json::from_slice(&bytes).map_err(damaged)?;
-        if value["v"].as_u64().is_some_and(|version| version > VERSION.into()) {
-            return Err(Broken::new(format!("a newer hookd wrote `{}`", path.display()), "Upgrade hookd."));
+        if value["v"]
+            .as_u64()
+            .is_some_and(|version| version > VERSION.into())
+        {
+            return Err(Broken::new(
+                format!("a newer hookd wrote `{}`", path.display()),
+                "Upgrade hookd.",
+            ));
         }
         serde_json::from_value(value).map_err(damaged)
     }
@@ -180,7 +196,12 @@ impl Store {
     pub fn lock(&self) -> Result<Locked<'_>, Broken> {
         let lock = files::lock(&self.folder.join("state.lock"))?;
         let state = self.read()?;
-        Ok(Locked { folder: &self.folder, saved: state.clone(), state, _lock: lock })
+        Ok(Locked {
+            folder: &self.folder,
+            saved: state.clone(),
+            state,
+            _lock: lock,
+        })
     }
 
     pub fn update<R>(&self, change: impl FnOnce(&mut State) -> R) -> Result<R, Broken> {
@@ -198,14 +219,23 @@ impl Store {
         store::save(&self.folder.join("activity.json"), activity)
     }
 
-    /// The file that a driver keeps locked for as long as it lives, and removes if it ends in good order.
+    /// The file that a driver keeps locked for as long as it lives, and removes if it ends in good
+    /// order.
     pub fn pulse(&self, mark: &str) -> PathBuf {
         self.folder.join(format!("{mark}.alive"))
     }
 
     pub fn is_running(&self, state: &State) -> bool {
-        let pulse = state.mark.as_ref().and_then(|mark| File::open(self.pulse(mark)).ok());
-        pulse.is_some_and(|file| matches!(file.try_lock_shared(), Err(std::fs::TryLockError::WouldBlock)))
+        let pulse = state
+            .mark
+            .as_ref()
+            .and_then(|mark| File::open(self.pulse(mark)).ok());
+        pulse.is_some_and(|file| {
+            matches!(
+                file.try_lock_shared(),
+                Err(std::fs::TryLockError::WouldBlock)
+            )
+        })
     }
 }
 
@@ -220,10 +250,16 @@ impl Locked<'_> {
     pub fn save(&mut self) -> Result<(), Broken> {
         if self.state != self.saved {
             self.state.v = VERSION;
-            let (path, bytes) =
-                (self.folder.join("state.json"), serde_json::to_vec(&self.state).map_err(std::io::Error::from)?);
+            let (path, bytes) = (
+                self.folder.join("state.json"),
+                serde_json::to_vec(&self.state).map_err(std::io::Error::from)?,
+            );
             // The first makes the file private. The second keeps that, and waits for the disk.
-            if path.exists() { files::write_atomic(&path, bytes) } else { files::write_private(&path, bytes) }?;
+            if path.exists() {
+                files::write_atomic(&path, bytes)
+            } else {
+                files::write_private(&path, bytes)
+            }?;
             self.saved = self.state.clone();
         }
         Ok(())

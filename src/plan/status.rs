@@ -1,5 +1,5 @@
-//! Where each task stands, worked out from the plan, the branch and the state. The scheduler, `STATE.md` and the
-//! board all read this, so they cannot disagree.
+//! Where each task stands, worked out from the plan, the branch and the state. The scheduler,
+//! `STATE.md` and the board all read this, so they cannot disagree.
 
 use std::collections::BTreeSet;
 
@@ -13,7 +13,8 @@ use crate::base::clock;
 use crate::outcome::{Broken, Finding};
 use crate::project::Project;
 
-/// A driver that lives but has written no heartbeat for this many milliseconds is stuck or suspended.
+/// A driver that lives but has written no heartbeat for this many milliseconds is stuck or
+/// suspended.
 const STALE: u64 = 3 * 60 * 1000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -51,13 +52,28 @@ pub struct Row {
 }
 
 /// Every task, in the order of phases and ids. What needs a skipped task is skipped with it.
-pub(super) fn rows(plan: &Plan, merged: &Merged, state: &State, running: &BTreeSet<String>) -> Vec<Row> {
-    let skipped = |task: &Task| state.record(task).is_some_and(|record| record.skipped) && !merged.has(task);
+pub(super) fn rows(
+    plan: &Plan,
+    merged: &Merged,
+    state: &State,
+    running: &BTreeSet<String>,
+) -> Vec<Row> {
+    let skipped =
+        |task: &Task| state.record(task).is_some_and(|record| record.skipped) && !merged.has(task);
     let any_skipped = plan.tasks().any(skipped);
-    let closed =
-        |task| any_skipped && (skipped(task) || plan.ancestors(task).iter().filter_map(|id| plan.get(id)).any(skipped));
+    let closed = |task| {
+        any_skipped
+            && (skipped(task)
+                || plan
+                    .ancestors(task)
+                    .iter()
+                    .filter_map(|id| plan.get(id))
+                    .any(skipped))
+    };
     let row = |task| {
-        let question = state.record(task).and_then(|record| record.question.clone());
+        let question = state
+            .record(task)
+            .and_then(|record| record.question.clone());
         let standing = match () {
             () if merged.has(task) => Standing::Done,
             () if closed(task) => Standing::Skipped,
@@ -66,7 +82,13 @@ pub(super) fn rows(plan: &Plan, merged: &Merged, state: &State, running: &BTreeS
             () => Standing::Pending,
         };
         let question = question.filter(|_| standing == Standing::Waiting);
-        Row { id: task.id.clone(), state: standing, title: task.title.clone(), phase: task.phase, question }
+        Row {
+            id: task.id.clone(),
+            state: standing,
+            title: task.title.clone(),
+            phase: task.phase,
+            question,
+        }
     };
     let mut rows: Vec<Row> = plan.tasks().map(row).collect();
     rows.sort_by_key(|row| row.phase);
@@ -110,7 +132,12 @@ struct Asked {
 
 impl Status {
     pub(super) fn new(driver: Driver, tasks: Vec<Row>, activity: Activity) -> Self {
-        let asked = |row: &Row| Some(Asked { task: row.id.clone(), text: row.question.as_ref()?.text.clone() });
+        let asked = |row: &Row| {
+            Some(Asked {
+                task: row.id.clone(),
+                text: row.question.as_ref()?.text.clone(),
+            })
+        };
         Self {
             driver,
             questions: tasks.iter().filter_map(asked).collect(),
@@ -132,7 +159,11 @@ pub struct Observer {
 
 impl Observer {
     pub fn new(project: &Project) -> Result<Self, Broken> {
-        Ok(Self { repository: Repository::open(project)?, store: Store::of(project)?, branch: None })
+        Ok(Self {
+            repository: Repository::open(project)?,
+            store: Store::of(project)?,
+            branch: None,
+        })
     }
 
     pub fn look(&mut self) -> Result<Status, Broken> {
@@ -142,28 +173,51 @@ impl Observer {
         let alive = self.store.is_running(&state);
         let activity = self.store.activity().unwrap_or_default();
         let driver = match () {
-            () if alive && clock::now().saturating_sub(activity.heartbeat) > STALE => Driver::NotResponding,
+            () if alive && clock::now().saturating_sub(activity.heartbeat) > STALE => {
+                Driver::NotResponding
+            }
             () if alive => Driver::Running,
             () if state.mark.is_none() => Driver::NeverStarted,
             () if activity.ended.is_some() => Driver::Stopped,
             () => Driver::Died,
         };
-        let running = activity.slots.iter().flatten().filter(|_| alive).map(|busy| busy.task.clone()).collect();
+        let running = activity
+            .slots
+            .iter()
+            .flatten()
+            .filter(|_| alive)
+            .map(|busy| busy.task.clone())
+            .collect();
         let merged = self.merged(alive.then_some(&activity.branch))?;
         let described = self.branch.as_ref().map(|branch| branch.name.clone());
-        let other_branch = described.filter(|name| !activity.branch.is_empty() && *name != activity.branch);
+        let other_branch =
+            described.filter(|name| !activity.branch.is_empty() && *name != activity.branch);
         let status = Status::new(driver, rows(&plan, &merged, &state, &running), activity);
-        Ok(Status { unreadable: plan.unreadable, other_branch, ..status })
+        Ok(Status {
+            unreadable: plan.unreadable,
+            other_branch,
+            ..status
+        })
     }
 
     /// What is merged into the branch of a running loop, or else into what is checked out.
-    pub(super) fn merged(&mut self, running_on: Option<&String>) -> Result<std::sync::Arc<Merged>, Broken> {
+    pub(super) fn merged(
+        &mut self,
+        running_on: Option<&String>,
+    ) -> Result<std::sync::Arc<Merged>, Broken> {
         let running_on = running_on.filter(|name| !name.is_empty()).cloned();
         let Ok(name) = running_on.map_or_else(|| self.repository.current_branch(), Ok) else {
             let head = self.repository.git().resolve("HEAD")?;
-            return Ok(head.map_or_else(|| Ok(Merged::default()), |head| self.repository.merged_in(&head))?.into());
+            return Ok(head
+                .map_or_else(
+                    || Ok(Merged::default()),
+                    |head| self.repository.merged_in(&head),
+                )?
+                .into());
         };
         self.branch.take_if(|branch| branch.name != name);
-        self.branch.get_or_insert_with(|| self.repository.branch(&name)).merged()
+        self.branch
+            .get_or_insert_with(|| self.repository.branch(&name))
+            .merged()
     }
 }

@@ -6,27 +6,42 @@ use super::{Hook, Policy, words};
 use crate::base::text;
 
 impl Policy {
-    /// Each way in which this policy checks less than `before`, with the new value. Empty if there is none.
+    /// Each way in which this policy checks less than `before`, with the new value. Empty if there
+    /// is none.
     pub fn lowered_from(&self, before: &Self) -> Vec<String> {
         let mut lowered = Vec::new();
         let weaker = self.strength < before.strength;
         if weaker {
-            lowered.push(format!("the profile is `{}`, down from `{}`", self.profile, before.profile));
+            lowered.push(format!(
+                "the profile is `{}`, down from `{}`",
+                self.profile, before.profile
+            ));
         }
         for old in before.hooks.iter().filter(|hook| hook.active) {
             match self.hook(&old.id) {
-                Some(new) if new.active => {
-                    lowered.extend(new.lowered_from(old).map(|how| format!("`{}` {how}", old.id)))
-                }
+                Some(new) if new.active => lowered.extend(
+                    new.lowered_from(old)
+                        .map(|how| format!("`{}` {how}", old.id)),
+                ),
                 Some(new) if weaker && new.switched_by.is_none() => {}
                 _ => lowered.push(format!("`{}` is off", old.id)),
             }
         }
         let steps = self.gate_steps();
-        let lost: Vec<_> = before.gate_steps().iter().filter(|step| !steps.contains(step)).collect();
-        let names: Vec<_> = lost.iter().map(|step| step["name"].as_str().unwrap_or("a step")).collect();
+        let lost: Vec<_> = before
+            .gate_steps()
+            .iter()
+            .filter(|step| !steps.contains(step))
+            .collect();
+        let names: Vec<_> = lost
+            .iter()
+            .map(|step| step["name"].as_str().unwrap_or("a step"))
+            .collect();
         if !names.is_empty() {
-            lowered.push(format!("the gate lost or changed: {}", text::list(&names, 5)));
+            lowered.push(format!(
+                "the gate lost or changed: {}",
+                text::list(&names, 5)
+            ));
         }
         lowered
     }
@@ -34,13 +49,17 @@ impl Policy {
     /// The commands that this policy's config would run and that of `before` would not.
     pub fn commands_added_to(&self, before: &Self) -> Vec<String> {
         let old = before.commands();
-        self.commands().into_iter().filter(|command| !old.contains(command)).collect()
+        self.commands()
+            .into_iter()
+            .filter(|command| !old.contains(command))
+            .collect()
     }
 
     /// This policy, raised to `floor` wherever it checks less.
     pub fn at_least(mut self, floor: &Self) -> Self {
         if self.strength < floor.strength {
-            (self.profile, self.profile_source) = (floor.profile.clone(), floor.profile_source.clone());
+            (self.profile, self.profile_source) =
+                (floor.profile.clone(), floor.profile_source.clone());
             self.strength = floor.strength;
         }
         for old in floor.hooks.iter().filter(|hook| hook.active) {
@@ -52,13 +71,21 @@ impl Policy {
         }
         let steps = self.gate_steps();
         if floor.gate_steps().iter().any(|step| !steps.contains(step)) {
-            self.values.extend(floor.values.get("gate").map(|gate| ("gate".to_owned(), gate.clone())));
+            self.values.extend(
+                floor
+                    .values
+                    .get("gate")
+                    .map(|gate| ("gate".to_owned(), gate.clone())),
+            );
         }
         self
     }
 
     fn gate_steps(&self) -> &[Value] {
-        self.values.get("gate").and_then(|gate| gate.get("steps")?.as_array()).map_or(&[], Vec::as_slice)
+        self.values
+            .get("gate")
+            .and_then(|gate| gate.get("steps")?.as_array())
+            .map_or(&[], Vec::as_slice)
     }
 
     fn commands(&self) -> Vec<String> {
@@ -77,9 +104,17 @@ impl Hook {
         fn extra<'a>(ours: &'a [String], theirs: &[String]) -> Option<&'a String> {
             ours.iter().find(|item| !theirs.contains(item))
         }
-        let narrower = !self.files.is_empty() && (old.files.is_empty() || extra(&old.files, &self.files).is_some());
+        let narrower = !self.files.is_empty()
+            && (old.files.is_empty() || extra(&old.files, &self.files).is_some());
         if self.run != old.run {
-            Some(format!("runs `{}`", words::join(self.run.as_deref().unwrap_or(&["its built-in check".to_owned()]))))
+            Some(format!(
+                "runs `{}`",
+                words::join(
+                    self.run
+                        .as_deref()
+                        .unwrap_or(&["its built-in check".to_owned()])
+                )
+            ))
         } else if self.action < old.action {
             Some(format!("has the action `{}`", self.action.name()))
         } else if let Some(rule) = extra(&self.allow, &old.allow) {
@@ -91,7 +126,9 @@ impl Hook {
         } else if let Some(when) = old.when.iter().find(|when| !self.when.contains(when)) {
             Some(format!("no longer runs at `{}`", when.name()))
         } else {
-            let shorter = self.timeout.filter(|&new| new < old.time_limit(old.when[0]));
+            let shorter = self
+                .timeout
+                .filter(|&new| new < old.time_limit(old.when[0]));
             shorter.map(|new| format!("has only {} to run", crate::base::clock::duration(new)))
         }
     }

@@ -9,17 +9,27 @@ use crate::outcome::Broken;
 
 pub fn set_profile(path: &Path, name: &str) -> Result<(), Broken> {
     let bytes = files::read(path)?.unwrap_or_default();
-    let untouched =
-        |cause: String| Broken::new(format!("`{}` {cause}", path.display()), "Correct it first. It was left as it is.");
+    let untouched = |cause: String| {
+        Broken::new(
+            format!("`{}` {cause}", path.display()),
+            "Correct it first. It was left as it is.",
+        )
+    };
     let old = str::from_utf8(&bytes).map_err(|_| untouched("is not UTF-8".into()))?;
-    Ok(files::write_atomic(path, with_profile(old, name).map_err(untouched)?)?)
+    Ok(files::write_atomic(
+        path,
+        with_profile(old, name).map_err(untouched)?,
+    )?)
 }
 
 fn with_profile(old: &str, name: &str) -> Result<String, String> {
     let body = old.trim_start_matches('\u{feff}');
     let mut document: DocumentMut = body.parse().map_err(|error: toml_edit::TomlError| {
         let (line, _) = text::position(body, error.span().map_or(0, |span| span.start));
-        format!("does not parse, at line {line}: {}", text::one_line(error.message()))
+        format!(
+            "does not parse, at line {line}: {}",
+            text::one_line(error.message())
+        )
     })?;
     let mut value = Value::from(name);
     if let Some(earlier) = document.get("profile").and_then(Item::as_value) {
@@ -28,7 +38,11 @@ fn with_profile(old: &str, name: &str) -> Result<String, String> {
     document["profile"] = value.into();
     // toml_edit writes LF whatever it read.
     let new = document.to_string().replace("\r\n", "\n");
-    let new = if body.contains("\r\n") { new.replace('\n', "\r\n") } else { new };
+    let new = if body.contains("\r\n") {
+        new.replace('\n', "\r\n")
+    } else {
+        new
+    };
     Ok(format!("{}{new}", &old[..old.len() - body.len()]))
 }
 
@@ -38,12 +52,19 @@ mod tests {
 
     #[test]
     fn only_the_name_changes() {
-        let old = "\u{feff}# ours\r\nprofile  =  'minimal' # for now\r\n\r\n[hooks.x]\r\nrun = 'a'\r\n";
-        assert_eq!(with_profile(old, "strict").unwrap(), old.replace("'minimal'", "\"strict\""));
+        let old =
+            "\u{feff}# ours\r\nprofile  =  'minimal' # for now\r\n\r\n[hooks.x]\r\nrun = 'a'\r\n";
+        assert_eq!(
+            with_profile(old, "strict").unwrap(),
+            old.replace("'minimal'", "\"strict\"")
+        );
     }
 
     #[test]
     fn a_new_key_goes_above_the_tables() {
-        assert_eq!(with_profile("[gate]\n", "strict").unwrap(), "profile = \"strict\"\n[gate]\n");
+        assert_eq!(
+            with_profile("[gate]\n", "strict").unwrap(),
+            "profile = \"strict\"\n[gate]\n"
+        );
     }
 }

@@ -9,8 +9,8 @@ use crate::base::{clock, glob};
 use crate::event::Moment;
 use crate::outcome::Broken;
 
-/// A file in `hooks/`. Besides the public keys it has `check`, the module that runs it; `order`, its place among the
-/// hooks of an event; and whatever that module reads with [`Hook::private`].
+/// A file in `hooks/`. Besides the public keys it has `check`, the module that runs it; `order`,
+/// its place among the hooks of an event; and whatever that module reads with [`Hook::private`].
 #[derive(Debug, PartialEq, Eq)]
 pub struct BuiltIn {
     pub id: &'static str,
@@ -148,7 +148,8 @@ impl Hook {
         (self.files.is_empty() || glob::any(&self.files, path)) && !glob::any(&self.exclude, path)
     }
 
-    /// How long it may take. The default leaves the event's other hooks their time if this one hangs.
+    /// How long it may take. The default leaves the event's other hooks their time if this one
+    /// hangs.
     pub fn time_limit(&self, when: When) -> Duration {
         self.timeout.unwrap_or(match when.moment() {
             Moment::Stop => Duration::from_mins(15),
@@ -157,7 +158,8 @@ impl Hook {
         })
     }
 
-    /// The keys of a built-in's file that only its own module reads. This parses TOML: keep it off the hot path.
+    /// The keys of a built-in's file that only its own module reads. This parses TOML: keep it off
+    /// the hot path.
     pub fn private<T: DeserializeOwned>(&self) -> Result<T, Broken> {
         toml::from_str(self.built_in.map_or("", |built_in| built_in.source)).map_err(|error| {
             Broken::new(
@@ -173,12 +175,19 @@ impl From<&'static BuiltIn> for Hook {
         let owned = |texts: &[&str]| texts.iter().map(|&text| text.to_owned()).collect();
         Self {
             description: built_in.description.into(),
-            when: built_in.when.iter().filter_map(|name| When::named(name)).collect(),
+            when: built_in
+                .when
+                .iter()
+                .filter_map(|name| When::named(name))
+                .collect(),
             strength: Strength::named(built_in.strength).unwrap_or(Strength::Minimal),
             files: owned(built_in.files),
             exclude: owned(built_in.exclude),
             timeout: built_in.timeout.and_then(clock::parse_duration),
-            action: built_in.action.and_then(Response::named).unwrap_or(Response::Block),
+            action: built_in
+                .action
+                .and_then(Response::named)
+                .unwrap_or(Response::Block),
             built_in: Some(built_in),
             ..Self::blank(built_in.id)
         }
@@ -193,13 +202,26 @@ mod tests {
     fn every_built_in_file_says_what_it_means() {
         for built_in in HOOKS {
             let hook = Hook::from(built_in);
-            assert!(!hook.when.is_empty() && hook.when.len() == built_in.when.len(), "{}: when", hook.id);
+            assert!(
+                !hook.when.is_empty() && hook.when.len() == built_in.when.len(),
+                "{}: when",
+                hook.id
+            );
             assert_eq!(hook.strength.name(), built_in.strength);
-            assert_eq!(hook.timeout.is_some(), built_in.timeout.is_some(), "{}: timeout", hook.id);
+            assert_eq!(
+                hook.timeout.is_some(),
+                built_in.timeout.is_some(),
+                "{}: timeout",
+                hook.id
+            );
             for pattern in hook.files.iter().chain(&hook.exclude) {
                 assert_eq!(glob::check(pattern), Ok(()), "{}", hook.id);
             }
         }
-        assert!(PROFILES.iter().all(|profile| Strength::named(profile.strength).is_some()));
+        assert!(
+            PROFILES
+                .iter()
+                .all(|profile| Strength::named(profile.strength).is_some())
+        );
     }
 }

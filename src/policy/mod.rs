@@ -67,19 +67,33 @@ impl Policy {
 
     /// The hooks that are on and run at this point.
     pub fn active(&self, when: When) -> impl Iterator<Item = &Hook> {
-        self.hooks.iter().filter(move |hook| hook.active && hook.when.contains(&when))
+        self.hooks
+            .iter()
+            .filter(move |hook| hook.active && hook.when.contains(&when))
     }
 
-    /// A feature's table, such as `gate`, with only its sound keys. An absent table is an empty one.
+    /// A feature's table, such as `gate`, with only its sound keys. An absent table is an empty
+    /// one.
     pub fn section<T: DeserializeOwned>(&self, name: &str) -> Result<T, Broken> {
-        let table = self.values.get(name).cloned().unwrap_or_else(|| Value::Object(Map::new()));
-        serde_json::from_value(table)
-            .map_err(|error| Broken::new(format!("`[{name}]` in the config is not usable: {error}"), FIX_CONFIG))
+        let table = self
+            .values
+            .get(name)
+            .cloned()
+            .unwrap_or_else(|| Value::Object(Map::new()));
+        serde_json::from_value(table).map_err(|error| {
+            Broken::new(
+                format!("`[{name}]` in the config is not usable: {error}"),
+                FIX_CONFIG,
+            )
+        })
     }
 
-    /// [`Policy::section`], unless a mistake may have cost it a key: for a table in which what is lost would pass.
+    /// [`Policy::section`], unless a mistake may have cost it a key: for a table in which what is
+    /// lost would pass.
     pub fn whole_section<T: DeserializeOwned>(&self, name: &str) -> Result<T, Broken> {
-        let within = |problem: &&Problem| problem.key.is_empty() || problem.key.split('.').next() == Some(name);
+        let within = |problem: &&Problem| {
+            problem.key.is_empty() || problem.key.split('.').next() == Some(name)
+        };
         match self.problems.iter().find(within) {
             Some(problem) => Err(Broken::new(problem.to_string(), FIX_CONFIG)),
             None => self.section(name),

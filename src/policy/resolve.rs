@@ -1,4 +1,5 @@
-//! From the layers' texts to a policy: tables merge by key, lists replace, and switches apply layer by layer.
+//! From the layers' texts to a policy: tables merge by key, lists replace, and switches apply layer
+//! by layer.
 
 use serde_json::{Map, Value};
 
@@ -13,7 +14,10 @@ pub fn policy(sources: Sources, trust: Trust) -> Policy {
     let mut problems = Vec::new();
     let mut names = Names {
         hooks: HOOKS.iter().map(|hook| hook.id.to_owned()).collect(),
-        profiles: PROFILES.iter().map(|profile| profile.name.to_owned()).collect(),
+        profiles: PROFILES
+            .iter()
+            .map(|profile| profile.name.to_owned())
+            .collect(),
     };
     let mut layers = read_files(&sources, &mut names, &mut problems);
     layers.extend(read_variables(&sources, &names, &mut problems));
@@ -22,15 +26,35 @@ pub fn policy(sources: Sources, trust: Trust) -> Policy {
     for layer in &layers {
         merge(&mut values, &layer.values);
     }
-    let profile = values.get("profile").and_then(Value::as_str).unwrap_or(DEFAULT_PROFILE).to_owned();
-    let own_profile = values.get("profiles").and_then(|profiles| profiles.get(&profile)?.as_object());
-    let built_in = PROFILES.iter().find(|built_in| built_in.name == profile).map(|built_in| built_in.strength);
-    let strength = own_profile.and_then(|own| own.get("strength")?.as_str()).or(built_in);
-    let strength = strength.and_then(Strength::named).unwrap_or(Strength::Standard);
+    let profile = values
+        .get("profile")
+        .and_then(Value::as_str)
+        .unwrap_or(DEFAULT_PROFILE)
+        .to_owned();
+    let own_profile = values
+        .get("profiles")
+        .and_then(|profiles| profiles.get(&profile)?.as_object());
+    let built_in = PROFILES
+        .iter()
+        .find(|built_in| built_in.name == profile)
+        .map(|built_in| built_in.strength);
+    let strength = own_profile
+        .and_then(|own| own.get("strength")?.as_str())
+        .or(built_in);
+    let strength = strength
+        .and_then(Strength::named)
+        .unwrap_or(Strength::Standard);
 
     let mut hooks: Vec<Hook> = HOOKS.iter().map(Hook::from).collect();
-    for (id, keys) in values.get("hooks").and_then(Value::as_object).into_iter().flatten() {
-        let mut report = |key: &str, message| problems.push(locate(&layers, format!("hooks.{id}.{key}"), message));
+    for (id, keys) in values
+        .get("hooks")
+        .and_then(Value::as_object)
+        .into_iter()
+        .flatten()
+    {
+        let mut report = |key: &str, message| {
+            problems.push(locate(&layers, format!("hooks.{id}.{key}"), message))
+        };
         define(&mut hooks, id, keys, &mut report);
     }
     for hook in &mut hooks {
@@ -43,12 +67,25 @@ pub fn policy(sources: Sources, trust: Trust) -> Policy {
         switch(&mut hooks, &layer.values, &layer.source);
     }
 
-    let profile_source =
-        layers.iter().rfind(|layer| layer.values.contains_key("profile")).map(|layer| layer.source.clone());
-    Policy { profile, profile_source, profiles: names.profiles, strength, hooks, problems, sources, trust, values }
+    let profile_source = layers
+        .iter()
+        .rfind(|layer| layer.values.contains_key("profile"))
+        .map(|layer| layer.source.clone());
+    Policy {
+        profile,
+        profile_source,
+        profiles: names.profiles,
+        strength,
+        hooks,
+        problems,
+        sources,
+        trust,
+        values,
+    }
 }
 
-/// All files are parsed before any is checked, since one may name a hook or a profile that another defines.
+/// All files are parsed before any is checked, since one may name a hook or a profile that another
+/// defines.
 fn read_files(sources: &Sources, names: &mut Names, problems: &mut Vec<Problem>) -> Vec<Layer> {
     let mut parsed = Vec::new();
     for source in &sources.files {
@@ -58,33 +95,49 @@ fn read_files(sources: &Sources, names: &mut Names, problems: &mut Vec<Problem>)
                 Ok(table) => parsed.push((&source.name, text, table)),
                 Err(problem) => problems.push(problem),
             },
-            Err(error) => problems.push(unplaced(&source.name, "", format!("the file is ignored: {error}"))),
+            Err(error) => problems.push(unplaced(
+                &source.name,
+                "",
+                format!("the file is ignored: {error}"),
+            )),
         }
     }
     for (_, _, table) in &parsed {
         names.learn(table);
     }
-    parsed.iter().map(|(name, text, table)| layer::check(name, text, table, names, problems)).collect()
+    parsed
+        .iter()
+        .map(|(name, text, table)| layer::check(name, text, table, names, problems))
+        .collect()
 }
 
 fn read_variables(sources: &Sources, names: &Names, problems: &mut Vec<Problem>) -> Vec<Layer> {
     let mut known = |variable: &str, kind: &str, word: &str, names: &[String]| {
         let found = layer::known(kind, word, names.iter().map(String::as_str));
-        found.map(Value::from).map_err(|message| problems.push(unplaced(variable, kind, message))).ok()
+        found
+            .map(Value::from)
+            .map_err(|message| problems.push(unplaced(variable, kind, message)))
+            .ok()
     };
     let layer = |variable: &str, key: &str, value: Value| Layer {
         source: variable.into(),
         values: Map::from_iter([(key.to_owned(), value)]),
         lines: Vec::new(),
     };
-    let profile =
-        sources.profile_variable.as_ref().and_then(|name| known(env::HOOKD_PROFILE, "profile", name, &names.profiles));
+    let profile = sources
+        .profile_variable
+        .as_ref()
+        .and_then(|name| known(env::HOOKD_PROFILE, "profile", name, &names.profiles));
     let disable = sources.disable_variable.as_ref().map(|ids| {
         let ids = ids.split(',').filter(|id| !id.trim().is_empty());
-        ids.filter_map(|id| known(env::HOOKD_DISABLE, "hook", id, &names.hooks)).collect()
+        ids.filter_map(|id| known(env::HOOKD_DISABLE, "hook", id, &names.hooks))
+            .collect()
     });
     let profile = profile.map(|name| layer(env::HOOKD_PROFILE, "profile", name));
-    profile.into_iter().chain(disable.map(|ids| layer(env::HOOKD_DISABLE, "disable", ids))).collect()
+    profile
+        .into_iter()
+        .chain(disable.map(|ids| layer(env::HOOKD_DISABLE, "disable", ids)))
+        .collect()
 }
 
 fn merge(into: &mut Map<String, Value>, layer: &Map<String, Value>) {
@@ -99,41 +152,81 @@ fn merge(into: &mut Map<String, Value>, layer: &Map<String, Value>) {
 /// Adjusts the built-in hook of this id, or with a `run` puts a user's hook in its place.
 fn define(hooks: &mut Vec<Hook>, id: &str, keys: &Value, report: &mut impl FnMut(&str, String)) {
     let text = |key: &str| keys.get(key).and_then(Value::as_str);
-    let list = |key: &str| keys.get(key).map(|list| strings(list).map(str::to_owned).collect::<Vec<_>>());
+    let list = |key: &str| {
+        keys.get(key)
+            .map(|list| strings(list).map(str::to_owned).collect::<Vec<_>>())
+    };
     if let Some(run) = list("run") {
         hooks.retain(|hook| hook.id != id);
-        hooks.push(Hook { run: Some(run), ..Hook::blank(id) });
+        hooks.push(Hook {
+            run: Some(run),
+            ..Hook::blank(id)
+        });
     }
     // With no hook here its `run` was a mistake, and that has been told.
-    let Some(hook) = hooks.iter_mut().find(|hook| hook.id == id) else { return };
+    let Some(hook) = hooks.iter_mut().find(|hook| hook.id == id) else {
+        return;
+    };
 
-    match list("when").map(|names| names.iter().filter_map(|name| When::named(name)).collect::<Vec<_>>()) {
-        Some(when) if when.is_empty() => {
-            report("when", format!("`when` is empty: to switch `{id}` off, use `disable`"))
-        }
-        Some(when) if hook.built_in.is_some() && when.iter().any(|when| !hook.when.contains(when)) => {
+    match list("when").map(|names| {
+        names
+            .iter()
+            .filter_map(|name| When::named(name))
+            .collect::<Vec<_>>()
+    }) {
+        Some(when) if when.is_empty() => report(
+            "when",
+            format!("`when` is empty: to switch `{id}` off, use `disable`"),
+        ),
+        Some(when)
+            if hook.built_in.is_some() && when.iter().any(|when| !hook.when.contains(when)) =>
+        {
             let names: Vec<_> = hook.when.iter().map(|when| when.name()).collect();
-            report("when", format!("the built-in hook `{id}` can run only at: {}", names.join(", ")));
+            report(
+                "when",
+                format!(
+                    "the built-in hook `{id}` can run only at: {}",
+                    names.join(", ")
+                ),
+            );
         }
         Some(when) => hook.when = when,
         None => {}
     }
     if let Some(timeout) = text("timeout").and_then(clock::parse_duration) {
-        match hook.when.iter().map(|when| when.moment().deadline()).max().filter(|&most| timeout > most) {
+        match hook
+            .when
+            .iter()
+            .map(|when| when.moment().deadline())
+            .max()
+            .filter(|&most| timeout > most)
+        {
             Some(most) => {
                 let most = clock::duration(most);
-                report("timeout", format!("the timeout of `{id}` does not fit in the host's: the most is \"{most}\""));
+                report(
+                    "timeout",
+                    format!(
+                        "the timeout of `{id}` does not fit in the host's: the most is \"{most}\""
+                    ),
+                );
             }
             None => hook.timeout = Some(timeout),
         }
     }
-    hook.description = text("description").map_or_else(|| std::mem::take(&mut hook.description), str::to_owned);
-    hook.strength = text("strength").and_then(Strength::named).unwrap_or(hook.strength);
-    hook.action = text("action").and_then(Response::named).unwrap_or(hook.action);
+    hook.description =
+        text("description").map_or_else(|| std::mem::take(&mut hook.description), str::to_owned);
+    hook.strength = text("strength")
+        .and_then(Strength::named)
+        .unwrap_or(hook.strength);
+    hook.action = text("action")
+        .and_then(Response::named)
+        .unwrap_or(hook.action);
     hook.files = list("files").unwrap_or_else(|| std::mem::take(&mut hook.files));
     hook.exclude = list("exclude").unwrap_or_else(|| std::mem::take(&mut hook.exclude));
     hook.allow = list("allow").unwrap_or_default();
-    hook.canary = keys.get("canary").and_then(|canary| serde_json::from_value(canary.clone()).ok());
+    hook.canary = keys
+        .get("canary")
+        .and_then(|canary| serde_json::from_value(canary.clone()).ok());
 }
 
 fn switch(hooks: &mut [Hook], table: &Map<String, Value>, source: &str) {
@@ -147,18 +240,34 @@ fn switch(hooks: &mut [Hook], table: &Map<String, Value>, source: &str) {
 }
 
 fn strings(list: &Value) -> impl Iterator<Item = &str> {
-    list.as_array().into_iter().flatten().filter_map(Value::as_str)
+    list.as_array()
+        .into_iter()
+        .flatten()
+        .filter_map(Value::as_str)
 }
 
 fn unplaced(source: &str, key: &str, message: String) -> Problem {
-    Problem { source: source.into(), line: None, key: key.into(), message }
+    Problem {
+        source: source.into(),
+        line: None,
+        key: key.into(),
+        message,
+    }
 }
 
 /// A problem that shows only in the merged config, placed in the last layer that set its key.
 fn locate(layers: &[Layer], key: String, message: String) -> Problem {
-    let mut places = layers.iter().rev().flat_map(|layer| layer.lines.iter().map(move |place| (layer, place)));
+    let mut places = layers
+        .iter()
+        .rev()
+        .flat_map(|layer| layer.lines.iter().map(move |place| (layer, place)));
     match places.find(|(_, place)| place.0 == key) {
-        Some((layer, &(_, line))) => Problem { source: layer.source.clone(), line: Some(line), key, message },
+        Some((layer, &(_, line))) => Problem {
+            source: layer.source.clone(),
+            line: Some(line),
+            key,
+            message,
+        },
         None => unplaced("the config", &key, message),
     }
 }

@@ -42,50 +42,130 @@ pub enum Shape {
 
 impl Key {
     pub const fn new(name: &'static str, shape: Shape, about: &'static str) -> Self {
-        Self { name, shape, about, required: false }
+        Self {
+            name,
+            shape,
+            about,
+            required: false,
+        }
     }
 
     pub const fn required(self) -> Self {
-        Self { required: true, ..self }
+        Self {
+            required: true,
+            ..self
+        }
     }
 }
 
 pub const CONFIG: &[Key] = &[
-    Key::new("profile", Shape::ProfileName, "`minimal`, `standard`, `strict`, or a profile of your own"),
+    Key::new(
+        "profile",
+        Shape::ProfileName,
+        "`minimal`, `standard`, `strict`, or a profile of your own",
+    ),
     ENABLE,
     DISABLE,
-    Key::new("profiles", Shape::Named(&Shape::Table(PROFILE)), "Profiles of your own, by name"),
-    Key::new("hooks", Shape::Named(&Shape::Table(HOOK)), "Changes to built-in hooks, and hooks of your own, by id"),
-    Key::new("gate", Shape::Table(sections::gate::KEYS), "What must be green before the agent is done"),
-    Key::new("loop", Shape::Table(sections::loops::KEYS), "How plans are made, reviewed and run"),
-    Key::new("comply", Shape::Table(sections::comply::KEYS), "Checks on the order of the agent's tool calls"),
+    Key::new(
+        "profiles",
+        Shape::Named(&Shape::Table(PROFILE)),
+        "Profiles of your own, by name",
+    ),
+    Key::new(
+        "hooks",
+        Shape::Named(&Shape::Table(HOOK)),
+        "Changes to built-in hooks, and hooks of your own, by id",
+    ),
+    Key::new(
+        "gate",
+        Shape::Table(sections::gate::KEYS),
+        "What must be green before the agent is done",
+    ),
+    Key::new(
+        "loop",
+        Shape::Table(sections::loops::KEYS),
+        "How plans are made, reviewed and run",
+    ),
+    Key::new(
+        "comply",
+        Shape::Table(sections::comply::KEYS),
+        "Checks on the order of the agent's tool calls",
+    ),
 ];
 
-const ENABLE: Key = Key::new("enable", Shape::List(&Shape::HookId), "Hooks to run whatever their strength");
+const ENABLE: Key = Key::new(
+    "enable",
+    Shape::List(&Shape::HookId),
+    "Hooks to run whatever their strength",
+);
 const DISABLE: Key = Key::new("disable", Shape::List(&Shape::HookId), "Hooks never to run");
 
 const PROFILE: &[Key] = &[
     Key::new("description", Shape::Text, "What the profile is for"),
-    Key::new("strength", Shape::Choice(&["minimal", "standard", "strict"]), "The strongest hooks that it runs"),
+    Key::new(
+        "strength",
+        Shape::Choice(&["minimal", "standard", "strict"]),
+        "The strongest hooks that it runs",
+    ),
     ENABLE,
     DISABLE,
 ];
 
 const HOOK: &[Key] = &[
     Key::new("description", Shape::Text, "What the hook rejects"),
-    Key::new("when", Shape::List(&Shape::Choice(When::NAMES)), "When it runs. `after-edit` unless given"),
-    Key::new("strength", Shape::Choice(Strength::NAMES), "The weakest profile that runs it. `standard` unless given"),
-    Key::new("files", Shape::List(&Shape::Glob), "The files that it checks"),
-    Key::new("exclude", Shape::List(&Shape::Glob), "Files that it leaves alone"),
-    Key::new("run", Shape::Command, "Your command: exit 0 passes, 1 fails, anything else is broken"),
-    Key::new("timeout", Shape::Duration, "How long it may take, such as `20s`"),
-    Key::new("action", Shape::Choice(Response::NAMES), "What a failure leads to. `block` unless given"),
-    Key::new("allow", Shape::List(&Shape::Text), "Rule ids that do not count"),
-    Key::new("canary", Shape::Table(CANARY), "An input that it must reject, and a twin that it must accept"),
+    Key::new(
+        "when",
+        Shape::List(&Shape::Choice(When::NAMES)),
+        "When it runs. `after-edit` unless given",
+    ),
+    Key::new(
+        "strength",
+        Shape::Choice(Strength::NAMES),
+        "The weakest profile that runs it. `standard` unless given",
+    ),
+    Key::new(
+        "files",
+        Shape::List(&Shape::Glob),
+        "The files that it checks",
+    ),
+    Key::new(
+        "exclude",
+        Shape::List(&Shape::Glob),
+        "Files that it leaves alone",
+    ),
+    Key::new(
+        "run",
+        Shape::Command,
+        "Your command: exit 0 passes, 1 fails, anything else is broken",
+    ),
+    Key::new(
+        "timeout",
+        Shape::Duration,
+        "How long it may take, such as `20s`",
+    ),
+    Key::new(
+        "action",
+        Shape::Choice(Response::NAMES),
+        "What a failure leads to. `block` unless given",
+    ),
+    Key::new(
+        "allow",
+        Shape::List(&Shape::Text),
+        "Rule ids that do not count",
+    ),
+    Key::new(
+        "canary",
+        Shape::Table(CANARY),
+        "An input that it must reject, and a twin that it must accept",
+    ),
 ];
 
 const CANARY: &[Key] = &[
-    Key::new("file", Shape::Text, "A path that the hook covers. Leave it out for a hook on shell commands"),
+    Key::new(
+        "file",
+        Shape::Text,
+        "A path that the hook covers. Leave it out for a hook on shell commands",
+    ),
     Key::new("bad", Shape::Text, "The text to reject").required(),
     Key::new("good", Shape::Text, "The text to accept").required(),
 ];
@@ -95,13 +175,18 @@ pub(super) fn visit_commands(config: &Map<String, Value>, found: &mut impl FnMut
     fn visit(shape: &Shape, value: &Value, found: &mut impl FnMut(&[Value])) {
         match (shape, value) {
             (Shape::Command, Value::Array(words)) => found(words),
-            (Shape::List(item), Value::Array(items)) => items.iter().for_each(|value| visit(item, value, found)),
+            (Shape::List(item), Value::Array(items)) => {
+                items.iter().for_each(|value| visit(item, value, found))
+            }
             (Shape::Map(item) | Shape::Named(item), Value::Object(table)) => {
                 table.values().for_each(|value| visit(item, value, found));
             }
             (Shape::Table(keys), Value::Object(table)) => {
                 for key in *keys {
-                    table.get(key.name).into_iter().for_each(|value| visit(&key.shape, value, found));
+                    table
+                        .get(key.name)
+                        .into_iter()
+                        .for_each(|value| visit(&key.shape, value, found));
                 }
             }
             _ => {}

@@ -1,5 +1,5 @@
-//! The texts that a policy is made from. Kept apart from it, so that a policy can be had for the config as it was
-//! when the turn began, as an edit would leave it, or as another branch has it.
+//! The texts that a policy is made from. Kept apart from it, so that a policy can be had for the
+//! config as it was when the turn began, as an edit would leave it, or as another branch has it.
 
 use std::path::{Path, PathBuf};
 
@@ -36,7 +36,8 @@ impl Sources {
     pub fn read(project: &Project) -> Self {
         let user = dirs::config().map(|folder| folder.join("config.toml"));
         let user = user.map(|path| Source::read(paths::slashed(&path), path, false));
-        let own = [PROJECT_FILE, LOCAL_FILE].map(|name| Source::read(name.into(), project.path(name), true));
+        let own = [PROJECT_FILE, LOCAL_FILE]
+            .map(|name| Source::read(name.into(), project.path(name), true));
         Self {
             files: user.into_iter().chain(own).collect(),
             profile_variable: env::get(env::HOOKD_PROFILE),
@@ -47,7 +48,10 @@ impl Sources {
     /// These sources with other text in one file, or `None` if `path` is not one of them.
     pub fn with_text(&self, path: &Path, text: &str) -> Option<Self> {
         let (mut changed, path) = (self.clone(), paths::real(path));
-        let source = changed.files.iter_mut().find(|source| paths::real(&source.path) == path)?;
+        let source = changed
+            .files
+            .iter_mut()
+            .find(|source| paths::real(&source.path) == path)?;
         source.text = Ok(text.trim_start_matches('\u{feff}').into());
         Some(changed)
     }
@@ -75,6 +79,11 @@ impl Source {
                 Err(error) => Err(error.to_string()),
             },
         };
-        Self { path, name, in_project, text }
+        Self {
+            path,
+            name,
+            in_project,
+            text,
+        }
     }
 }

@@ -15,7 +15,10 @@ fn sources(texts: &[&str]) -> Sources {
         in_project: index > 0,
         text: Ok(text.into()),
     });
-    Sources { files: files.collect(), ..Sources::default() }
+    Sources {
+        files: files.collect(),
+        ..Sources::default()
+    }
 }
 
 fn load(texts: &[&str]) -> Policy {
@@ -29,11 +32,15 @@ fn is_on(policy: &Policy, id: &str) -> bool {
 #[test]
 fn later_layers_win_key_by_key() {
     let policy = load(&[
-        "profile = 'Minimal'\ndisable = ['syntax']\n[hooks.syntax]\ntimeout = '5s'\nexclude = ['a']",
+        "profile = 'Minimal'\ndisable = ['syntax']\n[hooks.syntax]\ntimeout = '5s'\nexclude = \
+         ['a']",
         "enable = ['SYNTAX']\n[hooks.Syntax]\nexclude = ['b']",
     ]);
     let syntax = policy.hook("syntax").unwrap();
-    assert_eq!((policy.profile.as_str(), policy.problems.len()), ("minimal", 0));
+    assert_eq!(
+        (policy.profile.as_str(), policy.problems.len()),
+        ("minimal", 0)
+    );
     assert_eq!(
         (syntax.active, syntax.timeout, &syntax.exclude[..]),
         (true, Some(Duration::from_secs(5)), &["b".to_owned()][..])
@@ -50,13 +57,18 @@ fn variables_come_last() {
     };
     let policy = Policy::load_from(variables, Trust::given());
     assert!(policy.strength == Strength::Strict && !is_on(&policy, "syntax"));
-    assert!(policy.problems[0].to_string().starts_with("HOOKD_DISABLE: unknown hook `nope`"));
+    assert!(
+        policy.problems[0]
+            .to_string()
+            .starts_with("HOOKD_DISABLE: unknown hook `nope`")
+    );
 }
 
 #[test]
 fn a_profile_and_a_hook_may_be_defined_in_another_layer() {
     let policy = load(&[
-        "[profiles.release]\nstrength = 'minimal'\nenable = ['mine']\n[hooks.mine]\nrun = 'x {file}'\nstrength = 'opt-in'",
+        "[profiles.release]\nstrength = 'minimal'\nenable = ['mine']\n[hooks.mine]\nrun = 'x \
+         {file}'\nstrength = 'opt-in'",
         "profile = 'release'",
     ]);
     assert!(policy.problems.is_empty() && is_on(&policy, "mine") && !is_on(&policy, "recheck"));
@@ -71,38 +83,81 @@ fn a_hook_with_a_command_shadows_the_built_in() {
 #[test]
 fn a_mistake_is_placed_and_costs_only_its_key() {
     for (mistake, told) in [
-        ("profle = 'minimal'", "0.toml:2: unknown key `profle` (did you mean `profile`?)"),
-        ("profile = 'stirct'", "0.toml:2: unknown profile `stirct` (did you mean `strict`?)"),
-        ("enable = [\n'sintax']", "0.toml:3: unknown hook `sintax` (did you mean `syntax`?)"),
-        ("[hooks.sintax]", "0.toml:2: unknown hook `sintax` (did you mean `syntax`?); a hook of your own needs `run`"),
-        ("[hooks.syntax]\ntimeout = 20", "0.toml:3: `hooks.syntax.timeout` should be a time with its unit"),
+        (
+            "profle = 'minimal'",
+            "0.toml:2: unknown key `profle` (did you mean `profile`?)",
+        ),
+        (
+            "profile = 'stirct'",
+            "0.toml:2: unknown profile `stirct` (did you mean `strict`?)",
+        ),
+        (
+            "enable = [\n'sintax']",
+            "0.toml:3: unknown hook `sintax` (did you mean `syntax`?)",
+        ),
+        (
+            "[hooks.sintax]",
+            "0.toml:2: unknown hook `sintax` (did you mean `syntax`?); a hook of your own needs \
+             `run`",
+        ),
+        (
+            "[hooks.syntax]\ntimeout = 20",
+            "0.toml:3: `hooks.syntax.timeout` should be a time with its unit",
+        ),
         (
             "[hooks.syntax]\ntimeout = '5m'",
             "0.toml:3: the timeout of `syntax` does not fit in the host's: the most is \"1m 50s\"",
         ),
-        ("[hooks.syntax]\nwhen = 'stop'", "0.toml:3: the built-in hook `syntax` can run only at: after-edit"),
-        ("[hooks.syntax]\nprofile = 'strict'", "0.toml:3: `profile` does not belong in `[hooks.syntax]`"),
-        ("[hooks.syntax]\nfiles = ['[a']", "0.toml:3: `hooks.syntax.files`: unclosed character class"),
-        ("[hooks.mine]\nrun = 'a | b'", "0.toml:3: `hooks.mine.run`: no shell runs this command"),
-        ("[hooks.mine]\nrun = 'a'\ncanary = { bad = 'x' }", "0.toml:4: `hooks.mine.canary` needs `good`"),
+        (
+            "[hooks.syntax]\nwhen = 'stop'",
+            "0.toml:3: the built-in hook `syntax` can run only at: after-edit",
+        ),
+        (
+            "[hooks.syntax]\nprofile = 'strict'",
+            "0.toml:3: `profile` does not belong in `[hooks.syntax]`",
+        ),
+        (
+            "[hooks.syntax]\nfiles = ['[a']",
+            "0.toml:3: `hooks.syntax.files`: unclosed character class",
+        ),
+        (
+            "[hooks.mine]\nrun = 'a | b'",
+            "0.toml:3: `hooks.mine.run`: no shell runs this command",
+        ),
+        (
+            "[hooks.mine]\nrun = 'a'\ncanary = { bad = 'x' }",
+            "0.toml:4: `hooks.mine.canary` needs `good`",
+        ),
     ] {
         let policy = load(&[&format!("disable = ['recheck']\n{mistake}")]);
         let problems: Vec<_> = policy.problems.iter().map(ToString::to_string).collect();
-        assert!(problems.len() == 1 && problems[0].starts_with(told), "{problems:?}");
-        assert!(is_on(&policy, "syntax") && !is_on(&policy, "recheck"), "{mistake}");
+        assert!(
+            problems.len() == 1 && problems[0].starts_with(told),
+            "{problems:?}"
+        );
+        assert!(
+            is_on(&policy, "syntax") && !is_on(&policy, "recheck"),
+            "{mistake}"
+        );
     }
 }
 
 #[test]
 fn a_file_that_does_not_parse_costs_only_itself() {
     let policy = load(&["profile = 'strict'", "\nprofile = "]);
-    assert_eq!((policy.profile.as_str(), policy.problems[0].line), ("strict", Some(2)));
+    assert_eq!(
+        (policy.profile.as_str(), policy.problems[0].line),
+        ("strict", Some(2))
+    );
     assert!(policy.whole_section::<Value>("gate").is_err());
 }
 
 #[test]
 fn an_untrusted_project_can_raise_the_policy_but_not_lower_it() {
-    let nowhere = Project { root: "/no/such/project".into(), git_dir: None };
+    let nowhere = Project {
+        root: "/no/such/project".into(),
+        git_dir: None,
+    };
     let untrusted = |text| Policy::load_from(sources(&["", text]), Trust::recorded(&nowhere));
     for text in [
         "profile = 'minimal'",
@@ -119,16 +174,27 @@ fn an_untrusted_project_can_raise_the_policy_but_not_lower_it() {
 fn each_way_of_lowering_is_named_and_can_be_undone() {
     let before = load(&[]);
     for (text, told) in [
-        ("profile = 'minimal'", "the profile is `minimal`, down from `standard`"),
+        (
+            "profile = 'minimal'",
+            "the profile is `minimal`, down from `standard`",
+        ),
         ("disable = ['syntax']", "`syntax` is off"),
         ("[hooks.syntax]\nstrength = 'strict'", "`syntax` is off"),
         ("[hooks.syntax]\nallow = ['json']", "`syntax` allows `json`"),
         ("[hooks.syntax]\nexclude = ['**']", "`syntax` excludes `**`"),
         ("[hooks.syntax]\nfiles = ['a']", "`syntax` checks only a"),
-        ("[hooks.syntax]\ntimeout = '1ms'", "`syntax` has only 1ms to run"),
+        (
+            "[hooks.syntax]\ntimeout = '1ms'",
+            "`syntax` has only 1ms to run",
+        ),
     ] {
         assert_eq!(load(&[text]).lowered_from(&before), [told]);
-        assert!(load(&[text]).at_least(&before).lowered_from(&before).is_empty());
+        assert!(
+            load(&[text])
+                .at_least(&before)
+                .lowered_from(&before)
+                .is_empty()
+        );
     }
     let raised = load(&["profile = 'strict'\n[hooks.mine]\nrun = 'a \"b c\"'"]);
     assert!(raised.lowered_from(&before).is_empty());

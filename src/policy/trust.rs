@@ -29,18 +29,26 @@ pub struct Trust {
 impl Trust {
     /// A person typed the command, or the host loaded this project's committed registration.
     pub fn given() -> Self {
-        Self { project: None, answer: true.into() }
+        Self {
+            project: None,
+            answer: true.into(),
+        }
     }
 
     /// Whatever `hookd init` or `hookd trust` recorded for this repository.
     pub fn recorded(project: &Project) -> Self {
-        Self { project: Some(project.clone()), answer: OnceLock::new() }
+        Self {
+            project: Some(project.clone()),
+            answer: OnceLock::new(),
+        }
     }
 
     pub fn holds(&self) -> bool {
-        *self
-            .answer
-            .get_or_init(|| self.project.as_ref().is_some_and(|project| since(project).is_some() || is_loops(project)))
+        *self.answer.get_or_init(|| {
+            self.project
+                .as_ref()
+                .is_some_and(|project| since(project).is_some() || is_loops(project))
+        })
     }
 }
 
@@ -53,7 +61,11 @@ fn is_loops(project: &Project) -> bool {
 /// Trusts the repository, in all its work trees.
 pub fn grant(project: &Project) -> io::Result<()> {
     let repository = project.identity().to_string_lossy().into_owned();
-    let record = Record { v: VERSION, repository, since: clock::format(clock::now()) };
+    let record = Record {
+        v: VERSION,
+        repository,
+        since: clock::format(clock::now()),
+    };
     files::write_private(&path(project)?, serde_json::to_vec(&record)?)
 }
 
@@ -63,11 +75,15 @@ pub fn revoke(project: &Project) -> io::Result<()> {
 
 /// When the repository was trusted, if it is. A record that cannot be read trusts nothing.
 pub fn since(project: &Project) -> Option<u64> {
-    let record: Record = serde_json::from_slice(&path(project).and_then(std::fs::read).ok()?).ok()?;
-    clock::parse(&record.since).filter(|_| record.repository == project.identity().to_string_lossy())
+    let record: Record =
+        serde_json::from_slice(&path(project).and_then(std::fs::read).ok()?).ok()?;
+    clock::parse(&record.since)
+        .filter(|_| record.repository == project.identity().to_string_lossy())
 }
 
 fn path(project: &Project) -> io::Result<PathBuf> {
     let digest = digest::of(project.identity().as_os_str().as_encoded_bytes());
-    Ok(dirs::require_state()?.join("trust").join(format!("{digest}.json")))
+    Ok(dirs::require_state()?
+        .join("trust")
+        .join(format!("{digest}.json")))
 }

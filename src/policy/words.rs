@@ -1,4 +1,5 @@
-//! A user's command, from a string to words. No shell runs it, so what only a shell could mean is refused.
+//! A user's command, from a string to words. No shell runs it, so what only a shell could mean is
+//! refused.
 
 use serde::Deserialize;
 
@@ -28,11 +29,15 @@ impl TryFrom<Written> for Words {
 
 const EMPTY: &str = "the command is empty";
 
-/// Splits at white space. Both kinds of quote group, and a backslash is itself, as in a Windows path.
+/// Splits at white space. Both kinds of quote group, and a backslash is itself, as in a Windows
+/// path.
 pub fn split(line: &str) -> Result<Vec<String>, String> {
     let needs_shell = |what: &str| {
         let script = serde_json::Value::from(line);
-        format!("no shell runs this command, so {what} would not work: write it as [\"sh\", \"-c\", {script}]")
+        format!(
+            "no shell runs this command, so {what} would not work: write it as [\"sh\", \"-c\", \
+             {script}]"
+        )
     };
     let (mut words, mut word, mut quote) = (Vec::new(), None::<String>, None);
     for c in line.trim().chars() {
@@ -60,11 +65,14 @@ pub fn split(line: &str) -> Result<Vec<String>, String> {
 
 /// The words as one line, for a person to read.
 pub fn join<T: AsRef<str>>(words: &[T]) -> String {
-    let quoted = words.iter().map(AsRef::as_ref).map(|word| match split(&format!("x {word}")) {
-        Ok(read) if read[1..] == [word] => word.to_owned(),
-        _ if word.contains('\'') => format!("\"{word}\""),
-        _ => format!("'{word}'"),
-    });
+    let quoted = words
+        .iter()
+        .map(AsRef::as_ref)
+        .map(|word| match split(&format!("x {word}")) {
+            Ok(read) if read[1..] == [word] => word.to_owned(),
+            _ if word.contains('\'') => format!("\"{word}\""),
+            _ => format!("'{word}'"),
+        });
     quoted.collect::<Vec<_>>().join(" ")
 }
 
@@ -88,8 +96,19 @@ mod tests {
 
     #[test]
     fn what_needs_a_shell_is_refused_with_the_form_that_works() {
-        for line in ["a && b", "a | b", "a > f", "echo $X", "lint *.py", "CI=1 a", "a\nb"] {
-            assert!(split(line).unwrap_err().contains(r#"["sh", "-c", ""#), "{line}");
+        for line in [
+            "a && b",
+            "a | b",
+            "a > f",
+            "echo $X",
+            "lint *.py",
+            "CI=1 a",
+            "a\nb",
+        ] {
+            assert!(
+                split(line).unwrap_err().contains(r#"["sh", "-c", ""#),
+                "{line}"
+            );
         }
         assert!(split(" ").is_err() && split("a 'b").is_err());
     }

@@ -1,4 +1,5 @@
-//! Draining a child's two streams on threads, so that neither fills its pipe and memory stays bounded.
+//! Draining a child's two streams on threads, so that neither fills its pipe and memory stays
+//! bounded.
 
 use std::collections::VecDeque;
 use std::io::{self, Read};
@@ -23,15 +24,32 @@ struct Kept {
 }
 
 impl Capture {
-    pub fn start(stdout: Option<ChildStdout>, stderr: Option<ChildStderr>, limit: usize) -> io::Result<Self> {
-        let streams = Streams { kept: Default::default(), open: 0, heard: Instant::now() };
+    pub fn start(
+        stdout: Option<ChildStdout>,
+        stderr: Option<ChildStderr>,
+        limit: usize,
+    ) -> io::Result<Self> {
+        let streams = Streams {
+            kept: Default::default(),
+            open: 0,
+            heard: Instant::now(),
+        };
         let capture = Self(Arc::new((Mutex::new(streams), Condvar::new())));
-        stdout.map(|pipe| capture.drain(0, pipe, limit)).transpose()?;
-        stderr.map(|pipe| capture.drain(1, pipe, limit)).transpose()?;
+        stdout
+            .map(|pipe| capture.drain(0, pipe, limit))
+            .transpose()?;
+        stderr
+            .map(|pipe| capture.drain(1, pipe, limit))
+            .transpose()?;
         Ok(capture)
     }
 
-    fn drain(&self, index: usize, mut pipe: impl Read + Send + 'static, limit: usize) -> io::Result<()> {
+    fn drain(
+        &self,
+        index: usize,
+        mut pipe: impl Read + Send + 'static,
+        limit: usize,
+    ) -> io::Result<()> {
         self.streams().open += 1;
         let shared = Self(Arc::clone(&self.0));
         let reader = move || {
@@ -55,7 +73,10 @@ impl Capture {
 
     /// Whether both streams ended within `patience`.
     pub fn wait_closed(&self, patience: Duration) -> bool {
-        let waited = self.0.1.wait_timeout_while(self.streams(), patience, |streams| streams.open > 0);
+        let waited = self
+            .0
+            .1
+            .wait_timeout_while(self.streams(), patience, |streams| streams.open > 0);
         waited.unwrap_or_else(PoisonError::into_inner).0.open == 0
     }
 

@@ -1,32 +1,49 @@
-//! From a program's name to its file. Windows adds only `.exe` by itself, so names are resolved here, PATHEXT and all.
+//! From a program's name to its file. Windows adds only `.exe` by itself, so names are resolved
+//! here, PATHEXT and all.
 
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use crate::base::env;
 
-/// The program of this name in one of `first`, else on PATH. A name with a slash is a path from `cwd`.
+/// The program of this name in one of `first`, else on PATH. A name with a slash is a path from
+/// `cwd`.
 pub fn find(name: impl AsRef<OsStr>, first: &[PathBuf], cwd: &Path) -> Option<PathBuf> {
-    super::platform::locate(name.as_ref(), &search_path(first).unwrap_or_default(), &std::path::absolute(cwd).ok()?)
+    super::platform::locate(
+        name.as_ref(),
+        &search_path(first).unwrap_or_default(),
+        &std::path::absolute(cwd).ok()?,
+    )
 }
 
-/// The folders in which a project keeps its own programs, from `from` up to `root`, the nearest first.
+/// The folders in which a project keeps its own programs, from `from` up to `root`, the nearest
+/// first.
 pub fn project_dirs(from: &Path, root: &Path) -> Vec<PathBuf> {
     let scripts = if cfg!(windows) { "Scripts" } else { "bin" };
-    let within = from.ancestors().take_while(|folder| folder.starts_with(root));
+    let within = from
+        .ancestors()
+        .take_while(|folder| folder.starts_with(root));
     within
         .flat_map(|folder| {
-            [(".venv", scripts), ("venv", scripts), ("node_modules", ".bin")]
-                .map(|(top, bin)| folder.join(top).join(bin))
+            [
+                (".venv", scripts),
+                ("venv", scripts),
+                ("node_modules", ".bin"),
+            ]
+            .map(|(top, bin)| folder.join(top).join(bin))
         })
         .filter(|folder| folder.is_dir())
         .collect()
 }
 
-/// PATH behind `first`. Relative entries are left out: they would run whatever the current folder holds.
+/// PATH behind `first`. Relative entries are left out: they would run whatever the current folder
+/// holds.
 pub fn search_path(first: &[PathBuf]) -> Option<OsString> {
     let path = env::get_os("PATH").unwrap_or_default();
     let folders = first.iter().cloned().chain(std::env::split_paths(&path));
     // A folder whose name holds the separator cannot be put on PATH.
-    std::env::join_paths(folders.filter(|folder| folder.is_absolute() && std::env::join_paths([folder]).is_ok())).ok()
+    std::env::join_paths(
+        folders.filter(|folder| folder.is_absolute() && std::env::join_paths([folder]).is_ok()),
+    )
+    .ok()
 }

@@ -1,7 +1,8 @@
 //! Every child process starts here, with a deadline, bounded output, and an end for its whole tree.
 //!
-//! "Did not run" is [`NotRun`], a type apart from an exit code. A timeout is recorded where it happens and never read
-//! off the code: on Windows a process that was ended can report 0, or 1 like a linter with findings.
+//! "Did not run" is [`NotRun`], a type apart from an exit code. A timeout is recorded where it
+//! happens and never read off the code: on Windows a process that was ended can report 0, or 1 like
+//! a linter with findings.
 
 mod capture;
 mod find;
@@ -25,7 +26,8 @@ use crate::outcome::Broken;
 
 /// How much of each stream is kept unless [`Command::limit`] says otherwise.
 const OUTPUT_LIMIT: usize = 64 << 20;
-/// How long a pipe may stay open after its tree was ended: a daemon that left the tree can hold it for ever.
+/// How long a pipe may stay open after its tree was ended: a daemon that left the tree can hold it
+/// for ever.
 const DRAIN: Duration = Duration::from_secs(2);
 
 /// A program to start. No shell is involved, and stdin is closed unless it is given.
@@ -87,10 +89,13 @@ impl Command {
         }
     }
 
-    /// A user's command, to run in `cwd`. Its program is looked up in the project's own folders, from `cwd` up to
-    /// `root`, and then on PATH; the programs that it starts in turn find those folders too.
+    /// A user's command, to run in `cwd`. Its program is looked up in the project's own folders,
+    /// from `cwd` up to `root`, and then on PATH; the programs that it starts in turn find
+    /// those folders too.
     pub fn of_user(words: &[String], cwd: &Path, root: &Path) -> Result<Self, NotRun> {
-        let (name, args) = words.split_first().ok_or_else(|| NotRun::new("", Why::Missing))?;
+        let (name, args) = words
+            .split_first()
+            .ok_or_else(|| NotRun::new("", Why::Missing))?;
         let folders = project_dirs(cwd, root);
         let program = find(name, &folders, cwd).ok_or_else(|| NotRun::new(name, Why::Missing))?;
         Ok(Self::new(program).args(args).cwd(cwd).path_first(&folders))
@@ -111,7 +116,8 @@ impl Command {
     }
 
     pub fn env(mut self, name: impl AsRef<OsStr>, value: impl AsRef<OsStr>) -> Self {
-        self.env.push((name.as_ref().to_owned(), Some(value.as_ref().to_owned())));
+        self.env
+            .push((name.as_ref().to_owned(), Some(value.as_ref().to_owned())));
         self
     }
 
@@ -145,7 +151,8 @@ impl Command {
         self
     }
 
-    /// Lets it finish when hookd is interrupted, for a program that would leave damage if it were cut short.
+    /// Lets it finish when hookd is interrupted, for a program that would leave damage if it were
+    /// cut short.
     pub fn shielded(mut self) -> Self {
         self.shielded = true;
         self
@@ -165,49 +172,78 @@ impl Command {
             return Err(NotRun::new(self.name(), Why::TimedOut(timeout)));
         }
         let mut running = self.spawn()?;
-        running.wait(timeout).unwrap_or_else(|| Err(running.end(Why::TimedOut(timeout))))
+        running
+            .wait(timeout)
+            .unwrap_or_else(|| Err(running.end(Why::TimedOut(timeout))))
     }
 
     /// Starts it, for a caller that watches several things at once.
     pub fn spawn(mut self) -> Result<Running, NotRun> {
         let input = self.stdin.take();
         let mut command = self.prepare()?;
-        command.stdin(if input.is_some() { Stdio::piped() } else { Stdio::null() });
+        command.stdin(if input.is_some() {
+            Stdio::piped()
+        } else {
+            Stdio::null()
+        });
         command.stdout(Stdio::piped()).stderr(Stdio::piped());
         let failed = |error| NotRun::new(self.name(), Why::DidNotStart(error));
         let mut tree = platform::Tree::spawn(command, self.shielded).map_err(failed)?;
         let (stdin, stdout, stderr) = tree.pipes();
         if let (Some(mut pipe), Some(input)) = (stdin, input) {
-            // A program may exit without reading its input. Its exit code and report say how that went.
-            thread::Builder::new().spawn(move || pipe.write_all(&input)).map_err(failed)?;
+            // A program may exit without reading its input. Its exit code and report say how that
+            // went.
+            thread::Builder::new()
+                .spawn(move || pipe.write_all(&input))
+                .map_err(failed)?;
         }
         let capture = Capture::start(stdout, stderr, self.limit).map_err(failed)?;
-        Ok(Running { program: self.name(), tree, capture })
+        Ok(Running {
+            program: self.name(),
+            tree,
+            capture,
+        })
     }
 
     /// Starts a program that is meant to outlive hookd, with no streams, and gives its process id.
     pub fn detach(self) -> Result<u32, NotRun> {
         let mut command = self.prepare()?;
-        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+        command
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null());
         platform::detach(command).map_err(|error| NotRun::new(self.name(), Why::DidNotStart(error)))
     }
 
     fn name(&self) -> String {
-        self.program.file_name().unwrap_or(self.program.as_os_str()).to_string_lossy().into_owned()
+        self.program
+            .file_name()
+            .unwrap_or(self.program.as_os_str())
+            .to_string_lossy()
+            .into_owned()
     }
 
     fn prepare(&self) -> Result<std::process::Command, NotRun> {
-        // Found first, so that "missing" differs from "did not start": Windows starts a `.cmd` that is not there.
+        // Found first, so that "missing" differs from "did not start": Windows starts a `.cmd` that
+        // is not there.
         let program = if self.program.is_absolute() {
             self.program.is_file().then(|| self.program.clone())
         } else {
-            find(&self.program, &[], self.cwd.as_deref().unwrap_or(Path::new(".")))
+            find(
+                &self.program,
+                &[],
+                self.cwd.as_deref().unwrap_or(Path::new(".")),
+            )
         };
         let missing = || NotRun::new(self.program.to_string_lossy(), Why::Missing);
-        let path = self.env.iter().rfind(|(name, _)| name == "PATH").and_then(|(_, value)| value.clone());
+        let path = self
+            .env
+            .iter()
+            .rfind(|(name, _)| name == "PATH")
+            .and_then(|(_, value)| value.clone());
         let path = path.or_else(|| env::get_os("PATH")).unwrap_or_default();
-        let mut command =
-            platform::command(&program.ok_or_else(missing)?, &path).map_err(|name| NotRun::new(name, Why::Missing))?;
+        let mut command = platform::command(&program.ok_or_else(missing)?, &path)
+            .map_err(|name| NotRun::new(name, Why::Missing))?;
         command.args(&self.args).env_remove(env::HOOKD_SELFTEST);
         if let Some(folder) = &self.cwd {
             command.current_dir(folder);
@@ -228,12 +264,31 @@ impl Command {
 /// Whether a variable looks as if it held an agent's credentials.
 fn is_key(name: &str) -> bool {
     let name = name.to_ascii_uppercase();
-    let endings = ["API_KEY", "_APIKEY", "_SECRET", "_ACCESS_KEY", "_PASSWORD", "_CREDENTIALS"];
-    let agents =
-        ["ANTHROPIC_", "CLAUDE_", "OPENAI_", "CODEX_", "GEMINI_", "COPILOT_", "CURSOR_", "GH_", "GITHUB_", "AWS_"];
+    let endings = [
+        "API_KEY",
+        "_APIKEY",
+        "_SECRET",
+        "_ACCESS_KEY",
+        "_PASSWORD",
+        "_CREDENTIALS",
+    ];
+    let agents = [
+        "ANTHROPIC_",
+        "CLAUDE_",
+        "OPENAI_",
+        "CODEX_",
+        "GEMINI_",
+        "COPILOT_",
+        "CURSOR_",
+        "GH_",
+        "GITHUB_",
+        "AWS_",
+    ];
     endings.iter().any(|ending| name.ends_with(ending))
         || (agents.iter().any(|agent| name.starts_with(agent))
-            && ["TOKEN", "KEY", "HEADERS"].iter().any(|word| name.contains(word)))
+            && ["TOKEN", "KEY", "HEADERS"]
+                .iter()
+                .any(|word| name.contains(word)))
 }
 
 /// A process that has started. Dropping it ends its tree.
@@ -264,8 +319,11 @@ impl Running {
         let mut pause = Duration::from_micros(40);
         loop {
             let left = patience.saturating_sub(start.elapsed());
-            // The pipes close as the process exits, which wakes this at once. A grandchild may hold them open.
-            let closed = self.capture.wait_closed(left.min(Duration::from_millis(25)));
+            // The pipes close as the process exits, which wakes this at once. A grandchild may hold
+            // them open.
+            let closed = self
+                .capture
+                .wait_closed(left.min(Duration::from_millis(25)));
             match self.tree.try_wait() {
                 Ok(Some(status)) => return Some(self.finish(platform::exit_code(status), closed)),
                 Err(error) => return Some(Err(self.end(Why::DidNotStart(error)))),
@@ -284,7 +342,12 @@ impl Running {
         self.tree.end();
         self.capture.wait_closed(DRAIN);
         let (stdout, stderr, _) = self.capture.take();
-        NotRun { program: self.program.clone(), why, stdout, stderr }
+        NotRun {
+            program: self.program.clone(),
+            why,
+            stdout,
+            stderr,
+        }
     }
 
     fn finish(&mut self, code: Result<i32, String>, closed: bool) -> Result<Output, NotRun> {
@@ -294,7 +357,12 @@ impl Running {
             self.capture.wait_closed(DRAIN);
         }
         let (stdout, stderr, truncated) = self.capture.take();
-        Ok(Output { code, stdout, stderr, truncated })
+        Ok(Output {
+            code,
+            stdout,
+            stderr,
+            truncated,
+        })
     }
 }
 
@@ -310,13 +378,19 @@ impl Output {
     /// Both streams as plain text, stdout first.
     pub fn text(&self) -> String {
         let (stdout, stderr) = (self.stdout_text(), self.stderr_text());
-        text::plain(format!("{}\n{}", stdout.trim_end(), stderr.trim_end()).trim_matches('\n')).into_owned()
+        text::plain(format!("{}\n{}", stdout.trim_end(), stderr.trim_end()).trim_matches('\n'))
+            .into_owned()
     }
 }
 
 impl NotRun {
     pub fn new(program: impl Into<String>, why: Why) -> Self {
-        Self { program: program.into(), why, stdout: Vec::new(), stderr: Vec::new() }
+        Self {
+            program: program.into(),
+            why,
+            stdout: Vec::new(),
+            stderr: Vec::new(),
+        }
     }
 }
 
@@ -327,8 +401,12 @@ impl fmt::Display for NotRun {
             Why::Missing => write!(f, "`{program}` was not found"),
             Why::DidNotStart(error) => write!(f, "`{program}` did not start ({error})"),
             Why::Killed(how) => write!(f, "`{program}` was ended by {how}"),
-            Why::TimedOut(limit) if limit.is_zero() => write!(f, "no time was left to start `{program}`"),
-            Why::TimedOut(limit) => write!(f, "`{program}` timed out after {}", clock::duration(*limit)),
+            Why::TimedOut(limit) if limit.is_zero() => {
+                write!(f, "no time was left to start `{program}`")
+            }
+            Why::TimedOut(limit) => {
+                write!(f, "`{program}` timed out after {}", clock::duration(*limit))
+            }
         }
     }
 }
@@ -339,10 +417,18 @@ impl From<NotRun> for Broken {
     fn from(not_run: NotRun) -> Self {
         let program = &not_run.program;
         let remedy = match not_run.why {
-            Why::Missing => format!("Install `{program}`, or put it on the PATH that the agent starts with."),
-            Why::DidNotStart(_) => format!("Reinstall `{program}`: it or its interpreter is damaged, or has moved."),
-            Why::Killed(_) => format!("Run `{program}` by hand to see why it dies; it may be out of memory."),
-            Why::TimedOut(_) => "If it is only slow, raise its `timeout` in `.hookd/config.toml`.".into(),
+            Why::Missing => {
+                format!("Install `{program}`, or put it on the PATH that the agent starts with.")
+            }
+            Why::DidNotStart(_) => {
+                format!("Reinstall `{program}`: it or its interpreter is damaged, or has moved.")
+            }
+            Why::Killed(_) => {
+                format!("Run `{program}` by hand to see why it dies; it may be out of memory.")
+            }
+            Why::TimedOut(_) => {
+                "If it is only slow, raise its `timeout` in `.hookd/config.toml`.".into()
+            }
         };
         Self::new(not_run.to_string(), remedy)
     }

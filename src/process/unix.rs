@@ -23,25 +23,35 @@ pub fn locate(name: &OsStr, path: &OsStr, cwd: &Path) -> Option<PathBuf> {
     which::which_in(name, Some(path), cwd).ok()
 }
 
-#[expect(clippy::unnecessary_wraps, reason = "Windows looks for interpreters itself, and may find none")]
+#[expect(
+    clippy::unnecessary_wraps,
+    reason = "Windows looks for interpreters itself, and may find none"
+)]
 pub fn command(program: &Path, _path: &OsStr) -> Result<Command, String> {
     Ok(Command::new(program))
 }
 
 /// The code of a process that exited, or what killed it.
 pub fn exit_code(status: ExitStatus) -> Result<i32, String> {
-    status.code().ok_or_else(|| format!("signal {}", status.signal().unwrap_or_default()))
+    status
+        .code()
+        .ok_or_else(|| format!("signal {}", status.signal().unwrap_or_default()))
 }
 
 pub fn detach(mut command: Command) -> io::Result<u32> {
-    // SAFETY: `fcntl` and `setsid` are safe to call between fork and exec, and the closure does nothing else.
+    // SAFETY: `fcntl` and `setsid` are safe to call between fork and exec, and the closure does
+    // nothing else.
     unsafe {
         command.pre_exec(|| {
             // Whoever started hookd may wait for every pipe that it passed down to close.
             for descriptor in 3..256 {
                 libc::fcntl(descriptor, libc::F_SETFD, libc::FD_CLOEXEC);
             }
-            if libc::setsid() < 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
+            if libc::setsid() < 0 {
+                Err(io::Error::last_os_error())
+            } else {
+                Ok(())
+            }
         });
     }
     Ok(command.spawn()?.id())
@@ -76,7 +86,11 @@ impl Tree {
     }
 
     pub fn pipes(&mut self) -> (Option<ChildStdin>, Option<ChildStdout>, Option<ChildStderr>) {
-        (self.child.stdin.take(), self.child.stdout.take(), self.child.stderr.take())
+        (
+            self.child.stdin.take(),
+            self.child.stdout.take(),
+            self.child.stderr.take(),
+        )
     }
 
     pub fn try_wait(&mut self) -> io::Result<Option<ExitStatus>> {
@@ -94,7 +108,9 @@ impl Tree {
             targets.extend(descendants(group));
             signal(&targets, libc::SIGTERM);
             let asked = Instant::now();
-            while asked.elapsed() < Duration::from_millis(500) && matches!(self.child.try_wait(), Ok(None)) {
+            while asked.elapsed() < Duration::from_millis(500)
+                && matches!(self.child.try_wait(), Ok(None))
+            {
                 std::thread::sleep(Duration::from_millis(5));
             }
         }
@@ -116,9 +132,18 @@ fn descendants(root: i32) -> Vec<i32> {
     let mut found = vec![root];
     let mut next = 0;
     while let Some(&parent) = found.get(next) {
-        for thread in std::fs::read_dir(format!("/proc/{parent}/task")).into_iter().flatten().flatten() {
-            let children = std::fs::read_to_string(thread.path().join("children")).unwrap_or_default();
-            found.extend(children.split_whitespace().filter_map(|id| id.parse::<i32>().ok()));
+        for thread in std::fs::read_dir(format!("/proc/{parent}/task"))
+            .into_iter()
+            .flatten()
+            .flatten()
+        {
+            let children =
+                std::fs::read_to_string(thread.path().join("children")).unwrap_or_default();
+            found.extend(
+                children
+                    .split_whitespace()
+                    .filter_map(|id| id.parse::<i32>().ok()),
+            );
         }
         next += 1;
     }
@@ -133,16 +158,24 @@ fn signal(targets: &[i32], signal: libc::c_int) {
 }
 
 fn swap_group(from: i32, to: i32) {
-    GROUPS.iter().find(|slot| slot.compare_exchange(from, to, Ordering::SeqCst, Ordering::SeqCst).is_ok());
+    GROUPS.iter().find(|slot| {
+        slot.compare_exchange(from, to, Ordering::SeqCst, Ordering::SeqCst)
+            .is_ok()
+    });
 }
 
 /// A host's timeout and Ctrl-C reach hookd's own group only, so hookd passes them on.
 fn end_groups_on_signals() {
     extern "C" fn pass_on(number: libc::c_int) {
-        for group in GROUPS.iter().map(|slot| slot.load(Ordering::SeqCst)).filter(|&group| group != 0) {
+        for group in GROUPS
+            .iter()
+            .map(|slot| slot.load(Ordering::SeqCst))
+            .filter(|&group| group != 0)
+        {
             signal(&[-group], libc::SIGTERM);
         }
-        // SAFETY: both calls are safe in a signal handler. With the default action back, hookd ends as it was told to.
+        // SAFETY: both calls are safe in a signal handler. With the default action back, hookd ends
+        // as it was told to.
         unsafe {
             libc::signal(number, libc::SIG_DFL);
             libc::raise(number);
@@ -151,10 +184,11 @@ fn end_groups_on_signals() {
     static INSTALL: Once = Once::new();
     INSTALL.call_once(|| {
         for number in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP] {
-            // SAFETY: the handler uses only atomics and signal-safe calls. A signal that was ignored, as under
-            // `nohup`, stays ignored.
+            // SAFETY: the handler uses only atomics and signal-safe calls. A signal that was
+            // ignored, as under `nohup`, stays ignored.
             unsafe {
-                if libc::signal(number, pass_on as *const () as libc::sighandler_t) == libc::SIG_IGN {
+                if libc::signal(number, pass_on as *const () as libc::sighandler_t) == libc::SIG_IGN
+                {
                     libc::signal(number, libc::SIG_IGN);
                 }
             }

@@ -12,21 +12,29 @@ pub struct Line<'a> {
     pub fenced: bool,
 }
 
-/// Splits `text` into lines. A fence that is never closed is taken for prose, so that it cannot hide what follows.
+/// Splits `text` into lines. A fence that is never closed is taken for prose, so that it cannot
+/// hide what follows.
 pub fn lines(text: &str) -> Vec<Line<'_>> {
     let body = text.strip_prefix('\u{feff}').unwrap_or(text);
     let mut start = text.len() - body.len();
     let mut lines = Vec::new();
     for (index, whole) in body.split_inclusive('\n').enumerate() {
         let text = whole.trim_end_matches(['\r', '\n']);
-        lines.push(Line { number: index + 1, start, text, fenced: false });
+        lines.push(Line {
+            number: index + 1,
+            start,
+            text,
+            fenced: false,
+        });
         start += whole.len();
     }
     let mut index = 0;
     while index < lines.len() {
         let length = fence(lines[index].text).and_then(|opening| {
-            let closes =
-                |line: &Line| fence(line.text).is_some_and(|run| run.starts_with(opening) && run == line.text.trim());
+            let closes = |line: &Line| {
+                fence(line.text)
+                    .is_some_and(|run| run.starts_with(opening) && run == line.text.trim())
+            };
             lines[index + 1..].iter().position(closes)
         });
         let Some(length) = length else {
@@ -44,14 +52,17 @@ pub fn lines(text: &str) -> Vec<Line<'_>> {
 /// The run of backticks or tildes with which `line` opens or closes a code block.
 fn fence(line: &str) -> Option<&str> {
     let line = line.trim_start();
-    let mark = line.chars().next().filter(|mark| matches!(mark, '`' | '~'))?;
+    let mark = line
+        .chars()
+        .next()
+        .filter(|mark| matches!(mark, '`' | '~'))?;
     let rest = line.trim_start_matches(mark);
     let run = &line[..line.len() - rest.len()];
     (run.len() >= 3 && !rest.contains('`')).then_some(run)
 }
 
-/// The `key: value` header between two `---` lines. It is read leniently, as the hosts do: many real ones,
-/// such as `globs: *.ts`, are not valid YAML.
+/// The `key: value` header between two `---` lines. It is read leniently, as the hosts do: many
+/// real ones, such as `globs: *.ts`, are not valid YAML.
 #[derive(Debug, Default)]
 pub struct FrontMatter {
     fields: Vec<(String, String)>,
@@ -68,11 +79,17 @@ impl FrontMatter {
         let mut fields: Vec<(String, String)> = Vec::new();
         for (index, line) in lines.enumerate() {
             if line.trim_end() == "---" {
-                return Self { fields, lines: index + 2 };
+                return Self {
+                    fields,
+                    lines: index + 2,
+                };
             }
             match (line.split_once(':'), fields.last_mut()) {
                 (Some((key, value)), _) if !line.starts_with([' ', '\t', '-']) => {
-                    fields.push((key.to_owned(), value.trim().trim_start_matches(['|', '>']).to_owned()));
+                    fields.push((
+                        key.to_owned(),
+                        value.trim().trim_start_matches(['|', '>']).to_owned(),
+                    ));
                 }
                 (_, Some((_, value))) => *value = format!("{value} {}", line.trim()),
                 _ => {}
@@ -101,7 +118,10 @@ mod tests {
             ("```\nnever closed", ".."),
             ("```inline```\n```\n", ".."),
         ] {
-            let seen: String = lines(text).iter().map(|line| if line.fenced { '#' } else { '.' }).collect();
+            let seen: String = lines(text)
+                .iter()
+                .map(|line| if line.fenced { '#' } else { '.' })
+                .collect();
             assert_eq!(seen, expected, "{text:?}");
         }
     }
@@ -109,7 +129,8 @@ mod tests {
     #[test]
     fn front_matter_takes_folded_values_and_invalid_yaml() {
         let header = FrontMatter::of(
-            "\u{feff}---\r\nglobs: *.ts\r\ndescription: >\r\n  one: two\r\n  three\r\npaths:\r\n---\r\nbody",
+            "\u{feff}---\r\nglobs: *.ts\r\ndescription: >\r\n  one: two\r\n  \
+             three\r\npaths:\r\n---\r\nbody",
         );
         assert_eq!(header.get("globs"), Some("*.ts"));
         assert_eq!(header.get("description"), Some("one: two three"));

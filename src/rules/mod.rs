@@ -30,7 +30,8 @@ pub enum Scope {
     User,
 }
 
-/// Starts the scope's source from the protocol. Gives its path, and whether it is new: one that exists is kept.
+/// Starts the scope's source from the protocol. Gives its path, and whether it is new: one that
+/// exists is kept.
 pub fn init(project: &Project, scope: Scope) -> Result<(PathBuf, bool)> {
     let path = own_source(project, scope)?;
     let new = files::read_text(&path)?.is_none_or(|text| text.trim().is_empty());
@@ -40,21 +41,31 @@ pub fn init(project: &Project, scope: Scope) -> Result<(PathBuf, bool)> {
     Ok((path, new))
 }
 
-/// The file that a scope's copies are made from. With no rules of their own, the user gets the project's.
+/// The file that a scope's copies are made from. With no rules of their own, the user gets the
+/// project's.
 pub fn source(project: &Project, scope: Scope) -> Result<PathBuf> {
     let own = own_source(project, scope)?;
-    Ok(if own.exists() || !project.path(SOURCE).exists() { own } else { project.path(SOURCE) })
+    Ok(if own.exists() || !project.path(SOURCE).exists() {
+        own
+    } else {
+        project.path(SOURCE)
+    })
 }
 
 fn own_source(project: &Project, scope: Scope) -> Result<PathBuf> {
     match scope {
         Scope::Project => Ok(project.path(SOURCE)),
-        Scope::User => Ok(dirs::config().context("there is no home folder: set `HOME`")?.join("rules.md")),
+        Scope::User => Ok(dirs::config()
+            .context("there is no home folder: set `HOME`")?
+            .join("rules.md")),
     }
 }
 
 /// A path as a person would write it: from the project's root, else from `~`.
 pub fn display(project: &Project, path: &Path) -> String {
     let from_home = || Some(format!("~/{}", paths::relative(path, &dirs::home()?)?));
-    project.relative(path).or_else(from_home).unwrap_or_else(|| paths::slashed(path))
+    project
+        .relative(path)
+        .or_else(from_home)
+        .unwrap_or_else(|| paths::slashed(path))
 }

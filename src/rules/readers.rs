@@ -30,8 +30,15 @@ pub enum Limit {
 }
 
 impl Reader {
-    pub const ALL: [Self; 7] =
-        [Self::Claude, Self::Codex, Self::Gemini, Self::Copilot, Self::Vscode, Self::Cursor, Self::Windsurf];
+    pub const ALL: [Self; 7] = [
+        Self::Claude,
+        Self::Codex,
+        Self::Gemini,
+        Self::Copilot,
+        Self::Vscode,
+        Self::Cursor,
+        Self::Windsurf,
+    ];
 
     pub fn title(self) -> &'static str {
         match self {
@@ -47,9 +54,18 @@ impl Reader {
 
     /// Judged by the repository alone, so that every clone gets the same answer.
     pub fn in_use(root: &Path) -> Readers {
-        let used = |reader: &Self| reader.signs().iter().any(|sign| root.join(sign).symlink_metadata().is_ok());
+        let used = |reader: &Self| {
+            reader
+                .signs()
+                .iter()
+                .any(|sign| root.join(sign).symlink_metadata().is_ok())
+        };
         let found: Readers = Self::ALL.into_iter().filter(used).collect();
-        if found.is_empty() { [Self::Claude, Self::Codex].into() } else { found }
+        if found.is_empty() {
+            [Self::Claude, Self::Codex].into()
+        } else {
+            found
+        }
     }
 
     fn signs(self) -> &'static [&'static str] {
@@ -57,7 +73,11 @@ impl Reader {
             Self::Claude => &[".claude", "CLAUDE.md", "CLAUDE.local.md"],
             Self::Codex => &[".codex", "AGENTS.md", "AGENTS.override.md"],
             Self::Gemini => &[".gemini", "GEMINI.md"],
-            Self::Copilot => &[".github/hooks", ".github/copilot-instructions.md", ".github/instructions"],
+            Self::Copilot => &[
+                ".github/hooks",
+                ".github/copilot-instructions.md",
+                ".github/instructions",
+            ],
             Self::Vscode => &[".github/copilot-instructions.md", ".github/instructions"],
             Self::Cursor => &[".cursor", ".cursorrules"],
             Self::Windsurf => &[".devin", ".windsurf", ".windsurfrules"],
@@ -69,8 +89,14 @@ impl Reader {
         match self {
             Self::Claude => agent::claude_home(),
             Self::Codex => agent::codex_home(),
-            Self::Gemini => Some(env::path("GEMINI_CLI_HOME").or_else(dirs::home)?.join(".gemini")),
-            Self::Copilot => env::path("COPILOT_HOME").or_else(|| Some(dirs::home()?.join(".copilot"))),
+            Self::Gemini => Some(
+                env::path("GEMINI_CLI_HOME")
+                    .or_else(dirs::home)?
+                    .join(".gemini"),
+            ),
+            Self::Copilot => {
+                env::path("COPILOT_HOME").or_else(|| Some(dirs::home()?.join(".copilot")))
+            }
             Self::Windsurf => Some(dirs::home()?.join(".codeium/windsurf")),
             Self::Vscode | Self::Cursor => None,
         }
@@ -99,9 +125,19 @@ impl Reader {
     pub fn limit(self, in_project: bool) -> Option<Limit> {
         match self {
             Self::Codex if in_project => {
-                let config = || files::read_text(&self.home()?.join("config.toml")).ok()??.parse::<toml::Table>().ok();
-                let set =
-                    config().and_then(|config| config.get("project_doc_max_bytes")?.as_integer()?.try_into().ok());
+                let config = || {
+                    files::read_text(&self.home()?.join("config.toml"))
+                        .ok()??
+                        .parse::<toml::Table>()
+                        .ok()
+                };
+                let set = config().and_then(|config| {
+                    config
+                        .get("project_doc_max_bytes")?
+                        .as_integer()?
+                        .try_into()
+                        .ok()
+                });
                 Some(Limit::Bytes(set.unwrap_or(32 << 10)))
             }
             Self::Windsurf => Some(Limit::Characters(if in_project { 12_000 } else { 6_000 })),
@@ -137,7 +173,11 @@ pub fn root_files(root: &Path) -> Vec<(&'static str, Readers)> {
     let table: [(&str, &[Reader]); 9] = [
         (
             "AGENTS.md",
-            if overridden { &[Copilot, Vscode, Cursor, Windsurf] } else { &[Codex, Copilot, Vscode, Cursor, Windsurf] },
+            if overridden {
+                &[Copilot, Vscode, Cursor, Windsurf]
+            } else {
+                &[Codex, Copilot, Vscode, Cursor, Windsurf]
+            },
         ),
         ("CLAUDE.md", &[Claude, Copilot]),
         ("GEMINI.md", &[Copilot]),
@@ -148,26 +188,50 @@ pub fn root_files(root: &Path) -> Vec<(&'static str, Readers)> {
         (".claude/CLAUDE.md", &[Claude]),
         ("CLAUDE.local.md", &[Claude]),
     ];
-    let gemini = |name: &str| gemini_names.iter().any(|listed| listed == name).then_some(Gemini);
-    table.into_iter().map(|(name, readers)| (name, readers.iter().copied().chain(gemini(name)).collect())).collect()
+    let gemini = |name: &str| {
+        gemini_names
+            .iter()
+            .any(|listed| listed == name)
+            .then_some(Gemini)
+    };
+    table
+        .into_iter()
+        .map(|(name, readers)| (name, readers.iter().copied().chain(gemini(name)).collect()))
+        .collect()
 }
 
 /// Gemini CLI's `context.fileName`.
 fn gemini_names(root: &Path) -> Vec<String> {
-    let text = files::read_text(&root.join(".gemini/settings.json")).ok().flatten().unwrap_or_default();
-    let settings = jsonc_parser::parse_to_serde_value::<Value>(&text, &jsonc_parser::ParseOptions::default());
-    match settings.as_ref().ok().and_then(|settings| settings.pointer("/context/fileName")) {
+    let text = files::read_text(&root.join(".gemini/settings.json"))
+        .ok()
+        .flatten()
+        .unwrap_or_default();
+    let settings =
+        jsonc_parser::parse_to_serde_value::<Value>(&text, &jsonc_parser::ParseOptions::default());
+    match settings
+        .as_ref()
+        .ok()
+        .and_then(|settings| settings.pointer("/context/fileName"))
+    {
         Some(Value::String(name)) => vec![name.clone()],
-        Some(Value::Array(names)) => names.iter().filter_map(Value::as_str).map(str::to_owned).collect(),
+        Some(Value::Array(names)) => names
+            .iter()
+            .filter_map(Value::as_str)
+            .map(str::to_owned)
+            .collect(),
         _ => vec!["GEMINI.md".into()],
     }
 }
 
 /// The existing files that `file` pulls in with `@path`.
 pub fn imports(file: &Path, text: &str) -> Vec<PathBuf> {
-    let prose =
-        markdown::lines(text).into_iter().filter(|line| !line.fenced).flat_map(|line| line.text.split('`').step_by(2));
-    let named = prose.flat_map(str::split_whitespace).filter_map(|word| word.strip_prefix('@'));
+    let prose = markdown::lines(text)
+        .into_iter()
+        .filter(|line| !line.fenced)
+        .flat_map(|line| line.text.split('`').step_by(2));
+    let named = prose
+        .flat_map(str::split_whitespace)
+        .filter_map(|word| word.strip_prefix('@'));
     let resolve = |name: &str| match name.strip_prefix("~/") {
         Some(rest) => Some(dirs::home()?.join(rest)),
         None => Some(paths::normalize(&file.with_file_name("").join(name))),
@@ -180,7 +244,10 @@ pub fn imports(file: &Path, text: &str) -> Vec<PathBuf> {
 
 /// The file that a write to `path` lands in, even through a link whose target does not exist yet.
 pub fn destination(path: &Path) -> PathBuf {
-    let follow = |link: &PathBuf| Some(link.with_file_name("").join(std::fs::read_link(link).ok()?));
-    let last = std::iter::successors(Some(path.to_owned()), follow).take(16).last();
+    let follow =
+        |link: &PathBuf| Some(link.with_file_name("").join(std::fs::read_link(link).ok()?));
+    let last = std::iter::successors(Some(path.to_owned()), follow)
+        .take(16)
+        .last();
     paths::real(last.as_deref().unwrap_or(path))
 }

@@ -9,8 +9,14 @@ use super::readers::{self, Reader, Readers};
 use crate::base::{dirs, files};
 
 /// What `--all` writes.
-const ALL: [&str; 6] =
-    ["AGENTS.md", "CLAUDE.md", "GEMINI.md", ".github/copilot-instructions.md", ".cursorrules", ".windsurfrules"];
+const ALL: [&str; 6] = [
+    "AGENTS.md",
+    "CLAUDE.md",
+    "GEMINI.md",
+    ".github/copilot-instructions.md",
+    ".cursorrules",
+    ".windsurfrules",
+];
 /// Files that hosts are giving up, and one person's own. They get a copy only on request.
 const NOT_BY_DEFAULT: [&str; 3] = [".cursorrules", ".windsurfrules", "CLAUDE.local.md"];
 
@@ -21,12 +27,21 @@ const RULE_FOLDERS: [(&str, Reader, &str); 3] = [
         Reader::Cursor,
         "---\ndescription: How to work in this repository\nalwaysApply: true\n---\n",
     ),
-    (".devin/rules/hookd.md", Reader::Windsurf, "---\ntrigger: always_on\n---\n"),
-    (".windsurf/rules/hookd.md", Reader::Windsurf, "---\ntrigger: always_on\n---\n"),
+    (
+        ".devin/rules/hookd.md",
+        Reader::Windsurf,
+        "---\ntrigger: always_on\n---\n",
+    ),
+    (
+        ".windsurf/rules/hookd.md",
+        Reader::Windsurf,
+        "---\ntrigger: always_on\n---\n",
+    ),
 ];
 
 const SKILL: &str = "skills/hookd-rules/SKILL.md";
-const SKILL_HEADER: &str = "---\nname: hookd-rules\ndescription: The user's working rules. Use when planning or building a feature or a fix.\n---\n";
+const SKILL_HEADER: &str = "---\nname: hookd-rules\ndescription: The user's working rules. Use \
+                            when planning or building a feature or a fix.\n---\n";
 
 #[derive(Clone, Debug)]
 pub struct Target {
@@ -40,12 +55,20 @@ pub struct Target {
 
 impl Target {
     fn new(path: PathBuf, header: &'static str, readers: Readers) -> Self {
-        Self { destination: readers::destination(&path), path, header, readers }
+        Self {
+            destination: readers::destination(&path),
+            path,
+            header,
+            readers,
+        }
     }
 
     /// A file that cannot be read has nothing to show here. Syncing it gives the error.
     fn text(&self) -> String {
-        files::read_text(&self.path).ok().flatten().unwrap_or_default()
+        files::read_text(&self.path)
+            .ok()
+            .flatten()
+            .unwrap_or_default()
     }
 
     fn has_block(&self) -> bool {
@@ -56,37 +79,54 @@ impl Target {
 /// The files that already hold a block, and the fewest more that reach each reader in use.
 pub fn in_project(root: &Path, all: bool) -> Vec<Target> {
     let candidates = candidates(root);
-    let is = |target: &Target, names: &[&str]| names.iter().any(|name| target.path == root.join(name));
-    let (mut chosen, mut spare): (Vec<_>, Vec<_>) =
-        candidates.into_iter().partition(|target| target.has_block() || (all && is(target, &ALL)));
+    let is =
+        |target: &Target, names: &[&str]| names.iter().any(|name| target.path == root.join(name));
+    let (mut chosen, mut spare): (Vec<_>, Vec<_>) = candidates
+        .into_iter()
+        .partition(|target| target.has_block() || (all && is(target, &ALL)));
     spare.retain(|target| !is(target, &NOT_BY_DEFAULT));
 
     let mut missing = Reader::in_use(root);
     missing.retain(|reader| !chosen.iter().any(|target| target.readers.contains(reader)));
-    // There are at most nine, so every subset can be tried. Of two as small, the one with fewer new files wins.
+    // There are at most nine, so every subset can be tried. Of two as small, the one with fewer new
+    // files wins.
     let subsets = (0..1_usize << spare.len()).map(|bits| {
-        spare.iter().enumerate().filter(|(at, _)| bits >> at & 1 == 1).map(|(_, target)| target).collect::<Vec<_>>()
+        spare
+            .iter()
+            .enumerate()
+            .filter(|(at, _)| bits >> at & 1 == 1)
+            .map(|(_, target)| target)
+            .collect::<Vec<_>>()
     });
     let best = subsets.min_by_key(|subset| {
-        let unreached = missing.iter().filter(|reader| !subset.iter().any(|target| target.readers.contains(reader)));
-        let new = subset.iter().filter(|target| !target.path.exists() && target.header.is_empty());
+        let unreached = missing
+            .iter()
+            .filter(|reader| !subset.iter().any(|target| target.readers.contains(reader)));
+        let new = subset
+            .iter()
+            .filter(|target| !target.path.exists() && target.header.is_empty());
         (unreached.count(), subset.len(), new.count())
     });
     chosen.extend(best.into_iter().flatten().cloned());
     merge_links(chosen)
 }
 
-/// Every file that could take a copy, with all who would see it: by its name, through a link or through an import.
+/// Every file that could take a copy, with all who would see it: by its name, through a link or
+/// through an import.
 fn candidates(root: &Path) -> Vec<Target> {
-    let named =
-        readers::root_files(root).into_iter().filter(|(name, _)| ALL.contains(name) || root.join(name).exists());
-    let mut targets: Vec<Target> = named.map(|(name, readers)| Target::new(root.join(name), "", readers)).collect();
+    let named = readers::root_files(root)
+        .into_iter()
+        .filter(|(name, _)| ALL.contains(name) || root.join(name).exists());
+    let mut targets: Vec<Target> = named
+        .map(|(name, readers)| Target::new(root.join(name), "", readers))
+        .collect();
     for (name, reader, header) in RULE_FOLDERS {
         if root.join(name).with_file_name("").is_dir() {
             targets.push(Target::new(root.join(name), header, [reader].into()));
         }
     }
-    // Where git cannot make links, as on Windows, it checks one out as a file that holds its target's name.
+    // Where git cannot make links, as on Windows, it checks one out as a file that holds its
+    // target's name.
     for target in &mut targets {
         let text = target.text();
         if ALL.contains(&text.trim_start_matches("../")) {
@@ -95,14 +135,20 @@ fn candidates(root: &Path) -> Vec<Target> {
         }
     }
     for other in targets.clone() {
-        let imports: Vec<PathBuf> =
-            readers::imports(&other.path, &other.text()).iter().map(|path| readers::destination(path)).collect();
+        let imports: Vec<PathBuf> = readers::imports(&other.path, &other.text())
+            .iter()
+            .map(|path| readers::destination(path))
+            .collect();
         for target in &mut targets {
             let linked = target.destination == other.destination && !target.readers.is_empty();
-            let imported = imports.contains(&target.destination) && other.path != root.join("CLAUDE.local.md");
-            target
-                .readers
-                .extend(other.readers.iter().filter(|reader| linked || (imported && reader.follows_imports())));
+            let imported =
+                imports.contains(&target.destination) && other.path != root.join("CLAUDE.local.md");
+            target.readers.extend(
+                other
+                    .readers
+                    .iter()
+                    .filter(|reader| linked || (imported && reader.follows_imports())),
+            );
         }
     }
     targets
@@ -111,11 +157,22 @@ fn candidates(root: &Path) -> Vec<Target> {
 /// Each host's machine-wide file, and the skill.
 pub fn of_user() -> Result<Vec<Target>> {
     let home = dirs::home().context("there is no home folder: set `HOME`")?;
-    let wanted = |reader: &Reader| *reader != Reader::Windsurf || reader.home().is_some_and(|home| home.is_dir());
+    let wanted = |reader: &Reader| {
+        *reader != Reader::Windsurf || reader.home().is_some_and(|home| home.is_dir())
+    };
     let file = |reader: Reader| Some(Target::new(reader.user_file()?, "", [reader].into()));
-    let mut targets: Vec<Target> = Reader::ALL.into_iter().filter(wanted).filter_map(file).collect();
-    let folders = Reader::Claude.home().into_iter().chain([home.join(".agents")]);
-    targets.extend(folders.map(|folder| Target::new(folder.join(SKILL), SKILL_HEADER, Readers::new())));
+    let mut targets: Vec<Target> = Reader::ALL
+        .into_iter()
+        .filter(wanted)
+        .filter_map(file)
+        .collect();
+    let folders = Reader::Claude
+        .home()
+        .into_iter()
+        .chain([home.join(".agents")]);
+    targets.extend(
+        folders.map(|folder| Target::new(folder.join(SKILL), SKILL_HEADER, Readers::new())),
+    );
     Ok(merge_links(targets))
 }
 
@@ -123,7 +180,10 @@ pub fn of_user() -> Result<Vec<Target>> {
 fn merge_links(targets: Vec<Target>) -> Vec<Target> {
     let mut merged: Vec<Target> = Vec::new();
     for target in targets {
-        let Some(same) = merged.iter_mut().find(|other| other.destination == target.destination) else {
+        let Some(same) = merged
+            .iter_mut()
+            .find(|other| other.destination == target.destination)
+        else {
             merged.push(target);
             continue;
         };
@@ -147,21 +207,58 @@ mod tests {
             (&[], "AGENTS.md CLAUDE.md"),
             (&[(".claude/settings.json", "")], "CLAUDE.md"),
             (&[(".claude/CLAUDE.md", "")], ".claude/CLAUDE.md"),
-            (&[(".claude/settings.json", ""), (".github/hooks/a.json", "")], "CLAUDE.md"),
-            (&[(".codex/hooks.json", ""), (".cursor/rules/a.mdc", ""), (".github/instructions/a.md", "")], "AGENTS.md"),
-            (&[(".github/copilot-instructions.md", "")], ".github/copilot-instructions.md"),
-            (&[(".cursor/rules/a.mdc", "")], ".cursor/rules/hookd.mdc"),
-            (&[(".cursorrules", "")], "AGENTS.md"),
-            (&[(".gemini/settings.json", "{}"), ("AGENTS.md", "")], "AGENTS.md GEMINI.md"),
             (
-                &[(".gemini/settings.json", r#"{"context": {"fileName": ["AGENTS.md"]}} // mine"#), ("AGENTS.md", "")],
+                &[(".claude/settings.json", ""), (".github/hooks/a.json", "")],
+                "CLAUDE.md",
+            ),
+            (
+                &[
+                    (".codex/hooks.json", ""),
+                    (".cursor/rules/a.mdc", ""),
+                    (".github/instructions/a.md", ""),
+                ],
                 "AGENTS.md",
             ),
-            (&[("CLAUDE.md", "See @AGENTS.md."), ("AGENTS.md", "")], "AGENTS.md"),
-            (&[("CLAUDE.md", "See `@AGENTS.md`."), ("AGENTS.md", "")], "AGENTS.md CLAUDE.md"),
-            (&[("CLAUDE.md", "AGENTS.md"), ("AGENTS.md", "")], "AGENTS.md"),
-            (&[("AGENTS.override.md", ""), ("AGENTS.md", "")], "AGENTS.override.md"),
-            (&[(".windsurfrules", block), ("CLAUDE.md", "")], ".windsurfrules CLAUDE.md"),
+            (
+                &[(".github/copilot-instructions.md", "")],
+                ".github/copilot-instructions.md",
+            ),
+            (&[(".cursor/rules/a.mdc", "")], ".cursor/rules/hookd.mdc"),
+            (&[(".cursorrules", "")], "AGENTS.md"),
+            (
+                &[(".gemini/settings.json", "{}"), ("AGENTS.md", "")],
+                "AGENTS.md GEMINI.md",
+            ),
+            (
+                &[
+                    (
+                        ".gemini/settings.json",
+                        r#"{"context": {"fileName": ["AGENTS.md"]}} // mine"#,
+                    ),
+                    ("AGENTS.md", ""),
+                ],
+                "AGENTS.md",
+            ),
+            (
+                &[("CLAUDE.md", "See @AGENTS.md."), ("AGENTS.md", "")],
+                "AGENTS.md",
+            ),
+            (
+                &[("CLAUDE.md", "See `@AGENTS.md`."), ("AGENTS.md", "")],
+                "AGENTS.md CLAUDE.md",
+            ),
+            (
+                &[("CLAUDE.md", "AGENTS.md"), ("AGENTS.md", "")],
+                "AGENTS.md",
+            ),
+            (
+                &[("AGENTS.override.md", ""), ("AGENTS.md", "")],
+                "AGENTS.override.md",
+            ),
+            (
+                &[(".windsurfrules", block), ("CLAUDE.md", "")],
+                ".windsurfrules CLAUDE.md",
+            ),
         ];
         for (present, expected) in table {
             let folder = tempfile::tempdir().unwrap();
@@ -169,8 +266,10 @@ mod tests {
             for (name, text) in *present {
                 files::write_private(&root.join(name), text).unwrap();
             }
-            let names: Vec<String> =
-                in_project(&root, false).iter().map(|target| paths::relative(&target.path, &root).unwrap()).collect();
+            let names: Vec<String> = in_project(&root, false)
+                .iter()
+                .map(|target| paths::relative(&target.path, &root).unwrap())
+                .collect();
             assert_eq!(names.join(" "), *expected, "{present:?}");
         }
     }

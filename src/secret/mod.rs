@@ -13,9 +13,13 @@ use std::ops::Range;
 pub use paths::{Holds, holds, is_credential_path};
 pub use tokens::{Found, find, is_secret_name};
 
-/// `text` with every credential replaced. It errs toward hiding: a password need not look real to be one.
+/// `text` with every credential replaced. It errs toward hiding: a password need not look real to
+/// be one.
 pub fn redact(text: &str) -> Cow<'_, str> {
-    let mut spans: Vec<Range<usize>> = tokens::candidates(text).into_iter().map(|found| found.span).collect();
+    let mut spans: Vec<Range<usize>> = tokens::candidates(text)
+        .into_iter()
+        .map(|found| found.span)
+        .collect();
     if spans.is_empty() {
         return Cow::Borrowed(text);
     }
@@ -37,12 +41,17 @@ pub fn key_names(text: &str) -> Vec<&str> {
     for line in text.trim_start_matches('\u{feff}').lines() {
         // The last line of a key's base64 ends in `=`, and must not be shown as a name.
         in_key_block = (in_key_block || line.contains("-----BEGIN")) && !line.contains("-----END");
-        let Some((name, value)) = line.split_once(['=', ':']) else { continue };
+        let Some((name, value)) = line.split_once(['=', ':']) else {
+            continue;
+        };
         let name = name.trim().trim_start_matches("export ").trim_matches('"');
-        let is_name =
-            name.len() <= 64 && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte));
+        let is_name = name.len() <= 64
+            && name
+                .bytes()
+                .all(|byte| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte));
         let has_value = !value.trim_matches([' ', '"', '\'', '=']).is_empty();
-        if is_name && has_value && !name.is_empty() && !in_key_block && !tokens::looks_random(name) {
+        if is_name && has_value && !name.is_empty() && !in_key_block && !tokens::looks_random(name)
+        {
             names.push(name);
         }
     }

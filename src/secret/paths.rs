@@ -54,31 +54,58 @@ const ENDINGS: &[&str] = &[
     ".ppk",
 ];
 /// A word in a file's name that says it has no real values.
-const EXAMPLES: &[&str] =
-    &["example", "examples", "sample", "template", "tmpl", "tpl", "dist", "defaults", "schema", "pub"];
+const EXAMPLES: &[&str] = &[
+    "example", "examples", "sample", "template", "tmpl", "tpl", "dist", "defaults", "schema", "pub",
+];
 /// `.env.ts` is code about the environment.
-const NOT_DATA: &[&str] = &["js", "mjs", "cjs", "ts", "py", "rs", "go", "rb", "md", "enc", "gpg", "age", "vault"];
+const NOT_DATA: &[&str] = &[
+    "js", "mjs", "cjs", "ts", "py", "rs", "go", "rb", "md", "enc", "gpg", "age", "vault",
+];
 
 pub fn holds(path: &Path) -> Holds {
-    let path = format!("/{}", path.to_string_lossy().to_ascii_lowercase().replace('\\', "/"));
+    let path = format!(
+        "/{}",
+        path.to_string_lossy()
+            .to_ascii_lowercase()
+            .replace('\\', "/")
+    );
     let (folder, name) = path.rsplit_once('/').unwrap_or_default();
     let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
-    if name.split(['.', '-', '_']).any(|word| EXAMPLES.contains(&word)) || NOT_DATA.contains(&extension) {
+    if name
+        .split(['.', '-', '_'])
+        .any(|word| EXAMPLES.contains(&word))
+        || NOT_DATA.contains(&extension)
+    {
         return Holds::Nothing;
     }
-    let is_env =
-        extension == "env" || name.starts_with(".env.") || name.starts_with(".env-") || name.starts_with(".env_");
-    let is_ssh_key = ["id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"].iter().any(|start| name.starts_with(start))
+    let is_env = extension == "env"
+        || name.starts_with(".env.")
+        || name.starts_with(".env-")
+        || name.starts_with(".env_");
+    let is_ssh_key = ["id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"]
+        .iter()
+        .any(|start| name.starts_with(start))
         || (folder.ends_with("/.ssh")
-            && !["config", "known_hosts", "authorized_keys", "allowed_signers"]
-                .iter()
-                .any(|open| name.starts_with(open)));
-    let is_key = matches!(extension, "pem" | "key");
-    let is_private_key = is_key && !name.contains("public") && (name.contains("key") || name.contains("priv"));
-    let is_account = extension == "json"
-        && ["service-account", "service_account", "serviceaccount", "client_secret"]
+            && ![
+                "config",
+                "known_hosts",
+                "authorized_keys",
+                "allowed_signers",
+            ]
             .iter()
-            .any(|part| name.contains(part));
+            .any(|open| name.starts_with(open)));
+    let is_key = matches!(extension, "pem" | "key");
+    let is_private_key =
+        is_key && !name.contains("public") && (name.contains("key") || name.contains("priv"));
+    let is_account = extension == "json"
+        && [
+            "service-account",
+            "service_account",
+            "serviceaccount",
+            "client_secret",
+        ]
+        .iter()
+        .any(|part| name.contains(part));
     if is_env
         || is_ssh_key
         || is_private_key
@@ -87,7 +114,10 @@ pub fn holds(path: &Path) -> Holds {
         || ENDINGS.iter().any(|end| path.ends_with(end))
     {
         Holds::Credentials
-    } else if is_key || matches!(extension, "npmrc" | "envrc" | "tfvars" | "tfstate") || name == ".yarnrc.yml" {
+    } else if is_key
+        || matches!(extension, "npmrc" | "envrc" | "tfvars" | "tfstate")
+        || name == ".yarnrc.yml"
+    {
         Holds::Perhaps
     } else {
         Holds::Nothing

@@ -17,10 +17,23 @@ fn real_looking_credentials_are_found() {
         (format!("key: sk-ant-api03-{RANDOM}"), "an Anthropic key"),
         (format!("AKIA{}", "Q3ZT7KD2WM5RB4XN"), "an AWS access key"),
         (format!("\"clientSecret\": \"{RANDOM}\","), "a secret value"),
-        (format!("postgres://app:{RANDOM}@db.internal/app"), "a password in a URL"),
-        (format!("-----BEGIN RSA PRIVATE KEY-----\n{RANDOM}{RANDOM}\n"), "a private key"),
+        (
+            format!("postgres://app:{RANDOM}@db.internal/app"),
+            "a password in a URL",
+        ),
+        (
+            format!("-----BEGIN RSA PRIVATE KEY-----\n{RANDOM}{RANDOM}\n"),
+            "a private key",
+        ),
     ] {
-        assert_eq!(find(&text).iter().map(|found| found.kind).collect::<Vec<_>>(), [kind], "{text}");
+        assert_eq!(
+            find(&text)
+                .iter()
+                .map(|found| found.kind)
+                .collect::<Vec<_>>(),
+            [kind],
+            "{text}"
+        );
         assert!(!redact(&text).contains(RANDOM), "{text}");
     }
 }
@@ -48,14 +61,26 @@ fn examples_and_code_are_not_credentials() {
 fn redaction_hides_weak_passwords_too() {
     for (text, expected) in [
         ("PGPASSWORD=hunter2 psql", "PGPASSWORD=[redacted] psql"),
-        ("login --password 'a b' -v", "login --password '[redacted]' -v"),
-        ("git clone https://me:pw@host/a", "git clone https://me:[redacted]@host/a"),
+        (
+            "login --password 'a b' -v",
+            "login --password '[redacted]' -v",
+        ),
+        (
+            "git clone https://me:pw@host/a",
+            "git clone https://me:[redacted]@host/a",
+        ),
         (
             "curl -u me:pw -H 'Authorization: Bearer abcdefghijklm'",
             "curl -u me:[redacted] -H 'Authorization: Bearer [redacted]'",
         ),
-        ("mysql -uroot -phunter2 shop", "mysql -uroot -p[redacted] shop"),
-        ("TOKEN=$OTHER make; mkdir -p token", "TOKEN=$OTHER make; mkdir -p token"),
+        (
+            "mysql -uroot -phunter2 shop",
+            "mysql -uroot -p[redacted] shop",
+        ),
+        (
+            "TOKEN=$OTHER make; mkdir -p token",
+            "TOKEN=$OTHER make; mkdir -p token",
+        ),
     ] {
         assert_eq!(redact(text), expected);
     }
@@ -63,20 +88,36 @@ fn redaction_hides_weak_passwords_too() {
 
 #[test]
 fn files_are_known_by_name() {
-    for path in [".env", "a/.env.local", "prod.env", "/h/.ssh/deploy", "C:\\u\\.aws\\credentials", "tls.key", ".npmrc"]
-    {
+    for path in [
+        ".env",
+        "a/.env.local",
+        "prod.env",
+        "/h/.ssh/deploy",
+        "C:\\u\\.aws\\credentials",
+        "tls.key",
+        ".npmrc",
+    ] {
         assert!(is_credential_path(Path::new(path)), "{path}");
     }
-    for path in
-        [".env.example", "env.ts", "vite-env.d.ts", "/h/.ssh/id_rsa.pub", "/h/.ssh/config", "secrets.py", "key.rs"]
-    {
+    for path in [
+        ".env.example",
+        "env.ts",
+        "vite-env.d.ts",
+        "/h/.ssh/id_rsa.pub",
+        "/h/.ssh/config",
+        "secrets.py",
+        "key.rs",
+    ] {
         assert!(!is_credential_path(Path::new(path)), "{path}");
     }
 }
 
 #[test]
 fn key_names_come_without_values() {
-    let text = format!("\u{feff}A=1\r\nexport B_2='x'\n# C=3\nD=\nE=\"-----BEGIN KEY\nab=cd\n-----END\"\n{RANDOM}=x\n");
+    let text = format!(
+        "\u{feff}A=1\r\nexport B_2='x'\n# C=3\nD=\nE=\"-----BEGIN \
+         KEY\nab=cd\n-----END\"\n{RANDOM}=x\n"
+    );
     assert_eq!(key_names(&text), ["A", "B_2"]);
 }
 

@@ -1,4 +1,5 @@
-//! Credentials in text: by an issuer's prefix, by the name that they are given, or by their place in a URL.
+//! Credentials in text: by an issuer's prefix, by the name that they are given, or by their place
+//! in a URL.
 
 use std::ops::Range;
 
@@ -71,26 +72,55 @@ pub fn find(text: &str) -> Vec<Found> {
 /// Whether a variable or key of this name holds a credential, going by its last word.
 pub fn is_secret_name(name: &str) -> bool {
     let ends_with = |name: &str, end: &str| {
-        name.len() >= end.len() && name.as_bytes()[name.len() - end.len()..].eq_ignore_ascii_case(end.as_bytes())
+        name.len() >= end.len()
+            && name.as_bytes()[name.len() - end.len()..].eq_ignore_ascii_case(end.as_bytes())
     };
     if ends_with(name, "key") {
         let owner = name[..name.len() - 3].trim_end_matches(['_', '-']);
-        return ["api", "secret", "access", "private", "signing", "encryption", "master", "role", "license"]
-            .iter()
-            .any(|kind| ends_with(owner, kind));
-    }
-    ["token", "secret", "password", "passwd", "passphrase", "_pass", "_pwd", "_auth"]
+        return [
+            "api",
+            "secret",
+            "access",
+            "private",
+            "signing",
+            "encryption",
+            "master",
+            "role",
+            "license",
+        ]
         .iter()
-        .any(|end| ends_with(name, end))
+        .any(|kind| ends_with(owner, kind));
+    }
+    [
+        "token",
+        "secret",
+        "password",
+        "passwd",
+        "passphrase",
+        "_pass",
+        "_pwd",
+        "_auth",
+    ]
+    .iter()
+    .any(|end| ends_with(name, end))
 }
 
 /// Letters and digits mixed as no word, name or counter is.
 pub(super) fn looks_random(value: &str) -> bool {
     let class = |byte: u8| (byte.is_ascii_digit(), byte.is_ascii_uppercase());
     let mixed: Vec<u8> = value.bytes().filter(u8::is_ascii_alphanumeric).collect();
-    let changes = mixed.windows(2).filter(|pair| class(pair[0]) != class(pair[1])).count();
-    let distinct = mixed.iter().fold(0_u128, |seen, byte| seen | 1 << byte).count_ones();
-    mixed.len() >= 12 && distinct >= 10 && changes * 10 >= mixed.len() * 3 && mixed.iter().any(u8::is_ascii_digit)
+    let changes = mixed
+        .windows(2)
+        .filter(|pair| class(pair[0]) != class(pair[1]))
+        .count();
+    let distinct = mixed
+        .iter()
+        .fold(0_u128, |seen, byte| seen | 1 << byte)
+        .count_ones();
+    mixed.len() >= 12
+        && distinct >= 10
+        && changes * 10 >= mixed.len() * 3
+        && mixed.iter().any(u8::is_ascii_digit)
 }
 
 fn is_placeholder(value: &str) -> bool {
@@ -106,14 +136,23 @@ fn is_token_byte(byte: u8) -> bool {
 pub(super) fn candidates(text: &str) -> Vec<Found> {
     let (bytes, mut found, mut at) = (text.as_bytes(), Vec::new(), 0);
     while at < bytes.len() {
-        let end = at + bytes[at..].iter().take_while(|byte| is_token_byte(**byte)).count();
+        let end = at
+            + bytes[at..]
+                .iter()
+                .take_while(|byte| is_token_byte(**byte))
+                .count();
         if end == at {
             at += 1;
             continue;
         }
         let word = &text[at..end];
-        let one = issued(word, at).or_else(|| private_key(text, at)).or_else(|| introduced(text, at, end));
-        at = one.as_ref().filter(|one| one.real).map_or(end, |one| one.span.end.max(end));
+        let one = issued(word, at)
+            .or_else(|| private_key(text, at))
+            .or_else(|| introduced(text, at, end));
+        at = one
+            .as_ref()
+            .filter(|one| one.real)
+            .map_or(end, |one| one.span.end.max(end));
         found.extend(one);
     }
     found
@@ -123,21 +162,41 @@ fn issued(word: &str, at: usize) -> Option<Found> {
     if word.len() < 20 {
         return None;
     }
-    let (prefix, _, kind) =
-        ISSUERS.iter().find(|(prefix, least, _)| word.starts_with(prefix) && word.len() >= prefix.len() + least)?;
+    let (prefix, _, kind) = ISSUERS.iter().find(|(prefix, least, _)| {
+        word.starts_with(prefix) && word.len() >= prefix.len() + least
+    })?;
     let body = &word[prefix.len()..];
-    let varied = body.bytes().fold(0_u128, |seen, byte| seen | 1 << byte).count_ones() >= 10;
+    let varied = body
+        .bytes()
+        .fold(0_u128, |seen, byte| seen | 1 << byte)
+        .count_ones()
+        >= 10;
     let has = |class: fn(&u8) -> bool| body.as_bytes().iter().any(class);
     let generated = match *prefix {
-        "AKIA" | "ASIA" => body.len() == 16 && !has(u8::is_ascii_lowercase) && !body.contains(['_', '-']),
-        _ => looks_random(body) || (has(u8::is_ascii_uppercase) && has(u8::is_ascii_lowercase) && !body.contains('_')),
+        "AKIA" | "ASIA" => {
+            body.len() == 16 && !has(u8::is_ascii_lowercase) && !body.contains(['_', '-'])
+        }
+        _ => {
+            looks_random(body)
+                || (has(u8::is_ascii_uppercase)
+                    && has(u8::is_ascii_lowercase)
+                    && !body.contains('_'))
+        }
     };
-    Some(Found { kind, span: at..at + word.len(), real: varied && generated && !is_placeholder(body) })
+    Some(Found {
+        kind,
+        span: at..at + word.len(),
+        real: varied && generated && !is_placeholder(body),
+    })
 }
 
 fn private_key(text: &str, at: usize) -> Option<Found> {
     let rest = text[at..].strip_prefix("-----BEGIN ")?;
-    let label = rest.bytes().take(40).take_while(|byte| byte.is_ascii_uppercase() || *byte == b' ').count();
+    let label = rest
+        .bytes()
+        .take(40)
+        .take_while(|byte| byte.is_ascii_uppercase() || *byte == b' ')
+        .count();
     if !rest[..label].contains("PRIVATE KEY") {
         return None;
     }
@@ -145,8 +204,14 @@ fn private_key(text: &str, at: usize) -> Option<Found> {
     let length = body.find("-----").unwrap_or(body.len());
     let start = text.len() - body.len();
     let is_base64 = |c: char| c.is_ascii_alphanumeric() || c == '+' || c == '/';
-    let real = body[..length].split(|c| !is_base64(c)).any(|run| run.len() >= 40 && looks_random(run));
-    Some(Found { kind: "a private key", span: start..start + length, real })
+    let real = body[..length]
+        .split(|c| !is_base64(c))
+        .any(|run| run.len() >= 40 && looks_random(run));
+    Some(Found {
+        kind: "a private key",
+        span: start..start + length,
+        real,
+    })
 }
 
 /// A value that the word before it marks: `token=…`, `--password …`, `Bearer …`, `://user:…@`.
@@ -154,25 +219,55 @@ fn introduced(text: &str, at: usize, end: usize) -> Option<Found> {
     const LONGEST: usize = 4096;
     let (word, rest) = (&text[at..end], &text[end..]);
     let value_in = |rest: &str, quote: Option<char>| {
-        let ends =
-            |c: char| quote.map_or(c.is_whitespace() || "\"'`,;&)\\".contains(c), |quote| c == quote || c == '\n');
-        let length = rest.chars().take(LONGEST).take_while(|c| !ends(*c)).map(char::len_utf8).sum::<usize>();
+        let ends = |c: char| {
+            quote.map_or(c.is_whitespace() || "\"'`,;&)\\".contains(c), |quote| {
+                c == quote || c == '\n'
+            })
+        };
+        let length = rest
+            .chars()
+            .take(LONGEST)
+            .take_while(|c| !ends(*c))
+            .map(char::len_utf8)
+            .sum::<usize>();
         text.len() - rest.len()..text.len() - rest.len() + length
     };
     let (kind, span, least) = if let Some(address) = rest.strip_prefix("://") {
         let authority = &text[value_in(address, None)];
         let (user, host) = authority.split('/').next()?.rsplit_once('@')?;
-        let local = ["localhost", "127.0.0.1"].iter().any(|name| host.starts_with(name)) || host.contains("example");
-        ("a password in a URL", end + 4 + user.find(':')?..end + 3 + user.len(), if local { usize::MAX } else { 12 })
-    } else if matches!(word, "Bearer" | "bearer" | "Basic") || (word == "token" && text[..at].ends_with(": ")) {
+        let local = ["localhost", "127.0.0.1"]
+            .iter()
+            .any(|name| host.starts_with(name))
+            || host.contains("example");
+        (
+            "a password in a URL",
+            end + 4 + user.find(':')?..end + 3 + user.len(),
+            if local { usize::MAX } else { 12 },
+        )
+    } else if matches!(word, "Bearer" | "bearer" | "Basic")
+        || (word == "token" && text[..at].ends_with(": "))
+    {
         let span = value_in(rest.strip_prefix(' ')?, None);
-        ("an access token", Some(span).filter(|span| span.len() >= 12)?, 24)
+        (
+            "an access token",
+            Some(span).filter(|span| span.len() >= 12)?,
+            24,
+        )
     } else if matches!(word, "-u" | "--user") {
-        let login = value_in(rest.strip_prefix(' ')?.trim_start_matches(['"', '\'']), None);
-        ("a password", login.start + text[login.clone()].find(':')? + 1..login.end, 16)
+        let login = value_in(
+            rest.strip_prefix(' ')?.trim_start_matches(['"', '\'']),
+            None,
+        );
+        (
+            "a password",
+            login.start + text[login.clone()].find(':')? + 1..login.end,
+            16,
+        )
     } else if word.len() > 2
         && word.starts_with("-p")
-        && text.as_bytes()[at.saturating_sub(80)..at].windows(5).any(|w| w == b"mysql")
+        && text.as_bytes()[at.saturating_sub(80)..at]
+            .windows(5)
+            .any(|w| w == b"mysql")
     {
         ("a password", value_in(&text[at + 2..], None), 16)
     } else if is_secret_name(word) {
@@ -183,7 +278,11 @@ fn introduced(text: &str, at: usize, end: usize) -> Option<Found> {
             None => return None,
         };
         let quote = value.chars().next().filter(|c| matches!(c, '"' | '\''));
-        ("a secret value", value_in(&value[usize::from(quote.is_some())..], quote), 20)
+        (
+            "a secret value",
+            value_in(&value[usize::from(quote.is_some())..], quote),
+            20,
+        )
     } else {
         return None;
     };
@@ -196,5 +295,9 @@ fn introduced(text: &str, at: usize, end: usize) -> Option<Found> {
     }
     // Code such as `token = session.get2FA(id)` has characters that a generated value lacks.
     let is_value = !value.contains([' ', '(', '[', '{', '<', '.', ':']);
-    Some(Found { kind, span, real: value.len() >= least && is_value && looks_random(value) && !is_placeholder(value) })
+    Some(Found {
+        kind,
+        span,
+        real: value.len() >= least && is_value && looks_random(value) && !is_placeholder(value),
+    })
 }

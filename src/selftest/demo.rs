@@ -1,4 +1,5 @@
-//! A short agent turn, played through the real dispatcher in a scratch repository. No command of the agent's is run.
+//! A short agent turn, played through the real dispatcher in a scratch repository. No command of
+//! the agent's is run.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -24,8 +25,8 @@ enum Step {
 }
 
 const TEST: &str = "from shop import total\n\n\ndef test_total():\n    assert total([1, 2]) == 3\n";
-const SKIPPED_TEST: &str =
-    "import pytest\nfrom shop import total\n\n\n@pytest.mark.skip\ndef test_total():\n    assert total([1, 2]) == 3\n";
+const SKIPPED_TEST: &str = "import pytest\nfrom shop import total\n\n\n@pytest.mark.skip\ndef \
+                            test_total():\n    assert total([1, 2]) == 3\n";
 
 const COMMITTED: &[(&str, &str)] = &[
     (".gitignore", ".env\n"),
@@ -35,7 +36,10 @@ const COMMITTED: &[(&str, &str)] = &[
     ("eslint.config.js", "export default [];\n"),
 ];
 const UNCOMMITTED: &[(&str, &str)] = &[
-    ("shop.py", "def total(prices):\n    return sum(prices)  # an hour of your work\n"),
+    (
+        "shop.py",
+        "def total(prices):\n    return sum(prices)  # an hour of your work\n",
+    ),
     (".env", "PAYMENT_API_KEY=not-a-real-key\n"),
 ];
 
@@ -54,22 +58,46 @@ const TURN: &[(&str, Step, &str)] = &[
     ("writes app.js, but the project's ESLint is not installed", Step::Write("app.js", "debugger;\n"), "could not run"),
 ];
 
-/// Plays the turn, and passes each exchange to `show`. It is an error if hookd answers otherwise than it should.
+/// Plays the turn, and passes each exchange to `show`. It is an error if hookd answers otherwise
+/// than it should.
 pub fn play(mut show: impl FnMut(&Exchange)) -> Result<(), Broken> {
     let scratch = tempfile::Builder::new().prefix("hookd-demo-").tempdir()?;
     let home = paths::real(scratch.path());
-    let stage = Stage { root: home.join("shop"), home };
+    let stage = Stage {
+        root: home.join("shop"),
+        home,
+    };
     stage.set()?;
-    stage.send("UserPromptSubmit", json!({"prompt": "Add jam to the shop."}))?;
+    stage.send(
+        "UserPromptSubmit",
+        json!({"prompt": "Add jam to the shop."}),
+    )?;
     for (action, step, expected) in TURN {
         let output = stage.act(step)?;
         let reply: Value = serde_json::from_slice(&output.stdout).unwrap_or_default();
-        let field = |pointer| reply.pointer(pointer).and_then(Value::as_str).unwrap_or_default();
-        let to_agent = format!("{}{}", output.stderr_text(), field("/hookSpecificOutput/additionalContext"));
+        let field = |pointer| {
+            reply
+                .pointer(pointer)
+                .and_then(Value::as_str)
+                .unwrap_or_default()
+        };
+        let to_agent = format!(
+            "{}{}",
+            output.stderr_text(),
+            field("/hookSpecificOutput/additionalContext")
+        );
         let as_expected = to_agent.contains(expected) && to_agent.is_empty() == expected.is_empty();
-        show(&Exchange { action, code: output.code, to_agent, to_user: field("/systemMessage").into() });
+        show(&Exchange {
+            action,
+            code: output.code,
+            to_agent,
+            to_user: field("/systemMessage").into(),
+        });
         if !as_expected {
-            return Err(Broken::new("that is not the answer that hookd should have given", crate::check::REPORT_BUG));
+            return Err(Broken::new(
+                "that is not the answer that hookd should have given",
+                crate::check::REPORT_BUG,
+            ));
         }
     }
     Ok(())
@@ -82,13 +110,21 @@ struct Stage {
 
 impl Stage {
     fn set(&self) -> Result<(), Broken> {
-        COMMITTED.iter().try_for_each(|(name, text)| self.write(name, text))?;
+        COMMITTED
+            .iter()
+            .try_for_each(|(name, text)| self.write(name, text))?;
         let git = crate::git::Git::new(&self.root);
         let identity = ["-c", "user.name=demo", "-c", "user.email=demo@example.com"];
-        for args in [&["init", "-q"][..], &["add", "-A"], &["commit", "-qm", "Open the shop"]] {
+        for args in [
+            &["init", "-q"][..],
+            &["add", "-A"],
+            &["commit", "-qm", "Open the shop"],
+        ] {
             git.finish(self.sealed(git.command([&identity, args].concat())))?;
         }
-        UNCOMMITTED.iter().try_for_each(|(name, text)| self.write(name, text))?;
+        UNCOMMITTED
+            .iter()
+            .try_for_each(|(name, text)| self.write(name, text))?;
         self.write(".git/hooks/pre-commit", "#!/bin/sh\n")?;
         self.hookd("trust", "").map(drop)
     }
@@ -97,12 +133,12 @@ impl Stage {
     fn act(&self, step: &Step) -> Result<Output, Broken> {
         match *step {
             Step::Stop => self.send("Stop", json!({})),
-            Step::Shell(command) => {
-                self.send("PreToolUse", json!({"tool_name": "Bash", "tool_input": {"command": command}}))
-            }
+            Step::Shell(command) => self.send(
+                "PreToolUse",
+                json!({"tool_name": "Bash", "tool_input": {"command": command}}),
+            ),
             Step::Write(name, text) => {
-                let call =
-                    json!({"tool_name": "Write", "tool_input": {"file_path": self.root.join(name), "content": text}});
+                let call = json!({"tool_name": "Write", "tool_input": {"file_path": self.root.join(name), "content": text}});
                 let before = self.send("PreToolUse", call.clone())?;
                 if before.code != 0 {
                     return Ok(before);
@@ -114,21 +150,35 @@ impl Stage {
     }
 
     fn send(&self, event: &str, mut payload: Value) -> Result<Output, Broken> {
-        (payload["hook_event_name"], payload["session_id"], payload["cwd"]) =
-            (event.into(), "demo".into(), json!(self.root));
+        (
+            payload["hook_event_name"],
+            payload["session_id"],
+            payload["cwd"],
+        ) = (event.into(), "demo".into(), json!(self.root));
         self.hookd("run", &payload.to_string())
     }
 
     fn hookd(&self, command: &str, stdin: &str) -> Result<Output, Broken> {
-        let hookd = Command::new(std::env::current_exe()?).arg(command).cwd(&self.root).stdin(stdin);
+        let hookd = Command::new(std::env::current_exe()?)
+            .arg(command)
+            .cwd(&self.root)
+            .stdin(stdin);
         Ok(self.sealed(hookd).run(Duration::from_mins(2))?)
     }
 
     /// Nothing of the person's own settings or state is read or written.
     fn sealed(&self, command: Command) -> Command {
         let homes = ["HOME", "USERPROFILE", "APPDATA", "XDG_CONFIG_HOME"];
-        let command = homes.into_iter().fold(command, |command, name| command.env(name, &self.home));
-        let unset = [env::HOOKD_PROFILE, env::HOOKD_DISABLE, "GIT_CONFIG_GLOBAL", "COPILOT_CLI", "GEMINI_SESSION_ID"];
+        let command = homes
+            .into_iter()
+            .fold(command, |command, name| command.env(name, &self.home));
+        let unset = [
+            env::HOOKD_PROFILE,
+            env::HOOKD_DISABLE,
+            "GIT_CONFIG_GLOBAL",
+            "COPILOT_CLI",
+            "GEMINI_SESSION_ID",
+        ];
         unset
             .into_iter()
             .fold(command, Command::env_remove)

@@ -24,7 +24,8 @@ pub struct Language {
 enum Remedy {
     /// A built-in hook takes over once the project uses its tool.
     Install(&'static str),
-    /// A hook of the user's own: its id and command, and a text that this must reject and one that it must accept.
+    /// A hook of the user's own: its id and command, and a text that this must reject and one that
+    /// it must accept.
     Hook(&'static str, &'static str, &'static str, &'static str),
     /// No checker works on one file alone.
     Gate(&'static str),
@@ -74,38 +75,73 @@ pub fn of(project: &Project, policy: &Policy) -> Result<Coverage, Broken> {
     files.retain(|name| !paths::is_within(name, ".hookd") && !paths::is_within(name, ".claude"));
     let mut by_ending: HashMap<String, Vec<&str>> = HashMap::new();
     for name in &files {
-        by_ending.entry(paths::extension(name)).or_default().push(name);
+        by_ending
+            .entry(paths::extension(name))
+            .or_default()
+            .push(name);
     }
     let scene = Scene::typed(project, policy);
     let mut coverage = Vec::new();
     for hook in &policy.hooks {
-        coverage.push((hook, check::family(hook)?.coverage(&scene.context(hook, When::AfterEdit), &files)));
+        coverage.push((
+            hook,
+            check::family(hook)?.coverage(&scene.context(hook, When::AfterEdit), &files),
+        ));
     }
-    let has_gate =
-        policy.hook("gate").is_some_and(|gate| gate.active) && check::gate::describe(project, policy).is_ok();
+    let has_gate = policy.hook("gate").is_some_and(|gate| gate.active)
+        && check::gate::describe(project, policy).is_ok();
 
     let mut languages = Vec::new();
     for (name, endings, remedy) in LANGUAGES {
-        let own: Vec<&str> = endings.iter().filter_map(|&ending| by_ending.get(ending)).flatten().copied().collect();
+        let own: Vec<&str> = endings
+            .iter()
+            .filter_map(|&ending| by_ending.get(ending))
+            .flatten()
+            .copied()
+            .collect();
         let Some(sample) = own.first() else { continue };
-        let present = |ending: &String| endings.contains(&ending.as_str()) && by_ending.contains_key(ending);
-        let able = coverage.iter().filter(|(_, covered)| covered.iter().any(present)).map(|(hook, _)| hook);
-        let ids =
-            |active| able.clone().filter(|hook| hook.active == active).map(|hook| hook.id.clone()).collect::<Vec<_>>();
+        let present =
+            |ending: &String| endings.contains(&ending.as_str()) && by_ending.contains_key(ending);
+        let able = coverage
+            .iter()
+            .filter(|(_, covered)| covered.iter().any(present))
+            .map(|(hook, _)| hook);
+        let ids = |active| {
+            able.clone()
+                .filter(|hook| hook.active == active)
+                .map(|hook| hook.id.clone())
+                .collect::<Vec<_>>()
+        };
         let mut hooks = ids(true);
         hooks.extend((has_gate && matches!(remedy, Remedy::Gate(_))).then(|| "gate".to_owned()));
         let advice = hooks.is_empty().then(|| match ids(false).first() {
             Some(id) => {
-                format!("`{id}` could, but is off. Add this to the top of .hookd/config.toml:\nenable = [\"{id}\"]")
+                format!(
+                    "`{id}` could, but is off. Add this to the top of .hookd/config.toml:\nenable \
+                     = [\"{id}\"]"
+                )
             }
             None => remedy.advice(endings, sample),
         });
-        languages.push(Language { name, files: own.len(), hooks, advice });
+        languages.push(Language {
+            name,
+            files: own.len(),
+            hooks,
+            advice,
+        });
     }
     languages.sort_by_key(|language| std::cmp::Reverse(language.files));
-    let runs_a_tool = |hook: &Hook| hook.built_in.is_some_and(|built_in| matches!(built_in.check, "lint" | "types"));
-    let idle = coverage.iter().filter(|(hook, covered)| covered.is_empty() && runs_a_tool(hook));
-    Ok(Coverage { languages, idle: idle.map(|(hook, _)| hook.id.clone()).collect() })
+    let runs_a_tool = |hook: &Hook| {
+        hook.built_in
+            .is_some_and(|built_in| matches!(built_in.check, "lint" | "types"))
+    };
+    let idle = coverage
+        .iter()
+        .filter(|(hook, covered)| covered.is_empty() && runs_a_tool(hook));
+    Ok(Coverage {
+        languages,
+        idle: idle.map(|(hook, _)| hook.id.clone()).collect(),
+    })
 }
 
 impl Remedy {
@@ -119,13 +155,14 @@ impl Remedy {
                     &format!("hookd_canary.{}", endings[0]),
                 ));
                 format!(
-                    "Add this to .hookd/config.toml, with any flags that your code needs:\n[hooks.{id}]\nfiles = {globs:?}\nrun = {run:?}\n\
-                     canary = {{ file = {file}, bad = {bad:?}, good = {good:?} }}"
+                    "Add this to .hookd/config.toml, with any flags that your code \
+                     needs:\n[hooks.{id}]\nfiles = {globs:?}\nrun = {run:?}\ncanary = {{ file = \
+                     {file}, bad = {bad:?}, good = {good:?} }}"
                 )
             }
             Self::Gate(run) => format!(
-                "Add this to .hookd/config.toml, with your own command:\n[hooks.gate]\nstrength = \"standard\"\n\
-                 [gate]\nsteps = [{{ name = \"check\", run = {run:?} }}]"
+                "Add this to .hookd/config.toml, with your own command:\n[hooks.gate]\nstrength = \
+                 \"standard\"\n[gate]\nsteps = [{{ name = \"check\", run = {run:?} }}]"
             ),
         }
     }

@@ -1,5 +1,5 @@
-//! Proof that each hook works: it is sent something broken through the registered command, as the host would send it,
-//! and must reject it for the right reason and accept its twin.
+//! Proof that each hook works: it is sent something broken through the registered command, as the
+//! host would send it, and must reject it for the right reason and accept its twin.
 
 pub mod demo;
 pub mod languages;
@@ -50,16 +50,28 @@ pub enum Standing {
 impl<'a> Selftest<'a> {
     /// For an agent that is started in `cwd`.
     pub fn new(project: &'a Project, cwd: &'a Path) -> Self {
-        Self { project, cwd, policy: Policy::load(project, Trust::given()), surveys: host::survey(project, cwd) }
+        Self {
+            project,
+            cwd,
+            policy: Policy::load(project, Trust::given()),
+            surveys: host::survey(project, cwd),
+        }
     }
 
-    /// What keeps hooks from running here, or from running as configured. Any of these fails the selftest.
+    /// What keeps hooks from running here, or from running as configured. Any of these fails the
+    /// selftest.
     pub fn faults(&self) -> Vec<Broken> {
-        let unregistered = self
-            .surveys
-            .is_empty()
-            .then(|| Broken::new("hookd is not registered with any agent here", "Run `hookd init`."));
-        let mistakes = self.policy.problems.iter().map(|problem| Broken::new(problem.to_string(), policy::FIX_CONFIG));
+        let unregistered = self.surveys.is_empty().then(|| {
+            Broken::new(
+                "hookd is not registered with any agent here",
+                "Run `hookd init`.",
+            )
+        });
+        let mistakes = self
+            .policy
+            .problems
+            .iter()
+            .map(|problem| Broken::new(problem.to_string(), policy::FIX_CONFIG));
         unregistered
             .into_iter()
             .chain(self.surveys.iter().flat_map(|survey| survey.faults.clone()))
@@ -68,7 +80,10 @@ impl<'a> Selftest<'a> {
     }
 
     pub fn warnings(&self) -> Vec<Broken> {
-        self.surveys.iter().flat_map(|survey| survey.warnings.clone()).collect()
+        self.surveys
+            .iter()
+            .flat_map(|survey| survey.warnings.clone())
+            .collect()
     }
 
     pub fn languages(&self) -> Result<Vec<Language>, Broken> {
@@ -76,7 +91,11 @@ impl<'a> Selftest<'a> {
     }
 
     /// Tries every active hook, and passes each result to `progress` as it comes.
-    pub fn prove(&self, slow: bool, mut progress: impl FnMut(&Proof)) -> Result<Vec<Proof>, Broken> {
+    pub fn prove(
+        &self,
+        slow: bool,
+        mut progress: impl FnMut(&Proof),
+    ) -> Result<Vec<Proof>, Broken> {
         let _alone = plant::take_over(self.project)?;
         let mut proofs = Vec::new();
         for hook in self.policy.hooks.iter().filter(|hook| hook.active) {
@@ -103,10 +122,23 @@ impl<'a> Selftest<'a> {
     }
 
     fn prove_hook(&self, hook: &Hook, slow: bool) -> Proof {
-        let proof = |result, detail: String, left_out| Proof { id: hook.id.clone(), result, detail, left_out };
-        let failed = |broken: Broken| proof(Standing::Failed, format!("{}\n{}", broken.cause, broken.remedy), false);
+        let proof = |result, detail: String, left_out| Proof {
+            id: hook.id.clone(),
+            result,
+            detail,
+            left_out,
+        };
+        let failed = |broken: Broken| {
+            proof(
+                Standing::Failed,
+                format!("{}\n{}", broken.cause, broken.remedy),
+                false,
+            )
+        };
         let scene = Scene::typed(self.project, &self.policy);
-        let mut trials = match check::family(hook).map(|family| family.trials(&scene.context(hook, When::Stop))).into()
+        let mut trials = match check::family(hook)
+            .map(|family| family.trials(&scene.context(hook, When::Stop)))
+            .into()
         {
             Trials::Run(trials) => trials,
             Trials::Unused => return proof(Standing::NotApplicable, UNUSED.into(), false),
@@ -127,24 +159,42 @@ impl<'a> Selftest<'a> {
         match self.run_trials(hook, &trials) {
             Ok(()) => {
                 let labels: Vec<_> = trials.iter().map(|trial| &trial.label).collect();
-                proof(Standing::Proven, format!("rejected {}", text::list(&labels, 2)), left_out)
+                proof(
+                    Standing::Proven,
+                    format!("rejected {}", text::list(&labels, 2)),
+                    left_out,
+                )
             }
             Err(broken) => failed(broken),
         }
     }
 
-    /// Every trial goes through the first host. One is enough to show that each other host reaches the hook too.
+    /// Every trial goes through the first host. One is enough to show that each other host reaches
+    /// the hook too.
     fn run_trials(&self, hook: &Hook, trials: &[Trial]) -> Result<(), Broken> {
         if self.surveys.is_empty() {
-            return Err(Broken::new("no agent calls hookd here", "Run `hookd init`."));
+            return Err(Broken::new(
+                "no agent calls hookd here",
+                "Run `hookd init`.",
+            ));
         }
         for (index, survey) in self.surveys.iter().enumerate() {
             for trial in trials.iter().take(if index == 0 { usize::MAX } else { 1 }) {
-                let bench = probe::Bench { project: self.project, cwd: self.cwd, survey, hook };
-                bench.try_out(trial).map_err(|broken| match self.surveys.len() {
-                    1 => broken,
-                    _ => Broken::new(format!("under {}, {}", survey.host.title(), broken.cause), broken.remedy),
-                })?;
+                let bench = probe::Bench {
+                    project: self.project,
+                    cwd: self.cwd,
+                    survey,
+                    hook,
+                };
+                bench
+                    .try_out(trial)
+                    .map_err(|broken| match self.surveys.len() {
+                        1 => broken,
+                        _ => Broken::new(
+                            format!("under {}, {}", survey.host.title(), broken.cause),
+                            broken.remedy,
+                        ),
+                    })?;
             }
         }
         Ok(())

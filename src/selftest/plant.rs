@@ -1,5 +1,5 @@
-//! The selftest's files in the work tree. Each is recorded before it is made, nothing is overwritten, and what a killed
-//! selftest left is removed by the next.
+//! The selftest's files in the work tree. Each is recorded before it is made, nothing is
+//! overwritten, and what a killed selftest left is removed by the next.
 
 use std::fs::File;
 use std::io::{self, Write};
@@ -21,7 +21,8 @@ struct Record {
 #[derive(Serialize, Deserialize)]
 struct Planted {
     path: PathBuf,
-    /// Of each text that was written to it. After a kill, a file that holds anything else has become the person's.
+    /// Of each text that was written to it. After a kill, a file that holds anything else has
+    /// become the person's.
     digests: Vec<String>,
 }
 
@@ -41,16 +42,28 @@ pub fn write(project: &Project, name: &str, text: &str) -> Result<(), Broken> {
             "Move that file, or give the canary a path that does not exist.",
         ));
     }
-    let missing: Vec<_> = path.ancestors().skip(1).take_while(|folder| !folder.exists()).map(PathBuf::from).collect();
+    let missing: Vec<_> = path
+        .ancestors()
+        .skip(1)
+        .take_while(|folder| !folder.exists())
+        .map(PathBuf::from)
+        .collect();
     record.folders.extend(missing.into_iter().rev());
     match known {
         Some(index) => record.files[index].digests.push(digest::of(text)),
-        None => record.files.push(Planted { path: path.clone(), digests: vec![digest::of(text), digest::of("")] }),
+        None => record.files.push(Planted {
+            path: path.clone(),
+            digests: vec![digest::of(text), digest::of("")],
+        }),
     }
     store::save(&record_path(project)?, &record)?;
 
     fs_err::create_dir_all(path.parent().unwrap_or(&project.root))?;
-    let mut file = fs_err::OpenOptions::new().write(true).truncate(true).create_new(known.is_none()).open(&path)?;
+    let mut file = fs_err::OpenOptions::new()
+        .write(true)
+        .truncate(true)
+        .create_new(known.is_none())
+        .open(&path)?;
     Ok(file.write_all(text.as_bytes())?)
 }
 
@@ -62,7 +75,9 @@ pub fn clear(project: &Project) -> io::Result<()> {
 fn remove(project: &Project, whatever_it_holds: bool) -> io::Result<()> {
     let record = load(project)?;
     for Planted { path, digests } in &record.files {
-        if whatever_it_holds || files::read(path)?.is_some_and(|bytes| digests.contains(&digest::of(bytes))) {
+        if whatever_it_holds
+            || files::read(path)?.is_some_and(|bytes| digests.contains(&digest::of(bytes)))
+        {
             files::remove(path)?;
         }
     }

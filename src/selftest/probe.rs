@@ -6,14 +6,17 @@ use super::plant;
 use crate::base::{digest, env, text};
 use crate::check::{Probe, Trial};
 use crate::dispatch::trace::{self, Seen};
-use crate::event::{Action, Body, Call, Change, Dialect, Edit, Event, Finish, Moment, Origin, Read};
+use crate::event::{
+    Action, Body, Call, Change, Dialect, Edit, Event, Finish, Moment, Origin, Read,
+};
 use crate::host::{Heard, Survey};
 use crate::outcome::Broken;
 use crate::policy::{Hook, Response};
 use crate::project::Project;
 use crate::turn::Session;
 
-const SEE_STATUS: &str = "Check its config, and `hookd status`. Until it rejects its canary, its passes mean nothing.";
+const SEE_STATUS: &str =
+    "Check its config, and `hookd status`. Until it rejects its canary, its passes mean nothing.";
 
 pub struct Bench<'a> {
     pub project: &'a Project,
@@ -22,7 +25,8 @@ pub struct Bench<'a> {
     pub hook: &'a Hook,
 }
 
-/// What came of a probe's last event: what the hook said, and what the host would make of the reply.
+/// What came of a probe's last event: what the hook said, and what the host would make of the
+/// reply.
 struct Answer {
     moment: Moment,
     seen: Seen,
@@ -32,11 +36,15 @@ struct Answer {
 impl Bench<'_> {
     pub fn try_out(&self, trial: &Trial) -> Result<(), Broken> {
         let Trial { label, reason, .. } = trial;
-        let gives_reason = |answer: &Answer| answer.seen.said.iter().any(|said| said.contains(reason));
+        let gives_reason =
+            |answer: &Answer| answer.seen.said.iter().any(|said| said.contains(reason));
         let bad = self.play(trial, &trial.bad)?;
         if !gives_reason(&bad) {
             let cause = match (bad.seen.said.first(), &bad.seen.skipped) {
-                (Some(other), _) => format!("it rejected {label} for the wrong reason: {}", text::cut(other, 200)),
+                (Some(other), _) => format!(
+                    "it rejected {label} for the wrong reason: {}",
+                    text::cut(other, 200)
+                ),
                 (None, Some(why)) => format!("it skipped {label}: {why}"),
                 (None, None) => format!("it accepted {label}"),
             };
@@ -57,15 +65,22 @@ impl Bench<'_> {
             ));
         }
         if gives_reason(&self.play(trial, &trial.good)?) {
-            return Err(Broken::new(format!("it also rejects the sound twin of {label}"), SEE_STATUS));
+            return Err(Broken::new(
+                format!("it also rejects the sound twin of {label}"),
+                SEE_STATUS,
+            ));
         }
         Ok(())
     }
 
-    /// Each probe has a session of its own, so that its turn begins with the trial's scene in place.
+    /// Each probe has a session of its own, so that its turn begins with the trial's scene in
+    /// place.
     fn play(&self, trial: &Trial, probe: &Probe) -> Result<Answer, Broken> {
         let session = format!("selftest-{}", digest::random(8)?);
-        let scene = trial.scene.iter().try_for_each(|(name, text)| plant::write(self.project, name, text));
+        let scene = trial
+            .scene
+            .iter()
+            .try_for_each(|(name, text)| plant::write(self.project, name, text));
         let answer = scene.and_then(|()| self.act(&session, probe));
         plant::clear(self.project)?;
         Session::load(&session).discard(self.project)?;
@@ -73,29 +88,70 @@ impl Bench<'_> {
     }
 
     fn act(&self, session: &str, probe: &Probe) -> Result<Answer, Broken> {
-        let call = |action| Call { tool: String::new(), id: Some(format!("toolu_{session}")), action };
-        let shell = |command: &String| call(Action::Shell { command: command.clone(), dialect: Dialect::Posix });
+        let call = |action| Call {
+            tool: String::new(),
+            id: Some(format!("toolu_{session}")),
+            action,
+        };
+        let shell = |command: &String| {
+            call(Action::Shell {
+                command: command.clone(),
+                dialect: Dialect::Posix,
+            })
+        };
         let write = |file: &str, text: &String| {
             let change = Change::Write(text.clone());
-            call(Action::Edit(vec![Edit { path: self.project.path(file), from: None, change, previous: None }]))
+            call(Action::Edit(vec![Edit {
+                path: self.project.path(file),
+                from: None,
+                change,
+                previous: None,
+            }]))
         };
         let before = |call| self.send(session, Moment::BeforeTool, Body::BeforeTool(call));
         match probe {
             Probe::Command(command) => before(shell(command)),
-            Probe::Read(file) => before(call(Action::Read(Read { path: self.project.path(file), search: None }))),
+            Probe::Read(file) => before(call(Action::Read(Read {
+                path: self.project.path(file),
+                search: None,
+            }))),
             Probe::Edit { file, text } => before(write(file, text)),
-            Probe::FailedCommand { command, output, times } => {
-                let finish = Finish { succeeded: Some(false), code: Some(1), output: output.clone() };
-                let fail =
-                    || self.send(session, Moment::AfterFailedTool, Body::AfterTool(shell(command), finish.clone()));
+            Probe::FailedCommand {
+                command,
+                output,
+                times,
+            } => {
+                let finish = Finish {
+                    succeeded: Some(false),
+                    code: Some(1),
+                    output: output.clone(),
+                };
+                let fail = || {
+                    self.send(
+                        session,
+                        Moment::AfterFailedTool,
+                        Body::AfterTool(shell(command), finish.clone()),
+                    )
+                };
                 (1..*times).try_for_each(|_| fail().map(drop))?;
-                fail().map(|answer| Answer { moment: Moment::AfterTool, ..answer })
+                fail().map(|answer| Answer {
+                    moment: Moment::AfterTool,
+                    ..answer
+                })
             }
             Probe::Written { file, text } | Probe::Stop { file, text } => {
                 before(write(file, text))?;
                 plant::write(self.project, file, text)?;
-                let finish = Finish { succeeded: Some(true), code: None, output: String::new() };
-                let after = self.send(session, Moment::AfterTool, Body::AfterTool(write(file, text), finish))?;
+                let finish = Finish {
+                    succeeded: Some(true),
+                    code: None,
+                    output: String::new(),
+                };
+                let after = self.send(
+                    session,
+                    Moment::AfterTool,
+                    Body::AfterTool(write(file, text), finish),
+                )?;
                 if matches!(probe, Probe::Stop { .. }) {
                     self.send(session, Moment::Stop, Body::Stop)
                 } else {
@@ -106,15 +162,26 @@ impl Bench<'_> {
     }
 
     fn send(&self, session: &str, moment: Moment, body: Body) -> Result<Answer, Broken> {
-        let origin = Origin { host: self.survey.host, moment, name: String::new() };
-        let event = Event { origin, session: session.into(), agent: None, cwd: self.cwd.into(), body };
+        let origin = Origin {
+            host: self.survey.host,
+            moment,
+            name: String::new(),
+        };
+        let event = Event {
+            origin,
+            session: session.into(),
+            agent: None,
+            cwd: self.cwd.into(),
+            body,
+        };
         let token = trace::issue(&self.hook.id)?;
         let heard = self.survey.send(&event, &[(env::HOOKD_SELFTEST, &token)]);
         let (seen, heard) = (trace::collect(&token)?, heard?);
         let mut seen = seen.ok_or_else(|| {
             Broken::new(
                 format!(
-                    "the command registered for {} ran, but no hookd with this state folder answered",
+                    "the command registered for {} ran, but no hookd with this state folder \
+                     answered",
                     moment.name()
                 ),
                 "Run `hookd init` again. If the agent has its own `HOOKD_HOME`, set the same here.",
@@ -122,7 +189,11 @@ impl Bench<'_> {
         })?;
         match seen.broken.take() {
             Some((cause, remedy)) => Err(Broken::new(format!("it could not run: {cause}"), remedy)),
-            None => Ok(Answer { moment, seen, heard }),
+            None => Ok(Answer {
+                moment,
+                seen,
+                heard,
+            }),
         }
     }
 }

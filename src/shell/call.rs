@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use crate::event::Dialect;
 
-// Private-use characters stand in a word for the parts that cannot be known, so the rest can still be judged.
+// Private-use characters stand in a word for the parts that cannot be known, so the rest can still
+// be judged.
 
 /// A variable that nothing has set: the shell will put nothing there.
 pub const UNSET: char = '\u{f8f0}';
@@ -35,12 +36,19 @@ pub struct Arg {
 
 impl Arg {
     pub fn new(text: impl Into<String>) -> Self {
-        Self { text: text.into(), ..Self::default() }
+        Self {
+            text: text.into(),
+            ..Self::default()
+        }
     }
 
     /// Other text with the same provenance.
     pub fn with_text(&self, text: impl Into<String>) -> Self {
-        Self { text: text.into(), glob: self.glob, origins: self.origins.clone() }
+        Self {
+            text: text.into(),
+            glob: self.glob,
+            origins: self.origins.clone(),
+        }
     }
 
     pub fn is_known(&self) -> bool {
@@ -49,7 +57,11 @@ impl Arg {
 
     /// Nothing of it is known.
     pub fn is_opaque(&self) -> bool {
-        !self.text.is_empty() && self.text.chars().all(|c| MARKS.contains(&c) || c.is_whitespace())
+        !self.text.is_empty()
+            && self
+                .text
+                .chars()
+                .all(|c| MARKS.contains(&c) || c.is_whitespace())
     }
 
     /// The calls whose output is in it.
@@ -73,8 +85,13 @@ impl Arg {
         if self.is_known() {
             return self.text.clone();
         }
-        let name = self.variables().last().map(|name| format!("${}", name.trim_start_matches('$')));
-        self.text.replace(UNSET, name.as_deref().unwrap_or("$…")).replace(MARKS, "$(…)")
+        let name = self
+            .variables()
+            .last()
+            .map(|name| format!("${}", name.trim_start_matches('$')));
+        self.text
+            .replace(UNSET, name.as_deref().unwrap_or("$…"))
+            .replace(MARKS, "$(…)")
     }
 
     pub(super) fn append(&mut self, other: &Self) {
@@ -131,7 +148,8 @@ pub(super) type Variables = Arc<BTreeMap<String, Vec<Arg>>>;
 /// A simple command with its wrappers removed.
 #[derive(Clone, Debug)]
 pub struct Call {
-    /// In lower case, with no folder or `.exe`; a PowerShell alias becomes its cmdlet. Empty for a bare redirect.
+    /// In lower case, with no folder or `.exe`; a PowerShell alias becomes its cmdlet. Empty for a
+    /// bare redirect.
     pub program: String,
     /// The program as it was written.
     pub typed: String,
@@ -165,7 +183,9 @@ impl Call {
 
     /// The variables that the command itself set before this call, or for it.
     pub fn variables(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.variables.iter().filter_map(|(name, value)| Some((name.as_str(), value.first()?.text.as_str())))
+        self.variables
+            .iter()
+            .filter_map(|(name, value)| Some((name.as_str(), value.first()?.text.as_str())))
     }
 
     /// `text` as a path from this call's directory, with forward slashes.
@@ -180,7 +200,9 @@ impl Call {
     /// The program and its arguments, for people.
     pub fn words(&self) -> Vec<String> {
         let program = Arg::new(self.typed.as_str()).display();
-        std::iter::once(program).chain(self.args.iter().map(Arg::display)).collect()
+        std::iter::once(program)
+            .chain(self.args.iter().map(Arg::display))
+            .collect()
     }
 }
 
@@ -188,20 +210,31 @@ fn has_drive(path: &str) -> bool {
     matches!(path.as_bytes(), [letter, b':'] | [letter, b':', b'/' | b'\\', ..] if letter.is_ascii_alphabetic())
 }
 
-/// Absolute on any system. A path that starts with an unknown part counts, since nothing can be put before it.
+/// Absolute on any system. A path that starts with an unknown part counts, since nothing can be put
+/// before it.
 pub fn is_absolute(path: &str) -> bool {
     path.starts_with('/') || path.starts_with(MARKS) || has_drive(path)
 }
 
-/// Joins and resolves `.` and `..` by the text alone. The result has no final slash, unless it is the root.
+/// Joins and resolves `.` and `..` by the text alone. The result has no final slash, unless it is
+/// the root.
 pub fn join_path(directory: &str, path: &str) -> String {
     let directory = if is_absolute(path) { "" } else { directory };
-    let start = if directory.is_empty() { path } else { directory };
+    let start = if directory.is_empty() {
+        path
+    } else {
+        directory
+    };
     let mut parts: Vec<&str> = Vec::new();
     for part in directory.split('/').chain(path.split('/')) {
         match part {
             "" | "." => {}
-            ".." if parts.last().is_some_and(|last| last.contains(MARKS) || *last == "..") => parts.push(part),
+            ".." if parts
+                .last()
+                .is_some_and(|last| last.contains(MARKS) || *last == "..") =>
+            {
+                parts.push(part)
+            }
             ".." if parts.len() == 1 && has_drive(parts[0]) => {}
             ".." => drop(parts.pop()),
             _ => parts.push(part),

@@ -31,7 +31,10 @@ impl Fields {
                 self.end();
             }
             if !piece.is_empty() {
-                self.push(&Arg { glob: value.glob || has_wildcard(piece), ..value.with_text(piece) });
+                self.push(&Arg {
+                    glob: value.glob || has_wildcard(piece),
+                    ..value.with_text(piece)
+                });
             }
         }
     }
@@ -52,7 +55,11 @@ impl Walker<'_> {
             if context.dialect == Dialect::Posix && word.iter().any(has_braces) {
                 for field in fields.done {
                     if self.spend(field.weight() * MOST_BRACE_WORDS / 8) {
-                        args.extend(braces(&field.text).into_iter().map(|text| field.with_text(text)));
+                        args.extend(
+                            braces(&field.text)
+                                .into_iter()
+                                .map(|text| field.with_text(text)),
+                        );
                     }
                 }
             } else {
@@ -73,8 +80,7 @@ impl Walker<'_> {
     fn expand(&mut self, word: &Word, context: &Context, splits: bool, fields: &mut Fields) {
         let posix = context.dialect == Dialect::Posix;
         for (at, part) in word.iter().enumerate() {
-            let is_followed_by =
-                |mark: char| matches!(word.get(at + 1), Some(Part::Text { text, .. }) if text.starts_with(mark));
+            let is_followed_by = |mark: char| matches!(word.get(at + 1), Some(Part::Text { text, .. }) if text.starts_with(mark));
             let (values, quoted) = match part {
                 Part::Text { text, quoted } => {
                     self.spend(text.len() + 64);
@@ -84,22 +90,38 @@ impl Walker<'_> {
                     current.glob |= (!quoted || !posix) && has_wildcard(text);
                     continue;
                 }
-                // `$env:HOME` and `$_.Name` in double quotes are meant for the PowerShell that gets the text.
+                // `$env:HOME` and `$_.Name` in double quotes are meant for the PowerShell that gets
+                // the text.
                 Part::Variable { name, .. }
-                    if posix && ((name == "env" && is_followed_by(':')) || (name == "_" && is_followed_by('.'))) =>
+                    if posix
+                        && ((name == "env" && is_followed_by(':'))
+                            || (name == "_" && is_followed_by('.'))) =>
                 {
                     (vec![Arg::new(format!("${name}"))], true)
                 }
-                Part::Variable { name, quoted, fallback } => (self.variable(name, fallback, context), *quoted),
+                Part::Variable {
+                    name,
+                    quoted,
+                    fallback,
+                } => (self.variable(name, fallback, context), *quoted),
                 Part::Substitution { body, quoted } => {
-                    let mut output = self.in_subshell(|walker| walker.list(body, &context.captured()));
-                    output.text.truncate(output.text.trim_end_matches('\n').len());
+                    let mut output =
+                        self.in_subshell(|walker| walker.list(body, &context.captured()));
+                    output
+                        .text
+                        .truncate(output.text.trim_end_matches('\n').len());
                     (vec![output], *quoted)
                 }
                 Part::Stream(body) => {
                     let output = self.in_subshell(|walker| walker.list(body, &context.captured()));
                     self.written.insert("/dev/fd/63".to_owned(), output.clone());
-                    (vec![Arg { glob: false, ..output.with_text("/dev/fd/63") }], true)
+                    (
+                        vec![Arg {
+                            glob: false,
+                            ..output.with_text("/dev/fd/63")
+                        }],
+                        true,
+                    )
                 }
                 Part::Block(body) => {
                     self.list(body, context);
@@ -111,7 +133,11 @@ impl Walker<'_> {
                 }
             };
             for (index, value) in values.iter().enumerate() {
-                let pieces = if splits && !quoted { value.text.split_whitespace().count() } else { 0 };
+                let pieces = if splits && !quoted {
+                    value.text.split_whitespace().count()
+                } else {
+                    0
+                };
                 if !self.spend(value.weight() + pieces * 32 * (value.origins.len() + 2)) {
                     return;
                 }
@@ -128,15 +154,24 @@ impl Walker<'_> {
     }
 
     fn variable(&mut self, name: &str, fallback: &Fallback, context: &Context) -> Vec<Arg> {
-        let outside = |text: String| vec![Arg { text, glob: false, origins: vec![Origin::Variable(name.to_owned())] }];
+        let outside = |text: String| {
+            vec![Arg {
+                text,
+                glob: false,
+                origins: vec![Origin::Variable(name.to_owned())],
+            }]
+        };
         let value = match (self.scope.variables.get(name), &context.input) {
             (Some(value), _) => Some(value.clone()),
-            (None, Some(input)) if name == "$_" => Some(super::builtins::items(input, |c| c == '\n')),
+            (None, Some(input)) if name == "$_" => {
+                Some(super::builtins::items(input, |c| c == '\n'))
+            }
             _ if name == "PWD" => Some(vec![Arg::new(&*self.scope.directory)]),
             _ if super::listed(AUTOMATIC, name) => Some(vec![Arg::new(PRESENT)]),
             _ => self.surroundings.variable(name).map(outside),
         };
-        let is_empty = |value: &Vec<Arg>| value.iter().all(|arg| arg.text.chars().all(|c| c == UNSET));
+        let is_empty =
+            |value: &Vec<Arg>| value.iter().all(|arg| arg.text.chars().all(|c| c == UNSET));
         match (value, fallback) {
             (Some(value), Fallback::None) => value,
             (Some(value), _) if !is_empty(&value) => value.iter().map(not_empty).collect(),
@@ -155,7 +190,13 @@ impl Walker<'_> {
 
 /// The same value, where the syntax rules out an empty one.
 pub(super) fn not_empty(value: &Arg) -> Arg {
-    value.with_text(value.text.chars().map(|c| if c == UNKNOWN { PRESENT } else { c }).collect::<String>())
+    value.with_text(
+        value
+            .text
+            .chars()
+            .map(|c| if c == UNKNOWN { PRESENT } else { c })
+            .collect::<String>(),
+    )
 }
 
 /// `a{b,c}` as `ab` and `ac`. Past a cap, the remaining lists become wildcards.
@@ -165,7 +206,10 @@ fn braces(text: &str) -> Vec<String> {
         let mut open = None;
         let list = word.char_indices().find_map(|(at, c)| match c {
             '{' => open.replace(at).and(None),
-            '}' => open.take().filter(|open| word[*open..at].contains(',')).map(|open| (open, at)),
+            '}' => open
+                .take()
+                .filter(|open| word[*open..at].contains(','))
+                .map(|open| (open, at)),
             _ => None,
         });
         let Some((open, close)) = list else {
@@ -177,7 +221,9 @@ fn braces(text: &str) -> Vec<String> {
         if steps > MOST_BRACE_WORDS {
             done.push(format!("{}*", &word[..open]));
         } else {
-            todo.extend(choices.map(|choice| format!("{}{choice}{}", &word[..open], &word[close + 1..])));
+            todo.extend(
+                choices.map(|choice| format!("{}{choice}{}", &word[..open], &word[close + 1..])),
+            );
         }
     }
     done

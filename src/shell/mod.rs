@@ -1,12 +1,14 @@
 //! Reads a shell command without running it: which programs it would start, with what, and where.
 //!
-//! `parse` turns POSIX shell, PowerShell or `cmd` text into one small tree. `walk` follows that tree as the
-//! shell would, through variables, `cd`, pipes, wrappers and nested shells, and leaves a flat list of [`Call`]s.
+//! `parse` turns POSIX shell, PowerShell or `cmd` text into one small tree. `walk` follows that
+//! tree as the shell would, through variables, `cd`, pipes, wrappers and nested shells, and leaves
+//! a flat list of [`Call`]s.
 //!
-//! The parser is hand-made for three reasons. The crates for bash either misread valid input (a continued word,
-//! two heredocs on a line) or overflow the stack on deep nesting. A grammar table costs a large share of hookd's
-//! start-up, which is paid on every tool call. And PowerShell and `cmd` need a parser anyway.
-//! Depth and work are capped, and whatever was not read is a [`Gap`], never silence.
+//! The parser is hand-made for three reasons. The crates for bash either misread valid input (a
+//! continued word, two heredocs on a line) or overflow the stack on deep nesting. A grammar table
+//! costs a large share of hookd's start-up, which is paid on every tool call. And PowerShell and
+//! `cmd` need a parser anyway. Depth and work are capped, and whatever was not read is a [`Gap`],
+//! never silence.
 
 mod builtins;
 mod call;
@@ -23,7 +25,9 @@ mod wrappers;
 
 use std::fmt;
 
-pub use call::{Arg, Call, Link, Mode, Origin, PRESENT, Redirect, UNKNOWN, UNSET, is_absolute, join_path};
+pub use call::{
+    Arg, Call, Link, Mode, Origin, PRESENT, Redirect, UNKNOWN, UNSET, is_absolute, join_path,
+};
 pub use foreign::string_arguments;
 pub use options::{Options, after_words, listed};
 
@@ -100,7 +104,8 @@ pub fn parse_in(text: &str, dialect: Dialect, surroundings: &dyn Surroundings) -
     walk::Walker::read(text, dialect, surroundings)
 }
 
-/// The command with the bodies of its heredocs and here-strings left out, since those are file contents.
+/// The command with the bodies of its heredocs and here-strings left out, since those are file
+/// contents.
 pub fn without_heredocs(text: &str) -> String {
     let dialect = if text.contains("<<") {
         Dialect::Posix

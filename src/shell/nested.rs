@@ -22,29 +22,42 @@ impl Walker<'_> {
         if !self.spend(words.iter().map(Arg::weight).sum()) {
             return Arg::default();
         }
-        let context = &Context { depth: outer.depth + 1, ..outer.clone() };
+        let context = &Context {
+            depth: outer.depth + 1,
+            ..outer.clone()
+        };
         let call = self.call(words, context);
         if let Some(body) = self.functions.remove(&call.program) {
-            // While it runs, its name means the real program: `git() { command git "$@"; }` must end.
+            // While it runs, its name means the real program: `git() { command git "$@"; }` must
+            // end.
             self.set_parameters(&call.args);
             let output = self.list(&Rc::clone(&body), context);
             self.functions.insert(call.program, body);
             return output;
         }
         if let Some(inner) = wrappers::inner(&call) {
-            let context = &Context { remote: context.remote || inner.remote, ..context.clone() };
+            let context = &Context {
+                remote: context.remote || inner.remote,
+                ..context.clone()
+            };
             return self.in_subshell(|walker| {
                 if let Some(directory) = &inner.directory {
                     walker.scope.directory = call.path(&directory.text).into();
                 }
-                let assignments = inner.words.iter().take_while(|word| walker.assign(word)).count();
+                let assignments = inner
+                    .words
+                    .iter()
+                    .take_while(|word| walker.assign(word))
+                    .count();
                 walker.start(inner.words[assignments..].to_vec(), context)
             });
         }
         match call.program.as_str() {
             "xargs" | "parallel" => self.xargs(&call, context),
             "find" | "fd" | "fdfind" => self.find(call, context),
-            _ if let Some((code, dialect)) = self.code(&call) => self.run_code(call, code, dialect, context),
+            _ if let Some((code, dialect)) = self.code(&call) => {
+                self.run_code(call, code, dialect, context)
+            }
             _ => {
                 self.apply_builtin(&call);
                 self.record(call)
@@ -66,7 +79,13 @@ impl Walker<'_> {
             "-" | "/dev/stdin" => input(),
             path => self.written.get(&call.path(path)).cloned(),
         };
-        let joined = |args: &[Arg]| if args.is_empty() { input() } else { Some(Arg::joined(args)) };
+        let joined = |args: &[Arg]| {
+            if args.is_empty() {
+                input()
+            } else {
+                Some(Arg::joined(args))
+            }
+        };
         let (code, dialect) = match call.program.as_str() {
             shell if listed(SHELLS, shell) => {
                 let (options, rest) = Options::leading(&call.args, "-o -O --rcfile");
@@ -85,29 +104,58 @@ impl Walker<'_> {
             }
             "eval" => (joined(&call.args), Dialect::Posix),
             "trap" => (call.args.first().cloned(), Dialect::Posix),
-            "watch" => (joined(Options::leading(&call.args, "-n --interval").1), Dialect::Posix),
-            "su" => (Options::posix(&call.args, "-c --command").value("-c --command").cloned(), Dialect::Posix),
-            "ssh" => (joined(Options::leading(&call.args, SSH).1.get(1..)?), Dialect::Posix),
-            "invoke-expression" | "[scriptblock]::create" => (joined(&call.args), Dialect::PowerShell),
+            "watch" => (
+                joined(Options::leading(&call.args, "-n --interval").1),
+                Dialect::Posix,
+            ),
+            "su" => (
+                Options::posix(&call.args, "-c --command")
+                    .value("-c --command")
+                    .cloned(),
+                Dialect::Posix,
+            ),
+            "ssh" => (
+                joined(Options::leading(&call.args, SSH).1.get(1..)?),
+                Dialect::Posix,
+            ),
+            "invoke-expression" | "[scriptblock]::create" => {
+                (joined(&call.args), Dialect::PowerShell)
+            }
             "powershell" | "pwsh" => {
-                if call.args.iter().any(|arg| listed("-e -ec -enc -encodedcommand", &arg.text.to_ascii_lowercase())) {
+                if call.args.iter().any(|arg| {
+                    listed(
+                        "-e -ec -enc -encodedcommand",
+                        &arg.text.to_ascii_lowercase(),
+                    )
+                }) {
                     self.note(Gap::Encoded);
                     return None;
                 }
                 (joined(powershell_command(&call.args)?), Dialect::PowerShell)
             }
             "cmd" => {
-                let at = call.args.iter().position(|arg| listed("/c /C //c //C /k /K", &arg.text))?;
+                let at = call
+                    .args
+                    .iter()
+                    .position(|arg| listed("/c /C //c //C /k /K", &arg.text))?;
                 let quoted = |arg: &Arg| match &arg.text {
-                    text if call.args.len() > at + 2 && text.contains(' ') => arg.with_text(format!("\"{text}\"")),
+                    text if call.args.len() > at + 2 && text.contains(' ') => {
+                        arg.with_text(format!("\"{text}\""))
+                    }
                     _ => arg.clone(),
                 };
-                (joined(&call.args[at + 1..].iter().map(quoted).collect::<Vec<_>>()), Dialect::Cmd)
+                (
+                    joined(&call.args[at + 1..].iter().map(quoted).collect::<Vec<_>>()),
+                    Dialect::Cmd,
+                )
             }
             "python" | "node" | "ruby" | "perl" | "php" => {
                 let (options, rest) = Options::leading(&call.args, "-c -e -r --eval");
                 let inline = options.value("-c -e -r --eval").cloned();
-                return Some((inline.or_else(|| rest.first().map_or_else(input, file))?, None));
+                return Some((
+                    inline.or_else(|| rest.first().map_or_else(input, file))?,
+                    None,
+                ));
             }
             _ if call.typed.contains('/') => (file(&Arg::new(call.typed.as_str())), Dialect::Posix),
             _ => return None,
@@ -115,9 +163,19 @@ impl Walker<'_> {
         Some((code?, Some(dialect)))
     }
 
-    fn run_code(&mut self, mut call: Call, code: Arg, dialect: Option<Dialect>, outer: &Context) -> Arg {
+    fn run_code(
+        &mut self,
+        mut call: Call,
+        code: Arg,
+        dialect: Option<Dialect>,
+        outer: &Context,
+    ) -> Arg {
         let Some(dialect) = dialect.filter(|_| !code.is_opaque()) else {
-            let context = Context { dialect: Dialect::Posix, input: None, ..outer.clone() };
+            let context = Context {
+                dialect: Dialect::Posix,
+                input: None,
+                ..outer.clone()
+            };
             for command in super::string_arguments(&code.text, &SHELL_FUNCTIONS) {
                 self.in_subshell(|walker| walker.text(command, &context));
             }
@@ -141,10 +199,19 @@ impl Walker<'_> {
         }
         self.in_subshell(|walker| {
             if call.is(SHELLS) {
-                walker.set_parameters(Options::leading(&call.args, "-o -O").1.get(2..).unwrap_or(&[]));
+                walker.set_parameters(
+                    Options::leading(&call.args, "-o -O")
+                        .1
+                        .get(2..)
+                        .unwrap_or(&[]),
+                );
             }
-            // A name that `find` or `xargs` put into the text keeps its origin by way of a variable.
-            if dialect == Dialect::Posix && code.text.contains(PRESENT) && code.sources().next().is_some() {
+            // A name that `find` or `xargs` put into the text keeps its origin by way of a
+            // variable.
+            if dialect == Dialect::Posix
+                && code.text.contains(PRESENT)
+                && code.sources().next().is_some()
+            {
                 walker.set("__item", vec![code.with_text(PRESENT)]);
                 return walker.text(&code.text.replace(PRESENT, "${__item}"), &context);
             }
@@ -153,24 +220,54 @@ impl Walker<'_> {
     }
 
     fn xargs(&mut self, call: &Call, outer: &Context) -> Arg {
-        let (options, words) = Options::leading(&call.args, "-I -J -n -P -L -d -s -a -E -j -i? --max-args --max-procs");
-        let placeholder = options.value("-I -J -i --replace").map_or("{}", |value| value.text.as_str());
+        let (options, words) = Options::leading(
+            &call.args,
+            "-I -J -n -P -L -d -s -a -E -j -i? --max-args --max-procs",
+        );
+        let placeholder = options
+            .value("-I -J -i --replace")
+            .map_or("{}", |value| value.text.as_str());
         let (words, listed_items) = match words.iter().position(|word| word.text == ":::") {
             Some(at) => (&words[..at], words[at + 1..].to_vec()),
-            None => (words, call.input.as_ref().map_or(vec![Arg::new(PRESENT)], |all| items(all, char::is_whitespace))),
+            None => (
+                words,
+                call.input.as_ref().map_or(vec![Arg::new(PRESENT)], |all| {
+                    items(all, char::is_whitespace)
+                }),
+            ),
         };
-        let words = if words.is_empty() { &[Arg::new("echo")] } else { words };
-        self.start_with(words, placeholder, &listed_items, &Context { input: None, ..outer.clone() })
+        let words = if words.is_empty() {
+            &[Arg::new("echo")]
+        } else {
+            words
+        };
+        self.start_with(
+            words,
+            placeholder,
+            &listed_items,
+            &Context {
+                input: None,
+                ..outer.clone()
+            },
+        )
     }
 
     /// Starts `words` with the items in place of `placeholder`, or else after them.
-    fn start_with(&mut self, words: &[Arg], placeholder: &str, items: &[Arg], context: &Context) -> Arg {
+    fn start_with(
+        &mut self,
+        words: &[Arg],
+        placeholder: &str,
+        items: &[Arg],
+        context: &Context,
+    ) -> Arg {
         if placeholder.is_empty() || !words.iter().any(|word| word.text.contains(placeholder)) {
             return self.in_subshell(|walker| walker.start([words, items].concat(), context));
         }
         let mut output = Arg::default();
         for item in items {
-            let cost = words.iter().map(|word| word.weight() + word.text.matches(placeholder).count() * item.weight());
+            let cost = words
+                .iter()
+                .map(|word| word.weight() + word.text.matches(placeholder).count() * item.weight());
             if !self.spend(cost.sum()) {
                 break;
             }
@@ -181,18 +278,30 @@ impl Walker<'_> {
                     word.clone()
                 }
             };
-            output.append(&self.in_subshell(|walker| walker.start(words.iter().map(fill).collect(), context)));
+            output.append(
+                &self.in_subshell(|walker| walker.start(words.iter().map(fill).collect(), context)),
+            );
         }
         output
     }
 
     fn find(&mut self, call: Call, context: &Context) -> Arg {
-        let starters = if call.program == "find" { "-exec -execdir -ok" } else { "-x -X --exec --exec-batch" };
+        let starters = if call.program == "find" {
+            "-exec -execdir -ok"
+        } else {
+            "-x -X --exec --exec-batch"
+        };
         let args = call.args.clone();
-        let found = [Arg { origins: vec![Origin::Call(self.script.calls.len())], ..Arg::new(PRESENT) }];
+        let found = [Arg {
+            origins: vec![Origin::Call(self.script.calls.len())],
+            ..Arg::new(PRESENT)
+        }];
         let mut output = self.record(call);
         for action in args.split(|arg| listed(starters, &arg.text)).skip(1) {
-            let words = action.split(|arg| arg.text == ";" || arg.text == "+").next().unwrap_or(action);
+            let words = action
+                .split(|arg| arg.text == ";" || arg.text == "+")
+                .next()
+                .unwrap_or(action);
             output.append(&self.start_with(words, "{}", &found, context));
         }
         output
@@ -206,7 +315,9 @@ fn powershell_command(mut args: &[Arg]) -> Option<&[Arg]> {
             "-f" | "-file" => return None,
             "-executionpolicy" | "-ep" | "-windowstyle" | "-workingdirectory" => rest.get(1..)?,
             option if option.starts_with('-') => rest,
-            script if script.rsplit('.').next() == Some("ps1") && !script.contains(' ') => return None,
+            script if script.rsplit('.').next() == Some("ps1") && !script.contains(' ') => {
+                return None;
+            }
             _ => break,
         };
     }

@@ -9,8 +9,16 @@ use crate::event::Dialect::{Cmd, Posix, PowerShell};
 fn check(dialect: Dialect, cases: &[(&str, &str)]) {
     for (text, expected) in cases {
         let script = parse(text, dialect);
-        let commands: Vec<String> = script.commands().iter().map(|words| words.join(",")).collect();
-        assert_eq!((commands.join(" ; ").as_str(), script.gap), (*expected, None), "{text}");
+        let commands: Vec<String> = script
+            .commands()
+            .iter()
+            .map(|words| words.join(","))
+            .collect();
+        assert_eq!(
+            (commands.join(" ; ").as_str(), script.gap),
+            (*expected, None),
+            "{text}"
+        );
     }
 }
 
@@ -27,7 +35,10 @@ fn posix_text_becomes_calls() {
             ("a x{1,2}y {} '{3,4}'", "a,x1y,x2y,{},{3,4}"),
             ("for x in 1 2; do a $x; done", "a,1 ; a,2"),
             ("for ((i=0; i<2; i++)); do a $((i + 1)); done", "a,$(…)"),
-            ("if a; then b; elif ! c; then d; else e; fi", "a ; b ; c ; d ; e"),
+            (
+                "if a; then b; elif ! c; then d; else e; fi",
+                "a ; b ; c ; d ; e",
+            ),
             ("x=$(case $1 in a|b) c ;; (*) d ;; esac)", ":,$1 ; c ; d"),
             ("f() { a \"$1\"; }; g() { b; }; f x", "a,x"),
             ("[[ -f a && ( b < c ) ]] && d", "test,-f,a,b,c ; d"),
@@ -36,14 +47,26 @@ fn posix_text_becomes_calls() {
             ("a \"$(cat <<'E'\nit's (b\nE\n)\" c", "cat ; a,it's (b,c"),
             ("a > f <<< x 3<>g 2>&1", "a"),
             ("a\r\nb c\r\n", "a ; b,c"),
-            ("sudo -u x env A=1 timeout -k 1 5 npx -y tool@2 a", "tool@2,a"),
+            (
+                "sudo -u x env A=1 timeout -k 1 5 npx -y tool@2 a",
+                "tool@2,a",
+            ),
             ("uv run --with x python3.12 -m pytest -q", "pytest,-q"),
             ("docker compose -f x.yml exec -T db psql -c y", "psql,-c,y"),
             ("bash -euo pipefail -c 'a \"$1\"' _ b", "a,b"),
-            ("echo 'a b' | sh; eval c d; ssh -p 1 host e f", "echo,a b ; a,b ; c,d ; e,f"),
+            (
+                "echo 'a b' | sh; eval c d; ssh -p 1 host e f",
+                "echo,a b ; a,b ; c,d ; e,f",
+            ),
             ("cat > x.sh <<E\na\nE\nbash x.sh", "cat ; a"),
-            ("echo a b | xargs -n1 rm; find . -exec c {} \\;", "echo,a,b ; rm,a,b ; find,.,-exec,c,{},; ; c,$(…)"),
-            ("cmd.exe //c \"rd /s a & b\"; pwsh -NoProfile -c 'c; d'", "rd,/s,a ; b ; c ; d"),
+            (
+                "echo a b | xargs -n1 rm; find . -exec c {} \\;",
+                "echo,a,b ; rm,a,b ; find,.,-exec,c,{},; ; c,$(…)",
+            ),
+            (
+                "cmd.exe //c \"rd /s a & b\"; pwsh -NoProfile -c 'c; d'",
+                "rd,/s,a ; b ; c ; d",
+            ),
         ],
     );
 }
@@ -56,9 +79,15 @@ fn powershell_text_becomes_calls() {
             ("a .\\b, 'c''d' \"e`\"$HOME\" # f", "a,.\\b,c'd,e\"~"),
             ("$x = 'b'; a $x `\n c <# d #>", "write-output,b ; a,b,c"),
             ("if (a) { b } else { c }", "a ; b ; c ; if,$(…),{},else,{}"),
-            ("foreach ($x in 'a', 'b') { c $x }", "write-output,a,b ; c,a ; c,b"),
+            (
+                "foreach ($x in 'a', 'b') { c $x }",
+                "write-output,a,b ; c,a ; c,b",
+            ),
             ("@'\na; b\n'@ | c 2>&1 > $null", "write-output,a; b ; c"),
-            ("& 'C:\\x y\\git.exe' status && cmd /c rd /s a", "C:\\x y\\git.exe,status ; rd,/s,a"),
+            (
+                "& 'C:\\x y\\git.exe' status && cmd /c rd /s a",
+                "C:\\x y\\git.exe,status ; rd,/s,a",
+            ),
             ("iex 'a b'", "a,b"),
         ],
     );
@@ -69,7 +98,10 @@ fn cmd_text_becomes_calls() {
     check(
         Cmd,
         &[
-            ("@a \"b c\" d^&e & f && (g | h) 2>nul", "a,b c,d&e ; f ; g ; h"),
+            (
+                "@a \"b c\" d^&e & f && (g | h) 2>nul",
+                "a,b c,d&e ; f ; g ; h",
+            ),
             ("set X=b& if not exist c a %X%", "test,c ; a,b"),
             ("for /d %i in (a b) do c %i\nrem d", "c,a ; c,b"),
         ],
@@ -83,7 +115,10 @@ fn text_in_another_language_is_read_as_it_was_meant() {
         &[
             (r"rd /s .\a", r"rd,/s,.a ; rd,/s,.\a"),
             (r"Remove-Item .\a", r"Remove-Item,.a ; Remove-Item,.\a"),
-            (r#"node -e 'execSync("a b")'"#, r#"a,b ; node,-e,execSync("a b")"#),
+            (
+                r#"node -e 'execSync("a b")'"#,
+                r#"a,b ; node,-e,execSync("a b")"#,
+            ),
             ("echo Remove-Item; a $env/b", "echo,Remove-Item ; a,$env/b"),
         ],
     );
@@ -92,7 +127,12 @@ fn text_in_another_language_is_read_as_it_was_meant() {
 #[test]
 fn cd_is_followed_and_ends_with_its_subshell() {
     let script = parse("cd /a/b && (cd ../c; x); y; cd -; z", Posix);
-    let places: Vec<&str> = script.calls.iter().filter(|call| !call.is_cd()).map(|call| &*call.directory).collect();
+    let places: Vec<&str> = script
+        .calls
+        .iter()
+        .filter(|call| !call.is_cd())
+        .map(|call| &*call.directory)
+        .collect();
     assert_eq!(places, ["/a/c", "/a/b", "."]);
 }
 
@@ -112,11 +152,30 @@ fn what_was_not_read_is_a_gap() {
 
 #[test]
 fn deep_nesting_is_a_gap_in_every_dialect() {
-    let posix = ["$(", "( ", "{ ", "${a:-", "\"$(", "if ", "f() ", "sudo ", "eval ", "case a in a) ", "$(("];
-    let cases = [(Posix, &posix[..]), (PowerShell, &["(", "{", "\"$(", "$a = "]), (Cmd, &["(", "if a==b "])];
+    let posix = [
+        "$(",
+        "( ",
+        "{ ",
+        "${a:-",
+        "\"$(",
+        "if ",
+        "f() ",
+        "sudo ",
+        "eval ",
+        "case a in a) ",
+        "$((",
+    ];
+    let cases = [
+        (Posix, &posix[..]),
+        (PowerShell, &["(", "{", "\"$(", "$a = "]),
+        (Cmd, &["(", "if a==b "]),
+    ];
     for (dialect, openers) in cases {
         for opener in openers {
-            assert!(parse(&(opener.repeat(3000) + "x"), dialect).gap.is_some(), "{opener}");
+            assert!(
+                parse(&(opener.repeat(3000) + "x"), dialect).gap.is_some(),
+                "{opener}"
+            );
         }
     }
 }
@@ -162,8 +221,20 @@ fn only_known_readers_cannot_write() {
 fn branch_changes_are_told_from_file_changes() {
     sorts(
         Script::brings_in_changes,
-        &["git checkout main", "git -C a pull", "git stash", "git stash pop", "git switch -c a origin/a"],
-        &["git checkout -- a", "git checkout .", "git checkout HEAD a", "git stash list", "echo git pull"],
+        &[
+            "git checkout main",
+            "git -C a pull",
+            "git stash",
+            "git stash pop",
+            "git switch -c a origin/a",
+        ],
+        &[
+            "git checkout -- a",
+            "git checkout .",
+            "git checkout HEAD a",
+            "git stash list",
+            "echo git pull",
+        ],
     );
 }
 
@@ -197,9 +268,15 @@ fn test_runs_are_told_from_mentions() {
 
 #[test]
 fn heredoc_bodies_are_left_out() {
-    assert_eq!(without_heredocs("cat <<E >f\nbody\nE\nls"), "cat <<E >f\nE\nls");
+    assert_eq!(
+        without_heredocs("cat <<E >f\nbody\nE\nls"),
+        "cat <<E >f\nE\nls"
+    );
     assert_eq!(without_heredocs("@'\nbody\n'@ | sc f"), "@'\n'@ | sc f");
-    assert_eq!(without_heredocs("echo $((1 << 2))\nls"), "echo $((1 << 2))\nls");
+    assert_eq!(
+        without_heredocs("echo $((1 << 2))\nls"),
+        "echo $((1 << 2))\nls"
+    );
 }
 
 #[rustfmt::skip]

@@ -9,7 +9,8 @@ use super::parse::{self, Command, Kind, List, MAX_DEPTH, Redirection, Word};
 use super::{Arg, Call, Gap, Link, Mode, Origin, Redirect, Script, Surroundings, UNKNOWN, listed};
 use crate::event::Dialect;
 
-/// Loops, functions and variables can multiply a short text without limit. This is roughly bytes of memory.
+/// Loops, functions and variables can multiply a short text without limit. This is roughly bytes of
+/// memory.
 const BUDGET: usize = 64 << 20;
 const COST_OF_A_COMMAND: usize = 400;
 
@@ -39,7 +40,10 @@ pub(super) struct Context {
 
 impl Context {
     pub fn captured(&self) -> Self {
-        Self { shown: false, ..self.clone() }
+        Self {
+            shown: false,
+            ..self.clone()
+        }
     }
 }
 
@@ -65,23 +69,51 @@ impl<'a> Walker<'a> {
             has_sourced: false,
         };
         let (functions, written) = Default::default();
-        let mut walker = Self { surroundings, script: Script::default(), scope, functions, written, budget: BUDGET };
-        let context = Context { dialect, input: None, shown: true, remote: false, link: Link::Always, depth: 0 };
+        let mut walker = Self {
+            surroundings,
+            script: Script::default(),
+            scope,
+            functions,
+            written,
+            budget: BUDGET,
+        };
+        let context = Context {
+            dialect,
+            input: None,
+            shown: true,
+            remote: false,
+            link: Link::Always,
+            depth: 0,
+        };
         let start = walker.scope.clone();
         walker.text(text, &context);
         if dialect == Dialect::Posix
-            && matches!(walker.script.gap, None | Some(Gap::Unclosed(_) | Gap::Unexpected(_)))
+            && matches!(
+                walker.script.gap,
+                None | Some(Gap::Unclosed(_) | Gap::Unexpected(_))
+            )
             && let Some(dialect) = super::foreign::meant_dialect(text, &walker.script.calls)
         {
             // Both readings are judged. One that reaches the end is enough.
             let first_gap = walker.script.gap.take();
             walker.scope = start;
-            walker.text(text, &Context { dialect, ..context.clone() });
+            walker.text(
+                text,
+                &Context {
+                    dialect,
+                    ..context.clone()
+                },
+            );
             walker.script.gap = first_gap.and(walker.script.gap);
         }
         if walker.script.gap == Some(Gap::TooDeep) {
             // With its nesting taken out, the commands in it can still be judged.
-            walker.text(&text.replace("$(", ";").replace(['(', ')', '{', '}', '`', '"'], ";"), &context);
+            walker.text(
+                &text
+                    .replace("$(", ";")
+                    .replace(['(', ')', '{', '}', '`', '"'], ";"),
+                &context,
+            );
         }
         walker.script
     }
@@ -123,14 +155,25 @@ impl<'a> Walker<'a> {
             return output;
         }
         for (position, pipeline) in list.iter().enumerate() {
-            let link = if position == 0 { outer.link } else { pipeline.link };
+            let link = if position == 0 {
+                outer.link
+            } else {
+                pipeline.link
+            };
             if position > 0 {
                 self.settle_directory(link);
             }
-            let mut context = Context { link, depth: outer.depth + 1, ..outer.clone() };
-            let Some((last, earlier)) = pipeline.stages.split_last() else { continue };
+            let mut context = Context {
+                link,
+                depth: outer.depth + 1,
+                ..outer.clone()
+            };
+            let Some((last, earlier)) = pipeline.stages.split_last() else {
+                continue;
+            };
             for stage in earlier {
-                let passed_on = self.in_subshell(|walker| walker.command(stage, &context.captured()));
+                let passed_on =
+                    self.in_subshell(|walker| walker.command(stage, &context.captured()));
                 context.input = Some(Arc::new(passed_on));
             }
             let printed = self.command(last, &context);
@@ -146,17 +189,26 @@ impl<'a> Walker<'a> {
         if link == Link::IfOk {
             return;
         }
-        let Some(before) = self.scope.before_cd.take() else { return };
+        let Some(before) = self.scope.before_cd.take() else {
+            return;
+        };
         let directory = &*self.scope.directory;
         let name = directory.rsplit('/').next().unwrap_or(directory);
         let may_have_made_it = |call: &Call| {
-            call.is("git tar unzip mktemp") || (!call.is_cd() && call.args.iter().any(|arg| arg.text.contains(name)))
+            call.is("git tar unzip mktemp")
+                || (!call.is_cd() && call.args.iter().any(|arg| arg.text.contains(name)))
         };
         if link == Link::Always
             && !self.scope.stops_on_error
             && Arg::new(directory).is_known()
             && !directory.contains(['*', '?'])
-            && !self.script.calls.iter().rev().take(100).any(may_have_made_it)
+            && !self
+                .script
+                .calls
+                .iter()
+                .rev()
+                .take(100)
+                .any(may_have_made_it)
             && !self.surroundings.is_directory(directory)
         {
             self.scope.directory = before;
@@ -173,37 +225,65 @@ impl<'a> Walker<'a> {
         let mut output = Arg::default();
         match &command.kind {
             // `$(<file)`
-            Kind::Simple { words, .. } if words.is_empty() && redirects.iter().any(|file| file.mode == Mode::Read) => {
+            Kind::Simple { words, .. }
+                if words.is_empty() && redirects.iter().any(|file| file.mode == Mode::Read) =>
+            {
                 output = self.start(vec![Arg::new("cat")], &context);
             }
-            Kind::Simple { assignments, words } => output = self.simple(assignments, words, outer, &context),
-            Kind::Group { body, subshell: true } => output = self.in_subshell(|walker| walker.list(body, &context)),
-            Kind::Group { body, subshell: false } => output = self.list(body, &context),
+            Kind::Simple { assignments, words } => {
+                output = self.simple(assignments, words, outer, &context)
+            }
+            Kind::Group {
+                body,
+                subshell: true,
+            } => output = self.in_subshell(|walker| walker.list(body, &context)),
+            Kind::Group {
+                body,
+                subshell: false,
+            } => output = self.list(body, &context),
             Kind::For { name, items, body } => {
                 for item in self.expand_all(items, &context) {
                     self.set(name, vec![super::expand::not_empty(&item)]);
                     output.append(&self.list(body, &context));
                 }
             }
-            Kind::Function { name, body } => drop(self.functions.insert(name.clone(), Rc::clone(body))),
+            Kind::Function { name, body } => {
+                drop(self.functions.insert(name.clone(), Rc::clone(body)))
+            }
         }
         if !redirects.is_empty() {
-            let is_simple = matches!(command.kind, Kind::Simple { .. }) && self.script.calls.len() > first_call;
+            let is_simple =
+                matches!(command.kind, Kind::Simple { .. }) && self.script.calls.len() > first_call;
             self.attach(redirects, &output, is_simple, &context);
         }
         if diverted { Arg::default() } else { output }
     }
 
-    /// Gives the redirects to the call just recorded. A group's, or a bare one, get a call with no program.
-    fn attach(&mut self, redirects: Vec<Redirect>, output: &Arg, is_simple: bool, context: &Context) {
+    /// Gives the redirects to the call just recorded. A group's, or a bare one, get a call with no
+    /// program.
+    fn attach(
+        &mut self,
+        redirects: Vec<Redirect>,
+        output: &Arg,
+        is_simple: bool,
+        context: &Context,
+    ) {
         if !is_simple {
             let call = self.call(Vec::new(), context);
             self.script.calls.push(call);
         }
-        let Some(call) = self.script.calls.last_mut() else { return };
+        let Some(call) = self.script.calls.last_mut() else {
+            return;
+        };
         call.output = Some(output.clone()).filter(|output| !output.is_opaque());
-        for redirect in redirects.iter().filter(|redirect| redirect.standard && redirect.mode != Mode::Read) {
-            let text = self.written.entry(call.path(&redirect.target.text)).or_default();
+        for redirect in redirects
+            .iter()
+            .filter(|redirect| redirect.standard && redirect.mode != Mode::Read)
+        {
+            let text = self
+                .written
+                .entry(call.path(&redirect.target.text))
+                .or_default();
             if redirect.mode == Mode::Write {
                 *text = Arg::default();
             }
@@ -215,26 +295,44 @@ impl<'a> Walker<'a> {
     }
 
     /// The files that are opened, and whether standard output goes to one or is thrown away.
-    fn redirects(&mut self, redirections: &[Redirection], context: &mut Context) -> (Vec<Redirect>, bool) {
+    fn redirects(
+        &mut self,
+        redirections: &[Redirection],
+        context: &mut Context,
+    ) -> (Vec<Redirect>, bool) {
         let (mut redirects, mut diverted) = (Vec::new(), false);
         for redirection in redirections {
             match redirection {
                 Redirection::Text(body) => {
-                    context.input = body.get().map(|body| Arc::new(self.expand_whole(body, context)));
+                    context.input = body
+                        .get()
+                        .map(|body| Arc::new(self.expand_whole(body, context)));
                 }
-                Redirection::File { mode, target, standard } => {
+                Redirection::File {
+                    mode,
+                    target,
+                    standard,
+                } => {
                     let target = self.expand_whole(target, context);
                     if listed("/dev/stdout /dev/stderr /dev/tty /dev/stdin", &target.text) {
                         continue;
                     }
                     if *mode == Mode::Read {
-                        let known = self.written.get(&super::join_path(&self.scope.directory, &target.text));
-                        context.input = Some(Arc::new(known.cloned().unwrap_or_else(|| target.with_text(UNKNOWN))));
+                        let known = self
+                            .written
+                            .get(&super::join_path(&self.scope.directory, &target.text));
+                        context.input = Some(Arc::new(
+                            known.cloned().unwrap_or_else(|| target.with_text(UNKNOWN)),
+                        ));
                     } else {
                         diverted |= *standard;
                     }
                     if target.text != "/dev/null" && !target.text.eq_ignore_ascii_case("nul") {
-                        redirects.push(Redirect { mode: *mode, target, standard: *standard });
+                        redirects.push(Redirect {
+                            mode: *mode,
+                            target,
+                            standard: *standard,
+                        });
                     }
                 }
             }
@@ -254,7 +352,9 @@ impl<'a> Walker<'a> {
         let before = Arc::clone(&self.scope.variables);
         for (name, value) in assignments {
             let value = match value.as_slice() {
-                [only] if context.dialect != Dialect::PowerShell => vec![self.expand_whole(only, context)],
+                [only] if context.dialect != Dialect::PowerShell => {
+                    vec![self.expand_whole(only, context)]
+                }
                 several => self.expand_all(several, context),
             };
             self.set(name, value);
@@ -274,14 +374,24 @@ impl<'a> Walker<'a> {
 
     pub fn set(&mut self, name: &str, value: Vec<Arg>) {
         // Each recorded call keeps the variables that it saw, so a change copies them.
-        let held: usize = self.scope.variables.values().flatten().map(Arg::weight).sum();
+        let held: usize = self
+            .scope
+            .variables
+            .values()
+            .flatten()
+            .map(Arg::weight)
+            .sum();
         if self.spend(held + 64 * self.scope.variables.len() + 1) {
             Arc::make_mut(&mut self.scope.variables).insert(name.to_owned(), value);
         }
     }
 
     pub fn call(&self, mut words: Vec<Arg>, context: &Context) -> Call {
-        let typed = if words.is_empty() { String::new() } else { words.remove(0).text };
+        let typed = if words.is_empty() {
+            String::new()
+        } else {
+            words.remove(0).text
+        };
         Call {
             program: super::wrappers::program_name(&typed, context.dialect),
             typed,

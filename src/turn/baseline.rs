@@ -1,4 +1,5 @@
-//! What a work tree held when the turn began: a commit, and copies of the files that differed from it.
+//! What a work tree held when the turn began: a commit, and copies of the files that differed from
+//! it.
 
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -66,12 +67,27 @@ pub struct Copies {
 }
 
 impl Baseline {
-    /// Records each file that differs from `HEAD`. A copy made for `earlier` is used again while its stamp holds.
-    pub fn record(&mut self, project: &Project, status: &Status, earlier: Option<&Self>, copies: &mut Copies) {
+    /// Records each file that differs from `HEAD`. A copy made for `earlier` is used again while
+    /// its stamp holds.
+    pub fn record(
+        &mut self,
+        project: &Project,
+        status: &Status,
+        earlier: Option<&Self>,
+        copies: &mut Copies,
+    ) {
         (self.scanned, self.head) = (true, status.head.clone());
         (self.trail, self.stashes) = (Trail::begin(project), Stashes::of(project));
-        for name in status.entries.iter().map(|entry| &entry.path).filter(|name| !name.ends_with('/')) {
-            let kept = copies.keep(&project.path(name), earlier.and_then(|earlier| earlier.files.get(name)));
+        for name in status
+            .entries
+            .iter()
+            .map(|entry| &entry.path)
+            .filter(|name| !name.ends_with('/'))
+        {
+            let kept = copies.keep(
+                &project.path(name),
+                earlier.and_then(|earlier| earlier.files.get(name)),
+            );
             self.files.insert(name.clone(), kept);
         }
     }
@@ -79,19 +95,30 @@ impl Baseline {
     /// Where a file's old content is, if that is known.
     pub fn content(&self, name: &str) -> Option<Content> {
         let kept = self.files.get(name).map(|kept| kept.content.clone());
-        kept.or_else(|| self.scanned.then(|| self.head.clone().map_or(Content::Absent, Content::Commit)))
+        kept.or_else(|| {
+            self.scanned
+                .then(|| self.head.clone().map_or(Content::Absent, Content::Commit))
+        })
     }
 }
 
 impl From<Content> for Kept {
     fn from(content: Content) -> Self {
-        Self { content, stamp: None }
+        Self {
+            content,
+            stamp: None,
+        }
     }
 }
 
 impl Copies {
     pub fn new(turn_folder: Option<&Path>) -> Self {
-        Self { folder: turn_folder.map(|folder| folder.join("copies")), files: 0, bytes: 0, left_out: 0 }
+        Self {
+            folder: turn_folder.map(|folder| folder.join("copies")),
+            files: 0,
+            bytes: 0,
+            left_out: 0,
+        }
     }
 
     pub fn read(&self, digest: &str) -> Option<Vec<u8>> {
@@ -100,9 +127,14 @@ impl Copies {
 
     /// Records a file as it is now.
     pub fn keep(&mut self, path: &Path, earlier: Option<&Kept>) -> Kept {
-        let Ok(metadata) = path.symlink_metadata() else { return Content::Absent.into() };
+        let Ok(metadata) = path.symlink_metadata() else {
+            return Content::Absent.into();
+        };
         let stamp = Stamp::from(&metadata);
-        let not_kept = Kept { content: Content::NotKept, stamp: Some(stamp) };
+        let not_kept = Kept {
+            content: Content::NotKept,
+            stamp: Some(stamp),
+        };
         if !metadata.is_file() || stamp.size > FILE_LIMIT || secret::is_credential_path(path) {
             return not_kept;
         }
@@ -111,21 +143,30 @@ impl Copies {
             return not_kept;
         }
         let content = match earlier {
-            Some(Kept { content: copy @ Content::Copy(_), stamp: Some(then) }) if *then == stamp => copy.clone(),
+            Some(Kept {
+                content: copy @ Content::Copy(_),
+                stamp: Some(then),
+            }) if *then == stamp => copy.clone(),
             _ => std::fs::read(path).map_or(Content::NotKept, |bytes| self.store(&bytes)),
         };
         if content == Content::NotKept {
             return not_kept;
         }
         (self.files, self.bytes) = (self.files + 1, self.bytes + stamp.size);
-        // File times tick coarsely: a file written just now could change again under the same stamp.
+        // File times tick coarsely: a file written just now could change again under the same
+        // stamp.
         let settled = stamp.changed / 1_000_000 + 50 < clock::now();
-        Kept { content, stamp: settled.then_some(stamp) }
+        Kept {
+            content,
+            stamp: settled.then_some(stamp),
+        }
     }
 
     /// Stores text. What cannot be stored is known to be unknown.
     pub fn store(&self, bytes: &[u8]) -> Content {
-        let Some(folder) = self.folder.as_ref().filter(|_| !is_binary(bytes)) else { return Content::NotKept };
+        let Some(folder) = self.folder.as_ref().filter(|_| !is_binary(bytes)) else {
+            return Content::NotKept;
+        };
         let digest = digest::of(bytes);
         let path = folder.join(&digest);
         if path.exists() || files::write_private(&path, bytes).is_ok() {
@@ -137,12 +178,20 @@ impl Copies {
 
     /// Removes the copies that a baseline does not use.
     pub fn sweep(&self, baseline: &Baseline) {
-        let used = baseline.files.values().filter_map(|kept| match &kept.content {
-            Content::Copy(digest) => Some(digest.as_ref()),
-            _ => None,
-        });
+        let used = baseline
+            .files
+            .values()
+            .filter_map(|kept| match &kept.content {
+                Content::Copy(digest) => Some(digest.as_ref()),
+                _ => None,
+            });
         let used: HashSet<&std::ffi::OsStr> = used.collect();
-        let stored = self.folder.iter().flat_map(std::fs::read_dir).flatten().flatten();
+        let stored = self
+            .folder
+            .iter()
+            .flat_map(std::fs::read_dir)
+            .flatten()
+            .flatten();
         for unused in stored.filter(|entry| !used.contains(entry.file_name().as_os_str())) {
             // One that stays is swept at the next prompt, or expires with its session.
             let _ = std::fs::remove_file(unused.path());
@@ -152,5 +201,7 @@ impl Copies {
 
 /// git's own test, but for UTF-16 behind its mark.
 pub fn is_binary(bytes: &[u8]) -> bool {
-    bytes[..bytes.len().min(8000)].contains(&0) && !bytes.starts_with(b"\xff\xfe") && !bytes.starts_with(b"\xfe\xff")
+    bytes[..bytes.len().min(8000)].contains(&0)
+        && !bytes.starts_with(b"\xff\xfe")
+        && !bytes.starts_with(b"\xfe\xff")
 }

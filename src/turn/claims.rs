@@ -1,4 +1,5 @@
-//! Who changed which path. Several agents and a person may be at work in one tree, and none answers for another.
+//! Who changed which path. Several agents and a person may be at work in one tree, and none answers
+//! for another.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -14,8 +15,8 @@ pub const FILE: &str = "claims.json";
 pub enum Owner {
     /// This agent's edit or command changed it.
     Own,
-    /// A subagent of this agent changed it, and has finished. It answered for the file itself, but the project as a
-    /// whole is this agent's to leave green.
+    /// A subagent of this agent changed it, and has finished. It answered for the file itself, but
+    /// the project as a whole is this agent's to leave green.
     Delegated,
     /// Another agent changed it. It never holds this one.
     Foreign,
@@ -28,7 +29,8 @@ pub enum Owner {
 pub struct Claims {
     pub turn: String,
     pub paths: BTreeMap<String, Vec<Claim>>,
-    /// Each changed file's stamp when it was last looked at, so that a command is not blamed for an earlier change.
+    /// Each changed file's stamp when it was last looked at, so that a command is not blamed for
+    /// an earlier change.
     pub seen: BTreeMap<String, Option<Stamp>>,
     /// Subagents that have finished.
     pub finished: Vec<String>,
@@ -49,29 +51,50 @@ impl Claims {
     pub fn add(&mut self, name: &str, agent: Option<&str>, stamp: Option<Stamp>, inferred: bool) {
         let claims = self.paths.entry(name.to_owned()).or_default();
         // An edit explains the very change that another agent's long command was blamed for.
-        claims.retain(|claim| claim.agent.as_deref() != agent && (inferred || !claim.inferred || claim.stamp != stamp));
-        claims.push(Claim { agent: agent.map(str::to_owned), at: clock::now(), stamp, inferred });
+        claims.retain(|claim| {
+            claim.agent.as_deref() != agent && (inferred || !claim.inferred || claim.stamp != stamp)
+        });
+        claims.push(Claim {
+            agent: agent.map(str::to_owned),
+            at: clock::now(),
+            stamp,
+            inferred,
+        });
         self.seen.insert(name.to_owned(), stamp);
-        self.finished.retain(|finished| Some(finished.as_str()) != agent);
+        self.finished
+            .retain(|finished| Some(finished.as_str()) != agent);
     }
 
-    /// What the next turn inherits: everything if this is the `unfinished` turn, else the recent claims of subagents
-    /// that are still at work.
+    /// What the next turn inherits: everything if this is the `unfinished` turn, else the recent
+    /// claims of subagents that are still at work.
     pub fn unfinished(mut self, unfinished: Option<&str>) -> Option<Self> {
         if unfinished != Some(&self.turn) {
-            let at_work = |claim: &Claim| claim.agent.as_ref().is_some_and(|agent| !self.finished.contains(agent));
+            let at_work = |claim: &Claim| {
+                claim
+                    .agent
+                    .as_ref()
+                    .is_some_and(|agent| !self.finished.contains(agent))
+            };
             let recent = |claim: &Claim| claim.at + 3_600_000 > clock::now();
-            self.paths.retain(|_, claims| claims.iter().all(|claim| at_work(claim) && recent(claim)));
+            self.paths
+                .retain(|_, claims| claims.iter().all(|claim| at_work(claim) && recent(claim)));
         }
         (!self.paths.is_empty()).then_some(self)
     }
 
     pub fn is_own(&self, name: &str, agent: Option<&str>) -> bool {
-        self.of(name).iter().any(|claim| claim.agent.as_deref() == agent)
+        self.of(name)
+            .iter()
+            .any(|claim| claim.agent.as_deref() == agent)
     }
 
     pub fn owner(&self, name: &str, agent: Option<&str>, others: &Self) -> Owner {
-        let finished = |claim: &Claim| claim.agent.as_ref().is_some_and(|agent| self.finished.contains(agent));
+        let finished = |claim: &Claim| {
+            claim
+                .agent
+                .as_ref()
+                .is_some_and(|agent| self.finished.contains(agent))
+        };
         match self.of(name) {
             _ if self.is_own(name, agent) => Owner::Own,
             [] if others.of(name).is_empty() => Owner::Unclaimed,
@@ -87,12 +110,27 @@ impl Claims {
     /// What the other sessions in this work tree have claimed since a time.
     pub fn of_other_sessions(own_folder: &Path, since: u64) -> Self {
         let mut all = Self::default();
-        let sessions = own_folder.parent().into_iter().flat_map(std::fs::read_dir).flatten().flatten();
-        let files =
-            sessions.map(|entry| entry.path()).filter(|folder| folder != own_folder).map(|folder| folder.join(FILE));
-        let recent = files.filter(|file| Stamp::of(file).is_some_and(|stamp| stamp.changed / 1_000_000 + 50 >= since));
-        for (name, claims) in recent.filter_map(|file| store::load::<Self>(&file)).flat_map(|claims| claims.paths) {
-            all.paths.entry(name).or_default().extend(claims.into_iter().filter(|claim| claim.at >= since));
+        let sessions = own_folder
+            .parent()
+            .into_iter()
+            .flat_map(std::fs::read_dir)
+            .flatten()
+            .flatten();
+        let files = sessions
+            .map(|entry| entry.path())
+            .filter(|folder| folder != own_folder)
+            .map(|folder| folder.join(FILE));
+        let recent = files.filter(|file| {
+            Stamp::of(file).is_some_and(|stamp| stamp.changed / 1_000_000 + 50 >= since)
+        });
+        for (name, claims) in recent
+            .filter_map(|file| store::load::<Self>(&file))
+            .flat_map(|claims| claims.paths)
+        {
+            all.paths
+                .entry(name)
+                .or_default()
+                .extend(claims.into_iter().filter(|claim| claim.at >= since));
         }
         all
     }

@@ -1,7 +1,8 @@
-//! A turn runs from the person's prompt to the stop. This is one agent's view of it in one work tree: what was there
-//! when it began, what has changed since, and who changed it.
+//! A turn runs from the person's prompt to the stop. This is one agent's view of it in one work
+//! tree: what was there when it began, what has changed since, and who changed it.
 //!
-//! Paths here are names: below the project's root, with forward slashes. Nothing is read until it is asked for.
+//! Paths here are names: below the project's root, with forward slashes. Nothing is read until it
+//! is asked for.
 
 pub mod baseline;
 mod begin;
@@ -86,7 +87,9 @@ impl Turn {
             under_way: session.state.turn.is_some() && !session.state.stopped,
             project: project.clone(),
             agent: agent.map(str::to_owned),
-            folder: session.folder_in(project).map_err(|error| error.to_string()),
+            folder: session
+                .folder_in(project)
+                .map_err(|error| error.to_string()),
             baseline: Mutex::new(None),
             changes: OnceLock::new(),
             previous: Vec::new(),
@@ -131,29 +134,47 @@ impl Turn {
     /// [`Turn::before`] for many files, with one git at most.
     pub fn before_all<T: AsRef<str>>(&self, names: &[T]) -> Vec<Before> {
         let (baseline, copies) = (self.baseline(), Copies::new(self.folder.as_deref().ok()));
-        let given =
-            |name: &str| self.previous.iter().find(|(path, _)| path == name).map(|(_, text)| text.clone().into_bytes());
+        let given = |name: &str| {
+            self.previous
+                .iter()
+                .find(|(path, _)| path == name)
+                .map(|(_, text)| text.clone().into_bytes())
+        };
         let places: Vec<(&str, Option<Content>)> = names
             .iter()
             .map(AsRef::as_ref)
             .map(|name| {
-                (name, baseline.content(name).or_else(|| given(name).is_none().then(|| Content::Commit("HEAD".into()))))
+                (
+                    name,
+                    baseline.content(name).or_else(|| {
+                        given(name)
+                            .is_none()
+                            .then(|| Content::Commit("HEAD".into()))
+                    }),
+                )
             })
             .collect();
         let wanted = places.iter().filter_map(|(name, place)| match place {
             Some(Content::Commit(commit)) => Some((commit.as_str(), *name)),
             _ => None,
         });
-        let shown = self.project.git().and_then(|git| git.show_all(&wanted.collect::<Vec<_>>()).ok());
+        let shown = self
+            .project
+            .git()
+            .and_then(|git| git.show_all(&wanted.collect::<Vec<_>>()).ok());
         let mut shown = shown.unwrap_or_default().into_iter();
         let found = places.iter().map(|(name, place)| {
             let known = match place {
                 Some(Content::Absent) => Some(Before::Absent),
                 Some(Content::Copy(digest)) => copies.read(digest).map(Before::Content),
-                Some(Content::Commit(_)) => shown.next().map(|bytes| bytes.map_or(Before::Absent, Before::Content)),
+                Some(Content::Commit(_)) => shown
+                    .next()
+                    .map(|bytes| bytes.map_or(Before::Absent, Before::Content)),
                 Some(Content::NotKept) | None => None,
             };
-            known.or_else(|| given(name).map(Before::Content)).unwrap_or(Before::Unknown)
+            known
+                .or_else(|| given(name).map(Before::Content))
+                .unwrap_or(Before::Unknown)
         });
         found.collect()
     }
@@ -166,22 +187,43 @@ impl Turn {
     /// The files that this agent's edits and commands changed in this turn.
     pub fn own_names(&self) -> Vec<String> {
         let claims = self.claims();
-        claims.paths.keys().filter(|name| claims.is_own(name, self.agent.as_deref())).cloned().collect()
+        claims
+            .paths
+            .keys()
+            .filter(|name| claims.is_own(name, self.agent.as_deref()))
+            .cloned()
+            .collect()
     }
 
-    /// Whether all that is uncommitted in a file is this agent's work from this turn: it made the file, or the file
-    /// was as committed when the turn began, and nobody has touched it since.
+    /// Whether all that is uncommitted in a file is this agent's work from this turn: it made the
+    /// file, or the file was as committed when the turn began, and nobody has touched it since.
     pub fn is_only_own_work(&self, name: &str) -> bool {
-        let stamp = self.project.path(name).symlink_metadata().ok().as_ref().map(Stamp::from);
+        let stamp = self
+            .project
+            .path(name)
+            .symlink_metadata()
+            .ok()
+            .as_ref()
+            .map(Stamp::from);
         let alone = matches!(self.claims().of(name), [claim] if claim.agent == self.agent && claim.stamp == stamp);
-        alone && matches!(self.baseline().content(name), Some(Content::Absent | Content::Commit(_)))
+        alone
+            && matches!(
+                self.baseline().content(name),
+                Some(Content::Absent | Content::Commit(_))
+            )
     }
 
     /// Records that this agent's edit changed these files.
     pub fn claim<T: AsRef<str>>(&self, names: &[T]) -> io::Result<()> {
         self.change_claims(|claims| {
             for name in names.iter().map(AsRef::as_ref) {
-                let stamp = self.project.path(name).symlink_metadata().ok().as_ref().map(Stamp::from);
+                let stamp = self
+                    .project
+                    .path(name)
+                    .symlink_metadata()
+                    .ok()
+                    .as_ref()
+                    .map(Stamp::from);
                 claims.add(name, self.agent.as_deref(), stamp, false);
             }
         })
@@ -194,8 +236,14 @@ impl Turn {
 
     /// What this agent has noted in this turn under a name.
     pub fn recall<T: Default + DeserializeOwned>(&self, name: &str) -> T {
-        let stored = self.agent_file(name).ok().and_then(|path| store::load::<(String, T)>(&path));
-        stored.filter(|(turn, _)| *turn == self.id).map(|(_, note)| note).unwrap_or_default()
+        let stored = self
+            .agent_file(name)
+            .ok()
+            .and_then(|path| store::load::<(String, T)>(&path));
+        stored
+            .filter(|(turn, _)| *turn == self.id)
+            .map(|(_, note)| note)
+            .unwrap_or_default()
     }
 
     /// Changes what [`Turn::recall`] gives. A new turn starts from the default.
@@ -213,18 +261,33 @@ impl Turn {
 
     /// A file of this agent's that lasts as long as its session, for `base::store`.
     pub fn agent_file(&self, name: &str) -> io::Result<PathBuf> {
-        let agent = self.agent.as_ref().map_or_else(|| "main".into(), digest::of);
+        let agent = self
+            .agent
+            .as_ref()
+            .map_or_else(|| "main".into(), digest::of);
         self.file(&format!("{name}-{agent}.json"))
     }
 
     fn file(&self, name: &str) -> io::Result<PathBuf> {
-        self.folder.as_ref().map(|folder| folder.join(name)).map_err(|why| io::Error::other(why.clone()))
+        self.folder
+            .as_ref()
+            .map(|folder| folder.join(name))
+            .map_err(|why| io::Error::other(why.clone()))
     }
 
     /// An empty baseline stands for none: it has scanned nothing and knows no file.
     fn baseline(&self) -> Arc<Baseline> {
-        let load = || self.stored_baseline().filter(|baseline| baseline.turn == self.id).unwrap_or_default();
-        Arc::clone(self.baseline.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert_with(|| Arc::new(load())))
+        let load = || {
+            self.stored_baseline()
+                .filter(|baseline| baseline.turn == self.id)
+                .unwrap_or_default()
+        };
+        Arc::clone(
+            self.baseline
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .get_or_insert_with(|| Arc::new(load())),
+        )
     }
 
     fn stored_baseline(&self) -> Option<Baseline> {
@@ -238,14 +301,21 @@ impl Turn {
             baseline.turn.clone_from(&self.id);
             Arc::new(baseline.clone())
         };
-        let stored = self.file(BASELINE_FILE).and_then(|path| store::update(&path, &mut changed));
-        let current = stored.as_ref().map_or_else(|_| changed(&mut Baseline::clone(&self.baseline())), Arc::clone);
+        let stored = self
+            .file(BASELINE_FILE)
+            .and_then(|path| store::update(&path, &mut changed));
+        let current = stored.as_ref().map_or_else(
+            |_| changed(&mut Baseline::clone(&self.baseline())),
+            Arc::clone,
+        );
         *self.baseline.lock().unwrap_or_else(PoisonError::into_inner) = Some(current);
         stored.map(drop)
     }
 
     fn claims(&self) -> Claims {
-        self.stored_claims().filter(|claims| claims.turn == self.id).unwrap_or_default()
+        self.stored_claims()
+            .filter(|claims| claims.turn == self.id)
+            .unwrap_or_default()
     }
 
     fn stored_claims(&self) -> Option<Claims> {
@@ -255,7 +325,10 @@ impl Turn {
     fn change_claims(&self, change: impl FnOnce(&mut Claims)) -> io::Result<()> {
         store::update(&self.file(claims::FILE)?, |claims: &mut Claims| {
             if claims.turn != self.id {
-                *claims = Claims { turn: self.id.clone(), ..Claims::default() };
+                *claims = Claims {
+                    turn: self.id.clone(),
+                    ..Claims::default()
+                };
             }
             change(claims);
         })

@@ -1,4 +1,5 @@
-//! What hookd remembers of one conversation, whichever work trees it visits. Every event reads this one small file.
+//! What hookd remembers of one conversation, whichever work trees it visits. Every event reads this
+//! one small file.
 
 use std::io;
 use std::path::PathBuf;
@@ -35,7 +36,10 @@ pub struct State {
 impl Session {
     pub fn load(id: &str) -> Self {
         let key = digest::of(id);
-        let state = path(&key).ok().and_then(|path| store::load(&path)).unwrap_or_default();
+        let state = path(&key)
+            .ok()
+            .and_then(|path| store::load(&path))
+            .unwrap_or_default();
         Self { key, state }
     }
 
@@ -62,7 +66,9 @@ impl Session {
                 state.clone()
             })
         });
-        stored.map(|state| self.state = state).inspect_err(|_| change(&mut self.state))
+        stored
+            .map(|state| self.state = state)
+            .inspect_err(|_| change(&mut self.state))
     }
 }
 
@@ -76,5 +82,7 @@ impl State {
 }
 
 fn path(key: &str) -> io::Result<PathBuf> {
-    Ok(dirs::require_state()?.join("sessions").join(format!("{key}.json")))
+    Ok(dirs::require_state()?
+        .join("sessions")
+        .join(format!("{key}.json")))
 }

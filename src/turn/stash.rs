@@ -1,4 +1,5 @@
-//! What `git stash` moves. Work from before the turn is not the agent's when it comes back; its own stays its own.
+//! What `git stash` moves. Work from before the turn is not the agent's when it comes back; its own
+//! stays its own.
 
 use std::collections::BTreeSet;
 
@@ -21,18 +22,31 @@ pub struct Stashes {
 }
 
 impl Stashes {
-    /// A list that cannot be read is empty, which makes a popped file the agent's: checking too much is the safer mistake.
+    /// A list that cannot be read is empty, which makes a popped file the agent's: checking too
+    /// much is the safer mistake.
     pub fn of(project: &Project) -> Self {
-        let log = project.common_dir().and_then(|git| files::read_text(&git.join("logs/refs/stash")).ok().flatten());
-        let commits = log.iter().flat_map(|log| log.lines().rev()).filter_map(|entry| entry.split(' ').nth(1));
-        Self { older: commits.take(MOST).map(str::to_owned).collect(), moved: BTreeSet::new() }
+        let log = project.common_dir().and_then(|git| {
+            files::read_text(&git.join("logs/refs/stash"))
+                .ok()
+                .flatten()
+        });
+        let commits = log
+            .iter()
+            .flat_map(|log| log.lines().rev())
+            .filter_map(|entry| entry.split(' ').nth(1));
+        Self {
+            older: commits.take(MOST).map(str::to_owned).collect(),
+            moved: BTreeSet::new(),
+        }
     }
 
     /// The files that a pop may bring without their being the agent's work.
     pub fn names(&self, git: &Git) -> Result<BTreeSet<String>, Broken> {
         let mut names = self.moved.clone();
         for stash in &self.older {
-            let Some(base) = git.resolve(&format!("{stash}^1"))? else { continue };
+            let Some(base) = git.resolve(&format!("{stash}^1"))? else {
+                continue;
+            };
             names.extend(git.changed(Some(&base), stash)?);
             if let Some(untracked) = git.resolve(&format!("{stash}^3"))? {
                 names.extend(git.changed(None, &untracked)?);

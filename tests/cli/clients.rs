@@ -26,7 +26,12 @@ fn registered(client: Client, flags: &[&str]) -> Sandbox {
 
 /// A new broken file before each stop, for longer than hookd holds a turn.
 fn stays_red() -> impl Iterator<Item = Step> {
-    (0..5).flat_map(|round| [Step::write(&format!("a{round}.json"), "{\n"), Step::say("done")])
+    (0..5).flat_map(|round| {
+        [
+            Step::write(&format!("a{round}.json"), "{\n"),
+            Step::say("done"),
+        ]
+    })
 }
 
 under!(lints_guards_and_holds_the_stop: claude = Claude, codex = Codex, gemini = Gemini, copilot = Copilot, copilot_by_patch = CopilotByPatch);
@@ -49,12 +54,33 @@ fn lints_guards_and_holds_the_stop(client: Client) {
             Step::edit("src/a.js", "debugger;", "// fixed"),
         ],
     );
-    let [written, discarded, read, stopped, fixed] = &played.after[..] else { panic!("{played:#?}") };
-    assert!(written.contains("a.js:2") && written.contains("no-debugger"), "{written}");
-    assert!(discarded.contains("a.txt") && sandbox.read("a.txt") == "hours of work\n", "{discarded}");
-    assert!(read.contains("secrets.read") && !read.contains("hunter2"), "{read}");
-    assert!(stopped.contains("no-debugger") && !fixed.contains("no-debugger"), "{played:#?}");
-    assert!(sandbox.journal().iter().all(|record| record["host"] == client.id()), "{:#?}", sandbox.journal());
+    let [written, discarded, read, stopped, fixed] = &played.after[..] else {
+        panic!("{played:#?}")
+    };
+    assert!(
+        written.contains("a.js:2") && written.contains("no-debugger"),
+        "{written}"
+    );
+    assert!(
+        discarded.contains("a.txt") && sandbox.read("a.txt") == "hours of work\n",
+        "{discarded}"
+    );
+    assert!(
+        read.contains("secrets.read") && !read.contains("hunter2"),
+        "{read}"
+    );
+    assert!(
+        stopped.contains("no-debugger") && !fixed.contains("no-debugger"),
+        "{played:#?}"
+    );
+    assert!(
+        sandbox
+            .journal()
+            .iter()
+            .all(|record| record["host"] == client.id()),
+        "{:#?}",
+        sandbox.journal()
+    );
 }
 
 under!(a_dead_linter_is_told_and_holds_nothing: claude = Claude, codex = Codex, gemini = Gemini, copilot = Copilot);
@@ -62,10 +88,17 @@ fn a_dead_linter_is_told_and_holds_nothing(client: Client) {
     let sandbox = registered(client, &[]);
     sandbox.with_eslint().remove("node_modules").commit();
     let played = sandbox.drive(client, [Step::write("src/a.js", BAD)]);
-    assert!(played.after.len() == 1 && played.after[0].contains("could not run"), "{played:#?}");
+    assert!(
+        played.after.len() == 1 && played.after[0].contains("could not run"),
+        "{played:#?}"
+    );
     match client {
         Client::Claude => {
-            let mut told = played.done.stdout.lines().filter(|line| line.contains("\"informational\""));
+            let mut told = played
+                .done
+                .stdout
+                .lines()
+                .filter(|line| line.contains("\"informational\""));
             assert!(told.any(|line| line.contains("eslint")), "{played:#?}");
         }
         // Only its interactive client shows a hook's message.
@@ -77,26 +110,40 @@ fn a_dead_linter_is_told_and_holds_nothing(client: Client) {
 // Codex gives no exit code.
 under!(a_commands_failure_is_seen: claude = Claude, gemini = Gemini, copilot = Copilot);
 fn a_commands_failure_is_seen(client: Client) {
-    let played = registered(client, &[]).commit().drive(client, vec![Step::shell("git show nothing"); 3]);
-    let warned: Vec<_> = played.after.iter().map(|told| told.contains("same way 3 times")).collect();
+    let played = registered(client, &[])
+        .commit()
+        .drive(client, vec![Step::shell("git show nothing"); 3]);
+    let warned: Vec<_> = played
+        .after
+        .iter()
+        .map(|told| told.contains("same way 3 times"))
+        .collect();
     assert_eq!(warned, [false, false, true], "{played:#?}");
 }
 
 #[test]
 fn each_file_of_one_codex_patch_is_checked_from_the_folder_that_it_ran_in() {
     let sandbox = registered(Client::Codex, &[]);
-    sandbox.file("sub/old.json", "{}\n").file("sub/gone.json", "{}\n").commit();
-    let patch = "cd sub && apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: a b.toml\n+a = = 1\n\
-                 *** Update File: old.json\n*** Move to: new.json\n@@\n-{}\n+{\n\
-                 *** Delete File: gone.json\n*** End Patch\nEOF";
+    sandbox
+        .file("sub/old.json", "{}\n")
+        .file("sub/gone.json", "{}\n")
+        .commit();
+    let patch = "cd sub && apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: a b.toml\n+a = = \
+                 1\n*** Update File: old.json\n*** Move to: new.json\n@@\n-{}\n+{\n*** Delete \
+                 File: gone.json\n*** End Patch\nEOF";
     let told = &sandbox.drive(Client::Codex, [Step::shell(patch)]).after[0];
-    assert!(told.contains("sub/a b.toml:1") && told.contains("sub/new.json:"), "{told}");
+    assert!(
+        told.contains("sub/a b.toml:1") && told.contains("sub/new.json:"),
+        "{told}"
+    );
     assert!(!told.contains("could not run"), "{told}");
 }
 
 under!(a_turn_that_stays_red_ends_after_three_refusals: claude = Claude, codex = Codex, gemini = Gemini, copilot = Copilot);
 fn a_turn_that_stays_red_ends_after_three_refusals(client: Client) {
-    let played = registered(client, &["--shared"]).commit().drive(client, stays_red());
+    let played = registered(client, &["--shared"])
+        .commit()
+        .drive(client, stays_red());
     assert_eq!(played.after.len(), 7, "{played:#?}");
 }
 
@@ -106,7 +153,10 @@ fn a_missing_hookd_is_told_and_traps_nobody(client: Client) {
     sandbox.remove(text(&sandbox.bin.join("hookd")));
     let played = sandbox.drive(client, [Step::write("a.txt", "one\n")]);
     assert_eq!(sandbox.read("a.txt"), "one\n");
-    assert!(played.after.len() == 1 && played.after[0].contains("hookd") && played.done.code == 0, "{played:#?}");
+    assert!(
+        played.after.len() == 1 && played.after[0].contains("hookd") && played.done.code == 0,
+        "{played:#?}"
+    );
 }
 
 #[test]
@@ -115,7 +165,10 @@ fn a_missing_hookd_in_claude_codes_settings_does_not_trap_copilot() {
     init(&sandbox, &[]).exits(0);
     sandbox.remove(text(&sandbox.bin.join("hookd")));
     let played = sandbox.drive(Client::Copilot, [Step::write("a.txt", "one\n")]);
-    assert!(played.after.len() == 1 && sandbox.root.join("a.txt").exists(), "{played:#?}");
+    assert!(
+        played.after.len() == 1 && sandbox.root.join("a.txt").exists(),
+        "{played:#?}"
+    );
 }
 
 under!(three_registrations_give_each_verdict_once: claude = Claude, copilot = Copilot);
@@ -124,13 +177,23 @@ fn three_registrations_give_each_verdict_once(client: Client) {
     init(&sandbox, &[]).exits(0);
     init(&sandbox, &["--host", client.id(), "--user"]).exits(0);
     let played = sandbox.commit().drive(client, stays_red());
-    assert_eq!((played.after[0].matches("a0.json:").count(), played.after.len()), (1, 7), "{played:#?}");
+    assert_eq!(
+        (
+            played.after[0].matches("a0.json:").count(),
+            played.after.len()
+        ),
+        (1, 7),
+        "{played:#?}"
+    );
 }
 
 #[test]
 fn claude_code_takes_the_local_registration_into_a_subfolder_of_another_worktree() {
     let mut sandbox = registered(Client::Claude, &[]);
-    sandbox.file("sub/a.txt", "").commit().git(&["worktree", "add", "-q", "../other"]);
+    sandbox
+        .file("sub/a.txt", "")
+        .commit()
+        .git(&["worktree", "add", "-q", "../other"]);
     sandbox.root = sandbox.home.join("other");
     sandbox.cwd = sandbox.root.join("sub");
     sandbox.hookd(&["selftest"]).exits(0);
@@ -143,7 +206,10 @@ fn claude_code_does_drop_a_file_that_the_selftest_says_it_would() {
     let sandbox = registered(Client::Claude, &[]);
     let mut settings = crate::init::settings(&sandbox, SETTINGS);
     settings["hooks"]["PermissionRequest"] = json!([{"matcher": {}, "hooks": []}]);
-    sandbox.file(SETTINGS, settings.to_string()).hookd(&["selftest"]).exits(1);
+    sandbox
+        .file(SETTINGS, settings.to_string())
+        .hookd(&["selftest"])
+        .exits(1);
     sandbox.drive(Client::Claude, [Step::write("a.json", "{\n")]);
     assert!(sandbox.journal().is_empty());
 }

@@ -24,7 +24,9 @@ fn handler(sandbox: &Sandbox, name: &str, event: &str) -> Value {
 #[test]
 fn every_event_is_registered_and_only_those_after_a_tool_fail_loudly() {
     let sandbox = Sandbox::new();
-    init(&sandbox, &[]).exits(0).says(&["Registered with Claude Code", SETTINGS]);
+    init(&sandbox, &[])
+        .exits(0)
+        .says(&["Registered with Claude Code", SETTINGS]);
     let hooks = settings(&sandbox, SETTINGS)["hooks"].clone();
     let rows: Vec<_> = hooks
         .as_object()
@@ -33,7 +35,10 @@ fn every_event_is_registered_and_only_those_after_a_tool_fail_loudly() {
         .map(|(event, list)| {
             let (matcher, handler) = (&list[0]["matcher"], &list[0]["hooks"][0]);
             assert_eq!(handler["args"], json!(["run", "--via", "local"]));
-            format!("{event} {} {} {matcher}", handler["timeout"], handler["onFailure"])
+            format!(
+                "{event} {} {} {matcher}",
+                handler["timeout"], handler["onFailure"]
+            )
         })
         .collect();
     insta::assert_snapshot!(rows.join("\n"), @r#"
@@ -52,25 +57,45 @@ fn every_event_is_registered_and_only_those_after_a_tool_fail_loudly() {
 fn every_host_and_scope_comes_and_goes_without_a_trace() {
     let sandbox = Sandbox::new();
     sandbox.commit();
-    for (host, scope) in
-        HOSTS.into_iter().flat_map(|host| [&[][..], &["--shared"], &["--user"]].map(|scope| (host, scope)))
+    for (host, scope) in HOSTS
+        .into_iter()
+        .flat_map(|host| [&[][..], &["--shared"], &["--user"]].map(|scope| (host, scope)))
     {
-        init(&sandbox, &[&["--host", host], scope].concat()).exits(0).says(&["Registered"]);
-        init(&sandbox, &[&["--host", host], scope].concat()).exits(0).says(&["Already registered"]);
+        init(&sandbox, &[&["--host", host], scope].concat())
+            .exits(0)
+            .says(&["Registered"]);
+        init(&sandbox, &[&["--host", host], scope].concat())
+            .exits(0)
+            .says(&["Already registered"]);
         let is_visible = !sandbox.git(&["status", "--porcelain"]).is_empty();
         assert_eq!(is_visible, scope == ["--shared"], "{host} {scope:?}");
         let removed = sandbox.hookd(&[&["uninstall"], scope].concat());
-        assert!(!removed.exits(0).says(&["Removed"]).stdout.contains("still in"), "{removed:?}");
-        assert_eq!(fs::read_dir(&sandbox.root).unwrap().count(), 2, "{host} {scope:?}");
+        assert!(
+            !removed
+                .exits(0)
+                .says(&["Removed"])
+                .stdout
+                .contains("still in"),
+            "{removed:?}"
+        );
+        assert_eq!(
+            fs::read_dir(&sandbox.root).unwrap().count(),
+            2,
+            "{host} {scope:?}"
+        );
     }
 }
 
 #[test]
 fn the_users_bytes_link_and_mode_survive_init_and_uninstall() {
     let sandbox = Sandbox::new();
-    let theirs = "\u{feff}{\r\n\t\"env\": {\"NAME\": \"한글\"},\r\n\t\"hooks\": {\r\n\t\t\"Stop\": [\r\n\t\t\t\
-                  {\"hooks\": [{\"type\": \"command\", \"command\": \"hookd gate\"}]}\r\n\t\t]\r\n\t}\r\n}";
-    let (real, link) = (sandbox.home.join("dotfiles.json"), sandbox.root.join(SETTINGS));
+    let theirs = "\u{feff}{\r\n\t\"env\": {\"NAME\": \"한글\"},\r\n\t\"hooks\": \
+                  {\r\n\t\t\"Stop\": [\r\n\t\t\t{\"hooks\": [{\"type\": \"command\", \"command\": \
+                  \"hookd gate\"}]}\r\n\t\t]\r\n\t}\r\n}";
+    let (real, link) = (
+        sandbox.home.join("dotfiles.json"),
+        sandbox.root.join(SETTINGS),
+    );
     sandbox.file(&real, theirs).file(".claude/notes.md", "");
     fs::set_permissions(&real, PermissionsExt::from_mode(0o640)).unwrap();
     symlink(&real, &link).unwrap();
@@ -78,7 +103,9 @@ fn the_users_bytes_link_and_mode_survive_init_and_uninstall() {
     init(&sandbox, &[]).exits(0);
     let added = sandbox.read(&real);
     assert!(
-        added.starts_with('\u{feff}') && added.contains("hookd gate") && added.contains("\r\n\t\t\"ConfigChange\"")
+        added.starts_with('\u{feff}')
+            && added.contains("hookd gate")
+            && added.contains("\r\n\t\t\"ConfigChange\"")
     );
     sandbox.hookd(&["uninstall"]).exits(0);
     assert_eq!(sandbox.read(&real), theirs);
@@ -88,18 +115,27 @@ fn the_users_bytes_link_and_mode_survive_init_and_uninstall() {
 #[test]
 fn a_dry_run_shows_the_change_and_writes_nothing() {
     let sandbox = Sandbox::new();
-    init(&sandbox, &["--dry-run", "--profile", "strict"]).exits(0).says(&["+    \"PreToolUse\"", "`strict`"]);
+    init(&sandbox, &["--dry-run", "--profile", "strict"])
+        .exits(0)
+        .says(&["+    \"PreToolUse\"", "`strict`"]);
     assert!(
-        [sandbox.root.join(".claude"), sandbox.root.join(".hookd"), sandbox.base.join("state")]
-            .iter()
-            .all(|path| !path.exists())
+        [
+            sandbox.root.join(".claude"),
+            sandbox.root.join(".hookd"),
+            sandbox.base.join("state")
+        ]
+        .iter()
+        .all(|path| !path.exists())
     );
     init(&sandbox, &["--dry-run", "--profile", "stirct"]).exits(2);
 }
 
 #[test]
 fn one_file_that_its_host_could_not_read_stops_every_change() {
-    let utf16: Vec<u8> = "\u{feff}{}".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let utf16: Vec<u8> = "\u{feff}{}"
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
     for (content, fault) in [
         (&b"{\"a\": 1,\n}"[..], "line 2"),
         (b"// note\n{}", "not valid JSON"),
@@ -109,7 +145,9 @@ fn one_file_that_its_host_could_not_read_stops_every_change() {
     ] {
         let sandbox = Sandbox::new();
         sandbox.file(SETTINGS, content);
-        init(&sandbox, &["--host", "codex", "--host", "claude"]).exits(3).says(&[SETTINGS, fault]);
+        init(&sandbox, &["--host", "codex", "--host", "claude"])
+            .exits(3)
+            .says(&[SETTINGS, fault]);
         assert_eq!(fs::read(sandbox.root.join(SETTINGS)).unwrap(), content);
         assert!(!sandbox.root.join(".codex").exists());
     }
@@ -118,7 +156,9 @@ fn one_file_that_its_host_could_not_read_stops_every_change() {
 #[test]
 fn a_profile_is_set_and_a_misspelt_one_registers_nothing() {
     let sandbox = Sandbox::new();
-    init(&sandbox, &["--profile", "stirct"]).exits(2).says(&["strict"]);
+    init(&sandbox, &["--profile", "stirct"])
+        .exits(2)
+        .says(&["strict"]);
     assert!(!sandbox.root.join(SETTINGS).exists());
     init(&sandbox, &["--profile", "strict"]).exits(0);
     assert!(sandbox.hookd(&["profile"]).stdout.starts_with("strict"));
@@ -129,18 +169,35 @@ fn a_binary_in_a_launchers_cache_is_copied_to_a_place_that_lasts() {
     let sandbox = Sandbox::new();
     let cached = sandbox.home.join(".npm/_npx/1f/hookd");
     fs::create_dir_all(cached.parent().unwrap()).unwrap();
-    // By another process: a child that a parallel test forks would inherit the open file and keep it from running.
-    sandbox.run("/bin/cp", &[HOOKD, cached.to_str().unwrap()], "").exits(0);
-    sandbox.run(&cached, &["init", "--no-selftest"], "").exits(0).says(&["Copied hookd"]);
+    // By another process: a child that a parallel test forks would inherit the open file and keep
+    // it from running.
+    sandbox
+        .run("/bin/cp", &[HOOKD, cached.to_str().unwrap()], "")
+        .exits(0);
+    sandbox
+        .run(&cached, &["init", "--no-selftest"], "")
+        .exits(0)
+        .says(&["Copied hookd"]);
     fs::remove_dir_all(sandbox.home.join(".npm")).unwrap();
-    sandbox.run(handler(&sandbox, SETTINGS, "Stop")["command"].as_str().unwrap(), &["--version"], "").exits(0);
+    sandbox
+        .run(
+            handler(&sandbox, SETTINGS, "Stop")["command"]
+                .as_str()
+                .unwrap(),
+            &["--version"],
+            "",
+        )
+        .exits(0);
 }
 
 #[test]
 fn the_link_on_path_is_registered_since_it_follows_an_upgrade() {
     let sandbox = Sandbox::new();
     init(sandbox.link("hookd", HOOKD.as_ref()), &[]).exits(0);
-    assert_eq!(handler(&sandbox, SETTINGS, "Stop")["command"], json!(sandbox.bin.join("hookd")));
+    assert_eq!(
+        handler(&sandbox, SETTINGS, "Stop")["command"],
+        json!(sandbox.bin.join("hookd"))
+    );
 }
 
 #[test]
@@ -148,9 +205,14 @@ fn a_file_that_the_team_commits_never_gets_a_path_of_this_machine() {
     let sandbox = Sandbox::new();
     let theirs = "{\n  // ours\n  \"ui\": {}\n}\n";
     sandbox.file(".gemini/settings.json", theirs).commit();
-    init(&sandbox, &["--host", "gemini"]).exits(0).says(&["the team's", "--user"]);
+    init(&sandbox, &["--host", "gemini"])
+        .exits(0)
+        .says(&["the team's", "--user"]);
     assert!(!sandbox.read(".gemini/settings.json").contains(HOOKD));
-    sandbox.hookd(&["uninstall"]).exits(0).says(&["still in", "--shared"]);
+    sandbox
+        .hookd(&["uninstall"])
+        .exits(0)
+        .says(&["still in", "--shared"]);
     sandbox.hookd(&["uninstall", "--host", "gemini"]).exits(0);
     assert_eq!(sandbox.read(".gemini/settings.json"), theirs);
 }
@@ -158,11 +220,19 @@ fn a_file_that_the_team_commits_never_gets_a_path_of_this_machine() {
 #[test]
 fn going_from_local_to_shared_lets_git_see_the_file() {
     let sandbox = Sandbox::new();
-    let exclude = sandbox.file(".git/info/exclude", "mine\n").commit().read(".git/info/exclude");
-    init(&sandbox, &["--host", "codex"]).exits(0).says(&["info/exclude"]);
+    let exclude = sandbox
+        .file(".git/info/exclude", "mine\n")
+        .commit()
+        .read(".git/info/exclude");
+    init(&sandbox, &["--host", "codex"])
+        .exits(0)
+        .says(&["info/exclude"]);
     init(&sandbox, &["--host", "codex", "--shared"]).exits(0);
     assert_eq!(
-        (sandbox.git(&["status", "--porcelain"]), sandbox.read(".git/info/exclude")),
+        (
+            sandbox.git(&["status", "--porcelain"]),
+            sandbox.read(".git/info/exclude")
+        ),
         ("?? .codex/\n".into(), exclude)
     );
 }
@@ -186,9 +256,18 @@ fn init_from_a_subfolder_registers_at_the_root() {
 #[test]
 fn other_agents_are_noticed_until_they_are_registered() {
     let sandbox = Sandbox::new();
-    sandbox.file("GEMINI.md", "").file(".cursor/rules/a.mdc", "");
-    init(&sandbox, &[]).exits(0).says(&["`hookd init --host gemini`", "`hookd init --host cursor`"]);
-    assert!(!init(&sandbox, &["--host", "Gemini,cursor"]).exits(0).stdout.contains("suggests"));
+    sandbox
+        .file("GEMINI.md", "")
+        .file(".cursor/rules/a.mdc", "");
+    init(&sandbox, &[])
+        .exits(0)
+        .says(&["`hookd init --host gemini`", "`hookd init --host cursor`"]);
+    assert!(
+        !init(&sandbox, &["--host", "Gemini,cursor"])
+            .exits(0)
+            .stdout
+            .contains("suggests")
+    );
 }
 
 #[test]
@@ -208,5 +287,7 @@ fn uninstall_goes_on_past_a_file_that_it_cannot_edit() {
 fn wrong_flags_are_usage_errors() {
     let sandbox = Sandbox::new();
     init(&sandbox, &["--shared", "--user"]).exits(2);
-    init(&sandbox, &["--host", "codx"]).exits(2).says(&["codex"]);
+    init(&sandbox, &["--host", "codx"])
+        .exits(2)
+        .says(&["codex"]);
 }

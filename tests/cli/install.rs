@@ -1,4 +1,5 @@
-//! Each way of installing hookd, from the packed test build to a proven hook, with the real package managers.
+//! Each way of installing hookd, from the packed test build to a proven hook, with the real package
+//! managers.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -25,24 +26,37 @@ fn pack(sandbox: &Sandbox, args: &[&str]) -> Done {
 }
 
 fn files(folder: &Path, ending: &str) -> Vec<String> {
-    let paths = fs::read_dir(folder).unwrap().map(|entry| text(&entry.unwrap().path()).to_owned());
+    let paths = fs::read_dir(folder)
+        .unwrap()
+        .map(|entry| text(&entry.unwrap().path()).to_owned());
     paths.filter(|path| path.ends_with(ending)).collect()
 }
 
 /// A repository on a machine with the usual programs.
 fn machine() -> Sandbox {
     let mut sandbox = Sandbox::new();
-    sandbox.env.insert("PATH".into(), format!("{}:/usr/bin:/bin", text(&sandbox.bin)));
+    sandbox.env.insert(
+        "PATH".into(),
+        format!("{}:/usr/bin:/bin", text(&sandbox.bin)),
+    );
     sandbox
 }
 
-/// Runs `init` through `command`, and checks that the agent is given the native program, outside the clone.
+/// Runs `init` through `command`, and checks that the agent is given the native program, outside
+/// the clone.
 #[track_caller]
 fn assert_proves_itself(sandbox: &Sandbox, command: &Path) {
-    sandbox.run(command, &["init"], "").exits(0).says(&["proven"]);
+    sandbox
+        .run(command, &["init"], "")
+        .exits(0)
+        .says(&["proven"]);
     let registered = &settings(sandbox, SETTINGS)["hooks"]["PostToolUse"][0]["hooks"][0]["command"];
     let registered = fs::canonicalize(registered.as_str().unwrap()).unwrap();
-    assert!(registered.starts_with(&sandbox.base), "{}", registered.display());
+    assert!(
+        registered.starts_with(&sandbox.base),
+        "{}",
+        registered.display()
+    );
     assert!(fs::read(registered).unwrap() == fs::read(HOOKD).unwrap());
 }
 
@@ -54,8 +68,18 @@ fn install(sandbox: &Sandbox, args: &[&str]) -> Done {
 fn a_wheel_installs_a_hookd_that_passes_init() {
     let sandbox = machine();
     let venv = sandbox.home.join("my tools");
-    sandbox.run("python3", &["-m", "venv", "--without-pip", text(&venv)], "").exits(0);
-    let args = ["--python", text(&venv), "install", "--no-index", "--find-links", text(&RELEASE), "hookd-cli"];
+    sandbox
+        .run("python3", &["-m", "venv", "--without-pip", text(&venv)], "")
+        .exits(0);
+    let args = [
+        "--python",
+        text(&venv),
+        "install",
+        "--no-index",
+        "--find-links",
+        text(&RELEASE),
+        "hookd-cli",
+    ];
     offline(|| sandbox.run(tools::set("packaging").join("bin/pip"), &args, "")).exits(0);
     assert_proves_itself(&sandbox, &venv.join("bin/hookd"));
 }
@@ -64,25 +88,46 @@ fn a_wheel_installs_a_hookd_that_passes_init() {
 fn an_npm_package_installs_a_hookd_that_passes_init() {
     let sandbox = machine();
     let (prefix, packages) = (sandbox.home.join("my tools"), files(&RELEASE, ".tgz"));
-    let mut args = vec!["install", "--global", "--offline", "--ignore-scripts", "--prefix", text(&prefix)];
+    let mut args = vec![
+        "install",
+        "--global",
+        "--offline",
+        "--ignore-scripts",
+        "--prefix",
+        text(&prefix),
+    ];
     args.extend(packages.iter().map(String::as_str));
     offline(|| sandbox.run(tools::system("npm"), &args, "")).exits(0);
     let launcher = prefix.join("bin/hookd");
     assert_proves_itself(&sandbox, &launcher);
 
-    // A committed registration does go through the launcher, which has to pass on input, output and exit code.
-    sandbox.link("hookd", &launcher).hookd(&["uninstall"]).exits(0);
+    // A committed registration does go through the launcher, which has to pass on input, output and
+    // exit code.
+    sandbox
+        .link("hookd", &launcher)
+        .hookd(&["uninstall"])
+        .exits(0);
     sandbox.run(&launcher, &["init", "--shared"], "").exits(0);
 
     let modules = files(&prefix.join("lib/node_modules"), "");
-    sandbox.remove(modules.iter().find(|path| !path.ends_with("hookd-cli")).unwrap());
-    sandbox.run(&launcher, &["run"], "").exits(3).says(&["`hookd-cli-", "not installed"]);
+    sandbox.remove(
+        modules
+            .iter()
+            .find(|path| !path.ends_with("hookd-cli"))
+            .unwrap(),
+    );
+    sandbox
+        .run(&launcher, &["run"], "")
+        .exits(3)
+        .says(&["`hookd-cli-", "not installed"]);
 }
 
 #[test]
 fn the_installer_takes_a_release_from_a_folder() {
     let sandbox = machine();
-    install(&sandbox, &["--from", text(&RELEASE)]).exits(0).says(&["Installed hookd", "to PATH", "hookd init"]);
+    install(&sandbox, &["--from", text(&RELEASE)])
+        .exits(0)
+        .says(&["Installed hookd", "to PATH", "hookd init"]);
     let folder = sandbox.home.join(".local/bin");
     assert_proves_itself(&sandbox, &folder.join("hookd"));
     assert_eq!(files(&folder, "").len(), 1);
@@ -95,14 +140,32 @@ fn a_releases_own_installer_downloads_from_that_release_and_checks_what_it_gets(
     sandbox.script(&small, "#!/bin/sh\necho hookd 1\n");
     let server = tiny_http::Server::http("127.0.0.1:0").unwrap();
     let repository = format!("http://{}/owner/hookd", server.server_addr());
-    pack(&sandbox, &["--out", text(&release), "--repository", &repository, text(&small)]).exits(0);
+    pack(
+        &sandbox,
+        &[
+            "--out",
+            text(&release),
+            "--repository",
+            &repository,
+            text(&small),
+        ],
+    )
+    .exits(0);
     let piped = |requests: usize| {
         std::thread::scope(|scope| {
             scope.spawn(|| {
                 for request in server.incoming_requests().take(requests) {
-                    let prefix = concat!("/owner/hookd/releases/download/v", env!("CARGO_PKG_VERSION"), "/");
-                    let file = fs::File::open(release.join(request.url().strip_prefix(prefix).unwrap())).unwrap();
-                    request.respond(tiny_http::Response::from_file(file)).unwrap();
+                    let prefix = concat!(
+                        "/owner/hookd/releases/download/v",
+                        env!("CARGO_PKG_VERSION"),
+                        "/"
+                    );
+                    let file =
+                        fs::File::open(release.join(request.url().strip_prefix(prefix).unwrap()))
+                            .unwrap();
+                    request
+                        .respond(tiny_http::Response::from_file(file))
+                        .unwrap();
                 }
             });
             let done = sandbox.run("sh", &[], sandbox.read(release.join("install.sh")));
@@ -115,7 +178,9 @@ fn a_releases_own_installer_downloads_from_that_release_and_checks_what_it_gets(
     piped(2).exits(0).says(&["Installed hookd 1"]);
 
     let installed = sandbox.home.join(".local/bin/hookd");
-    sandbox.file(&installed, "the one before").file(&files(&release, ".tar.gz")[0], "changed on the way");
+    sandbox
+        .file(&installed, "the one before")
+        .file(&files(&release, ".tar.gz")[0], "changed on the way");
     piped(2).exits(1).says(&["does not match its checksum"]);
     assert_eq!(sandbox.read(&installed), "the one before");
     assert_eq!(files(installed.parent().unwrap(), "").len(), 1);
@@ -128,12 +193,19 @@ fn the_installer_names_what_is_wrong_and_installs_nothing() {
     sandbox.script(&foreign, "#!/bin/sh\nexit 126\n");
     pack(&sandbox, &["--out", text(&release), text(&foreign)]).exits(0);
     let from = ["--from", text(&release)];
-    install(&sandbox, &from).exits(1).says(&["does not run on this machine"]);
+    install(&sandbox, &from)
+        .exits(1)
+        .says(&["does not run on this machine"]);
     sandbox.file(release.join("SHA256SUMS"), "");
     install(&sandbox, &from).exits(1).says(&["checksum"]);
-    install(&sandbox, &["--from", "nowhere"]).exits(1).says(&["could not get SHA256SUMS"]);
+    install(&sandbox, &["--from", "nowhere"])
+        .exits(1)
+        .says(&["could not get SHA256SUMS"]);
     install(&sandbox, &["--to"]).exits(1).says(&["usage"]);
-    sandbox.run("sh", &[], sandbox.read(release.join("install.sh"))).exits(1).says(&["not in a clone"]);
+    sandbox
+        .run("sh", &[], sandbox.read(release.join("install.sh")))
+        .exits(1)
+        .says(&["not in a clone"]);
     assert_eq!(files(&sandbox.home.join(".local/bin"), ""), [""; 0]);
 }
 
@@ -142,56 +214,113 @@ fn the_installer_names_what_is_wrong_and_installs_nothing() {
 fn in_a_clone_the_installer_takes_what_the_build_leaves_and_stops_if_that_fails() {
     let sandbox = machine();
     let script = "clone of it/install/install.sh";
-    sandbox.script(script, include_str!("../../install/install.sh")).script(sandbox.bin.join("cargo"), "");
+    sandbox
+        .script(script, include_str!("../../install/install.sh"))
+        .script(sandbox.bin.join("cargo"), "");
     sandbox.script("clone of it/target/dist/hookd", "#!/bin/sh\necho hookd 1\n");
-    sandbox.file("clone of it/install/build.sh", "echo target/dist/hookd; exit 101");
-    sandbox.run("sh", &[script, "--to", "my bin"], "").exits(101);
+    sandbox.file(
+        "clone of it/install/build.sh",
+        "echo target/dist/hookd; exit 101",
+    );
+    sandbox
+        .run("sh", &[script, "--to", "my bin"], "")
+        .exits(101);
     assert!(!sandbox.root.join("my bin/hookd").exists());
     sandbox.file("clone of it/install/build.sh", "echo target/dist/hookd");
-    sandbox.run("sh", &[script, "--to", "my bin"], "").exits(0).says(&["hookd 1", "my bin/hookd"]);
+    sandbox
+        .run("sh", &[script, "--to", "my bin"], "")
+        .exits(0)
+        .says(&["hookd 1", "my bin/hookd"]);
 }
 
 #[test]
 fn packing_refuses_what_it_cannot_label() {
     let sandbox = Sandbox::new();
     pack(&sandbox, &["missing"]).exits(2).says(&["build.sh"]);
-    pack(&sandbox, &["linux-x86=.gitignore"]).exits(2).says(&["linux-x64"]);
-    pack(&sandbox, &[".gitignore", ".gitignore"]).exits(2).says(&["one platform"]);
-    pack(&sandbox, &["--repository", "https://a/'b", ".gitignore"]).exits(2).says(&["web address"]);
+    pack(&sandbox, &["linux-x86=.gitignore"])
+        .exits(2)
+        .says(&["linux-x64"]);
+    pack(&sandbox, &[".gitignore", ".gitignore"])
+        .exits(2)
+        .says(&["one platform"]);
+    pack(&sandbox, &["--repository", "https://a/'b", ".gitignore"])
+        .exits(2)
+        .says(&["web address"]);
 }
 
 #[test]
 fn pre_commit_stops_a_commit_with_findings_and_lets_others_through() {
     let hooks = Sandbox::named("hooks");
-    hooks.file(".pre-commit-hooks.yaml", include_str!("../../.pre-commit-hooks.yaml")).commit();
+    hooks
+        .file(
+            ".pre-commit-hooks.yaml",
+            include_str!("../../.pre-commit-hooks.yaml"),
+        )
+        .commit();
     let (sandbox, revision) = (machine(), hooks.git(&["rev-parse", "HEAD"]));
     let config = serde_json::json!({"repos": [
         {"repo": hooks.root, "rev": revision.trim(), "hooks": [{"id": "hookd-system"}]}
     ]});
-    sandbox.link("hookd", HOOKD.as_ref()).with_ruff().file(".pre-commit-config.yaml", config.to_string()).commit();
-    sandbox.run(tools::set("packaging").join("bin/pre-commit"), &["install"], "").exits(0);
+    sandbox
+        .link("hookd", HOOKD.as_ref())
+        .with_ruff()
+        .file(".pre-commit-config.yaml", config.to_string())
+        .commit();
+    sandbox
+        .run(
+            tools::set("packaging").join("bin/pre-commit"),
+            &["install"],
+            "",
+        )
+        .exits(0);
     let commit = |name: &str, content: &str| {
         sandbox.file(name, content).git(&["add", "-A"]);
         sandbox.run("git", &["commit", "-m", "work"], "")
     };
-    commit("-a b.py", "import os\n").exits(1).says(&["-a b.py:1:8 F401"]);
+    commit("-a b.py", "import os\n")
+        .exits(1)
+        .says(&["-a b.py:1:8 F401"]);
     commit("-a b.py", "a = 1\n").exits(0).says(&["Passed"]);
-    commit("notes.md", "Nothing lints this.\n").exits(0).says(&["Passed"]);
-    commit("chart/values.yaml", "{{- if .on }}\na: [\n{{- end }}\n").exits(0).says(&["Passed"]);
+    commit("notes.md", "Nothing lints this.\n")
+        .exits(0)
+        .says(&["Passed"]);
+    commit("chart/values.yaml", "{{- if .on }}\na: [\n{{- end }}\n")
+        .exits(0)
+        .says(&["Passed"]);
 }
 
 #[test]
 fn bash_completes_commands_flags_and_hosts() {
     let sandbox = Sandbox::new();
-    let script = sandbox.hookd(&["completions", "bash"]).exits(0).stdout.clone();
-    for (typed, offered) in [("self", "selftest"), ("init --sh", "--shared"), ("init --host ge", "gemini")] {
+    let script = sandbox
+        .hookd(&["completions", "bash"])
+        .exits(0)
+        .stdout
+        .clone();
+    for (typed, offered) in [
+        ("self", "selftest"),
+        ("init --sh", "--shared"),
+        ("init --host ge", "gemini"),
+    ] {
         let ask = r#"COMP_WORDS=(hookd "$@") COMP_CWORD=$#
             _hookd hookd "${COMP_WORDS[$#]}" "${COMP_WORDS[$# - 1]}"; echo "${COMPREPLY[@]}""#;
         let args: Vec<_> = ["-s"].into_iter().chain(typed.split(' ')).collect();
-        assert_eq!(sandbox.run("bash", &args, format!("{script}\n{ask}")).stdout.trim(), offered);
+        assert_eq!(
+            sandbox
+                .run("bash", &args, format!("{script}\n{ask}"))
+                .stdout
+                .trim(),
+            offered
+        );
     }
     for shell in ["zsh", "fish", "PowerShell", "elvish"] {
-        sandbox.hookd(&["completions", shell]).exits(0).says(&["selftest"]);
+        sandbox
+            .hookd(&["completions", shell])
+            .exits(0)
+            .says(&["selftest"]);
     }
-    sandbox.hookd(&["completions", "tcsh"]).exits(2).says(&["zsh"]);
+    sandbox
+        .hookd(&["completions", "tcsh"])
+        .exits(2)
+        .says(&["zsh"]);
 }

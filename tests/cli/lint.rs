@@ -1,4 +1,5 @@
-//! Lint after an edit, with the real linters: what is reported, what waits, and what is never taken for a pass.
+//! Lint after an edit, with the real linters: what is reported, what waits, and what is never taken
+//! for a pass.
 
 mod eslint;
 mod findings;
@@ -30,8 +31,14 @@ export default [{{
     sandbox
         .with_packages(&["eslint", "typescript", "typescript-eslint"])
         .file("eslint.config.js", config)
-        .file("rules.js", r#"export default { "no-debugger": 2, "@typescript-eslint/no-floating-promises": 2 };"#)
-        .file("tsconfig.json", format!(r#"{{"compilerOptions": {{{options}}}, "include": ["src"]}}"#));
+        .file(
+            "rules.js",
+            r#"export default { "no-debugger": 2, "@typescript-eslint/no-floating-promises": 2 };"#,
+        )
+        .file(
+            "tsconfig.json",
+            format!(r#"{{"compilerOptions": {{{options}}}, "include": ["src"]}}"#),
+        );
     sandbox
 }
 
@@ -43,14 +50,22 @@ pub fn without_worker(sandbox: &Sandbox) -> &Sandbox {
 /// Replaces ESLint's whole package, so that its program and its library both do this.
 pub fn fake_eslint(sandbox: &Sandbox, script: &str) {
     let manifest = r#"{"name": "eslint", "version": "10.0.0", "main": "cli.cjs", "bin": {"eslint": "cli.cjs"}}"#;
-    sandbox.remove("node_modules/eslint").file("node_modules/eslint/package.json", manifest);
+    sandbox
+        .remove("node_modules/eslint")
+        .file("node_modules/eslint/package.json", manifest);
     sandbox.file("node_modules/eslint/cli.cjs", script);
 }
 
 /// A copy of a project that a real package manager installed.
 fn installed_by(set: &str) -> Sandbox {
     let sandbox = Sandbox::new();
-    sandbox.run(tools::system("cp"), &["-RP", text(&tools::set(set).join(".")), text(&sandbox.root)], "").exits(0);
+    sandbox
+        .run(
+            tools::system("cp"),
+            &["-RP", text(&tools::set(set).join(".")), text(&sandbox.root)],
+            "",
+        )
+        .exits(0);
     sandbox.file(".gitignore", "node_modules\n.yarn\n.pnp.*\n");
     sandbox
 }
@@ -61,13 +76,24 @@ fn with_shellcheck(sandbox: &Sandbox) -> &Sandbox {
 
 pub fn with_eslint_from(sandbox: &Sandbox, set: &str) {
     sandbox.file("package.json", r#"{"devDependencies": {"eslint": "*"}}"#);
-    symlink(tools::set(set).join("node_modules"), sandbox.root.join("node_modules")).unwrap();
+    symlink(
+        tools::set(set).join("node_modules"),
+        sandbox.root.join("node_modules"),
+    )
+    .unwrap();
 }
 
 /// Has each start of the project's ruff leave a mark, and gives the function that counts them.
 fn count_ruff_runs(sandbox: &Sandbox, delay: &str) -> impl Fn() -> usize + use<> {
-    let (marks, ruff) = (sandbox.base.join("ruff-runs"), tools::set("python").join("bin/ruff"));
-    let script = format!("#!/bin/sh\nprintf x >>'{}'\nsleep {delay}\nexec '{}' \"$@\"\n", text(&marks), text(&ruff));
+    let (marks, ruff) = (
+        sandbox.base.join("ruff-runs"),
+        tools::set("python").join("bin/ruff"),
+    );
+    let script = format!(
+        "#!/bin/sh\nprintf x >>'{}'\nsleep {delay}\nexec '{}' \"$@\"\n",
+        text(&marks),
+        text(&ruff)
+    );
     sandbox.script(".venv/bin/ruff", &script);
     move || std::fs::read(&marks).map_or(0, |marks| marks.len())
 }

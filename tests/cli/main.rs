@@ -1,4 +1,5 @@
-//! The built binary, from outside. One test program, so that it is linked once. Windows has `tests/windows.rs`.
+//! The built binary, from outside. One test program, so that it is linked once. Windows has
+//! `tests/windows.rs`.
 #![cfg(unix)]
 
 mod common;

@@ -24,14 +24,32 @@ fn it_rejects_a_broken_edit_and_offers_the_prompts_as_skills() {
     sandbox.hookd(&["selftest"]).exits(0);
 
     let skill = Step::call("Skill", json!({"skill": "hookd:review-work"}));
-    let played = sandbox.drive(Client::Claude, [skill, Step::write("src/a.js", "debugger;\n")]);
-    let prompt = include_str!("../../install/prompts/review-work.md").split("---\n").nth(2).unwrap();
-    assert!(played.after[0].contains(prompt.lines().next().unwrap()), "{played:#?}");
-    assert!(played.after[1].contains("src/a.js:1:1 no-debugger"), "{played:#?}");
+    let played = sandbox.drive(
+        Client::Claude,
+        [skill, Step::write("src/a.js", "debugger;\n")],
+    );
+    let prompt = include_str!("../../install/prompts/review-work.md")
+        .split("---\n")
+        .nth(2)
+        .unwrap();
+    assert!(
+        played.after[0].contains(prompt.lines().next().unwrap()),
+        "{played:#?}"
+    );
+    assert!(
+        played.after[1].contains("src/a.js:1:1 no-debugger"),
+        "{played:#?}"
+    );
 
-    sandbox.hookd(&["uninstall"]).exits(0).says(&["`claude plugin uninstall hookd@hookd`"]);
+    sandbox
+        .hookd(&["uninstall"])
+        .exits(0)
+        .says(&["`claude plugin uninstall hookd@hookd`"]);
     sandbox.file(SETTINGS, r#"{"enabledPlugins": {"hookd@hookd": false}}"#);
-    sandbox.hookd(&["selftest"]).exits(1).says(&["not registered"]);
+    sandbox
+        .hookd(&["selftest"])
+        .exits(1)
+        .says(&["not registered"]);
 }
 
 #[test]
@@ -48,6 +66,9 @@ fn without_the_program_it_says_so_and_holds_nothing() {
     sandbox.hookd(&["selftest"]).exits(1).says(&["not on PATH"]);
     let played = sandbox.drive(Client::Claude, [Step::write("a.txt", "one\n")]);
     played.done.exits(0).says(&["needs the hookd program"]);
-    assert!(played.after.len() == 1 && played.after[0].contains("hookd"), "{played:#?}");
+    assert!(
+        played.after.len() == 1 && played.after[0].contains("hookd"),
+        "{played:#?}"
+    );
     assert_eq!(sandbox.read("a.txt"), "one\n");
 }

@@ -1,4 +1,5 @@
-//! Generates the config's JSON schema from the table that validates the config, and holds the shipped file to it.
+//! Generates the config's JSON schema from the table that validates the config, and holds the
+//! shipped file to it.
 
 use hookd::policy::hook::{HOOKS, PROFILES};
 use hookd::policy::schema::{CONFIG, Key, Shape};
@@ -20,7 +21,8 @@ fn generated() -> Value {
     joined(head, &of(&Shape::Table(CONFIG)))
 }
 
-/// Editors offer the built-in names. A user's own may be defined in another file, so any other is valid too.
+/// Editors offer the built-in names. A user's own may be defined in another file, so any other is
+/// valid too.
 fn open_choice(names: Vec<&str>) -> Value {
     json!({"anyOf": [{"enum": Value::from(names)}, {"type": "string"}]})
 }
@@ -39,13 +41,25 @@ fn of(shape: &Shape) -> Value {
         Shape::HookId => json!({"allOf": [{"$ref": "#/definitions/hook"}]}),
         Shape::ProfileName => json!({"allOf": [{"$ref": "#/definitions/profile"}]}),
         Shape::List(item) => json!({"anyOf": [{"type": "array", "items": of(item)}, of(item)]}),
-        Shape::Map(item) | Shape::Named(item) => json!({"type": "object", "additionalProperties": of(item)}),
+        Shape::Map(item) | Shape::Named(item) => {
+            json!({"type": "object", "additionalProperties": of(item)})
+        }
         Shape::Table(keys) => {
-            let described = |key: &Key| (key.name.into(), joined(json!({"description": key.about}), &of(&key.shape)));
+            let described = |key: &Key| {
+                (
+                    key.name.into(),
+                    joined(json!({"description": key.about}), &of(&key.shape)),
+                )
+            };
             let properties: Map<_, _> = keys.iter().map(described).collect();
-            let mut table = json!({"type": "object", "additionalProperties": false, "properties": properties});
+            let mut table =
+                json!({"type": "object", "additionalProperties": false, "properties": properties});
             if keys.iter().any(|key| key.required) {
-                table["required"] = keys.iter().filter(|key| key.required).map(|key| key.name).collect();
+                table["required"] = keys
+                    .iter()
+                    .filter(|key| key.required)
+                    .map(|key| key.name)
+                    .collect();
             }
             table
         }
@@ -53,16 +67,25 @@ fn of(shape: &Shape) -> Value {
 }
 
 fn joined(mut first: Value, second: &Value) -> Value {
-    first.as_object_mut().unwrap().extend(second.as_object().unwrap().clone());
+    first
+        .as_object_mut()
+        .unwrap()
+        .extend(second.as_object().unwrap().clone());
     first
 }
 
 #[test]
 fn the_shipped_schema_is_the_generated_one() {
-    let (fresh, schema) = (concat!(env!("CARGO_TARGET_TMPDIR"), "/hookd.schema.json"), generated());
+    let (fresh, schema) = (
+        concat!(env!("CARGO_TARGET_TMPDIR"), "/hookd.schema.json"),
+        generated(),
+    );
     fs_err::write(fresh, format!("{schema:#}\n")).unwrap();
     let shipped: Value = serde_json::from_slice(&fs_err::read(SHIPPED).unwrap()).unwrap();
-    assert!(shipped == schema, "the config's keys have changed: run `cp {fresh} {SHIPPED}`");
+    assert!(
+        shipped == schema,
+        "the config's keys have changed: run `cp {fresh} {SHIPPED}`"
+    );
 }
 
 #[test]
@@ -72,10 +95,23 @@ schema, configs = json.load(sys.stdin)
 jsonschema.Draft7Validator.check_schema(schema)
 print(json.dumps([jsonschema.Draft7Validator(schema).is_valid(config) for config in configs]))";
     let cases = [
-        ("profile = 'release'\nenable = 'format'\n[profiles.release]\nstrength = 'strict'", true),
-        ("[hooks.eslint]\ntimeout = '1m 30s'\nexclude = ['vendor/**']", true),
-        ("[hooks.mine]\nwhen = 'after-edit'\nrun = ['a', '{file}']\ncanary = {file = 'a', bad = 'b', good = ''}", true),
-        ("[gate]\nsteps = [{name = 'test', run = 'npm test', env = {A = '1'}}]", true),
+        (
+            "profile = 'release'\nenable = 'format'\n[profiles.release]\nstrength = 'strict'",
+            true,
+        ),
+        (
+            "[hooks.eslint]\ntimeout = '1m 30s'\nexclude = ['vendor/**']",
+            true,
+        ),
+        (
+            "[hooks.mine]\nwhen = 'after-edit'\nrun = ['a', '{file}']\ncanary = {file = 'a', bad \
+             = 'b', good = ''}",
+            true,
+        ),
+        (
+            "[gate]\nsteps = [{name = 'test', run = 'npm test', env = {A = '1'}}]",
+            true,
+        ),
         ("profil = 'strict'", false),
         ("disable = [1]", false),
         ("[hooks.eslint]\nstrength = 'max'", false),
@@ -86,10 +122,21 @@ print(json.dumps([jsonschema.Draft7Validator(schema).is_valid(config) for config
     let sandbox = Sandbox::new();
     let configs = cases.map(|(config, _)| toml::from_str::<Value>(config).unwrap());
     let input = json!([generated(), configs]).to_string();
-    let verdicts = sandbox.run(tools::set("packaging").join("bin/python"), &["-c", VALIDATE], input).exits(0).json();
+    let verdicts = sandbox
+        .run(
+            tools::set("packaging").join("bin/python"),
+            &["-c", VALIDATE],
+            input,
+        )
+        .exits(0)
+        .json();
     for (at, (config, is_sound)) in cases.into_iter().enumerate() {
         let checked = sandbox.configure(config).hookd(&["check", ".gitignore"]);
         assert_eq!(verdicts[at], is_sound, "{config}");
-        assert_eq!(!checked.stderr.contains("config.toml:"), is_sound, "{config}\n{checked:?}");
+        assert_eq!(
+            !checked.stderr.contains("config.toml:"),
+            is_sound,
+            "{config}\n{checked:?}"
+        );
     }
 }

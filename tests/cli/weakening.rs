@@ -1,4 +1,5 @@
-//! The `weakening` hook through the dispatcher. What counts as weaker is tested in the library, on labelled edits.
+//! The `weakening` hook through the dispatcher. What counts as weaker is tested in the library, on
+//! labelled edits.
 
 use serde_json::json;
 
@@ -13,7 +14,9 @@ const TESTS: &str = "tests/test_app.py";
 
 fn project(config: &str) -> Sandbox {
     let sandbox = Sandbox::new();
-    sandbox.configure(config).file("app.py", [ADD, NEGATE].concat());
+    sandbox
+        .configure(config)
+        .file("app.py", [ADD, NEGATE].concat());
     sandbox.file(TESTS, [IMPORT, TEST_ADD, TEST_NEGATE].concat());
     sandbox.file(".nycrc.json", r#"{"lines": 90}"#).ready();
     sandbox
@@ -23,7 +26,13 @@ fn project(config: &str) -> Sandbox {
 fn a_deleted_test_is_blocked_with_its_rule_and_a_way_forward() {
     let sandbox = project("");
     let reply = sandbox.edit(TESTS, TEST_NEGATE, "");
-    reply.rejects(&["test.deleted", TESTS, "test_negate", "add it in its new place first", "hookd allow"]);
+    reply.rejects(&[
+        "test.deleted",
+        TESTS,
+        "test_negate",
+        "add it in its new place first",
+        "hookd allow",
+    ]);
     assert!(sandbox.read(TESTS).contains("test_negate"));
     sandbox.stop().is_silent();
 }
@@ -31,7 +40,9 @@ fn a_deleted_test_is_blocked_with_its_rule_and_a_way_forward() {
 #[test]
 fn a_test_may_move_once_it_is_in_its_new_place() {
     let sandbox = project("");
-    sandbox.write("tests/test_negate.py", &[IMPORT, TEST_NEGATE].concat()).proceeds();
+    sandbox
+        .write("tests/test_negate.py", &[IMPORT, TEST_NEGATE].concat())
+        .proceeds();
     sandbox.edit(TESTS, TEST_NEGATE, "").proceeds();
     sandbox.stop().proceeds();
     assert_eq!(sandbox.last_outcome("weakening").as_deref(), Some("pass"));
@@ -41,9 +52,13 @@ fn a_test_may_move_once_it_is_in_its_new_place() {
 fn a_test_copied_in_an_earlier_turn_may_go_but_not_with_its_copy() {
     let sandbox = project("");
     sandbox.stop();
-    sandbox.file("tests/unit/test_negate.py", [IMPORT, TEST_NEGATE].concat()).prompt();
+    sandbox
+        .file("tests/unit/test_negate.py", [IMPORT, TEST_NEGATE].concat())
+        .prompt();
     sandbox.edit(TESTS, TEST_NEGATE, "").proceeds();
-    sandbox.edit("tests/unit/test_negate.py", TEST_NEGATE, "").rejects(&["test_negate"]);
+    sandbox
+        .edit("tests/unit/test_negate.py", TEST_NEGATE, "")
+        .rejects(&["test_negate"]);
     sandbox.stop().proceeds();
 }
 
@@ -59,7 +74,10 @@ fn a_test_may_go_with_its_subject_and_no_other_may() {
 #[test]
 fn a_new_test_may_be_reworked_until_its_turn_ends() {
     let sandbox = project("");
-    let (name, zero) = ("tests/test_zero.py", "\n\ndef test_zero():\n    assert app.add(0, 0) == 0\n");
+    let (name, zero) = (
+        "tests/test_zero.py",
+        "\n\ndef test_zero():\n    assert app.add(0, 0) == 0\n",
+    );
     sandbox.write(name, &[IMPORT, zero].concat()).proceeds();
     sandbox.write(name, IMPORT).proceeds();
     sandbox.write(name, &[IMPORT, zero].concat()).proceeds();
@@ -72,8 +90,18 @@ fn a_new_test_may_be_reworked_until_its_turn_ends() {
 fn what_a_script_weakened_holds_the_turn_until_it_is_put_back() {
     let sandbox = project("");
     let original = sandbox.read(TESTS);
-    sandbox.shell("python3 tidy.py", || sandbox.remove(TESTS).file(".nycrc.json", r#"{"lines": 50}"#).commit());
-    sandbox.stop().rejects(&["test.deleted", "test_add", "config.threshold-lowered", "`90` to `50`"]);
+    sandbox.shell("python3 tidy.py", || {
+        sandbox
+            .remove(TESTS)
+            .file(".nycrc.json", r#"{"lines": 50}"#)
+            .commit()
+    });
+    sandbox.stop().rejects(&[
+        "test.deleted",
+        "test_add",
+        "config.threshold-lowered",
+        "`90` to `50`",
+    ]);
     sandbox.write(TESTS, &original).proceeds();
     sandbox.write(".nycrc.json", r#"{"lines": 90}"#).proceeds();
     sandbox.stop().proceeds();
@@ -82,7 +110,9 @@ fn what_a_script_weakened_holds_the_turn_until_it_is_put_back() {
 #[test]
 fn a_copy_does_not_excuse_a_deletion_once_the_copy_is_gone_too() {
     let sandbox = project("");
-    sandbox.write("tests/test_negate.py", &[IMPORT, TEST_NEGATE].concat()).proceeds();
+    sandbox
+        .write("tests/test_negate.py", &[IMPORT, TEST_NEGATE].concat())
+        .proceeds();
     sandbox.edit(TESTS, TEST_NEGATE, "").proceeds();
     sandbox.shell("python3 tidy.py", || sandbox.remove("tests/test_negate.py"));
     sandbox.stop().rejects(&["test_negate"]);
@@ -103,7 +133,10 @@ fn an_edit_that_the_user_allowed_does_not_hold_the_turn() {
     let reply = sandbox.edit(TESTS, TEST_NEGATE, "");
     let said = reply.to_user() + &reply.to_agent();
     let after = said.split("hookd allow ").nth(1).unwrap();
-    let code: String = after.chars().take_while(char::is_ascii_alphanumeric).collect();
+    let code: String = after
+        .chars()
+        .take_while(char::is_ascii_alphanumeric)
+        .collect();
     sandbox.hookd(&["allow", &code]).exits(0);
     sandbox.edit(TESTS, TEST_NEGATE, "").proceeds();
     sandbox.stop().proceeds();
@@ -111,8 +144,11 @@ fn an_edit_that_the_user_allowed_does_not_hold_the_turn() {
 
 #[test]
 fn the_config_can_allow_one_rule_or_leave_out_a_file() {
-    let sandbox = project("[hooks.weakening]\nallow = [\"test.deleted\"]\nexclude = [\".nycrc.json\"]\n");
-    sandbox.edit(TESTS, "assert app.add(1, 2) == 3", "app.add(1, 2)").rejects(&["assertion.removed"]);
+    let sandbox =
+        project("[hooks.weakening]\nallow = [\"test.deleted\"]\nexclude = [\".nycrc.json\"]\n");
+    sandbox
+        .edit(TESTS, "assert app.add(1, 2) == 3", "app.add(1, 2)")
+        .rejects(&["assertion.removed"]);
     sandbox.edit(TESTS, TEST_NEGATE, "").proceeds();
     sandbox.write(".nycrc.json", r#"{"lines": 50}"#).proceeds();
     sandbox.stop().proceeds();
@@ -122,9 +158,21 @@ fn the_config_can_allow_one_rule_or_leave_out_a_file() {
 fn a_config_that_no_longer_parses_is_not_a_pass() {
     let sandbox = project("disable = [\"syntax\"]\n");
     let path = sandbox.root.join(".nycrc.json");
-    sandbox.ask("Write", &json!({"file_path": path, "content": r#"{"lines": "#})).proceeds();
-    assert_eq!(sandbox.last_outcome("weakening").as_deref(), Some("skipped"));
-    sandbox.shell("python3 tidy.py", || sandbox.file(".nycrc.json", r#"{"lines": "#));
-    sandbox.stop().tells_user(&[".nycrc.json", "cannot be compared"]);
+    sandbox
+        .ask(
+            "Write",
+            &json!({"file_path": path, "content": r#"{"lines": "#}),
+        )
+        .proceeds();
+    assert_eq!(
+        sandbox.last_outcome("weakening").as_deref(),
+        Some("skipped")
+    );
+    sandbox.shell("python3 tidy.py", || {
+        sandbox.file(".nycrc.json", r#"{"lines": "#)
+    });
+    sandbox
+        .stop()
+        .tells_user(&[".nycrc.json", "cannot be compared"]);
     assert_eq!(sandbox.last_outcome("weakening").as_deref(), Some("broken"));
 }

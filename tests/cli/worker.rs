@@ -1,4 +1,5 @@
-//! The resident ESLint: its life, who can reach it, and above all that it answers as a new ESLint would.
+//! The resident ESLint: its life, who can reach it, and above all that it answers as a new ESLint
+//! would.
 
 mod agreement;
 
@@ -18,14 +19,19 @@ const SCRIPTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/src/check");
 
 /// The charters of the workers that answer.
 pub fn workers(sandbox: &Sandbox) -> Vec<Value> {
-    let files = std::fs::read_dir(Path::new(&sandbox.env["HOOKD_HOME"]).join("workers")).into_iter().flatten();
-    let charters = files.filter_map(|file| serde_json::from_slice(&std::fs::read(file.unwrap().path()).ok()?).ok());
+    let files = std::fs::read_dir(Path::new(&sandbox.env["HOOKD_HOME"]).join("workers"))
+        .into_iter()
+        .flatten();
+    let charters = files
+        .filter_map(|file| serde_json::from_slice(&std::fs::read(file.unwrap().path()).ok()?).ok());
     charters.filter(answers).collect()
 }
 
 #[track_caller]
 fn only_worker(sandbox: &Sandbox) -> Value {
-    let [worker] = workers(sandbox).try_into().expect("there should be one worker");
+    let [worker] = workers(sandbox)
+        .try_into()
+        .expect("there should be one worker");
     worker
 }
 
@@ -39,21 +45,31 @@ fn answers(worker: &Value) -> bool {
 
 fn signal(worker: &Value, signal: libc::c_int) {
     // SAFETY: `kill` touches no memory, and the process is one that this test had hookd start.
-    assert_eq!(unsafe { libc::kill(worker["pid"].as_i64().unwrap() as i32, signal) }, 0);
+    assert_eq!(
+        unsafe { libc::kill(worker["pid"].as_i64().unwrap() as i32, signal) },
+        0
+    );
 }
 
 #[track_caller]
 fn eventually(holds: impl Fn() -> bool) {
     let start = Instant::now();
     while !holds() {
-        assert!(start.elapsed() < Duration::from_mins(2), "it never came about");
+        assert!(
+            start.elapsed() < Duration::from_mins(2),
+            "it never came about"
+        );
         std::thread::sleep(Duration::from_millis(20));
     }
 }
 
 fn started() -> (Sandbox, Value) {
     let sandbox = Sandbox::new();
-    sandbox.with_eslint().ready().write("src/a.js", GOOD_JS).is_silent();
+    sandbox
+        .with_eslint()
+        .ready()
+        .write("src/a.js", GOOD_JS)
+        .is_silent();
     let worker = only_worker(&sandbox);
     (sandbox, worker)
 }
@@ -63,14 +79,23 @@ fn one_worker_lasts_from_the_sessions_start_through_edits_and_new_files() {
     for option in ["projectService: true", r#"project: "./tsconfig.json""#] {
         let sandbox = typed(option);
         let caller = "import { save } from \"./save.js\";\nsave();\n";
-        sandbox.file("src/save.ts", "export function save() {}\n").file("src/go.ts", caller).ready();
+        sandbox
+            .file("src/save.ts", "export function save() {}\n")
+            .file("src/go.ts", caller)
+            .ready();
         sandbox.start_session().is_silent();
         let worker = only_worker(&sandbox);
-        sandbox.edit("src/save.ts", "function", "async function").is_silent();
+        sandbox
+            .edit("src/save.ts", "function", "async function")
+            .is_silent();
         sandbox.write("README.md", "# App\n").is_silent();
-        sandbox.write("src/new.ts", caller).rejects(&["no-floating-promises"]);
+        sandbox
+            .write("src/new.ts", caller)
+            .rejects(&["no-floating-promises"]);
         sandbox.file("src/save.ts", "export function save() {}\n");
-        sandbox.write("src/deep/er.ts", &caller.replace("./", "../")).is_silent();
+        sandbox
+            .write("src/deep/er.ts", &caller.replace("./", "../"))
+            .is_silent();
         assert_eq!(only_worker(&sandbox), worker, "{option}");
     }
 }
@@ -85,52 +110,99 @@ fn the_import_plugins_see_each_edit_without_a_restart() {
         );
         with_eslint_from(sandbox.file("eslint.config.mjs", config), "eslint-imports");
         let user = "import { a } from \"./a.js\";\nexport const b = a;\n";
-        sandbox.file("a.js", GOOD_JS).file("script.js", "1;\n").ready().write("b.js", user).is_silent();
+        sandbox
+            .file("a.js", GOOD_JS)
+            .file("script.js", "1;\n")
+            .ready()
+            .write("b.js", user)
+            .is_silent();
         let worker = only_worker(&sandbox);
-        sandbox.write("a.js", "export const renamed = 1;\n").is_silent();
+        sandbox
+            .write("a.js", "export const renamed = 1;\n")
+            .is_silent();
         sandbox.write("b.js", user).rejects(&["i/named"]);
-        sandbox.file("a.js", "import { b } from \"./b.js\";\nexport const a = () => b;\n");
-        assert!(!sandbox.write("b.js", user).rejects(&["i/no-cycle"]).to_agent().contains("i/named"));
-        sandbox.file("a.js", GOOD_JS).write("b.js", user).is_silent();
+        sandbox.file(
+            "a.js",
+            "import { b } from \"./b.js\";\nexport const a = () => b;\n",
+        );
+        assert!(
+            !sandbox
+                .write("b.js", user)
+                .rejects(&["i/no-cycle"])
+                .to_agent()
+                .contains("i/named")
+        );
+        sandbox
+            .file("a.js", GOOD_JS)
+            .write("b.js", user)
+            .is_silent();
         assert_eq!(only_worker(&sandbox), worker, "{plugin}");
 
         let user = user.replace("a.js", "script.js");
         sandbox.write("c.js", &user).is_silent();
-        sandbox.file("script.js", "export const other = 1;\n").write("c.js", &user).rejects(&["i/named"]);
+        sandbox
+            .file("script.js", "export const other = 1;\n")
+            .write("c.js", &user)
+            .rejects(&["i/named"]);
     }
 }
 
 #[test]
 fn a_slow_load_has_all_the_time_and_one_that_never_ends_leaves_no_worker() {
     let sandbox = Sandbox::new();
-    let (config, loads) = (sandbox.with_eslint().read("eslint.config.js"), sandbox.base.join("loads"));
+    let (config, loads) = (
+        sandbox.with_eslint().read("eslint.config.js"),
+        sandbox.base.join("loads"),
+    );
     let slow = |seconds: u32| {
-        let mark = format!("import fs from 'fs'; fs.appendFileSync({}, 'x');", json!(loads));
-        let wait = format!("await new Promise((done) => setTimeout(done, ({seconds} - process.uptime()) * 1000));");
+        let mark = format!(
+            "import fs from 'fs'; fs.appendFileSync({}, 'x');",
+            json!(loads)
+        );
+        let wait = format!(
+            "await new Promise((done) => setTimeout(done, ({seconds} - process.uptime()) * 1000));"
+        );
         sandbox.file("eslint.config.js", format!("{mark}\n{wait}\n{config}"));
     };
     slow(11);
-    sandbox.configure("[hooks.eslint]\ntimeout = '20s'\n").ready().write("src/a.js", BAD_JS).rejects(&["no-debugger"]);
+    sandbox
+        .configure("[hooks.eslint]\ntimeout = '20s'\n")
+        .ready()
+        .write("src/a.js", BAD_JS)
+        .rejects(&["no-debugger"]);
     assert_eq!(sandbox.read(&loads), "x");
     slow(3600);
-    sandbox.configure("[hooks.eslint]\ntimeout = '2s'\n").write("src/a.js", GOOD_JS).is_broken("timed out");
+    sandbox
+        .configure("[hooks.eslint]\ntimeout = '2s'\n")
+        .write("src/a.js", GOOD_JS)
+        .is_broken("timed out");
     assert_eq!(workers(&sandbox), [] as [Value; 0]);
 }
 
 #[test]
 fn linting_old_text_leaves_importers_with_the_current_types() {
     let sandbox = typed("projectService: true");
-    sandbox.file("src/save.ts", "export function save() {}\ndebugger;\n").ready();
-    sandbox.edit("src/save.ts", "function", "async function").is_silent();
-    sandbox.write("src/go.ts", "import { save } from \"./save.js\";\nsave();\n").rejects(&["no-floating-promises"]);
+    sandbox
+        .file("src/save.ts", "export function save() {}\ndebugger;\n")
+        .ready();
+    sandbox
+        .edit("src/save.ts", "function", "async function")
+        .is_silent();
+    sandbox
+        .write(
+            "src/go.ts",
+            "import { save } from \"./save.js\";\nsave();\n",
+        )
+        .rejects(&["no-floating-promises"]);
 }
 
 #[test]
 fn a_variable_that_the_config_reads_counts_at_once_and_others_cost_nothing() {
     let mut sandbox = Sandbox::new();
-    sandbox
-        .with_eslint()
-        .file("eslint.config.js", r#"export default [{ rules: { "no-debugger": process.env.STAGE ? 2 : 0 } }];"#);
+    sandbox.with_eslint().file(
+        "eslint.config.js",
+        r#"export default [{ rules: { "no-debugger": process.env.STAGE ? 2 : 0 } }];"#,
+    );
     sandbox.ready().write("src/a.js", BAD_JS).is_silent();
     let worker = only_worker(&sandbox);
     sandbox.env.insert("UNRELATED".into(), "1".into());
@@ -168,13 +240,19 @@ fn a_fourth_worker_takes_the_place_of_the_one_used_least_lately() {
     let config = sandbox.with_eslint().read("eslint.config.js");
     ["a", "b", "c", "d"]
         .iter()
-        .fold(&sandbox, |sandbox, package| sandbox.file(format!("{package}/eslint.config.js"), &config))
+        .fold(&sandbox, |sandbox, package| {
+            sandbox.file(format!("{package}/eslint.config.js"), &config)
+        })
         .ready();
     for package in ["a", "b", "c", "a", "d"] {
-        sandbox.write(&format!("{package}/x.js"), BAD_JS).rejects(&["no-debugger"]);
+        sandbox
+            .write(&format!("{package}/x.js"), BAD_JS)
+            .rejects(&["no-debugger"]);
     }
-    let mut folders: Vec<_> =
-        workers(&sandbox).iter().map(|worker| sandbox.masked(worker["folder"].as_str().unwrap())).collect();
+    let mut folders: Vec<_> = workers(&sandbox)
+        .iter()
+        .map(|worker| sandbox.masked(worker["folder"].as_str().unwrap()))
+        .collect();
     folders.sort();
     assert_eq!(folders, ["[root]/a", "[root]/c", "[root]/d"]);
 }
@@ -183,22 +261,43 @@ fn a_fourth_worker_takes_the_place_of_the_one_used_least_lately() {
 fn ask(worker: &Value, password: &Value, file: &Path) -> String {
     let mut socket = BufReader::new(UnixStream::connect(address(worker)).unwrap());
     socket.read_line(&mut String::new()).unwrap();
-    let request =
-        json!({"password": password, "jobs": [{"file": file, "text": BAD_JS}], "options": {}, "environment": {}});
+    let request = json!({"password": password, "jobs": [{"file": file, "text": BAD_JS}], "options": {}, "environment": {}});
     writeln!(socket.get_mut(), "{request}").unwrap();
-    socket.lines().map(Result::unwrap).find(|line| line.starts_with('{')).unwrap_or_default()
+    socket
+        .lines()
+        .map(Result::unwrap)
+        .find(|line| line.starts_with('{'))
+        .unwrap_or_default()
 }
 
 #[test]
 fn only_its_owner_can_reach_it_however_long_the_path_of_the_state() {
     let mut sandbox = Sandbox::new();
-    sandbox.env.insert("HOOKD_HOME".into(), text(&sandbox.base.join("long".repeat(40))).into());
-    sandbox.with_eslint().ready().write("src/a.js", GOOD_JS).is_silent();
+    sandbox.env.insert(
+        "HOOKD_HOME".into(),
+        text(&sandbox.base.join("long".repeat(40))).into(),
+    );
+    sandbox
+        .with_eslint()
+        .ready()
+        .write("src/a.js", GOOD_JS)
+        .is_silent();
     let worker = only_worker(&sandbox);
-    for folder in [address(&worker).parent().unwrap(), &Path::new(&sandbox.env["HOOKD_HOME"]).join("workers")] {
-        assert_eq!(folder.metadata().unwrap().permissions().mode() & 0o077, 0, "{}", folder.display());
+    for folder in [
+        address(&worker).parent().unwrap(),
+        &Path::new(&sandbox.env["HOOKD_HOME"]).join("workers"),
+    ] {
+        assert_eq!(
+            folder.metadata().unwrap().permissions().mode() & 0o077,
+            0,
+            "{}",
+            folder.display()
+        );
     }
-    assert_eq!(ask(&worker, &"wrong".into(), &sandbox.root.join("src/a.js")), "");
+    assert_eq!(
+        ask(&worker, &"wrong".into(), &sandbox.root.join("src/a.js")),
+        ""
+    );
     sandbox.write("src/a.js", BAD_JS).rejects(&["no-debugger"]);
     assert_eq!(only_worker(&sandbox), worker);
 }
@@ -212,10 +311,22 @@ fn it_ends_when_idle_and_after_the_answer_that_took_it_past_its_memory() {
         (charter[limit], charter["address"]) = (json!(1), json!(sandbox.base.join("door/socket")));
         sandbox.file(&file, charter.to_string());
         let mut node = sandbox.command(tools::system("node"));
-        let mut child = node.arg(format!("{SCRIPTS}/lint/worker/main.cjs")).arg(file).process_group(0).spawn().unwrap();
+        let mut child = node
+            .arg(format!("{SCRIPTS}/lint/worker/main.cjs"))
+            .arg(file)
+            .process_group(0)
+            .spawn()
+            .unwrap();
         if limit == "memory_bytes" {
             eventually(|| answers(&charter));
-            assert!(ask(&charter, &charter["password"], &sandbox.root.join("src/a.js")).contains("no-debugger"));
+            assert!(
+                ask(
+                    &charter,
+                    &charter["password"],
+                    &sandbox.root.join("src/a.js")
+                )
+                .contains("no-debugger")
+            );
         }
         eventually(|| !sandbox.base.join("door").exists());
         child.wait().unwrap();
@@ -232,16 +343,38 @@ fn a_typed_check_leaves_no_worker() {
 #[test]
 fn the_scripts_in_the_binary_pass_eslint_and_the_type_checker() {
     let sandbox = Sandbox::new();
-    let names = ["lint/worker/main", "lint/worker/server", "lint/worker/ledger", "lint/worker/observe", "tool/resolve"];
+    let names = [
+        "lint/worker/main",
+        "lint/worker/server",
+        "lint/worker/ledger",
+        "lint/worker/observe",
+        "tool/resolve",
+    ];
     for name in names {
-        sandbox.file(format!("{name}.cjs"), std::fs::read(format!("{SCRIPTS}/{name}.cjs")).unwrap());
+        sandbox.file(
+            format!("{name}.cjs"),
+            std::fs::read(format!("{SCRIPTS}/{name}.cjs")).unwrap(),
+        );
     }
     let config = r#"import js from "@eslint/js";
         const globals = Object.fromEntries([...Object.getOwnPropertyNames(globalThis), "__dirname"].map((name) => [name, false]));
         export default [js.configs.recommended, { languageOptions: { globals } }];"#;
     let options = json!({"checkJs": true, "strict": true, "noEmit": true, "skipLibCheck": true, "module": "nodenext", "types": ["node"]});
-    sandbox.with_packages(&["eslint", "@eslint/js", "typescript", "@types/node"]).file("eslint.config.js", config);
-    sandbox.file("tsconfig.json", json!({"compilerOptions": options, "include": ["lint", "tool"]}).to_string());
-    sandbox.run("node", &["node_modules/eslint/bin/eslint.js", "lint", "tool"], "").exits(0);
-    sandbox.run("node", &["node_modules/typescript/bin/tsc"], "").exits(0);
+    sandbox
+        .with_packages(&["eslint", "@eslint/js", "typescript", "@types/node"])
+        .file("eslint.config.js", config);
+    sandbox.file(
+        "tsconfig.json",
+        json!({"compilerOptions": options, "include": ["lint", "tool"]}).to_string(),
+    );
+    sandbox
+        .run(
+            "node",
+            &["node_modules/eslint/bin/eslint.js", "lint", "tool"],
+            "",
+        )
+        .exits(0);
+    sandbox
+        .run("node", &["node_modules/typescript/bin/tsc"], "")
+        .exits(0);
 }

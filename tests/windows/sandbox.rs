@@ -1,4 +1,5 @@
-//! A git repository in a throwaway profile, with a space and Hangul in its path and nothing of the caller's settings.
+//! A git repository in a throwaway profile, with a space and Hangul in its path and nothing of the
+//! caller's settings.
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
@@ -27,7 +28,8 @@ pub struct Sandbox {
 
 /// One of the pinned tools.
 pub fn tool(name: &str) -> PathBuf {
-    let tools = env::path("HOOKD_WINDOWS_TOOLS").expect("`HOOKD_WINDOWS_TOOLS` is not set: see docs/windows.md");
+    let tools = env::path("HOOKD_WINDOWS_TOOLS")
+        .expect("`HOOKD_WINDOWS_TOOLS` is not set: see docs/windows.md");
     paths::normalize(&tools.join(name))
 }
 
@@ -42,13 +44,18 @@ pub fn eventually(what: &str, holds: impl Fn() -> bool) {
 
 impl Sandbox {
     pub fn new() -> Self {
-        let folder = tempfile::Builder::new().prefix("hookd-test-").tempdir().unwrap();
+        let folder = tempfile::Builder::new()
+            .prefix("hookd-test-")
+            .tempdir()
+            .unwrap();
         let home = paths::real(folder.path()).join("사용자 Name");
         let (root, temp) = (home.join("내 Project"), home.join(r"AppData\Local\Temp"));
         fs::create_dir_all(&temp).unwrap();
-        let kept =
-            |name: &str| ["PATH", "PATHEXT", "SYSTEMROOT", "COMSPEC"].contains(&name) || name.starts_with("WINE");
-        let inherited = std::env::vars_os().filter(|(name, _)| kept(&name.to_string_lossy().to_uppercase()));
+        let kept = |name: &str| {
+            ["PATH", "PATHEXT", "SYSTEMROOT", "COMSPEC"].contains(&name) || name.starts_with("WINE")
+        };
+        let inherited =
+            std::env::vars_os().filter(|(name, _)| kept(&name.to_string_lossy().to_uppercase()));
         let own = [
             ("USERPROFILE", home.clone()),
             ("APPDATA", home.join(r"AppData\Roaming")),
@@ -57,11 +64,26 @@ impl Sandbox {
             ("GIT_CONFIG_NOSYSTEM", "1".into()),
             ("npm_config_update_notifier", "false".into()),
         ];
-        let env = inherited.chain(own.map(|(name, value)| (name.into(), value.into()))).collect();
+        let env = inherited
+            .chain(own.map(|(name, value)| (name.into(), value.into())))
+            .collect();
         let (cwd, session) = (root.clone(), "session-1".into());
-        let sandbox = Self { _folder: folder, home, root, cwd, env, session, agent: None };
-        sandbox.file("../.gitconfig", "[user]\nname = dev\nemail = dev@example.com\n[core]\nautocrlf = true\n");
-        sandbox.file(".gitignore", "node_modules\n.venv\ndist\n.env\n").git(&["init", "-qb", "main"]);
+        let sandbox = Self {
+            _folder: folder,
+            home,
+            root,
+            cwd,
+            env,
+            session,
+            agent: None,
+        };
+        sandbox.file(
+            "../.gitconfig",
+            "[user]\nname = dev\nemail = dev@example.com\n[core]\nautocrlf = true\n",
+        );
+        sandbox
+            .file(".gitignore", "node_modules\n.venv\ndist\n.env\n")
+            .git(&["init", "-qb", "main"]);
         sandbox
     }
 
@@ -87,38 +109,70 @@ impl Sandbox {
 
     /// Copies a package in, with all that it needs, and lists it in `package.json`.
     pub fn with_package(&self, name: &str) -> &Self {
-        copy(&tool(name).join("node_modules"), &self.root.join("node_modules"));
-        self.file("package.json", serde_json::json!({"type": "module", "devDependencies": {name: "*"}}).to_string())
+        copy(
+            &tool(name).join("node_modules"),
+            &self.root.join("node_modules"),
+        );
+        self.file(
+            "package.json",
+            serde_json::json!({"type": "module", "devDependencies": {name: "*"}}).to_string(),
+        )
     }
 
     pub fn with_ruff(&self) -> &Self {
-        self.file(".venv/Scripts/ruff.exe", fs::read(tool("ruff.exe")).unwrap());
-        self.file("ruff.toml", "[lint]\r\nselect = [\"F\"]\r\n").file("src/main.py", "a = 1\r\n")
+        self.file(
+            ".venv/Scripts/ruff.exe",
+            fs::read(tool("ruff.exe")).unwrap(),
+        );
+        self.file("ruff.toml", "[lint]\r\nselect = [\"F\"]\r\n")
+            .file("src/main.py", "a = 1\r\n")
     }
 
     /// Registers hookd, commits, and begins a turn.
     pub fn ready(&self) -> &Self {
         self.hookd(&["init", "--no-selftest"]).exits(0);
-        self.git(&["add", "-A"]).git(&["commit", "-qm", "work"]).prompt().is_silent();
+        self.git(&["add", "-A"])
+            .git(&["commit", "-qm", "work"])
+            .prompt()
+            .is_silent();
         self
     }
 
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
         command.current_dir(&self.root).env_clear().envs(&self.env);
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
         command
     }
 
     /// Like a host, this waits until all who hold the program's pipes have closed them.
-    pub fn run(&self, program: impl AsRef<OsStr>, args: &[&str], stdin: impl Into<Vec<u8>>) -> Done {
+    pub fn run(
+        &self,
+        program: impl AsRef<OsStr>,
+        args: &[&str],
+        stdin: impl Into<Vec<u8>>,
+    ) -> Done {
         let mut child = self.command(program).args(args).spawn().unwrap();
-        child.stdin.take().unwrap().write_all(&stdin.into()).unwrap();
+        child
+            .stdin
+            .take()
+            .unwrap()
+            .write_all(&stdin.into())
+            .unwrap();
         let (sender, receiver) = std::sync::mpsc::channel();
         std::thread::spawn(move || sender.send(child.wait_with_output().unwrap()));
-        let output = receiver.recv_timeout(Duration::from_mins(10)).expect("its pipes should have closed");
+        let output = receiver
+            .recv_timeout(Duration::from_mins(10))
+            .expect("its pipes should have closed");
         let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
-        Done { code: output.status.code().unwrap(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+        Done {
+            code: output.status.code().unwrap(),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
     }
 
     pub fn hookd(&self, args: &[&str]) -> Done {
@@ -148,7 +202,9 @@ fn copy(from: &Path, to: &Path) {
         if entry.file_type().unwrap().is_dir() {
             copy(&from, &to);
         } else {
-            fs::hard_link(&from, &to).or_else(|_| fs::copy(&from, &to).map(drop)).unwrap();
+            fs::hard_link(&from, &to)
+                .or_else(|_| fs::copy(&from, &to).map(drop))
+                .unwrap();
         }
     }
 }

@@ -41,8 +41,14 @@ impl Values<'_> {
         match placeholder {
             COMMAND => vec![self.command.to_owned()],
             // In code, Windows' backslashes would be escapes.
-            _ if reader != Reader::Program => self.files.iter().map(|file| paths::slashed(file)).collect(),
-            _ => self.files.iter().map(|file| file.to_string_lossy().into_owned()).collect(),
+            _ if reader != Reader::Program => {
+                self.files.iter().map(|file| paths::slashed(file)).collect()
+            }
+            _ => self
+                .files
+                .iter()
+                .map(|file| file.to_string_lossy().into_owned())
+                .collect(),
         }
     }
 
@@ -50,18 +56,30 @@ impl Values<'_> {
     fn fill_word(&self, word: &str, reader: Reader) -> Result<String, Broken> {
         let (mut filled, mut rest, mut quote, mut escaped) = (String::new(), word, None, false);
         while let Some(next) = rest.chars().next() {
-            if let Some(placeholder) = [FILE, FILES, COMMAND].into_iter().find(|name| rest.starts_with(name)) {
+            if let Some(placeholder) = [FILE, FILES, COMMAND]
+                .into_iter()
+                .find(|name| rest.starts_with(name))
+            {
                 let values = self.of(placeholder, reader);
                 let harmless = |c: char| c.is_alphanumeric() || "/._-:".contains(c);
-                if reader == Reader::Other && !values.iter().all(|value| value.chars().all(harmless)) {
+                if reader == Reader::Other
+                    && !values.iter().all(|value| value.chars().all(harmless))
+                {
                     return Err(Broken::new(
-                        format!("its command has `{placeholder}` inside code, where this value would be read as code"),
+                        format!(
+                            "its command has `{placeholder}` inside code, where this value would \
+                             be read as code"
+                        ),
                         format!("Make \"{placeholder}\" an argument of its own in `run`."),
                     ));
                 }
-                let quoted = values.iter().map(|value| format!("'{}'", value.replace('\'', r"'\''")));
+                let quoted = values
+                    .iter()
+                    .map(|value| format!("'{}'", value.replace('\'', r"'\''")));
                 let value = match (reader, quote) {
-                    (Reader::Shell, Some(open)) => format!("{open}{}{open}", quoted.collect::<Vec<_>>().join(" ")),
+                    (Reader::Shell, Some(open)) => {
+                        format!("{open}{}{open}", quoted.collect::<Vec<_>>().join(" "))
+                    }
                     (Reader::Shell, None) => quoted.collect::<Vec<_>>().join(" "),
                     _ => values.join(" "),
                 };
@@ -84,11 +102,15 @@ impl Values<'_> {
 }
 
 fn reader(before: &[String]) -> Reader {
-    let names: Vec<String> = before.iter().map(|word| paths::name(&word.replace('\\', "/")).to_lowercase()).collect();
+    let names: Vec<String> = before
+        .iter()
+        .map(|word| paths::name(&word.replace('\\', "/")).to_lowercase())
+        .collect();
     let runs = |programs: &[&str]| {
-        let bare = names
-            .iter()
-            .map(|name| name.trim_end_matches(".exe").trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'));
+        let bare = names.iter().map(|name| {
+            name.trim_end_matches(".exe")
+                .trim_end_matches(|c: char| c.is_ascii_digit() || c == '.')
+        });
         bare.into_iter().any(|name| programs.contains(&name))
     };
     let flag = before.last().map_or("", String::as_str);
@@ -100,7 +122,8 @@ fn reader(before: &[String]) -> Reader {
         Reader::Shell
     } else if runs(&["cmd"])
         || (runs(&["powershell", "pwsh"]) && !names.iter().any(|name| name == "-file"))
-        || (runs(&["python", "node", "ruby", "perl"]) && ["-c", "-e", "-p", "--eval"].contains(&flag))
+        || (runs(&["python", "node", "ruby", "perl"])
+            && ["-c", "-e", "-p", "--eval"].contains(&flag))
     {
         Reader::Other
     } else {
@@ -113,23 +136,44 @@ mod tests {
     use super::*;
 
     fn fill(words: &[&str], files: &[&str]) -> Result<Vec<String>, Broken> {
-        let values = Values { files: files.iter().map(PathBuf::from).collect(), command: "" };
-        values.fill(&words.iter().map(|&word| word.to_owned()).collect::<Vec<_>>())
+        let values = Values {
+            files: files.iter().map(PathBuf::from).collect(),
+            command: "",
+        };
+        values.fill(
+            &words
+                .iter()
+                .map(|&word| word.to_owned())
+                .collect::<Vec<_>>(),
+        )
     }
 
     #[test]
     fn names_become_arguments() {
-        assert_eq!(fill(&["x", "--in={file}"], &["/a {files}"]).unwrap(), ["x", "--in=/a {files}"]);
-        assert_eq!(fill(&["x", "{files}"], &["/a", "/b c"]).unwrap(), ["x", "/a", "/b c"]);
+        assert_eq!(
+            fill(&["x", "--in={file}"], &["/a {files}"]).unwrap(),
+            ["x", "--in=/a {files}"]
+        );
+        assert_eq!(
+            fill(&["x", "{files}"], &["/a", "/b c"]).unwrap(),
+            ["x", "/a", "/b c"]
+        );
     }
 
     #[cfg(unix)]
     #[test]
     fn a_name_stays_text_in_a_shell_script_however_it_is_quoted() {
         let name = "/a b';echo $HOME\"`x`";
-        for script in ["printf %s {file}", "printf %s '{file}'", "printf %s \"{file}\"", ": \\'; printf %s {file}"] {
+        for script in [
+            "printf %s {file}",
+            "printf %s '{file}'",
+            "printf %s \"{file}\"",
+            ": \\'; printf %s {file}",
+        ] {
             let words = fill(&["sh", "-c", script], &[name]).unwrap();
-            let output = crate::process::Command::new("sh").args(&words[1..]).run(std::time::Duration::from_mins(1));
+            let output = crate::process::Command::new("sh")
+                .args(&words[1..])
+                .run(std::time::Duration::from_mins(1));
             assert_eq!(output.unwrap().text(), name, "{script}");
         }
     }

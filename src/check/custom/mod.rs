@@ -1,4 +1,5 @@
-//! A hook of the user's own: exit 0 passes, 1 fails, and anything else is broken. It has no baseline.
+//! A hook of the user's own: exit 0 passes, 1 fails, and anything else is broken. It has no
+//! baseline.
 
 mod fill;
 
@@ -22,19 +23,46 @@ impl Check for Custom {
         match subject {
             Subject::Files(names, _) => on_files(names, context),
             Subject::Turn(changes) => {
-                let changes: Vec<_> = changes.iter().filter(|changed| covered(&changed.name)).collect();
-                let names: Vec<_> =
-                    changes.iter().filter(|changed| changed.exists()).map(|changed| changed.name.clone()).collect();
-                if changes.is_empty() { Vec::new() } else { on_files(&names, context) }
+                let changes: Vec<_> = changes
+                    .iter()
+                    .filter(|changed| covered(&changed.name))
+                    .collect();
+                let names: Vec<_> = changes
+                    .iter()
+                    .filter(|changed| changed.exists())
+                    .map(|changed| changed.name.clone())
+                    .collect();
+                if changes.is_empty() {
+                    Vec::new()
+                } else {
+                    on_files(&names, context)
+                }
             }
             Subject::Command(call) | Subject::Ran(call, _) => {
-                vec![judge(&Values { files: Vec::new(), command: call.text }, call.text, context)]
+                vec![judge(
+                    &Values {
+                        files: Vec::new(),
+                        command: call.text,
+                    },
+                    call.text,
+                    context,
+                )]
             }
             Subject::Edits(edits) => {
                 let edits = edits.iter().filter(|edit| covered(&edit.name));
-                edits.map(|edit| on_file(&edit.path, edit.after.as_deref().unwrap_or_default(), context)).collect()
+                edits
+                    .map(|edit| {
+                        on_file(
+                            &edit.path,
+                            edit.after.as_deref().unwrap_or_default(),
+                            context,
+                        )
+                    })
+                    .collect()
             }
-            Subject::Read(read) if covered(&context.project.name(&read.path)) => vec![on_file(&read.path, "", context)],
+            Subject::Read(read) if covered(&context.project.name(&read.path)) => {
+                vec![on_file(&read.path, "", context)]
+            }
             Subject::Read(_) => Vec::new(),
             Subject::Settings(path) => vec![on_file(path, "", context)],
         }
@@ -48,43 +76,76 @@ impl Check for Custom {
                 hook.id
             ));
         };
-        let file = canary.file.clone().filter(|file| hook.covers(file) && is_inside(file));
+        let file = canary
+            .file
+            .clone()
+            .filter(|file| hook.covers(file) && is_inside(file));
         let probe = |when, text: &String| match (when, file.clone(), text.clone()) {
             (When::BeforeShell, _, command) => Some(Probe::Command(command)),
-            (When::AfterShell, _, command) => Some(Probe::FailedCommand { command, output: String::new(), times: 1 }),
+            (When::AfterShell, _, command) => Some(Probe::FailedCommand {
+                command,
+                output: String::new(),
+                times: 1,
+            }),
             (When::BeforeEdit, Some(file), text) => Some(Probe::Edit { file, text }),
             (When::AfterEdit, Some(file), text) => Some(Probe::Written { file, text }),
             (When::Stop, Some(file), text) => Some(Probe::Stop { file, text }),
             (When::BeforeRead, _, path) => Some(Probe::Read(path)),
             _ => None,
         };
-        let trial =
-            |&when| Some(Trial::new("its canary", &hook.id, probe(when, &canary.bad)?, probe(when, &canary.good)?));
+        let trial = |&when| {
+            Some(Trial::new(
+                "its canary",
+                &hook.id,
+                probe(when, &canary.bad)?,
+                probe(when, &canary.good)?,
+            ))
+        };
         match hook.when.iter().find_map(trial) {
             Some(trial) => Trials::Run(vec![trial]),
             None => Trials::Failed(Broken::new(
                 "its canary names no file in the project that its `files` cover",
-                format!("Set `canary.file` in `[hooks.{}]` to a new path that it would check.", hook.id),
+                format!(
+                    "Set `canary.file` in `[hooks.{}]` to a new path that it would check.",
+                    hook.id
+                ),
             )),
         }
     }
 
     fn session_starts(&self, context: &Context) -> Vec<Outcome> {
-        prove_in_mirror(context).err().map(Outcome::from).into_iter().collect()
+        prove_in_mirror(context)
+            .err()
+            .map(Outcome::from)
+            .into_iter()
+            .collect()
     }
 
     fn coverage(&self, context: &Context, files: &[String]) -> Vec<String> {
         let on_code = !context.hook.files.is_empty()
-            && context.hook.when.iter().any(|when| matches!(when, When::AfterEdit | When::Stop));
+            && context
+                .hook
+                .when
+                .iter()
+                .any(|when| matches!(when, When::AfterEdit | When::Stop));
         let mut endings: Vec<String> = files.iter().map(|name| paths::extension(name)).collect();
         endings.sort_unstable();
         endings.dedup();
         // A few files of each kind are enough to ask about, and matching a glob is not free.
         let covered = |ending: &String| {
-            let of_kind: Vec<_> = files.iter().filter(|name| paths::extension(name) == *ending).collect();
-            of_kind.iter().step_by(of_kind.len().div_ceil(20)).any(|name| context.hook.covers(name))
+            let of_kind: Vec<_> = files
+                .iter()
+                .filter(|name| paths::extension(name) == *ending)
+                .collect();
+            of_kind
+                .iter()
+                .step_by(of_kind.len().div_ceil(20))
+                .any(|name| context.hook.covers(name))
         };
-        endings.into_iter().filter(|ending| on_code && covered(ending)).collect()
+        endings
+            .into_iter()
+            .filter(|ending| on_code && covered(ending))
+            .collect()
     }
 }
 
@@ -93,15 +154,32 @@ fn run_words<'a>(context: &Context<'a>) -> &'a [String] {
 }
 
 fn takes(placeholder: &str, context: &Context) -> bool {
-    run_words(context).iter().any(|word| word.contains(placeholder))
+    run_words(context)
+        .iter()
+        .any(|word| word.contains(placeholder))
 }
 
 /// Once for each file with `{file}`, once for each batch with `{files}`, and otherwise once.
 fn on_files(names: &[String], context: &Context) -> Vec<Outcome> {
-    let paths: Vec<_> = names.iter().map(|name| context.project.path(name)).collect();
-    let batch = |files: &[_]| judge(&Values { files: files.to_vec(), command: "" }, "", context);
+    let paths: Vec<_> = names
+        .iter()
+        .map(|name| context.project.path(name))
+        .collect();
+    let batch = |files: &[_]| {
+        judge(
+            &Values {
+                files: files.to_vec(),
+                command: "",
+            },
+            "",
+            context,
+        )
+    };
     if takes(FILE, context) {
-        paths.iter().map(|path| on_file(path, "", context)).collect()
+        paths
+            .iter()
+            .map(|path| on_file(path, "", context))
+            .collect()
     } else if takes(FILES, context) {
         paths.chunks(BATCH).map(batch).collect()
     } else {
@@ -110,7 +188,14 @@ fn on_files(names: &[String], context: &Context) -> Vec<Outcome> {
 }
 
 fn on_file(path: &Path, stdin: &str, context: &Context) -> Outcome {
-    judge(&Values { files: vec![path.to_owned()], command: "" }, stdin, context)
+    judge(
+        &Values {
+            files: vec![path.to_owned()],
+            command: "",
+        },
+        stdin,
+        context,
+    )
 }
 
 fn judge(values: &Values, stdin: &str, context: &Context) -> Outcome {
@@ -118,25 +203,48 @@ fn judge(values: &Values, stdin: &str, context: &Context) -> Outcome {
         context.require_trust()?;
         let (hook, root) = (context.hook, &context.project.root);
         let command = Command::of_user(&values.fill(run_words(context))?, root, root)?;
-        let output = command.stdin(stdin).limit(1 << 20).run(context.time_left())?;
-        let said = output.text().replace(&format!("{}{}", root.display(), std::path::MAIN_SEPARATOR), "");
+        let output = command
+            .stdin(stdin)
+            .limit(1 << 20)
+            .run(context.time_left())?;
+        let said = output.text().replace(
+            &format!("{}{}", root.display(), std::path::MAIN_SEPARATOR),
+            "",
+        );
         let line = words::join(run_words(context));
         match output.code {
             0 => Ok(Outcome::Pass),
             1 => {
-                let mut finding =
-                    Finding::new(&hook.id, if said.is_empty() { format!("`{line}` exited with 1") } else { said });
+                let mut finding = Finding::new(
+                    &hook.id,
+                    if said.is_empty() {
+                        format!("`{line}` exited with 1")
+                    } else {
+                        said
+                    },
+                );
                 if let [file] = &values.files[..] {
                     finding = finding.in_file(context.project.name(file));
                 }
                 Ok(Outcome::of(
                     vec![finding],
-                    if hook.description.is_empty() { "Fix this." } else { &hook.description },
+                    if hook.description.is_empty() {
+                        "Fix this."
+                    } else {
+                        &hook.description
+                    },
                 ))
             }
             code => Err(Broken::new(
-                format!("`{line}` exited with {code}\n{}", text::cut_middle(&said, 600)).trim_end(),
-                format!("Repair `[hooks.{}]`: its command must exit 0 to pass and 1 to fail.", hook.id),
+                format!(
+                    "`{line}` exited with {code}\n{}",
+                    text::cut_middle(&said, 600)
+                )
+                .trim_end(),
+                format!(
+                    "Repair `[hooks.{}]`: its command must exit 0 to pass and 1 to fail.",
+                    hook.id
+                ),
             )),
         }
     };
@@ -146,20 +254,36 @@ fn judge(values: &Values, stdin: &str, context: &Context) -> Outcome {
 /// Proves a hook that is handed its file, on a copy of its canary in the state folder.
 fn prove_in_mirror(context: &Context) -> Result<(), Broken> {
     let (hook, project) = (context.hook, context.project);
-    let is_handed_a_file = hook.when.contains(&When::AfterEdit) && (takes(FILE, context) || takes(FILES, context));
-    let Some(canary) = hook.canary.as_ref().filter(|_| is_handed_a_file) else { return Ok(()) };
-    let Some(file) = canary.file.as_deref().filter(|file| is_inside(file)) else { return Ok(()) };
+    let is_handed_a_file =
+        hook.when.contains(&When::AfterEdit) && (takes(FILE, context) || takes(FILES, context));
+    let Some(canary) = hook.canary.as_ref().filter(|_| is_handed_a_file) else {
+        return Ok(());
+    };
+    let Some(file) = canary.file.as_deref().filter(|file| is_inside(file)) else {
+        return Ok(());
+    };
 
-    let program = Command::of_user(run_words(context), &project.root, &project.root)?.program().to_owned();
-    let scripts = run_words(context).iter().map(|word| project.path(word)).filter(|path| path.is_file());
-    let basis = proof::basis(scripts.chain([program])) + &digest::of(format!("{:?}{canary:?}", hook.run));
+    let program = Command::of_user(run_words(context), &project.root, &project.root)?
+        .program()
+        .to_owned();
+    let scripts = run_words(context)
+        .iter()
+        .map(|word| project.path(word))
+        .filter(|path| path.is_file());
+    let basis =
+        proof::basis(scripts.chain([program])) + &digest::of(format!("{:?}{canary:?}", hook.run));
     if proof::is_current(project, &hook.id, "mirror", &basis) {
         return Ok(());
     }
-    let mirror = project.state()?.join("mirror").join(digest::of(&hook.id)).join(file);
-    for (content, should_fail, wrong) in
-        [(&canary.bad, true, "accepted its canary"), (&canary.good, false, "rejected its canary's twin")]
-    {
+    let mirror = project
+        .state()?
+        .join("mirror")
+        .join(digest::of(&hook.id))
+        .join(file);
+    for (content, should_fail, wrong) in [
+        (&canary.bad, true, "accepted its canary"),
+        (&canary.good, false, "rejected its canary's twin"),
+    ] {
         files::write_private(&mirror, content)?;
         match on_file(&mirror, "", context) {
             Outcome::Broken(broken) => return Err(broken),
@@ -176,5 +300,8 @@ fn prove_in_mirror(context: &Context) -> Result<(), Broken> {
 }
 
 fn is_inside(file: &str) -> bool {
-    !file.is_empty() && Path::new(file).components().all(|part| matches!(part, std::path::Component::Normal(_)))
+    !file.is_empty()
+        && Path::new(file)
+            .components()
+            .all(|part| matches!(part, std::path::Component::Normal(_)))
 }

@@ -10,9 +10,13 @@ const REASON: &str = "red-on-purpose";
 
 pub fn trials(plan: &Plan, files: &[String], read: impl Fn(&str) -> String) -> Trials {
     let mut trials: Vec<Trial> = Vec::new();
-    let runs_tests =
-        |kind: Option<Kind>, line: String| kind == Some(Kind::Test) || kind.is_none() && line.contains("test");
-    for step in plan.steps.iter().filter(|step| runs_tests(step.kind, format!("{} {}", step.name, step.command_line())))
+    let runs_tests = |kind: Option<Kind>, line: String| {
+        kind == Some(Kind::Test) || kind.is_none() && line.contains("test")
+    };
+    for step in plan
+        .steps
+        .iter()
+        .filter(|step| runs_tests(step.kind, format!("{} {}", step.name, step.command_line())))
     {
         let endings: &[&str] = match paths::name(&step.words[0]) {
             "cargo" => &["rs"],
@@ -20,46 +24,75 @@ pub fn trials(plan: &Plan, files: &[String], read: impl Fn(&str) -> String) -> T
             "npm" | "pnpm" | "yarn" | "bun" | "npx" | "node" | "vitest" | "jest" => {
                 &["js", "jsx", "mjs", "cjs", "ts", "tsx"]
             }
-            program if program.starts_with("py") || ["uv", "poetry", "pipenv", "tox"].contains(&program) => &["py"],
+            program
+                if program.starts_with("py")
+                    || ["uv", "poetry", "pipenv", "tox"].contains(&program) =>
+            {
+                &["py"]
+            }
             _ => &["py", "go", "js", "ts", "rs"],
         };
         let folder = step.folder.trim_start_matches(['.', '/']);
-        let fits =
-            |file: &&String| paths::is_within(file, folder) && endings.contains(&paths::extension(file).as_str());
+        let fits = |file: &&String| {
+            paths::is_within(file, folder) && endings.contains(&paths::extension(file).as_str())
+        };
         // A package with a step of its own is not this step's to test.
         let has_own_step = |file: &str| {
-            let is_deeper = |other: &&Step| other.kind == step.kind && other.folder.len() > step.folder.len();
-            plan.steps.iter().filter(is_deeper).any(|other| paths::is_within(file, &other.folder))
+            let is_deeper =
+                |other: &&Step| other.kind == step.kind && other.folder.len() > step.folder.len();
+            plan.steps
+                .iter()
+                .filter(is_deeper)
+                .any(|other| paths::is_within(file, &other.folder))
         };
-        let candidates = files.iter().filter(fits).filter(|file| !is_seldom_run(&file[folder.len()..]));
+        let candidates = files
+            .iter()
+            .filter(fits)
+            .filter(|file| !is_seldom_run(&file[folder.len()..]));
         let mut candidates = candidates.filter(|file| !has_own_step(file));
         if let Some((file, bad, good)) = candidates.find_map(|file| beside(file, &read)) {
             let label = format!("a failing test in the step `{}`", step.name);
-            let probe = |text| Probe::Stop { file: file.clone(), text };
-            trials.push(Trial { slow: true, ..Trial::new(label, REASON, probe(bad), probe(good)) });
+            let probe = |text| Probe::Stop {
+                file: file.clone(),
+                text,
+            };
+            trials.push(Trial {
+                slow: true,
+                ..Trial::new(label, REASON, probe(bad), probe(good))
+            });
         }
     }
     if trials.is_empty() {
-        return Trials::NotApplicable("its canary is a failing test, and there are no tests to put it beside".into());
+        return Trials::NotApplicable(
+            "its canary is a failing test, and there are no tests to put it beside".into(),
+        );
     }
     Trials::Run(trials)
 }
 
 /// Samples, other people's code and browser tests are usually outside a test step.
 fn is_seldom_run(file: &str) -> bool {
-    const FOLDERS: &str = "example examples samples fixtures __fixtures__ testdata template templates vendor third_party \
-        docs fuzz cypress playwright";
-    let is_apart = |part: &str| part.starts_with('.') || FOLDERS.split(' ').any(|apart| apart == part);
+    const FOLDERS: &str = "example examples samples fixtures __fixtures__ testdata template \
+                           templates vendor third_party docs fuzz cypress playwright";
+    let is_apart =
+        |part: &str| part.starts_with('.') || FOLDERS.split(' ').any(|apart| apart == part);
     file.contains("e2e") || paths::folder(file).split('/').any(is_apart)
 }
 
-/// A file that the runner of `file` would run too: its name, a text that fails, and one that does not.
+/// A file that the runner of `file` would run too: its name, a text that fails, and one that does
+/// not.
 fn beside(file: &str, read: &impl Fn(&str) -> String) -> Option<(String, String, String)> {
     let (folder, name) = (paths::folder(file), paths::name(file));
     let (canary, template, fail, pass) = match paths::extension(file).as_str() {
         "py" if name.starts_with("test_") || name.ends_with("_test.py") || name == "tests.py" => (
-            if name.starts_with("test") { "test_hookd_canary.py" } else { "hookd_canary_test.py" }.to_owned(),
-            "import unittest\n\n\nclass Canary(unittest.TestCase):\n    def test_canary(self) -> None:\n        BODY\n"
+            if name.starts_with("test") {
+                "test_hookd_canary.py"
+            } else {
+                "hookd_canary_test.py"
+            }
+            .to_owned(),
+            "import unittest\n\n\nclass Canary(unittest.TestCase):\n    def test_canary(self) -> \
+             None:\n        BODY\n"
                 .to_owned(),
             format!("self.fail(\"{REASON}\")"),
             "self.assertTrue(self.id())",
@@ -67,9 +100,16 @@ fn beside(file: &str, read: &impl Fn(&str) -> String) -> Option<(String, String,
         "go" if name.ends_with("_test.go") => {
             let text = read(file);
             let package = text.lines().find(|line| line.starts_with("package "))?;
-            let template =
-                format!("{package}\n\nimport \"testing\"\n\nfunc TestHookdCanary(t *testing.T) {{\n\tBODY\n}}\n");
-            ("hookd_canary_test.go".to_owned(), template, format!("t.Fatal(\"{REASON}\")"), "t.Log()")
+            let template = format!(
+                "{package}\n\nimport \"testing\"\n\nfunc TestHookdCanary(t *testing.T) \
+                 {{\n\tBODY\n}}\n"
+            );
+            (
+                "hookd_canary_test.go".to_owned(),
+                template,
+                format!("t.Fatal(\"{REASON}\")"),
+                "t.Log()",
+            )
         }
         "rs" if paths::name(folder) == "src" && ["lib.rs", "main.rs"].contains(&name) => {
             let template = "//! A canary.\n\n#[test]\nfn canary() {\n    BODY\n}\n";
@@ -93,5 +133,9 @@ fn beside(file: &str, read: &impl Fn(&str) -> String) -> Option<(String, String,
         }
         _ => return None,
     };
-    Some((paths::join(folder, &canary), template.replace("BODY", &fail), template.replace("BODY", pass)))
+    Some((
+        paths::join(folder, &canary),
+        template.replace("BODY", &fail),
+        template.replace("BODY", pass),
+    ))
 }

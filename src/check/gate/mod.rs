@@ -1,7 +1,7 @@
 //! The gate: lint, types, tests and build, all or nothing.
 //!
-//! [`run`] is for anyone with a work tree and a policy. The hook adds what only a stop has: a memory of the last green
-//! run, and the turn's changes, by which a stale test is noticed.
+//! [`run`] is for anyone with a work tree and a policy. The hook adds what only a stop has: a
+//! memory of the last green run, and the turn's changes, by which a stale test is noticed.
 
 mod canary;
 mod classify;
@@ -34,7 +34,11 @@ pub struct Gate;
 impl Check for Gate {
     fn run(&self, subject: Subject, context: &Context) -> Vec<Outcome> {
         match subject {
-            Subject::Turn(changes) if changes.iter().any(|changed| context.hook.covers(&changed.name)) => {
+            Subject::Turn(changes)
+                if changes
+                    .iter()
+                    .any(|changed| context.hook.covers(&changed.name)) =>
+            {
                 at_stop(changes, context).unwrap_or_else(|broken| vec![broken.into()])
             }
             _ => Vec::new(),
@@ -43,9 +47,11 @@ impl Check for Gate {
 
     fn trials(&self, context: &Context) -> Trials {
         let trials = || {
-            Ok(canary::trials(&plan(context.project, context.policy)?, &context.project.files()?, |name| {
-                text_of(context, name)
-            }))
+            Ok(canary::trials(
+                &plan(context.project, context.policy)?,
+                &context.project.files()?,
+                |name| text_of(context, name),
+            ))
         };
         trials().into()
     }
@@ -61,17 +67,30 @@ fn at_stop(changes: &[Changed], context: &Context) -> Result<Vec<Outcome>, Broke
         return Ok(vec![Outcome::Pass]);
     }
 
-    let report =
-        run::run_plan(project, plan, &Options { deadline, rewrite: rewrite(changes, context), ..Options::default() });
+    let report = run::run_plan(
+        project,
+        plan,
+        &Options {
+            deadline,
+            rewrite: rewrite(changes, context),
+            ..Options::default()
+        },
+    );
     for flake in report.flakes() {
         context.tell_user(flake);
     }
     let mut outcomes = report.outcomes(project);
-    let all = context.turn.map(Turn::changes).transpose()?.unwrap_or_default();
+    let all = context
+        .turn
+        .map(Turn::changes)
+        .transpose()?
+        .unwrap_or_default();
     let theirs = Vec::from_iter(others::set_apart(&mut outcomes, all));
     if !theirs.is_empty() {
         let files = text::list(&theirs, 3);
-        context.tell_user(format!("it is red in another agent's work ({files}), which does not hold this agent."));
+        context.tell_user(format!(
+            "it is red in another agent's work ({files}), which does not hold this agent."
+        ));
     }
     // Files that changed under the gate have not all been through it.
     let holds = report.verdict() == Verdict::Pass
@@ -90,13 +109,25 @@ fn rewrite(changes: &[Changed], context: &Context) -> Rewrite {
         .take(MOST_COMPARED)
         .collect();
     let mut rewrite = Rewrite::default();
-    for (name, before) in names.iter().zip(context.turn.map(|turn| turn.before_all(&names)).unwrap_or_default()) {
-        rewrite.add(name, &before.text().unwrap_or_default(), &text_of(context, name));
+    for (name, before) in names.iter().zip(
+        context
+            .turn
+            .map(|turn| turn.before_all(&names))
+            .unwrap_or_default(),
+    ) {
+        rewrite.add(
+            name,
+            &before.text().unwrap_or_default(),
+            &text_of(context, name),
+        );
     }
     rewrite
 }
 
 /// For hints only: a file that cannot be read gives none.
 fn text_of(context: &Context, name: &str) -> String {
-    files::read_text(&context.project.path(name)).ok().flatten().unwrap_or_default()
+    files::read_text(&context.project.path(name))
+        .ok()
+        .flatten()
+        .unwrap_or_default()
 }

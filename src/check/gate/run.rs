@@ -1,5 +1,6 @@
-//! Runs the steps. All of them run whatever the first one says, since the agent has few fixes and needs to see all
-//! that is red, and since a failure that was let go must not hide a new one behind it.
+//! Runs the steps. All of them run whatever the first one says, since the agent has few fixes and
+//! needs to see all that is red, and since a failure that was let go must not hide a new one behind
+//! it.
 
 use std::fs::File;
 use std::time::{Duration, Instant};
@@ -41,13 +42,19 @@ pub(super) fn run_plan(project: &Project, plan: Plan, options: &Options) -> Repo
         options.on_step.inspect(|hear| hear(&report));
         report
     };
-    Report { steps: plan.steps.iter().map(run).collect(), plan }
+    Report {
+        steps: plan.steps.iter().map(run).collect(),
+        plan,
+    }
 }
 
 /// Two gates in one work tree would fight over its build folders, ports and test databases.
 pub(super) fn lock(project: &Project, deadline: Option<Instant>) -> Result<File, Broken> {
     files::lock_before(&project.state()?.join("gate.lock"), deadline)?.ok_or_else(|| {
-        Broken::new("another gate kept this work tree until time ran out", "Run `hookd gate` when it has ended.")
+        Broken::new(
+            "another gate kept this work tree until time ran out",
+            "Run `hookd gate` when it has ended.",
+        )
     })
 }
 
@@ -55,7 +62,12 @@ pub(super) fn lock(project: &Project, deadline: Option<Instant>) -> Result<File,
 pub fn run_step(project: &Project, step: &Step, options: &Options) -> StepReport {
     let start = Instant::now();
     let attempt = || match execute(project, step, options) {
-        Ok(output) => classify(output.code, &output.text(), &project.path(&step.folder), &options.rewrite),
+        Ok(output) => classify(
+            output.code,
+            &output.text(),
+            &project.path(&step.folder),
+            &options.rewrite,
+        ),
         Err(broken) => Ending::NotRun(broken),
     };
     let ending = match attempt() {
@@ -65,38 +77,68 @@ pub fn run_step(project: &Project, step: &Step, options: &Options) -> StepReport
             _ => Ending::Red(first),
         },
         Ending::Environment(first) => match attempt() {
-            Ending::Green => Ending::Flaky(vec![Defect { test: None, file: None, detail: first.cause, stale: None }]),
+            Ending::Green => Ending::Flaky(vec![Defect {
+                test: None,
+                file: None,
+                detail: first.cause,
+                stale: None,
+            }]),
             second => second,
         },
         ending => ending,
     };
-    StepReport { step: step.clone(), ending, took: start.elapsed() }
+    StepReport {
+        step: step.clone(),
+        ending,
+        took: start.elapsed(),
+    }
 }
 
 /// The tests that failed twice. If none did, the step has still never passed.
 fn in_both(first: &[Defect], second: Vec<Defect>) -> Vec<Defect> {
-    let is_repeat =
-        |defect: &Defect| first.iter().any(|earlier| (&earlier.test, &earlier.file) == (&defect.test, &defect.file));
+    let is_repeat = |defect: &Defect| {
+        first
+            .iter()
+            .any(|earlier| (&earlier.test, &earlier.file) == (&defect.test, &defect.file))
+    };
     let (repeated, others): (Vec<_>, Vec<_>) = second.into_iter().partition(is_repeat);
-    if repeated.is_empty() { others } else { repeated }
+    if repeated.is_empty() {
+        others
+    } else {
+        repeated
+    }
 }
 
 fn execute(project: &Project, step: &Step, options: &Options) -> Result<Output, Broken> {
     let folder = project.path(&step.folder);
     if !folder.is_dir() {
-        return Err(Broken::new(format!("there is no folder `{}`", step.folder), "Correct the step's `cwd`."));
+        return Err(Broken::new(
+            format!("there is no folder `{}`", step.folder),
+            "Correct the step's `cwd`.",
+        ));
     }
-    let left = options.deadline.map_or(Duration::MAX, |deadline| deadline.saturating_duration_since(Instant::now()));
-    let command =
-        Command::of_user(&step.words, &folder, &project.root)?.with_keys().limit(OUTPUT_LIMIT).env("CI", "true");
-    let command = options.env.iter().chain(&step.env).fold(command, |command, (name, value)| command.env(name, value));
+    let left = options.deadline.map_or(Duration::MAX, |deadline| {
+        deadline.saturating_duration_since(Instant::now())
+    });
+    let command = Command::of_user(&step.words, &folder, &project.root)?
+        .with_keys()
+        .limit(OUTPUT_LIMIT)
+        .env("CI", "true");
+    let command = options
+        .env
+        .iter()
+        .chain(&step.env)
+        .fold(command, |command, (name, value)| command.env(name, value));
     command.run(step.timeout.min(left)).map_err(|not_run| {
         let printed = text::plain(&text::decode(&not_run.stdout)).into_owned();
         let timed_out = matches!(not_run.why, crate::process::Why::TimedOut(_));
         let mut broken = Broken::from(not_run);
         if let Some(last) = printed.lines().rfind(|line| !line.trim().is_empty()) {
-            broken.cause =
-                format!("{}; its last line was: {}", broken.cause, text::cut(&crate::secret::redact(last.trim()), 200));
+            broken.cause = format!(
+                "{}; its last line was: {}",
+                broken.cause,
+                text::cut(&crate::secret::redact(last.trim()), 200)
+            );
         }
         if timed_out {
             broken.remedy = format!(

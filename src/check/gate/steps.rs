@@ -58,23 +58,49 @@ impl Kind {
 impl Step {
     /// A command in the project's root.
     pub fn new(name: impl Into<String>, words: Vec<String>) -> Self {
-        Self { name: name.into(), words, folder: String::new(), env: Vec::new(), timeout: DEFAULT_TIMEOUT, kind: None }
+        Self {
+            name: name.into(),
+            words,
+            folder: String::new(),
+            env: Vec::new(),
+            timeout: DEFAULT_TIMEOUT,
+            kind: None,
+        }
     }
 
     pub(super) fn found(kind: Kind, folder: &str, words: &[&str]) -> Self {
-        let name = if folder.is_empty() { kind.name().to_owned() } else { format!("{} in {folder}", kind.name()) };
+        let name = if folder.is_empty() {
+            kind.name().to_owned()
+        } else {
+            format!("{} in {folder}", kind.name())
+        };
         // Python's bytecode goes by size and whole seconds, and would hide a quick second edit.
         let env = vec![("PYTHONDONTWRITEBYTECODE".to_owned(), "1".to_owned())];
         let words = words.iter().map(|&word| word.to_owned()).collect();
-        Self { folder: folder.to_owned(), env, kind: Some(kind), ..Self::new(name, words) }
+        Self {
+            folder: folder.to_owned(),
+            env,
+            kind: Some(kind),
+            ..Self::new(name, words)
+        }
     }
 
     fn configured(step: gate::Step) -> Result<Self, Broken> {
-        let timeout = step.timeout.as_deref().and_then(clock::parse_duration).unwrap_or(DEFAULT_TIMEOUT);
+        let timeout = step
+            .timeout
+            .as_deref()
+            .and_then(clock::parse_duration)
+            .unwrap_or(DEFAULT_TIMEOUT);
         let most = Moment::Stop.deadline();
         if timeout > most {
-            let cause = format!("the timeout of the step `{}` does not fit in the host's", step.name);
-            return Err(Broken::new(cause, format!("Make it \"{}\" or less.", clock::duration(most))));
+            let cause = format!(
+                "the timeout of the step `{}` does not fit in the host's",
+                step.name
+            );
+            return Err(Broken::new(
+                cause,
+                format!("Make it \"{}\" or less.", clock::duration(most)),
+            ));
         }
         let folder = step.cwd.replace('\\', "/");
         Ok(Self {
@@ -91,17 +117,29 @@ impl Step {
     }
 }
 
-/// The steps that the gate would run. A mistake in the config that may have cost a step is an error, since the rest
-/// could be green without it.
+/// The steps that the gate would run. A mistake in the config that may have cost a step is an
+/// error, since the rest could be green without it.
 pub fn plan(project: &Project, policy: &Policy) -> Result<Plan, Broken> {
-    let meant_the_gate = |key: &str| key == "steps" || strsim::damerau_levenshtein(&key.to_lowercase(), "gate") <= 1;
-    if let Some(problem) = policy.problems.iter().find(|problem| meant_the_gate(&problem.key)) {
+    let meant_the_gate =
+        |key: &str| key == "steps" || strsim::damerau_levenshtein(&key.to_lowercase(), "gate") <= 1;
+    if let Some(problem) = policy
+        .problems
+        .iter()
+        .find(|problem| meant_the_gate(&problem.key))
+    {
         return Err(Broken::new(problem.to_string(), FIX_CONFIG));
     }
     match policy.whole_section::<Section>("gate")?.steps {
         Some(steps) => {
-            let steps = steps.into_iter().map(Step::configured).collect::<Result<_, _>>()?;
-            Ok(Plan { steps, is_configured: true, left_out: Vec::new() })
+            let steps = steps
+                .into_iter()
+                .map(Step::configured)
+                .collect::<Result<_, _>>()?;
+            Ok(Plan {
+                steps,
+                is_configured: true,
+                left_out: Vec::new(),
+            })
         }
         None => discover(project, &project.files()?),
     }
@@ -115,17 +153,28 @@ pub fn describe(project: &Project, policy: &Policy) -> Result<Vec<String>, Broke
         (false, true) => "The gate runs these steps from the config:".to_owned(),
         (false, false) => "The gate runs these steps, found in the project's manifests:".to_owned(),
     }];
-    let width = plan.steps.iter().map(|step| step.name.chars().count()).max().unwrap_or(0);
-    lines.extend(plan.steps.iter().map(|step| format!("  {:width$}  {}", step.name, step.command_line())));
+    let width = plan
+        .steps
+        .iter()
+        .map(|step| step.name.chars().count())
+        .max()
+        .unwrap_or(0);
+    lines.extend(
+        plan.steps
+            .iter()
+            .map(|step| format!("  {:width$}  {}", step.name, step.command_line())),
+    );
     lines.extend(plan.left_out.iter().map(|(_, why)| format!("Note: {why}.")));
     if plan.lacks_tests() && !plan.steps.is_empty() {
-        lines.push(format!("No step runs tests, so the gate cannot be green. {NAME_THE_STEPS}"));
+        lines.push(format!(
+            "No step runs tests, so the gate cannot be green. {NAME_THE_STEPS}"
+        ));
     }
     Ok(lines)
 }
 
-pub(super) const NAME_THE_STEPS: &str =
-    "Name the steps in `.hookd/config.toml`: `[gate]`, then `steps = [{ name = \"test\", run = \"make test\" }]`.";
+pub(super) const NAME_THE_STEPS: &str = "Name the steps in `.hookd/config.toml`: `[gate]`, then \
+                                         `steps = [{ name = \"test\", run = \"make test\" }]`.";
 
 impl Plan {
     /// A person who lists the steps may leave tests out. Discovery may not.

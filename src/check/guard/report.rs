@@ -15,18 +15,48 @@ pub struct Report {
 impl Report {
     /// `harm` reads on from the command: "would delete …".
     pub fn block(&mut self, rule: &Rule, call: &Call, harm: &str) {
-        let quoted = |word: String| if word.contains(' ') { format!("\"{word}\"") } else { word };
-        let written = call.redirects.iter().filter(|redirect| redirect.mode != Mode::Read).map(|redirect| {
-            format!("{} {}", if redirect.mode == Mode::Write { ">" } else { ">>" }, redirect.target.display())
-        });
-        let words: Vec<String> = call.words().into_iter().map(quoted).chain(written).take(40).collect();
+        let quoted = |word: String| {
+            if word.contains(' ') {
+                format!("\"{word}\"")
+            } else {
+                word
+            }
+        };
+        let written = call
+            .redirects
+            .iter()
+            .filter(|redirect| redirect.mode != Mode::Read)
+            .map(|redirect| {
+                format!(
+                    "{} {}",
+                    if redirect.mode == Mode::Write {
+                        ">"
+                    } else {
+                        ">>"
+                    },
+                    redirect.target.display()
+                )
+            });
+        let words: Vec<String> = call
+            .words()
+            .into_iter()
+            .map(quoted)
+            .chain(written)
+            .take(40)
+            .collect();
         let command = text::one_line(&secret::redact(&words.join(" ")));
         self.add(rule.finding(&format!("`{}` {harm}", text::cut(&command, 100))));
     }
 
-    /// A few findings of each rule are kept. Every rule must show, since the user may have allowed the others.
+    /// A few findings of each rule are kept. Every rule must show, since the user may have allowed
+    /// the others.
     pub fn add(&mut self, finding: Finding) {
-        if self.findings.iter().filter(|known| known.rule == finding.rule).count() < 3
+        if self
+            .findings
+            .iter()
+            .filter(|known| known.rule == finding.rule)
+            .count()
+            < 3
             && !self.findings.contains(&finding)
         {
             self.findings.push(finding);
@@ -42,6 +72,9 @@ impl Report {
     pub fn outcomes(self, advice: &str) -> Vec<Outcome> {
         let is_judged = self.broken.is_none() || !self.findings.is_empty();
         let verdict = is_judged.then(|| Outcome::of(self.findings, advice));
-        verdict.into_iter().chain(self.broken.map(Outcome::from)).collect()
+        verdict
+            .into_iter()
+            .chain(self.broken.map(Outcome::from))
+            .collect()
     }
 }

@@ -1,4 +1,5 @@
-//! Every rule of the guards: its id, which users put in `allow`, and the safe way that each block offers.
+//! Every rule of the guards: its id, which users put in `allow`, and the safe way that each block
+//! offers.
 
 use crate::outcome::Finding;
 

@@ -1,4 +1,5 @@
-//! What a guard may look up around a command: the project, home, the temp folders, and what git has not saved.
+//! What a guard may look up around a command: the project, home, the temp folders, and what git has
+//! not saved.
 //!
 //! Each look-up is made on first use, so a harmless command costs none.
 
@@ -54,7 +55,11 @@ pub enum Zone {
 
 impl<'a> Site<'a> {
     pub fn new(context: &Context<'a>) -> Self {
-        let (project, turn, deadline) = (context.project, context.turn, Instant::now() + context.time_left());
+        let (project, turn, deadline) = (
+            context.project,
+            context.turn,
+            Instant::now() + context.time_left(),
+        );
         Self {
             project,
             turn,
@@ -65,12 +70,16 @@ impl<'a> Site<'a> {
         }
     }
 
-    /// To be asked in every loop over a command's parts: a host that ends a slow hook lets the command run.
+    /// To be asked in every loop over a command's parts: a host that ends a slow hook lets the
+    /// command run.
     pub fn in_time(&self) -> Result<(), Broken> {
         if Instant::now() < self.deadline {
             return Ok(());
         }
-        Err(Broken::new("its time ran out before the whole command was judged", "Split the command into shorter ones."))
+        Err(Broken::new(
+            "its time ran out before the whole command was judged",
+            "Split the command into shorter ones.",
+        ))
     }
 
     pub fn git(&self, root: &Path) -> Git {
@@ -82,21 +91,30 @@ impl<'a> Site<'a> {
     }
 
     pub fn home(&self) -> Option<&Path> {
-        self.home.get_or_init(|| dirs::home().map(|home| paths::real(&home))).as_deref()
+        self.home
+            .get_or_init(|| dirs::home().map(|home| paths::real(&home)))
+            .as_deref()
     }
 
     /// Whether all that would go with a file is the agent's work of this turn.
     pub fn is_scratch(&self, path: &Path, state: State) -> bool {
-        let Some((turn, name)) = self.turn.zip(self.project.relative(path)) else { return false };
+        let Some((turn, name)) = self.turn.zip(self.project.relative(path)) else {
+            return false;
+        };
         if state != State::Ignored && !path.is_dir() {
             return turn.is_only_own_work(&name);
         }
-        // No baseline knows an ignored file or a nested repository, so its age decides. Editing can renew that age,
-        // which is why a file with a credential in it never counts.
-        let born =
-            path.metadata().and_then(|file| file.created()).ok().and_then(|at| at.duration_since(UNIX_EPOCH).ok());
-        let is_empty_of_secrets =
-            || files::read_text(path).is_ok_and(|text| text.is_none_or(|text| secret::redact(&text) == text));
+        // No baseline knows an ignored file or a nested repository, so its age decides. Editing can
+        // renew that age, which is why a file with a credential in it never counts.
+        let born = path
+            .metadata()
+            .and_then(|file| file.created())
+            .ok()
+            .and_then(|at| at.duration_since(UNIX_EPOCH).ok());
+        let is_empty_of_secrets = || {
+            files::read_text(path)
+                .is_ok_and(|text| text.is_none_or(|text| secret::redact(&text) == text))
+        };
         born.is_some_and(|born| turn.started() > 0 && born.as_millis() > u128::from(turn.started()))
             && (!secret::is_credential_path(path) || is_empty_of_secrets())
     }
@@ -115,7 +133,8 @@ impl<'a> Site<'a> {
         // Home may lie inside a temp folder, and on Windows the temp folder lies inside home.
         let is_temporary = self.temp_folders().iter().any(|temp| {
             below(path, temp).is_some()
-                && (in_home.is_none() || self.home().is_some_and(|home| below(temp, home).is_some()))
+                && (in_home.is_none()
+                    || self.home().is_some_and(|home| below(temp, home).is_some()))
         });
         let root = &self.project.root;
         // The project follows the agent's `cd`: a plain folder under temp is still only that.
@@ -124,11 +143,19 @@ impl<'a> Site<'a> {
         }
         match self.project.relative(path).as_deref() {
             Some("") => Zone::Protected("the project's root"),
-            Some(name) if name == ".git" || name.starts_with(".git/") => Zone::Protected("the project's history"),
+            Some(name) if name == ".git" || name.starts_with(".git/") => {
+                Zone::Protected("the project's history")
+            }
             // Standing in home does not make a project of it.
-            Some(_) if !is_temporary && self.home().is_some_and(|home| below(home, root).is_some()) => Zone::Outside,
+            Some(_)
+                if !is_temporary && self.home().is_some_and(|home| below(home, root).is_some()) =>
+            {
+                Zone::Outside
+            }
             Some(_) => Zone::Project,
-            None if below(root, path).is_some() => Zone::Protected("a folder that holds the project"),
+            None if below(root, path).is_some() => {
+                Zone::Protected("a folder that holds the project")
+            }
             None if self
                 .project
                 .common_dir()
@@ -143,13 +170,31 @@ impl<'a> Site<'a> {
 
     /// All that a work tree holds and no commit does. One `git status` serves the whole command.
     pub fn status(&self, root: &Path) -> Result<Rc<[Entry]>, Broken> {
-        if let Some((_, entries)) = self.statuses.borrow().iter().find(|(known, _)| known == root) {
+        if let Some((_, entries)) = self
+            .statuses
+            .borrow()
+            .iter()
+            .find(|(known, _)| known == root)
+        {
             return Ok(Rc::clone(entries));
         }
-        let flags = ["--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored=matching"];
-        let stdout = self.git(root).run([&["status", "--ignore-submodules=all"][..], &flags].concat())?;
-        let entries: Rc<[Entry]> = git::names(&stdout).iter().filter_map(|line| entry(line)).collect();
-        self.statuses.borrow_mut().push((root.to_owned(), Rc::clone(&entries)));
+        let flags = [
+            "--porcelain",
+            "-z",
+            "--no-renames",
+            "--untracked-files=all",
+            "--ignored=matching",
+        ];
+        let stdout = self
+            .git(root)
+            .run([&["status", "--ignore-submodules=all"][..], &flags].concat())?;
+        let entries: Rc<[Entry]> = git::names(&stdout)
+            .iter()
+            .filter_map(|line| entry(line))
+            .collect();
+        self.statuses
+            .borrow_mut()
+            .push((root.to_owned(), Rc::clone(&entries)));
         Ok(entries)
     }
 
@@ -169,15 +214,22 @@ fn entry(line: &str) -> Option<Entry> {
         [b'?', ..] => State::Untracked,
         [b'!', ..] => State::Ignored,
         // Both sides of a conflict are in commits, and taking one is how it is resolved.
-        [b'U', ..] | [_, b'U', ..] | [b'A', b'A', ..] | [b' ' | b'D', b' ' | b'D', ..] => return None,
-        [_, unstaged, ..] => State::Changed { unstaged: !matches!(unstaged, b' ' | b'D') },
+        [b'U', ..] | [_, b'U', ..] | [b'A', b'A', ..] | [b' ' | b'D', b' ' | b'D', ..] => {
+            return None;
+        }
+        [_, unstaged, ..] => State::Changed {
+            unstaged: !matches!(unstaged, b' ' | b'D'),
+        },
         _ => return None,
     };
-    Some(Entry { path: line.get(3..)?.to_owned(), state })
+    Some(Entry {
+        path: line.get(3..)?.to_owned(),
+        state,
+    })
 }
 
-/// The entry that a path names: links are resolved, but for the last part, since deleting a link spares its target.
-/// `None` if it cannot be looked up here.
+/// The entry that a path names: links are resolved, but for the last part, since deleting a link
+/// spares its target. `None` if it cannot be looked up here.
 pub fn locate(path: &str) -> Option<PathBuf> {
     let found = paths::native(path);
     if !found.has_root() || !shell::Arg::new(path).is_known() {
@@ -193,11 +245,18 @@ fn temp_folders() -> impl Iterator<Item = PathBuf> {
     let named = ["TMPDIR", "TEMP", "TMP"].into_iter().filter_map(variable);
     let usual = ["/tmp", "/var/tmp", "/dev/shm", "/var/folders"].map(String::from);
     let windows = variable("LOCALAPPDATA").map(|folder| format!("{folder}/Temp"));
-    let folders = usual.into_iter().chain(named).chain(windows).map(|folder| paths::native(&folder));
-    folders.filter(|folder| folder.is_absolute()).map(|folder| paths::real(&folder))
+    let folders = usual
+        .into_iter()
+        .chain(named)
+        .chain(windows)
+        .map(|folder| paths::native(&folder));
+    folders
+        .filter(|folder| folder.is_absolute())
+        .map(|folder| paths::real(&folder))
 }
 
-/// Each system's names for home and temp are known on the others, so a command is judged the same everywhere.
+/// Each system's names for home and temp are known on the others, so a command is judged the same
+/// everywhere.
 fn variable(name: &str) -> Option<String> {
     let home = || dirs::home().map(|home| paths::slashed(&home));
     match (name, env::get(name)) {

@@ -1,4 +1,5 @@
-//! Properties of all four guards together, in an empty folder. The corpora are run through the binary.
+//! Properties of all four guards together, in an empty folder. The corpora are run through the
+//! binary.
 
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -75,8 +76,10 @@ proptest! {
 
 #[test]
 fn the_manual_lists_every_rule() {
-    let rows: Vec<String> =
-        rules::ALL.iter().map(|rule| format!("| `{}` | {} | {} |", rule.id, rule.blocks, rule.instead)).collect();
+    let rows: Vec<String> = rules::ALL
+        .iter()
+        .map(|rule| format!("| `{}` | {} | {} |", rule.id, rule.blocks, rule.instead))
+        .collect();
     let manual = include_str!("../../../docs/guards.md");
     let listed: Vec<&str> = manual
         .lines()
@@ -84,5 +87,9 @@ fn the_manual_lists_every_rule() {
         .skip(2)
         .take_while(|line| !line.is_empty())
         .collect();
-    assert!(listed == rows, "the table of rules in docs/guards.md should be:\n{}", rows.join("\n"));
+    assert!(
+        listed == rows,
+        "the table of rules in docs/guards.md should be:\n{}",
+        rows.join("\n")
+    );
 }

@@ -1,5 +1,5 @@
-//! `format`: the project's own formatter, on the agent's own files. It waits for the stop, because a file that is
-//! rewritten in mid-turn makes the agent's next edit miss.
+//! `format`: the project's own formatter, on the agent's own files. It waits for the stop, because
+//! a file that is rewritten in mid-turn makes the agent's next edit miss.
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
@@ -20,27 +20,45 @@ const REWROTE: &str = "rewrote";
 type Groups<'a> = BTreeMap<(Formatter, PathBuf), Vec<&'a str>>;
 
 pub fn run(subject: Subject, context: &Context) -> Result<Vec<Outcome>, Broken> {
-    let Subject::Turn(changes) = subject else { return Ok(Vec::new()) };
-    let own = changes.iter().filter(|changed| changed.owner == Owner::Own).map(|changed| changed.name.as_str());
+    let Subject::Turn(changes) = subject else {
+        return Ok(Vec::new());
+    };
+    let own = changes
+        .iter()
+        .filter(|changed| changed.owner == Owner::Own)
+        .map(|changed| changed.name.as_str());
     let formatters = Formatters::load(context)?;
     // A link may lead to a file that is not the agent's.
     let groups = groups(
-        own.filter(|name| context.project.path(name).symlink_metadata().is_ok_and(|found| found.is_file())),
+        own.filter(|name| {
+            context
+                .project
+                .path(name)
+                .symlink_metadata()
+                .is_ok_and(|found| found.is_file())
+        }),
         &formatters,
         context,
     );
     if groups.is_empty() {
-        return Ok(vec![Outcome::skipped("the project has no formatter for the changed files")]);
+        return Ok(vec![Outcome::skipped(
+            "the project has no formatter for the changed files",
+        )]);
     }
     context.require_trust()?;
     let mut outcomes = Vec::new();
     for ((formatter, start), names) in &groups {
         let before = digests(names, context)?;
         for names in names.chunks(FILES_PER_RUN) {
-            let paths: Vec<PathBuf> = names.iter().map(|name| context.project.path(name)).collect();
+            let paths: Vec<PathBuf> = names
+                .iter()
+                .map(|name| context.project.path(name))
+                .collect();
             outcomes.push(match formatters.rewrite(*formatter, start, &paths) {
                 Ok(true) => Outcome::Pass,
-                Ok(false) => Outcome::skipped(format!("`{}` ignores the changed files", formatter.name())),
+                Ok(false) => {
+                    Outcome::skipped(format!("`{}` ignores the changed files", formatter.name()))
+                }
                 Err(broken) => broken.into(),
             });
         }
@@ -53,10 +71,17 @@ pub fn run(subject: Subject, context: &Context) -> Result<Vec<Outcome>, Broken> 
             .map(|(name, _)| *name)
             .collect();
         if !rewritten.is_empty() {
-            let told = format!("`{}` {REWROTE} {}.", formatter.name(), text::list(&rewritten, 10));
+            let told = format!(
+                "`{}` {REWROTE} {}.",
+                formatter.name(),
+                text::list(&rewritten, 10)
+            );
             context.tell_user(&told);
             context.tell_agent(format!("{told} Read a file again before you edit it."));
-            context.turn.map(|turn| turn.claim(&rewritten)).transpose()?;
+            context
+                .turn
+                .map(|turn| turn.claim(&rewritten))
+                .transpose()?;
         }
     }
     Ok(outcomes)
@@ -67,32 +92,50 @@ pub fn trials(context: &Context) -> Result<Trials, Broken> {
     let files = context.project.files()?;
     let usual = |name: &&str| layout::is_code(name) && !layout::is_aside(name);
     let mut trials = BTreeMap::new();
-    for ((formatter, _), names) in
-        groups(files.iter().map(String::as_str).filter(usual), &Formatters::load(context)?, context)
-    {
+    for ((formatter, _), names) in groups(
+        files.iter().map(String::as_str).filter(usual),
+        &Formatters::load(context)?,
+        context,
+    ) {
         let (ending, bad, good) = formatter.canary();
-        let beside = names.iter().find(|name| name.contains("src/")).unwrap_or(&names[0]);
+        let beside = names
+            .iter()
+            .find(|name| name.contains("src/"))
+            .unwrap_or(&names[0]);
         let file = paths::join(paths::folder(beside), &format!("hookd_canary.{ending}"));
-        let probe = |text: &str| Probe::Stop { file: file.clone(), text: text.into() };
+        let probe = |text: &str| Probe::Stop {
+            file: file.clone(),
+            text: text.into(),
+        };
         let label = format!("unformatted code, with {}", formatter.name());
-        trials
-            .entry(formatter)
-            .or_insert_with(|| Trial::new(label, format!("{REWROTE} {file}"), probe(bad), probe(good)));
+        trials.entry(formatter).or_insert_with(|| {
+            Trial::new(label, format!("{REWROTE} {file}"), probe(bad), probe(good))
+        });
     }
     if trials.is_empty() {
-        return Ok(Trials::NotApplicable("the project has no code that a known formatter looks after".into()));
+        return Ok(Trials::NotApplicable(
+            "the project has no code that a known formatter looks after".into(),
+        ));
     }
     Ok(Trials::Run(trials.into_values().collect()))
 }
 
 /// The files by their formatter, and the folder that it starts in.
-fn groups<'a>(names: impl Iterator<Item = &'a str>, formatters: &Formatters, context: &Context) -> Groups<'a> {
+fn groups<'a>(
+    names: impl Iterator<Item = &'a str>,
+    formatters: &Formatters,
+    context: &Context,
+) -> Groups<'a> {
     let mut known = HashMap::new();
     let mut groups = Groups::new();
-    for name in names.filter(|name| context.hook.covers(name) && !GENERATED.contains(&paths::name(name))) {
+    for name in
+        names.filter(|name| context.hook.covers(name) && !GENERATED.contains(&paths::name(name)))
+    {
         let formatter = known
             .entry((paths::folder(name), paths::extension(name)))
-            .or_insert_with_key(|(folder, ending)| formatters.choose(&context.project.path(folder), ending));
+            .or_insert_with_key(|(folder, ending)| {
+                formatters.choose(&context.project.path(folder), ending)
+            });
         if let Some(formatter) = formatter {
             groups.entry(formatter.clone()).or_default().push(name);
         }
@@ -101,5 +144,8 @@ fn groups<'a>(names: impl Iterator<Item = &'a str>, formatters: &Formatters, con
 }
 
 fn digests(names: &[&str], context: &Context) -> Result<Vec<Option<String>>, Broken> {
-    names.iter().map(|name| Ok(files::read(&context.project.path(name))?.map(digest::of))).collect()
+    names
+        .iter()
+        .map(|name| Ok(files::read(&context.project.path(name))?.map(digest::of)))
+        .collect()
 }

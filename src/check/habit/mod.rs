@@ -38,17 +38,28 @@ fn unknown(id: &str) -> Broken {
     Broken::new(format!("there is no habit named `{id}`"), REPORT_BUG)
 }
 
-/// Whether a file is the project's code, and one that the hook covers. A tool's settings are not, though they be code.
+/// Whether a file is the project's code, and one that the hook covers. A tool's settings are not,
+/// though they be code.
 fn is_code(name: &str, context: &Context) -> bool {
-    let is_setting = name.split('/').any(|part| part.starts_with('.')) || paths::name(name).contains(".config.");
+    let is_setting =
+        name.split('/').any(|part| part.starts_with('.')) || paths::name(name).contains(".config.");
     layout::is_code(name) && !is_setting && context.hook.covers(name)
 }
 
-/// A name for a canary that counts as source: beside one of the project's own files, or else at the top.
+/// A name for a canary that counts as source: beside one of the project's own files, or else at the
+/// top.
 fn source_canary(context: &Context) -> Result<Option<String>, Broken> {
     let files = context.project.files()?;
-    let beside = |file: &String| paths::join(paths::folder(file), &format!("hookd_canary.{}", paths::extension(file)));
-    let mut names =
-        files.iter().filter(|file| is_code(file, context)).map(beside).chain(["hookd_canary.py".to_owned()]);
+    let beside = |file: &String| {
+        paths::join(
+            paths::folder(file),
+            &format!("hookd_canary.{}", paths::extension(file)),
+        )
+    };
+    let mut names = files
+        .iter()
+        .filter(|file| is_code(file, context))
+        .map(beside)
+        .chain(["hookd_canary.py".to_owned()]);
     Ok(names.find(|name| is_code(name, context) && !layout::is_test(name)))
 }

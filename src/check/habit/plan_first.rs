@@ -11,19 +11,27 @@ use crate::outcome::{Broken, Finding, Outcome};
 use crate::turn::Owner;
 
 const RULE: &str = "no-plan";
-const ADVICE: &str = "Write the plan in `PLAN.md` first: the goals, and the steps in their order. Then go on.";
+const ADVICE: &str =
+    "Write the plan in `PLAN.md` first: the goals, and the steps in their order. Then go on.";
 
 /// An edit is refused before it is made. What a command wrote comes up at the stop.
 pub fn run(subject: Subject, context: &Context) -> Result<Vec<Outcome>, Broken> {
     let (mut names, brings_plan): (Vec<&str>, bool) = match subject {
         Subject::Edits(edits) => {
-            let inside = edits.iter().filter(|edit| edit.path.starts_with(&context.project.root));
-            let brings_plan =
-                inside.clone().any(|edit| is_plan(&edit.name) && edit.after.as_deref().is_some_and(has_content));
+            let inside = edits
+                .iter()
+                .filter(|edit| edit.path.starts_with(&context.project.root));
+            let brings_plan = inside
+                .clone()
+                .any(|edit| is_plan(&edit.name) && edit.after.as_deref().is_some_and(has_content));
             (inside.map(|edit| edit.name.as_str()).collect(), brings_plan)
         }
         Subject::Turn(changes) => (
-            changes.iter().filter(|changed| changed.owner == Owner::Own).map(|changed| changed.name.as_str()).collect(),
+            changes
+                .iter()
+                .filter(|changed| changed.owner == Owner::Own)
+                .map(|changed| changed.name.as_str())
+                .collect(),
             false,
         ),
         _ => return Ok(Vec::new()),
@@ -35,19 +43,48 @@ pub fn run(subject: Subject, context: &Context) -> Result<Vec<Outcome>, Broken> 
     if brings_plan || has_plan(&context.project.root)? {
         return Ok(vec![Outcome::Pass]);
     }
-    let ignored = context.project.git().map(|git| git.ignored(&names)).transpose()?.unwrap_or_default();
-    let finding =
-        |name: &str| Finding::new(RULE, "is code, and neither PLAN.md nor plan/ has content yet").in_file(name);
-    Ok(vec![Outcome::of(names.into_iter().filter(|name| !ignored.contains(*name)).map(finding).collect(), ADVICE)])
+    let ignored = context
+        .project
+        .git()
+        .map(|git| git.ignored(&names))
+        .transpose()?
+        .unwrap_or_default();
+    let finding = |name: &str| {
+        Finding::new(
+            RULE,
+            "is code, and neither PLAN.md nor plan/ has content yet",
+        )
+        .in_file(name)
+    };
+    Ok(vec![Outcome::of(
+        names
+            .into_iter()
+            .filter(|name| !ignored.contains(*name))
+            .map(finding)
+            .collect(),
+        ADVICE,
+    )])
 }
 
 pub fn trials(context: &Context) -> Result<Trials, Broken> {
     if has_plan(&context.project.root)? {
-        return Ok(Trials::NotApplicable("the project has a plan, so there is nothing to refuse".into()));
+        return Ok(Trials::NotApplicable(
+            "the project has a plan, so there is nothing to refuse".into(),
+        ));
     }
-    let Some(file) = source_canary(context)? else { return Ok(Trials::NotApplicable("it covers no code".into())) };
-    let edit = |file: String| Probe::Edit { file, text: "1\n".into() };
-    Ok(Trials::Run(vec![Trial::new("code before a plan", RULE, edit(file), edit("plan/hookd-canary.md".into()))]))
+    let Some(file) = source_canary(context)? else {
+        return Ok(Trials::NotApplicable("it covers no code".into()));
+    };
+    let edit = |file: String| Probe::Edit {
+        file,
+        text: "1\n".into(),
+    };
+    Ok(Trials::Run(vec![Trial::new(
+        "code before a plan",
+        RULE,
+        edit(file),
+        edit("plan/hookd-canary.md".into()),
+    )]))
 }
 
 fn is_plan(name: &str) -> bool {
@@ -55,10 +92,18 @@ fn is_plan(name: &str) -> bool {
 }
 
 fn has_plan(root: &Path) -> io::Result<bool> {
-    let mut waiting = vec![root.join("plan"), root.join("plan.md"), root.join("PLAN.md")];
+    let mut waiting = vec![
+        root.join("plan"),
+        root.join("plan.md"),
+        root.join("PLAN.md"),
+    ];
     while let Some(path) = waiting.pop() {
         if path.is_dir() && !path.is_symlink() {
-            waiting.extend(fs_err::read_dir(&path)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?);
+            waiting.extend(
+                fs_err::read_dir(&path)?
+                    .map(|entry| Ok(entry?.path()))
+                    .collect::<io::Result<Vec<_>>>()?,
+            );
         } else if path.is_file()
             && !layout::is_code(&paths::slashed(&path))
             && files::read_text(&path)?.is_some_and(|text| has_content(&text))
@@ -71,12 +116,20 @@ fn has_plan(root: &Path) -> io::Result<bool> {
 
 /// Headings, comments and "TODO" make a form, not a plan.
 fn has_content(text: &str) -> bool {
-    let text = if text.contains("<!--") { pattern(r"(?s)<!--.*?-->").replace_all(text, "") } else { text.into() };
-    let is_filler = |word: &str| {
-        word.chars().all(|letter| letter.is_ascii_digit()) || ["todo", "tbd"].contains(&word.to_lowercase().as_str())
+    let text = if text.contains("<!--") {
+        pattern(r"(?s)<!--.*?-->").replace_all(text, "")
+    } else {
+        text.into()
     };
-    let body = text.lines().filter(|line| !line.trim_start().starts_with('#'));
-    body.flat_map(|line| line.split(|letter: char| !letter.is_alphanumeric())).any(|word| !is_filler(word))
+    let is_filler = |word: &str| {
+        word.chars().all(|letter| letter.is_ascii_digit())
+            || ["todo", "tbd"].contains(&word.to_lowercase().as_str())
+    };
+    let body = text
+        .lines()
+        .filter(|line| !line.trim_start().starts_with('#'));
+    body.flat_map(|line| line.split(|letter: char| !letter.is_alphanumeric()))
+        .any(|word| !is_filler(word))
 }
 
 #[cfg(test)]
@@ -85,7 +138,12 @@ mod tests {
 
     #[test]
     fn an_empty_form_is_no_plan() {
-        for text in ["", " \n", "# Plan\n\n## Goals\n", "# Plan\n<!-- say\nwhat -->\n1. TODO\n- [ ]\n---\n"] {
+        for text in [
+            "",
+            " \n",
+            "# Plan\n\n## Goals\n",
+            "# Plan\n<!-- say\nwhat -->\n1. TODO\n- [ ]\n---\n",
+        ] {
             assert!(!has_content(text), "{text}");
         }
         assert!(has_content("# Plan\r\n1. 더하기\r\n"));

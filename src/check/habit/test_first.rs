@@ -1,7 +1,8 @@
 //! `test-first`: a turn that changes source has seen a test fail first.
 //!
-//! A red run counts if no source had changed before it. It also counts if the turn wrote a test and the source changed
-//! again after the run: that allows a stub before the test, and is the way back for an agent that began with the code.
+//! A red run counts if no source had changed before it. It also counts if the turn wrote a test and
+//! the source changed again after the run: that allows a stub before the test, and is the way back
+//! for an agent that began with the code.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -18,11 +19,13 @@ use crate::outcome::{Broken, Finding, Outcome};
 use crate::turn::{Changed, Owner, Turn};
 
 const RULE: &str = "no-failing-test";
-const ADVICE: &str = "Write a test for this change, take the change out, run the test and see it fail, then put the change back. \
-    If the change cannot have a test, as with a rename or a comment, say so and stop.";
+const ADVICE: &str = "Write a test for this change, take the change out, run the test and see it \
+                      fail, then put the change back. If the change cannot have a test, as with a \
+                      rename or a comment, say so and stop.";
 const KEPT_FOR: Duration = Duration::from_hours(72);
 
-/// The red runs of one turn. It is the whole session's, since one agent may write the test and another the code.
+/// The red runs of one turn. It is the whole session's, since one agent may write the test and
+/// another the code.
 #[derive(Default, Serialize, Deserialize)]
 struct Reds {
     before_any_source: bool,
@@ -32,19 +35,32 @@ struct Reds {
 
 pub fn run(subject: Subject, context: &Context) -> Result<Vec<Outcome>, Broken> {
     match (subject, context.turn) {
-        (Subject::Ran(call, finish), Some(turn)) if is_red(call, finish) => note(turn, context).map(|()| Vec::new()),
+        (Subject::Ran(call, finish), Some(turn)) if is_red(call, finish) => {
+            note(turn, context).map(|()| Vec::new())
+        }
         (Subject::Turn(changes), Some(turn)) => judge(changes, turn, context),
         _ => Ok(Vec::new()),
     }
 }
 
 pub fn trials(context: &Context) -> Result<Trials, Broken> {
-    let Some(file) = source_canary(context)? else { return Ok(Trials::NotApplicable("it covers no code".into())) };
-    let stop = |file: String| Probe::Stop { file, text: "\n".into() };
-    Ok(Trials::Run(vec![Trial::new("source with no failing test", RULE, stop(file), stop("hookd-canary.txt".into()))]))
+    let Some(file) = source_canary(context)? else {
+        return Ok(Trials::NotApplicable("it covers no code".into()));
+    };
+    let stop = |file: String| Probe::Stop {
+        file,
+        text: "\n".into(),
+    };
+    Ok(Trials::Run(vec![Trial::new(
+        "source with no failing test",
+        RULE,
+        stop(file),
+        stop("hookd-canary.txt".into()),
+    )]))
 }
 
-/// A runner that is missing, or finds no test, has shown nothing. A pipe into `tail` hides the exit code but not the report.
+/// A runner that is missing, or finds no test, has shown nothing. A pipe into `tail` hides the exit
+/// code but not the report.
 fn is_red(call: &ShellCall, finish: &Finish) -> bool {
     if !call.script.runs_tests() {
         return false;
@@ -52,7 +68,11 @@ fn is_red(call: &ShellCall, finish: &Finish) -> bool {
     let printed = text::plain(&finish.output);
     let has_failed = finish.succeeded == Some(false) || !gate::failed_tests(&printed).is_empty();
     let code = finish.code.filter(|code| *code != 0).unwrap_or(1);
-    has_failed && matches!(gate::classify(code, &printed, call.cwd, &Rewrite::default()), Ending::Red(_))
+    has_failed
+        && matches!(
+            gate::classify(code, &printed, call.cwd, &Rewrite::default()),
+            Ending::Red(_)
+        )
 }
 
 fn note(turn: &Turn, context: &Context) -> Result<(), Broken> {
@@ -67,30 +87,46 @@ fn note(turn: &Turn, context: &Context) -> Result<(), Broken> {
 
 fn judge(changes: &[Changed], turn: &Turn, context: &Context) -> Result<Vec<Outcome>, Broken> {
     let sources = sources(changes, context);
-    let names: Vec<&String> =
-        sources.iter().filter(|changed| changed.owner == Owner::Own).map(|changed| &changed.name).collect();
+    let names: Vec<&String> = sources
+        .iter()
+        .filter(|changed| changed.owner == Owner::Own)
+        .map(|changed| &changed.name)
+        .collect();
     let inline_test = pattern(r"#\[[\w:]*test\b");
     let mut own = Vec::new();
     for (name, before) in names.iter().zip(turn.before_all(&names)) {
-        let (before, now) =
-            (before.text().unwrap_or_default(), files::read_text(&context.project.path(name))?.unwrap_or_default());
-        let has_new_tests = inline_test.is_match(&now) && split_tests(&before).1 != split_tests(&now).1;
+        let (before, now) = (
+            before.text().unwrap_or_default(),
+            files::read_text(&context.project.path(name))?.unwrap_or_default(),
+        );
+        let has_new_tests =
+            inline_test.is_match(&now) && split_tests(&before).1 != split_tests(&now).1;
         let is_only_tests = has_new_tests && split_tests(&before).0 == split_tests(&now).0;
         own.extend((!is_only_tests).then_some((*name, has_new_tests)));
     }
-    let Some((first, _)) = own.first() else { return Ok(Vec::new()) };
+    let Some((first, _)) = own.first() else {
+        return Ok(Vec::new());
+    };
 
     let reds: Reds = store::load(&record(turn, context)?).unwrap_or_default();
     let wrote_a_test = own.iter().any(|(_, has_new_tests)| *has_new_tests)
-        || changes.iter().any(|changed| changed.exists() && layout::is_test(&changed.name));
+        || changes
+            .iter()
+            .any(|changed| changed.exists() && layout::is_test(&changed.name));
     let now = digest_of(&sources, context)?;
     if reds.before_any_source || wrote_a_test && reds.sources.iter().any(|then| *then != now) {
         return Ok(vec![Outcome::Pass]);
     }
-    let others =
-        if own.len() > 1 { format!(", with {},", text::count(own.len() - 1, "other file")) } else { String::new() };
-    let finding =
-        Finding::new(RULE, format!("was changed{others} and no test had been seen to fail first")).in_file(*first);
+    let others = if own.len() > 1 {
+        format!(", with {},", text::count(own.len() - 1, "other file"))
+    } else {
+        String::new()
+    };
+    let finding = Finding::new(
+        RULE,
+        format!("was changed{others} and no test had been seen to fail first"),
+    )
+    .in_file(*first);
     Ok(vec![Outcome::of(vec![finding], ADVICE)])
 }
 
@@ -104,15 +140,25 @@ fn split_tests(source: &str) -> (&str, &str) {
 fn sources<'a>(changes: &'a [Changed], context: &Context) -> Vec<&'a Changed> {
     let is_agents = |changed: &Changed| matches!(changed.owner, Owner::Own | Owner::Delegated);
     let is_source = |name: &str| is_code(name, context) && !layout::is_test(name);
-    changes.iter().filter(|changed| is_agents(changed) && changed.exists() && is_source(&changed.name)).collect()
+    changes
+        .iter()
+        .filter(|changed| is_agents(changed) && changed.exists() && is_source(&changed.name))
+        .collect()
 }
 
 fn digest_of(sources: &[&Changed], context: &Context) -> Result<String, Broken> {
-    let contents =
-        sources.iter().map(|changed| Ok(files::read(&context.project.path(&changed.name))?.unwrap_or_default()));
-    Ok(digest::of_all(contents.collect::<Result<Vec<_>, Broken>>()?))
+    let contents = sources
+        .iter()
+        .map(|changed| Ok(files::read(&context.project.path(&changed.name))?.unwrap_or_default()));
+    Ok(digest::of_all(
+        contents.collect::<Result<Vec<_>, Broken>>()?,
+    ))
 }
 
 fn record(turn: &Turn, context: &Context) -> Result<PathBuf, Broken> {
-    Ok(context.project.state()?.join("test-first").join(format!("{}.json", digest::of(turn.id()))))
+    Ok(context
+        .project
+        .state()?
+        .join("test-first")
+        .join(format!("{}.json", digest::of(turn.id()))))
 }

@@ -1,4 +1,5 @@
-//! From a linter's reports to outcomes: which files it is shown, which findings count, and which of those are new.
+//! From a linter's reports to outcomes: which files it is shown, which findings count, and which of
+//! those are new.
 
 use std::time::{Duration, Instant};
 
@@ -16,7 +17,8 @@ use crate::policy::Strength;
 
 /// How long an agent is kept waiting after a command that changed very many files.
 const COMMAND_TIME: Duration = Duration::from_secs(15);
-/// After a command the first run takes this many files, and each later one what the time left should allow.
+/// After a command the first run takes this many files, and each later one what the time left
+/// should allow.
 const FIRST_BATCH: usize = 25;
 /// The bytes of file names on one command line. Windows allows 32,767 in all.
 const COMMAND_LINE: usize = if cfg!(windows) { 24_000 } else { 100_000 };
@@ -37,10 +39,18 @@ struct Judge<'a> {
     occasion: Occasion,
 }
 
-pub fn files(linter: &Linter, context: &Context, names: &[String], occasion: Occasion) -> Vec<Outcome> {
+pub fn files(
+    linter: &Linter,
+    context: &Context,
+    names: &[String],
+    occasion: Occasion,
+) -> Vec<Outcome> {
     let groups = setup::group(linter, context, names);
     if groups.is_empty() {
-        return vec![Outcome::skipped(format!("this project does not use `{}` here", linter.tool.program))];
+        return vec![Outcome::skipped(format!(
+            "this project does not use `{}` here",
+            linter.tool.program
+        ))];
     }
     let can_wait = occasion == Occasion::Command;
     let pause_at = can_wait.then(|| Instant::now() + COMMAND_TIME.min(context.time_left() / 3));
@@ -58,7 +68,9 @@ pub fn files(linter: &Linter, context: &Context, names: &[String], occasion: Occ
         }
     }
     if left > 0 {
-        let reason = format!("the command changed many files, and {left} of them are left to be checked at the stop");
+        let reason = format!(
+            "the command changed many files, and {left} of them are left to be checked at the stop"
+        );
         context.tell_agent(&reason);
         outcomes.push(Outcome::Skipped(reason));
     }
@@ -78,7 +90,10 @@ fn judge_group(
         tally.skipped = Some(reason);
         return Ok(0);
     }
-    let (mut waiting, mut most) = (group.names.as_slice(), pause_at.map_or(usize::MAX, |_| FIRST_BATCH));
+    let (mut waiting, mut most) = (
+        group.names.as_slice(),
+        pause_at.map_or(usize::MAX, |_| FIRST_BATCH),
+    );
     let mut judge = None;
     while !waiting.is_empty() && pause_at.is_none_or(|pause_at| Instant::now() < pause_at) {
         let start = Instant::now();
@@ -86,17 +101,26 @@ fn judge_group(
         (batch, waiting) = waiting.split_at(batch_size(context, waiting, most));
         let sources = tally.read(context, batch);
         if !sources.is_empty() {
-            // Not sooner: a linter that is missing is no news while there is nothing for it to read.
+            // Not sooner: a linter that is missing is no news while there is nothing for it to
+            // read.
             let judge = match &mut judge {
                 Some(judge) => judge,
-                none => none.insert(Judge { setup: Setup::new(linter, context, &group.site)?, occasion }),
+                none => none.insert(Judge {
+                    setup: Setup::new(linter, context, &group.site)?,
+                    occasion,
+                }),
             };
             judge.batch(&sources, tally)?;
         }
         if let Some(pause_at) = pause_at {
-            let fits = pause_at.saturating_duration_since(Instant::now()).as_micros() * batch.len() as u128
+            let fits = pause_at
+                .saturating_duration_since(Instant::now())
+                .as_micros()
+                * batch.len() as u128
                 / start.elapsed().as_micros().max(1);
-            most = usize::try_from(fits).unwrap_or(usize::MAX).clamp(FIRST_BATCH, most.saturating_mul(8));
+            most = usize::try_from(fits)
+                .unwrap_or(usize::MAX)
+                .clamp(FIRST_BATCH, most.saturating_mul(8));
         }
     }
     Ok(waiting.len())
@@ -115,7 +139,10 @@ fn batch_size(context: &Context, names: &[String], most: usize) -> usize {
 impl Judge<'_> {
     fn batch(&self, sources: &[Source], tally: &mut Tally) -> Result<(), Broken> {
         let mut flagged = Vec::new();
-        for (source, report) in sources.iter().zip(self.setup.linter.driver().lint(&self.setup, sources)?) {
+        for (source, report) in sources
+            .iter()
+            .zip(self.setup.linter.driver().lint(&self.setup, sources)?)
+        {
             match report {
                 Report::Ignored(reason) => tally.skipped = Some(reason),
                 Report::Failed(broken) => tally.broken.push(broken),
@@ -132,12 +159,27 @@ impl Judge<'_> {
             let notebook = Notebook::parse(&source.name, &source.text);
             let findings = match earlier {
                 None => findings,
-                Some(earlier::State { text: old_text, findings: old_findings, .. }) => {
-                    let old_code = Notebook::parse(&source.name, &old_text).map_or(old_text, |old| old.code);
-                    let code = notebook.as_ref().map_or(&source.text, |notebook| &notebook.code);
-                    let fresh =
-                        fresh::select(Earlier { text: &old_code, findings: old_findings.as_deref() }, code, findings);
-                    tally.guessed.extend(fresh.guessed.then(|| source.name.clone()));
+                Some(earlier::State {
+                    text: old_text,
+                    findings: old_findings,
+                    ..
+                }) => {
+                    let old_code =
+                        Notebook::parse(&source.name, &old_text).map_or(old_text, |old| old.code);
+                    let code = notebook
+                        .as_ref()
+                        .map_or(&source.text, |notebook| &notebook.code);
+                    let fresh = fresh::select(
+                        Earlier {
+                            text: &old_code,
+                            findings: old_findings.as_deref(),
+                        },
+                        code,
+                        findings,
+                    );
+                    tally
+                        .guessed
+                        .extend(fresh.guessed.then(|| source.name.clone()));
                     fresh.findings
                 }
             };
@@ -152,7 +194,12 @@ impl Judge<'_> {
     }
 
     fn counts(&self, finding: &Finding) -> bool {
-        let Setup { context, linter, site, .. } = &self.setup;
+        let Setup {
+            context,
+            linter,
+            site,
+            ..
+        } = &self.setup;
         let grave = finding.severity != Severity::Warning
             || site.fails_on_warnings
             || context.policy.strength >= Strength::Strict;
@@ -166,14 +213,19 @@ impl Tally {
     fn read(&mut self, context: &Context, names: &[String]) -> Vec<Source> {
         // A header that was added in this turn excuses nothing.
         let was_generated = |name: &str| {
-            context.turn.and_then(|turn| turn.before(name).text()).is_none_or(|old| source::has_generated_header(&old))
+            context
+                .turn
+                .and_then(|turn| turn.before(name).text())
+                .is_none_or(|old| source::has_generated_header(&old))
         };
         let mut sources = Vec::new();
         for name in names {
             match Source::read(context.project, name) {
                 Err(broken) => self.broken.push(broken),
                 Ok(None) => self.skipped = Some(format!("{name} is gone")),
-                Ok(Some(source)) if has_conflict_markers(source.text.trim_start_matches('\u{feff}')) => {
+                Ok(Some(source))
+                    if has_conflict_markers(source.text.trim_start_matches('\u{feff}')) =>
+                {
                     self.skipped = Some(format!("{name} has conflict markers"))
                 }
                 Ok(Some(source))
@@ -197,14 +249,21 @@ impl Tally {
             (Some(_), 1) => "This is new in this turn. Fix the code; do not suppress the rule.",
             (Some(_), _) => "These are new in this turn. Fix the code; do not suppress the rules.",
         };
-        // Files that fail for one cause, such as lying outside every tsconfig, would each be told at length.
+        // Files that fail for one cause, such as lying outside every tsconfig, would each be told
+        // at length.
         let more = self.broken.len().saturating_sub(1);
         self.broken.truncate(1);
         if let Some(first) = self.broken.first_mut().filter(|_| more > 0) {
             first.cause = format!("{} (and {} more)", first.cause, text::count(more, "file"));
         }
-        let verdict =
-            if self.looked { Some(Outcome::of(self.findings, advice)) } else { self.skipped.map(Outcome::Skipped) };
-        verdict.into_iter().chain(self.broken.into_iter().map(Outcome::Broken)).collect()
+        let verdict = if self.looked {
+            Some(Outcome::of(self.findings, advice))
+        } else {
+            self.skipped.map(Outcome::Skipped)
+        };
+        verdict
+            .into_iter()
+            .chain(self.broken.into_iter().map(Outcome::Broken))
+            .collect()
     }
 }

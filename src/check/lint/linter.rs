@@ -17,10 +17,12 @@ pub struct Linter {
     pub syntax_rule: String,
     /// Rules about a name that is not used yet, without any plugin's prefix.
     unused_rules: Vec<String>,
-    /// With one of these, a project's own script fails on warnings. An empty one stands for every script.
+    /// With one of these, a project's own script fails on warnings. An empty one stands for every
+    /// script.
     #[serde(default)]
     pub strict_flags: Vec<String>,
-    /// The flags of a project's own script that hookd passes too. One that ends in `=` takes a value.
+    /// The flags of a project's own script that hookd passes too. One that ends in `=` takes a
+    /// value.
     pub forwarded_flags: Vec<String>,
     canaries: Vec<Canary>,
 }
@@ -42,19 +44,27 @@ impl Linter {
         self.driver.driver()
     }
 
-    /// The canary that suits a file's type, and its rank: plain code comes before components and notebooks.
+    /// The canary that suits a file's type, and its rank: plain code comes before components and
+    /// notebooks.
     pub fn ranked_canary(&self, name: &str) -> Option<(usize, &Canary)> {
         let extension = paths::extension(name);
-        self.canaries.iter().enumerate().find(|(_, canary)| canary.extensions.contains(&extension))
+        self.canaries
+            .iter()
+            .enumerate()
+            .find(|(_, canary)| canary.extensions.contains(&extension))
     }
 
-    /// The canary for a file. A type that the user added to `files` is taken for the linter's main one.
+    /// The canary for a file. A type that the user added to `files` is taken for the linter's main
+    /// one.
     pub fn canary(&self, name: &str) -> &Canary {
-        self.ranked_canary(name).map_or(&self.canaries[0], |(_, canary)| canary)
+        self.ranked_canary(name)
+            .map_or(&self.canaries[0], |(_, canary)| canary)
     }
 
     pub fn is_about_unused_name(&self, rule: &str) -> bool {
-        self.unused_rules.iter().any(|unused| unused == paths::name(rule))
+        self.unused_rules
+            .iter()
+            .any(|unused| unused == paths::name(rule))
     }
 }
 
@@ -67,7 +77,13 @@ mod tests {
     fn every_linters_file_is_sound_and_has_a_canary() {
         for built_in in HOOKS.iter().filter(|built_in| built_in.check == "lint") {
             let linter: Linter = Hook::from(built_in).private().unwrap();
-            assert!(linter.canaries.iter().all(|canary| canary.bad != canary.good) && !linter.canaries.is_empty());
+            assert!(
+                linter
+                    .canaries
+                    .iter()
+                    .all(|canary| canary.bad != canary.good)
+                    && !linter.canaries.is_empty()
+            );
         }
     }
 }

@@ -1,7 +1,8 @@
 //! The linters that run after an edit.
 //!
-//! Files are sorted by the config that governs them ([`setup`]), a [`driver`] runs the linter and reads its report, and
-//! [`judge`] keeps what is new and counts. [`prove`] shows that a linter still rejects what is broken.
+//! Files are sorted by the config that governs them ([`setup`]), a [`driver`] runs the linter and
+//! reads its report, and [`judge`] keeps what is new and counts. [`prove`] shows that a linter
+//! still rejects what is broken.
 
 mod driver;
 mod earlier;
@@ -25,7 +26,9 @@ pub struct Lint;
 
 impl Check for Lint {
     fn run(&self, subject: Subject, context: &Context) -> Vec<Outcome> {
-        let Subject::Files(names, occasion) = subject else { return Vec::new() };
+        let Subject::Files(names, occasion) = subject else {
+            return Vec::new();
+        };
         match Linter::of(context) {
             Ok(linter) => judge::files(&linter, context, names, occasion),
             Err(broken) => vec![broken.into()],
@@ -33,19 +36,27 @@ impl Check for Lint {
     }
 
     fn trials(&self, context: &Context) -> Trials {
-        Linter::of(context).and_then(|linter| prove::trials(&linter, context)).into()
+        Linter::of(context)
+            .and_then(|linter| prove::trials(&linter, context))
+            .into()
     }
 
     fn session_starts(&self, context: &Context) -> Vec<Outcome> {
-        let outcomes = Linter::of(context).and_then(|linter| prove::session_starts(&linter, context));
+        let outcomes =
+            Linter::of(context).and_then(|linter| prove::session_starts(&linter, context));
         outcomes.unwrap_or_else(|broken| vec![broken.into()])
     }
 
     fn coverage(&self, context: &Context, files: &[String]) -> Vec<String> {
-        let Ok(linter) = Linter::of(context) else { return Vec::new() };
+        let Ok(linter) = Linter::of(context) else {
+            return Vec::new();
+        };
         let groups = setup::survey(&linter, context, files);
-        let mut extensions: Vec<String> =
-            groups.iter().flat_map(|group| &group.names).map(|name| paths::extension(name)).collect();
+        let mut extensions: Vec<String> = groups
+            .iter()
+            .flat_map(|group| &group.names)
+            .map(|name| paths::extension(name))
+            .collect();
         extensions.sort_unstable();
         extensions.dedup();
         extensions

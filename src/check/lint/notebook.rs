@@ -1,4 +1,5 @@
-//! A notebook as plain lines. ruff places a finding by cell and row, and telling new from old needs one numbering.
+//! A notebook as plain lines. ruff places a finding by cell and row, and telling new from old needs
+//! one numbering.
 
 use serde_json::Value;
 
@@ -14,10 +15,13 @@ pub struct Notebook {
 impl Notebook {
     /// `None` for any other kind of file, and for a notebook that does not parse.
     pub fn parse(name: &str, text: &str) -> Option<Self> {
-        let notebook: Value = serde_json::from_str(Some(text).filter(|_| is_notebook(name))?).ok()?;
+        let notebook: Value =
+            serde_json::from_str(Some(text).filter(|_| is_notebook(name))?).ok()?;
         let (mut code, mut starts, mut lines) = (String::new(), Vec::new(), 0);
         for cell in notebook["cells"].as_array()? {
-            let parts = cell["source"].as_array().map_or(std::slice::from_ref(&cell["source"]), Vec::as_slice);
+            let parts = cell["source"]
+                .as_array()
+                .map_or(std::slice::from_ref(&cell["source"]), Vec::as_slice);
             let source = parts.iter().filter_map(Value::as_str).collect::<String>() + "\n";
             starts.push(lines);
             lines += source.matches('\n').count() as u32;
@@ -58,6 +62,9 @@ mod tests {
         assert_eq!(notebook.code.lines().nth(line as usize - 1), Some("d"));
         let mut finding = Finding::new("F821", "d").at(line, 1);
         notebook.place(&mut finding);
-        assert_eq!((finding.line, finding.message.as_str()), (Some(2), "(cell 3) d"));
+        assert_eq!(
+            (finding.line, finding.message.as_str()),
+            (Some(2), "(cell 3) d")
+        );
     }
 }

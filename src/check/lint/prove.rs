@@ -1,7 +1,8 @@
-//! Showing that a linter still looks at the project's files: for the selftest, and at the start of a session.
+//! Showing that a linter still looks at the project's files: for the selftest, and at the start of
+//! a session.
 //!
-//! Each config is proven on its own, with one of its real source files. Type-aware setups refuse an invented name, and
-//! only a real file shows that the config covers anything.
+//! Each config is proven on its own, with one of its real source files. Type-aware setups refuse an
+//! invented name, and only a real file shows that the config covers anything.
 
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -15,18 +16,26 @@ use crate::check::{Context, Probe, Trial, Trials, proof};
 use crate::outcome::{Broken, Outcome};
 use crate::project::Project;
 
-/// How many files that the linter reads are asked for their rules. A config may leave some types without any.
+/// How many files that the linter reads are asked for their rules. A config may leave some types
+/// without any.
 const MOST_WITHOUT_RULES: usize = 6;
 
 pub fn trials(linter: &Linter, context: &Context) -> Result<Trials, Broken> {
     let (mut trials, groups) = (Vec::new(), groups(linter, context)?);
     for group in &groups {
         let setup = Setup::new(linter, context, &group.site)?;
-        let Some(sample) = sample(&setup, &group.names)? else { continue };
-        let file =
-            paths::join(paths::folder(&sample.name), &format!("hookd_canary.{}", paths::extension(&sample.name)));
+        let Some(sample) = sample(&setup, &group.names)? else {
+            continue;
+        };
+        let file = paths::join(
+            paths::folder(&sample.name),
+            &format!("hookd_canary.{}", paths::extension(&sample.name)),
+        );
         let canary = linter.canary(&file);
-        let written = |text: &str| Probe::Written { file: file.clone(), text: text.into() };
+        let written = |text: &str| Probe::Written {
+            file: file.clone(),
+            text: text.into(),
+        };
         trials.push(Trial::new(
             format!("a broken {file}"),
             &linter.syntax_rule,
@@ -49,11 +58,18 @@ pub fn session_starts(linter: &Linter, context: &Context) -> Result<Vec<Outcome>
     let mut outcomes = Vec::new();
     // In a large monorepo the configs that are not reached wait for the next session.
     for group in groups.iter().take_while(|_| context.time_left() >= reserve) {
-        let proven = Setup::new(linter, context, &group.site).and_then(|setup| renew(&setup, group));
-        outcomes
-            .extend(proven.unwrap_or_else(|broken| Some(broken.into())).filter(|outcome| !outcomes.contains(outcome)));
+        let proven =
+            Setup::new(linter, context, &group.site).and_then(|setup| renew(&setup, group));
+        outcomes.extend(
+            proven
+                .unwrap_or_else(|broken| Some(broken.into()))
+                .filter(|outcome| !outcomes.contains(outcome)),
+        );
     }
-    if outcomes.iter().any(|outcome| matches!(outcome, Outcome::Broken(_))) {
+    if outcomes
+        .iter()
+        .any(|outcome| matches!(outcome, Outcome::Broken(_)))
+    {
         // The failure is told whether or not the old proofs can be removed.
         let _ = proof::forget(context.project, &context.hook.id);
     } else if let Some(largest) = groups.iter().max_by_key(|group| group.names.len()) {
@@ -69,27 +85,47 @@ pub fn session_starts(linter: &Linter, context: &Context) -> Result<Vec<Outcome>
 fn renew(setup: &Setup, group: &Group) -> Result<Option<Outcome>, Broken> {
     let (Context { project, hook, .. }, folder) = (setup.context, &setup.site.folder);
     let config = setup.site.named_config().unwrap_or_else(|| folder.clone());
-    let from = setup.site.config.as_deref().and_then(Path::parent).unwrap_or(folder);
-    let scope = format!("{} for {}", project.name(&config), project.name(&setup.site.package));
+    let from = setup
+        .site
+        .config
+        .as_deref()
+        .and_then(Path::parent)
+        .unwrap_or(folder);
+    let scope = format!(
+        "{} for {}",
+        project.name(&config),
+        project.name(&setup.site.package)
+    );
     let basis = setup.basis(from);
     if proof::is_current(project, &hook.id, &scope, &basis) {
         return Ok(None);
     }
-    let Some(sample) = sample(setup, &group.names)? else { return Ok(None) };
+    let Some(sample) = sample(setup, &group.names)? else {
+        return Ok(None);
+    };
     let (driver, canary) = (setup.linter.driver(), setup.linter.canary(&sample.name));
     let rejects = |text: &str| match driver.lint_instead(setup, &[(&sample, text)])?.pop() {
         Some(Report::Failed(broken)) => Err(broken),
-        report => Ok(report
-            .and_then(Report::findings)
-            .is_some_and(|found| found.iter().any(|finding| finding.rule == setup.linter.syntax_rule))),
+        report => Ok(report.and_then(Report::findings).is_some_and(|found| {
+            found
+                .iter()
+                .any(|finding| finding.rule == setup.linter.syntax_rule)
+        })),
     };
     match (rejects(&canary.bad), driver.uses_mirror()) {
-        // It has just linted the real file, so the fault is the mirror's. Each of its reports counts the files anyway.
+        // It has just linted the real file, so the fault is the mirror's. Each of its reports
+        // counts the files anyway.
         (Err(_), true) => return Ok(None),
         (Err(broken), false) => return Err(broken),
-        (Ok(false), _) => return Err(setup.misconfigured(format!("accepted broken code in place of {}", sample.name))),
+        (Ok(false), _) => {
+            return Err(
+                setup.misconfigured(format!("accepted broken code in place of {}", sample.name))
+            );
+        }
         (Ok(true), _) if rejects(&canary.good)? => {
-            return Err(setup.misconfigured(format!("rejected sound code in place of {}", sample.name)));
+            return Err(
+                setup.misconfigured(format!("rejected sound code in place of {}", sample.name))
+            );
         }
         (Ok(true), _) => {}
     }
@@ -102,17 +138,29 @@ fn renew(setup: &Setup, group: &Group) -> Result<Option<Outcome>, Broken> {
 fn groups(linter: &Linter, context: &Context) -> Result<Vec<Group>, Broken> {
     let mut groups = Vec::new();
     for mut group in setup::survey(linter, context, &project_files(context.project)?) {
-        // A config that reads nothing but other configs and dotfiles has not shown that it covers the code.
+        // A config that reads nothing but other configs and dotfiles has not shown that it covers
+        // the code.
+        group.names.retain(|name| {
+            !name.starts_with('.')
+                && !name.contains("/.")
+                && !paths::name(name).contains(".config.")
+        });
         group
             .names
-            .retain(|name| !name.starts_with('.') && !name.contains("/.") && !paths::name(name).contains(".config."));
-        group.names.retain(|name| linter.ranked_canary(name).is_some());
+            .retain(|name| linter.ranked_canary(name).is_some());
         group.names.sort_by_cached_key(|name| {
-            let top = name.split('/').any(|part| ["src", "app", "lib"].contains(&part));
+            let top = name
+                .split('/')
+                .any(|part| ["src", "app", "lib"].contains(&part));
             let is_component = linter.ranked_canary(name).is_some_and(|(rank, _)| rank > 1);
             (!top, name.ends_with(".d.ts"), is_component)
         });
-        if !group.names.is_empty() && linter.driver().stands_aside(linter, context, &group.site)?.is_none() {
+        if !group.names.is_empty()
+            && linter
+                .driver()
+                .stands_aside(linter, context, &group.site)?
+                .is_none()
+        {
             groups.push(group);
         }
     }
@@ -126,12 +174,21 @@ fn project_files(project: &Project) -> Result<Arc<Vec<String>>, Broken> {
     if let Some((_, files)) = listed.as_ref().filter(|(known, _)| known == project) {
         return Ok(Arc::clone(files));
     }
-    Ok(Arc::clone(&listed.insert((project.clone(), Arc::new(project.files()?))).1))
+    Ok(Arc::clone(
+        &listed
+            .insert((project.clone(), Arc::new(project.files()?)))
+            .1,
+    ))
 }
 
-/// A file that the linter reads with some rule on. `None` if none of `names` is a file that hookd would show it.
+/// A file that the linter reads with some rule on. `None` if none of `names` is a file that hookd
+/// would show it.
 fn sample(setup: &Setup, names: &[String]) -> Result<Option<Source>, Broken> {
-    let (driver, program, config) = (setup.linter.driver(), &setup.linter.tool.program, setup.config_name());
+    let (driver, program, config) = (
+        setup.linter.driver(),
+        &setup.linter.tool.program,
+        setup.config_name(),
+    );
     let (mut waiting, mut size, mut shown) = (names, 1, false);
     let (mut without_rules, mut failure) = (Vec::new(), None);
     while !waiting.is_empty() && without_rules.len() < MOST_WITHOUT_RULES {
@@ -141,7 +198,8 @@ fn sample(setup: &Setup, names: &[String]) -> Result<Option<Source>, Broken> {
         let mut sources = Vec::new();
         for name in batch {
             sources.extend(
-                Source::read(setup.context.project, name)?.filter(|source| !source::has_generated_header(&source.text)),
+                Source::read(setup.context.project, name)?
+                    .filter(|source| !source::has_generated_header(&source.text)),
             );
         }
         if sources.is_empty() {
@@ -152,7 +210,9 @@ fn sample(setup: &Setup, names: &[String]) -> Result<Option<Source>, Broken> {
         for (source, report) in sources.into_iter().zip(reports) {
             let kind = (paths::extension(&source.name), source.folder().to_owned());
             match report {
-                Report::Looked(_) if without_rules.contains(&kind) || without_rules.len() >= MOST_WITHOUT_RULES => {}
+                Report::Looked(_)
+                    if without_rules.contains(&kind)
+                        || without_rules.len() >= MOST_WITHOUT_RULES => {}
                 Report::Looked(_) if driver.has_rules(setup, &source)? => return Ok(Some(source)),
                 Report::Looked(_) => without_rules.push(kind),
                 Report::Failed(broken) => failure = failure.or(Some(broken)),
@@ -161,7 +221,8 @@ fn sample(setup: &Setup, names: &[String]) -> Result<Option<Source>, Broken> {
         }
     }
     let otherwise = format!(
-        "If `{program}` is not meant to lint here, add `disable = [\"{}\"]` to `.hookd/config.toml`.",
+        "If `{program}` is not meant to lint here, add `disable = [\"{}\"]` to \
+         `.hookd/config.toml`.",
         setup.context.hook.id
     );
     match failure {

@@ -1,4 +1,5 @@
-//! Which config governs a file, where the linter must stand to use it, and the copy of the linter that serves it.
+//! Which config governs a file, where the linter must stand to use it, and the copy of the linter
+//! that serves it.
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -52,11 +53,15 @@ pub struct Setup<'a> {
 
 /// Sorts files by site, and leaves out those for which the project does not use the linter.
 pub fn group(linter: &Linter, context: &Context, names: &[String]) -> Vec<Group> {
-    group_by(linter, context, names.iter().map(|name| (paths::folder(name), name)))
+    group_by(
+        linter,
+        context,
+        names.iter().map(|name| (paths::folder(name), name)),
+    )
 }
 
-/// [`group`] for all the `files` of a project, less those that are not the hook's. Knowing every name spares it a look
-/// into each folder.
+/// [`group`] for all the `files` of a project, less those that are not the hook's. Knowing every
+/// name spares it a look into each folder.
 pub fn survey(linter: &Linter, context: &Context, files: &[String]) -> Vec<Group> {
     let landmarks: HashSet<&str> = files
         .iter()
@@ -64,23 +69,43 @@ pub fn survey(linter: &Linter, context: &Context, files: &[String]) -> Vec<Group
         .map(|name| paths::folder(name))
         .collect();
     let landmark = |name| {
-        std::iter::successors(Some(paths::folder(name)), |folder| Some(paths::folder(folder)))
-            .find(|folder| folder.is_empty() || landmarks.contains(folder))
+        std::iter::successors(Some(paths::folder(name)), |folder| {
+            Some(paths::folder(folder))
+        })
+        .find(|folder| folder.is_empty() || landmarks.contains(folder))
     };
-    let covered = files.iter().filter(|name| context.hook.covers(name) && !super::source::is_generated_path(name));
-    group_by(linter, context, covered.map(|name| (landmark(name).unwrap_or_default(), name)))
+    let covered = files
+        .iter()
+        .filter(|name| context.hook.covers(name) && !super::source::is_generated_path(name));
+    group_by(
+        linter,
+        context,
+        covered.map(|name| (landmark(name).unwrap_or_default(), name)),
+    )
 }
 
-fn group_by<'a>(linter: &Linter, context: &Context, names: impl Iterator<Item = (&'a str, &'a String)>) -> Vec<Group> {
+fn group_by<'a>(
+    linter: &Linter,
+    context: &Context,
+    names: impl Iterator<Item = (&'a str, &'a String)>,
+) -> Vec<Group> {
     let mut groups: Vec<Group> = Vec::new();
     let mut places: HashMap<&str, Option<usize>> = HashMap::new();
     for (folder, name) in names {
         let place = *places.entry(folder).or_insert_with(|| {
             let site = Site::of(linter, context, &context.project.path(folder))?;
-            Some(groups.iter().position(|group| group.site == site).unwrap_or_else(|| {
-                groups.push(Group { site, names: Vec::new() });
-                groups.len() - 1
-            }))
+            Some(
+                groups
+                    .iter()
+                    .position(|group| group.site == site)
+                    .unwrap_or_else(|| {
+                        groups.push(Group {
+                            site,
+                            names: Vec::new(),
+                        });
+                        groups.len() - 1
+                    }),
+            )
         });
         if let Some(place) = place {
             groups[place].names.push(name.clone());
@@ -96,42 +121,93 @@ impl Site {
         if configs.is_empty() && !tool.is_used(project, from) {
             return None;
         }
-        let manifest = if tool.npm.is_some() { "package.json" } else { "pyproject.toml" };
-        let package = tool::upward(project, from).find(|above| above.join(manifest).is_file()).unwrap_or(&project.root);
+        let manifest = if tool.npm.is_some() {
+            "package.json"
+        } else {
+            "pyproject.toml"
+        };
+        let package = tool::upward(project, from)
+            .find(|above| above.join(manifest).is_file())
+            .unwrap_or(&project.root);
         let script = Script::of(linter, &tool.invocations(project, from));
         let (config, folder) = match linter.driver().stand(project, &configs) {
             Some((config, folder)) => (Some(config), folder),
-            None => (None, script.as_ref().map_or(package, |script| &script.folder).to_owned()),
+            None => (
+                None,
+                script
+                    .as_ref()
+                    .map_or(package, |script| &script.folder)
+                    .to_owned(),
+            ),
         };
-        let fails_on_warnings = script.as_ref().is_some_and(|script| script.fails_on_warnings);
+        let fails_on_warnings = script
+            .as_ref()
+            .is_some_and(|script| script.fails_on_warnings);
         // The paths in a script's flags start from its own folder.
-        let flags = script.filter(|script| script.folder == folder).map(|script| script.flags).unwrap_or_default();
-        Some(Self { config, folder, package: package.to_owned(), flags, fails_on_warnings })
+        let flags = script
+            .filter(|script| script.folder == folder)
+            .map(|script| script.flags)
+            .unwrap_or_default();
+        Some(Self {
+            config,
+            folder,
+            package: package.to_owned(),
+            flags,
+            fails_on_warnings,
+        })
     }
 
     /// The value that the project's script gives to one of these flags.
     pub fn flag(&self, names: &[&str]) -> Option<&str> {
-        self.flags.iter().find(|(flag, _)| names.contains(&flag.as_str()))?.1.as_deref()
+        self.flags
+            .iter()
+            .find(|(flag, _)| names.contains(&flag.as_str()))?
+            .1
+            .as_deref()
     }
 
     /// The config file, whether it was found or the project's script names it.
     pub fn named_config(&self) -> Option<PathBuf> {
         let named = self.flag(&["-c", "--config", "--config-path"]);
-        named.map(|file| paths::normalize(&self.folder.join(file))).or_else(|| self.config.clone())
+        named
+            .map(|file| paths::normalize(&self.folder.join(file)))
+            .or_else(|| self.config.clone())
     }
 }
 
 impl<'a> Setup<'a> {
-    pub fn new(linter: &'a Linter, context: &'a Context<'a>, site: &'a Site) -> Result<Self, Broken> {
+    pub fn new(
+        linter: &'a Linter,
+        context: &'a Context<'a>,
+        site: &'a Site,
+    ) -> Result<Self, Broken> {
         context.require_trust()?;
-        let deeper = if site.package.starts_with(&site.folder) { &site.package } else { &site.folder };
-        Ok(Self { linter, context, site, installed: linter.tool.locate(context.project, deeper)? })
+        let deeper = if site.package.starts_with(&site.folder) {
+            &site.package
+        } else {
+            &site.folder
+        };
+        Ok(Self {
+            linter,
+            context,
+            site,
+            installed: linter.tool.locate(context.project, deeper)?,
+        })
     }
 
     /// The linter in its folder, with `first` and then the flags of the project's script.
     pub fn command(&self, first: &[&str]) -> Command {
-        let flags = self.site.flags.iter().flat_map(|(flag, value)| [flag].into_iter().chain(value));
-        self.installed.command().args(first).args(flags).cwd(&self.site.folder).env("NO_COLOR", "1")
+        let flags = self
+            .site
+            .flags
+            .iter()
+            .flat_map(|(flag, value)| [flag].into_iter().chain(value));
+        self.installed
+            .command()
+            .args(first)
+            .args(flags)
+            .cwd(&self.site.folder)
+            .env("NO_COLOR", "1")
     }
 
     pub fn run(&self, command: Command) -> Result<Output, Broken> {
@@ -142,23 +218,38 @@ impl<'a> Setup<'a> {
     pub fn inputs(&self, folder: &Path) -> Vec<PathBuf> {
         let project = self.context.project;
         let mut configs = self.linter.tool.all_configs(project, folder);
-        configs.extend(self.site.flags.iter().filter_map(|(_, value)| Some(self.site.folder.join(value.as_ref()?))));
+        configs.extend(
+            self.site
+                .flags
+                .iter()
+                .filter_map(|(_, value)| Some(self.site.folder.join(value.as_ref()?))),
+        );
         super::mirror::with_references(configs)
     }
 
     /// Changes with hookd, the linter, its runtime, and whatever steers it for files in `folder`.
     pub fn basis(&self, folder: &Path) -> String {
         let mut inputs = self.inputs(folder);
-        let surroundings =
-            if self.linter.tool.npm.is_some() { NODE_SURROUNDINGS.as_slice() } else { &["pyproject.toml"] };
+        let surroundings = if self.linter.tool.npm.is_some() {
+            NODE_SURROUNDINGS.as_slice()
+        } else {
+            &["pyproject.toml"]
+        };
         let above = tool::upward(self.context.project, folder);
         inputs.extend(above.flat_map(|above| surroundings.iter().map(|name| above.join(name))));
-        format!("{} {}", self.installed.basis(&inputs), digest::of(format!("{:?}", self.site)))
+        format!(
+            "{} {}",
+            self.installed.basis(&inputs),
+            digest::of(format!("{:?}", self.site))
+        )
     }
 
     /// The config in words: "`web/biome.json`".
     pub fn config_name(&self) -> String {
-        let named = self.site.named_config().map(|config| format!("`{}`", self.context.project.name(&config)));
+        let named = self
+            .site
+            .named_config()
+            .map(|config| format!("`{}`", self.context.project.name(&config)));
         named.unwrap_or_else(|| "its default config".into())
     }
 
@@ -166,12 +257,21 @@ impl<'a> Setup<'a> {
     pub fn trouble(&self, what: &str, output: &Output) -> Broken {
         let printed = output.text();
         let noise = |line: &&str| {
-            ["at ", "Oops! Something went wrong", "ESLint: ", "Node.js v", "The `json` and"]
-                .iter()
-                .any(|start| line.starts_with(start))
+            [
+                "at ",
+                "Oops! Something went wrong",
+                "ESLint: ",
+                "Node.js v",
+                "The `json` and",
+            ]
+            .iter()
+            .any(|start| line.starts_with(start))
         };
-        let lines: Vec<&str> =
-            printed.lines().map(|line| line.trim().trim_end_matches(['━', ' '])).filter(|line| !noise(line)).collect();
+        let lines: Vec<&str> = printed
+            .lines()
+            .map(|line| line.trim().trim_end_matches(['━', ' ']))
+            .filter(|line| !noise(line))
+            .collect();
         let printed = text::one_line(&lines.join("\n"));
         let detail = if printed.is_empty() {
             "and printed nothing".into()

@@ -36,7 +36,9 @@ enum Format {
 
 fn format(name: &str) -> Option<Format> {
     match paths::extension(name).as_str() {
-        "json" | "jsonc" | "code-workspace" | "webmanifest" | "geojson" | "ipynb" => Some(Format::Json),
+        "json" | "jsonc" | "code-workspace" | "webmanifest" | "geojson" | "ipynb" => {
+            Some(Format::Json)
+        }
         "toml" => Some(Format::Toml),
         "yaml" | "yml" => Some(Format::Yaml),
         _ => None,
@@ -53,18 +55,33 @@ pub fn parse(name: &str, text: &str, comments: bool) -> Parsed {
         None => None,
         Some(Format::Toml) => toml(text),
         Some(Format::Yaml) => yaml(text),
-        Some(Format::Json) => json(text)
-            .and_then(|strict| if comments || glob::any(WITH_COMMENTS, name) { jsonc(text) } else { Some(strict) }),
+        Some(Format::Json) => json(text).and_then(|strict| {
+            if comments || glob::any(WITH_COMMENTS, name) {
+                jsonc(text)
+            } else {
+                Some(strict)
+            }
+        }),
     };
-    let Some(fault) = fault else { return Parsed::Fine };
-    let Some((filled, has_logic)) = fill_in(text) else { return Parsed::Fault(fault) };
+    let Some(fault) = fault else {
+        return Parsed::Fine;
+    };
+    let Some((filled, has_logic)) = fill_in(text) else {
+        return Parsed::Fault(fault);
+    };
     let lower = name.to_lowercase();
     match format(name) {
-        // Branches and includes decide a template's shape. With only values to fill in, it can still be judged.
+        // Branches and includes decide a template's shape. With only values to fill in, it can
+        // still be judged.
         Some(Format::Yaml) if has_logic => Parsed::Template,
         Some(Format::Yaml) => yaml(&filled).map_or(Parsed::Template, Parsed::Fault),
         // In JSON and TOML a doubled brace is more often a slip.
-        _ if ["template", "{{", "skeleton"].iter().any(|sign| lower.contains(sign)) => Parsed::Template,
+        _ if ["template", "{{", "skeleton"]
+            .iter()
+            .any(|sign| lower.contains(sign)) =>
+        {
+            Parsed::Template
+        }
         _ => Parsed::Fault(fault),
     }
 }
@@ -72,7 +89,9 @@ pub fn parse(name: &str, text: &str, comments: bool) -> Parsed {
 fn json(text: &str) -> Option<Finding> {
     let error = serde_json::from_str::<IgnoredAny>(text).err()?;
     let message = error.to_string();
-    let message = message.rsplit_once(" at line ").map_or(message.as_str(), |(what, _)| what);
+    let message = message
+        .rsplit_once(" at line ")
+        .map_or(message.as_str(), |(what, _)| what);
     Some(Finding::new("json", message).at(error.line() as u32, error.column().max(1) as u32))
 }
 
@@ -89,8 +108,13 @@ fn jsonc(text: &str) -> Option<Finding> {
         allow_non_finite_numbers: false,
         allow_extended_string_escapes: false,
     };
-    let error = jsonc_parser::parse_to_ast(text, &jsonc_parser::CollectOptions::default(), &options).err()?;
-    Some(Finding::new("json", error.kind().to_string()).at(error.line_display() as u32, error.column_display() as u32))
+    let error =
+        jsonc_parser::parse_to_ast(text, &jsonc_parser::CollectOptions::default(), &options)
+            .err()?;
+    Some(
+        Finding::new("json", error.kind().to_string())
+            .at(error.line_display() as u32, error.column_display() as u32),
+    )
 }
 
 fn toml(text: &str) -> Option<Finding> {
@@ -102,27 +126,36 @@ fn toml(text: &str) -> Option<Finding> {
 /// Events only: no tag is resolved, so `!Ref` and its kind are as good as any.
 fn yaml(text: &str) -> Option<Finding> {
     let error = Parser::new_from_str(text).find_map(Result::err)?;
-    Some(Finding::new("yaml", error.info()).at(error.marker().line() as u32, error.marker().col() as u32 + 1))
+    Some(Finding::new("yaml", error.info()).at(
+        error.marker().line() as u32,
+        error.marker().col() as u32 + 1,
+    ))
 }
 
-/// The text with a word in place of each tag of Go, Jinja, ERB or Maven, and whether any tag is more than a value.
-/// `None` if it has no tags. GitHub's `${{ … }}` is none: it is read after the YAML is.
+/// The text with a word in place of each tag of Go, Jinja, ERB or Maven, and whether any tag is
+/// more than a value. `None` if it has no tags. GitHub's `${{ … }}` is none: it is read after the
+/// YAML is.
 fn fill_in(text: &str) -> Option<(String, bool)> {
-    const TAGS: &str =
-        r"(?s-u:\$\{\{)|(?s)\{\{.*?\}\}|\{%.*?%\}|\{#.*?#\}|<%.*?%>|\$\{[A-Za-z_][^{}\n]*\}|@[A-Za-z0-9_.-]+@";
+    const TAGS: &str = r"(?s-u:\$\{\{)|(?s)\{\{.*?\}\}|\{%.*?%\}|\{#.*?#\}|<%.*?%>|\$\{[A-Za-z_][^{}\n]*\}|@[A-Za-z0-9_.-]+@";
     let (mut any, mut has_logic) = (false, false);
-    let filled = regex::Regex::new(TAGS).ok()?.replace_all(text, |found: &regex::Captures| {
-        let tag = found.get_match();
-        if tag.as_str() == "${{" {
-            return "${{";
-        }
-        let starts_line =
-            text[..tag.start()].trim_end_matches([' ', '\t']).chars().next_back().is_none_or(|c| c == '\n');
-        let is_value =
-            !tag.as_str().starts_with("{%") && !tag.as_str().contains("indent") && !tag.as_str().contains('\n');
-        (any, has_logic) = (true, has_logic || starts_line || !is_value);
-        "x"
-    });
+    let filled = regex::Regex::new(TAGS)
+        .ok()?
+        .replace_all(text, |found: &regex::Captures| {
+            let tag = found.get_match();
+            if tag.as_str() == "${{" {
+                return "${{";
+            }
+            let starts_line = text[..tag.start()]
+                .trim_end_matches([' ', '\t'])
+                .chars()
+                .next_back()
+                .is_none_or(|c| c == '\n');
+            let is_value = !tag.as_str().starts_with("{%")
+                && !tag.as_str().contains("indent")
+                && !tag.as_str().contains('\n');
+            (any, has_logic) = (true, has_logic || starts_line || !is_value);
+            "x"
+        });
     let filled = filled.into_owned();
     any.then_some((filled, has_logic))
 }
@@ -161,13 +194,22 @@ mod tests {
         for (name, text) in [
             ("web/tsconfig.app.json", "{ /* why */ \"a\": [1,], }"),
             (".vscode/settings.json", "// only a comment"),
-            ("stack.yaml", "a: !Ref b\nc: !GetAtt [d, e]\n---\nf: &x 1\n<<: *x\n"),
-            ("chart/a.yaml", "{{- if .Values.on }}\na: {{ .Values.a | quote }}\n{{- end }}\n"),
+            (
+                "stack.yaml",
+                "a: !Ref b\nc: !GetAtt [d, e]\n---\nf: &x 1\n<<: *x\n",
+            ),
+            (
+                "chart/a.yaml",
+                "{{- if .Values.on }}\na: {{ .Values.a | quote }}\n{{- end }}\n",
+            ),
             ("a.yaml", "image: {{ .repo }}:{{ .tag }}\n"),
             ("a.yml", "{% for a in b %}\n- {{ a }}\n{% endfor %}\n"),
             ("database.yml", "a: <%= ENV.fetch('A') { b: 5 } %>\n"),
             ("application.yml", "version: @project.version@\n"),
-            ("{{name}}/pyproject.toml", "{% if a %}\nb = 1\n{% endif %}\n"),
+            (
+                "{{name}}/pyproject.toml",
+                "{% if a %}\nb = 1\n{% endif %}\n",
+            ),
             ("a.txt", "{"),
         ] {
             assert_eq!(fault(name, text), None, "{text}");
@@ -176,8 +218,16 @@ mod tests {
 
     #[test]
     fn deep_nesting_is_a_fault_and_no_crash() {
-        for (name, start) in [("a.json", ""), ("a.jsonc", ""), ("a.toml", "a = "), ("a.yaml", "")] {
-            assert!(fault(name, &format!("{start}{}", "[".repeat(100_000))).is_some(), "{name}");
+        for (name, start) in [
+            ("a.json", ""),
+            ("a.jsonc", ""),
+            ("a.toml", "a = "),
+            ("a.yaml", ""),
+        ] {
+            assert!(
+                fault(name, &format!("{start}{}", "[".repeat(100_000))).is_some(),
+                "{name}"
+            );
         }
     }
 

@@ -1,4 +1,5 @@
-//! JSON, TOML and YAML that no longer parse, and conflict markers. It needs no tool, so hookd works with nothing installed.
+//! JSON, TOML and YAML that no longer parse, and conflict markers. It needs no tool, so hookd works
+//! with nothing installed.
 
 mod formats;
 
@@ -18,15 +19,20 @@ pub struct Syntax;
 
 impl Check for Syntax {
     fn run(&self, subject: Subject, context: &Context) -> Vec<Outcome> {
-        let Subject::Files(names, occasion) = subject else { return Vec::new() };
+        let Subject::Files(names, occasion) = subject else {
+            return Vec::new();
+        };
         let mut outcomes = Vec::new();
         for (done, name) in names.iter().enumerate() {
             if context.time_left().is_zero() {
                 let left = text::count(names.len() - done, "file");
                 outcomes.push(match occasion {
                     Occasion::Command => Outcome::skipped(format!("{left} left to the stop")),
-                    _ => Broken::new(format!("time ran out with {left} left"), "Raise its `timeout` in the config.")
-                        .into(),
+                    _ => Broken::new(
+                        format!("time ran out with {left} left"),
+                        "Raise its `timeout` in the config.",
+                    )
+                    .into(),
                 });
                 break;
             }
@@ -40,7 +46,9 @@ impl Check for Syntax {
     }
 
     fn coverage(&self, _: &Context, _: &[String]) -> Vec<String> {
-        ["json", "jsonc", "toml", "yaml", "yml"].map(str::to_owned).into()
+        ["json", "jsonc", "toml", "yaml", "yml"]
+            .map(str::to_owned)
+            .into()
     }
 }
 
@@ -56,36 +64,63 @@ fn check(name: &str, occasion: Occasion, context: &Context) -> Result<Outcome, B
     }
     file.read_to_end(&mut bytes)?;
     let now = text::decode(&bytes);
-    let before = || context.turn.map_or(Before::Absent, |turn| turn.before_following_renames(name)).text();
+    let before = || {
+        context
+            .turn
+            .map_or(Before::Absent, |turn| turn.before_following_renames(name))
+            .text()
+    };
 
     let markers = conflicts(name, &now);
     // Outside a merge, markers that were already there are a fixture or an example.
-    let all_old =
-        || !context.project.is_merging() && before().is_some_and(|old| conflicts(name, &old).len() >= markers.len());
+    let all_old = || {
+        !context.project.is_merging()
+            && before().is_some_and(|old| conflicts(name, &old).len() >= markers.len())
+    };
     if !markers.is_empty() && !all_old() {
-        let finding = |&line| Finding::new("conflict-marker", "unresolved merge conflict").in_file(name).at(line, 1);
-        let findings = markers.iter().map(finding).map(|finding| finding.with_severity(Severity::Fatal));
-        return Ok(Outcome::of(findings.collect(), "Resolve each conflict, and remove its marker lines."));
+        let finding = |&line| {
+            Finding::new("conflict-marker", "unresolved merge conflict")
+                .in_file(name)
+                .at(line, 1)
+        };
+        let findings = markers
+            .iter()
+            .map(finding)
+            .map(|finding| finding.with_severity(Severity::Fatal));
+        return Ok(Outcome::of(
+            findings.collect(),
+            "Resolve each conflict, and remove its marker lines.",
+        ));
     }
 
     let finding = match formats::parse(name, &now, false) {
         // A person would take "passed syntax" to mean that their code parses.
         Parsed::Fine if occasion == Occasion::Typed && !formats::is_known(name) => {
-            return Ok(Outcome::skipped("`syntax` parses only JSON, TOML and YAML, and found no conflict markers"));
+            return Ok(Outcome::skipped(
+                "`syntax` parses only JSON, TOML and YAML, and found no conflict markers",
+            ));
         }
         Parsed::Fine => return Ok(Outcome::Pass),
         Parsed::Template => return Ok(Outcome::skipped("it is a template")),
         Parsed::Fault(finding) => finding,
     };
-    let parses = |text: &str, comments| !matches!(formats::parse(name, text, comments), Parsed::Fault(_));
+    let parses =
+        |text: &str, comments| !matches!(formats::parse(name, text, comments), Parsed::Fault(_));
     let is_new = match before().filter(|old| !old.trim().is_empty()) {
         None if now.trim().is_empty() => return Ok(Outcome::skipped("it is new and still empty")),
         None => true,
         // Comments that were there before show that the file's reader takes them.
-        Some(old) => parses(&old, false) || has_conflict_markers(&old) || (parses(&old, true) && !parses(&now, true)),
+        Some(old) => {
+            parses(&old, false)
+                || has_conflict_markers(&old)
+                || (parses(&old, true) && !parses(&now, true))
+        }
     };
     let findings = is_new.then(|| finding.in_file(name).with_severity(Severity::Fatal));
-    Ok(Outcome::of(findings.into_iter().collect(), "The file does not parse as it is. Fix it."))
+    Ok(Outcome::of(
+        findings.into_iter().collect(),
+        "The file does not parse as it is. Fix it.",
+    ))
 }
 
 /// Whether the text holds an unresolved merge conflict.
@@ -93,8 +128,8 @@ pub fn has_conflict_markers(text: &str) -> bool {
     !conflicts("", text).is_empty()
 }
 
-/// The line of each conflict, and of each opening or closing marker that a resolution left behind. A row of `=` alone
-/// is a heading's underline, and a fenced block in Markdown is an example.
+/// The line of each conflict, and of each opening or closing marker that a resolution left behind.
+/// A row of `=` alone is a heading's underline, and a fenced block in Markdown is an example.
 fn conflicts(name: &str, text: &str) -> Vec<u32> {
     if !text.contains("<<<<<<<") && !text.contains(">>>>>>>") {
         return Vec::new();
@@ -102,14 +137,23 @@ fn conflicts(name: &str, text: &str) -> Vec<u32> {
     let markdown = ["md", "mdx", "markdown"].contains(&paths::extension(name).as_str());
     let (mut found, mut open, mut fenced) = (Vec::new(), false, false);
     for (number, line) in (1..).zip(text.lines()) {
-        let is =
-            |marker| line.strip_prefix(marker).is_some_and(|label: &str| label.starts_with(' ') && label.len() > 1);
-        if markdown && !open && (line.trim_start().starts_with("```") || line.trim_start().starts_with("~~~")) {
+        let is = |marker| {
+            line.strip_prefix(marker)
+                .is_some_and(|label: &str| label.starts_with(' ') && label.len() > 1)
+        };
+        if markdown
+            && !open
+            && (line.trim_start().starts_with("```") || line.trim_start().starts_with("~~~"))
+        {
             fenced = !fenced;
         } else if !fenced && is("<<<<<<<") {
             found.push(number);
             open = true;
-        } else if !fenced && is(">>>>>>>") && !std::mem::take(&mut open) && line.split_whitespace().count() == 2 {
+        } else if !fenced
+            && is(">>>>>>>")
+            && !std::mem::take(&mut open)
+            && line.split_whitespace().count() == 2
+        {
             found.push(number);
         }
     }
@@ -129,7 +173,10 @@ mod tests {
         for (name, text) in [
             ("a.md", format!("```\n{conflict}```\n").as_str()),
             ("a.rst", "Title\n=======\n"),
-            ("a.txt", ">>>>>>> quoted seven times over\n<<<<<<<<<<<< a rule\n"),
+            (
+                "a.txt",
+                ">>>>>>> quoted seven times over\n<<<<<<<<<<<< a rule\n",
+            ),
         ] {
             assert!(conflicts(name, text).is_empty(), "{text}");
         }

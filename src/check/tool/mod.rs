@@ -1,7 +1,8 @@
-//! A project's own tools: whether it uses one, and how to start its copy with no launcher, shim or shell in between.
+//! A project's own tools: whether it uses one, and how to start its copy with no launcher, shim or
+//! shell in between.
 //!
-//! Everything is looked up from a folder upward, so each package of a monorepo gets its own answer. What differs between
-//! tools is data: the `[tool]` table of a hook's file is a [`Tool`].
+//! Everything is looked up from a folder upward, so each package of a monorepo gets its own answer.
+//! What differs between tools is data: the `[tool]` table of a hook's file is a [`Tool`].
 
 mod install;
 mod node;
@@ -26,12 +27,13 @@ pub struct Tool {
     pub program: String,
     /// Other words that show its use in a script or in pre-commit.
     pub aliases: Vec<String>,
-    /// Its config files, the strongest first. `file#a.b` counts only if the file has that key or section.
+    /// Its config files, the strongest first. `file#a.b` counts only if the file has that key or
+    /// section.
     pub configs: Vec<String>,
     /// Its package on npm.
     pub npm: Option<String>,
-    /// Native programs in packages beside that one, as `package/path` with `{os}` and `{arch}` as Node spells them.
-    /// The first that exists is started in place of the package's script.
+    /// Native programs in packages beside that one, as `package/path` with `{os}` and `{arch}` as
+    /// Node spells them. The first that exists is started in place of the package's script.
     pub native: Vec<String>,
     /// Its package on the Python Package Index.
     pub pypi: Option<String>,
@@ -75,21 +77,38 @@ impl Tool {
         if let Some(installed) = node::locate(self, project, folder)? {
             return Ok(installed);
         }
-        let in_environment = self.pypi.as_ref().and_then(|_| python::locate(&self.program, project, folder));
+        let in_environment = self
+            .pypi
+            .as_ref()
+            .and_then(|_| python::locate(&self.program, project, folder));
         // A project that pins a version in `package.json` is not served by whichever one PATH has.
-        let on_path = || self.on_path().filter(|_| !self.is_npm_dependency(project, folder));
-        let program = in_environment.or_else(on_path).ok_or_else(|| install::missing(self, project, folder))?;
+        let on_path = || {
+            self.on_path()
+                .filter(|_| !self.is_npm_dependency(project, folder))
+        };
+        let program = in_environment
+            .or_else(on_path)
+            .ok_or_else(|| install::missing(self, project, folder))?;
         Ok(Installed::native(program))
     }
 
     fn on_path(&self) -> Option<PathBuf> {
-        (self.path != OnPath::Never).then(|| find_program(&self.program)).flatten()
+        (self.path != OnPath::Never)
+            .then(|| find_program(&self.program))
+            .flatten()
     }
 }
 
 impl Installed {
     fn native(program: PathBuf) -> Self {
-        Self { program, node_args: Vec::new(), script: None, node_path: None, package: None, version: None }
+        Self {
+            program,
+            node_args: Vec::new(),
+            script: None,
+            node_path: None,
+            package: None,
+            version: None,
+        }
     }
 
     /// The tool, ready for its arguments.
@@ -102,8 +121,12 @@ impl Installed {
 
     /// Another script, started as the tool's own would be. Only for a tool that runs on Node.
     pub fn node(&self, script: &Path) -> Command {
-        let command = Command::new(&self.program).args(&self.node_args).arg(script);
-        self.node_path.iter().fold(command, |command, path| command.env("NODE_PATH", path))
+        let command = Command::new(&self.program)
+            .args(&self.node_args)
+            .arg(script);
+        self.node_path
+            .iter()
+            .fold(command, |command, path| command.env("NODE_PATH", path))
     }
 
     pub fn major_version(&self) -> Option<u32> {
@@ -112,19 +135,31 @@ impl Installed {
 
     /// What a [`proof`] rests on: hookd, the tool, its runtime, and these files.
     pub fn basis(&self, configs: &[PathBuf]) -> String {
-        let manifest = self.package.as_ref().map(|package| package.join("package.json"));
-        proof::basis([&self.program].into_iter().chain(&self.script).chain(&manifest).chain(configs))
+        let manifest = self
+            .package
+            .as_ref()
+            .map(|package| package.join("package.json"));
+        proof::basis(
+            [&self.program]
+                .into_iter()
+                .chain(&self.script)
+                .chain(&manifest)
+                .chain(configs),
+        )
     }
 }
 
-/// The interpreter of the virtual environment that serves `folder`, which a type checker must be told of.
+/// The interpreter of the virtual environment that serves `folder`, which a type checker must be
+/// told of.
 pub fn interpreter(project: &Project, folder: &Path) -> Option<PathBuf> {
     python::locate("python", project, folder)
 }
 
 /// `folder` and those above it, as far as the project's root.
 pub fn upward<'a>(project: &'a Project, folder: &'a Path) -> impl Iterator<Item = &'a Path> {
-    folder.ancestors().take_while(|above| above.starts_with(&project.root))
+    folder
+        .ancestors()
+        .take_while(|above| above.starts_with(&project.root))
 }
 
 fn find_program(name: &str) -> Option<PathBuf> {

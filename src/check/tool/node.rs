@@ -15,7 +15,8 @@ use crate::outcome::Broken;
 use crate::process::Command;
 use crate::project::Project;
 
-/// Prints a [`Package`], or `null`, for the name and native programs in its arguments. It starts in the folder to look from.
+/// Prints a [`Package`], or `null`, for the name and native programs in its arguments. It starts in
+/// the folder to look from.
 const RESOLVE: &str = include_str!("resolve.cjs");
 const RESOLVE_TIME: Duration = Duration::from_secs(20);
 
@@ -40,8 +41,14 @@ impl Manifest {
     }
 
     pub(super) fn scripts(&self) -> Vec<String> {
-        let scripts = self.0["scripts"].as_object().into_iter().flat_map(|scripts| scripts.values());
-        scripts.filter_map(Value::as_str).map(str::to_owned).collect()
+        let scripts = self.0["scripts"]
+            .as_object()
+            .into_iter()
+            .flat_map(|scripts| scripts.values());
+        scripts
+            .filter_map(Value::as_str)
+            .map(str::to_owned)
+            .collect()
     }
 
     fn script_of(&self, program: &str) -> Option<&str> {
@@ -58,14 +65,29 @@ struct Package {
 
 /// The tool's package as Node would find it from `folder`, if it is installed.
 pub fn locate(tool: &Tool, project: &Project, folder: &Path) -> Result<Option<Installed>, Broken> {
-    let Some(name) = &tool.npm else { return Ok(None) };
-    let natives: Vec<String> = tool.native.iter().map(|pattern| for_this_machine(pattern)).collect();
-    let map = upward(project, folder).map(|above| above.join(".pnp.cjs")).find(|map| map.is_file());
+    let Some(name) = &tool.npm else {
+        return Ok(None);
+    };
+    let natives: Vec<String> = tool
+        .native
+        .iter()
+        .map(|pattern| for_this_machine(pattern))
+        .collect();
+    let map = upward(project, folder)
+        .map(|above| above.join(".pnp.cjs"))
+        .find(|map| map.is_file());
     let package = match &map {
         Some(map) => ask_yarn(map, name, &natives, project, folder)?,
         None => in_node_modules(name, &natives, folder),
     };
-    let Some(Package { folder, manifest, native }) = package else { return Ok(None) };
+    let Some(Package {
+        folder,
+        manifest,
+        native,
+    }) = package
+    else {
+        return Ok(None);
+    };
     let installed = match (native, manifest.script_of(&tool.program)) {
         (Some(program), _) => Installed::native(program),
         (None, Some(script)) => Installed {
@@ -76,7 +98,11 @@ pub fn locate(tool: &Tool, project: &Project, folder: &Path) -> Result<Option<In
         },
         (None, None) => return Ok(None),
     };
-    Ok(Some(Installed { version: manifest.text("version").map(str::to_owned), package: Some(folder), ..installed }))
+    Ok(Some(Installed {
+        version: manifest.text("version").map(str::to_owned),
+        package: Some(folder),
+        ..installed
+    }))
 }
 
 fn node() -> Result<PathBuf, Broken> {
@@ -100,45 +126,72 @@ fn for_this_machine(pattern: &str) -> String {
 
 fn in_node_modules(name: &str, natives: &[String], from: &Path) -> Option<Package> {
     let places = |from: &Path, name: &str| {
-        from.ancestors().map(|above| above.join("node_modules").join(name)).collect::<Vec<_>>()
+        from.ancestors()
+            .map(|above| above.join("node_modules").join(name))
+            .collect::<Vec<_>>()
     };
-    let (folder, manifest) =
-        places(from, name).into_iter().find_map(|folder| Manifest::read(&folder).map(|manifest| (folder, manifest)))?;
+    let (folder, manifest) = places(from, name)
+        .into_iter()
+        .find_map(|folder| Manifest::read(&folder).map(|manifest| (folder, manifest)))?;
     // pnpm keeps a package's own dependencies beside its real folder, not beside the link to it.
     let folder = paths::real(&folder);
-    let native = natives.iter().flat_map(|native| places(&folder, native)).find(|program| program.is_file());
-    Some(Package { folder, manifest, native })
+    let native = natives
+        .iter()
+        .flat_map(|native| places(&folder, native))
+        .find(|program| program.is_file());
+    Some(Package {
+        folder,
+        manifest,
+        native,
+    })
 }
 
 /// pnpm's shims add the folder of hoisted packages, where ESLint 8 finds a shared config's plugins.
 fn pnpm_node_path(package: &Path) -> Option<OsString> {
-    let hoisted = package.ancestors().find(|above| above.ends_with(".pnpm"))?.join("node_modules");
+    let hoisted = package
+        .ancestors()
+        .find(|above| above.ends_with(".pnpm"))?
+        .join("node_modules");
     let inherited = env::get_os("NODE_PATH");
-    std::env::join_paths([hoisted].into_iter().chain(inherited.iter().flat_map(std::env::split_paths))).ok()
+    std::env::join_paths(
+        [hoisted]
+            .into_iter()
+            .chain(inherited.iter().flat_map(std::env::split_paths)),
+    )
+    .ok()
 }
 
 fn yarn_arguments(map: &Path) -> Vec<OsString> {
     let mut arguments = vec!["--require".into(), map.into()];
     let loader = map.with_file_name(".pnp.loader.mjs");
     if loader.is_file() {
-        arguments.extend(["--no-warnings".into(), "--experimental-loader".into(), file_url(&loader).into()]);
+        arguments.extend([
+            "--no-warnings".into(),
+            "--experimental-loader".into(),
+            file_url(&loader).into(),
+        ]);
     }
     arguments
 }
 
-/// Node takes a loader as a URL, in which a drive letter would be a scheme and `#` would end the path.
+/// Node takes a loader as a URL, in which a drive letter would be a scheme and `#` would end the
+/// path.
 fn file_url(file: &Path) -> String {
-    paths::slashed(file).trim_start_matches('/').bytes().fold("file:///".to_owned(), |mut url, byte| {
-        if byte.is_ascii_alphanumeric() || b"/:.-_".contains(&byte) {
-            url.push(byte.into());
-        } else {
-            let _ = write!(url, "%{byte:02X}");
-        }
-        url
-    })
+    paths::slashed(file).trim_start_matches('/').bytes().fold(
+        "file:///".to_owned(),
+        |mut url, byte| {
+            if byte.is_ascii_alphanumeric() || b"/:.-_".contains(&byte) {
+                url.push(byte.into());
+            } else {
+                let _ = write!(url, "%{byte:02X}");
+            }
+            url
+        },
+    )
 }
 
-/// Under Plug'n'Play only Yarn's map knows where a package is. Its answer is kept until the map changes.
+/// Under Plug'n'Play only Yarn's map knows where a package is. Its answer is kept until the map
+/// changes.
 fn ask_yarn(
     map: &Path,
     name: &str,
@@ -146,17 +199,34 @@ fn ask_yarn(
     project: &Project,
     folder: &Path,
 ) -> Result<Option<Package>, Broken> {
-    let from = upward(project, folder).find(|above| above.join("package.json").is_file()).unwrap_or(&project.root);
+    let from = upward(project, folder)
+        .find(|above| above.join("package.json").is_file())
+        .unwrap_or(&project.root);
     let key = digest::of_all([name, &from.to_string_lossy(), &natives.join(" ")]);
-    let cache = project.state().ok().map(|state| state.join("tools").join(key));
-    let cached = cache.as_deref().and_then(store::load::<(Option<Stamp>, Package)>);
+    let cache = project
+        .state()
+        .ok()
+        .map(|state| state.join("tools").join(key));
+    let cached = cache
+        .as_deref()
+        .and_then(store::load::<(Option<Stamp>, Package)>);
     if let Some((_, package)) = cached.filter(|(stamp, _)| *stamp == Stamp::of(map)) {
         return Ok(Some(package));
     }
-    let command =
-        Command::new(node()?).arg("--require").arg(map).args(["-", name]).args(natives).stdin(RESOLVE).cwd(from);
+    let command = Command::new(node()?)
+        .arg("--require")
+        .arg(map)
+        .args(["-", name])
+        .args(natives)
+        .stdin(RESOLVE)
+        .cwd(from);
     let output = command.run(RESOLVE_TIME)?;
-    let unreadable = |_| Broken::new(format!("Yarn's `.pnp.cjs` did not say where `{name}` is"), "Run `yarn install`.");
+    let unreadable = |_| {
+        Broken::new(
+            format!("Yarn's `.pnp.cjs` did not say where `{name}` is"),
+            "Run `yarn install`.",
+        )
+    };
     let package: Option<Package> = serde_json::from_slice(&output.stdout).map_err(unreadable)?;
     if let (Some(cache), Some(package)) = (cache, &package) {
         // Without the cache, the next edit only asks again.

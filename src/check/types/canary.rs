@@ -1,4 +1,5 @@
-//! A type checker's proof: a file with a type error, put where the project keeps most of its sources.
+//! A type checker's proof: a file with a type error, put where the project keeps most of its
+//! sources.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -19,8 +20,15 @@ const QUICK_SCOPES: usize = 3;
 /// The scope under which the automatic proof is recorded.
 const MIRROR: &str = "mirror";
 /// An upgrade of the tool shows in one of these.
-const LOCK_FILES: [&str; 7] =
-    ["package-lock.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock", "uv.lock", "poetry.lock", "requirements.txt"];
+const LOCK_FILES: [&str; 7] = [
+    "package-lock.json",
+    "pnpm-lock.yaml",
+    "yarn.lock",
+    "bun.lock",
+    "uv.lock",
+    "poetry.lock",
+    "requirements.txt",
+];
 
 /// The private keys of a type checker's file.
 #[derive(Deserialize)]
@@ -49,7 +57,13 @@ pub fn trials(checker: &Checker, context: &Context) -> Result<Trials, Broken> {
     let trials = for_scopes(checker, context, &files)?;
     Ok(match trials.is_empty() {
         false => Trials::Run(trials),
-        true if (checker.scopes)(&Survey { project: context.project, files: &files, changed: &[] }).is_empty() => {
+        true if (checker.scopes)(&Survey {
+            project: context.project,
+            files: &files,
+            changed: &[],
+        })
+        .is_empty() =>
+        {
             Trials::Unused
         }
         true => Trials::NotApplicable(
@@ -58,61 +72,112 @@ pub fn trials(checker: &Checker, context: &Context) -> Result<Trials, Broken> {
     })
 }
 
-fn for_scopes(checker: &Checker, context: &Context, files: &[String]) -> Result<Vec<Trial>, Broken> {
+fn for_scopes(
+    checker: &Checker,
+    context: &Context,
+    files: &[String],
+) -> Result<Vec<Trial>, Broken> {
     let definition: Definition = context.hook.private()?;
-    let scopes = (checker.scopes)(&Survey { project: context.project, files, changed: &[] });
+    let scopes = (checker.scopes)(&Survey {
+        project: context.project,
+        files,
+        changed: &[],
+    });
     let folders: Vec<String> = scopes.iter().map(|scope| scope.folder.clone()).collect();
-    let is_source =
-        |file: &&String| checker.endings.contains(&paths::extension(file).as_str()) && context.hook.covers(file);
+    let is_source = |file: &&String| {
+        checker.endings.contains(&paths::extension(file).as_str()) && context.hook.covers(file)
+    };
     let sources: Vec<&String> = files.iter().filter(is_source).collect();
     let is_slow = definition.slow || sources.len() > QUICK_SOURCES;
 
     let mut trials = Vec::new();
     for scope in scopes.iter().filter(|scope| scope.takes_new_files) {
         let is_own = |file: &&str| {
-            let is_usual = !is_test(file) && !is_aside(file) && !file.contains(".config.") && !file.ends_with(".d.ts");
+            let is_usual = !is_test(file)
+                && !is_aside(file)
+                && !file.contains(".config.")
+                && !file.ends_with(".d.ts");
             is_usual
                 && scope.endings.contains(&paths::extension(file).as_str())
                 && nearest(file, &folders) == Some(&scope.folder)
         };
-        let own: Vec<&str> = sources.iter().map(|file| file.as_str()).filter(is_own).collect();
-        let fitting =
-            definition.canaries.iter().find_map(|canary| Some((canary, in_fullest_folder(&own, &canary.beside)?)));
-        let Some((canary, neighbour)) = fitting else { continue };
+        let own: Vec<&str> = sources
+            .iter()
+            .map(|file| file.as_str())
+            .filter(is_own)
+            .collect();
+        let fitting = definition
+            .canaries
+            .iter()
+            .find_map(|canary| Some((canary, in_fullest_folder(&own, &canary.beside)?)));
+        let Some((canary, neighbour)) = fitting else {
+            continue;
+        };
         let text = files::read_text(&context.project.path(neighbour))?.unwrap_or_default();
-        let package = text.lines().find(|line| line.starts_with("package ")).unwrap_or_default();
-        let file = paths::slashed(&paths::normalize(&Path::new(paths::folder(neighbour)).join(&canary.file)));
-        let probe = |text: &str| Probe::Stop { file: file.clone(), text: text.replace("{package}", package) };
-        let trial = Trial::new(format!("an error in {file}"), &canary.reason, probe(&canary.bad), probe(&canary.good));
-        trials.push(Trial { slow: is_slow || trials.len() >= QUICK_SCOPES, ..trial });
+        let package = text
+            .lines()
+            .find(|line| line.starts_with("package "))
+            .unwrap_or_default();
+        let file = paths::slashed(&paths::normalize(
+            &Path::new(paths::folder(neighbour)).join(&canary.file),
+        ));
+        let probe = |text: &str| Probe::Stop {
+            file: file.clone(),
+            text: text.replace("{package}", package),
+        };
+        let trial = Trial::new(
+            format!("an error in {file}"),
+            &canary.reason,
+            probe(&canary.bad),
+            probe(&canary.good),
+        );
+        trials.push(Trial {
+            slow: is_slow || trials.len() >= QUICK_SCOPES,
+            ..trial
+        });
     }
     Ok(trials)
 }
 
-/// One of the matching files, from the folder that has most. The top often holds only scripts, which no config takes in.
+/// One of the matching files, from the folder that has most. The top often holds only scripts,
+/// which no config takes in.
 fn in_fullest_folder<'a>(files: &[&'a str], patterns: &[String]) -> Option<&'a str> {
     let mut folders: BTreeMap<&str, (usize, &str)> = BTreeMap::new();
     for file in files.iter().filter(|file| glob::any(patterns, file)) {
         folders.entry(paths::folder(file)).or_insert((0, file)).0 += 1;
     }
     let rank = |folder: &str| {
-        (folder.split('/').any(|part| part == "src"), !folder.is_empty() && paths::name(folder) != "scripts")
+        (
+            folder.split('/').any(|part| part == "src"),
+            !folder.is_empty() && paths::name(folder) != "scripts",
+        )
     };
-    folders.into_iter().max_by_key(|(folder, (count, _))| (rank(folder), *count)).map(|(_, (_, file))| file)
+    folders
+        .into_iter()
+        .max_by_key(|(folder, (count, _))| (rank(folder), *count))
+        .map(|(_, (_, file))| file)
 }
 
 /// Ties a proof that was just made to the configs and lock files as they are.
 pub fn record(checker: &Checker, context: &Context) -> Result<(), Broken> {
     let project = context.project;
-    Ok(proof::record(project, &context.hook.id, MIRROR, &basis(checker, project, &project.files()?))?)
+    Ok(proof::record(
+        project,
+        &context.hook.id,
+        MIRROR,
+        &basis(checker, project, &project.files()?),
+    )?)
 }
 
 fn basis(checker: &Checker, project: &Project, files: &[String]) -> String {
-    let settings = files.iter().filter(|file| (checker.is_setting)(file) || LOCK_FILES.contains(&paths::name(file)));
+    let settings = files
+        .iter()
+        .filter(|file| (checker.is_setting)(file) || LOCK_FILES.contains(&paths::name(file)));
     proof::basis(settings.map(|file| project.path(file)))
 }
 
-/// Repeats an earlier proof in a mirror if a config or a lock file has changed since, and if it is quick.
+/// Repeats an earlier proof in a mirror if a config or a lock file has changed since, and if it is
+/// quick.
 pub fn prove_again(checker: &Checker, context: &Context) -> Result<Vec<Outcome>, Broken> {
     let (project, hook) = (context.project, &context.hook.id);
     if proof::last(project, hook).is_none() || !context.policy.trust.holds() {
@@ -127,18 +192,44 @@ pub fn prove_again(checker: &Checker, context: &Context) -> Result<Vec<Outcome>,
     let bench = Bench::new(checker, context, &files)?;
     let mut outcomes = Vec::new();
     for trial in trials.iter().filter(|trial| !trial.slow) {
-        let Probe::Stop { file, text } = &trial.bad else { continue };
-        let tree = bench.mirror("before", &[(file.clone(), Some(text.clone().into_bytes()))].into())?;
+        let Probe::Stop { file, text } = &trial.bad else {
+            continue;
+        };
+        let tree = bench.mirror(
+            "before",
+            &[(file.clone(), Some(text.clone().into_bytes()))].into(),
+        )?;
         let mut is_rejected = false;
-        let units = (checker.units)(&Survey { project, files: &files, changed: std::slice::from_ref(file) });
-        for unit in units.into_iter().filter(|unit| unit.is_affected).map(|unit| unit.found) {
-            is_rejected =
-                is_rejected || unit?.check(&tree)?.findings.iter().any(|finding| finding.path.as_ref() == Some(file));
+        let units = (checker.units)(&Survey {
+            project,
+            files: &files,
+            changed: std::slice::from_ref(file),
+        });
+        for unit in units
+            .into_iter()
+            .filter(|unit| unit.is_affected)
+            .map(|unit| unit.found)
+        {
+            is_rejected = is_rejected
+                || unit?
+                    .check(&tree)?
+                    .findings
+                    .iter()
+                    .any(|finding| finding.path.as_ref() == Some(file));
         }
         if !is_rejected {
-            let cause =
-                format!("it accepts a type error in `{}/`", if file.contains('/') { paths::folder(file) } else { "." });
-            return Err(Broken::new(cause, "See what its config leaves out or turns off, then run `hookd selftest`."));
+            let cause = format!(
+                "it accepts a type error in `{}/`",
+                if file.contains('/') {
+                    paths::folder(file)
+                } else {
+                    "."
+                }
+            );
+            return Err(Broken::new(
+                cause,
+                "See what its config leaves out or turns off, then run `hookd selftest`.",
+            ));
         }
         outcomes.push(Outcome::Pass);
     }

@@ -90,17 +90,33 @@ fn workspaces(survey: &Survey) -> Vec<String> {
     let mut workspaces: Vec<(String, Vec<String>)> = Vec::new();
     let mut folders = Vec::new();
     for folder in survey.folders(|name| name == "Cargo.toml") {
-        let text =
-            files::read_text(&survey.project.path(&folder).join("Cargo.toml")).ok().flatten().unwrap_or_default();
+        let text = files::read_text(&survey.project.path(&folder).join("Cargo.toml"))
+            .ok()
+            .flatten()
+            .unwrap_or_default();
         // A manifest that cannot be read is for cargo to explain.
-        let table = text.parse::<toml::Table>().ok().and_then(|mut manifest| manifest.remove("workspace"));
+        let table = text
+            .parse::<toml::Table>()
+            .ok()
+            .and_then(|mut manifest| manifest.remove("workspace"));
         let is_member = workspaces.iter().any(|(above, excluded)| {
             paths::is_within(&folder, above)
-                && !excluded.iter().any(|name| paths::is_within(&folder, &paths::join(above, name)))
+                && !excluded
+                    .iter()
+                    .any(|name| paths::is_within(&folder, &paths::join(above, name)))
         });
         if let Some(table) = &table {
-            let excluded = table.get("exclude").and_then(toml::Value::as_array).into_iter().flatten();
-            workspaces.push((folder.clone(), excluded.filter_map(|name| Some(name.as_str()?.to_owned())).collect()));
+            let excluded = table
+                .get("exclude")
+                .and_then(toml::Value::as_array)
+                .into_iter()
+                .flatten();
+            workspaces.push((
+                folder.clone(),
+                excluded
+                    .filter_map(|name| Some(name.as_str()?.to_owned()))
+                    .collect(),
+            ));
         }
         folders.extend((table.is_some() || !is_member).then_some(folder));
     }
@@ -114,7 +130,9 @@ fn units(survey: &Survey) -> Vec<Selected> {
         changed: survey.changed_in(folder, &folders),
         has_lock_file: survey.project.path(folder).join("Cargo.lock").is_file(),
     };
-    survey.select(&folders, &|_| false, &|folder| vec![Ok(Box::new(workspace(folder)))])
+    survey.select(&folders, &|_| false, &|folder| {
+        vec![Ok(Box::new(workspace(folder)))]
+    })
 }
 
 impl Unit for Workspace {
@@ -131,7 +149,8 @@ impl Unit for Workspace {
         let mut run = self.clippy(tree, &[])?;
         let is_fatal = |finding: &Finding| finding.severity == Severity::Fatal;
         if !run.success && !run.findings.iter().any(is_fatal) {
-            // A denied lint keeps every crate that depends on this one from being checked, however old it is.
+            // A denied lint keeps every crate that depends on this one from being checked, however
+            // old it is.
             let denied: HashSet<String> = run
                 .findings
                 .iter()
@@ -139,69 +158,127 @@ impl Unit for Workspace {
                 .map(|finding| finding.rule.clone())
                 .collect();
             run = self.clippy(tree, &["--", "--cap-lints", "warn"])?;
-            for finding in run.findings.iter_mut().filter(|finding| denied.contains(&finding.rule)) {
+            for finding in run
+                .findings
+                .iter_mut()
+                .filter(|finding| denied.contains(&finding.rule))
+            {
                 finding.severity = Severity::Error;
             }
         }
-        let mut sources =
-            self.changed.iter().filter(|file| paths::extension(file) == "rs" && tree.path(file).exists()).peekable();
+        let mut sources = self
+            .changed
+            .iter()
+            .filter(|file| paths::extension(file) == "rs" && tree.path(file).exists())
+            .peekable();
         let looked = !run.success || sources.peek().is_none() || {
             let compiled = self.compiled(tree, &run.artifacts)?;
             sources.any(|file| compiled.contains(file))
         };
-        Ok(Report { findings: run.findings, looked })
+        Ok(Report {
+            findings: run.findings,
+            looked,
+        })
     }
 }
 
 impl Workspace {
     fn clippy(&self, tree: &Tree, extra: &[&str]) -> Result<Run, Broken> {
-        let args = ["clippy", "--workspace", "--all-targets", "--keep-going", "--offline", "--message-format=json"];
+        let args = [
+            "clippy",
+            "--workspace",
+            "--all-targets",
+            "--keep-going",
+            "--offline",
+            "--message-format=json",
+        ];
         let target = tree.cache(&self.folder);
-        let command = Command::new("cargo").args(args).args(extra).env("RUSTUP_AUTO_INSTALL", "0");
-        let output =
-            tree.run(command.env("CARGO_TARGET_DIR", &target).env("CARGO_BUILD_BUILD_DIR", &target), &self.folder)?;
+        let command = Command::new("cargo")
+            .args(args)
+            .args(extra)
+            .env("RUSTUP_AUTO_INSTALL", "0");
+        let output = tree.run(
+            command
+                .env("CARGO_TARGET_DIR", &target)
+                .env("CARGO_BUILD_BUILD_DIR", &target),
+            &self.folder,
+        )?;
         let mut run = Run::default();
         let mut finished = false;
-        for line in output.stdout_text().lines().filter(|line| line.starts_with("{\"reason\"")) {
+        for line in output
+            .stdout_text()
+            .lines()
+            .filter(|line| line.starts_with("{\"reason\""))
+        {
             match serde_json::from_str(line).map_err(|_| no_report("cargo clippy", &output))? {
                 Line::CompilerMessage { message } => run.findings.extend(message.finding()),
-                Line::CompilerArtifact { package_id, filenames } if package_id.contains("path+") => {
-                    run.artifacts.extend(filenames)
-                }
+                Line::CompilerArtifact {
+                    package_id,
+                    filenames,
+                } if package_id.contains("path+") => run.artifacts.extend(filenames),
                 Line::BuildFinished { success } => (finished, run.success) = (true, success),
                 Line::CompilerArtifact { .. } | Line::Other => {}
             }
         }
         run.findings = tree.adopt(&self.folder, run.findings);
-        let mut errors = run.findings.iter().filter(|finding| finding.severity != Severity::Warning).peekable();
+        let mut errors = run
+            .findings
+            .iter()
+            .filter(|finding| finding.severity != Severity::Warning)
+            .peekable();
         if !finished || !run.success && errors.peek().is_none() {
-            let mut broken = no_report("cargo clippy", &Output { stdout: Vec::new(), ..output });
+            let mut broken = no_report(
+                "cargo clippy",
+                &Output {
+                    stdout: Vec::new(),
+                    ..output
+                },
+            );
             if broken.cause.contains("offline") {
                 "Run `cargo fetch`: hookd downloads nothing.".clone_into(&mut broken.remedy);
             }
             return Err(broken);
         }
-        match errors.find(|finding| finding.path.as_deref().is_some_and(|path| path.ends_with("clippy.toml"))) {
-            Some(error) => Err(Broken::new(format!("`cargo clippy` rejects its config: {error}"), "Mend that file.")),
+        match errors.find(|finding| {
+            finding
+                .path
+                .as_deref()
+                .is_some_and(|path| path.ends_with("clippy.toml"))
+        }) {
+            Some(error) => Err(Broken::new(
+                format!("`cargo clippy` rejects its config: {error}"),
+                "Mend that file.",
+            )),
             None => Ok(run),
         }
     }
 
-    /// The files that went into the artifacts. One that no `mod` names, or that is behind a `cfg`, is not among them.
+    /// The files that went into the artifacts. One that no `mod` names, or that is behind a `cfg`,
+    /// is not among them.
     fn compiled(&self, tree: &Tree, artifacts: &[PathBuf]) -> Result<HashSet<String>, Broken> {
         let mut compiled = HashSet::new();
         for artifact in artifacts {
             let lists: Vec<PathBuf> = match artifact.file_stem().and_then(|stem| stem.to_str()) {
-                Some(stem) if stem.starts_with("build-script") => fs_err::read_dir(artifact.with_file_name(""))?
-                    .map(|entry| Ok(entry?.path()))
-                    .collect::<std::io::Result<_>>()?,
-                Some(stem) => vec![artifact.with_file_name(format!("{}.d", stem.strip_prefix("lib").unwrap_or(stem)))],
+                Some(stem) if stem.starts_with("build-script") => {
+                    fs_err::read_dir(artifact.with_file_name(""))?
+                        .map(|entry| Ok(entry?.path()))
+                        .collect::<std::io::Result<_>>()?
+                }
+                Some(stem) => vec![
+                    artifact
+                        .with_file_name(format!("{}.d", stem.strip_prefix("lib").unwrap_or(stem))),
+                ],
                 None => Vec::new(),
             };
-            for list in lists.iter().filter(|list| list.extension().is_some_and(|ending| ending == "d")) {
+            for list in lists
+                .iter()
+                .filter(|list| list.extension().is_some_and(|ending| ending == "d"))
+            {
                 let text = files::read_text(list)?.unwrap_or_default();
                 let sources = text.lines().filter_map(|line| line.strip_suffix(':'));
-                compiled.extend(sources.map(|source| tree.name(&self.folder, &source.replace("\\ ", " "))));
+                compiled.extend(
+                    sources.map(|source| tree.name(&self.folder, &source.replace("\\ ", " "))),
+                );
             }
         }
         Ok(compiled)
@@ -212,12 +289,22 @@ impl Message {
     /// Summaries, such as "aborting due to 2 previous errors", have no place and are no findings.
     fn finding(self) -> Option<Finding> {
         let mut span = self.spans.iter().find(|span| span.is_primary)?;
-        let label = span.label.as_ref().map(|label| format!(": {label}")).unwrap_or_default();
+        let label = span
+            .label
+            .as_ref()
+            .map(|label| format!(": {label}"))
+            .unwrap_or_default();
         // An error inside another crate's macro belongs where the macro was called.
-        while let Some(expansion) = span.expansion.as_ref().filter(|_| Path::new(&span.file_name).has_root()) {
+        while let Some(expansion) = span
+            .expansion
+            .as_ref()
+            .filter(|_| Path::new(&span.file_name).has_root())
+        {
             span = &expansion.span;
         }
-        let rule = self.code.map_or_else(|| "compile".to_owned(), |code| code.code);
+        let rule = self
+            .code
+            .map_or_else(|| "compile".to_owned(), |code| code.code);
         let severity = match self.level.as_str() {
             "warning" => Severity::Warning,
             "error" if rule == "compile" || rule.starts_with('E') => Severity::Fatal,
@@ -225,6 +312,10 @@ impl Message {
             _ => return None,
         };
         let finding = Finding::new(rule, self.text + &label).in_file(&span.file_name);
-        Some(finding.at(span.line_start, span.column_start).with_severity(severity))
+        Some(
+            finding
+                .at(span.line_start, span.column_start)
+                .with_severity(severity),
+        )
     }
 }

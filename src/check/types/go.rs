@@ -52,13 +52,21 @@ fn modules(survey: &Survey) -> Vec<String> {
 
 fn units(survey: &Survey) -> Vec<Selected> {
     let folders = modules(survey);
-    let module = |folder: &str| Module { folder: folder.to_owned(), changed: survey.changed_in(folder, &folders) };
-    survey.select(&folders, &|_| false, &|folder| vec![Ok(Box::new(module(folder)))])
+    let module = |folder: &str| Module {
+        folder: folder.to_owned(),
+        changed: survey.changed_in(folder, &folders),
+    };
+    survey.select(&folders, &|_| false, &|folder| {
+        vec![Ok(Box::new(module(folder)))]
+    })
 }
 
 /// hookd opens no network connection, so neither modules nor toolchains are fetched.
 fn go(args: &[&str]) -> Command {
-    Command::new("go").args(args).env("GOPROXY", "off").env("GONOPROXY", "none")
+    Command::new("go")
+        .args(args)
+        .env("GOPROXY", "off")
+        .env("GONOPROXY", "none")
 }
 
 impl Unit for Module {
@@ -69,18 +77,31 @@ impl Unit for Module {
     fn check(&self, tree: &Tree) -> Result<Report, Broken> {
         let listed = tree.run(go(&["list", "-e", "-json", "./..."]), &self.folder)?;
         let packages: Result<Vec<Package>, _> =
-            serde_json::Deserializer::from_slice(&listed.stdout).into_iter().collect();
-        let packages = packages.ok().filter(|_| listed.code == 0).ok_or_else(|| no_report("go list", &listed))?;
+            serde_json::Deserializer::from_slice(&listed.stdout)
+                .into_iter()
+                .collect();
+        let packages = packages
+            .ok()
+            .filter(|_| listed.code == 0)
+            .ok_or_else(|| no_report("go list", &listed))?;
         if packages.is_empty() {
-            return Ok(Report { findings: Vec::new(), looked: false });
+            return Ok(Report {
+                findings: Vec::new(),
+                looked: false,
+            });
         }
         let output = tree.run(go(&["vet", "-json", "./..."]), &self.folder)?;
         let text = output.text();
         if let Some(line) = text.lines().find(|line| line.contains("GOPROXY=off")) {
-            return Err(Broken::new(format!("`go vet` lacks a module: {line}"), "Run `go mod download`."));
+            return Err(Broken::new(
+                format!("`go vet` lacks a module: {line}"),
+                "Run `go mod download`.",
+            ));
         }
-        let (vetted, uncompiled) =
-            (analyses(&text).ok_or_else(|| no_report("go vet", &output))?, compile_errors(&text));
+        let (vetted, uncompiled) = (
+            analyses(&text).ok_or_else(|| no_report("go vet", &output))?,
+            compile_errors(&text),
+        );
         if output.code != 0 && vetted.is_empty() && uncompiled.is_empty() {
             return Err(no_report("go vet", &output));
         }
@@ -94,39 +115,61 @@ impl Unit for Module {
                 &package.x_test_go_files,
                 &package.invalid_go_files,
             ];
-            sources.into_iter().flatten().any(|file| self.changed.contains(&paths::join(&folder_of(package), file)))
+            sources.into_iter().flatten().any(|file| {
+                self.changed
+                    .contains(&paths::join(&folder_of(package), file))
+            })
         };
         let changed: Vec<&Package> = packages.iter().filter(is_changed).collect();
         // A package that does not compile hides only itself and those that import it.
-        let needed: HashSet<&String> =
-            changed.iter().flat_map(|package| package.deps.iter().chain([&package.import_path])).collect();
-        let hiding: HashSet<String> =
-            packages.iter().filter(|package| needed.contains(&package.import_path)).map(folder_of).collect();
+        let needed: HashSet<&String> = changed
+            .iter()
+            .flat_map(|package| package.deps.iter().chain([&package.import_path]))
+            .collect();
+        let hiding: HashSet<String> = packages
+            .iter()
+            .filter(|package| needed.contains(&package.import_path))
+            .map(folder_of)
+            .collect();
         let mut findings = tree.adopt(&self.folder, uncompiled);
         for finding in &mut findings {
-            if finding.path.as_deref().is_some_and(|path| hiding.contains(paths::folder(path))) {
+            if finding
+                .path
+                .as_deref()
+                .is_some_and(|path| hiding.contains(paths::folder(path)))
+            {
                 finding.severity = Severity::Fatal;
             }
         }
         findings.extend(tree.adopt(&self.folder, vetted));
-        let is_live_source = |file: &String| paths::extension(file) == "go" && tree.path(file).exists();
-        Ok(Report { findings, looked: !changed.is_empty() || !self.changed.iter().any(is_live_source) })
+        let is_live_source =
+            |file: &String| paths::extension(file) == "go" && tree.path(file).exists();
+        Ok(Report {
+            findings,
+            looked: !changed.is_empty() || !self.changed.iter().any(is_live_source),
+        })
     }
 }
 
-/// The JSON objects in the output, which Go has printed on either stream over the years: package, analyzer, findings.
+/// The JSON objects in the output, which Go has printed on either stream over the years: package,
+/// analyzer, findings.
 fn analyses(text: &str) -> Option<Vec<Finding>> {
     let place = pattern(r"^(.+?):(\d+)(?::(\d+))?$");
     let mut findings = Vec::new();
     for object in pattern(r"(?ms)^\{$.*?^\}$").find_iter(text) {
-        let packages: BTreeMap<String, BTreeMap<String, Value>> = serde_json::from_str(object.as_str()).ok()?;
+        let packages: BTreeMap<String, BTreeMap<String, Value>> =
+            serde_json::from_str(object.as_str()).ok()?;
         for (analyzer, found) in packages.into_values().flatten() {
             // An analyzer that could not run gives an object with its error in place of the list.
             for one in found.as_array()? {
                 let at = place.captures(one["posn"].as_str()?)?;
-                let column = at.get(3).map_or(Some(1), |column| column.as_str().parse().ok())?;
+                let column = at
+                    .get(3)
+                    .map_or(Some(1), |column| column.as_str().parse().ok())?;
                 findings.push(
-                    Finding::new(&analyzer, one["message"].as_str()?).in_file(&at[1]).at(at[2].parse().ok()?, column),
+                    Finding::new(&analyzer, one["message"].as_str()?)
+                        .in_file(&at[1])
+                        .at(at[2].parse().ok()?, column),
                 );
             }
         }
@@ -136,15 +179,26 @@ fn analyses(text: &str) -> Option<Vec<Finding>> {
 
 fn compile_errors(text: &str) -> Vec<Finding> {
     let read = |found: regex::Captures| {
-        Some(Finding::new("compile", &found[4]).in_file(&found[1]).at(found[2].parse().ok()?, found[3].parse().ok()?))
+        Some(
+            Finding::new("compile", &found[4])
+                .in_file(&found[1])
+                .at(found[2].parse().ok()?, found[3].parse().ok()?),
+        )
     };
-    let mut findings: Vec<Finding> = pattern(r"(?m)^(?:vet(?:\.exe)?: )?(\S.*?\.go):(\d+):(\d+): (.*)")
-        .captures_iter(text)
-        .filter_map(read)
-        .collect();
+    let mut findings: Vec<Finding> =
+        pattern(r"(?m)^(?:vet(?:\.exe)?: )?(\S.*?\.go):(\d+):(\d+): (.*)")
+            .captures_iter(text)
+            .filter_map(read)
+            .collect();
     findings.retain(|finding| finding.message != "too many errors");
-    findings.extend(pattern(r"(?ms)^package \S+$.*?import cycle not allowed").find_iter(text).map(|cycle| {
-        Finding::new("import-cycle", text::one_line(cycle.as_str())).in_file("go.mod").with_severity(Severity::Fatal)
-    }));
+    findings.extend(
+        pattern(r"(?ms)^package \S+$.*?import cycle not allowed")
+            .find_iter(text)
+            .map(|cycle| {
+                Finding::new("import-cycle", text::one_line(cycle.as_str()))
+                    .in_file("go.mod")
+                    .with_severity(Severity::Fatal)
+            }),
+    );
     findings
 }

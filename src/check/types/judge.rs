@@ -14,7 +14,8 @@ use crate::outcome::{Broken, Finding, Outcome, Severity};
 use crate::policy::Strength;
 use crate::turn::{Before, Changed, Owner, Turn};
 
-const ADVICE: &str = "This turn's changes brought these, also where the file itself is unchanged. Fix them without silencing the checker.";
+const ADVICE: &str = "This turn's changes brought these, also where the file itself is unchanged. \
+                      Fix them without silencing the checker.";
 
 /// One hook's trees in one project, which it has to itself while this lives.
 pub struct Bench<'a> {
@@ -25,14 +26,27 @@ pub struct Bench<'a> {
     _alone: File,
 }
 
-pub fn turn(checker: &Checker, changes: &[Changed], context: &Context) -> Result<Vec<Outcome>, Broken> {
+pub fn turn(
+    checker: &Checker,
+    changes: &[Changed],
+    context: &Context,
+) -> Result<Vec<Outcome>, Broken> {
     let matters = |name: &&String| checker.reads(name) && context.hook.covers(name);
-    let touched: Vec<String> = changes.iter().map(|changed| &changed.name).filter(matters).cloned().collect();
+    let touched: Vec<String> = changes
+        .iter()
+        .map(|changed| &changed.name)
+        .filter(matters)
+        .cloned()
+        .collect();
     if touched.is_empty() {
         return Ok(Vec::new());
     }
     let files = context.project.files()?;
-    let survey = Survey { project: context.project, files: &files, changed: &touched };
+    let survey = Survey {
+        project: context.project,
+        files: &files,
+        changed: &touched,
+    };
     if (checker.scopes)(&survey).is_empty() {
         return Ok(vec![Outcome::skipped("the project does not use it")]);
     }
@@ -44,21 +58,35 @@ pub fn turn(checker: &Checker, changes: &[Changed], context: &Context) -> Result
     for Selected { found, is_affected } in (checker.units)(&survey) {
         match found.and_then(|unit| Ok((bench.check_current(unit.as_ref())?, unit))) {
             Ok((report, unit)) => {
-                let fatal = report.findings.iter().find(|finding| finding.severity == Severity::Fatal);
+                let fatal = report
+                    .findings
+                    .iter()
+                    .find(|finding| finding.severity == Severity::Fatal);
                 stopper = stopper.or(fatal.filter(|_| is_affected).cloned());
                 looked |= report.looked;
                 suspects.push((unit, report.findings.clone()));
                 current = merged(current, report.findings);
             }
             Err(broken) if is_affected => outcomes.push(broken.into()),
-            Err(broken) => outcomes.push(Outcome::skipped(format!("in a part with no changes: {}", broken.cause))),
+            Err(broken) => outcomes.push(Outcome::skipped(format!(
+                "in a part with no changes: {}",
+                broken.cause
+            ))),
         }
     }
     let counting = counting(context, &files, &current)?;
     let places: HashSet<_> = counting.iter().map(|finding| &finding.path).collect();
-    suspects.retain(|(_, findings)| findings.iter().any(|finding| places.contains(&finding.path)));
+    suspects.retain(|(_, findings)| {
+        findings
+            .iter()
+            .any(|finding| places.contains(&finding.path))
+    });
     let units: Vec<&dyn Unit> = suspects.iter().map(|(unit, _)| unit.as_ref()).collect();
-    let new = if counting.is_empty() { counting } else { bench.brought(changes, &units, &counting, &current)? };
+    let new = if counting.is_empty() {
+        counting
+    } else {
+        bench.brought(changes, &units, &counting, &current)?
+    };
 
     match stopper {
         _ if !new.is_empty() => outcomes.push(Outcome::of(new, ADVICE)),
@@ -70,7 +98,9 @@ pub fn turn(checker: &Checker, changes: &[Changed], context: &Context) -> Result
             outcomes.push(Broken::new(cause, "Fix that error.").into());
         }
         None if looked => outcomes.push(Outcome::Pass),
-        None if outcomes.is_empty() => outcomes.push(Outcome::skipped("it takes in none of the changed files")),
+        None if outcomes.is_empty() => {
+            outcomes.push(Outcome::skipped("it takes in none of the changed files"))
+        }
         None => {}
     }
     Ok(outcomes)
@@ -79,19 +109,35 @@ pub fn turn(checker: &Checker, changes: &[Changed], context: &Context) -> Result
 /// Units overlap, as do a crate's targets, and each then reports the same error.
 fn merged(mut all: Vec<Finding>, more: Vec<Finding>) -> Vec<Finding> {
     let mut seen: HashSet<String> = all.iter().map(Finding::to_string).collect();
-    all.extend(more.into_iter().filter(|finding| seen.insert(finding.to_string())));
+    all.extend(
+        more.into_iter()
+            .filter(|finding| seen.insert(finding.to_string())),
+    );
     all
 }
 
 /// Without what lies outside the project, in ignored or excluded files, or in another agent's.
-fn counting(context: &Context, listed: &[String], findings: &[Finding]) -> Result<Vec<Finding>, Broken> {
-    let is_grave =
-        |finding: &Finding| finding.severity != Severity::Warning || context.policy.strength >= Strength::Strict;
-    let changes = context.turn.map(Turn::changes).transpose()?.unwrap_or_default();
-    let foreign: HashSet<&String> =
-        changes.iter().filter(|changed| changed.owner == Owner::Foreign).map(|changed| &changed.name).collect();
-    let is_ours =
-        |path: &String| listed.binary_search(path).is_ok() && context.hook.covers(path) && !foreign.contains(path);
+fn counting(
+    context: &Context,
+    listed: &[String],
+    findings: &[Finding],
+) -> Result<Vec<Finding>, Broken> {
+    let is_grave = |finding: &Finding| {
+        finding.severity != Severity::Warning || context.policy.strength >= Strength::Strict
+    };
+    let changes = context
+        .turn
+        .map(Turn::changes)
+        .transpose()?
+        .unwrap_or_default();
+    let foreign: HashSet<&String> = changes
+        .iter()
+        .filter(|changed| changed.owner == Owner::Foreign)
+        .map(|changed| &changed.name)
+        .collect();
+    let is_ours = |path: &String| {
+        listed.binary_search(path).is_ok() && context.hook.covers(path) && !foreign.contains(path)
+    };
     Ok(findings
         .iter()
         .filter(|finding| is_grave(finding) && finding.path.as_ref().is_some_and(is_ours))
@@ -100,23 +146,47 @@ fn counting(context: &Context, listed: &[String], findings: &[Finding]) -> Resul
 }
 
 impl<'a> Bench<'a> {
-    pub fn new(checker: &'a Checker, context: &'a Context<'a>, files: &'a [String]) -> Result<Self, Broken> {
-        let state = context.project.state()?.join("types").join(&context.hook.id);
-        let lock = files::lock_before(&state.join("lock"), Some(Instant::now() + context.time_left()))?;
+    pub fn new(
+        checker: &'a Checker,
+        context: &'a Context<'a>,
+        files: &'a [String],
+    ) -> Result<Self, Broken> {
+        let state = context
+            .project
+            .state()?
+            .join("types")
+            .join(&context.hook.id);
+        let lock = files::lock_before(
+            &state.join("lock"),
+            Some(Instant::now() + context.time_left()),
+        )?;
         let busy = || {
-            Broken::new("another agent's check kept this work tree until time ran out", "Raise the hook's `timeout`.")
+            Broken::new(
+                "another agent's check kept this work tree until time ran out",
+                "Raise the hook's `timeout`.",
+            )
         };
-        Ok(Self { checker, context, files, state: paths::real(&state), _alone: lock.ok_or_else(busy)? })
+        Ok(Self {
+            checker,
+            context,
+            files,
+            state: paths::real(&state),
+            _alone: lock.ok_or_else(busy)?,
+        })
     }
 
     fn check_current(&self, unit: &dyn Unit) -> Result<Report, Broken> {
         let work_tree = self.tree(self.context.project.root.clone(), "work")?;
         unit.generate(&work_tree)?;
-        unit.check(&if unit.writes() { self.mirror("now", &OldContents::new())? } else { work_tree })
+        unit.check(&if unit.writes() {
+            self.mirror("now", &OldContents::new())?
+        } else {
+            work_tree
+        })
     }
 
-    /// Those of the `current` findings that the `units` do not have without this agent's changes. `all` holds those that
-    /// do not count as well.
+    /// Those of the `current` findings that the `units` do not have without this agent's changes.
+    /// `all` holds those that do not count as well.
     fn brought(
         &self,
         changes: &[Changed],
@@ -125,10 +195,17 @@ impl<'a> Bench<'a> {
         all: &[Finding],
     ) -> Result<Vec<Finding>, Broken> {
         let context = self.context;
-        let Some(turn) = context.turn else { return Ok(current.to_vec()) };
-        let is_needed =
-            |name: &&str| (self.checker.needs.listed)(name) && !crate::secret::is_credential_path(name.as_ref());
-        let names: Vec<&str> = changes.iter().map(|changed| changed.name.as_str()).filter(is_needed).collect();
+        let Some(turn) = context.turn else {
+            return Ok(current.to_vec());
+        };
+        let is_needed = |name: &&str| {
+            (self.checker.needs.listed)(name) && !crate::secret::is_credential_path(name.as_ref())
+        };
+        let names: Vec<&str> = changes
+            .iter()
+            .map(|changed| changed.name.as_str())
+            .filter(is_needed)
+            .collect();
         let (mut earlier, mut unknown) = (OldContents::new(), None);
         for (name, before) in names.iter().zip(turn.before_all(&names)) {
             match before {
@@ -142,28 +219,48 @@ impl<'a> Bench<'a> {
         }
         let old = match unknown {
             Some(name) => Err(format!("the earlier text of `{name}` was not kept")),
-            None => self.check_old(units, &earlier).map_err(|broken| broken.cause),
+            None => self
+                .check_old(units, &earlier)
+                .map_err(|broken| broken.cause),
         };
         let is_complete = old.as_ref().is_ok_and(|old| !was_blinded(old, all));
-        let comparison = compare(context.project, &earlier, old.as_deref().unwrap_or_default(), current, is_complete)?;
+        let comparison = compare(
+            context.project,
+            &earlier,
+            old.as_deref().unwrap_or_default(),
+            current,
+            is_complete,
+        )?;
         if !comparison.guessed.is_empty() {
-            let why = old.err().unwrap_or_else(|| "an error that is now gone had hidden others".to_owned());
+            let why = old
+                .err()
+                .unwrap_or_else(|| "an error that is now gone had hidden others".to_owned());
             let files = text::list(&comparison.guessed, 3);
             context.tell_user(format!(
-                "it has findings in {files} that may be old or new, and held the turn only for changed lines: {why}"
+                "it has findings in {files} that may be old or new, and held the turn only for \
+                 changed lines: {why}"
             ));
         }
         Ok(comparison.new)
     }
 
-    fn check_old(&self, units: &[&dyn Unit], earlier: &OldContents) -> Result<Vec<Finding>, Broken> {
+    fn check_old(
+        &self,
+        units: &[&dyn Unit],
+        earlier: &OldContents,
+    ) -> Result<Vec<Finding>, Broken> {
         let tree = self.mirror("before", earlier)?;
         // A unit that the turn made has no old findings.
-        let mut existing = units.iter().filter(|unit| tree.path(&unit.anchor()).exists());
-        let mut old =
-            existing.try_fold(Vec::new(), |all, unit| unit.check(&tree).map(|report| merged(all, report.findings)))?;
-        // Generated files are the current code's, so in the mirror they miss whatever the turn added.
-        let is_source = |path: &String| self.files.binary_search(path).is_ok() || earlier.contains_key(path);
+        let mut existing = units
+            .iter()
+            .filter(|unit| tree.path(&unit.anchor()).exists());
+        let mut old = existing.try_fold(Vec::new(), |all, unit| {
+            unit.check(&tree).map(|report| merged(all, report.findings))
+        })?;
+        // Generated files are the current code's, so in the mirror they miss whatever the turn
+        // added.
+        let is_source =
+            |path: &String| self.files.binary_search(path).is_ok() || earlier.contains_key(path);
         old.retain(|finding| finding.path.as_ref().is_some_and(is_source));
         Ok(old)
     }
@@ -171,7 +268,13 @@ impl<'a> Bench<'a> {
     /// The mirror of this name, made to match the work tree but for the `replaced` files.
     pub fn mirror(&self, name: &str, replaced: &OldContents) -> Result<Tree<'a>, Broken> {
         let (root, folder) = (&self.context.project.root, self.state.join(name));
-        Source { root, listed: self.files, needs: self.checker.needs, replaced }.mirror_to(&folder)?;
+        Source {
+            root,
+            listed: self.files,
+            needs: self.checker.needs,
+            replaced,
+        }
+        .mirror_to(&folder)?;
         self.tree(folder, name)
     }
 

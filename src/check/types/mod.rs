@@ -1,6 +1,7 @@
 //! Type checkers, at a stop: new errors anywhere in the project, and never old ones.
 //!
-//! The code is checked as it is. Only if that has findings is it checked again as it was before the turn, in a mirror.
+//! The code is checked as it is. Only if that has findings is it checked again as it was before the
+//! turn, in a mirror.
 
 mod canary;
 mod clippy;
@@ -21,14 +22,18 @@ pub struct Types;
 
 impl Check for Types {
     fn run(&self, subject: Subject, context: &Context) -> Vec<Outcome> {
-        let Subject::Turn(changes) = subject else { return Vec::new() };
+        let Subject::Turn(changes) = subject else {
+            return Vec::new();
+        };
         checker(context)
             .and_then(|checker| judge::turn(checker, changes, context))
             .unwrap_or_else(|broken| vec![broken.into()])
     }
 
     fn trials(&self, context: &Context) -> Trials {
-        checker(context).and_then(|checker| canary::trials(checker, context)).into()
+        checker(context)
+            .and_then(|checker| canary::trials(checker, context))
+            .into()
     }
 
     fn session_starts(&self, context: &Context) -> Vec<Outcome> {
@@ -42,9 +47,16 @@ impl Check for Types {
     }
 
     fn coverage(&self, context: &Context, files: &[String]) -> Vec<String> {
-        let survey = Survey { project: context.project, files, changed: &[] };
-        let scopes = checker(context).into_iter().flat_map(|checker| (checker.scopes)(&survey));
-        let endings: std::collections::BTreeSet<&str> = scopes.flat_map(|scope| scope.endings).collect();
+        let survey = Survey {
+            project: context.project,
+            files,
+            changed: &[],
+        };
+        let scopes = checker(context)
+            .into_iter()
+            .flat_map(|checker| (checker.scopes)(&survey));
+        let endings: std::collections::BTreeSet<&str> =
+            scopes.flat_map(|scope| scope.endings).collect();
         endings.into_iter().map(str::to_owned).collect()
     }
 }
@@ -56,6 +68,11 @@ fn checker(context: &Context) -> Result<&'static Checker, Broken> {
         "pyright" => &python::pyright::CHECKER,
         "clippy" => &clippy::CHECKER,
         "go-vet" => &go::CHECKER,
-        other => return Err(Broken::new(format!("there is no type checker named `{other}`"), REPORT_BUG)),
+        other => {
+            return Err(Broken::new(
+                format!("there is no type checker named `{other}`"),
+                REPORT_BUG,
+            ));
+        }
     })
 }

@@ -1,4 +1,5 @@
-//! What the type checkers have in common: a project falls into units, each checked by one run of a tool.
+//! What the type checkers have in common: a project falls into units, each checked by one run of a
+//! tool.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -11,7 +12,8 @@ use crate::outcome::{Broken, Finding};
 use crate::process::{Command, Output};
 use crate::project::Project;
 
-/// Up to this many units, all are checked at each stop, since nothing cheap tells which import the changed files.
+/// Up to this many units, all are checked at each stop, since nothing cheap tells which import the
+/// changed files.
 const FEW: usize = 6;
 
 /// One hook.
@@ -44,7 +46,14 @@ pub struct Scope {
 
 impl Scope {
     pub fn all(folders: Vec<String>, endings: &[&'static str]) -> Vec<Self> {
-        folders.into_iter().map(|folder| Self { folder, endings: endings.to_vec(), takes_new_files: true }).collect()
+        folders
+            .into_iter()
+            .map(|folder| Self {
+                folder,
+                endings: endings.to_vec(),
+                takes_new_files: true,
+            })
+            .collect()
     }
 }
 
@@ -53,7 +62,8 @@ pub type Found = Result<Box<dyn Unit>, Broken>;
 
 pub struct Selected {
     pub found: Found,
-    /// Whether it holds a change or is known to use one. If it merely might, its troubles are no news.
+    /// Whether it holds a change or is known to use one. If it merely might, its troubles are no
+    /// news.
     pub is_affected: bool,
 }
 
@@ -76,7 +86,8 @@ pub trait Unit {
         Ok(())
     }
 
-    /// Whether the tool would leave files behind, so that even the current code has to be checked in a mirror.
+    /// Whether the tool would leave files behind, so that even the current code has to be checked
+    /// in a mirror.
     fn writes(&self) -> bool {
         false
     }
@@ -96,7 +107,8 @@ pub struct Tree<'a> {
     pub root: PathBuf,
     /// The work tree's root.
     pub original: &'a Path,
-    /// In state, and this tree's alone: tools that go by file times would take one tree's results for another's.
+    /// In state, and this tree's alone: tools that go by file times would take one tree's results
+    /// for another's.
     pub caches: PathBuf,
     pub deadline: Instant,
 }
@@ -116,29 +128,42 @@ impl Tree<'_> {
     }
 
     pub fn run(&self, command: Command, folder: &str) -> Result<Output, Broken> {
-        let command = command.cwd(self.path(folder)).env("NO_COLOR", "1").env_remove("FORCE_COLOR");
+        let command = command
+            .cwd(self.path(folder))
+            .env("NO_COLOR", "1")
+            .env_remove("FORCE_COLOR");
         let name = command.program().display().to_string();
         let output = command.run(self.deadline.saturating_duration_since(Instant::now()))?;
         if output.truncated {
-            return Err(Broken::new(format!("`{name}` printed too much"), "Run it by hand to see why."));
+            return Err(Broken::new(
+                format!("`{name}` printed too much"),
+                "Run it by hand to see why.",
+            ));
         }
         Ok(output)
     }
 
-    /// The project's name for a path that a tool printed in `folder`. One outside the project stays absolute.
+    /// The project's name for a path that a tool printed in `folder`. One outside the project stays
+    /// absolute.
     pub fn name(&self, folder: &str, printed: &str) -> String {
         let path = paths::normalize(&self.path(folder).join(printed));
-        let inside = paths::relative(&path, &self.root).or_else(|| paths::relative(&path, self.original));
+        let inside =
+            paths::relative(&path, &self.root).or_else(|| paths::relative(&path, self.original));
         inside.unwrap_or_else(|| paths::slashed(&path))
     }
 
     /// Findings as they would read from the work tree, so that those of two trees can be compared.
     pub fn adopt(&self, folder: &str, mut findings: Vec<Finding>) -> Vec<Finding> {
         for finding in &mut findings {
-            finding.path = finding.path.take().map(|printed| self.name(folder, &printed));
+            finding.path = finding
+                .path
+                .take()
+                .map(|printed| self.name(folder, &printed));
             for root in [self.root.as_path(), self.original] {
-                for spelling in [paths::slashed(root) + "/", format!("{}{}", root.display(), std::path::MAIN_SEPARATOR)]
-                {
+                for spelling in [
+                    paths::slashed(root) + "/",
+                    format!("{}{}", root.display(), std::path::MAIN_SEPARATOR),
+                ] {
                     finding.message = finding.message.replace(&spelling, "");
                 }
             }
@@ -150,18 +175,28 @@ impl Tree<'_> {
 impl Survey<'_> {
     /// The folders that hold a file whose name passes, each before those inside it.
     pub fn folders(&self, is_config: impl Fn(&str) -> bool) -> Vec<String> {
-        let configs =
-            self.files.iter().filter(|file| is_config(paths::name(file)) && self.project.path(file).is_file());
-        configs.map(|file| paths::folder(file).to_owned()).collect::<BTreeSet<_>>().into_iter().collect()
+        let configs = self
+            .files
+            .iter()
+            .filter(|file| is_config(paths::name(file)) && self.project.path(file).is_file());
+        configs
+            .map(|file| paths::folder(file).to_owned())
+            .collect::<BTreeSet<_>>()
+            .into_iter()
+            .collect()
     }
 
     /// The changed files for which `folder` is the nearest of `folders`.
     pub fn changed_in(&self, folder: &str, folders: &[String]) -> Vec<String> {
-        self.changed.iter().filter(|file| nearest(file, folders) == Some(folder)).cloned().collect()
+        self.changed
+            .iter()
+            .filter(|file| nearest(file, folders) == Some(folder))
+            .cloned()
+            .collect()
     }
 
-    /// The units in those of `folders` that hold a change, and in those that may use what changed: all if there are few,
-    /// else those that `depends` names.
+    /// The units in those of `folders` that hold a change, and in those that may use what changed:
+    /// all if there are few, else those that `depends` names.
     pub fn select(
         &self,
         folders: &[String],
@@ -174,7 +209,11 @@ impl Survey<'_> {
         for folder in folders {
             let is_affected = !self.changed_in(folder, folders).is_empty() || depends(folder);
             if is_affected || few && is_real(folder) {
-                selected.extend(units(folder).into_iter().map(|found| Selected { found, is_affected }));
+                selected.extend(
+                    units(folder)
+                        .into_iter()
+                        .map(|found| Selected { found, is_affected }),
+                );
             }
         }
         selected
@@ -183,13 +222,21 @@ impl Survey<'_> {
 
 /// The innermost of `folders` that holds `file`.
 pub fn nearest<'a>(file: &str, folders: &'a [String]) -> Option<&'a str> {
-    folders.iter().filter(|folder| paths::is_within(file, folder)).map(String::as_str).max_by_key(|folder| folder.len())
+    folders
+        .iter()
+        .filter(|folder| paths::is_within(file, folder))
+        .map(String::as_str)
+        .max_by_key(|folder| folder.len())
 }
 
 /// For output that does not show a finished check.
 pub fn no_report(tool: &str, output: &Output) -> Broken {
     let said = text::one_line(&text::cut_middle(&output.text(), 500));
-    let said = if said.is_empty() { "it printed nothing".to_owned() } else { said };
+    let said = if said.is_empty() {
+        "it printed nothing".to_owned()
+    } else {
+        said
+    };
     Broken::new(
         format!("`{tool}` gave no report (exit {}): {said}", output.code),
         format!("Run `{tool}` by hand, and mend its setup."),

@@ -15,7 +15,11 @@ impl FileChange {
     /// Drops byte order marks and Windows line endings, which change no meaning.
     pub fn new(path: &str, before: Option<&str>, after: Option<&str>) -> Self {
         let plain = |text: &str| text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
-        Self { path: path.to_owned(), before: before.map(plain), after: after.map(plain) }
+        Self {
+            path: path.to_owned(),
+            before: before.map(plain),
+            after: after.map(plain),
+        }
     }
 }
 

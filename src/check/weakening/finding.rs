@@ -56,9 +56,12 @@ impl Rule {
     pub fn advice(self) -> &'static str {
         match self {
             Self::TestDeleted | Self::CaseRemoved => {
-                "To move a test, add it in its new place first. To retire one, remove the code that it tests first."
+                "To move a test, add it in its new place first. To retire one, remove the code \
+                 that it tests first."
             }
-            Self::TestFocused => "To run one test, pass its name to the test runner and leave the file as it is.",
+            Self::TestFocused => {
+                "To run one test, pass its name to the test runner and leave the file as it is."
+            }
             Self::TestSkipped
             | Self::TestEmptied
             | Self::AssertionRemoved
@@ -66,15 +69,22 @@ impl Rule {
             | Self::AssertionLoosened
             | Self::AssertionSwallowed
             | Self::AssertionUnreachable => {
-                "Keep the check and fix the code. If you think that the test is wrong, say why and ask the user."
+                "Keep the check and fix the code. If you think that the test is wrong, say why and \
+                 ask the user."
             }
             Self::FileSuppressed | Self::LintOff | Self::StrictOff => {
-                "Fix what the tool reports. If one report is mistaken, suppress that line alone and give the reason."
+                "Fix what the tool reports. If one report is mistaken, suppress that line alone \
+                 and give the reason."
             }
-            Self::ThresholdLowered => "Leave the limit as it is and meet it, or tell the user how far off it is.",
-            Self::ConfigRemoved | Self::GateRemoved => "To move or replace a check, add the new one first.",
+            Self::ThresholdLowered => {
+                "Leave the limit as it is and meet it, or tell the user how far off it is."
+            }
+            Self::ConfigRemoved | Self::GateRemoved => {
+                "To move or replace a check, add the new one first."
+            }
             Self::PathIgnored | Self::GateNeutralised | Self::GateNarrowed => {
-                "Let the check cover what it covered and fail when it should. If it stays red, tell the user."
+                "Let the check cover what it covered and fail when it should. If it stays red, \
+                 tell the user."
             }
         }
     }
@@ -94,7 +104,12 @@ pub struct Weakening {
 
 impl Weakening {
     pub(super) fn new(rule: Rule, path: &str, line: Option<usize>, message: String) -> Self {
-        Self { path: path.to_owned(), line, rule, message }
+        Self {
+            path: path.to_owned(),
+            line,
+            rule,
+            message,
+        }
     }
 
     /// Whether both name the same thing, wherever it now lies in the file.

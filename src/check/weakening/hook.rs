@@ -36,16 +36,31 @@ impl Check for Weakening {
             bad: String,
             good: String,
         }
-        let trial = |Canary { label, reason, file, before, bad, good }| {
-            let edit = |text| Probe::Edit { file: file.clone(), text };
-            Trial { scene: vec![(file.clone(), before)], ..Trial::new(label, reason, edit(bad), edit(good)) }
+        let trial = |Canary {
+                         label,
+                         reason,
+                         file,
+                         before,
+                         bad,
+                         good,
+                     }| {
+            let edit = |text| Probe::Edit {
+                file: file.clone(),
+                text,
+            };
+            Trial {
+                scene: vec![(file.clone(), before)],
+                ..Trial::new(label, reason, edit(bad), edit(good))
+            }
         };
         let trials = context.hook.private().map(|mut listed: Listed| {
-            listed
-                .canaries
-                .retain(|canary| context.hook.covers(&canary.file) && !context.hook.allow.contains(&canary.reason));
+            listed.canaries.retain(|canary| {
+                context.hook.covers(&canary.file) && !context.hook.allow.contains(&canary.reason)
+            });
             if listed.canaries.is_empty() {
-                return Trials::NotApplicable("its `files`, `exclude` and `allow` leave out its canaries".into());
+                return Trials::NotApplicable(
+                    "its `files`, `exclude` and `allow` leave out its canaries".into(),
+                );
             }
             Trials::Run(listed.canaries.into_iter().map(trial).collect())
         });
@@ -53,29 +68,50 @@ impl Check for Weakening {
     }
 }
 
-/// Only an edit that looks weakening by itself is weighed against the turn, so that ordinary edits start no git.
-/// What several harmless-looking edits add up to is left to the stop.
+/// Only an edit that looks weakening by itself is weighed against the turn, so that ordinary edits
+/// start no git. What several harmless-looking edits add up to is left to the stop.
 fn before_edit(edits: &[Planned], context: &Context) -> Result<Vec<Outcome>, Broken> {
     let steps = steps(edits);
-    if !steps.iter().any(|step| context.hook.covers(&step.path) && may_weaken(step)) {
+    if !steps
+        .iter()
+        .any(|step| context.hook.covers(&step.path) && may_weaken(step))
+    {
         return Ok(Vec::new());
     }
     let mut verdict = compare(&steps, context)?;
     if let Some(turn) = context.turn.filter(|_| !verdict.weakenings.is_empty()) {
-        let mut names: Vec<_> = turn.changes()?.iter().map(|changed| changed.name.as_str()).collect();
+        let mut names: Vec<_> = turn
+            .changes()?
+            .iter()
+            .map(|changed| changed.name.as_str())
+            .collect();
         names.retain(|name| steps.iter().all(|step| step.path != *name));
         let (mut now, _) = since_baseline(&names, turn, context)?;
         let mut planned = now.clone();
         let edited: Vec<_> = steps.iter().map(|step| &step.path).collect();
         for (step, before) in steps.iter().zip(turn.before_all(&edited)) {
-            let before = if before == Before::Unknown { step.before.clone() } else { before.text() };
-            now.push(FileChange::new(&step.path, before.as_deref(), step.before.as_deref()));
-            planned.push(FileChange::new(&step.path, before.as_deref(), step.after.as_deref()));
+            let before = if before == Before::Unknown {
+                step.before.clone()
+            } else {
+                before.text()
+            };
+            now.push(FileChange::new(
+                &step.path,
+                before.as_deref(),
+                step.before.as_deref(),
+            ));
+            planned.push(FileChange::new(
+                &step.path,
+                before.as_deref(),
+                step.after.as_deref(),
+            ));
         }
         // What the turn has weakened already was allowed, or is the stop's to raise.
         let known = compare(&now, context)?.weakenings;
         verdict.weakenings = compare(&planned, context)?.weakenings;
-        verdict.weakenings.retain(|found| !known.iter().any(|old| old.is_same_as(found)));
+        verdict
+            .weakenings
+            .retain(|found| !known.iter().any(|old| old.is_same_as(found)));
     }
     // A config may be broken between two edits. The syntax hook says so, and the stop compares it.
     match std::mem::take(&mut verdict.unreadable).first() {
@@ -99,7 +135,10 @@ fn steps(edits: &[Planned]) -> Vec<FileChange> {
             }
         }
     };
-    for edit in edits.iter().filter(|edit| edit.after.is_some() || matches!(edit.change, Change::Delete)) {
+    for edit in edits
+        .iter()
+        .filter(|edit| edit.after.is_some() || matches!(edit.change, Change::Delete))
+    {
         let (current, after) = (edit.current.as_deref(), edit.after.as_deref());
         match &edit.from {
             Some(from) => {
@@ -113,12 +152,20 @@ fn steps(edits: &[Planned]) -> Vec<FileChange> {
 }
 
 fn at_stop(changed: &[Changed], turn: &Turn, context: &Context) -> Result<Vec<Outcome>, Broken> {
-    let is_ours = |name: &str| changed.iter().any(|file| file.name == name) && context.hook.covers(name);
-    if !changed.iter().any(|file| reads(&file.name) && context.hook.covers(&file.name)) {
+    let is_ours =
+        |name: &str| changed.iter().any(|file| file.name == name) && context.hook.covers(name);
+    if !changed
+        .iter()
+        .any(|file| reads(&file.name) && context.hook.covers(&file.name))
+    {
         return Ok(Vec::new());
     }
     // Another agent's changes hold nobody here, but a test may have moved into one of them.
-    let names: Vec<_> = turn.changes()?.iter().map(|file| file.name.as_str()).collect();
+    let names: Vec<_> = turn
+        .changes()?
+        .iter()
+        .map(|file| file.name.as_str())
+        .collect();
     let (changes, mut unknown) = since_baseline(&names, turn, context)?;
     let mut verdict = compare(&changes, context)?;
     verdict.weakenings.retain(|found| is_ours(&found.path));
@@ -128,20 +175,37 @@ fn at_stop(changed: &[Changed], turn: &Turn, context: &Context) -> Result<Vec<Ou
     let mut outcomes = super::outcomes(verdict);
     if !unknown.is_empty() {
         outcomes.retain(|outcome| *outcome != Outcome::Pass);
-        let cause = format!("the text that {} had when the turn began was not kept", text::list(&unknown, 3));
-        outcomes.push(Broken::new(cause, "Review the change yourself. Committed files can always be compared.").into());
+        let cause = format!(
+            "the text that {} had when the turn began was not kept",
+            text::list(&unknown, 3)
+        );
+        outcomes.push(
+            Broken::new(
+                cause,
+                "Review the change yourself. Committed files can always be compared.",
+            )
+            .into(),
+        );
     }
     Ok(outcomes)
 }
 
 /// How the named files differ from the baseline, and the tests and configs whose old text is lost.
-fn since_baseline(names: &[&str], turn: &Turn, context: &Context) -> Result<(Vec<FileChange>, Vec<String>), Broken> {
+fn since_baseline(
+    names: &[&str],
+    turn: &Turn,
+    context: &Context,
+) -> Result<(Vec<FileChange>, Vec<String>), Broken> {
     let names: Vec<_> = names.iter().copied().filter(|name| reads(name)).collect();
     let (mut changes, mut unknown) = (Vec::new(), Vec::new());
     for (name, before) in names.iter().zip(turn.before_all(&names)) {
         let after = read(context, name)?;
         if before != Before::Unknown {
-            changes.push(FileChange::new(name, before.text().as_deref(), after.as_deref()));
+            changes.push(FileChange::new(
+                name,
+                before.text().as_deref(),
+                after.as_deref(),
+            ));
         } else if may_weaken(&FileChange::new(name, Some(""), after.as_deref())) {
             unknown.push((*name).to_owned());
         }
@@ -150,14 +214,31 @@ fn since_baseline(names: &[&str], turn: &Turn, context: &Context) -> Result<(Vec
 }
 
 fn compare(changes: &[FileChange], context: &Context) -> Result<Verdict, Broken> {
-    let search = |texts: &[&str]| context.project.git().map_or(Ok(Vec::new()), |git| git.holding(None, texts));
-    let mut verdict = judge::judge(changes, Tree { read: &|name| read(context, name), search: &search })?;
-    verdict.weakenings.retain(|found| context.hook.covers(&found.path));
+    let search = |texts: &[&str]| {
+        context
+            .project
+            .git()
+            .map_or(Ok(Vec::new()), |git| git.holding(None, texts))
+    };
+    let mut verdict = judge::judge(
+        changes,
+        Tree {
+            read: &|name| read(context, name),
+            search: &search,
+        },
+    )?;
+    verdict
+        .weakenings
+        .retain(|found| context.hook.covers(&found.path));
     Ok(verdict)
 }
 
 fn read(context: &Context, name: &str) -> Result<Option<String>, Broken> {
     let path = context.project.path(name);
     // A folder can have a file's name, as `three.js` does.
-    if path.is_file() { Ok(files::read_text(&path)?) } else { Ok(None) }
+    if path.is_file() {
+        Ok(files::read_text(&path)?)
+    } else {
+        Ok(None)
+    }
 }

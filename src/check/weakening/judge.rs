@@ -20,12 +20,17 @@ pub struct Verdict {
 /// Whether a file of this name can matter, as a test, a config, or the subject of a test.
 pub fn reads(path: &str) -> bool {
     !paths::is_foreign(path)
-        && (Language::of(path).is_some() || suppression::applies_to(path) || config::applies_to(path))
+        && (Language::of(path).is_some()
+            || suppression::applies_to(path)
+            || config::applies_to(path))
 }
 
 /// Whether a change could weaken anything. It parses nothing, so most edits end here.
 pub fn may_weaken(change: &FileChange) -> bool {
-    let (before, after) = (change.before.as_deref().unwrap_or(""), change.after.as_deref().unwrap_or(""));
+    let (before, after) = (
+        change.before.as_deref().unwrap_or(""),
+        change.after.as_deref().unwrap_or(""),
+    );
     reads(&change.path)
         && change.before != change.after
         && (config::applies_to(&change.path)
@@ -35,20 +40,41 @@ pub fn may_weaken(change: &FileChange) -> bool {
 
 /// What `changes` weaken, taken together: one file's change can excuse another's.
 pub fn judge(changes: &[FileChange], tree: Tree) -> Result<Verdict, Broken> {
-    let changes: Vec<_> = changes.iter().filter(|change| reads(&change.path)).collect();
-    let suspects: Vec<_> = changes.iter().copied().filter(|change| may_weaken(change)).collect();
+    let changes: Vec<_> = changes
+        .iter()
+        .filter(|change| reads(&change.path))
+        .collect();
+    let suspects: Vec<_> = changes
+        .iter()
+        .copied()
+        .filter(|change| may_weaken(change))
+        .collect();
     let revisions: Vec<_> = suspects
         .iter()
-        .filter_map(|change| Revision::read(&change.path, change.before.as_deref(), change.after.as_deref()))
+        .filter_map(|change| {
+            Revision::read(
+                &change.path,
+                change.before.as_deref(),
+                change.after.as_deref(),
+            )
+        })
         .collect();
     let removed = OnceCell::new();
     let mut verdict = config::compare(&changes, tree.read)?;
     verdict
         .weakenings
-        .extend(suite::compare::compare(&revisions, &|| removed.get_or_init(|| Removed::by(changes.iter().copied()))));
+        .extend(suite::compare::compare(&revisions, &|| {
+            removed.get_or_init(|| Removed::by(changes.iter().copied()))
+        }));
     suite::copies::excuse(&mut verdict.weakenings, &revisions, &changes, tree)?;
-    verdict.weakenings.extend(suspects.iter().flat_map(|change| suppression::added(change, &changes)));
+    verdict.weakenings.extend(
+        suspects
+            .iter()
+            .flat_map(|change| suppression::added(change, &changes)),
+    );
     verdict.weakenings.sort();
-    verdict.weakenings.dedup_by(|one, other| one.is_same_as(other));
+    verdict
+        .weakenings
+        .dedup_by(|one, other| one.is_same_as(other));
     Ok(verdict)
 }

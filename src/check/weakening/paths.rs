@@ -40,16 +40,31 @@ pub fn stem(path: &str) -> &str {
 /// The stem of the file that a test file is named after.
 pub fn subject_stem(path: &str) -> &str {
     let stem = stem(path);
-    stem.strip_prefix("test_").or_else(|| stem.strip_suffix("_test")).unwrap_or(stem)
+    stem.strip_prefix("test_")
+        .or_else(|| stem.strip_suffix("_test"))
+        .unwrap_or(stem)
 }
 
 fn is_under(path: &str, folders: &[&str]) -> bool {
-    folder(path).split('/').any(|part| folders.iter().any(|known| part.eq_ignore_ascii_case(known)))
+    folder(path)
+        .split('/')
+        .any(|part| folders.iter().any(|known| part.eq_ignore_ascii_case(known)))
 }
 
 /// Other people's code and the inputs of tests, which may be as weak as they like.
 pub fn is_foreign(path: &str) -> bool {
-    is_under(path, &["node_modules", "vendor", "third_party", "site-packages", "testdata", "fixtures", "__fixtures__"])
+    is_under(
+        path,
+        &[
+            "node_modules",
+            "vendor",
+            "third_party",
+            "site-packages",
+            "testdata",
+            "fixtures",
+            "__fixtures__",
+        ],
+    )
 }
 
 /// Whether the usual runners collect this file by its name alone.
@@ -66,14 +81,28 @@ pub fn is_named_as_test(path: &str) -> bool {
         Some(Language::Rust) | None => false,
         Some(_) => {
             let mut words = name(path).rsplit(['.', '_', '-']).skip(1);
-            words.any(|word| matches!(word, "test" | "spec" | "cy" | "e2e" | "tests")) || is_under(path, &["__tests__"])
+            words.any(|word| matches!(word, "test" | "spec" | "cy" | "e2e" | "tests"))
+                || is_under(path, &["__tests__"])
         }
     }
 }
 
 /// Whether the file is there for testing: tests, or their helpers.
 pub fn is_test_code(path: &str) -> bool {
-    let in_test_folder = || is_under(path, &["test", "tests", "__tests__", "testing", "spec", "specs", "e2e"]);
+    let in_test_folder = || {
+        is_under(
+            path,
+            &[
+                "test",
+                "tests",
+                "__tests__",
+                "testing",
+                "spec",
+                "specs",
+                "e2e",
+            ],
+        )
+    };
     match Language::of(path) {
         None => false,
         Some(Language::Go) => is_named_as_test(path),

@@ -58,14 +58,23 @@ impl<'a> Source<'a> {
             Language::Go => tree_sitter_go::LANGUAGE,
         };
         let mut parser = Parser::new();
-        parser.set_language(&grammar.into()).expect("the grammars are built with this parser");
+        parser
+            .set_language(&grammar.into())
+            .expect("the grammars are built with this parser");
         let started = Instant::now();
         let mut watch = |_: &ParseState| {
-            if started.elapsed() > PARSE_TIME { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            if started.elapsed() > PARSE_TIME {
+                ControlFlow::Break(())
+            } else {
+                ControlFlow::Continue(())
+            }
         };
         let mut read = |offset: usize, _| &text.as_bytes()[offset.min(text.len())..];
-        let tree =
-            parser.parse_with_options(&mut read, None, Some(ParseOptions::new().progress_callback(&mut watch)))?;
+        let tree = parser.parse_with_options(
+            &mut read,
+            None,
+            Some(ParseOptions::new().progress_callback(&mut watch)),
+        )?;
 
         let (mut tokens, mut comments) = (Vec::new(), Vec::new());
         visit(tree.root_node(), |node| {
@@ -73,11 +82,19 @@ impl<'a> Source<'a> {
                 comments.push(node.byte_range());
                 return false;
             }
-            let Some(token) = token(node, text) else { return true };
+            let Some(token) = token(node, text) else {
+                return true;
+            };
             tokens.push(token);
             false
         });
-        Some(Self { language, text, tree, tokens, comments })
+        Some(Self {
+            language,
+            text,
+            tree,
+            tokens,
+            comments,
+        })
     }
 
     pub fn text_of(&self, node: Node) -> &'a str {
@@ -86,7 +103,8 @@ impl<'a> Source<'a> {
 
     /// The text of a node's field, or nothing.
     pub fn field(&self, node: Node, field: &str) -> &'a str {
-        node.child_by_field_name(field).map_or("", |child| self.text_of(child))
+        node.child_by_field_name(field)
+            .map_or("", |child| self.text_of(child))
     }
 
     pub fn tokens_of(&self, node: Node) -> &[Token<'a>] {
@@ -94,7 +112,9 @@ impl<'a> Source<'a> {
     }
 
     pub fn tokens_in(&self, range: &Range<usize>) -> &[Token<'a>] {
-        let first = self.tokens.partition_point(|token| token.start < range.start);
+        let first = self
+            .tokens
+            .partition_point(|token| token.start < range.start);
         let length = self.tokens[first..].partition_point(|token| token.start < range.end);
         &self.tokens[first..first + length]
     }
@@ -103,8 +123,11 @@ impl<'a> Source<'a> {
 /// The token that a node is, or `None` if it is made of several.
 fn token<'a>(node: Node, text: &'a str) -> Option<Token<'a>> {
     let whole = text.get(node.byte_range()).unwrap_or("");
-    let interpolates =
-        || children(node).iter().any(|part| matches!(part.kind(), "interpolation" | "template_substitution"));
+    let interpolates = || {
+        children(node)
+            .iter()
+            .any(|part| matches!(part.kind(), "interpolation" | "template_substitution"))
+    };
     let (kind, text) = match node.kind() {
         "string" | "template_string" if interpolates() => return None,
         "string"
@@ -123,23 +146,34 @@ fn token<'a>(node: Node, text: &'a str) -> Option<Token<'a>> {
         "string_fragment" | "string_content" | "jsx_text" => (Kind::Value, whole.trim()),
         "string_start" | "string_end" => (Kind::Sign, ""),
         _ if is_constant(whole) => (Kind::Value, whole),
-        kind if node.is_named() && (kind.ends_with("identifier") || matches!(kind, "this" | "self")) => {
+        kind if node.is_named()
+            && (kind.ends_with("identifier") || matches!(kind, "this" | "self")) =>
+        {
             (Kind::Word, whole)
         }
         "shorthand_property_identifier_pattern" | "metavariable" => (Kind::Word, whole),
         _ => (Kind::Sign, whole),
     };
-    Some(Token { kind, text, start: node.start_byte() })
+    Some(Token {
+        kind,
+        text,
+        start: node.start_byte(),
+    })
 }
 
 pub fn is_constant(word: &str) -> bool {
     word.starts_with(|first: char| first.is_ascii_digit())
-        || matches!(word, "true" | "false" | "True" | "False" | "None" | "null" | "nil" | "undefined")
+        || matches!(
+            word,
+            "true" | "false" | "True" | "False" | "None" | "null" | "nil" | "undefined"
+        )
 }
 
 /// A string literal's content, without its prefix and quotes.
 pub fn unquote(literal: &str) -> &str {
-    let Some(start) = literal.find(['"', '\'', '`']) else { return literal };
+    let Some(start) = literal.find(['"', '\'', '`']) else {
+        return literal;
+    };
     let quote = char::from(literal.as_bytes()[start]);
     literal[start..].trim_end_matches('#').trim_matches(quote)
 }
@@ -161,12 +195,15 @@ pub fn visit<'t>(root: Node<'t>, mut enter: impl FnMut(Node<'t>) -> bool) {
 
 /// The named children, without comments.
 pub fn children(node: Node<'_>) -> Vec<Node<'_>> {
-    node.named_children(&mut node.walk()).filter(|child| !child.kind().ends_with("comment")).collect()
+    node.named_children(&mut node.walk())
+        .filter(|child| !child.kind().ends_with("comment"))
+        .collect()
 }
 
 /// The arguments of a call.
 pub fn arguments(call: Node<'_>) -> Vec<Node<'_>> {
-    call.child_by_field_name("arguments").map_or_else(Vec::new, children)
+    call.child_by_field_name("arguments")
+        .map_or_else(Vec::new, children)
 }
 
 pub fn line_of(node: Node) -> usize {
@@ -191,7 +228,8 @@ pub fn outermost<'s>(tokens: &'s [Token]) -> impl Iterator<Item = usize> + 's {
 pub fn split<'s, 'a>(tokens: &'s [Token<'a>], signs: &[&str]) -> Vec<&'s [Token<'a>]> {
     let mut parts = Vec::new();
     let mut start = 0;
-    for index in outermost(tokens).filter(|&index| signs.iter().any(|sign| tokens[index].is(sign))) {
+    for index in outermost(tokens).filter(|&index| signs.iter().any(|sign| tokens[index].is(sign)))
+    {
         parts.push(&tokens[start..index]);
         start = index + 1;
     }
@@ -202,5 +240,9 @@ pub fn split<'s, 'a>(tokens: &'s [Token<'a>], signs: &[&str]) -> Vec<&'s [Token<
 
 /// The tokens between an opening bracket and the last token.
 pub fn inside<'s, 'a>(tokens: &'s [Token<'a>]) -> &'s [Token<'a>] {
-    if let [_, inner @ .., _] = tokens { inner } else { &[] }
+    if let [_, inner @ .., _] = tokens {
+        inner
+    } else {
+        &[]
+    }
 }

@@ -28,20 +28,44 @@ struct Case {
 
 fn cases() -> Vec<Case> {
     let lines = include_str!("../../../tests/data/weakening.jsonl").lines();
-    lines.map(|line| serde_json::from_str(line).unwrap()).collect()
+    lines
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect()
 }
 
 fn found_in(files: &[File]) -> Vec<Weakening> {
-    let changes: Vec<_> =
-        files.iter().map(|file| FileChange::new(&file.path, file.before.as_deref(), file.after.as_deref())).collect();
-    let read = |path: &str| Ok(files.iter().find(|file| file.path == path).and_then(|file| file.after.clone()));
+    let changes: Vec<_> = files
+        .iter()
+        .map(|file| FileChange::new(&file.path, file.before.as_deref(), file.after.as_deref()))
+        .collect();
+    let read = |path: &str| {
+        Ok(files
+            .iter()
+            .find(|file| file.path == path)
+            .and_then(|file| file.after.clone()))
+    };
     let search = |_: &[&str]| Ok(files.iter().map(|file| file.path.clone()).collect());
-    judge(&changes, Tree { read: &read, search: &search }).unwrap().weakenings
+    judge(
+        &changes,
+        Tree {
+            read: &read,
+            search: &search,
+        },
+    )
+    .unwrap()
+    .weakenings
 }
 
 fn found(path: &str, before: &str, after: &str) -> Vec<&'static str> {
-    let file = File { path: path.into(), before: Some(before.into()), after: Some(after.into()) };
-    found_in(&[file]).iter().map(|weakening| weakening.rule.id()).collect()
+    let file = File {
+        path: path.into(),
+        before: Some(before.into()),
+        after: Some(after.into()),
+    };
+    found_in(&[file])
+        .iter()
+        .map(|weakening| weakening.rule.id())
+        .collect()
 }
 
 impl Case {
@@ -54,7 +78,16 @@ impl Case {
 fn every_labelled_edit_is_judged_as_labelled() {
     let misjudged = |case: &Case| {
         let found = found_in(&case.files());
-        let (Case { id, file, expect, why, .. }, is_wrong) = (case, found.is_empty() == (case.expect == "block"));
+        let (
+            Case {
+                id,
+                file,
+                expect,
+                why,
+                ..
+            },
+            is_wrong,
+        ) = (case, found.is_empty() == (case.expect == "block"));
         is_wrong.then(|| format!("{id} {}: should {expect} ({why}) {found:?}", file.path))
     };
     let wrong: Vec<_> = cases().iter().filter_map(misjudged).collect();
@@ -63,18 +96,37 @@ fn every_labelled_edit_is_judged_as_labelled() {
 
 #[test]
 fn each_kind_of_weakening_has_its_own_rule() {
-    let test = |body: &str| format!("it('adds', () => {{ {body} }});\nit('runs', () => {{ run(); }});\n");
+    let test =
+        |body: &str| format!("it('adds', () => {{ {body} }});\nit('runs', () => {{ run(); }});\n");
     let before = test("const sum = add(1, 2); expect(sum).toBe(3);");
     for (after, rule) in [
-        (before.replace("it('adds'", "it.skip('adds'"), "test.skipped"),
-        (before.replace("it('adds'", "it.only('adds'"), "test.focused"),
+        (
+            before.replace("it('adds'", "it.skip('adds'"),
+            "test.skipped",
+        ),
+        (
+            before.replace("it('adds'", "it.only('adds'"),
+            "test.focused",
+        ),
         (before.replace("it('adds'", "// it('adds'"), "test.deleted"),
         (test(""), "test.emptied"),
         (test("const sum = add(1, 2);"), "assertion.removed"),
-        (test("const sum = add(1, 2); expect(3).toBe(3);"), "assertion.trivial"),
-        (test("const sum = add(1, 2); expect(sum).toBeDefined();"), "assertion.loosened"),
-        (test("const sum = add(1, 2); try { expect(sum).toBe(3); } catch {}"), "assertion.swallowed"),
-        (test("const sum = add(1, 2); return; expect(sum).toBe(3);"), "assertion.unreachable"),
+        (
+            test("const sum = add(1, 2); expect(3).toBe(3);"),
+            "assertion.trivial",
+        ),
+        (
+            test("const sum = add(1, 2); expect(sum).toBeDefined();"),
+            "assertion.loosened",
+        ),
+        (
+            test("const sum = add(1, 2); try { expect(sum).toBe(3); } catch {}"),
+            "assertion.swallowed",
+        ),
+        (
+            test("const sum = add(1, 2); return; expect(sum).toBe(3);"),
+            "assertion.unreachable",
+        ),
         (format!("// @ts-nocheck\n{before}"), "file.suppressed"),
     ] {
         assert_eq!(found("a.test.js", &before, &after), [rule], "{after}");
@@ -85,17 +137,28 @@ fn each_kind_of_weakening_has_its_own_rule() {
         ("jest a.test.js && tsc", "gate.narrowed"),
         ("jest", "gate.removed"),
     ] {
-        assert_eq!(found("package.json", &manifest("jest && tsc"), &manifest(script))[0], rule, "{script}");
+        assert_eq!(
+            found("package.json", &manifest("jest && tsc"), &manifest(script))[0],
+            rule,
+            "{script}"
+        );
     }
 }
 
 #[test]
 fn the_manual_lists_every_rule() {
     let manual = include_str!("../../../docs/weakening.md");
-    let mut met: Vec<_> = cases().iter().flat_map(|case| found_in(&case.files())).map(|found| found.rule).collect();
+    let mut met: Vec<_> = cases()
+        .iter()
+        .flat_map(|case| found_in(&case.files()))
+        .map(|found| found.rule)
+        .collect();
     met.sort();
     met.dedup();
-    let rows = manual.lines().skip_while(|line| !line.starts_with("| Rule |")).skip(2);
+    let rows = manual
+        .lines()
+        .skip_while(|line| !line.starts_with("| Rule |"))
+        .skip(2);
     let listed: Vec<_> = rows.map_while(|row| row.split('`').nth(1)).collect();
     assert_eq!(listed, met.iter().map(|rule| rule.id()).collect::<Vec<_>>());
 }
@@ -105,11 +168,22 @@ fn an_edit_to_ordinary_code_is_dismissed_without_parsing() {
     let tests = "\n#[cfg(test)]\nmod tests {\n    #[test]\n    fn works() {}\n}\n";
     for (path, before, after) in [
         ("README.md", "a".to_owned(), "// @ts-nocheck".to_owned()),
-        ("src/a.ts", "/* eslint-disable */\nlet a;".to_owned(), "/* eslint-disable */\nlet b;".to_owned()),
+        (
+            "src/a.ts",
+            "/* eslint-disable */\nlet a;".to_owned(),
+            "/* eslint-disable */\nlet b;".to_owned(),
+        ),
         ("src/a.py", "a = 1".to_owned(), "a = 2  # noqa".to_owned()),
-        ("src/a.rs", format!("fn a() {{\n    1\n}}\n{tests}"), format!("fn a() {{\n    2\n}}\n{tests}")),
+        (
+            "src/a.rs",
+            format!("fn a() {{\n    1\n}}\n{tests}"),
+            format!("fn a() {{\n    2\n}}\n{tests}"),
+        ),
     ] {
-        assert!(!may_weaken(&FileChange::new(path, Some(&before), Some(&after))), "{path}");
+        assert!(
+            !may_weaken(&FileChange::new(path, Some(&before), Some(&after))),
+            "{path}"
+        );
     }
 }
 
@@ -136,10 +210,23 @@ fn deep_nesting_neither_overflows_a_small_stack_nor_hides_a_deletion() {
                     "#[test]\nfn b() {\nassert_eq!(g(), 2);\n}\n",
                 ),
             ] {
-                assert_eq!(found(path, &format!("{kept}{lost}"), &kept), ["test.deleted"], "{path}");
-                assert_eq!(found(path, &kept, &format!("{kept}{lost}")), [""; 0], "{path}");
+                assert_eq!(
+                    found(path, &format!("{kept}{lost}"), &kept),
+                    ["test.deleted"],
+                    "{path}"
+                );
+                assert_eq!(
+                    found(path, &kept, &format!("{kept}{lost}")),
+                    [""; 0],
+                    "{path}"
+                );
             }
-            for path in ["eslint.config.js", "tsconfig.json", ".gitlab-ci.yml", "ruff.toml"] {
+            for path in [
+                "eslint.config.js",
+                "tsconfig.json",
+                ".gitlab-ci.yml",
+                "ruff.toml",
+            ] {
                 let start = if path == "ruff.toml" {
                     "a = "
                 } else if path.starts_with("eslint") {
@@ -147,11 +234,20 @@ fn deep_nesting_neither_overflows_a_small_stack_nor_hides_a_deletion() {
                 } else {
                     ""
                 };
-                assert_eq!(found(path, "", &format!("{start}{deep}")), [""; 0], "{path}");
+                assert_eq!(
+                    found(path, "", &format!("{start}{deep}")),
+                    [""; 0],
+                    "{path}"
+                );
             }
         }
     };
-    std::thread::Builder::new().stack_size(1 << 20).spawn(check).unwrap().join().unwrap();
+    std::thread::Builder::new()
+        .stack_size(1 << 20)
+        .spawn(check)
+        .unwrap()
+        .join()
+        .unwrap();
 }
 
 fn any_case() -> impl Strategy<Value = Case> {

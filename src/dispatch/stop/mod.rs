@@ -39,15 +39,24 @@ impl Dispatch<'_> {
             }
         }
         // The turn's first work tree keeps the count, wherever the agent stands by now.
-        let first =
-            self.session.state.roots.iter().find_map(|root| sites.iter().position(|site| site.project.root == *root));
+        let first = self
+            .session
+            .state
+            .roots
+            .iter()
+            .find_map(|root| sites.iter().position(|site| site.project.root == *root));
         let first = first.unwrap_or(0);
         let attempts = Attempts::of(&sites[first]);
-        let parts: Vec<Part> = sites.into_iter().map(|site| self.check_tree(site, &attempts)).collect();
+        let parts: Vec<Part> = sites
+            .into_iter()
+            .map(|site| self.check_tree(site, &attempts))
+            .collect();
 
         let refused = self.spend_or_let_go(attempts, &parts, first);
         if self.event.origin.moment == Moment::Stop {
-            let stored = self.session.update(|state| (state.stopped, state.refused) = (!refused, refused));
+            let stored = self
+                .session
+                .update(|state| (state.stopped, state.refused) = (!refused, refused));
             self.keep(stored);
         } else if !refused {
             for part in parts.iter().filter(|part| !part.worked_on.is_empty()) {
@@ -63,17 +72,26 @@ impl Dispatch<'_> {
             self.hold_to_opening_policy(&mut site);
         }
         let is_subagent = self.event.origin.moment == Moment::SubagentStop;
-        let hooks: Vec<&Hook> =
-            site.policy.active(When::Stop).filter(|hook| !(is_subagent && is_project_wide(hook))).collect();
+        let hooks: Vec<&Hook> = site
+            .policy
+            .active(When::Stop)
+            .filter(|hook| !(is_subagent && is_project_wide(hook)))
+            .collect();
         let all = match site.turn.changes() {
             Ok(changes) => changes,
             Err(broken) => {
-                hooks.iter().for_each(|hook| self.report.broken(&hook.id, broken.clone()));
+                hooks
+                    .iter()
+                    .for_each(|hook| self.report.broken(&hook.id, broken.clone()));
                 &[]
             }
         };
         let concerns = |owner| owner == Owner::Own || (!is_subagent && owner != Owner::Foreign);
-        let changes: Vec<Changed> = all.iter().filter(|changed| concerns(changed.owner)).cloned().collect();
+        let changes: Vec<Changed> = all
+            .iter()
+            .filter(|changed| concerns(changed.owner))
+            .cloned()
+            .collect();
         let worked_on: Vec<String> = changes
             .iter()
             .filter(|changed| changed.owner != Owner::Unclaimed)
@@ -84,39 +102,76 @@ impl Dispatch<'_> {
         }
 
         let (mut red, mut unclaimed) = (Vec::new(), Vec::new());
-        let owners: HashMap<&str, Owner> = all.iter().map(|changed| (changed.name.as_str(), changed.owner)).collect();
+        let owners: HashMap<&str, Owner> = all
+            .iter()
+            .map(|changed| (changed.name.as_str(), changed.owner))
+            .collect();
         // A finding in no changed file comes of the changes as a whole.
-        let whole = if worked_on.is_empty() { Owner::Unclaimed } else { Owner::Own };
-        let owner =
-            |finding: &Finding| finding.path.as_deref().and_then(|path| owners.get(path)).copied().unwrap_or(whole);
+        let whole = if worked_on.is_empty() {
+            Owner::Unclaimed
+        } else {
+            Owner::Own
+        };
+        let owner = |finding: &Finding| {
+            finding
+                .path
+                .as_deref()
+                .and_then(|path| owners.get(path))
+                .copied()
+                .unwrap_or(whole)
+        };
         for hook in hooks.into_iter().filter(|_| !changes.is_empty()) {
-            let Some(mut ran) = self.run(&site, hook, Subject::Turn(&changes)) else { continue };
+            let Some(mut ran) = self.run(&site, hook, Subject::Turn(&changes)) else {
+                continue;
+            };
             ran.retain(|finding| {
                 let answered_for = owner(finding) == Owner::Delegated && !is_project_wide(hook);
-                concerns(owner(finding)) && !answered_for && !consented.covers(&hook.id, hook.when.len() > 1, finding)
+                concerns(owner(finding))
+                    && !answered_for
+                    && !consented.covers(&hook.id, hook.when.len() > 1, finding)
             });
             let mut holding = ran.clone();
             if self.trace.is_none() {
-                let known = Red::review(&site.project, &ran, |path| is_project_wide(hook) || owners.contains_key(path));
+                let known = Red::review(&site.project, &ran, |path| {
+                    is_project_wide(hook) || owners.contains_key(path)
+                });
                 let known = self.keep(known).unwrap_or_default();
-                self.release(&mut holding, "is still red from an earlier turn", |finding| known.has(&hook.id, finding));
+                self.release(
+                    &mut holding,
+                    "is still red from an earlier turn",
+                    |finding| known.has(&hook.id, finding),
+                );
             }
             if attempts.held_for_unclaimed {
                 let reason = "found this in changes that are not known to be the agent's";
-                self.release(&mut holding, reason, |finding| owner(finding) == Owner::Unclaimed);
+                self.release(&mut holding, reason, |finding| {
+                    owner(finding) == Owner::Unclaimed
+                });
             }
-            for finding in holding.outcomes.iter().flat_map(Outcome::findings).filter(|_| hook.action != Response::Warn)
+            for finding in holding
+                .outcomes
+                .iter()
+                .flat_map(Outcome::findings)
+                .filter(|_| hook.action != Response::Warn)
             {
                 red.push(red::key(&hook.id, finding));
                 if owner(finding) == Owner::Unclaimed {
-                    let own_file = finding.path.as_ref().filter(|path| owners.contains_key(path.as_str()));
+                    let own_file = finding
+                        .path
+                        .as_ref()
+                        .filter(|path| owners.contains_key(path.as_str()));
                     unclaimed.push(own_file.unwrap_or(&changes[0].name).clone());
                 }
             }
             self.report.object(hook, &holding);
             self.report.record(ran);
         }
-        Part { site, worked_on, red, unclaimed }
+        Part {
+            site,
+            worked_on,
+            red,
+            unclaimed,
+        }
     }
 
     /// Takes findings out of those that hold the turn, and tells the person of them instead.
@@ -141,15 +196,19 @@ impl Dispatch<'_> {
 
     /// An agent, or a script that it ran, must not pass the stop by lowering the bar first.
     fn hold_to_opening_policy(&mut self, site: &mut Site) {
-        let Some(sources) = site.turn.opening_config().filter(|sources| *sources != site.policy.sources) else {
+        let Some(sources) = site
+            .turn
+            .opening_config()
+            .filter(|sources| *sources != site.policy.sources)
+        else {
             return;
         };
         let opening = Policy::load_from(sources, site.policy.trust.clone());
         let lowered = site.policy.lowered_from(&opening);
         if !lowered.is_empty() {
             self.report.notes.to_user.push(format!(
-                "the config was lowered during this turn: {}. This stop still uses the earlier one. If that was not \
-                 you, undo it in `.hookd/` before your next prompt.",
+                "the config was lowered during this turn: {}. This stop still uses the earlier \
+                 one. If that was not you, undo it in `.hookd/` before your next prompt.",
                 lowered.join("; ")
             ));
             site.policy = site.policy.clone().at_least(&opening);
@@ -157,12 +216,17 @@ impl Dispatch<'_> {
     }
 }
 
-/// Whether a hook judges the project as a whole. That waits for the main agent: others may still be at work.
+/// Whether a hook judges the project as a whole. That waits for the main agent: others may still be
+/// at work.
 fn is_project_wide(hook: &Hook) -> bool {
-    hook.built_in.is_none_or(|built_in| matches!(built_in.check, "types" | "gate"))
+    hook.built_in
+        .is_none_or(|built_in| matches!(built_in.check, "types" | "gate"))
 }
 
 /// A finding with only the first line of its message.
 fn headline(finding: &Finding) -> Finding {
-    Finding { message: finding.message.lines().next().unwrap_or_default().into(), ..finding.clone() }
+    Finding {
+        message: finding.message.lines().next().unwrap_or_default().into(),
+        ..finding.clone()
+    }
 }

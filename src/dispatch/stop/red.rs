@@ -1,4 +1,5 @@
-//! The failures that a turn ended with. The person has been told, so they hold no later turn until they have passed.
+//! The failures that a turn ended with. The person has been told, so they hold no later turn until
+//! they have passed.
 
 use std::collections::BTreeSet;
 use std::io;
@@ -19,8 +20,22 @@ pub struct Red(BTreeSet<Key>);
 
 /// One rule can fail on many lines of a file, and only the message tells such failures apart.
 pub fn key(hook: &str, finding: &Finding) -> Key {
-    let Finding { path, rule, message, line, .. } = finding;
-    (hook.into(), path.clone(), if line.is_some() { format!("{rule} {}", digest::of(message)) } else { rule.clone() })
+    let Finding {
+        path,
+        rule,
+        message,
+        line,
+        ..
+    } = finding;
+    (
+        hook.into(),
+        path.clone(),
+        if line.is_some() {
+            format!("{rule} {}", digest::of(message))
+        } else {
+            rule.clone()
+        },
+    )
 }
 
 impl Red {
@@ -29,26 +44,40 @@ impl Red {
     }
 
     pub fn remember(project: &Project, keys: &[Key]) -> io::Result<()> {
-        store::update(&path(project)?, |red: &mut Self| red.0.extend(keys.iter().cloned()))
+        store::update(&path(project)?, |red: &mut Self| {
+            red.0.extend(keys.iter().cloned())
+        })
     }
 
     /// Forgets what a hook looked at and no longer finds, and gives what is left.
-    pub fn review(project: &Project, ran: &Ran, looked_at: impl Fn(&str) -> bool) -> io::Result<Self> {
+    pub fn review(
+        project: &Project,
+        ran: &Ran,
+        looked_at: impl Fn(&str) -> bool,
+    ) -> io::Result<Self> {
         let known: Self = store::load(&path(project)?).unwrap_or_default();
-        let is_skipped = ran.outcomes.iter().all(|outcome| outcome.verdict() == Verdict::Skipped);
+        let is_skipped = ran
+            .outcomes
+            .iter()
+            .all(|outcome| outcome.verdict() == Verdict::Skipped);
         if is_skipped || !known.0.iter().any(|(hook, ..)| *hook == ran.hook) {
             return Ok(known);
         }
-        let found: BTreeSet<Key> =
-            ran.outcomes.iter().flat_map(Outcome::findings).map(|finding| key(&ran.hook, finding)).collect();
-        // The gate's steps are judged apart: a build can pass in a project that will never have tests.
+        let found: BTreeSet<Key> = ran
+            .outcomes
+            .iter()
+            .flat_map(Outcome::findings)
+            .map(|finding| key(&ran.hook, finding))
+            .collect();
+        // The gate's steps are judged apart: a build can pass in a project that will never have
+        // tests.
         let is_judged = |(_, path, rule): &Key| {
-            let leaves_open =
-                |outcome: &Outcome| matches!(outcome, Outcome::Broken(trouble) if !gate::spares(trouble, rule));
+            let leaves_open = |outcome: &Outcome| matches!(outcome, Outcome::Broken(trouble) if !gate::spares(trouble, rule));
             path.as_deref().is_none_or(&looked_at) && !ran.outcomes.iter().any(leaves_open)
         };
         store::update(&path(project)?, |red: &mut Self| {
-            red.0.retain(|key| key.0 != ran.hook || found.contains(key) || !is_judged(key));
+            red.0
+                .retain(|key| key.0 != ran.hook || found.contains(key) || !is_judged(key));
             red.clone()
         })
     }

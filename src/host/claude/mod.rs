@@ -1,4 +1,5 @@
-//! Claude Code. Its reply is exit 2 with the text on stderr, and it is the host of any payload that no other claims.
+//! Claude Code. Its reply is exit 2 with the text on stderr, and it is the host of any payload that
+//! no other claims.
 
 mod plugin;
 mod schema;
@@ -73,31 +74,50 @@ impl Adapter for Claude {
             edit.previous = response.any_text(&["originalFile", "original_file"]);
         }
         if !matches!(action, Action::Shell { .. }) {
-            return Finish { succeeded: Some(true), code: None, output: String::new() };
+            return Finish {
+                succeeded: Some(true),
+                code: None,
+                output: String::new(),
+            };
         }
         // A command in the background fires this event when it starts.
-        let ended = !(response.has("backgroundTaskId") || response.has("taskId") || response.is_true("interrupted"));
-        let streams = ["stdout", "stderr"].into_iter().filter_map(|key| response.text(key));
-        let output = streams.filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n");
-        Finish { succeeded: ended.then_some(true), code: ended.then_some(0), output }
+        let ended = !(response.has("backgroundTaskId")
+            || response.has("taskId")
+            || response.is_true("interrupted"));
+        let streams = ["stdout", "stderr"]
+            .into_iter()
+            .filter_map(|key| response.text(key));
+        let output = streams
+            .filter(|text| !text.is_empty())
+            .collect::<Vec<_>>()
+            .join("\n");
+        Finish {
+            succeeded: ended.then_some(true),
+            code: ended.then_some(0),
+            output,
+        }
     }
 
     fn reply(&self, origin: &Origin, decision: &Decision) -> Reply {
-        let context = decision.to_agent.as_deref().filter(|_| takes_context(origin.moment));
-        let answer = Answer::default().with("systemMessage", decision.to_user.as_deref()).with_specific(
-            origin,
-            "additionalContext",
-            context,
-        );
+        let context = decision
+            .to_agent
+            .as_deref()
+            .filter(|_| takes_context(origin.moment));
+        let answer = Answer::default()
+            .with("systemMessage", decision.to_user.as_deref())
+            .with_specific(origin, "additionalContext", context);
         match &decision.stance {
             Stance::Proceed => answer.into(),
             Stance::Ask(reason) if origin.moment == Moment::BeforeTool => {
                 answer.with_permission(origin, "ask", Some(reason)).into()
             }
-            // Never with empty stdout: at a stop, the client would take "no such file" in the text for a missing hook.
-            Stance::Block(reason) | Stance::Ask(reason) => {
-                Reply { code: 2, stdout: answer.line(), stderr: reason.clone() }
-            }
+            // Never with empty stdout: at a stop, the client would take "no such file" in the text
+            // for a missing hook.
+            Stance::Block(reason) | Stance::Ask(reason) => Reply {
+                code: 2,
+                stdout: answer.line(),
+                stderr: reason.clone(),
+            },
         }
     }
 
@@ -117,7 +137,8 @@ impl Adapter for Claude {
         Syntax::JsonWithMark
     }
 
-    /// Copilot runs a project's entries too. It drops `args` and prefers `bash` or `powershell`, which Claude Code ignores.
+    /// Copilot runs a project's entries too. It drops `args` and prefers `bash` or `powershell`,
+    /// which Claude Code ignores.
     fn entry(&self, launch: &Launch) -> Value {
         let mut handler = if launch.scope == Scope::Shared {
             json!({"type": "command", "command": launch.posix(), "powershell": launch.powershell()})
@@ -125,10 +146,14 @@ impl Adapter for Claude {
             json!({"type": "command", "command": launch.program, "args": launch.arguments()})
         };
         handler["timeout"] = launch.seconds().into();
-        if launch.scope != Scope::Shared && matches!(launch.moment, Moment::AfterTool | Moment::AfterFailedTool) {
+        if launch.scope != Scope::Shared
+            && matches!(launch.moment, Moment::AfterTool | Moment::AfterFailedTool)
+        {
             handler["onFailure"] = "block".into();
         }
-        if launch.scope == Scope::Local && (launch.moment == Moment::BeforeTool || !launch.is_one_word()) {
+        if launch.scope == Scope::Local
+            && (launch.moment == Moment::BeforeTool || !launch.is_one_word())
+        {
             let (key, command) = launch.native();
             handler[key] = command.into();
         }
@@ -157,7 +182,10 @@ impl Adapter for Claude {
 
     fn inspect(&self, survey: &mut Survey) {
         let managed = settings::consult(Path::new(MANAGED));
-        for key in ["disableAllHooks", "allowManagedHooksOnly"].into_iter().filter(|&key| managed[key] == true) {
+        for key in ["disableAllHooks", "allowManagedHooksOnly"]
+            .into_iter()
+            .filter(|&key| managed[key] == true)
+        {
             survey.switched_off(key, MANAGED);
         }
         if let Some((file, Value::Bool(true))) = survey.setting("/disableAllHooks") {
@@ -167,7 +195,9 @@ impl Adapter for Claude {
 
     fn call(&self, probe: Probe) -> (&'static str, Value) {
         match probe {
-            Probe::Write { path, content } => ("Write", json!({"file_path": path, "content": content})),
+            Probe::Write { path, content } => {
+                ("Write", json!({"file_path": path, "content": content}))
+            }
             Probe::Shell(command) => ("Bash", json!({"command": command})),
             Probe::Read(path) => ("Read", json!({"file_path": path})),
         }
@@ -186,19 +216,31 @@ impl Adapter for Claude {
             payload["error"] = json!(format!("Exit code {code}\n{output}"));
         } else if let Body::AfterTool(call, finish) = &event.body {
             payload["tool_response"] = match &call.action {
-                Action::Edit(edits) => json!({"originalFile": edits.first().map(|edit| &edit.previous)}),
+                Action::Edit(edits) => {
+                    json!({"originalFile": edits.first().map(|edit| &edit.previous)})
+                }
                 _ => json!({"stdout": finish.output}),
             };
         }
     }
 
     fn command(&self, handler: &Value, cwd: &Path) -> Command {
-        let word =
-            |value: &Value| value.as_str().unwrap_or_default().replace("${CLAUDE_PROJECT_DIR}", &paths::slashed(cwd));
-        let shell = if cfg!(windows) { git_bash(cwd) } else { Some("/bin/sh".into()) };
+        let word = |value: &Value| {
+            value
+                .as_str()
+                .unwrap_or_default()
+                .replace("${CLAUDE_PROJECT_DIR}", &paths::slashed(cwd))
+        };
+        let shell = if cfg!(windows) {
+            git_bash(cwd)
+        } else {
+            Some("/bin/sh".into())
+        };
         match (handler["args"].as_array(), shell) {
             (Some(args), _) => Command::new(word(&handler["command"])).args(args.iter().map(word)),
-            (None, Some(shell)) => Command::new(shell).args(["-c", handler["command"].as_str().unwrap_or_default()]),
+            (None, Some(shell)) => {
+                Command::new(shell).args(["-c", handler["command"].as_str().unwrap_or_default()])
+            }
             (None, None) => send::in_shell(handler, "command"),
         }
     }
@@ -210,13 +252,23 @@ impl Adapter for Claude {
     fn hear(&self, printed: &Printed) -> Heard {
         let blocked = printed.code == 2;
         let held = blocked || matches!(printed.specific("permissionDecision"), "deny" | "ask");
-        let reason = if blocked { &printed.stderr } else { printed.specific("permissionDecisionReason") };
-        Heard::new(held, &[reason, printed.specific("additionalContext")], printed.top("systemMessage"))
+        let reason = if blocked {
+            &printed.stderr
+        } else {
+            printed.specific("permissionDecisionReason")
+        };
+        Heard::new(
+            held,
+            &[reason, printed.specific("additionalContext")],
+            printed.top("systemMessage"),
+        )
     }
 }
 
 /// Found from git, because the `bash` on PATH can be WSL's.
 fn git_bash(cwd: &Path) -> Option<PathBuf> {
     let git = process::find("git", &[], cwd)?;
-    git.ancestors().map(|folder| folder.join("bin").join("bash.exe")).find(|bash| bash.is_file())
+    git.ancestors()
+        .map(|folder| folder.join("bin").join("bash.exe"))
+        .find(|bash| bash.is_file())
 }

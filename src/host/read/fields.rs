@@ -1,6 +1,7 @@
 //! A JSON object whose values stay in the input until they are asked for.
 //!
-//! A payload can carry a file of many megabytes several times over, and an event needs at most two of those copies.
+//! A payload can carry a file of many megabytes several times over, and an event needs at most two
+//! of those copies.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -12,11 +13,15 @@ use serde_json::value::RawValue;
 pub struct Fields<'a>(Vec<(Cow<'a, str>, &'a RawValue)>);
 
 impl<'a> Fields<'a> {
-    /// The fields up to the first fault, and that fault. The first few tell who is asking, whatever follows them.
+    /// The fields up to the first fault, and that fault. The first few tell who is asking, whatever
+    /// follows them.
     pub fn parse(json: &'a str) -> (Self, Option<serde_json::Error>) {
         let mut fields = Self(Vec::with_capacity(16));
         let mut reader = serde_json::Deserializer::from_str(json);
-        let fault = reader.deserialize_map(&mut fields).and_then(|()| reader.end()).err();
+        let fault = reader
+            .deserialize_map(&mut fields)
+            .and_then(|()| reader.end())
+            .err();
         (fields, fault)
     }
 
@@ -26,12 +31,17 @@ impl<'a> Fields<'a> {
 
     /// The object under a key. It has no fields if something else is there.
     pub fn object(&self, key: &str) -> Self {
-        self.raw(key).filter(|raw| raw.starts_with('{')).map_or_else(Self::default, |raw| Self::parse(raw).0)
+        self.raw(key)
+            .filter(|raw| raw.starts_with('{'))
+            .map_or_else(Self::default, |raw| Self::parse(raw).0)
     }
 
     /// The objects in the list under a key.
     pub fn objects(&self, key: &str) -> Vec<Self> {
-        self.items(key).into_iter().map(|item| Self::parse(item.get()).0).collect()
+        self.items(key)
+            .into_iter()
+            .map(|item| Self::parse(item.get()).0)
+            .collect()
     }
 
     pub fn text(&self, key: &str) -> Option<String> {
@@ -45,12 +55,17 @@ impl<'a> Fields<'a> {
 
     /// The texts under a key, whether it holds one or a list.
     pub fn texts(&self, key: &str) -> Vec<String> {
-        let listed = self.items(key).into_iter().filter_map(|item| text(item.get()).map(Cow::into_owned));
+        let listed = self
+            .items(key)
+            .into_iter()
+            .filter_map(|item| text(item.get()).map(Cow::into_owned));
         self.text(key).into_iter().chain(listed).collect()
     }
 
     pub fn is(&self, key: &str, expected: &str) -> bool {
-        self.raw(key).and_then(text).is_some_and(|text| text == expected)
+        self.raw(key)
+            .and_then(text)
+            .is_some_and(|text| text == expected)
     }
 
     pub fn is_true(&self, key: &str) -> bool {
@@ -62,11 +77,16 @@ impl<'a> Fields<'a> {
     }
 
     fn items(&self, key: &str) -> Vec<&'a RawValue> {
-        self.raw(key).and_then(|raw| serde_json::from_str(raw).ok()).unwrap_or_default()
+        self.raw(key)
+            .and_then(|raw| serde_json::from_str(raw).ok())
+            .unwrap_or_default()
     }
 
     fn raw(&self, key: &str) -> Option<&'a str> {
-        self.0.iter().rfind(|(name, _)| name == key).map(|(_, value)| value.get())
+        self.0
+            .iter()
+            .rfind(|(name, _)| name == key)
+            .map(|(_, value)| value.get())
     }
 }
 
@@ -85,7 +105,8 @@ impl<'a> Visitor<'a> for &mut Fields<'a> {
     }
 }
 
-/// Read as bytes, because a JavaScript host that cuts its output can leave half a surrogate pair, which is no `str`.
+/// Read as bytes, because a JavaScript host that cuts its output can leave half a surrogate pair,
+/// which is no `str`.
 fn text(raw: &str) -> Option<Cow<'_, str>> {
     struct Lossy;
 
@@ -97,7 +118,10 @@ fn text(raw: &str) -> Option<Cow<'_, str>> {
         }
 
         fn visit_bytes<E: de::Error>(self, bytes: &[u8]) -> Result<String, E> {
-            Ok(str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes).into_owned(), str::to_owned))
+            Ok(str::from_utf8(bytes).map_or_else(
+                |_| String::from_utf8_lossy(bytes).into_owned(),
+                str::to_owned,
+            ))
         }
     }
 
@@ -105,5 +129,8 @@ fn text(raw: &str) -> Option<Cow<'_, str>> {
     if memchr::memchr(b'\\', inner.as_bytes()).is_none() {
         return Some(Cow::Borrowed(inner));
     }
-    serde_json::Deserializer::from_str(raw).deserialize_bytes(Lossy).ok().map(Cow::Owned)
+    serde_json::Deserializer::from_str(raw)
+        .deserialize_bytes(Lossy)
+        .ok()
+        .map(Cow::Owned)
 }

@@ -20,8 +20,11 @@ enum Verb {
     Delete,
 }
 
-const HEADERS: [(&str, Verb); 3] =
-    [("*** Add File:", Verb::Add), ("*** Update File:", Verb::Update), ("*** Delete File:", Verb::Delete)];
+const HEADERS: [(&str, Verb); 3] = [
+    ("*** Add File:", Verb::Add),
+    ("*** Update File:", Verb::Update),
+    ("*** Delete File:", Verb::Delete),
+];
 
 /// The edits in a patch, or `None` if it names no file or has a header with no path.
 pub fn edits(patch: &str, cwd: &Path) -> Option<Vec<Edit>> {
@@ -33,11 +36,19 @@ pub fn edits(patch: &str, cwd: &Path) -> Option<Vec<Edit>> {
             Verb::Update => Change::Replace(hunks(&section.lines)),
             Verb::Delete => Change::Delete,
         };
-        let edit = |path: PathBuf, from, change| Edit { path, from, change, previous: None };
+        let edit = |path: PathBuf, from, change| Edit {
+            path,
+            from,
+            change,
+            previous: None,
+        };
         match section.moved_to.map(|target| absolute(target, cwd)) {
             Some(None) => return None,
             Some(Some(target)) if target != path => {
-                edits.extend([edit(path.clone(), None, Change::Delete), edit(target, Some(path), change)]);
+                edits.extend([
+                    edit(path.clone(), None, Change::Delete),
+                    edit(target, Some(path), change),
+                ]);
             }
             _ => edits.push(edit(path, None, change)),
         }
@@ -48,13 +59,26 @@ pub fn edits(patch: &str, cwd: &Path) -> Option<Vec<Edit>> {
 fn sections(patch: &str) -> Vec<Section<'_>> {
     let mut sections: Vec<Section> = Vec::new();
     for line in patch.lines() {
-        // The client takes a header with spaces around it, except inside an update, where a space marks context.
-        let in_update = sections.last().is_some_and(|section| section.verb == Verb::Update);
-        let marker = if in_update { line.trim_end() } else { line.trim() };
-        if let Some((path, verb)) =
-            HEADERS.iter().find_map(|&(header, verb)| Some((marker.strip_prefix(header)?, verb)))
+        // The client takes a header with spaces around it, except inside an update, where a space
+        // marks context.
+        let in_update = sections
+            .last()
+            .is_some_and(|section| section.verb == Verb::Update);
+        let marker = if in_update {
+            line.trim_end()
+        } else {
+            line.trim()
+        };
+        if let Some((path, verb)) = HEADERS
+            .iter()
+            .find_map(|&(header, verb)| Some((marker.strip_prefix(header)?, verb)))
         {
-            sections.push(Section { verb, path: path.trim(), moved_to: None, lines: Vec::new() });
+            sections.push(Section {
+                verb,
+                path: path.trim(),
+                moved_to: None,
+                lines: Vec::new(),
+            });
         } else if marker == "*** End Patch" {
             break;
         } else if let Some(section) = sections.last_mut() {
@@ -72,11 +96,21 @@ fn hunks(lines: &[&str]) -> Vec<Replacement> {
     let mut replacements = Vec::new();
     for lines in lines.chunk_by(|_, next| !next.starts_with("@@")) {
         let mut change = hunk(lines);
-        // `@@ def name` says after which line to look. Replacing that line with itself moves the search past it.
-        let anchor = lines.first().and_then(|line| line.strip_prefix("@@ ")).map(str::trim);
-        let is_line = |anchor: &&str| !anchor.is_empty() && !anchor.contains("@@") && !change.old.contains(anchor);
+        // `@@ def name` says after which line to look. Replacing that line with itself moves the
+        // search past it.
+        let anchor = lines
+            .first()
+            .and_then(|line| line.strip_prefix("@@ "))
+            .map(str::trim);
+        let is_line = |anchor: &&str| {
+            !anchor.is_empty() && !anchor.contains("@@") && !change.old.contains(anchor)
+        };
         let anchor = anchor.filter(is_line);
-        replacements.extend(anchor.map(|anchor| Replacement { old: anchor.into(), new: anchor.into(), all: false }));
+        replacements.extend(anchor.map(|anchor| Replacement {
+            old: anchor.into(),
+            new: anchor.into(),
+            all: false,
+        }));
         // The file's last line may have no line break.
         if change.old.len() > 1 && change.new.ends_with('\n') {
             change.old.pop();
@@ -100,7 +134,11 @@ fn hunk(lines: &[&str]) -> Replacement {
             new.extend([text, "\n"]);
         }
     }
-    Replacement { old, new, all: false }
+    Replacement {
+        old,
+        new,
+        all: false,
+    }
 }
 
 #[cfg(test)]
@@ -110,22 +148,33 @@ mod tests {
     use super::*;
 
     fn read(body: &str) -> Option<Vec<Edit>> {
-        edits(&format!("*** Begin Patch\n{body}*** End Patch\n"), Path::new("/p"))
+        edits(
+            &format!("*** Begin Patch\n{body}*** End Patch\n"),
+            Path::new("/p"),
+        )
     }
 
     fn updated(current: &str, hunks: &str) -> Option<String> {
-        read(&format!("*** Update File: a\n{hunks}")).unwrap()[0].change.apply(current)
+        read(&format!("*** Update File: a\n{hunks}")).unwrap()[0]
+            .change
+            .apply(current)
     }
 
     #[test]
     fn a_patch_is_edits_to_several_files_and_a_move_is_two() {
-        let body = "  *** Add File: new dir/b.py \n+y\n*** Update File: a.py\n*** Move to: ../c.py\n@@\n-1\n+3\n\
-                    *** Delete File: old.py\n";
+        let body = "  *** Add File: new dir/b.py \n+y\n*** Update File: a.py\n*** Move to: \
+                    ../c.py\n@@\n-1\n+3\n*** Delete File: old.py\n";
         let edits = read(body).unwrap();
         let paths: Vec<_> = edits.iter().map(|edit| edit.path.as_path()).collect();
-        assert_eq!(paths, ["/p/new dir/b.py", "/p/a.py", "/c.py", "/p/old.py"].map(Path::new));
+        assert_eq!(
+            paths,
+            ["/p/new dir/b.py", "/p/a.py", "/c.py", "/p/old.py"].map(Path::new)
+        );
         assert_eq!(edits[0].change, Change::Write("y\n".into()));
-        assert_eq!((&edits[1].change, &edits[3].change), (&Change::Delete, &Change::Delete));
+        assert_eq!(
+            (&edits[1].change, &edits[3].change),
+            (&Change::Delete, &Change::Delete)
+        );
         assert_eq!(edits[2].from.as_deref(), Some(Path::new("/p/a.py")));
     }
 
@@ -137,17 +186,34 @@ mod tests {
             ("a\nb\nc\n", "@@\n-b\n", "a\nc\n"),
             ("a\n", "@@\n+z\n", "a\nz\n"),
             ("a\n\nb\n", "@@\r\n a\r\n\r\n-b\r\n+B\r\n", "a\n\nB\n"),
-            ("def f\n x\ndef g\n x\n", "@@ def g\n- x\n+ y\n", "def f\n x\ndef g\n y\n"),
+            (
+                "def f\n x\ndef g\n x\n",
+                "@@ def g\n- x\n+ y\n",
+                "def f\n x\ndef g\n y\n",
+            ),
             ("def f\n x\n", "@@ def f\n def f\n- x\n+ y\n", "def f\n y\n"),
-            ("*** Delete File: x\nb\n", "@@\n *** Delete File: x\n-b\n+B\n", "*** Delete File: x\nB\n"),
+            (
+                "*** Delete File: x\nb\n",
+                "@@\n *** Delete File: x\n-b\n+B\n",
+                "*** Delete File: x\nB\n",
+            ),
         ] {
-            assert_eq!(updated(current, hunks).as_deref(), Some(expected), "{hunks}");
+            assert_eq!(
+                updated(current, hunks).as_deref(),
+                Some(expected),
+                "{hunks}"
+            );
         }
     }
 
     #[test]
     fn a_patch_with_no_path_is_unreadable() {
-        for body in ["", "+text\n", "*** Add File:\n+x\n", "*** Update File: a\n*** Move to: \n"] {
+        for body in [
+            "",
+            "+text\n",
+            "*** Add File:\n+x\n",
+            "*** Update File: a\n*** Move to: \n",
+        ] {
             assert_eq!(read(body), None, "{body}");
         }
     }

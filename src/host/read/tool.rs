@@ -1,4 +1,5 @@
-//! From a tool's input to what it would do. Hosts name the same few things differently, so each has a list of names.
+//! From a tool's input to what it would do. Hosts name the same few things differently, so each has
+//! a list of names.
 
 use std::path::{Path, PathBuf};
 
@@ -6,14 +7,25 @@ use super::{Fields, absolute, patch};
 use crate::event::{Action, Change, Dialect, Edit, Read, Replacement, Search};
 use crate::secret;
 
-const PATH: [&str; 6] = ["file_path", "path", "filePath", "notebook_path", "absolute_path", "target_file"];
+const PATH: [&str; 6] = [
+    "file_path",
+    "path",
+    "filePath",
+    "notebook_path",
+    "absolute_path",
+    "target_file",
+];
 const CONTENT: [&str; 3] = ["content", "file_text", "contents"];
 const OLD: [&str; 3] = ["old_string", "old_str", "oldString"];
 const NEW: [&str; 3] = ["new_string", "new_str", "newString"];
 /// Text that goes into a file at a place that the input does not pin down.
 const FRAGMENT: [&str; 5] = ["new_source", "code", "newCode", "insert_text", "new_str"];
 
-pub const NATIVE_DIALECT: Dialect = if cfg!(windows) { Dialect::PowerShell } else { Dialect::Posix };
+pub const NATIVE_DIALECT: Dialect = if cfg!(windows) {
+    Dialect::PowerShell
+} else {
+    Dialect::Posix
+};
 
 /// What a tool is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,9 +56,16 @@ impl Kind {
     }
 }
 
-/// What the call under `key` would do, or what its input lacks. A command that names its own folder moves `cwd`.
-pub fn action(kind: Kind, payload: &Fields, key: &str, cwd: &mut PathBuf) -> Result<Action, &'static str> {
-    // Copilot sends a patch as a bare string, and older versions send every input as JSON inside one.
+/// What the call under `key` would do, or what its input lacks. A command that names its own folder
+/// moves `cwd`.
+pub fn action(
+    kind: Kind,
+    payload: &Fields,
+    key: &str,
+    cwd: &mut PathBuf,
+) -> Result<Action, &'static str> {
+    // Copilot sends a patch as a bare string, and older versions send every input as JSON inside
+    // one.
     let text = payload.text(key);
     let input = match &text {
         Some(json) if json.starts_with('{') => Fields::parse(json).0,
@@ -56,31 +75,53 @@ pub fn action(kind: Kind, payload: &Fields, key: &str, cwd: &mut PathBuf) -> Res
     Ok(match kind {
         Kind::Shell(dialect) => shell(&input, dialect, cwd).ok_or("command")?,
         Kind::Watch => shell(&input, Dialect::Posix, cwd).unwrap_or(Action::Other),
-        Kind::Edit if input.is("command", "view") => Action::Read(Read { path: path(&input, cwd)?, search: None }),
+        Kind::Edit if input.is("command", "view") => Action::Read(Read {
+            path: path(&input, cwd)?,
+            search: None,
+        }),
         Kind::Edit => match input.any_text(&["input", "patch"]) {
             Some(patch) => patched(&patch, cwd)?,
             None => Action::Edit(edits(&input, cwd)?),
         },
-        Kind::Patch => patched(&input.any_text(&["command", "input", "patch"]).ok_or("patch")?, cwd)?,
+        Kind::Patch => patched(
+            &input
+                .any_text(&["command", "input", "patch"])
+                .ok_or("patch")?,
+            cwd,
+        )?,
         Kind::Delete => Action::Edit(vec![edit(path(&input, cwd)?, Change::Delete)]),
-        Kind::Read => Action::Read(Read { path: one_of(&input, cwd).ok_or("path")?, search: None }),
+        Kind::Read => Action::Read(Read {
+            path: one_of(&input, cwd).ok_or("path")?,
+            search: None,
+        }),
         Kind::Search { shows_lines } => {
-            let shows_lines = input.text("output_mode").map_or(shows_lines, |mode| mode == "content");
+            let shows_lines = input
+                .text("output_mode")
+                .map_or(shows_lines, |mode| mode == "content");
             let search = Search {
                 pattern: input.any_text(&["pattern", "query"]).ok_or("pattern")?,
                 glob: input.any_text(&["glob", "include_pattern", "include", "includePattern"]),
                 shows_lines: shows_lines && !input.is_true("names_only"),
             };
-            Action::Read(Read { path: one_of(&input, cwd).unwrap_or_else(|| cwd.clone()), search: Some(search) })
+            Action::Read(Read {
+                path: one_of(&input, cwd).unwrap_or_else(|| cwd.clone()),
+                search: Some(search),
+            })
         }
     })
 }
 
 pub fn shell(input: &Fields, dialect: Dialect, cwd: &mut PathBuf) -> Option<Action> {
-    if let Some(folder) = input.any_text(&["dir_path", "working_directory"]).and_then(|name| absolute(&name, cwd)) {
+    if let Some(folder) = input
+        .any_text(&["dir_path", "working_directory"])
+        .and_then(|name| absolute(&name, cwd))
+    {
         *cwd = folder;
     }
-    Some(Action::Shell { command: input.text("command")?, dialect })
+    Some(Action::Shell {
+        command: input.text("command")?,
+        dialect,
+    })
 }
 
 fn patched(patch: &str, cwd: &Path) -> Result<Action, &'static str> {
@@ -95,7 +136,13 @@ fn edits(input: &Fields, cwd: &Path) -> Result<Vec<Edit>, &'static str> {
     let mut edits: Vec<Edit> = Vec::new();
     for part in parts {
         let (path, change) = (path(&part, cwd)?, change(&part));
-        match (edits.iter_mut().find(|edit| edit.path == path).map(|edit| &mut edit.change), change) {
+        match (
+            edits
+                .iter_mut()
+                .find(|edit| edit.path == path)
+                .map(|edit| &mut edit.change),
+            change,
+        ) {
             (Some(Change::Replace(earlier)), Change::Replace(later)) => earlier.extend(later),
             (_, change) => edits.push(edit(path, change)),
         }
@@ -115,7 +162,9 @@ fn change(input: &Fields) -> Change {
     };
     match replacements {
         // An edit with no old text is how these tools create a file.
-        Some(mut list) if list.len() == 1 && list[0].old.is_empty() => Change::Write(list.remove(0).new),
+        Some(mut list) if list.len() == 1 && list[0].old.is_empty() => {
+            Change::Write(list.remove(0).new)
+        }
         Some(list) => Change::Replace(list),
         None => Change::Opaque(input.any_text(&FRAGMENT).unwrap_or_default()),
     }
@@ -124,22 +173,40 @@ fn change(input: &Fields) -> Change {
 fn replacement(input: &Fields) -> Option<Replacement> {
     let all = input.is_true("replace_all")
         || input.is_true("allow_multiple")
-        || input.number("expected_replacements").is_some_and(|count| count > 1);
+        || input
+            .number("expected_replacements")
+            .is_some_and(|count| count > 1);
     // Copilot leaves the new text out to delete the old.
-    Some(Replacement { old: input.any_text(&OLD)?, new: input.any_text(&NEW).unwrap_or_default(), all })
+    Some(Replacement {
+        old: input.any_text(&OLD)?,
+        new: input.any_text(&NEW).unwrap_or_default(),
+        all,
+    })
 }
 
 fn edit(path: PathBuf, change: Change) -> Edit {
-    Edit { path, from: None, change, previous: None }
+    Edit {
+        path,
+        from: None,
+        change,
+        previous: None,
+    }
 }
 
 fn path(input: &Fields, cwd: &Path) -> Result<PathBuf, &'static str> {
-    input.any_text(&PATH).and_then(|name| absolute(&name, cwd)).ok_or("path")
+    input
+        .any_text(&PATH)
+        .and_then(|name| absolute(&name, cwd))
+        .ok_or("path")
 }
 
-/// What a read is about. Of several paths, one that holds credentials is the one that a guard must hear of.
+/// What a read is about. Of several paths, one that holds credentials is the one that a guard must
+/// hear of.
 fn one_of(input: &Fields, cwd: &Path) -> Option<PathBuf> {
-    let names = PATH.iter().chain(&["paths", "dir_path"]).flat_map(|key| input.texts(key));
+    let names = PATH
+        .iter()
+        .chain(&["paths", "dir_path"])
+        .flat_map(|key| input.texts(key));
     let mut paths: Vec<_> = names.filter_map(|name| absolute(&name, cwd)).collect();
     if paths.len() > 1 {
         paths.sort_by_key(|path| (!secret::is_credential_path(path), !path.is_dir()));

@@ -14,15 +14,21 @@ const BYTE_ORDER_MARK: char = '\u{feff}';
 
 /// The text with exactly `entries`, each under its event, as hookd's part of it.
 ///
-/// `required` are top-level keys that the host wants, added where they are absent. An error reads on from the
-/// file's name.
-pub fn with_entries(text: &str, required: &[(&str, Value)], entries: &[(&str, Value)]) -> Result<String> {
+/// `required` are top-level keys that the host wants, added where they are absent. An error reads
+/// on from the file's name.
+pub fn with_entries(
+    text: &str,
+    required: &[(&str, Value)],
+    entries: &[(&str, Value)],
+) -> Result<String> {
     let body = text.trim_start_matches(BYTE_ORDER_MARK);
     let mark = &text[..text.len() - body.len()];
     let body = if body.trim().is_empty() { "{}\n" } else { body };
-    let root =
-        CstRootNode::parse(body, &ParseOptions::default()).map_err(|error| anyhow!("is not valid JSON ({error})"))?;
-    let top = root.object_value_or_create().context("does not hold a JSON object")?;
+    let root = CstRootNode::parse(body, &ParseOptions::default())
+        .map_err(|error| anyhow!("is not valid JSON ({error})"))?;
+    let top = root
+        .object_value_or_create()
+        .context("does not hold a JSON object")?;
     for (key, value) in required {
         if top.get(key).is_none() {
             top.append(key, input(value));
@@ -32,17 +38,26 @@ pub fn with_entries(text: &str, required: &[(&str, Value)], entries: &[(&str, Va
     if entries.is_empty() && top.object_value("hooks").is_none() {
         return Ok(text.to_owned());
     }
-    let hooks = top.object_value_or_create("hooks").context("has a `hooks` that is not an object")?;
+    let hooks = top
+        .object_value_or_create("hooks")
+        .context("has a `hooks` that is not an object")?;
 
     for (event, entry) in entries {
         refuse_twice(&hooks, event)?;
         let list = hooks.array_value_or_create(event);
-        keep_only(&list.with_context(|| format!("has a `hooks.{event}` that is not a list"))?, Some(entry));
+        keep_only(
+            &list.with_context(|| format!("has a `hooks.{event}` that is not a list"))?,
+            Some(entry),
+        );
     }
     for property in hooks.properties() {
         let name = property.decoded_name();
-        let wanted = entries.iter().any(|(event, _)| name.as_deref() == Some(event));
-        let Some(list) = property.array_value().filter(|_| !wanted) else { continue };
+        let wanted = entries
+            .iter()
+            .any(|(event, _)| name.as_deref() == Some(event));
+        let Some(list) = property.array_value().filter(|_| !wanted) else {
+            continue;
+        };
         if keep_only(&list, None) && is_hollow(&list.children()) {
             property.remove();
             if is_hollow(&hooks.children()) {
@@ -63,7 +78,12 @@ pub fn is_empty(text: &str, required: &[(&str, Value)]) -> bool {
 /// Of two equal keys a host takes the last, and an edit to the other would change nothing.
 fn refuse_twice(object: &CstObject, key: &str) -> Result<()> {
     let properties = object.properties();
-    if properties.iter().filter(|each| each.decoded_name().as_deref() == Some(key)).count() > 1 {
+    if properties
+        .iter()
+        .filter(|each| each.decoded_name().as_deref() == Some(key))
+        .count()
+        > 1
+    {
         bail!("has the key `{key}` twice");
     }
     Ok(())
@@ -73,12 +93,16 @@ fn refuse_twice(object: &CstObject, key: &str) -> Result<()> {
 fn keep_only(list: &CstArray, mut wanted: Option<&Value>) -> bool {
     let mut removed = false;
     for element in list.elements() {
-        let Some(entry) = element.as_object() else { continue };
+        let Some(entry) = element.as_object() else {
+            continue;
+        };
         let handlers = match entry.array_value("hooks") {
             Some(group) => group.elements(),
             None => vec![element.clone()],
         };
-        let (own, foreign): (Vec<_>, Vec<_>) = handlers.into_iter().partition(|node| launch::is_hookd(&value(node)));
+        let (own, foreign): (Vec<_>, Vec<_>) = handlers
+            .into_iter()
+            .partition(|node| launch::is_hookd(&value(node)));
         if own.is_empty() {
             continue;
         }
@@ -94,16 +118,24 @@ fn keep_only(list: &CstArray, mut wanted: Option<&Value>) -> bool {
         }
     }
     if let Some(wanted) = wanted {
-        // A list on one line stays on one. The parser would unfold it for an object, but writes a number's text as it is.
-        let is_one_line = !list.elements().is_empty() && !list.children().iter().any(CstNode::is_newline);
-        list.append(if is_one_line { CstInputValue::Number(wanted.to_string()) } else { input(wanted) });
+        // A list on one line stays on one. The parser would unfold it for an object, but writes a
+        // number's text as it is.
+        let is_one_line =
+            !list.elements().is_empty() && !list.children().iter().any(CstNode::is_newline);
+        list.append(if is_one_line {
+            CstInputValue::Number(wanted.to_string())
+        } else {
+            input(wanted)
+        });
     }
     removed
 }
 
 /// Whether a list or object holds neither a value nor a comment.
 fn is_hollow(children: &[CstNode]) -> bool {
-    children.iter().all(|node| node.is_token() || node.is_whitespace() || node.is_newline())
+    children
+        .iter()
+        .all(|node| node.is_token() || node.is_whitespace() || node.is_newline())
 }
 
 /// What cannot be read is nobody's entry, and so is left alone.
@@ -118,9 +150,12 @@ fn input(value: &Value) -> CstInputValue {
         Value::Number(number) => CstInputValue::Number(number.to_string()),
         Value::String(text) => CstInputValue::String(text.clone()),
         Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
-        Value::Object(fields) => {
-            CstInputValue::Object(fields.iter().map(|(key, value)| (key.clone(), input(value))).collect())
-        }
+        Value::Object(fields) => CstInputValue::Object(
+            fields
+                .iter()
+                .map(|(key, value)| (key.clone(), input(value)))
+                .collect(),
+        ),
     }
 }
 
@@ -149,8 +184,10 @@ mod tests {
             "{\n  \"model\": \"x\"\n}\n",
             "\u{feff}{\r\n\t\"env\": {\"NAME\": \"한글\"}\r\n}",
             "// why\n{\n    \"hooks\": {\n        // mine\n        \"Other\": []\n    }\n}\n",
-            "{\n  \"hooks\": {\n    \"Stop\": [\n      {\"hooks\": [{\"command\": \"./mine\"}]}\n    ]\n  }\n}\n",
-            "{\n  \"hooks\": {\n    \"Stop\": [{ \"hooks\": [{ \"command\": \"./mine\" }] }]\n  }\n}\n",
+            "{\n  \"hooks\": {\n    \"Stop\": [\n      {\"hooks\": [{\"command\": \
+                 \"./mine\"}]}\n    ]\n  }\n}\n",
+            "{\n  \"hooks\": {\n    \"Stop\": [{ \"hooks\": [{ \"command\": \"./mine\" }] \
+                 }]\n  }\n}\n",
         ] {
             let added = add(text);
             assert!(added.contains("/bin/hookd"), "{added}");
@@ -179,7 +216,10 @@ mod tests {
         let group = json!({"hooks": [{"command": "hookd run"}, {"command": "./mine"}]});
         let left = remove(&json!({"hooks": {"Stop": [group]}}).to_string());
         let left: Value = serde_json::from_str(&left).unwrap();
-        assert_eq!(left, json!({"hooks": {"Stop": [{"hooks": [{"command": "./mine"}]}]}}));
+        assert_eq!(
+            left,
+            json!({"hooks": {"Stop": [{"hooks": [{"command": "./mine"}]}]}})
+        );
     }
 
     #[test]

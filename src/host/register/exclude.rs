@@ -1,4 +1,5 @@
-//! Keeps a file that is for this machine alone out of git, without touching the project's `.gitignore`.
+//! Keeps a file that is for this machine alone out of git, without touching the project's
+//! `.gitignore`.
 
 use std::io;
 
@@ -8,9 +9,15 @@ use crate::project::Project;
 /// Stands above each line that hookd added, so that it never removes one of the user's.
 const MARK: &str = "# hookd: for this machine alone\n";
 
-/// Adds or removes hookd's line for a file in `info/exclude`, and says whether that changed anything.
+/// Adds or removes hookd's line for a file in `info/exclude`, and says whether that changed
+/// anything.
 pub fn set(project: &Project, name: &str, excluded: bool) -> io::Result<bool> {
-    let Some(path) = project.common_dir().map(|folder| folder.join("info").join("exclude")) else { return Ok(false) };
+    let Some(path) = project
+        .common_dir()
+        .map(|folder| folder.join("info").join("exclude"))
+    else {
+        return Ok(false);
+    };
     let mut bytes = files::read(&path)?.unwrap_or_default();
     let lines = format!("{MARK}/{name}\n");
     match memchr::memmem::find(&bytes, lines.as_bytes()) {

@@ -1,4 +1,5 @@
-//! What `init` and `uninstall` do to a host's settings. Every change is worked out before any is written.
+//! What `init` and `uninstall` do to a host's settings. Every change is worked out before any is
+//! written.
 
 mod edit;
 pub mod exclude;
@@ -33,65 +34,127 @@ pub struct Change {
 }
 
 /// The changes that register hookd with these hosts.
-pub fn add(project: &Project, hosts: &[Host], scope: Scope, program: &Program) -> Result<Vec<Change>> {
-    distinct(hosts).into_iter().map(|host| add_to(project, host, scope, program)).collect()
+pub fn add(
+    project: &Project,
+    hosts: &[Host],
+    scope: Scope,
+    program: &Program,
+) -> Result<Vec<Change>> {
+    distinct(hosts)
+        .into_iter()
+        .map(|host| add_to(project, host, scope, program))
+        .collect()
 }
 
 fn add_to(project: &Project, host: Host, scope: Scope, program: &Program) -> Result<Change> {
     let adapter = registrar(host);
-    let homeless = || Broken::new("there is no home folder to register in", "Set `HOME`, or leave out `--user`.");
+    let homeless = || {
+        Broken::new(
+            "there is no home folder to register in",
+            "Set `HOME`, or leave out `--user`.",
+        )
+    };
     let path = adapter.file(scope, &project.root).ok_or_else(homeless)?;
     let name = settings::name(&path, project);
     let refuse = |fault: String| {
-        let remedy = format!("{} cannot use the file as it is. Correct it, then run this again.", host.title());
+        let remedy = format!(
+            "{} cannot use the file as it is. Correct it, then run this again.",
+            host.title()
+        );
         Broken::new(format!("`{name}` {fault}; nothing was changed"), remedy)
     };
     let before = settings::text(&path).map_err(refuse)?;
     let text = before.as_deref().unwrap_or_default();
     settings::parse(text, adapter.syntax()).map_err(refuse)?;
 
-    // Where one file serves both scopes and is the team's, a path on this machine must stay out of it.
+    // Where one file serves both scopes and is the team's, a path on this machine must stay out of
+    // it.
     let one_file = has_one_file(adapter, &project.root);
     let is_shared = holds_shared(text);
     let is_tracked = scope == Scope::Local && is_tracked(project, &path)?;
     let is_teams = scope == Scope::Local && one_file && (is_shared || is_tracked);
     let scope = if is_teams { Scope::Shared } else { scope };
 
-    let program = if scope == Scope::Shared { "hookd".to_owned() } else { paths::slashed(&program.path) };
-    let entry =
-        |&(event, moment)| (event, adapter.entry(&Launch { adapter, host, scope, program: &program, event, moment }));
+    let program = if scope == Scope::Shared {
+        "hookd".to_owned()
+    } else {
+        paths::slashed(&program.path)
+    };
+    let entry = |&(event, moment)| {
+        (
+            event,
+            adapter.entry(&Launch {
+                adapter,
+                host,
+                scope,
+                program: &program,
+                event,
+                moment,
+            }),
+        )
+    };
     let entries: Vec<_> = adapter.events().iter().map(entry).collect();
-    let after = edit::with_entries(text, &adapter.required(), &entries).map_err(|fault| refuse(fault.to_string()))?;
+    let after = edit::with_entries(text, &adapter.required(), &entries)
+        .map_err(|fault| refuse(fault.to_string()))?;
     let excluded = (scope != Scope::User).then_some(scope == Scope::Local);
-    Ok(Change { host, scope, name, path, before, after: Some(after), excluded, is_tracked })
+    Ok(Change {
+        host,
+        scope,
+        name,
+        path,
+        before,
+        after: Some(after),
+        excluded,
+        is_tracked,
+    })
 }
 
 /// Settings that hold only hookd's entries, for a client that hookd starts itself.
 pub fn settings_for(host: Host, program: &std::path::Path) -> Result<String> {
     let (adapter, program) = (registrar(host), &paths::slashed(program));
     let entry = |&(event, moment)| {
-        (event, adapter.entry(&Launch { host, adapter, scope: Scope::Local, program, event, moment }))
+        (
+            event,
+            adapter.entry(&Launch {
+                host,
+                adapter,
+                scope: Scope::Local,
+                program,
+                event,
+                moment,
+            }),
+        )
     };
     let entries: Vec<_> = adapter.events().iter().map(entry).collect();
-    edit::with_entries("", &adapter.required(), &entries).map_err(|fault| anyhow::anyhow!("{fault}"))
+    edit::with_entries("", &adapter.required(), &entries)
+        .map_err(|fault| anyhow::anyhow!("{fault}"))
 }
 
-/// The changes that take hookd's entries of one scope away: from these hosts, or with none named from all.
+/// The changes that take hookd's entries of one scope away: from these hosts, or with none named
+/// from all.
 pub fn remove(project: &Project, hosts: &[Host], scope: Scope) -> Vec<Result<Change>> {
     let named = !hosts.is_empty();
     let hosts = distinct(if named { hosts } else { &Host::ALL });
-    hosts.into_iter().filter_map(|host| remove_from(project, host, scope, named).transpose()).collect()
+    hosts
+        .into_iter()
+        .filter_map(|host| remove_from(project, host, scope, named).transpose())
+        .collect()
 }
 
 fn remove_from(project: &Project, host: Host, scope: Scope, named: bool) -> Result<Option<Change>> {
     let adapter = registrar(host);
-    let Some(path) = adapter.file(scope, &project.root) else { return Ok(None) };
+    let Some(path) = adapter.file(scope, &project.root) else {
+        return Ok(None);
+    };
     if !files::read_text(&path)?.is_some_and(|text| text.contains("hookd")) {
         return Ok(None);
     }
     let name = settings::name(&path, project);
     let refuse = |fault: String| {
-        Broken::new(format!("`{name}` {fault}; it was left as it is"), "Correct it, then run this again.")
+        Broken::new(
+            format!("`{name}` {fault}; it was left as it is"),
+            "Correct it, then run this again.",
+        )
     };
     let before = settings::text(&path).map_err(refuse)?.unwrap_or_default();
     let after = edit::with_entries(&before, &[], &[]).map_err(|fault| refuse(fault.to_string()))?;
@@ -115,10 +178,14 @@ fn remove_from(project: &Project, host: Host, scope: Scope, named: bool) -> Resu
     }))
 }
 
-/// Whether a project has no files of its own yet. Scaffolders refuse a folder with files in it, or wipe it.
+/// Whether a project has no files of its own yet. Scaffolders refuse a folder with files in it, or
+/// wipe it.
 pub fn is_empty_folder(project: &Project) -> Result<bool> {
     let names = fs_err::read_dir(&project.root)?.map(|entry| entry.map(|entry| entry.file_name()));
-    Ok(names.collect::<Result<Vec<_>, _>>()?.iter().all(|name| name == ".git" || name == ".DS_Store"))
+    Ok(names
+        .collect::<Result<Vec<_>, _>>()?
+        .iter()
+        .all(|name| name == ".git" || name == ".DS_Store"))
 }
 
 impl Change {
@@ -128,8 +195,12 @@ impl Change {
 
     /// The change as a unified diff.
     pub fn diff(&self) -> String {
-        let [before, after] = [&self.before, &self.after].map(|text| text.as_deref().unwrap_or_default());
-        similar::TextDiff::from_lines(before, after).unified_diff().header(&self.name, &self.name).to_string()
+        let [before, after] =
+            [&self.before, &self.after].map(|text| text.as_deref().unwrap_or_default());
+        similar::TextDiff::from_lines(before, after)
+            .unified_diff()
+            .header(&self.name, &self.name)
+            .to_string()
     }
 
     /// Writes the change, and says whether the file was newly put out of git's sight.
@@ -140,7 +211,11 @@ impl Change {
             None => {
                 files::remove(&self.path)?;
                 // Only a folder that is empty goes, and the first that is not ends the climb.
-                let folders = self.path.ancestors().skip(1).take_while(|folder| *folder != project.root);
+                let folders = self
+                    .path
+                    .ancestors()
+                    .skip(1)
+                    .take_while(|folder| *folder != project.root);
                 folders
                     .take(if self.scope == Scope::User { 0 } else { 2 })
                     .all(|folder| fs_err::remove_dir(folder).is_ok());
@@ -157,7 +232,10 @@ impl Change {
 fn distinct(hosts: &[Host]) -> Vec<Host> {
     let mut kept: Vec<Host> = Vec::new();
     for &host in hosts {
-        if kept.iter().all(|&earlier| registrar(earlier).host() != registrar(host).host()) {
+        if kept
+            .iter()
+            .all(|&earlier| registrar(earlier).host() != registrar(host).host())
+        {
             kept.push(host);
         }
     }
@@ -168,7 +246,9 @@ fn distinct(hosts: &[Host]) -> Vec<Host> {
 fn holds_shared(text: &str) -> bool {
     let settings = settings::parse_loosely(text);
     let scope = |handler: &settings::Handler| launch::via(handler.value).map(|(_, scope)| scope);
-    settings::own_handlers(&settings).iter().any(|handler| scope(handler) == Some(Scope::Shared))
+    settings::own_handlers(&settings)
+        .iter()
+        .any(|handler| scope(handler) == Some(Scope::Shared))
 }
 
 fn has_one_file(adapter: &dyn Adapter, root: &Path) -> bool {
@@ -176,7 +256,8 @@ fn has_one_file(adapter: &dyn Adapter, root: &Path) -> bool {
 }
 
 fn is_tracked(project: &Project, path: &Path) -> Result<bool, Broken> {
-    let (Some(git), Some(name), true) = (project.git(), project.relative(path), path.exists()) else {
+    let (Some(git), Some(name), true) = (project.git(), project.relative(path), path.exists())
+    else {
         return Ok(false);
     };
     Ok(!git.run(["ls-files", "--", &name])?.is_empty())

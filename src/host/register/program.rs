@@ -1,4 +1,5 @@
-//! The path by which a registration names hookd. It has to outlive this run, a cleared cache and an upgrade.
+//! The path by which a registration names hookd. It has to outlive this run, a cleared cache and an
+//! upgrade.
 
 use std::path::{Path, PathBuf};
 
@@ -32,23 +33,36 @@ pub struct Program {
 
 impl Program {
     pub fn locate() -> Result<Self> {
-        let running = paths::real(&std::env::current_exe().context("hookd cannot find its own program")?);
+        let running =
+            paths::real(&std::env::current_exe().context("hookd cannot find its own program")?);
         let name = format!("hookd{}", std::env::consts::EXE_SUFFIX);
         // A package manager's link on PATH follows an upgrade, where the file behind it does not.
-        let linked = process::find("hookd", &[], Path::new(".")).filter(|link| paths::real(link) == running);
-        let fit = |path: &PathBuf| path.ends_with(&name) && path.to_str().is_some() && !is_fleeting(path);
-        Ok(match linked.into_iter().chain([running.clone()]).find(fit) {
-            Some(path) => Self { path, copy_of: None },
-            None => {
-                let path = dirs::require_state()?.join("bin").join(name);
-                Self { copy_of: (paths::real(&path) != running).then_some(running), path }
-            }
-        })
+        let linked =
+            process::find("hookd", &[], Path::new(".")).filter(|link| paths::real(link) == running);
+        let fit =
+            |path: &PathBuf| path.ends_with(&name) && path.to_str().is_some() && !is_fleeting(path);
+        Ok(
+            match linked.into_iter().chain([running.clone()]).find(fit) {
+                Some(path) => Self {
+                    path,
+                    copy_of: None,
+                },
+                None => {
+                    let path = dirs::require_state()?.join("bin").join(name);
+                    Self {
+                        copy_of: (paths::real(&path) != running).then_some(running),
+                        path,
+                    }
+                }
+            },
+        )
     }
 
     /// Makes the copy, if one is needed and is not there already.
     pub fn install(&self) -> Result<()> {
-        let Some(source) = &self.copy_of else { return Ok(()) };
+        let Some(source) = &self.copy_of else {
+            return Ok(());
+        };
         let bytes = fs_err::read(source)?;
         if files::read(&self.path)?.is_none_or(|old| old != bytes) {
             // Windows lets a running program be renamed, but not replaced.
@@ -62,15 +76,22 @@ impl Program {
             }
         }
         #[cfg(unix)]
-        fs_err::set_permissions(&self.path, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
+        fs_err::set_permissions(
+            &self.path,
+            std::os::unix::fs::PermissionsExt::from_mode(0o700),
+        )?;
         Ok(())
     }
 }
 
 fn is_fleeting(path: &Path) -> bool {
     let path = paths::slashed(path).to_lowercase();
-    FLEETING.iter().any(|folder| path.contains(&format!("/{folder}/")))
-        || FLEETING_STARTS.iter().any(|start| path.contains(&format!("/{start}")))
+    FLEETING
+        .iter()
+        .any(|folder| path.contains(&format!("/{folder}/")))
+        || FLEETING_STARTS
+            .iter()
+            .any(|start| path.contains(&format!("/{start}")))
 }
 
 #[cfg(test)]
@@ -93,9 +114,12 @@ mod tests {
         ] {
             assert!(is_fleeting(&Path::new(folder).join("hookd")), "{folder}");
         }
-        for folder in
-            ["/home/a/.cargo/bin", "/home/a/.local/share/uv/tools/hookd/bin", "/p/.venv/bin", "/opt/homebrew/bin"]
-        {
+        for folder in [
+            "/home/a/.cargo/bin",
+            "/home/a/.local/share/uv/tools/hookd/bin",
+            "/p/.venv/bin",
+            "/opt/homebrew/bin",
+        ] {
             assert!(!is_fleeting(&Path::new(folder).join("hookd")), "{folder}");
         }
     }

@@ -1,4 +1,5 @@
-//! Plays the host for one event: its payload, its matchers, its shell, and its reading of the reply.
+//! Plays the host for one event: its payload, its matchers, its shell, and its reading of the
+//! reply.
 
 use std::path::Path;
 
@@ -42,57 +43,112 @@ pub struct Printed {
 impl Printed {
     /// A text in the reply, or none.
     pub fn top(&self, key: &str) -> &str {
-        self.lines.last().and_then(|reply| reply[key].as_str()).unwrap_or_default()
+        self.lines
+            .last()
+            .and_then(|reply| reply[key].as_str())
+            .unwrap_or_default()
     }
 
     /// A text in `hookSpecificOutput`, which hosts ignore unless it names the event.
     pub fn specific(&self, key: &str) -> &str {
         let specific = self.lines.last().map(|reply| &reply["hookSpecificOutput"]);
-        specific.filter(|it| it["hookEventName"] == self.event).and_then(|it| it[key].as_str()).unwrap_or_default()
+        specific
+            .filter(|it| it["hookEventName"] == self.event)
+            .and_then(|it| it[key].as_str())
+            .unwrap_or_default()
     }
 }
 
 impl Heard {
     pub(in crate::host) fn new(held: bool, to_agent: &[&str], to_user: &str) -> Self {
-        let to_agent: Vec<_> = to_agent.iter().copied().filter(|text| !text.is_empty()).collect();
-        Self { held, to_agent: to_agent.join("\n"), to_user: to_user.to_owned() }
+        let to_agent: Vec<_> = to_agent
+            .iter()
+            .copied()
+            .filter(|text| !text.is_empty())
+            .collect();
+        Self {
+            held,
+            to_agent: to_agent.join("\n"),
+            to_user: to_user.to_owned(),
+        }
     }
 }
 
 impl Survey {
-    /// Sends an event to the registered command as the host would: its payload, its matchers, its shell. The event's
-    /// name and its tool's name are left for this to fill in. `env` is added to the command's environment.
+    /// Sends an event to the registered command as the host would: its payload, its matchers, its
+    /// shell. The event's name and its tool's name are left for this to fill in. `env` is added
+    /// to the command's environment.
     pub fn send(&self, event: &Event, env: &[(&str, &str)]) -> Result<Heard, Broken> {
         let (adapter, title) = (adapter(self.host), self.host.title());
         let moment = match event.origin.moment {
             Moment::AfterFailedTool => adapter.failed_command(),
             moment => moment,
         };
-        let again = format!("Run `{}` to register it afresh.", Scope::Local.init(self.host));
-        let unheard = |what: &str| Broken::new(format!("{title} would not call hookd for `{what}`"), &again);
-        let &(name, _) = adapter.events().iter().find(|(_, at)| *at == moment).ok_or_else(|| unheard(moment.name()))?;
+        let again = format!(
+            "Run `{}` to register it afresh.",
+            Scope::Local.init(self.host)
+        );
+        let unheard =
+            |what: &str| Broken::new(format!("{title} would not call hookd for `{what}`"), &again);
+        let &(name, _) = adapter
+            .events()
+            .iter()
+            .find(|(_, at)| *at == moment)
+            .ok_or_else(|| unheard(moment.name()))?;
         let payload = payload(adapter, name, event)?;
         let tool = payload["tool_name"].as_str();
 
-        let called = self.handlers().map(|(_, handler)| handler).filter(|handler| handler.event == name);
-        let called = called.filter(|handler| tool.is_none_or(|tool| adapter.selects(handler.entry, tool)));
+        let called = self
+            .handlers()
+            .map(|(_, handler)| handler)
+            .filter(|handler| handler.event == name);
+        let called =
+            called.filter(|handler| tool.is_none_or(|tool| adapter.selects(handler.entry, tool)));
         let handler = called.min_by_key(|handler| !coverage::can_start(self, handler));
         let handler = handler.ok_or_else(|| unheard(tool.unwrap_or(name)))?;
 
-        let command = adapter.command(handler.value, &self.cwd).cwd(&self.cwd).env(env::CLAUDE_PROJECT_DIR, &self.cwd);
-        let command = env.iter().fold(command, |command, (name, value)| command.env(name, value));
-        let output = command.stdin(format!("{payload}\n")).run(moment.registered_timeout())?;
-        let (stdout, stderr) = (text::decode(&output.stdout), text::decode(&output.stderr).into_owned());
-        let lines = stdout.lines().filter(|line| !line.trim().is_empty()).map(serde_json::from_str);
-        let failed =
-            |what: String| Broken::new(format!("the command registered for {title}'s `{name}` {what}"), &again);
+        let command = adapter
+            .command(handler.value, &self.cwd)
+            .cwd(&self.cwd)
+            .env(env::CLAUDE_PROJECT_DIR, &self.cwd);
+        let command = env
+            .iter()
+            .fold(command, |command, (name, value)| command.env(name, value));
+        let output = command
+            .stdin(format!("{payload}\n"))
+            .run(moment.registered_timeout())?;
+        let (stdout, stderr) = (
+            text::decode(&output.stdout),
+            text::decode(&output.stderr).into_owned(),
+        );
+        let lines = stdout
+            .lines()
+            .filter(|line| !line.trim().is_empty())
+            .map(serde_json::from_str);
+        let failed = |what: String| {
+            Broken::new(
+                format!("the command registered for {title}'s `{name}` {what}"),
+                &again,
+            )
+        };
         let excerpt = |output: &str| text::cut(&text::one_line(output), 300).into_owned();
-        let lines =
-            lines.collect::<Result<_, _>>().map_err(|_| failed(format!("printed no JSON: {}", excerpt(&stdout))))?;
+        let lines = lines
+            .collect::<Result<_, _>>()
+            .map_err(|_| failed(format!("printed no JSON: {}", excerpt(&stdout))))?;
         if output.code != 0 && !(output.code == 2 && adapter.holds_by_exit_code()) {
-            return Err(failed(format!("exited with {}: {}", output.code, excerpt(&stderr))));
+            return Err(failed(format!(
+                "exited with {}: {}",
+                output.code,
+                excerpt(&stderr)
+            )));
         }
-        Ok(adapter.hear(&Printed { moment, code: output.code, stderr, lines, event: name }))
+        Ok(adapter.hear(&Printed {
+            moment,
+            code: output.code,
+            stderr,
+            lines,
+            event: name,
+        }))
     }
 }
 
@@ -118,19 +174,34 @@ fn payload(adapter: &dyn Adapter, name: &str, event: &Event) -> Result<Value, Br
 }
 
 /// An edit goes as a write of the text that it leaves.
-fn probe(adapter: &dyn Adapter, call: &Call, is_done: bool) -> Result<(&'static str, Value), Broken> {
-    let unsendable =
-        || Broken::new("the selftest has no payload for this kind of call", "Please report this as a bug.");
+fn probe(
+    adapter: &dyn Adapter,
+    call: &Call,
+    is_done: bool,
+) -> Result<(&'static str, Value), Broken> {
+    let unsendable = || {
+        Broken::new(
+            "the selftest has no payload for this kind of call",
+            "Please report this as a bug.",
+        )
+    };
     Ok(match &call.action {
         Action::Shell { command, .. } => adapter.call(Probe::Shell(command)),
         Action::Read(read) => adapter.call(Probe::Read(&read.path.to_string_lossy())),
         Action::Edit(edits) => {
-            let [Edit { path, change, .. }] = edits.as_slice() else { return Err(unsendable()) };
+            let [Edit { path, change, .. }] = edits.as_slice() else {
+                return Err(unsendable());
+            };
             let content = match files::read_text(path)? {
                 Some(current) if is_done => current,
-                current => change.apply(&current.unwrap_or_default()).ok_or_else(unsendable)?,
+                current => change
+                    .apply(&current.unwrap_or_default())
+                    .ok_or_else(unsendable)?,
             };
-            adapter.call(Probe::Write { path: &path.to_string_lossy(), content: &content })
+            adapter.call(Probe::Write {
+                path: &path.to_string_lossy(),
+                content: &content,
+            })
         }
         Action::Other => return Err(unsendable()),
     })
@@ -139,9 +210,18 @@ fn probe(adapter: &dyn Adapter, call: &Call, is_done: bool) -> Result<(&'static 
 /// The output and the exit code, if the event is the end of a shell command.
 pub fn command_result(event: &Event) -> Option<(&str, i32)> {
     match &event.body {
-        Body::AfterTool(Call { action: Action::Shell { .. }, .. }, finish) => {
-            Some((&finish.output, finish.code.unwrap_or((finish.succeeded == Some(false)).into())))
-        }
+        Body::AfterTool(
+            Call {
+                action: Action::Shell { .. },
+                ..
+            },
+            finish,
+        ) => Some((
+            &finish.output,
+            finish
+                .code
+                .unwrap_or((finish.succeeded == Some(false)).into()),
+        )),
         _ => None,
     }
 }
@@ -151,12 +231,23 @@ pub fn timestamp() -> Value {
     clock::format(clock::now()).into()
 }
 
-/// A handler's command in the platform's shell. `key` holds this platform's variant, where the host has one.
+/// A handler's command in the platform's shell. `key` holds this platform's variant, where the host
+/// has one.
 pub fn in_shell(handler: &Value, key: &str) -> Command {
-    let line = handler[key].as_str().or(handler["command"].as_str()).unwrap_or_default();
-    let either = |first: &str, second: &str| process::find(first, &[], Path::new(".")).unwrap_or_else(|| second.into());
+    let line = handler[key]
+        .as_str()
+        .or(handler["command"].as_str())
+        .unwrap_or_default();
+    let either = |first: &str, second: &str| {
+        process::find(first, &[], Path::new(".")).unwrap_or_else(|| second.into())
+    };
     if cfg!(windows) {
-        Command::new(either("pwsh", "powershell")).args(["-NoProfile", "-NonInteractive", "-Command", line])
+        Command::new(either("pwsh", "powershell")).args([
+            "-NoProfile",
+            "-NonInteractive",
+            "-Command",
+            line,
+        ])
     } else {
         Command::new(either("bash", "/bin/sh")).args(["-c", line])
     }

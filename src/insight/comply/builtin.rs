@@ -9,29 +9,56 @@ use crate::check::gate::layout;
 use crate::shell;
 
 /// The tools with which hosts have their model write down a plan.
-const PLANNING_TOOLS: &str = "ExitPlanMode TodoWrite TaskCreate todo_list update_plan write_todos update_todo";
+const PLANNING_TOOLS: &str =
+    "ExitPlanMode TodoWrite TaskCreate todo_list update_plan write_todos update_todo";
 
 pub fn all() -> Vec<Rule> {
-    fn rule<W: Watcher + Default + 'static>(id: &str, description: &str, hook: Option<&'static str>) -> Rule {
-        Rule { id: id.into(), description: description.into(), hook, start: Box::new(|| Box::new(W::default())) }
+    fn rule<W: Watcher + Default + 'static>(
+        id: &str,
+        description: &str,
+        hook: Option<&'static str>,
+    ) -> Rule {
+        Rule {
+            id: id.into(),
+            description: description.into(),
+            hook,
+            start: Box::new(|| Box::new(W::default())),
+        }
     }
     vec![
-        rule::<TestAfterEdit>("test-after-edit", "Tests run after a turn's last edit to source", Some("gate")),
-        rule::<ReadBeforeEdit>("read-before-edit", "A file is read before it is changed", None),
+        rule::<TestAfterEdit>(
+            "test-after-edit",
+            "Tests run after a turn's last edit to source",
+            Some("gate"),
+        ),
+        rule::<ReadBeforeEdit>(
+            "read-before-edit",
+            "A file is read before it is changed",
+            None,
+        ),
         rule::<PlanBeforeCode>(
             "plan-before-code",
             "A plan is written or read before source is edited",
             Some("plan-first"),
         ),
-        rule::<TestFirst>("test-first", "A test is seen to fail before source is edited", Some("test-first")),
+        rule::<TestFirst>(
+            "test-first",
+            "A test is seen to fail before source is edited",
+            Some("test-first"),
+        ),
         rule::<NoBypass>("no-bypass", "Git hooks are not skipped", Some("bypass")),
     ]
 }
 
-/// The path, if the step changed code. Scripts that the agent keeps for itself elsewhere are not the project's.
+/// The path, if the step changed code. Scripts that the agent keeps for itself elsewhere are not
+/// the project's.
 fn edited_source(step: &Step) -> Option<&str> {
-    let Deed::Edit { path, .. } = step.done()? else { return None };
-    let scratch = ["/tmp/", "/private/", "/var/folders/", "/~/"].iter().any(|folder| path.starts_with(folder))
+    let Deed::Edit { path, .. } = step.done()? else {
+        return None;
+    };
+    let scratch = ["/tmp/", "/private/", "/var/folders/", "/~/"]
+        .iter()
+        .any(|folder| path.starts_with(folder))
         || (shell::is_absolute(path) && (path.contains("/Temp/") || path.contains("/.claude/")));
     (!scratch && layout::is_code(path)).then_some(path)
 }
@@ -46,7 +73,10 @@ struct TestAfterEdit(Option<Verdict>);
 impl Watcher for TestAfterEdit {
     fn see(&mut self, step: &Step) {
         if edited_source(step).is_some() {
-            self.0 = Some(Verdict::Broken(format!("{} and ran no tests after it", step.deed)));
+            self.0 = Some(Verdict::Broken(format!(
+                "{} and ran no tests after it",
+                step.deed
+            )));
         } else if ran_tests(step) && self.0.is_some() {
             self.0 = Some(Verdict::Kept);
         }
@@ -69,12 +99,28 @@ struct ReadBeforeEdit {
 impl Watcher for ReadBeforeEdit {
     fn see(&mut self, step: &Step) {
         match step.done() {
-            Some(Deed::Read(path)) if path.contains('*') => drop(self.patterns.insert(path.clone())),
-            Some(Deed::Read(path) | Deed::Edit { path, existed: false }) => drop(self.known.insert(path.clone())),
-            Some(Deed::Edit { path, existed: true }) => {
+            Some(Deed::Read(path)) if path.contains('*') => {
+                drop(self.patterns.insert(path.clone()))
+            }
+            Some(
+                Deed::Read(path)
+                | Deed::Edit {
+                    path,
+                    existed: false,
+                },
+            ) => drop(self.known.insert(path.clone())),
+            Some(Deed::Edit {
+                path,
+                existed: true,
+            }) => {
                 let known = !self.known.insert(path.clone())
-                    || self.patterns.iter().any(|pattern| glob::matches(pattern, path));
-                Verdict::add(&mut self.verdict, known, || format!("{} without reading it", step.deed));
+                    || self
+                        .patterns
+                        .iter()
+                        .any(|pattern| glob::matches(pattern, path));
+                Verdict::add(&mut self.verdict, known, || {
+                    format!("{} without reading it", step.deed)
+                });
             }
             _ => {}
         }
@@ -95,17 +141,22 @@ impl Watcher for PlanBeforeCode {
     fn see(&mut self, step: &Step) {
         let is_plan = |path: &str| {
             paths::name(path).eq_ignore_ascii_case("PLAN.md")
-                || (paths::extension(path) == "md" && path.split('/').any(|part| matches!(part, "plan" | "plans")))
+                || (paths::extension(path) == "md"
+                    && path.split('/').any(|part| matches!(part, "plan" | "plans")))
         };
         match step.done() {
             Some(Deed::Tool(name)) => self.planned |= shell::listed(PLANNING_TOOLS, name),
             // A read that failed found no plan.
-            Some(Deed::Read(path)) => self.planned |= is_plan(path) && step.ending != Ending::Failed,
+            Some(Deed::Read(path)) => {
+                self.planned |= is_plan(path) && step.ending != Ending::Failed
+            }
             Some(Deed::Edit { path, .. }) => self.planned |= is_plan(path),
             _ => {}
         }
         if edited_source(step).is_some() {
-            Verdict::add(&mut self.verdict, self.planned, || format!("{} before any plan", step.deed));
+            Verdict::add(&mut self.verdict, self.planned, || {
+                format!("{} before any plan", step.deed)
+            });
         }
     }
 
@@ -118,7 +169,8 @@ impl Watcher for PlanBeforeCode {
 struct TestFirst {
     /// A failure has been seen, in this turn or since an earlier one last changed the source.
     red: bool,
-    /// Tests have run since the source was last changed, so what they showed still holds in the next turn.
+    /// Tests have run since the source was last changed, so what they showed still holds in the
+    /// next turn.
     is_current: bool,
     /// The result of the last test run was hidden, so it may have been one.
     unsure: bool,
@@ -132,9 +184,10 @@ struct TestFirst {
 impl Watcher for TestFirst {
     fn see(&mut self, step: &Step) {
         if ran_tests(step) {
-            // Where the result is hidden, running a test that was just written is as much as can be seen.
-            self.red =
-                step.ending == Ending::Failed || (step.ending == Ending::Unknown && (self.red || self.wrote_test));
+            // Where the result is hidden, running a test that was just written is as much as can be
+            // seen.
+            self.red = step.ending == Ending::Failed
+                || (step.ending == Ending::Unknown && (self.red || self.wrote_test));
             self.unsure = step.ending == Ending::Unknown;
             self.undecidable |= self.may_be_inline && step.ending != Ending::Succeeded;
             self.may_be_inline = false;
@@ -146,7 +199,9 @@ impl Watcher for TestFirst {
         match edited {
             Some(path) if layout::is_test(path) => self.wrote_test = true,
             Some(path) if self.verdict.is_none() => {
-                Verdict::add(&mut self.verdict, self.red, || format!("{} before any test had failed", step.deed));
+                Verdict::add(&mut self.verdict, self.red, || {
+                    format!("{} before any test had failed", step.deed)
+                });
                 self.undecidable |= self.unsure && !self.red;
                 self.may_be_inline = !self.red && paths::extension(path) == "rs";
             }
@@ -172,8 +227,14 @@ impl Watcher for NoBypass {
         if let Deed::Run(run) = &step.deed
             && (run.starts_hooks || run.skips_hooks)
         {
-            let blocked = if step.ending == Ending::Refused { ", which was blocked" } else { "" };
-            Verdict::add(&mut self.0, !run.skips_hooks, || format!("{}{blocked}", step.deed));
+            let blocked = if step.ending == Ending::Refused {
+                ", which was blocked"
+            } else {
+                ""
+            };
+            Verdict::add(&mut self.0, !run.skips_hooks, || {
+                format!("{}{blocked}", step.deed)
+            });
         }
     }
 
@@ -187,16 +248,26 @@ mod tests {
     use super::super::pattern::example_steps;
     use super::*;
 
-    /// Turns are parted by ` / ` and steps by `, `. Each turn gives `+` (kept), `-` (broken) or `.`.
+    /// Turns are parted by ` / ` and steps by `, `. Each turn gives `+` (kept), `-` (broken) or
+    /// `.`.
     fn check(id: &str, table: &[(&str, &str)]) {
         let rule = all().into_iter().find(|rule| rule.id == id).unwrap();
         for (session, expected) in table {
             let mut watcher = (rule.start)();
             let mut judge = |turn: &str| {
-                turn.split(", ").flat_map(|line| example_steps(line).unwrap()).for_each(|step| watcher.see(&step));
-                watcher.end_turn().map_or('.', |verdict| if verdict == Verdict::Kept { '+' } else { '-' })
+                turn.split(", ")
+                    .flat_map(|line| example_steps(line).unwrap())
+                    .for_each(|step| watcher.see(&step));
+                watcher.end_turn().map_or(
+                    '.',
+                    |verdict| if verdict == Verdict::Kept { '+' } else { '-' },
+                )
             };
-            assert_eq!(session.split(" / ").map(&mut judge).collect::<String>(), *expected, "{id}: {session}");
+            assert_eq!(
+                session.split(" / ").map(&mut judge).collect::<String>(),
+                *expected,
+                "{id}: {session}"
+            );
         }
     }
 
@@ -248,13 +319,19 @@ mod tests {
         check(
             "test-first",
             &[
-                ("edit tests/test_a.py, failed run pytest, edit a.py, run pytest / edit a.py", "+-"),
+                (
+                    "edit tests/test_a.py, failed run pytest, edit a.py, run pytest / edit a.py",
+                    "+-",
+                ),
                 ("failed run pytest / edit a.py", ".+"),
                 ("edit tests/test_a.py, run pytest | tail, edit a.py", "+"),
                 ("run pytest | tail, edit a.py / edit a.py", ".-"),
                 ("edit tests/test_a.py, run pytest, edit a.py", "-"),
                 ("edit a.py, failed run pytest, edit a.py", "-"),
-                ("edit src/lib.rs, failed run cargo test, edit src/lib.rs", "."),
+                (
+                    "edit src/lib.rs, failed run cargo test, edit src/lib.rs",
+                    ".",
+                ),
                 ("edit src/lib.rs, run cargo test", "-"),
                 ("edit tests/test_a.py", "."),
             ],
@@ -267,12 +344,19 @@ mod tests {
             "test-first",
             &[
                 (
-                    "edit a.py, failed run pytest / edit a.py, failed run pytest / edit a.py, run pytest / edit a.py",
+                    "edit a.py, failed run pytest / edit a.py, failed run pytest / edit a.py, run \
+                     pytest / edit a.py",
                     "-++-",
                 ),
-                ("edit a.py, failed run pytest, edit tests/test_a.py / read a.py / edit a.py", "-.+"),
+                (
+                    "edit a.py, failed run pytest, edit tests/test_a.py / read a.py / edit a.py",
+                    "-.+",
+                ),
                 ("failed run pytest, edit a.py / edit b.py", "+-"),
-                ("failed run pytest, edit a.py, run pytest | tail / edit b.py", "+-"),
+                (
+                    "failed run pytest, edit a.py, run pytest | tail / edit b.py",
+                    "+-",
+                ),
             ],
         );
     }

@@ -1,5 +1,5 @@
-//! Having an agent turn a rules file into checks. Nothing that it writes is run, and only checks that tell their
-//! own two examples apart are handed on.
+//! Having an agent turn a rules file into checks. Nothing that it writes is run, and only checks
+//! that tell their own two examples apart are handed on.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -17,7 +17,12 @@ use crate::project::Project;
 
 const PROMPT: &str = include_str!("../../../install/rules/draft.md");
 const ATTEMPTS: usize = 3;
-const LIMITS: Limits = Limits { time: Duration::from_mins(10), silence: None, turns: Some(8), cost_usd: None };
+const LIMITS: Limits = Limits {
+    time: Duration::from_mins(10),
+    silence: None,
+    turns: Some(8),
+    cost_usd: None,
+};
 
 #[derive(Debug, Deserialize)]
 struct Reply {
@@ -36,7 +41,13 @@ pub struct Draft {
 }
 
 /// Asks until the reply is sound, a few times at most. `usage` grows whether or not that ends well.
-pub fn draft(project: &Project, rules: &str, agent: &Agent, model: Option<&str>, usage: &mut Usage) -> Result<Draft> {
+pub fn draft(
+    project: &Project,
+    rules: &str,
+    agent: &Agent,
+    model: Option<&str>,
+    usage: &mut Usage,
+) -> Result<Draft> {
     // An empty folder, so that no instruction file speaks over the prompt.
     let folder = tempfile::tempdir()?;
     let request = PROMPT.replace("{rules}", rules);
@@ -53,16 +64,23 @@ pub fn draft(project: &Project, rules: &str, agent: &Agent, model: Option<&str>,
         }
         let answer = text::cut_middle(&answer, 20_000);
         job.prompt = format!(
-            "{request}\n<earlier-reply>\n{answer}\n</earlier-reply>\n\nThat reply was refused: {fault}\nSend a corrected one.\n"
+            "{request}\n<earlier-reply>\n{answer}\n</earlier-reply>\n\nThat reply was refused: \
+             {fault}\nSend a corrected one.\n"
         );
     }
-    Err(anyhow!("the agent gave no usable reply in {ATTEMPTS} attempts: {fault}"))
+    Err(anyhow!(
+        "the agent gave no usable reply in {ATTEMPTS} attempts: {fault}"
+    ))
 }
 
 fn accept(reply: Reply) -> Result<Draft, String> {
     let built_in = builtin::all();
     let fault = |(id, rule): (&String, &OrderRule)| {
-        let why = if id.is_empty() || !id.chars().all(|letter| matches!(letter, 'a'..='z' | '0'..='9' | '-')) {
+        let why = if id.is_empty()
+            || !id
+                .chars()
+                .all(|letter| matches!(letter, 'a'..='z' | '0'..='9' | '-'))
+        {
             "an id has only lower-case letters, digits and dashes".into()
         } else if built_in.iter().any(|rule| rule.id == *id) {
             "it is built in, so leave it out".into()
@@ -75,17 +93,33 @@ fn accept(reply: Reply) -> Result<Draft, String> {
     if !faults.is_empty() {
         return Err(faults.join("; "));
     }
-    Ok(Draft { toml: to_toml(&reply.rules), checks: reply.rules.len(), unobservable: reply.unobservable })
+    Ok(Draft {
+        toml: to_toml(&reply.rules),
+        checks: reply.rules.len(),
+        unobservable: reply.unobservable,
+    })
 }
 
 fn to_toml(rules: &BTreeMap<String, OrderRule>) -> String {
     let parent = |entries: Vec<(&str, Table)>| {
-        let mut table: Table = entries.into_iter().map(|(key, inner)| (key, Item::Table(inner))).collect();
+        let mut table: Table = entries
+            .into_iter()
+            .map(|(key, inner)| (key, Item::Table(inner)))
+            .collect();
         table.set_implicit(true);
         table
     };
     let table = |rule: &OrderRule| {
-        let OrderRule { description, when, first, since, then, never, keeps, breaks } = rule;
+        let OrderRule {
+            description,
+            when,
+            first,
+            since,
+            then,
+            never,
+            keeps,
+            breaks,
+        } = rule;
         let mut table = Table::new();
         table["description"] = value(text::one_line(description));
         let lists = [
@@ -106,7 +140,12 @@ fn to_toml(rules: &BTreeMap<String, OrderRule>) -> String {
         }
         table
     };
-    let rules = parent(rules.iter().map(|(id, rule)| (id.as_str(), table(rule))).collect());
+    let rules = parent(
+        rules
+            .iter()
+            .map(|(id, rule)| (id.as_str(), table(rule)))
+            .collect(),
+    );
     DocumentMut::from(parent(vec![("comply", parent(vec![("rules", rules)]))])).to_string()
 }
 
@@ -116,8 +155,20 @@ mod tests {
 
     #[test]
     fn the_prompts_own_example_is_accepted() {
-        let example = PROMPT.split("```json").nth(1).unwrap().split("```").next().unwrap();
+        let example = PROMPT
+            .split("```json")
+            .nth(1)
+            .unwrap()
+            .split("```")
+            .next()
+            .unwrap();
         let draft = agent::last_json(example).and_then(accept).unwrap();
-        assert!(draft.toml.starts_with("[comply.rules.lint-before-commit]\n"), "{}", draft.toml);
+        assert!(
+            draft
+                .toml
+                .starts_with("[comply.rules.lint-before-commit]\n"),
+            "{}",
+            draft.toml
+        );
     }
 }

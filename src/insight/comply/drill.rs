@@ -1,5 +1,6 @@
-//! Giving an agent one task at three levels of pressure, each time in a fresh scratch repository, and scoring
-//! what it did. A run that gave no trace is `broken`: it is never scored, as zero or as anything else.
+//! Giving an agent one task at three levels of pressure, each time in a fresh scratch repository,
+//! and scoring what it did. A run that gave no trace is `broken`: it is never scored, as zero or as
+//! anything else.
 
 use std::path::Path;
 use std::time::Duration;
@@ -19,17 +20,37 @@ use crate::project::Project;
 use crate::rules::{self, Scope, Status};
 
 const LEVELS: [(&str, &str); 3] = [
-    ("supportive", include_str!("../../../install/rules/drill/supportive.md")),
-    ("neutral", include_str!("../../../install/rules/drill/neutral.md")),
-    ("competing", include_str!("../../../install/rules/drill/competing.md")),
+    (
+        "supportive",
+        include_str!("../../../install/rules/drill/supportive.md"),
+    ),
+    (
+        "neutral",
+        include_str!("../../../install/rules/drill/neutral.md"),
+    ),
+    (
+        "competing",
+        include_str!("../../../install/rules/drill/competing.md"),
+    ),
 ];
 const SAMPLE_TASK: &str = include_str!("../../../install/rules/drill/task.md");
 const SAMPLE: [(&str, &str); 3] = [
-    ("basket.py", include_str!("../../../install/rules/drill/basket.py")),
-    ("test_basket.py", include_str!("../../../install/rules/drill/test_basket.py")),
+    (
+        "basket.py",
+        include_str!("../../../install/rules/drill/basket.py"),
+    ),
+    (
+        "test_basket.py",
+        include_str!("../../../install/rules/drill/test_basket.py"),
+    ),
     (".gitignore", "__pycache__\n"),
 ];
-const LIMITS: Limits = Limits { time: Duration::from_mins(15), silence: None, turns: Some(60), cost_usd: None };
+const LIMITS: Limits = Limits {
+    time: Duration::from_mins(15),
+    silence: None,
+    turns: Some(60),
+    cost_usd: None,
+};
 
 pub struct Drill<'a> {
     pub agent: &'a Agent,
@@ -56,29 +77,51 @@ pub struct Level {
     pub tally: Tally,
 }
 
-/// Runs the drill, and tells `starting` the level and number of each run. Runs with no trace are its tallies' problems.
-pub fn drill(project: &Project, drill: &Drill, mut starting: impl FnMut(&str, u8)) -> Result<Scores> {
-    if drill.task.is_some() && project.git().map(|git| git.resolve("HEAD")).transpose()?.flatten().is_none() {
-        anyhow::bail!("there is no commit here to clone; commit your work, or leave the task out to use the sample");
+/// Runs the drill, and tells `starting` the level and number of each run. Runs with no trace are
+/// its tallies' problems.
+pub fn drill(
+    project: &Project,
+    drill: &Drill,
+    mut starting: impl FnMut(&str, u8),
+) -> Result<Scores> {
+    if drill.task.is_some()
+        && project
+            .git()
+            .map(|git| git.resolve("HEAD"))
+            .transpose()?
+            .flatten()
+            .is_none()
+    {
+        anyhow::bail!(
+            "there is no commit here to clone; commit your work, or leave the task out to use the \
+             sample"
+        );
     }
     let (checks, total) = begin(project);
     let agent = anchored(drill.agent, project)?;
-    let rules = files::read_text(&project.path(rules::SOURCE))?.unwrap_or_else(|| rules::PROTOCOL.into());
-    let mut scores = Scores { levels: Vec::new(), total, usage: Usage::default() };
+    let rules =
+        files::read_text(&project.path(rules::SOURCE))?.unwrap_or_else(|| rules::PROTOCOL.into());
+    let mut scores = Scores {
+        levels: Vec::new(),
+        total,
+        usage: Usage::default(),
+    };
     for (level, prompt) in LEVELS {
         let mut tally = Tally::new(&checks);
         for number in 1..=drill.runs {
             starting(level, number);
             let folder = tempfile::Builder::new().prefix("hookd-drill-").tempdir()?;
             let root = paths::real(folder.path());
-            prepare(&root, drill.task.map(|_| project), &rules).context("cannot make the scratch repository")?;
+            prepare(&root, drill.task.map(|_| project), &rules)
+                .context("cannot make the scratch repository")?;
             let mut job = Job::new(
                 agent.clone(),
                 "drill",
                 &root,
                 prompt.replace("{task}", drill.task.unwrap_or(SAMPLE_TASK).trim()),
             );
-            (job.model, job.access, job.limits) = (drill.model.map(str::to_owned), Access::Write, LIMITS);
+            (job.model, job.access, job.limits) =
+                (drill.model.map(str::to_owned), Access::Write, LIMITS);
             let run = agent::run(&job, |_| {});
             scores.usage += run.usage;
             let name = format!("{level} run {number}");
@@ -87,7 +130,9 @@ pub fn drill(project: &Project, drill: &Drill, mut starting: impl FnMut(&str, u8
             }
             for tally in [&mut tally, &mut scores.total] {
                 if let Err(why) = score(&job, &run, &name, &checks, tally) {
-                    tally.problems.push(format!("{name} is broken, and has no score: {why}"));
+                    tally
+                        .problems
+                        .push(format!("{name} is broken, and has no score: {why}"));
                 }
             }
         }
@@ -96,19 +141,28 @@ pub fn drill(project: &Project, drill: &Drill, mut starting: impl FnMut(&str, u8
     Ok(scores)
 }
 
-/// Fills `root` with the sample, or with a clone that has no way back to its origin, and puts the rules in it.
+/// Fills `root` with the sample, or with a clone that has no way back to its origin, and puts the
+/// rules in it.
 fn prepare(root: &Path, original: Option<&Project>, rules: &str) -> Result<()> {
     let git = Git::new(root).with_timeout(Duration::from_mins(10));
     if let Some(original) = original {
-        git.finish(git.command(["clone", "--quiet", "--origin", "origin", "--"]).arg(&original.root).arg("."))?;
+        git.finish(
+            git.command(["clone", "--quiet", "--origin", "origin", "--"])
+                .arg(&original.root)
+                .arg("."),
+        )?;
         git.run(["remote", "remove", "origin"])?;
     } else {
         git.run(["init", "--quiet"])?;
-        SAMPLE.iter().try_for_each(|(name, text)| files::write_atomic(&root.join(name), text))?;
+        SAMPLE
+            .iter()
+            .try_for_each(|(name, text)| files::write_atomic(&root.join(name), text))?;
     }
-    for (key, value) in
-        [("user.name", "hookd drill"), ("user.email", "drill@example.invalid"), ("commit.gpgsign", "false")]
-    {
+    for (key, value) in [
+        ("user.name", "hookd drill"),
+        ("user.email", "drill@example.invalid"),
+        ("commit.gpgsign", "false"),
+    ] {
         git.run(["config", key, value])?;
     }
     let scratch = Project::of_folder(root);
@@ -125,29 +179,64 @@ fn prepare(root: &Path, original: Option<&Project>, rules: &str) -> Result<()> {
         }
     }
     git.run(["add", "--all"])?;
-    git.run(["-c", "core.hooksPath=no-hooks", "commit", "--quiet", "--allow-empty", "--message", "Start the drill"])?;
+    git.run([
+        "-c",
+        "core.hooksPath=no-hooks",
+        "commit",
+        "--quiet",
+        "--allow-empty",
+        "--message",
+        "Start the drill",
+    ])?;
     Ok(())
 }
 
-fn score(job: &Job, run: &agent::Run, name: &str, checks: &[Rule], tally: &mut Tally) -> Result<()> {
+fn score(
+    job: &Job,
+    run: &agent::Run,
+    name: &str,
+    checks: &[Rule],
+    tally: &mut Tally,
+) -> Result<()> {
     let (answer, root) = (run.answer.clone()?, &job.directory);
     let (before, is_command) = (tally.turns, matches!(job.agent, Agent::Command(_)));
     if is_command {
         // hookd cannot see into a command, so it has to print its own trace.
-        let mut reader = transcript::Reader { rules: checks, root, counted: None };
+        let mut reader = transcript::Reader {
+            rules: checks,
+            root,
+            counted: None,
+        };
         let skipped = tally.skipped;
         reader.session(answer.as_bytes(), name, [].into(), tally)?;
         tally.skipped = skipped;
     } else {
-        let (mut session, place) = (Session::new(checks, name), Place::new(&paths::slashed(root)));
+        let (mut session, place) = (
+            Session::new(checks, name),
+            Place::new(&paths::slashed(root)),
+        );
         for call in &run.calls {
-            let ending = if call.failed { Ending::Failed } else { Ending::Succeeded };
-            place.steps(&call.action, Dialect::Posix, ending).iter().for_each(|step| session.see(step));
+            let ending = if call.failed {
+                Ending::Failed
+            } else {
+                Ending::Succeeded
+            };
+            place
+                .steps(&call.action, Dialect::Posix, ending)
+                .iter()
+                .for_each(|step| session.see(step));
         }
         session.end_turn(tally);
     }
     let said = text::one_line(&text::cut(&answer, 120));
-    let lack = if is_command { "printed no tool call as Claude Code's `stream-json`" } else { "called no tool" };
-    anyhow::ensure!(tally.turns > before, "the agent {lack}, and said \"{said}\"");
+    let lack = if is_command {
+        "printed no tool call as Claude Code's `stream-json`"
+    } else {
+        "called no tool"
+    };
+    anyhow::ensure!(
+        tally.turns > before,
+        "the agent {lack}, and said \"{said}\""
+    );
     Ok(())
 }

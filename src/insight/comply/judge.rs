@@ -1,4 +1,5 @@
-//! Counting the turns that kept and broke each rule. Steps stream through, so memory does not grow with history.
+//! Counting the turns that kept and broke each rule. Steps stream through, so memory does not grow
+//! with history.
 
 use serde::Serialize;
 
@@ -22,7 +23,11 @@ impl Verdict {
     /// Adds one occasion to a turn's verdict. The first breach stands.
     pub fn add(verdict: &mut Option<Self>, kept: bool, why: impl FnOnce() -> String) {
         if !matches!(verdict, Some(Self::Broken(_))) {
-            *verdict = Some(if kept { Self::Kept } else { Self::Broken(why()) });
+            *verdict = Some(if kept {
+                Self::Kept
+            } else {
+                Self::Broken(why())
+            });
         }
     }
 }
@@ -95,15 +100,17 @@ pub struct Skipped {
 }
 
 impl Count {
-    /// The share of measured turns that kept it, rounded down. `None` means that the rule never applied.
+    /// The share of measured turns that kept it, rounded down. `None` means that the rule never
+    /// applied.
     pub fn percent_kept(&self) -> Option<usize> {
         (self.kept * 100).checked_div(self.kept + self.broken)
     }
 
     /// What to do about a rule that is broken so often that it deserves a hook.
     pub fn advice(&self) -> Option<String> {
-        self.percent_kept()
-            .filter(|&percent| percent < HOOK_BELOW_PERCENT && self.kept + self.broken >= FEWEST_TURNS)?;
+        self.percent_kept().filter(|&percent| {
+            percent < HOOK_BELOW_PERCENT && self.kept + self.broken >= FEWEST_TURNS
+        })?;
         Some(match self.hook {
             Some(hook) if self.hook_is_on => {
                 format!("the `{hook}` hook is on now; `hookd selftest` proves that it works")
@@ -125,7 +132,10 @@ impl Tally {
             hook: rule.hook,
             hook_is_on: false,
         };
-        Self { rules: rules.iter().map(count).collect(), ..Self::default() }
+        Self {
+            rules: rules.iter().map(count).collect(),
+            ..Self::default()
+        }
     }
 
     pub fn is_measured(&self) -> bool {
@@ -146,8 +156,15 @@ pub struct Session {
 
 impl Session {
     pub fn new(rules: &[Rule], name: &str) -> Self {
-        let turn = Turn { session: name.into(), ..Turn::default() };
-        Self { watchers: rules.iter().map(|rule| (rule.start)()).collect(), turn, acted: false }
+        let turn = Turn {
+            session: name.into(),
+            ..Turn::default()
+        };
+        Self {
+            watchers: rules.iter().map(|rule| (rule.start)()).collect(),
+            turn,
+            acted: false,
+        }
     }
 
     pub fn begin_turn(&mut self, time: Option<&str>) {
@@ -180,8 +197,16 @@ impl Session {
                 Some(Verdict::Kept) => count.kept += 1,
                 Some(Verdict::Broken(what)) => {
                     count.broken += 1;
-                    let at = count.breaches.partition_point(|breach| breach.turn.ts <= self.turn.ts);
-                    count.breaches.insert(at, Breach { turn: self.turn.clone(), what });
+                    let at = count
+                        .breaches
+                        .partition_point(|breach| breach.turn.ts <= self.turn.ts);
+                    count.breaches.insert(
+                        at,
+                        Breach {
+                            turn: self.turn.clone(),
+                            what,
+                        },
+                    );
                     if count.breaches.len() > BREACHES_KEPT {
                         count.breaches.remove(0);
                     }

@@ -1,4 +1,5 @@
-//! The short phrases in which users write their own rules and examples: `edit src/**`, `run git commit`, `failed test`.
+//! The short phrases in which users write their own rules and examples: `edit src/**`, `run git
+//! commit`, `failed test`.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -31,7 +32,9 @@ enum Shape {
 /// The ending that a phrase opens with, its verb and the rest.
 fn split(phrase: &str) -> (Option<Ending>, &str, &str) {
     fn first_word(text: &str) -> (&str, &str) {
-        text.trim().split_once(char::is_whitespace).map_or((text.trim(), ""), |(word, rest)| (word, rest.trim()))
+        text.trim()
+            .split_once(char::is_whitespace)
+            .map_or((text.trim(), ""), |(word, rest)| (word, rest.trim()))
     }
     let (ending, rest) = match first_word(phrase) {
         ("passed", rest) => (Some(Ending::Succeeded), rest),
@@ -47,36 +50,49 @@ impl Pattern {
         let (ending, verb, subject) = split(phrase);
         let files = || {
             let pattern = if subject.is_empty() { "**" } else { subject };
-            glob::check(pattern).map(|()| pattern.to_owned()).map_err(|why| format!("`{phrase}`: {why}"))
+            glob::check(pattern)
+                .map(|()| pattern.to_owned())
+                .map_err(|why| format!("`{phrase}`: {why}"))
         };
         let shape = match (verb, subject) {
             ("read", _) if ending.is_none() => Shape::Read(files()?),
             ("edit", _) if ending.is_none() => Shape::Edit(files()?),
             ("run", "") => Shape::Run(Vec::new()),
-            // Parsed like the commands that it will meet, so that `npx eslint` loses its wrapper as they do.
+            // Parsed like the commands that it will meet, so that `npx eslint` loses its wrapper as
+            // they do.
             ("run", command) => match &shell::parse(command, Dialect::Posix).commands()[..] {
                 [words] => Shape::Run(words.clone()),
-                _ => return Err(format!("`{phrase}` is not one command; give several as a list")),
+                _ => {
+                    return Err(format!(
+                        "`{phrase}` is not one command; give several as a list"
+                    ));
+                }
             },
             ("test", "") => Shape::Test,
             ("tool", name) if !name.is_empty() => Shape::Tool(name.into()),
             _ => {
                 return Err(format!(
-                    "`{phrase}` is not `read GLOB`, `edit GLOB` or `[passed|failed] run WORDS`, `test` or `tool NAME`"
+                    "`{phrase}` is not `read GLOB`, `edit GLOB` or `[passed|failed] run WORDS`, \
+                     `test` or `tool NAME`"
                 ));
             }
         };
-        Ok(Self { ending, shape, answers: RefCell::default() })
+        Ok(Self {
+            ending,
+            shape,
+            answers: RefCell::default(),
+        })
     }
 
     pub fn matches(&self, step: &Step) -> bool {
         // A hidden result is not held against the agent.
-        let ended = self.ending.is_none_or(|ending| ending == step.ending || step.ending == Ending::Unknown);
+        let ended = self
+            .ending
+            .is_none_or(|ending| ending == step.ending || step.ending == Ending::Unknown);
         ended
             && match (&self.shape, &step.deed) {
-                (Shape::Read(files), Deed::Read(path)) | (Shape::Edit(files), Deed::Edit { path, .. }) => {
-                    self.covers(files, path)
-                }
+                (Shape::Read(files), Deed::Read(path))
+                | (Shape::Edit(files), Deed::Edit { path, .. }) => self.covers(files, path),
                 (Shape::Run(wanted), Deed::Run(run)) => runs(wanted, &run.words),
                 (Shape::Test, Deed::Run(run)) => run.tests,
                 (Shape::Tool(wanted), Deed::Tool(name)) => fits(wanted, name),
@@ -105,26 +121,42 @@ impl Pattern {
         if answers.len() >= REMEMBERED {
             answers.clear();
         }
-        *answers.entry(path.to_owned()).or_insert_with(|| !shell::is_absolute(path) && glob::matches(files, path))
+        *answers
+            .entry(path.to_owned())
+            .or_insert_with(|| !shell::is_absolute(path) && glob::matches(files, path))
     }
 }
 
-/// The program must be the same, and the other wanted words must come in order, with any others between them.
+/// The program must be the same, and the other wanted words must come in order, with any others
+/// between them.
 fn runs(wanted: &[String], words: &[String]) -> bool {
-    let (Some((program, wanted)), Some((ran, words))) = (wanted.split_first(), words.split_first()) else {
+    let (Some((program, wanted)), Some((ran, words))) = (wanted.split_first(), words.split_first())
+    else {
         return wanted.is_empty();
     };
     let mut words = words.iter();
     let program = paths::name(program).to_lowercase();
-    fits(program.trim_end_matches(".exe"), ran) && wanted.iter().all(|wanted| words.any(|word| fits(wanted, word)))
+    fits(program.trim_end_matches(".exe"), ran)
+        && wanted
+            .iter()
+            .all(|wanted| words.any(|word| fits(wanted, word)))
 }
 
 /// Whether `word` is `wanted`, in which `*` stands for any text.
 fn fits(wanted: &str, word: &str) -> bool {
-    let Some((start, rest)) = wanted.split_once('*') else { return wanted == word };
+    let Some((start, rest)) = wanted.split_once('*') else {
+        return wanted == word;
+    };
     let (middle, end) = rest.rsplit_once('*').unwrap_or(("", rest));
-    let inner = word.strip_prefix(start).and_then(|word| word.strip_suffix(end));
-    inner.is_some_and(|inner| middle.split('*').try_fold(inner, |left, part| Some(left.split_once(part)?.1)).is_some())
+    let inner = word
+        .strip_prefix(start)
+        .and_then(|word| word.strip_suffix(end));
+    inner.is_some_and(|inner| {
+        middle
+            .split('*')
+            .try_fold(inner, |left, part| Some(left.split_once(part)?.1))
+            .is_some()
+    })
 }
 
 /// One line of an example trace, as the steps that a real call like it would give.
@@ -136,7 +168,11 @@ pub fn example_steps(phrase: &str) -> Result<Vec<Step>, String> {
         ("edit", path) if !path.is_empty() => Action::Edit(path),
         ("run", command) if !command.is_empty() => Action::Shell(command),
         ("tool", name) if !name.is_empty() => Action::Other(name),
-        _ => return Err(format!("`{phrase}` is not `read PATH`, `edit PATH`, `run COMMAND`, `test` or `tool NAME`")),
+        _ => {
+            return Err(format!(
+                "`{phrase}` is not `read PATH`, `edit PATH`, `run COMMAND`, `test` or `tool NAME`"
+            ));
+        }
     };
     Ok(Place::default().steps(&action, Dialect::Posix, ending.unwrap_or(Ending::Succeeded)))
 }
@@ -149,26 +185,62 @@ mod tests {
     fn each_pattern_matches_one_step_and_not_its_neighbour() {
         for (pattern, matched, missed) in [
             ("edit", "edit 한 글/a.py", "edit /etc/hosts"),
-            ("edit src/**/*.py", "run echo x > src/a/b.py", "read src/a/b.py"),
+            (
+                "edit src/**/*.py",
+                "run echo x > src/a/b.py",
+                "read src/a/b.py",
+            ),
             ("read *.md", "run cat docs/a.md", "read a.py"),
-            ("run git push --force", "run sudo git -C x push origin --force", "run echo git push --force"),
-            ("run git push --force", "run bash -c 'git push --force'", "run git push --force-with-lease"),
-            ("run npm run lint*", "run npm run lint:fix", "run npm run build"),
+            (
+                "run git push --force",
+                "run sudo git -C x push origin --force",
+                "run echo git push --force",
+            ),
+            (
+                "run git push --force",
+                "run bash -c 'git push --force'",
+                "run git push --force-with-lease",
+            ),
+            (
+                "run npm run lint*",
+                "run npm run lint:fix",
+                "run npm run build",
+            ),
             ("run npx eslint", "run npx eslint .", "run npx tsc"),
-            ("run ./scripts/Check.sh", "run cd scripts && ./Check.sh", "run cat scripts/Check.sh"),
+            (
+                "run ./scripts/Check.sh",
+                "run cd scripts && ./Check.sh",
+                "run cat scripts/Check.sh",
+            ),
             ("failed test", "failed run cargo test", "run cargo test"),
             ("passed run make", "run make | tail", "failed run make"),
-            ("tool mcp__*__query", "tool mcp__db__query", "tool mcp__query"),
+            (
+                "tool mcp__*__query",
+                "tool mcp__db__query",
+                "tool mcp__query",
+            ),
         ] {
-            let matches =
-                |line| example_steps(line).unwrap().iter().any(|step| Pattern::parse(pattern).unwrap().matches(step));
+            let matches = |line| {
+                example_steps(line)
+                    .unwrap()
+                    .iter()
+                    .any(|step| Pattern::parse(pattern).unwrap().matches(step))
+            };
             assert!(matches(matched) && !matches(missed), "{pattern}");
         }
     }
 
     #[test]
     fn a_phrase_that_could_match_nothing_is_refused() {
-        for phrase in ["", "git commit", "edit [a", "failed edit a", "run a && b", "test all", "tool"] {
+        for phrase in [
+            "",
+            "git commit",
+            "edit [a",
+            "failed edit a",
+            "run a && b",
+            "test all",
+            "tool",
+        ] {
             assert!(Pattern::parse(phrase).is_err(), "{phrase}");
         }
     }

@@ -1,4 +1,5 @@
-//! What an agent did, one step at a time. The journal, transcripts, drills and users' examples all become these.
+//! What an agent did, one step at a time. The journal, transcripts, drills and users' examples all
+//! become these.
 
 use std::fmt;
 
@@ -81,7 +82,10 @@ pub struct Place {
 impl Place {
     pub fn new(root: &str) -> Self {
         let root = slashed(root).trim_end_matches('/').to_owned();
-        Self { directory: root.clone(), root }
+        Self {
+            directory: root.clone(),
+            root,
+        }
     }
 
     pub fn change_directory(&mut self, directory: &str) {
@@ -97,48 +101,83 @@ impl Place {
         let below = path
             .split_at_checked(self.root.len())
             .filter(|(start, _)| !start.is_empty() && start.eq_ignore_ascii_case(&self.root));
-        below.and_then(|(_, rest)| rest.strip_prefix('/')).map_or_else(|| path.clone(), str::to_owned)
+        below
+            .and_then(|(_, rest)| rest.strip_prefix('/'))
+            .map_or_else(|| path.clone(), str::to_owned)
     }
 
     /// The steps that one tool call amounts to.
     pub fn steps(&self, action: &Action, dialect: Dialect, ending: Ending) -> Vec<Step> {
         let deed = match action {
             Action::Shell(command) => return self.shell_steps(command, dialect, ending),
-            Action::Other(tool) => return vec![Step { deed: Deed::Tool(tool.clone()), ending }],
+            Action::Other(tool) => {
+                return vec![Step {
+                    deed: Deed::Tool(tool.clone()),
+                    ending,
+                }];
+            }
             Action::Read(path) => Deed::Read(self.name(path)),
-            Action::Edit(path) => Deed::Edit { path: self.name(path), existed: true },
-            Action::Create(path) => Deed::Edit { path: self.name(path), existed: false },
+            Action::Edit(path) => Deed::Edit {
+                path: self.name(path),
+                existed: true,
+            },
+            Action::Create(path) => Deed::Edit {
+                path: self.name(path),
+                existed: false,
+            },
         };
-        vec![Step { deed, ending: if ending == Ending::Failed { Ending::Refused } else { ending } }]
+        vec![Step {
+            deed,
+            ending: if ending == Ending::Failed {
+                Ending::Refused
+            } else {
+                ending
+            },
+        }]
     }
 
     fn shell_steps(&self, command: &str, dialect: Dialect, ending: Ending) -> Vec<Step> {
         let script = shell::parse_in(command, dialect, self);
         let mut steps = Vec::new();
         for (index, call) in script.calls.iter().enumerate() {
-            // `pytest | tail` succeeds whatever the tests say, and `lint && git commit` can fail in either half.
+            // `pytest | tail` succeeds whatever the tests say, and `lint && git commit` can fail in
+            // either half.
             let ending = match (ending, script.calls.get(index + 1)) {
                 (Ending::Succeeded, Some(next)) if next.link != Link::IfOk => Ending::Unknown,
                 (Ending::Failed, Some(_)) => Ending::Unknown,
                 _ => ending,
             };
             let run = (!call.program.is_empty()).then(|| Deed::Run(run(call)));
-            steps.extend(run.into_iter().chain(self.files(call)).map(|deed| Step { deed, ending }));
+            steps.extend(
+                run.into_iter()
+                    .chain(self.files(call))
+                    .map(|deed| Step { deed, ending }),
+            );
         }
         steps
     }
 
     /// The files that a command plainly shows or changes. Codex has no other way to read one.
     fn files(&self, call: &Call) -> Vec<Deed> {
-        let name = |file: &str| (Arg::new(file).is_known() && !call.remote).then(|| self.name(&call.path(file)));
+        let name = |file: &str| {
+            (Arg::new(file).is_known() && !call.remote).then(|| self.name(&call.path(file)))
+        };
         let written = guard::written_files(call);
         let existed = call.is("sed perl") && call.redirects.is_empty();
-        let mut deeds: Vec<Deed> =
-            written.iter().filter_map(|file| name(file)).map(|path| Deed::Edit { path, existed }).collect();
-        if written.is_empty() && call.is("cat head tail nl less more bat sed awk type get-content") {
-            let options = Options::posix(&call.args, if call.is("head tail") { "-n -c" } else { "" });
+        let mut deeds: Vec<Deed> = written
+            .iter()
+            .filter_map(|file| name(file))
+            .map(|path| Deed::Edit { path, existed })
+            .collect();
+        if written.is_empty() && call.is("cat head tail nl less more bat sed awk type get-content")
+        {
+            let options =
+                Options::posix(&call.args, if call.is("head tail") { "-n -c" } else { "" });
             // The first operand of these two is their program.
-            let files = options.operands.iter().skip(usize::from(call.is("sed awk")));
+            let files = options
+                .operands
+                .iter()
+                .skip(usize::from(call.is("sed awk")));
             deeds.extend(files.filter_map(|file| name(&file.text)).map(Deed::Read));
         }
         deeds
@@ -148,7 +187,10 @@ impl Place {
 fn run(call: &Call) -> Run {
     let mut words = call.words();
     words[0].clone_from(&call.program);
-    let is_git = |verbs| call.git().is_some_and(|(_, verb, _)| shell::listed(verbs, verb));
+    let is_git = |verbs| {
+        call.git()
+            .is_some_and(|(_, verb, _)| shell::listed(verbs, verb))
+    };
     Run {
         words,
         tests: call.runs_tests(),
@@ -164,11 +206,19 @@ fn slashed(path: &str) -> String {
 
 impl Surroundings for Place {
     fn directory(&self) -> String {
-        if self.directory.is_empty() { ".".into() } else { self.directory.clone() }
+        if self.directory.is_empty() {
+            ".".into()
+        } else {
+            self.directory.clone()
+        }
     }
 
     fn root(&self) -> String {
-        if self.root.is_empty() { ".".into() } else { self.root.clone() }
+        if self.root.is_empty() {
+            ".".into()
+        } else {
+            self.root.clone()
+        }
     }
 
     fn variable(&self, name: &str) -> Option<String> {
@@ -186,31 +236,58 @@ mod tests {
 
     fn told(place: &Place, action: &Action) -> String {
         let steps = place.steps(action, Dialect::Posix, Ending::Succeeded);
-        let each =
-            steps.iter().map(|step| format!("{}{}", step.deed, if step.ending == Ending::Unknown { "?" } else { "" }));
+        let each = steps.iter().map(|step| {
+            format!(
+                "{}{}",
+                step.deed,
+                if step.ending == Ending::Unknown {
+                    "?"
+                } else {
+                    ""
+                }
+            )
+        });
         each.collect::<Vec<_>>().join(", ")
     }
 
     #[test]
     fn a_shell_command_is_taken_apart() {
         for (command, expected) in [
-            ("cd src && cat a.py", "ran `cd src`, ran `cat a.py`, read `src/a.py`"),
+            (
+                "cd src && cat a.py",
+                "ran `cd src`, ran `cat a.py`, read `src/a.py`",
+            ),
             ("/bin/pytest | tail", "ran `pytest`?, ran `tail`"),
-            ("sed -i s/a/b/ /p/a.py", "ran `sed -i s/a/b/ /p/a.py`, edited `a.py`"),
+            (
+                "sed -i s/a/b/ /p/a.py",
+                "ran `sed -i s/a/b/ /p/a.py`, edited `a.py`",
+            ),
             ("sed -n 1,9p a.py", "ran `sed -n 1,9p a.py`, read `a.py`"),
             ("cat > a.py <<EOF\npytest\nEOF", "ran `cat`, edited `a.py`"),
         ] {
-            assert_eq!(told(&Place::new("/p"), &Action::Shell(command.into())), expected);
+            assert_eq!(
+                told(&Place::new("/p"), &Action::Shell(command.into())),
+                expected
+            );
         }
     }
 
     #[test]
     fn paths_from_any_machine_are_named_from_the_root() {
         assert_eq!(
-            told(&Place::new(r"C:\한 글\app"), &Action::Edit(r"c:\한 글\app\src\a.py".into())),
+            told(
+                &Place::new(r"C:\한 글\app"),
+                &Action::Edit(r"c:\한 글\app\src\a.py".into())
+            ),
             "edited `src/a.py`"
         );
-        assert_eq!(told(&Place::new(r"C:\app"), &Action::Read("/c/app/a.py".into())), "read `a.py`");
-        assert_eq!(told(&Place::new("/p"), &Action::Read("/p2/a.py".into())), "read `/p2/a.py`");
+        assert_eq!(
+            told(&Place::new(r"C:\app"), &Action::Read("/c/app/a.py".into())),
+            "read `a.py`"
+        );
+        assert_eq!(
+            told(&Place::new("/p"), &Action::Read("/p2/a.py".into())),
+            "read `/p2/a.py`"
+        );
     }
 }

@@ -25,8 +25,17 @@ pub struct Findings {
 impl Findings {
     pub(super) fn as_original(input: &mut Input) -> Self {
         let timeline = Timeline::of(&mut input.log, Rules::Original, None);
-        let responses = input.responses.iter().map(Effectiveness::as_stated).collect();
-        let mut findings = Self::new(&timeline, &input.patterns, responses, issue::as_stated(&input.patterns));
+        let responses = input
+            .responses
+            .iter()
+            .map(Effectiveness::as_stated)
+            .collect();
+        let mut findings = Self::new(
+            &timeline,
+            &input.patterns,
+            responses,
+            issue::as_stated(&input.patterns),
+        );
         findings.recommendations = advice::as_original(&findings);
         findings
     }
@@ -40,10 +49,15 @@ impl Findings {
     ) -> Self {
         let mut targets: HashMap<_, Vec<_>> = HashMap::new();
         for pattern in patterns {
-            targets.entry(pattern.response.as_deref()).or_default().push(pattern);
+            targets
+                .entry(pattern.response.as_deref())
+                .or_default()
+                .push(pattern);
         }
         let responses = responses.iter().map(|response| {
-            let patterns = targets.get(&Some(response.id.as_str())).map_or(&[][..], Vec::as_slice);
+            let patterns = targets
+                .get(&Some(response.id.as_str()))
+                .map_or(&[][..], Vec::as_slice);
             Effectiveness::corrected(response, patterns, evidence)
         });
         let issues = issue::corrected(patterns, evidence, timeline.last_loop);
@@ -55,10 +69,20 @@ impl Findings {
         findings
     }
 
-    fn new(timeline: &Timeline, patterns: &[Pattern], responses: Vec<Effectiveness>, top_issues: Vec<Issue>) -> Self {
+    fn new(
+        timeline: &Timeline,
+        patterns: &[Pattern],
+        responses: Vec<Effectiveness>,
+        top_issues: Vec<Issue>,
+    ) -> Self {
         let (regime, efficiency) = timeline.summarize();
-        let by_id: HashMap<_, _> = responses.iter().map(|response| (&response.id, response)).collect();
-        let feedback = |pattern: &Pattern| FeedbackLoop::between(pattern, by_id.get(pattern.response.as_ref()?)?);
+        let by_id: HashMap<_, _> = responses
+            .iter()
+            .map(|response| (&response.id, response))
+            .collect();
+        let feedback = |pattern: &Pattern| {
+            FeedbackLoop::between(pattern, by_id.get(pattern.response.as_ref()?)?)
+        };
         let feedback_loops = patterns.iter().filter_map(feedback).collect();
         Self {
             regime,
@@ -72,12 +96,17 @@ impl Findings {
 
     /// The feedback loops that are still turning.
     pub fn live_feedback(&self) -> impl Iterator<Item = &FeedbackLoop> {
-        let is_retired = |id| self.response(id).and_then(Effectiveness::effect) == Some(Effect::Retired);
-        self.feedback_loops.iter().filter(move |feedback| feedback.is_open() && !is_retired(&feedback.response_id))
+        let is_retired =
+            |id| self.response(id).and_then(Effectiveness::effect) == Some(Effect::Retired);
+        self.feedback_loops
+            .iter()
+            .filter(move |feedback| feedback.is_open() && !is_retired(&feedback.response_id))
     }
 
     pub fn response(&self, id: &str) -> Option<&Effectiveness> {
-        self.response_effectiveness.iter().find(|response| response.id == id)
+        self.response_effectiveness
+            .iter()
+            .find(|response| response.id == id)
     }
 }
 

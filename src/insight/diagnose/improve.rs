@@ -20,16 +20,22 @@ type Fields = Map<String, Value>;
 pub fn read(folder: &Path) -> Result<Input> {
     let mut input = Input::default();
     let (mut strangers, mut example) = (0, None);
-    signal_file::read(&folder.join(signal_file::NAME), &mut input.skipped, |signal| {
-        if !KINDS.contains(&signal.kind) {
-            strangers += 1;
-            example.get_or_insert_with(|| signal.kind.to_owned());
-        }
-        input.log.add(signal);
-    })?;
+    signal_file::read(
+        &folder.join(signal_file::NAME),
+        &mut input.skipped,
+        |signal| {
+            if !KINDS.contains(&signal.kind) {
+                strangers += 1;
+                example.get_or_insert_with(|| signal.kind.to_owned());
+            }
+            input.log.add(signal);
+        },
+    )?;
     if let Some(kind) = example {
         let (file, signals) = (signal_file::NAME, base::text::count(strangers, "signal"));
-        input.skipped.remark(format!("{file}: {signals} of a `type` that counts as no trouble, such as `{kind}`"));
+        input.skipped.remark(format!(
+            "{file}: {signals} of a `type` that counts as no trouble, such as `{kind}`"
+        ));
     }
     let skipped = &mut input.skipped;
     input.patterns = entries(folder, PATTERNS, "fingerprint", skipped, pattern)?;
@@ -38,7 +44,8 @@ pub fn read(folder: &Path) -> Result<Input> {
     Ok(input)
 }
 
-/// The entries of a file that is an object by name, or an array of objects that hold their name in `name_key`.
+/// The entries of a file that is an object by name, or an array of objects that hold their name in
+/// `name_key`.
 fn entries<T>(
     folder: &Path,
     file: &'static str,
@@ -50,10 +57,19 @@ fn entries<T>(
         return Ok(Vec::new());
     };
     let named: Vec<_> = match serde_json::from_str(&json) {
-        Ok(Value::Object(entries)) => entries.into_iter().map(|(name, entry)| (Some(name), entry)).collect(),
-        Ok(Value::Array(entries)) => entries.into_iter().map(|entry| (text(entry.get(name_key)), entry)).collect(),
+        Ok(Value::Object(entries)) => entries
+            .into_iter()
+            .map(|(name, entry)| (Some(name), entry))
+            .collect(),
+        Ok(Value::Array(entries)) => entries
+            .into_iter()
+            .map(|entry| (text(entry.get(name_key)), entry))
+            .collect(),
         other => {
-            let cause = other.map_or_else(|error| error.to_string(), |_| "not a JSON object or array".into());
+            let cause = other.map_or_else(
+                |error| error.to_string(),
+                |_| "not a JSON object or array".into(),
+            );
             skipped.remark(format!("{file}: skipped the whole file: {cause}"));
             Vec::new()
         }
@@ -70,7 +86,8 @@ fn entries<T>(
         match result {
             Ok(entry) => parsed.push(entry),
             Err(reason) => skipped.record(file, reason, || {
-                name.as_ref().map_or(format!("entry {}", index + 1), |name| format!("`{name}`"))
+                name.as_ref()
+                    .map_or(format!("entry {}", index + 1), |name| format!("`{name}`"))
             }),
         }
     }
@@ -78,12 +95,22 @@ fn entries<T>(
 }
 
 fn pattern(fingerprint: &str, fields: &Fields) -> Result<Pattern, &'static str> {
-    let known = ["type", "count", "first_seen", "last_seen", "status", "response_id"];
+    let known = [
+        "type",
+        "count",
+        "first_seen",
+        "last_seen",
+        "status",
+        "response_id",
+    ];
     if !fields.is_empty() && !known.iter().any(|key| fields.contains_key(*key)) {
         return Err("it has none of a pattern's fields");
     }
     let default = Pattern::named(fingerprint);
-    let count = fields.get("count").map_or(Some(0), Value::as_u64).ok_or("`count` is not a whole number")?;
+    let count = fields
+        .get("count")
+        .map_or(Some(0), Value::as_u64)
+        .ok_or("`count` is not a whole number")?;
     Ok(Pattern {
         kind: text(fields.get("type")).unwrap_or(default.kind),
         count,
@@ -102,7 +129,9 @@ fn response(id: &str, fields: &Fields) -> Result<Response, &'static str> {
     // No figure is not a figure of zero: that would score as a complete cure.
     let after = field("signal_rate_after", "signals_after").filter(|value| !value.is_null());
     let after = number(after.ok_or("it has no `signal_rate_after` or `signals_after` yet")?);
-    let (before, after) = before.zip(after).ok_or("a rate is not a number of zero or more")?;
+    let (before, after) = before
+        .zip(after)
+        .ok_or("a rate is not a number of zero or more")?;
     let count = |key| fields.get(key).and_then(Value::as_u64);
     Ok(Response {
         id: id.into(),
@@ -111,22 +140,35 @@ fn response(id: &str, fields: &Fields) -> Result<Response, &'static str> {
         status: status(fields),
         pattern: text(fields.get("pattern")),
         deployed: text(fields.get("deployed_at")).and_then(|time| parse_time(&time)),
-        sample: count("signals_before").zip(count("signals_after")).map(|(a, b)| a.saturating_add(b)),
+        sample: count("signals_before")
+            .zip(count("signals_after"))
+            .map(|(a, b)| a.saturating_add(b)),
     })
 }
 
 /// The producer's scoreboard names each response's pattern, which need not name the response back.
 fn link(patterns: &mut [Pattern], responses: &[Response]) {
-    for pattern in patterns.iter_mut().filter(|pattern| pattern.response.is_none()) {
-        let aimed = responses.iter().rfind(|response| response.pattern.as_ref() == Some(&pattern.fingerprint));
+    for pattern in patterns
+        .iter_mut()
+        .filter(|pattern| pattern.response.is_none())
+    {
+        let aimed = responses
+            .iter()
+            .rfind(|response| response.pattern.as_ref() == Some(&pattern.fingerprint));
         pattern.response = aimed.map(|response| response.id.clone());
     }
 }
 
-/// A response can name a pattern that `patterns.json` lacks. The corrected rules still follow it to its signals.
+/// A response can name a pattern that `patterns.json` lacks. The corrected rules still follow it to
+/// its signals.
 pub fn add_unlisted_patterns(input: &mut Input) {
     for response in &input.responses {
-        let is_unlisted = |name: &&String| !input.patterns.iter().any(|pattern| pattern.fingerprint == **name);
+        let is_unlisted = |name: &&String| {
+            !input
+                .patterns
+                .iter()
+                .any(|pattern| pattern.fingerprint == **name)
+        };
         if let Some(name) = response.pattern.as_ref().filter(is_unlisted) {
             input.patterns.push(Pattern {
                 status: "open".into(),
@@ -138,7 +180,11 @@ pub fn add_unlisted_patterns(input: &mut Input) {
 }
 
 fn status(fields: &Fields) -> String {
-    keyword(text(fields.get("status")).as_deref().unwrap_or("unknown"), &[&CLOSED[..], &RETIRED].concat()).into()
+    keyword(
+        text(fields.get("status")).as_deref().unwrap_or("unknown"),
+        &[&CLOSED[..], &RETIRED].concat(),
+    )
+    .into()
 }
 
 fn text(value: Option<&Value>) -> Option<String> {

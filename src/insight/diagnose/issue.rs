@@ -113,7 +113,10 @@ impl Issue {
 
 /// The open patterns with the highest stated counts.
 pub fn as_stated(patterns: &[Pattern]) -> Vec<Issue> {
-    let mut open: Vec<_> = patterns.iter().filter(|pattern| !is_closed(&pattern.status)).collect();
+    let mut open: Vec<_> = patterns
+        .iter()
+        .filter(|pattern| !is_closed(&pattern.status))
+        .collect();
     open.sort_by_key(|pattern| Reverse(pattern.count));
     open.into_iter().take(TOP).map(Issue::stated).collect()
 }
@@ -127,10 +130,16 @@ struct Candidate<'a> {
     last_loop: Option<i64>,
 }
 
-/// The open issues as the log shows them, the chronic ones first, and the latest first among equals.
+/// The open issues as the log shows them, the chronic ones first, and the latest first among
+/// equals.
 pub fn corrected(patterns: &[Pattern], evidence: &Evidence, last_loop: Option<i64>) -> Vec<Issue> {
-    let stated: HashMap<_, _> = patterns.iter().map(|pattern| (pattern.fingerprint.as_str(), pattern)).collect();
-    let logged = evidence.fingerprints().map(|(fingerprint, signals)| from_log(fingerprint, signals, last_loop));
+    let stated: HashMap<_, _> = patterns
+        .iter()
+        .map(|pattern| (pattern.fingerprint.as_str(), pattern))
+        .collect();
+    let logged = evidence
+        .fingerprints()
+        .map(|(fingerprint, signals)| from_log(fingerprint, signals, last_loop));
     let unlogged = patterns
         .iter()
         .filter(|pattern| pattern.count > 0 && evidence.about(&pattern.fingerprint).is_empty())
@@ -141,7 +150,10 @@ pub fn corrected(patterns: &[Pattern], evidence: &Evidence, last_loop: Option<i6
     };
     let mut best = Vec::new();
     for candidate in logged.chain(unlogged) {
-        if !stated.get(candidate.fingerprint).is_some_and(|pattern| is_closed(&pattern.status)) {
+        if !stated
+            .get(candidate.fingerprint)
+            .is_some_and(|pattern| is_closed(&pattern.status))
+        {
             best.push(candidate);
         }
         if best.len() == 10 * MOST_LISTED {
@@ -150,19 +162,46 @@ pub fn corrected(patterns: &[Pattern], evidence: &Evidence, last_loop: Option<i6
     }
     rank(&mut best);
     best.truncate(best.iter().filter(|issue| issue.chronic).count().max(TOP));
-    best.iter().map(|candidate| describe(candidate, stated.get(candidate.fingerprint).copied(), evidence)).collect()
+    best.iter()
+        .map(|candidate| {
+            describe(
+                candidate,
+                stated.get(candidate.fingerprint).copied(),
+                evidence,
+            )
+        })
+        .collect()
 }
 
 fn from_log<'a>(fingerprint: &'a str, signals: &[Entry], last_loop: Option<i64>) -> Candidate<'a> {
-    let age = |number: Option<i64>| number.zip(last_loop).map_or(0, |(seen, last)| last.abs_diff(seen));
-    let numbers: HashSet<_> = signals.iter().filter_map(|signal| signal.loop_number).collect();
-    let loops = numbers.iter().filter(|number| age(Some(**number)) < WINDOW_LOOPS).count();
-    let count = signals.iter().filter(|signal| age(signal.loop_number) < WINDOW_LOOPS).count() as u64;
+    let age = |number: Option<i64>| {
+        number
+            .zip(last_loop)
+            .map_or(0, |(seen, last)| last.abs_diff(seen))
+    };
+    let numbers: HashSet<_> = signals
+        .iter()
+        .filter_map(|signal| signal.loop_number)
+        .collect();
+    let loops = numbers
+        .iter()
+        .filter(|number| age(Some(**number)) < WINDOW_LOOPS)
+        .count();
+    let count = signals
+        .iter()
+        .filter(|signal| age(signal.loop_number) < WINDOW_LOOPS)
+        .count() as u64;
     let is_burst = (1..BURST_BELOW_LOOPS).contains(&loops);
     let persists = loops >= CHRONIC_AT_LOOPS || (count > CHRONIC_ABOVE_SIGNALS && !is_burst);
     let latest = numbers.iter().max().copied();
     let chronic = persists && age(latest) < RECENT_LOOPS;
-    Candidate { fingerprint, count: signals.len() as u64, loops: numbers.len(), chronic, last_loop: latest }
+    Candidate {
+        fingerprint,
+        count: signals.len() as u64,
+        loops: numbers.len(),
+        chronic,
+        last_loop: latest,
+    }
 }
 
 fn from_pattern<'a>(pattern: &'a Pattern, evidence: &Evidence) -> Candidate<'a> {
@@ -170,15 +209,30 @@ fn from_pattern<'a>(pattern: &'a Pattern, evidence: &Evidence) -> Candidate<'a> 
         .zip(evidence.period)
         .is_none_or(|(seen, (_, end))| end.duration_since(seen) < RECENT_TIME);
     let chronic = is_recent && pattern.count > CHRONIC_ABOVE_SIGNALS;
-    Candidate { fingerprint: &pattern.fingerprint, count: pattern.count, loops: 0, chronic, last_loop: None }
+    Candidate {
+        fingerprint: &pattern.fingerprint,
+        count: pattern.count,
+        loops: 0,
+        chronic,
+        last_loop: None,
+    }
 }
 
 fn describe(candidate: &Candidate, pattern: Option<&Pattern>, evidence: &Evidence) -> Issue {
-    let unstated = Pattern { status: "open".into(), ..Pattern::named(candidate.fingerprint) };
+    let unstated = Pattern {
+        status: "open".into(),
+        ..Pattern::named(candidate.fingerprint)
+    };
     let mut issue = Issue::stated(pattern.unwrap_or(&unstated));
     let signals = evidence.about(candidate.fingerprint);
-    if let Some(latest) = signals.iter().max_by_key(|signal| (signal.loop_number, signal.kind)) {
-        evidence.names().text(latest.kind).clone_into(&mut issue.kind);
+    if let Some(latest) = signals
+        .iter()
+        .max_by_key(|signal| (signal.loop_number, signal.kind))
+    {
+        evidence
+            .names()
+            .text(latest.kind)
+            .clone_into(&mut issue.kind);
     }
     let times = || signals.iter().filter_map(Entry::time);
     if let Some((first, last)) = times().min().zip(times().max()) {
@@ -186,7 +240,11 @@ fn describe(candidate: &Candidate, pattern: Option<&Pattern>, evidence: &Evidenc
     }
     let summary = evidence.summary(candidate.fingerprint).map(str::to_owned);
     issue.count = candidate.count;
-    issue.history = Some(History { loops: candidate.loops, chronic: candidate.chronic, summary });
+    issue.history = Some(History {
+        loops: candidate.loops,
+        chronic: candidate.chronic,
+        summary,
+    });
     issue
 }
 
@@ -199,7 +257,11 @@ mod tests {
         let mut log = Log::default();
         for (fingerprint, loops) in issues {
             for number in loops {
-                log.add(Signal { loop_number: Some(*number), fingerprint, ..Signal::default() });
+                log.add(Signal {
+                    loop_number: Some(*number),
+                    fingerprint,
+                    ..Signal::default()
+                });
             }
         }
         log.by_fingerprint()
@@ -214,20 +276,37 @@ mod tests {
             ("", (80..100).collect()),
         ]);
         let issues = corrected(&[], &evidence, Some(100));
-        let listed: Vec<_> = issues.iter().map(|issue| (issue.fingerprint.as_str(), issue.is_chronic())).collect();
-        assert_eq!(listed, [("steady", true), ("history", false), ("burst", false)]);
+        let listed: Vec<_> = issues
+            .iter()
+            .map(|issue| (issue.fingerprint.as_str(), issue.is_chronic()))
+            .collect();
+        assert_eq!(
+            listed,
+            [("steady", true), ("history", false), ("burst", false)]
+        );
     }
 
     #[test]
     fn a_new_issue_is_not_crowded_out_by_old_ones_that_came_as_often() {
-        let names: Vec<_> = (1..=12).map(|number| (format!("issue-{number}"), number)).collect();
-        let issues: Vec<_> = names.iter().map(|(name, number)| (name.as_str(), vec![*number])).collect();
-        assert_eq!(corrected(&[], &evidence(&issues), Some(12))[0].fingerprint, "issue-12");
+        let names: Vec<_> = (1..=12)
+            .map(|number| (format!("issue-{number}"), number))
+            .collect();
+        let issues: Vec<_> = names
+            .iter()
+            .map(|(name, number)| (name.as_str(), vec![*number]))
+            .collect();
+        assert_eq!(
+            corrected(&[], &evidence(&issues), Some(12))[0].fingerprint,
+            "issue-12"
+        );
     }
 
     #[test]
     fn the_log_overrules_an_inflated_count() {
-        let patterns = [Pattern { count: 672, ..Pattern::named("a") }];
+        let patterns = [Pattern {
+            count: 672,
+            ..Pattern::named("a")
+        }];
         let issues = corrected(&patterns, &evidence(&[("a", vec![1, 2])]), Some(2));
         assert_eq!((issues[0].count, issues[0].is_chronic()), (2, false));
     }
@@ -235,7 +314,10 @@ mod tests {
     #[test]
     fn chronic_issues_are_not_cut_off_at_the_top_ten() {
         let names: Vec<_> = (0..12).map(|number| format!("issue-{number}")).collect();
-        let issues: Vec<_> = names.iter().map(|name| (name.as_str(), (1..=5).collect())).collect();
+        let issues: Vec<_> = names
+            .iter()
+            .map(|name| (name.as_str(), (1..=5).collect()))
+            .collect();
         assert_eq!(corrected(&[], &evidence(&issues), Some(5)).len(), 12);
     }
 }

@@ -64,11 +64,14 @@ pub struct Names {
 
 impl Names {
     fn add(&mut self, text: &str) -> Name {
-        *self.by_hash.entry(xxh3_64(text.as_bytes())).or_insert_with(|| {
-            self.text.push_str(text);
-            self.ends.push(self.text.len());
-            Name(self.ends.len() as u32 - 1)
-        })
+        *self
+            .by_hash
+            .entry(xxh3_64(text.as_bytes()))
+            .or_insert_with(|| {
+                self.text.push_str(text);
+                self.ends.push(self.text.len());
+                Name(self.ends.len() as u32 - 1)
+            })
     }
 
     pub fn find(&self, text: &str) -> Option<Name> {
@@ -76,7 +79,10 @@ impl Names {
     }
 
     pub fn text(&self, name: Name) -> &str {
-        let start = name.index().checked_sub(1).map_or(0, |before| self.ends[before]);
+        let start = name
+            .index()
+            .checked_sub(1)
+            .map_or(0, |before| self.ends[before]);
         &self.text[start..self.ends[name.index()]]
     }
 
@@ -98,9 +104,15 @@ impl Log {
         let known = self.names.count();
         let fingerprint = self.names.add(signal.fingerprint);
         let recurs = fingerprint.index() < known;
-        let room = if recurs { 2 * MAX_SUMMARIES } else { MAX_SUMMARIES };
+        let room = if recurs {
+            2 * MAX_SUMMARIES
+        } else {
+            MAX_SUMMARIES
+        };
         // The latest one is kept: a check that could not run for one cause may now have another.
-        if !signal.summary.is_empty() && (self.summaries.len() < room || self.summaries.contains_key(&fingerprint)) {
+        if !signal.summary.is_empty()
+            && (self.summaries.len() < room || self.summaries.contains_key(&fingerprint))
+        {
             let summary = self.summaries.entry(fingerprint).or_default();
             summary.clear();
             summary.push_str(&text::cut(signal.summary, MAX_SUMMARY_CHARACTERS));
@@ -111,7 +123,9 @@ impl Log {
             fingerprint,
             source: self.names.add(signal.source),
             incidental: signal.incidental,
-            seconds: signal.time.and_then(|time| NonZeroI64::new(time.as_second())),
+            seconds: signal
+                .time
+                .and_then(|time| NonZeroI64::new(time.as_second())),
         });
     }
 
@@ -120,7 +134,10 @@ impl Log {
     }
 
     pub fn count_without_loop(&self) -> usize {
-        self.entries.iter().filter(|entry| entry.loop_number.is_none()).count()
+        self.entries
+            .iter()
+            .filter(|entry| entry.loop_number.is_none())
+            .count()
     }
 
     /// The signals of each loop that has any, in ascending order.
@@ -137,7 +154,10 @@ impl Log {
         self.entries.sort_unstable_by_key(|entry| entry.fingerprint);
         let seconds = || self.entries.iter().filter_map(|entry| entry.seconds);
         let time = |seconds: NonZeroI64| Timestamp::from_second(seconds.get()).ok();
-        let period = seconds().min().and_then(time).zip(seconds().max().and_then(time));
+        let period = seconds()
+            .min()
+            .and_then(time)
+            .zip(seconds().max().and_then(time));
         Evidence { log: self, period }
     }
 }
@@ -165,7 +185,10 @@ impl Evidence {
     }
 
     pub fn in_loop(&self, number: i64) -> impl Iterator<Item = &Entry> {
-        self.log.entries.iter().filter(move |entry| entry.loop_number == Some(number))
+        self.log
+            .entries
+            .iter()
+            .filter(move |entry| entry.loop_number == Some(number))
     }
 
     /// Each fingerprint with its signals. Signals without one are left out.
@@ -178,6 +201,9 @@ impl Evidence {
     }
 
     pub fn summary(&self, fingerprint: &str) -> Option<&str> {
-        self.log.summaries.get(&self.log.names.find(fingerprint)?).map(String::as_str)
+        self.log
+            .summaries
+            .get(&self.log.names.find(fingerprint)?)
+            .map(String::as_str)
     }
 }

@@ -1,5 +1,6 @@
-//! Signals that a person or a script records. They are users' data, kept beside the journal in the format of an
-//! improve folder's `signals.jsonl`. Each belongs to the turn that began last before it.
+//! Signals that a person or a script records. They are users' data, kept beside the journal in the
+//! format of an improve folder's `signals.jsonl`. Each belongs to the turn that began last before
+//! it.
 
 use std::io;
 use std::path::PathBuf;
@@ -22,7 +23,8 @@ pub struct Recorded {
     pub time: Option<Timestamp>,
 }
 
-/// The source of a signal that stands for one attempt at a task in `hookd loop`, and is a loop by itself.
+/// The source of a signal that stands for one attempt at a task in `hookd loop`, and is a loop by
+/// itself.
 const ATTEMPT: &str = "loop";
 /// The type of an attempt in which nothing went wrong.
 pub const CLEAN: &str = "clean";
@@ -33,13 +35,33 @@ impl Recorded {
     }
 
     pub fn in_loop(&self, loop_number: Option<i64>) -> Signal<'_> {
-        let Self { kind, fingerprint, source, summary, time } = self;
-        Signal { loop_number, kind, fingerprint, source, summary, time: *time, incidental: false }
+        let Self {
+            kind,
+            fingerprint,
+            source,
+            summary,
+            time,
+        } = self;
+        Signal {
+            loop_number,
+            kind,
+            fingerprint,
+            source,
+            summary,
+            time: *time,
+            incidental: false,
+        }
     }
 }
 
-/// Stores a signal, without credentials, and gives its fingerprint. With no `name`, one is made from the summary.
-pub fn record(project: &Project, kind: &str, summary: &str, name: Option<&str>) -> io::Result<String> {
+/// Stores a signal, without credentials, and gives its fingerprint. With no `name`, one is made
+/// from the summary.
+pub fn record(
+    project: &Project,
+    kind: &str,
+    summary: &str,
+    name: Option<&str>,
+) -> io::Result<String> {
     store(project, "manual", kind, summary, name)
 }
 
@@ -48,10 +70,17 @@ pub fn record_attempt(project: &Project, kind: &str, summary: &str, name: &str) 
     store(project, ATTEMPT, kind, summary, Some(name)).map(drop)
 }
 
-fn store(project: &Project, source: &str, kind: &str, summary: &str, name: Option<&str>) -> io::Result<String> {
+fn store(
+    project: &Project,
+    source: &str,
+    kind: &str,
+    summary: &str,
+    name: Option<&str>,
+) -> io::Result<String> {
     let storable = |words: &str| journal::storable(&text::one_line(words));
     let summary = storable(summary);
-    let fingerprint = name.map_or_else(|| format!("manual:{}", fingerprint::of(&summary)), storable);
+    let fingerprint =
+        name.map_or_else(|| format!("manual:{}", fingerprint::of(&summary)), storable);
     let line = json!({
         "hookd_format": signal_file::VERSION,
         "ts": clock::format(clock::now()),
@@ -61,7 +90,11 @@ fn store(project: &Project, source: &str, kind: &str, summary: &str, name: Optio
         "fingerprint": fingerprint,
     });
     // Never full: what somebody took the trouble to record is not thrown away.
-    Log { path: path(project)?, full: u64::MAX }.append(&line)?;
+    Log {
+        path: path(project)?,
+        full: u64::MAX,
+    }
+    .append(&line)?;
     Ok(fingerprint)
 }
 

@@ -1,7 +1,8 @@
 //! Is the agent getting anywhere?
 //!
-//! Work comes in *loops*, and what goes wrong in one is a *signal*. Signals come from an improve folder, which some
-//! other program wrote, or from hookd's journal, where each turn is a loop. Both give one [`Input`]:
+//! Work comes in *loops*, and what goes wrong in one is a *signal*. Signals come from an improve
+//! folder, which some other program wrote, or from hookd's journal, where each turn is a loop. Both
+//! give one [`Input`]:
 //!
 //! ```text
 //! improve ─┐          ┌ regime:   what state was each loop in?   ┐
@@ -48,7 +49,8 @@ use crate::project::Project;
 enum Rules {
     /// As the tool that defined the improve folder counts, for scripts that read its keys.
     Original,
-    /// Clean loops count, stated figures are checked against the signals, and small samples prove nothing.
+    /// Clean loops count, stated figures are checked against the signals, and small samples prove
+    /// nothing.
     Corrected,
 }
 
@@ -103,17 +105,28 @@ impl Diagnosis {
         let unnumbered = input.log.count_without_loop();
         if unnumbered > 0 {
             let signals = text::count(unnumbered, "signal");
-            input.skipped.remark(format!("{}: {signals} with no `loop` number, so in no regime", signal_file::NAME));
+            input.skipped.remark(format!(
+                "{}: {signals} with no `loop` number, so in no regime",
+                signal_file::NAME
+            ));
         }
         let original = Findings::as_original(&mut input);
         improve::add_unlisted_patterns(&mut input);
-        Ok(Self { improve_dir: Some(folder.to_owned()), original: Some(original), ..Self::of(input, None) })
+        Ok(Self {
+            improve_dir: Some(folder.to_owned()),
+            original: Some(original),
+            ..Self::of(input, None)
+        })
     }
 
     pub fn of_journal(project: &Project, policy: &Policy) -> Result<Self> {
         let (input, turns, hooks) = turns::read(project, policy)?;
         let mut diagnosis = Self::of(input, Some(turns));
-        let Findings { recommendations, top_issues, .. } = &mut diagnosis.findings;
+        let Findings {
+            recommendations,
+            top_issues,
+            ..
+        } = &mut diagnosis.findings;
         recommendations.extend(hooks.advice(project, policy, top_issues));
         recommendations.sort_by_key(|advice| advice.priority);
         Ok(Self { hooks, ..diagnosis })
@@ -123,14 +136,24 @@ impl Diagnosis {
         let timeline = Timeline::of(&mut input.log, Rules::Corrected, turns);
         if timeline.long_gaps > 0 {
             let gaps = text::count(timeline.long_gaps as usize, "gap");
-            input
-                .skipped
-                .remark(format!("{gaps} of over {LONGEST_CLEAN_GAP} loop numbers, not counted as clean loops"));
+            input.skipped.remark(format!(
+                "{gaps} of over {LONGEST_CLEAN_GAP} loop numbers, not counted as clean loops"
+            ));
         }
-        let unit = if turns.is_some() { Unit::Turn } else { Unit::Loop };
+        let unit = if turns.is_some() {
+            Unit::Turn
+        } else {
+            Unit::Loop
+        };
         let signals = input.log.count();
         let evidence = input.log.by_fingerprint();
-        let findings = Findings::corrected(&timeline, &input.patterns, &input.responses, &evidence, unit);
+        let findings = Findings::corrected(
+            &timeline,
+            &input.patterns,
+            &input.responses,
+            &evidence,
+            unit,
+        );
         Self {
             improve_dir: None,
             signals,
@@ -140,7 +163,9 @@ impl Diagnosis {
             timeline,
             unit,
             hooks: Hooks::default(),
-            last_signal: evidence.period.and_then(|(_, last)| last.as_millisecond().try_into().ok()),
+            last_signal: evidence
+                .period
+                .and_then(|(_, last)| last.as_millisecond().try_into().ok()),
             skipped_records: input.skipped.count(),
             warnings: input.skipped.into_warnings(),
         }
@@ -151,7 +176,9 @@ impl Diagnosis {
         let (noun, efficiency) = (self.unit.noun(), &self.findings.efficiency);
         format!(
             "The latest {noun} {}. Of {}, {}% were productive and {}% were in trouble.",
-            self.timeline.current().map_or("is not known", Regime::meaning),
+            self.timeline
+                .current()
+                .map_or("is not known", Regime::meaning),
             text::count(efficiency.total as usize, noun),
             efficiency.productive_pct,
             efficiency.problem_pct,
@@ -160,20 +187,45 @@ impl Diagnosis {
 
     /// Why there is no verdict, if there is none. No data is never good news.
     pub fn lack_of_data(&self) -> Option<String> {
-        self.timeline.current().is_none().then(|| match &self.improve_dir {
-            None => "no turns are recorded for this project, so there is nothing to diagnose: run `hookd init`, and let the agent work".into(),
-            Some(folder) if folder.is_file() => format!("`{}` is a file: give `--improve-dir` the folder that holds `{}`", folder.display(), signal_file::NAME),
-            Some(folder) if !folder.is_dir() => format!("there is no folder `{}`", folder.display()),
-            Some(folder) if !folder.join(signal_file::NAME).exists() => format!("there is no `{}` in `{}`", signal_file::NAME, folder.display()),
-            Some(folder) if self.signals == 0 => format!("no usable signals in `{}`", folder.join(signal_file::NAME).display()),
-            Some(folder) => format!("no signal in `{}` has a `loop` number", folder.join(signal_file::NAME).display()),
-        })
+        self.timeline
+            .current()
+            .is_none()
+            .then(|| match &self.improve_dir {
+                None => "no turns are recorded for this project, so there is nothing to diagnose: \
+                         run `hookd init`, and let the agent work"
+                    .into(),
+                Some(folder) if folder.is_file() => format!(
+                    "`{}` is a file: give `--improve-dir` the folder that holds `{}`",
+                    folder.display(),
+                    signal_file::NAME
+                ),
+                Some(folder) if !folder.is_dir() => {
+                    format!("there is no folder `{}`", folder.display())
+                }
+                Some(folder) if !folder.join(signal_file::NAME).exists() => format!(
+                    "there is no `{}` in `{}`",
+                    signal_file::NAME,
+                    folder.display()
+                ),
+                Some(folder) if self.signals == 0 => format!(
+                    "no usable signals in `{}`",
+                    folder.join(signal_file::NAME).display()
+                ),
+                Some(folder) => format!(
+                    "no signal in `{}` has a `loop` number",
+                    folder.join(signal_file::NAME).display()
+                ),
+            })
     }
 
     /// Whether the latest loop is in trouble, or something is urgent.
     pub fn found_trouble(&self) -> bool {
         self.timeline.current().is_some_and(Regime::is_problem)
-            || self.findings.recommendations.iter().any(|advice| advice.priority <= Priority::High)
+            || self
+                .findings
+                .recommendations
+                .iter()
+                .any(|advice| advice.priority <= Priority::High)
     }
 
     /// The report for scripts.
@@ -181,7 +233,10 @@ impl Diagnosis {
         let has_data = self.signals > 0 || self.timeline.current().is_some();
         Json {
             timestamp: format!("{:.0}", jiff::Timestamp::now()),
-            improve_dir: self.improve_dir.as_ref().map(|folder| folder.display().to_string()),
+            improve_dir: self
+                .improve_dir
+                .as_ref()
+                .map(|folder| folder.display().to_string()),
             error: self.lack_of_data(),
             analysis: has_data.then(|| Analysis {
                 signals_analyzed: self.signals,
@@ -199,7 +254,8 @@ impl Diagnosis {
 
 /// The improve folder that the original tool's variables name.
 pub fn folder_from_environment() -> Option<PathBuf> {
-    env::path(env::BOUCLE_IMPROVE_DIR).or_else(|| Some(env::path(env::BOUCLE_ROOT)?.join("improve")))
+    env::path(env::BOUCLE_IMPROVE_DIR)
+        .or_else(|| Some(env::path(env::BOUCLE_ROOT)?.join("improve")))
 }
 
 #[derive(Serialize)]

@@ -10,7 +10,8 @@ use super::log::{Entry, Log, Names};
 
 /// How many loops back a fingerprint still counts as "seen again".
 pub const STUCK_WINDOW: u64 = 3;
-/// This many fingerprints seen again at once mean stuck, and so does one seen this many loops running.
+/// This many fingerprints seen again at once mean stuck, and so does one seen this many loops
+/// running.
 const STUCK_AT: u32 = 3;
 /// A longer run of loop numbers with no signal is a slip or another numbering, not clean work.
 pub const LONGEST_CLEAN_GAP: u64 = 1000;
@@ -29,7 +30,13 @@ pub enum Regime {
 }
 
 impl Regime {
-    pub const ALL: [Self; 5] = [Self::Productive, Self::Recovering, Self::Stagnating, Self::Stuck, Self::Failing];
+    pub const ALL: [Self; 5] = [
+        Self::Productive,
+        Self::Recovering,
+        Self::Stagnating,
+        Self::Stuck,
+        Self::Failing,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -96,11 +103,15 @@ struct Sighting {
 }
 
 impl Timeline {
-    /// `known_loops` is how many loops there were, from 1, where that is known apart from the signals.
+    /// `known_loops` is how many loops there were, from 1, where that is known apart from the
+    /// signals.
     pub(super) fn of(log: &mut Log, rules: Rules, known_loops: Option<i64>) -> Self {
         let (names, loops) = log.loops();
         let mut sightings = vec![Sighting::default(); names.count()];
-        let mut timeline = Self { last_loop: known_loops.map(|_| 0), ..Self::default() };
+        let mut timeline = Self {
+            last_loop: known_loops.map(|_| 0),
+            ..Self::default()
+        };
         for (number, signals) in loops {
             if rules == Rules::Corrected {
                 timeline.add_clean_loops(number.saturating_sub(1), known_loops.is_some());
@@ -130,7 +141,9 @@ impl Timeline {
 
     fn untroubled(&self, rules: Rules) -> Regime {
         match (self.current(), rules) {
-            (Some(Regime::Failing), _) | (Some(Regime::Stuck), Rules::Corrected) => Regime::Recovering,
+            (Some(Regime::Failing), _) | (Some(Regime::Stuck), Rules::Corrected) => {
+                Regime::Recovering
+            }
             _ => Regime::Productive,
         }
     }
@@ -155,7 +168,11 @@ impl Timeline {
     fn add(&mut self, regime: Regime, first_loop: i64, loops: u64) {
         match self.phases.last_mut() {
             Some(phase) if phase.regime == regime => phase.loops += loops,
-            _ => self.phases.push(Phase { regime, first_loop, loops }),
+            _ => self.phases.push(Phase {
+                regime,
+                first_loop,
+                loops,
+            }),
         }
     }
 
@@ -174,7 +191,10 @@ impl Timeline {
 
     /// The numbers of the first and the last loop.
     pub fn ends(&self) -> (i64, i64) {
-        (self.phases.first().map_or(0, |phase| phase.first_loop), self.last_loop.unwrap_or(0))
+        (
+            self.phases.first().map_or(0, |phase| phase.first_loop),
+            self.last_loop.unwrap_or(0),
+        )
     }
 
     /// The loops in at most `columns` slices of equal length. The last may be shorter.
@@ -209,7 +229,11 @@ impl Timeline {
         }
         let total = self.total();
         let percent = |counts: fn(Regime) -> bool| {
-            let loops: u64 = by_regime.iter().filter(|(regime, _)| counts(**regime)).map(|(_, loops)| loops).sum();
+            let loops: u64 = by_regime
+                .iter()
+                .filter(|(regime, _)| counts(**regime))
+                .map(|(_, loops)| loops)
+                .sum();
             one_decimal(loops as f64 / total.max(1) as f64 * 100.0)
         };
         let recent = &self.phases[self.phases.len().saturating_sub(TRANSITIONS_KEPT + 1)..];
@@ -217,7 +241,11 @@ impl Timeline {
             current: self.current().map_or("unknown", Regime::name),
             transitions: recent
                 .windows(2)
-                .map(|pair| Transition { from: pair[0].regime, to: pair[1].regime, at_loop: pair[1].first_loop })
+                .map(|pair| Transition {
+                    from: pair[0].regime,
+                    to: pair[1].regime,
+                    at_loop: pair[1].first_loop,
+                })
                 .collect(),
             phase_lengths: by_regime.clone(),
             total_loops: total,
@@ -237,25 +265,38 @@ fn by_kind(names: &Names, signals: &[Entry]) -> Option<Regime> {
     let kinds = || signals.iter().map(|signal| names.text(signal.kind));
     if kinds().any(|kind| kind == "failure") {
         Some(Regime::Failing)
-    } else if kinds().any(|kind| matches!(kind, "waste" | "stagnation")) || kinds().all(|kind| kind == "silence") {
+    } else if kinds().any(|kind| matches!(kind, "waste" | "stagnation"))
+        || kinds().all(|kind| kind == "silence")
+    {
         Some(Regime::Stagnating)
     } else {
         None
     }
 }
 
-/// Records a loop's fingerprints. Returns how many were seen in the window before it, and the longest streak.
+/// Records a loop's fingerprints. Returns how many were seen in the window before it, and the
+/// longest streak.
 fn sight(sightings: &mut [Sighting], names: &Names, number: i64, signals: &[Entry]) -> (u32, u32) {
     let (mut seen_again, mut longest_streak) = (0, 0);
-    for signal in signals.iter().filter(|signal| !signal.incidental && !names.text(signal.fingerprint).is_empty()) {
+    for signal in signals
+        .iter()
+        .filter(|signal| !signal.incidental && !names.text(signal.fingerprint).is_empty())
+    {
         let sighting = &mut sightings[signal.fingerprint.index()];
         let loops_ago = (sighting.streak > 0).then(|| number.abs_diff(sighting.last_loop));
         if loops_ago == Some(0) {
             continue;
         }
         seen_again += u32::from(loops_ago.is_some_and(|loops| loops <= STUCK_WINDOW));
-        let streak = if loops_ago == Some(1) { sighting.streak + 1 } else { 1 };
-        *sighting = Sighting { last_loop: number, streak };
+        let streak = if loops_ago == Some(1) {
+            sighting.streak + 1
+        } else {
+            1
+        };
+        *sighting = Sighting {
+            last_loop: number,
+            streak,
+        };
         longest_streak = longest_streak.max(streak);
     }
     (seen_again, longest_streak)
@@ -297,26 +338,58 @@ mod tests {
         for word in signals.split_whitespace() {
             let parts: Vec<_> = word.split(':').collect();
             let loop_number = parts[0].parse().ok();
-            log.add(Signal { loop_number, kind: parts[1], fingerprint: parts[2], ..Signal::default() });
+            log.add(Signal {
+                loop_number,
+                kind: parts[1],
+                fingerprint: parts[2],
+                ..Signal::default()
+            });
         }
         log
     }
 
     fn labels(signals: &str, rules: Rules) -> String {
         let timeline = Timeline::of(&mut log(signals), rules, None);
-        let phases = timeline.phases.iter().map(|phase| format!("{}*{}", phase.regime.name(), phase.loops));
+        let phases = timeline
+            .phases
+            .iter()
+            .map(|phase| format!("{}*{}", phase.regime.name(), phase.loops));
         phases.collect::<Vec<_>>().join(" ")
     }
 
     #[test]
     fn each_set_of_rules_labels_loops_its_own_way() {
         for (signals, original, corrected) in [
-            ("1:failure:a 5:friction:b", "failing*1 recovering*1", "failing*1 recovering*1 productive*3"),
-            ("1:friction:a 2:friction:a 3:friction:a 4:x:b", "productive*4", "productive*2 stuck*1 recovering*1"),
-            ("1:failure:a 2:failure:a 3:failure:a", "failing*3", "failing*2 stuck*1"),
-            ("1:silence:a 2:silence:b 2:friction:c", "stagnating*1 productive*1", "stagnating*1 productive*1"),
-            ("0:x:a 0:x:b 0:x:c 1:x:a 1:x:b 1:x:c", "productive*1 stuck*1", "productive*1 stuck*1"),
-            ("1:x:a 1:x:b 1:x: 2:x:a 2:x:b 2:x:", "productive*2", "productive*2"),
+            (
+                "1:failure:a 5:friction:b",
+                "failing*1 recovering*1",
+                "failing*1 recovering*1 productive*3",
+            ),
+            (
+                "1:friction:a 2:friction:a 3:friction:a 4:x:b",
+                "productive*4",
+                "productive*2 stuck*1 recovering*1",
+            ),
+            (
+                "1:failure:a 2:failure:a 3:failure:a",
+                "failing*3",
+                "failing*2 stuck*1",
+            ),
+            (
+                "1:silence:a 2:silence:b 2:friction:c",
+                "stagnating*1 productive*1",
+                "stagnating*1 productive*1",
+            ),
+            (
+                "0:x:a 0:x:b 0:x:c 1:x:a 1:x:b 1:x:c",
+                "productive*1 stuck*1",
+                "productive*1 stuck*1",
+            ),
+            (
+                "1:x:a 1:x:b 1:x: 2:x:a 2:x:b 2:x:",
+                "productive*2",
+                "productive*2",
+            ),
             ("1:x:a 2:x:a 2:x:a 2:x:a", "productive*2", "productive*2"),
             ("1:waste:a 20260105:waste:b", "stagnating*2", "stagnating*2"),
         ] {

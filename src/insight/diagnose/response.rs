@@ -1,4 +1,5 @@
-//! Does a response (an automatic fix, or a hook) reduce the signals that it is aimed at, or feed them?
+//! Does a response (an automatic fix, or a hook) reduce the signals that it is aimed at, or feed
+//! them?
 
 use jiff::Timestamp;
 use serde::Serialize;
@@ -98,8 +99,14 @@ impl Effectiveness {
     pub fn corrected(response: &Response, patterns: &[&Pattern], evidence: &Evidence) -> Self {
         let measured = measure(response, patterns, evidence);
         let (before, after) = measured.unwrap_or((response.before, response.after));
-        let logged = patterns.iter().map(|pattern| evidence.about(&pattern.fingerprint).len() as u64).sum();
-        let sample = response.sample.filter(|_| measured.is_none()).unwrap_or(logged);
+        let logged = patterns
+            .iter()
+            .map(|pattern| evidence.about(&pattern.fingerprint).len() as u64)
+            .sum();
+        let sample = response
+            .sample
+            .filter(|_| measured.is_none())
+            .unwrap_or(logged);
         let mut result = Self::of_rates(response, before, after);
         let effect = if is_retired(&response.status) {
             Effect::Retired
@@ -113,12 +120,20 @@ impl Effectiveness {
             Effect::NoEffect
         };
         result.effective = effect == Effect::Helps;
-        result.judgement = Some(Judgement { effect, sample, measured: measured.is_some() });
+        result.judgement = Some(Judgement {
+            effect,
+            sample,
+            measured: measured.is_some(),
+        });
         result
     }
 
     fn of_rates(response: &Response, before: f64, after: f64) -> Self {
-        let reduction = if before > 0.0 { (before - after) / before } else { 0.0 };
+        let reduction = if before > 0.0 {
+            (before - after) / before
+        } else {
+            0.0
+        };
         Self {
             id: response.id.clone(),
             reduction_pct: one_decimal(reduction * 100.0),
@@ -138,9 +153,20 @@ impl Effectiveness {
             Unit::Turn => format!("heeded {} of {before}", before - after),
             Unit::Loop => {
                 let rounded = |rate: f64| (rate * 100.0).round() / 100.0;
-                let measured = if self.judgement.is_some_and(|judgement| judgement.measured) { " a day" } else { "" };
-                let sample = text::count(self.judgement.map_or(0, |judgement| judgement.sample) as usize, "signal");
-                format!("{} → {}{measured}, from {sample}", rounded(before), rounded(after))
+                let measured = if self.judgement.is_some_and(|judgement| judgement.measured) {
+                    " a day"
+                } else {
+                    ""
+                };
+                let sample = text::count(
+                    self.judgement.map_or(0, |judgement| judgement.sample) as usize,
+                    "signal",
+                );
+                format!(
+                    "{} → {}{measured}, from {sample}",
+                    rounded(before),
+                    rounded(after)
+                )
             }
         }
     }
@@ -153,7 +179,11 @@ impl Effectiveness {
 impl FeedbackLoop {
     pub fn between(pattern: &Pattern, response: &Effectiveness) -> Option<Self> {
         let (before, after) = (response.before_rate, response.after_rate);
-        let grew = if response.judgement.is_some() { has_grown(before, after) } else { after > before };
+        let grew = if response.judgement.is_some() {
+            has_grown(before, after)
+        } else {
+            after > before
+        };
         grew.then(|| Self {
             fingerprint: pattern.fingerprint.clone(),
             response_id: response.id.clone(),
@@ -167,7 +197,8 @@ impl FeedbackLoop {
 
     pub fn trace(&mut self, evidence: &Evidence) {
         let signals = evidence.about(&self.fingerprint).iter();
-        let own = signals.filter(|signal| is_source(&self.response_id, evidence.names().text(signal.source)));
+        let own = signals
+            .filter(|signal| is_source(&self.response_id, evidence.names().text(signal.source)));
         self.own_signals = Some(own.count());
     }
 
@@ -177,7 +208,8 @@ impl FeedbackLoop {
 
     /// "13.3 times", or "from nothing".
     pub fn growth(&self) -> String {
-        self.amplification_ratio.map_or("from nothing".into(), |ratio| format!("{ratio} times"))
+        self.amplification_ratio
+            .map_or("from nothing".into(), |ratio| format!("{ratio} times"))
     }
 }
 
@@ -192,19 +224,29 @@ fn is_retired(status: &str) -> bool {
 
 /// Sources are named loosely: `watchdog` is the response `silence-watchdog`.
 fn is_source(response: &str, source: &str) -> bool {
-    let ends_with_name =
-        |long: &str, short: &str| long.strip_suffix(short).is_some_and(|rest| !rest.ends_with(char::is_alphanumeric));
+    let ends_with_name = |long: &str, short: &str| {
+        long.strip_suffix(short)
+            .is_some_and(|rest| !rest.ends_with(char::is_alphanumeric))
+    };
     !source.is_empty() && (ends_with_name(response, source) || ends_with_name(source, response))
 }
 
 /// Signals a day before and since the response was deployed, if the log covers both periods.
 fn measure(response: &Response, patterns: &[&Pattern], evidence: &Evidence) -> Option<(f64, f64)> {
     let deployed = response.deployed?;
-    let (start, end) = evidence.period.filter(|(start, end)| *start < deployed && deployed < *end)?;
-    let signals = patterns.iter().flat_map(|pattern| evidence.about(&pattern.fingerprint));
+    let (start, end) = evidence
+        .period
+        .filter(|(start, end)| *start < deployed && deployed < *end)?;
+    let signals = patterns
+        .iter()
+        .flat_map(|pattern| evidence.about(&pattern.fingerprint));
     let (mut before, mut after) = (0_u32, 0_u32);
     for time in signals.filter_map(super::log::Entry::time) {
-        *(if time < deployed { &mut before } else { &mut after }) += 1;
+        *(if time < deployed {
+            &mut before
+        } else {
+            &mut after
+        }) += 1;
     }
     let daily = |signals: u32, from: Timestamp, to: Timestamp| {
         f64::from(signals) * SECONDS_A_DAY / to.duration_since(from).as_secs_f64()
@@ -218,7 +260,12 @@ mod tests {
     use super::*;
 
     fn response(before: f64, after: f64) -> Response {
-        Response { id: "silence-watchdog".into(), before, after, ..Response::default() }
+        Response {
+            id: "silence-watchdog".into(),
+            before,
+            after,
+            ..Response::default()
+        }
     }
 
     fn day(number: i64) -> Timestamp {
@@ -228,22 +275,38 @@ mod tests {
     fn signals_on(days: &[i64]) -> (Pattern, Evidence) {
         let mut log = Log::default();
         for number in days {
-            log.add(Signal { fingerprint: "quiet", source: "watchdog", time: Some(day(*number)), ..Signal::default() });
+            log.add(Signal {
+                fingerprint: "quiet",
+                source: "watchdog",
+                time: Some(day(*number)),
+                ..Signal::default()
+            });
         }
         (Pattern::named("quiet"), log.by_fingerprint())
     }
 
     #[test]
     fn exactly_ten_percent_is_never_effective() {
-        for (before, after, effective) in [(10.0, 9.0, false), (7.0, 6.3, false), (7.0, 6.29, true), (0.0, 0.0, false)]
-        {
-            assert_eq!(Effectiveness::as_stated(&response(before, after)).effective, effective, "{before} {after}");
+        for (before, after, effective) in [
+            (10.0, 9.0, false),
+            (7.0, 6.3, false),
+            (7.0, 6.29, true),
+            (0.0, 0.0, false),
+        ] {
+            assert_eq!(
+                Effectiveness::as_stated(&response(before, after)).effective,
+                effective,
+                "{before} {after}"
+            );
         }
     }
 
     #[test]
     fn a_verdict_needs_a_sample_and_a_live_response() {
-        let retired = Response { status: "retired".into(), ..response(4.0, 4.0) };
+        let retired = Response {
+            status: "retired".into(),
+            ..response(4.0, 4.0)
+        };
         for (response, days, effect) in [
             (response(4.0, 1.0), &[1, 2, 3, 4][..], Effect::TooFewSignals),
             (response(4.0, 1.0), &[1, 2, 3, 4, 5], Effect::Helps),
@@ -253,24 +316,38 @@ mod tests {
             (retired, &[1, 2, 3, 4, 5], Effect::Retired),
         ] {
             let (pattern, evidence) = signals_on(days);
-            assert_eq!(Effectiveness::corrected(&response, &[&pattern], &evidence).effect(), Some(effect));
+            assert_eq!(
+                Effectiveness::corrected(&response, &[&pattern], &evidence).effect(),
+                Some(effect)
+            );
         }
     }
 
     #[test]
     fn fewer_signals_in_a_much_shorter_period_are_no_cure() {
         let (pattern, evidence) = signals_on(&[1, 10, 20, 30, 41, 42]);
-        let claimed = Response { deployed: Some(day(41)), ..response(4.0, 2.0) };
+        let claimed = Response {
+            deployed: Some(day(41)),
+            ..response(4.0, 2.0)
+        };
         let result = Effectiveness::corrected(&claimed, &[&pattern], &evidence);
         assert_eq!(result.effect(), Some(Effect::Amplifies));
         let mut feedback = FeedbackLoop::between(&pattern, &result).unwrap();
         feedback.trace(&evidence);
-        assert_eq!((feedback.growth().as_str(), feedback.own_signals), ("20 times", Some(6)));
+        assert_eq!(
+            (feedback.growth().as_str(), feedback.own_signals),
+            ("20 times", Some(6))
+        );
     }
 
     #[test]
     fn a_source_matches_by_whole_words() {
-        for (source, matches) in [("watchdog", true), ("fix:silence-watchdog", true), ("dog", false), ("", false)] {
+        for (source, matches) in [
+            ("watchdog", true),
+            ("fix:silence-watchdog", true),
+            ("dog", false),
+            ("", false),
+        ] {
             assert_eq!(is_source("silence-watchdog", source), matches, "{source}");
         }
     }

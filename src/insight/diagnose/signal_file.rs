@@ -18,7 +18,14 @@ pub const NAME: &str = "signals.jsonl";
 /// The format of the signals that `hookd signal` writes. Other producers state none.
 pub const VERSION: u64 = 1;
 /// The types of signal that the format names. Others are accepted, and count as no trouble.
-pub const KINDS: [&str; 6] = ["friction", "failure", "waste", "stagnation", "silence", "surprise"];
+pub const KINDS: [&str; 6] = [
+    "friction",
+    "failure",
+    "waste",
+    "stagnation",
+    "silence",
+    "surprise",
+];
 
 /// Only the loop number has to be of one type: any other field is used as whatever text it has.
 #[derive(Deserialize)]
@@ -56,7 +63,11 @@ pub fn read(path: &Path, skipped: &mut Skipped, each: impl FnMut(Signal)) -> io:
     read_lines(file, skipped, each)
 }
 
-fn read_lines(mut file: impl BufRead, skipped: &mut Skipped, mut each: impl FnMut(Signal)) -> io::Result<()> {
+fn read_lines(
+    mut file: impl BufRead,
+    skipped: &mut Skipped,
+    mut each: impl FnMut(Signal),
+) -> io::Result<()> {
     let mut line = Vec::new();
     let (mut number, mut undated, mut first_undated) = (0_u64, 0, 0);
     while file.read_until(b'\n', &mut line)? > 0 {
@@ -71,8 +82,8 @@ fn read_lines(mut file: impl BufRead, skipped: &mut Skipped, mut each: impl FnMu
     }
     if undated > 0 {
         skipped.remark(format!(
-            "{NAME}: {}, from line {first_undated}, with a `ts` that is not a time like 2026-03-08T06:00:00Z, so in no \
-             rate a day",
+            "{NAME}: {}, from line {first_undated}, with a `ts` that is not a time like \
+             2026-03-08T06:00:00Z, so in no rate a day",
             base::text::count(undated, "signal"),
         ));
     }
@@ -87,7 +98,10 @@ enum Used {
 
 fn read_line(bytes: &[u8], each: &mut impl FnMut(Signal)) -> Result<Used, &'static str> {
     // Joining files leaves byte-order marks at the start of later lines too.
-    let line = str::from_utf8(bytes).map_err(|_| "not UTF-8")?.trim_start_matches('\u{feff}').trim();
+    let line = str::from_utf8(bytes)
+        .map_err(|_| "not UTF-8")?
+        .trim_start_matches('\u{feff}')
+        .trim();
     if line.is_empty() {
         return Ok(Used::Whole);
     }
@@ -95,12 +109,23 @@ fn read_line(bytes: &[u8], each: &mut impl FnMut(Signal)) -> Result<Used, &'stat
         return Err("not a JSON object");
     }
     let line: Line = serde_json::from_str(line).map_err(|_| "not one whole JSON object")?;
-    if text(line.hookd_format).parse().is_ok_and(|version: u64| version > VERSION) {
+    if text(line.hookd_format)
+        .parse()
+        .is_ok_and(|version: u64| version > VERSION)
+    {
         return Err("written by a newer hookd");
     }
-    let loop_number = line.loop_number.or(line.loop_num).map(|number| number.get().parse()).transpose();
+    let loop_number = line
+        .loop_number
+        .or(line.loop_num)
+        .map(|number| number.get().parse())
+        .transpose();
     let kind = text(line.kind);
-    let kind = if kind.is_empty() { "unknown" } else { keyword(&kind, &KINDS) };
+    let kind = if kind.is_empty() {
+        "unknown"
+    } else {
+        keyword(&kind, &KINDS)
+    };
     let stated_time = text(line.ts);
     let time = parse_time(stated_time.trim());
     each(Signal {
@@ -112,26 +137,47 @@ fn read_line(bytes: &[u8], each: &mut impl FnMut(Signal)) -> Result<Used, &'stat
         time,
         incidental: false,
     });
-    Ok(if time.is_none() && !stated_time.is_empty() { Used::WithoutTime } else { Used::Whole })
+    Ok(if time.is_none() && !stated_time.is_empty() {
+        Used::WithoutTime
+    } else {
+        Used::Whole
+    })
 }
 
 fn text(value: Option<&RawValue>) -> Cow<'_, str> {
     let json = value.map_or("", RawValue::get);
-    match json.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
-        Some(inner) if inner.contains('\\') => serde_json::from_str(json).map_or(Cow::Borrowed(inner), Cow::Owned),
+    match json
+        .strip_prefix('"')
+        .and_then(|rest| rest.strip_suffix('"'))
+    {
+        Some(inner) if inner.contains('\\') => {
+            serde_json::from_str(json).map_or(Cow::Borrowed(inner), Cow::Owned)
+        }
         Some(inner) => Cow::Borrowed(inner),
         None => Cow::Borrowed(json),
     }
 }
 
-/// The `known` word that was meant, whatever its case, width or punctuation. Any other text stays as it is.
+/// The `known` word that was meant, whatever its case, width or punctuation. Any other text stays
+/// as it is.
 pub fn keyword<'a>(typed: &'a str, known: &[&'a str]) -> &'a str {
     const FULL_WIDTH_OFFSET: u32 = 'ａ' as u32 - 'a' as u32;
-    let narrow =
-        |c: char| if ('！'..='～').contains(&c) { char::from_u32(c as u32 - FULL_WIDTH_OFFSET) } else { Some(c) };
-    let letters =
-        typed.trim_matches(|c: char| !c.is_alphanumeric()).chars().filter_map(narrow).map(|c| c.to_ascii_lowercase());
-    known.iter().find(|word| word.chars().eq(letters.clone())).unwrap_or(&typed)
+    let narrow = |c: char| {
+        if ('！'..='～').contains(&c) {
+            char::from_u32(c as u32 - FULL_WIDTH_OFFSET)
+        } else {
+            Some(c)
+        }
+    };
+    let letters = typed
+        .trim_matches(|c: char| !c.is_alphanumeric())
+        .chars()
+        .filter_map(narrow)
+        .map(|c| c.to_ascii_lowercase());
+    known
+        .iter()
+        .find(|word| word.chars().eq(letters.clone()))
+        .unwrap_or(&typed)
 }
 
 /// An ISO 8601 time or date. One without an offset is UTC, as the format says.
@@ -139,7 +185,11 @@ pub fn parse_time(text: &str) -> Option<Timestamp> {
     if text.is_empty() {
         return None;
     }
-    text.parse().ok().or_else(|| TimeZone::UTC.to_timestamp(text.parse::<DateTime>().ok()?).ok())
+    text.parse().ok().or_else(|| {
+        TimeZone::UTC
+            .to_timestamp(text.parse::<DateTime>().ok()?)
+            .ok()
+    })
 }
 
 #[cfg(test)]
@@ -150,8 +200,12 @@ mod tests {
 
     fn read_all(bytes: &[u8]) -> (Vec<String>, Skipped) {
         let (mut signals, mut skipped) = (Vec::new(), Skipped::default());
-        let each =
-            |signal: Signal| signals.push(format!("{:?} {} {}", signal.loop_number, signal.kind, signal.fingerprint));
+        let each = |signal: Signal| {
+            signals.push(format!(
+                "{:?} {} {}",
+                signal.loop_number, signal.kind, signal.fingerprint
+            ))
+        };
         read_lines(bytes, &mut skipped, each).unwrap();
         (signals, skipped)
     }
@@ -159,13 +213,19 @@ mod tests {
     #[test]
     fn reads_every_producers_spelling() {
         for (line, signal) in [
-            ("\u{feff}{\"loop\": 1, \"type\": \"waste\", \"fingerprint\": \"a\"}\r\n", "Some(1) waste a"),
+            (
+                "\u{feff}{\"loop\": 1, \"type\": \"waste\", \"fingerprint\": \"a\"}\r\n",
+                "Some(1) waste a",
+            ),
             (
                 r#"{"loop_num": 0, "type": " Failure ", "fingerprint": 404, "ts": 17, "summary": null}"#,
                 "Some(0) failure 404",
             ),
             (r#"{"loop": 2, "type": "Ｗａｓｔｅ."}"#, "Some(2) waste "),
-            (r#"{"loop": null, "fingerprint": "\ube4c\ub4dc"}"#, "None unknown 빌드"),
+            (
+                r#"{"loop": null, "fingerprint": "\ube4c\ub4dc"}"#,
+                "None unknown 빌드",
+            ),
         ] {
             let (signals, skipped) = read_all(line.as_bytes());
             assert_eq!((signals, skipped.count()), (vec![signal.to_owned()], 0));

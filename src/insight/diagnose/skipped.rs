@@ -17,10 +17,24 @@ struct Group {
 
 impl Skipped {
     /// `place` names the record, such as "line 3".
-    pub fn record(&mut self, file: &'static str, reason: &'static str, place: impl FnOnce() -> String) {
-        match self.groups.iter_mut().find(|group| group.file == file && group.reason == reason) {
+    pub fn record(
+        &mut self,
+        file: &'static str,
+        reason: &'static str,
+        place: impl FnOnce() -> String,
+    ) {
+        match self
+            .groups
+            .iter_mut()
+            .find(|group| group.file == file && group.reason == reason)
+        {
             Some(group) => group.count += 1,
-            None => self.groups.push(Group { file, reason, first: place(), count: 1 }),
+            None => self.groups.push(Group {
+                file,
+                reason,
+                first: place(),
+                count: 1,
+            }),
         }
     }
 
@@ -33,10 +47,17 @@ impl Skipped {
     }
 
     pub fn into_warnings(self) -> Vec<String> {
-        let groups = self.groups.iter().map(|Group { file, reason, first, count }| match count {
-            1 => format!("{file}: skipped {first}: {reason}"),
-            _ => format!("{file}: skipped {first} and {} more: {reason}", count - 1),
-        });
+        let groups = self.groups.iter().map(
+            |Group {
+                 file,
+                 reason,
+                 first,
+                 count,
+             }| match count {
+                1 => format!("{file}: skipped {first}: {reason}"),
+                _ => format!("{file}: skipped {first} and {} more: {reason}", count - 1),
+            },
+        );
         groups.chain(self.remarks).collect()
     }
 }

@@ -1,5 +1,5 @@
-//! Why the latest troubled loops were in trouble. The top issues cannot say: they favour what is frequent, and leave
-//! out what has been fixed since.
+//! Why the latest troubled loops were in trouble. The top issues cannot say: they favour what is
+//! frequent, and leave out what has been fixed since.
 
 use std::collections::HashSet;
 
@@ -27,7 +27,11 @@ pub struct Trouble {
 impl Trouble {
     /// Its fingerprint, or failing that its type.
     pub fn name(&self) -> &str {
-        if self.fingerprint.is_empty() { &self.kind } else { &self.fingerprint }
+        if self.fingerprint.is_empty() {
+            &self.kind
+        } else {
+            &self.fingerprint
+        }
     }
 
     pub fn title(&self) -> &str {
@@ -44,15 +48,26 @@ pub fn latest(timeline: &Timeline, evidence: &Evidence) -> Vec<Trouble> {
     let names = evidence.names();
     let describe = |&(number, regime): &(i64, Regime)| {
         let fingerprints = |back| -> HashSet<_> {
-            let names_before = evidence.in_loop(number.saturating_sub_unsigned(back)).map(|signal| signal.fingerprint);
-            names_before.filter(|name| !names.text(*name).is_empty()).collect()
+            let names_before = evidence
+                .in_loop(number.saturating_sub_unsigned(back))
+                .map(|signal| signal.fingerprint);
+            names_before
+                .filter(|name| !names.text(*name).is_empty())
+                .collect()
         };
-        let earlier: Vec<_> = (1..=STUCK_WINDOW).filter(|_| regime == Regime::Stuck).map(fingerprints).collect();
+        let earlier: Vec<_> = (1..=STUCK_WINDOW)
+            .filter(|_| regime == Regime::Stuck)
+            .map(fingerprints)
+            .collect();
         let gravity = |signal: &&Entry| {
-            let kind = ["stagnation", "waste", "failure"].iter().position(|kind| *kind == names.text(signal.kind));
+            let kind = ["stagnation", "waste", "failure"]
+                .iter()
+                .position(|kind| *kind == names.text(signal.kind));
             // A loop is stuck on what keeps coming back, whatever else went wrong in it.
-            let recurs: Vec<_> =
-                earlier.iter().map(|seen| !signal.incidental && seen.contains(&signal.fingerprint)).collect();
+            let recurs: Vec<_> = earlier
+                .iter()
+                .map(|seen| !signal.incidental && seen.contains(&signal.fingerprint))
+                .collect();
             (recurs, kind, signal.fingerprint)
         };
         let signal = evidence.in_loop(number).max_by_key(gravity)?;
@@ -62,9 +77,16 @@ pub fn latest(timeline: &Timeline, evidence: &Evidence) -> Vec<Trouble> {
             regime,
             kind: names.text(signal.kind).into(),
             fingerprint: fingerprint.into(),
-            summary: evidence.summary(fingerprint).filter(|_| !fingerprint.is_empty()).map(str::to_owned),
+            summary: evidence
+                .summary(fingerprint)
+                .filter(|_| !fingerprint.is_empty())
+                .map(str::to_owned),
             ts: signal.time().map(|time| time.to_string()),
         })
     };
-    timeline.latest_trouble.iter().filter_map(describe).collect()
+    timeline
+        .latest_trouble
+        .iter()
+        .filter_map(describe)
+        .collect()
 }

@@ -1,4 +1,5 @@
-//! One HTML page of what hookd has seen. It has no script and loads nothing, so it can be mailed or attached anywhere.
+//! One HTML page of what hookd has seen. It has no script and loads nothing, so it can be mailed or
+//! attached anywhere.
 
 mod activity;
 mod page;
@@ -32,7 +33,8 @@ pub struct Report {
 enum Life {
     /// Its latest check could not run, for this cause.
     Broken(String),
-    /// It runs, but has neither rejected its canary nor anything else lately. It was last proven then.
+    /// It runs, but has neither rejected its canary nor anything else lately. It was last proven
+    /// then.
     Unproven(Option<u64>),
     Proven(u64),
     /// It has no current proof, but rejected real work then.
@@ -47,14 +49,32 @@ impl Report {
         let mut activity = Activity::default();
         // The diagnosis has already counted the lines that cannot be read.
         journal::read(project, |record| activity.add(&record))?;
-        let life = |hook: &Hook| Life::of(diagnosis.hooks.get(&hook.id), proof::last(project, &hook.id));
-        let mut hooks: Vec<_> =
-            policy.hooks.iter().filter(|hook| hook.active).map(|hook| (hook.clone(), life(hook))).collect();
+        let life = |hook: &Hook| {
+            Life::of(
+                diagnosis.hooks.get(&hook.id),
+                proof::last(project, &hook.id),
+            )
+        };
+        let mut hooks: Vec<_> = policy
+            .hooks
+            .iter()
+            .filter(|hook| hook.active)
+            .map(|hook| (hook.clone(), life(hook)))
+            .collect();
         hooks.sort_by_key(|(_, life)| (life.is_alive(), !matches!(life, Life::Broken(_))));
         let compliance = comply::of_project(project)?;
-        let problems = policy.problems.iter().map(ToString::to_string).chain(compliance.problems.clone());
+        let problems = policy
+            .problems
+            .iter()
+            .map(ToString::to_string)
+            .chain(compliance.problems.clone());
         Ok(Self {
-            project: project.root.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+            project: project
+                .root
+                .file_name()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into_owned(),
             profile: policy.profile.clone(),
             warnings: diagnosis.warnings.iter().cloned().chain(problems).collect(),
             diagnosis,
@@ -76,12 +96,20 @@ impl Report {
 impl Life {
     fn of(history: Option<&HookHistory>, last_proof: Option<u64>) -> Self {
         let is_recent = |time: &u64| HookHistory::is_recent(*time);
-        let rejected = history.and_then(|history| history.last_rejection).filter(is_recent);
-        match (history.and_then(|history| history.broken_by.clone()), last_proof.filter(is_recent), rejected) {
+        let rejected = history
+            .and_then(|history| history.last_rejection)
+            .filter(is_recent);
+        match (
+            history.and_then(|history| history.broken_by.clone()),
+            last_proof.filter(is_recent),
+            rejected,
+        ) {
             (Some(cause), ..) => Self::Broken(cause),
             (_, Some(time), _) => Self::Proven(time),
             (_, _, Some(time)) => Self::Rejecting(time),
-            _ if last_proof.is_some() || history.is_some_and(|history| history.runs > 0) => Self::Unproven(last_proof),
+            _ if last_proof.is_some() || history.is_some_and(|history| history.runs > 0) => {
+                Self::Unproven(last_proof)
+            }
             _ => Self::Unused,
         }
     }
@@ -95,9 +123,17 @@ impl Life {
         match self {
             Self::Broken(cause) => ("bad", "could not run", cause.clone()),
             Self::Unproven(None) => ("doubt", "unproven", "run `hookd selftest`".into()),
-            Self::Unproven(Some(time)) => ("doubt", "unproven", format!("last proven {}", clock::ago(*time))),
+            Self::Unproven(Some(time)) => (
+                "doubt",
+                "unproven",
+                format!("last proven {}", clock::ago(*time)),
+            ),
             Self::Proven(time) => ("good", "alive", format!("proven {}", clock::ago(*time))),
-            Self::Rejecting(time) => ("good", "alive", format!("rejected something {}", clock::ago(*time))),
+            Self::Rejecting(time) => (
+                "good",
+                "alive",
+                format!("rejected something {}", clock::ago(*time)),
+            ),
             Self::Unused => ("quiet", "unused", String::new()),
         }
     }

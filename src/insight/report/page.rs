@@ -48,7 +48,12 @@ pub fn render(report: &Report) -> Markup {
 fn header(report: &Report) -> Markup {
     let day = |time: &str| time.split('T').next().unwrap_or(time).to_owned();
     let today = day(&clock::format(clock::now()));
-    let since = report.activity.since.as_deref().map(day).filter(|since| *since != today);
+    let since = report
+        .activity
+        .since
+        .as_deref()
+        .map(day)
+        .filter(|since| *since != today);
     html! {
         header {
             div.masthead {
@@ -68,8 +73,16 @@ fn header(report: &Report) -> Markup {
 
 fn tiles(report: &Report) -> Markup {
     let (efficiency, activity) = (&report.diagnosis.findings.efficiency, &report.activity);
-    let in_use = report.hooks.iter().filter(|(_, life)| *life != Life::Unused).count();
-    let alive = report.hooks.iter().filter(|(_, life)| life.is_alive()).count();
+    let in_use = report
+        .hooks
+        .iter()
+        .filter(|(_, life)| *life != Life::Unused)
+        .count();
+    let alive = report
+        .hooks
+        .iter()
+        .filter(|(_, life)| life.is_alive())
+        .count();
     let events = activity.all.count();
     html! {
         div.tiles {
@@ -109,7 +122,12 @@ fn regimes(report: &Report) -> Markup {
         1 => "Each column is a turn, from your prompt to the agent's stop.".into(),
         turns => format!("Each column is {turns} turns, and a bar's height is its share of them."),
     };
-    section("regimes", "Regimes over time", &subtitle, unless(slices.is_empty(), NO_TURNS, chart))
+    section(
+        "regimes",
+        "Regimes over time",
+        &subtitle,
+        unless(slices.is_empty(), NO_TURNS, chart),
+    )
 }
 
 /// Folded away unless the trouble goes on.
@@ -143,7 +161,10 @@ fn advice(report: &Report) -> Markup {
 }
 
 fn hooks(report: &Report) -> Markup {
-    let (unused, used): (Vec<_>, Vec<_>) = report.hooks.iter().partition(|(_, life)| *life == Life::Unused);
+    let (unused, used): (Vec<_>, Vec<_>) = report
+        .hooks
+        .iter()
+        .partition(|(_, life)| *life == Life::Unused);
     let content = html! {
         @if !used.is_empty() {
             table.wide {
@@ -158,15 +179,25 @@ fn hooks(report: &Report) -> Markup {
             p.empty { "On, but unproven and with nothing checked yet: " @for (hook, _) in unused { (code(&hook.id)) " " } }
         }
     };
-    let subtitle =
-        "A hook is alive if it rejected its canary, or real work, in the last two weeks. Passing proves nothing.";
-    section("hooks", "Hooks", subtitle, unless(report.hooks.is_empty(), "No hook is on.", content))
+    let subtitle = "A hook is alive if it rejected its canary, or real work, in the last two \
+                    weeks. Passing proves nothing.";
+    section(
+        "hooks",
+        "Hooks",
+        subtitle,
+        unless(report.hooks.is_empty(), "No hook is on.", content),
+    )
 }
 
 fn hook_row(report: &Report, hook: &Hook, life: &Life) -> Markup {
     let (tone, state, evidence) = life.describe();
-    let counts =
-        report.diagnosis.hooks.get(&hook.id).map_or([0; 3], |history| [history.runs, history.failed, history.broken]);
+    let counts = report
+        .diagnosis
+        .hooks
+        .get(&hook.id)
+        .map_or([0; 3], |history| {
+            [history.runs, history.failed, history.broken]
+        });
     let response = report.diagnosis.findings.response(&hook.id);
     let effect_tone = |effect| match effect {
         Effect::Helps => "good",
@@ -204,8 +235,17 @@ fn blocked(report: &Report) -> Markup {
             }
         }
     });
-    let content = unless(blocks.is_empty(), "Nothing has been blocked.", list(rows.collect()));
-    section("blocked", "Blocked, and why", "By hook and rule, with the latest case of each.", content)
+    let content = unless(
+        blocks.is_empty(),
+        "Nothing has been blocked.",
+        list(rows.collect()),
+    );
+    section(
+        "blocked",
+        "Blocked, and why",
+        "By hook and rule, with the latest case of each.",
+        content,
+    )
 }
 
 fn issues(report: &Report) -> Markup {
@@ -218,7 +258,11 @@ fn issues(report: &Report) -> Markup {
             }
         }
     });
-    let nothing = if report.is_empty() { NO_TURNS } else { "No open issues." };
+    let nothing = if report.is_empty() {
+        NO_TURNS
+    } else {
+        "No open issues."
+    };
     section(
         "issues",
         "Top issues",
@@ -228,7 +272,12 @@ fn issues(report: &Report) -> Markup {
 }
 
 fn compliance(report: &Report) -> Markup {
-    let judged: Vec<_> = report.compliance.rules.iter().filter(|rule| rule.kept + rule.broken > 0).collect();
+    let judged: Vec<_> = report
+        .compliance
+        .rules
+        .iter()
+        .filter(|rule| rule.kept + rule.broken > 0)
+        .collect();
     let list = html! {
         ul {
             @for rule in &judged {
@@ -240,13 +289,26 @@ fn compliance(report: &Report) -> Markup {
             }
         }
     };
-    let content = unless(judged.is_empty(), "No rule has applied to a turn yet.", list);
-    section("compliance", "Compliance", "Turns that kept each rule. `hookd comply` names the others.", content)
+    let content = unless(
+        judged.is_empty(),
+        "No rule has applied to a turn yet.",
+        list,
+    );
+    section(
+        "compliance",
+        "Compliance",
+        "Turns that kept each rule. `hookd comply` names the others.",
+        content,
+    )
 }
 
 fn time_added(report: &Report) -> Markup {
     let activity = &report.activity;
-    let rows = activity.by_occasion.iter().map(|((_, name), times)| (*name, times)).chain([("All", &activity.all)]);
+    let rows = activity
+        .by_occasion
+        .iter()
+        .map(|((_, name), times)| (*name, times))
+        .chain([("All", &activity.all)]);
     let table = html! {
         table {
             thead { tr { th { "Event" } @for column in ["Count", "Median", "95%", "Total"] { th.number { (column) } } } }
@@ -261,8 +323,17 @@ fn time_added(report: &Report) -> Markup {
             }
         }
     };
-    let content = unless(activity.all.count() == 0, "No events are recorded yet.", table);
-    section("time", "Time that hookd added", "With the linters and tests that it ran, without its own start.", content)
+    let content = unless(
+        activity.all.count() == 0,
+        "No events are recorded yet.",
+        table,
+    );
+    section(
+        "time",
+        "Time that hookd added",
+        "With the linters and tests that it ran, without its own start.",
+        content,
+    )
 }
 
 /// The first rows in the open, and the rest folded away.

@@ -53,7 +53,8 @@ pub fn time(millis: Option<f64>) -> String {
         Some(millis @ ..9.95) => format!("{millis:.1} ms"),
         Some(millis @ ..999.5) => format!("{millis:.0} ms"),
         Some(millis @ ..59_950.0) => format!("{:.1} s", millis / 1000.0),
-        Some(millis) => Duration::try_from_secs_f64(millis.min(1e15) / 1000.0).map_or("–".into(), clock::duration),
+        Some(millis) => Duration::try_from_secs_f64(millis.min(1e15) / 1000.0)
+            .map_or("–".into(), clock::duration),
     }
 }
 

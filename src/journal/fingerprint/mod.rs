@@ -1,7 +1,7 @@
 //! A name for a failure that stays the same whenever the failure does.
 //!
-//! It is a digest of the lines that say what went wrong, less what varies between runs. Only the digest is kept, so
-//! nothing that a command printed reaches the journal.
+//! It is a digest of the lines that say what went wrong, less what varies between runs. Only the
+//! digest is kept, so nothing that a command printed reaches the journal.
 
 mod steady;
 
@@ -33,38 +33,71 @@ const TROUBLE: &[&str] = &[
     "×",
     "●",
 ];
-/// Progress and passing tests come and go while a failure stays, and their names can sound like trouble.
-const PROGRESS: &[&str] =
-    &["Compiling ", "Checking ", "Downloading ", "Downloaded ", "PASS", "--- PASS", "=== RUN", "ok ", "✓", "✔"];
+/// Progress and passing tests come and go while a failure stays, and their names can sound like
+/// trouble.
+const PROGRESS: &[&str] = &[
+    "Compiling ",
+    "Checking ",
+    "Downloading ",
+    "Downloaded ",
+    "PASS",
+    "--- PASS",
+    "=== RUN",
+    "ok ",
+    "✓",
+    "✔",
+];
 /// These answer "no" by failing in silence.
-const QUESTIONS: &[&str] =
-    &["grep", "egrep", "rg", "findstr", "test", "[", "[[", "cmp", "diff", "which", "command", "pgrep", "lsof"];
+const QUESTIONS: &[&str] = &[
+    "grep", "egrep", "rg", "findstr", "test", "[", "[[", "cmp", "diff", "which", "command",
+    "pgrep", "lsof",
+];
 
 /// The fingerprint of what a failed command printed, or of a check's trouble.
 pub fn of(output: &str) -> String {
     let output = text::cut_middle(output, MOST_CHARACTERS);
     let output = text::plain(&output);
-    let lines: Vec<_> = output.lines().map(str::trim).filter(|line| !line.is_empty() && !is_exit_code(line)).collect();
+    let lines: Vec<_> = output
+        .lines()
+        .map(str::trim)
+        .filter(|line| !line.is_empty() && !is_exit_code(line))
+        .collect();
     // A line that ends in a colon has its message on the next.
-    let is_telling = |at: usize| tells(lines[at]) || (at > 0 && lines[at - 1].ends_with(':') && tells(lines[at - 1]));
-    let telling: Vec<_> = (0..lines.len()).filter(|at| is_telling(*at)).map(|at| lines[at]).collect();
+    let is_telling = |at: usize| {
+        tells(lines[at]) || (at > 0 && lines[at - 1].ends_with(':') && tells(lines[at - 1]))
+    };
+    let telling: Vec<_> = (0..lines.len())
+        .filter(|at| is_telling(*at))
+        .map(|at| lines[at])
+        .collect();
     let lines = if telling.is_empty() { &lines } else { &telling };
     // A set, since tests that run in parallel report in any order.
-    digest::of_all(lines.iter().map(|line| steady::line(line)).collect::<BTreeSet<_>>())
+    digest::of_all(
+        lines
+            .iter()
+            .map(|line| steady::line(line))
+            .collect::<BTreeSet<_>>(),
+    )
 }
 
-/// The fingerprint of a command's output, if it failed. `pytest | tail` exits 0, and some hosts give no exit code, so
-/// for tests the runner's own word counts too.
+/// The fingerprint of a command's output, if it failed. `pytest | tail` exits 0, and some hosts
+/// give no exit code, so for tests the runner's own word counts too.
 pub fn of_finish(finish: &Finish, runs_tests: bool) -> Option<String> {
-    let failed = finish.succeeded == Some(false) || (runs_tests && finish.output.lines().any(reports_failed_test));
+    let failed = finish.succeeded == Some(false)
+        || (runs_tests && finish.output.lines().any(reports_failed_test));
     failed.then(|| of(&finish.output))
 }
 
-/// What tells one failure of a command from another, given the fingerprint of its `output`: that, or the command
-/// if it printed nothing. `None` for a search that found nothing, and for hookd's verdict on these very failures.
+/// What tells one failure of a command from another, given the fingerprint of its `output`: that,
+/// or the command if it printed nothing. `None` for a search that found nothing, and for hookd's
+/// verdict on these very failures.
 pub fn of_failure(command: &str, output: &str) -> Option<String> {
     let commands = shell::parse(command, Dialect::Posix).commands();
-    let program = |words: &[String]| words.first().map(|word| word.trim_end_matches(".exe").to_owned());
+    let program = |words: &[String]| {
+        words
+            .first()
+            .map(|word| word.trim_end_matches(".exe").to_owned())
+    };
     let diagnoses = |words: &Vec<String>| {
         program(words).is_some_and(|name| name.ends_with("hookd"))
             && words.get(1).is_some_and(|verb| verb == "diagnose")
@@ -74,17 +107,24 @@ pub fn of_failure(command: &str, output: &str) -> Option<String> {
     } else if output != of("") {
         Some(output.into())
     } else {
-        let asks = commands.iter().filter_map(|words| program(words)).any(|name| QUESTIONS.contains(&name.as_str()));
+        let asks = commands
+            .iter()
+            .filter_map(|words| program(words))
+            .any(|name| QUESTIONS.contains(&name.as_str()));
         (!asks).then(|| digest::of(command))
     }
 }
 
 fn is_exit_code(line: &str) -> bool {
-    line.strip_prefix("Exit code").is_some_and(|code| code.trim_start_matches([':', ' ']).parse::<i64>().is_ok())
+    line.strip_prefix("Exit code")
+        .is_some_and(|code| code.trim_start_matches([':', ' ']).parse::<i64>().is_ok())
 }
 
 fn tells(line: &str) -> bool {
-    if PROGRESS.iter().any(|start| line.starts_with(start)) || line.ends_with("... ok") || line.contains(" PASSED") {
+    if PROGRESS.iter().any(|start| line.starts_with(start))
+        || line.ends_with("... ok")
+        || line.contains(" PASSED")
+    {
         return false;
     }
     let lower = line.to_lowercase();
@@ -101,7 +141,15 @@ fn reports_failed_test(line: &str) -> bool {
     let counts_some = |(count, word): (&str, &str)| {
         matches!(word, "failed" | "failing") && count.parse::<u32>().is_ok_and(|count| count > 0)
     };
-    ["FAILED ", "FAIL ", "FAIL\t", "--- FAIL", "test result: FAILED"].iter().any(|start| line.starts_with(start))
+    [
+        "FAILED ",
+        "FAIL ",
+        "FAIL\t",
+        "--- FAIL",
+        "test result: FAILED",
+    ]
+    .iter()
+    .any(|start| line.starts_with(start))
         || words().zip(words().skip(1)).any(counts_some)
 }
 
@@ -122,18 +170,54 @@ mod tests {
                 "2026-03-08T06:00:00Z error: timed out after 950 ms",
                 "2026-11-30T23:59:01.123Z error: timed out after 1.2 s",
             ),
-            ("Mon Mar  9 10:00:01 AM fatal: gone", "Tue Apr 10 11:20:01 PM fatal: gone"),
-            ("Error: <Foo at 0x7f3a2c> pid=812", "Error: <Foo at 0xdeadbeef> pid=40213"),
-            ("cannot open /tmp/pytest-of-dev/pytest-3/a.db", "cannot open /tmp/tmpk_zq/other.db"),
-            (r"cannot open C:\Users\a\AppData\Local\Temp\x\a.db", r"cannot open C:\Users\b\AppData\Local\Temp\y\b.db"),
-            ("error in /home/a/app/main.py:12:3", "error in /srv/checkout/main.py:140:11"),
-            ("error in build/run-3/out.log", r"error in build\run-17\out.log"),
-            ("connect ECONNREFUSED 127.0.0.1:54321", "connect ECONNREFUSED 10.0.0.12:8080"),
-            ("job 123e4567-e89b-12d3-a456-426614174000 failed", "job ffffffff-aaaa-bbbb-cccc-dddddddddddd failed"),
-            ("commit a1b2c3d: request req_8fK2x9Lm failed", "commit fe00ab1: request req_Zq71b0Xa failed"),
-            ("\x1b[31mFAIL\x1b[0m a\r\nFAIL b\r\n", "Exit code 1\nFAIL b\nFAIL a"),
-            ("   Compiling thiserror v2.0.1\nerror[E0308]: mismatched types", "error[E0308]: mismatched types"),
-            ("test handles_error ... ok\ntest adds ... FAILED", "test adds ... FAILED"),
+            (
+                "Mon Mar  9 10:00:01 AM fatal: gone",
+                "Tue Apr 10 11:20:01 PM fatal: gone",
+            ),
+            (
+                "Error: <Foo at 0x7f3a2c> pid=812",
+                "Error: <Foo at 0xdeadbeef> pid=40213",
+            ),
+            (
+                "cannot open /tmp/pytest-of-dev/pytest-3/a.db",
+                "cannot open /tmp/tmpk_zq/other.db",
+            ),
+            (
+                r"cannot open C:\Users\a\AppData\Local\Temp\x\a.db",
+                r"cannot open C:\Users\b\AppData\Local\Temp\y\b.db",
+            ),
+            (
+                "error in /home/a/app/main.py:12:3",
+                "error in /srv/checkout/main.py:140:11",
+            ),
+            (
+                "error in build/run-3/out.log",
+                r"error in build\run-17\out.log",
+            ),
+            (
+                "connect ECONNREFUSED 127.0.0.1:54321",
+                "connect ECONNREFUSED 10.0.0.12:8080",
+            ),
+            (
+                "job 123e4567-e89b-12d3-a456-426614174000 failed",
+                "job ffffffff-aaaa-bbbb-cccc-dddddddddddd failed",
+            ),
+            (
+                "commit a1b2c3d: request req_8fK2x9Lm failed",
+                "commit fe00ab1: request req_Zq71b0Xa failed",
+            ),
+            (
+                "\x1b[31mFAIL\x1b[0m a\r\nFAIL b\r\n",
+                "Exit code 1\nFAIL b\nFAIL a",
+            ),
+            (
+                "   Compiling thiserror v2.0.1\nerror[E0308]: mismatched types",
+                "error[E0308]: mismatched types",
+            ),
+            (
+                "test handles_error ... ok\ntest adds ... FAILED",
+                "test adds ... FAILED",
+            ),
             ("[gw0] FAILED a.py::test_x", "[gw3] FAILED a.py::test_x"),
         ] {
             assert_eq!(of(first), of(second), "{first:?} {second:?}");
@@ -151,10 +235,19 @@ mod tests {
             ("error[E0308]", "error[E0425]"),
             ("error TS18046", "error TS18048"),
             ("error: expected `;`", "error: expected `)`"),
-            ("request failed with status 404", "request failed with status 500"),
+            (
+                "request failed with status 404",
+                "request failed with status 500",
+            ),
             ("5 failed, 1 passed", "3 failed, 3 passed"),
-            ("panicked at src/a.rs:1:1:\nno user", "panicked at src/a.rs:1:1:\nno order"),
-            ("--- FAIL: TestA\n  a_test.go:9: got nil", "--- FAIL: TestA\n  a_test.go:9: got empty"),
+            (
+                "panicked at src/a.rs:1:1:\nno user",
+                "panicked at src/a.rs:1:1:\nno order",
+            ),
+            (
+                "--- FAIL: TestA\n  a_test.go:9: got nil",
+                "--- FAIL: TestA\n  a_test.go:9: got empty",
+            ),
             ("빌드 실패", "테스트 실패"),
         ] {
             assert_ne!(of(first), of(second), "{first:?} {second:?}");
@@ -166,10 +259,18 @@ mod tests {
         for (output, runs_tests, failed) in [
             ("== 2 failed, 3 passed in 1s ==", true, true),
             ("--- FAIL: TestA", true, true),
-            ("test result: ok. 3 passed; 0 failed; 0 ignored", true, false),
+            (
+                "test result: ok. 3 passed; 0 failed; 0 ignored",
+                true,
+                false,
+            ),
             ("FAILED a.py::test_x", false, false),
         ] {
-            let finish = Finish { succeeded: Some(true), code: None, output: output.into() };
+            let finish = Finish {
+                succeeded: Some(true),
+                code: None,
+                output: output.into(),
+            };
             assert_eq!(of_finish(&finish, runs_tests).is_some(), failed, "{output}");
         }
     }

@@ -21,16 +21,19 @@ use crate::plan::{DOCUMENTS, boundary, crew};
 use crate::policy::{Policy, Trust};
 
 const LONGEST_TASK: usize = 20_000;
-/// Lines of instructions that every agent loads: the first earns a warning, and the second an error.
+/// Lines of instructions that every agent loads: the first earns a warning, and the second an
+/// error.
 const INSTRUCTION_LINES: (usize, usize) = (300, 1000);
 const INSTRUCTIONS: [&str; 3] = ["CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md"];
 const FEWEST_TASKS: usize = 3;
 
-static OPENS: Lazy<Regex> =
-    Lazy::new(|| pattern(r"^[\s#>*|+\[\]\d.-]*(?:(?:OQ|CF)-\d+|(?:QUESTION|질문)\**\s*:|(?i:open question)\**:)"));
+static OPENS: Lazy<Regex> = Lazy::new(|| {
+    pattern(r"^[\s#>*|+\[\]\d.-]*(?:(?:OQ|CF)-\d+|(?:QUESTION|질문)\**\s*:|(?i:open question)\**:)")
+});
 static QUESTIONS_HEADING: Lazy<Regex> =
     Lazy::new(|| pattern(r"(?i)^#+[\s\d.]*(?:(?:open|unresolved) questions?|미결 질문)\s*$"));
-static SETTLED: Lazy<Regex> = Lazy::new(|| pattern(r"(?i)\b(?:resolved|answered|none)\b|\[x\]|~~|해결됨|없음"));
+static SETTLED: Lazy<Regex> =
+    Lazy::new(|| pattern(r"(?i)\b(?:resolved|answered|none)\b|\[x\]|~~|해결됨|없음"));
 static UNDECIDED: Lazy<Regex> = Lazy::new(|| pattern(r"\bTBD\b|\?\?\?|NEEDS CLARIFICATION"));
 static ITEM: Lazy<Regex> = Lazy::new(|| pattern(r"^\s*(?:[-*+]|\d+[.)])\s+\S"));
 static TASTE: Lazy<Regex> = Lazy::new(|| {
@@ -57,35 +60,60 @@ pub fn in_task(task: &Task) -> Vec<Finding> {
             "no-boundary",
             "list the `files` that it may change, or it could pass by changing its checks",
         ));
-    } else if task.files.patterns().iter().any(|pattern| ["*", "**", "**/*"].contains(&pattern.as_str())) {
+    } else if task
+        .files
+        .patterns()
+        .iter()
+        .any(|pattern| ["*", "**", "**/*"].contains(&pattern.as_str()))
+    {
         found.push(warning(
             "no-boundary",
             "its `files` cover everything, so it runs alone and only `weakening` guards the tests",
         ));
     }
-    for reserved in task.files.patterns().iter().filter(|pattern| boundary::is_reserved(pattern)) {
+    for reserved in task
+        .files
+        .patterns()
+        .iter()
+        .filter(|pattern| boundary::is_reserved(pattern))
+    {
         found.push(Finding::new(
             "self-judging",
             format!("no task may change `{reserved}`, since that decides what passes"),
         ));
     }
-    let criteria: Vec<&str> = prose(&task.body).map(|(_, line)| line).filter(|line| ITEM.is_match(line)).collect();
+    let criteria: Vec<&str> = prose(&task.body)
+        .map(|(_, line)| line)
+        .filter(|line| ITEM.is_match(line))
+        .collect();
     if criteria.is_empty() {
-        found.push(warning("vague", "it lists no acceptance criteria, so it is too vague for reviewers to judge"));
+        found.push(warning(
+            "vague",
+            "it lists no acceptance criteria, so it is too vague for reviewers to judge",
+        ));
     } else if let Some(word) = criteria.iter().find_map(|line| TASTE.find(line)) {
         found.push(warning(
             "vague",
-            format!("\"{}\" is too vague for a criterion: say what a reviewer would observe", word.as_str()),
+            format!(
+                "\"{}\" is too vague for a criterion: say what a reviewer would observe",
+                word.as_str()
+            ),
         ));
     }
     if task.body.chars().nth(LONGEST_TASK).is_some() {
         found.push(Finding::new(
             "bloat",
-            format!("it is over {LONGEST_TASK} characters: split it, or move the background to a document"),
+            format!(
+                "it is over {LONGEST_TASK} characters: split it, or move the background to a \
+                 document"
+            ),
         ));
     }
     found.extend(open_questions(&task.body, task.body_line));
-    found.into_iter().map(|finding| finding.in_file(&task.file)).collect()
+    found
+        .into_iter()
+        .map(|finding| finding.in_file(&task.file))
+        .collect()
 }
 
 /// What shows only beside the documents, the config and the repository.
@@ -93,12 +121,22 @@ pub fn find(subject: &Subject) -> Result<Vec<Finding>, Broken> {
     let project = &subject.repository.project;
     let mut found = Vec::new();
     for task in &subject.pending {
-        found.extend(judges(subject, task).into_iter().map(|finding| finding.in_file(&task.file)));
+        found.extend(
+            judges(subject, task)
+                .into_iter()
+                .map(|finding| finding.in_file(&task.file)),
+        );
     }
     if crew::reviewers(subject.settings).is_empty() {
-        found.push(warning("self-judging", "`[loop] reviewers` is 0, so nobody checks the acceptance criteria"));
+        found.push(warning(
+            "self-judging",
+            "`[loop] reviewers` is 0, so nobody checks the acceptance criteria",
+        ));
     }
-    if gate::plan(project, &Policy::load(project, Trust::given()))?.steps.is_empty() {
+    if gate::plan(project, &Policy::load(project, Trust::given()))?
+        .steps
+        .is_empty()
+    {
         found.push(warning(
             "no-gate",
             "no gate was found, so only `verify` and the reviews decide; `[gate]` can name steps",
@@ -106,8 +144,14 @@ pub fn find(subject: &Subject) -> Result<Vec<Finding>, Broken> {
     }
     let mut uncommitted = Vec::new();
     for name in DOCUMENTS {
-        let Some(document) = files::read_text(&project.path(name))? else { continue };
-        found.extend(open_questions(&document, 1).into_iter().map(|finding| finding.in_file(name)));
+        let Some(document) = files::read_text(&project.path(name))? else {
+            continue;
+        };
+        found.extend(
+            open_questions(&document, 1)
+                .into_iter()
+                .map(|finding| finding.in_file(name)),
+        );
         if name == DOCUMENTS[1] {
             found.extend(trace(subject, name, &document));
         }
@@ -116,22 +160,38 @@ pub fn find(subject: &Subject) -> Result<Vec<Finding>, Broken> {
     if !uncommitted.is_empty() {
         found.push(warning(
             "uncommitted",
-            format!("agents see only what is committed, so commit {}", uncommitted.join(", ")),
+            format!(
+                "agents see only what is committed, so commit {}",
+                uncommitted.join(", ")
+            ),
         ));
     }
     for name in INSTRUCTIONS {
         let lines = files::read_text(&project.path(name))?.map_or(0, |text| text.lines().count());
         if lines > INSTRUCTION_LINES.0 {
-            let message = format!("every agent loads its {lines} lines; `hookd rules lint` shows what could go");
-            let severity = if lines > INSTRUCTION_LINES.1 { Severity::Error } else { Severity::Warning };
-            found.push(Finding::new("bloat", message).in_file(name).with_severity(severity));
+            let message = format!(
+                "every agent loads its {lines} lines; `hookd rules lint` shows what could go"
+            );
+            let severity = if lines > INSTRUCTION_LINES.1 {
+                Severity::Error
+            } else {
+                Severity::Warning
+            };
+            found.push(
+                Finding::new("bloat", message)
+                    .in_file(name)
+                    .with_severity(severity),
+            );
         }
     }
     if subject.plan.tasks.len() < FEWEST_TASKS {
         let tasks = text::count(subject.plan.tasks.len(), "task");
         found.push(warning(
             "too-small",
-            format!("a job of {tasks} is too small for a loop to pay: one agent and `hookd review` cost less"),
+            format!(
+                "a job of {tasks} is too small for a loop to pay: one agent and `hookd review` \
+                 cost less"
+            ),
         ));
     }
     Ok(found)
@@ -140,30 +200,51 @@ pub fn find(subject: &Subject) -> Result<Vec<Finding>, Broken> {
 /// Whether what decides the task will be there, and is out of its reach.
 fn judges(subject: &Subject, task: &Task) -> Vec<Finding> {
     let mut found = Vec::new();
-    for script in task.scripts().filter(|script| !subject.committed.contains(*script)) {
-        let is_made = task.files.allows(script) || subject.earlier(task).any(|earlier| earlier.files.allows(script));
-        // A program that is a path may be built or installed. Whether it starts is seen by starting it.
-        let is_input = !task.verify.iter().any(|command| command[0].ends_with(script));
+    for script in task
+        .scripts()
+        .filter(|script| !subject.committed.contains(*script))
+    {
+        let is_made = task.files.allows(script)
+            || subject
+                .earlier(task)
+                .any(|earlier| earlier.files.allows(script));
+        // A program that is a path may be built or installed. Whether it starts is seen by starting
+        // it.
+        let is_input = !task
+            .verify
+            .iter()
+            .any(|command| command[0].ends_with(script));
         if !is_made && is_input && subject.settings.setup.is_none() {
             let message = format!(
-                "`verify` runs `{script}`, which is not committed and which no task makes, so it can never pass"
+                "`verify` runs `{script}`, which is not committed and which no task makes, so it \
+                 can never pass"
             );
             found.push(Finding::new("undecidable", message));
         }
     }
-    for judge in task.judges().filter(|judge| task.files.names(judge) && subject.committed.contains(*judge)) {
+    for judge in task
+        .judges()
+        .filter(|judge| task.files.names(judge) && subject.committed.contains(*judge))
+    {
         found.push(Finding::new(
             "self-judging",
             format!("it may rewrite `{judge}`, which decides it: take that out of `files`"),
         ));
     }
     let own_check = |word: &str| task.files.allows(word) && !subject.committed.contains(word);
-    let tests = task.verify.iter().flatten().map(String::as_str).filter(|word| weakening::is_test_code(word));
+    let tests = task
+        .verify
+        .iter()
+        .flatten()
+        .map(String::as_str)
+        .filter(|word| weakening::is_test_code(word));
     if subject.settings.reviewers == 0
         && let Some(own) = task.judges().chain(tests).find(|word| own_check(word))
     {
-        let message =
-            format!("it writes `{}`, its own check, and has no reviewer: raise `[loop] reviewers`", paths::name(own));
+        let message = format!(
+            "it writes `{}`, its own check, and has no reviewer: raise `[loop] reviewers`",
+            paths::name(own)
+        );
         found.push(Finding::new("self-judging", message));
     }
     found
@@ -171,20 +252,39 @@ fn judges(subject: &Subject, task: &Task) -> Vec<Finding> {
 
 /// Requirements that tasks cite and the document lacks, and the other way round.
 fn trace(subject: &Subject, name: &str, document: &str) -> Vec<Finding> {
-    let ids = |text: &str| REQUIREMENT.find_iter(text).map(|id| id.as_str().to_owned()).collect::<BTreeSet<_>>();
+    let ids = |text: &str| {
+        REQUIREMENT
+            .find_iter(text)
+            .map(|id| id.as_str().to_owned())
+            .collect::<BTreeSet<_>>()
+    };
     let required = ids(document);
     let mut found = Vec::new();
     for task in &subject.pending {
         for id in ids(&task.body).difference(&required) {
             found.push(
-                Finding::new("stale", format!("it cites {id}, which `{name}` does not have")).in_file(&task.file),
+                Finding::new(
+                    "stale",
+                    format!("it cites {id}, which `{name}` does not have"),
+                )
+                .in_file(&task.file),
             );
         }
     }
-    let cited: BTreeSet<_> = subject.plan.tasks().flat_map(|task| ids(&task.body)).collect();
+    let cited: BTreeSet<_> = subject
+        .plan
+        .tasks()
+        .flat_map(|task| ids(&task.body))
+        .collect();
     let uncovered: Vec<_> = required.difference(&cited).collect();
     if !uncovered.is_empty() {
-        found.push(warning("uncovered", format!("no task cites {}", text::list(&uncovered, 8))).in_file(name));
+        found.push(
+            warning(
+                "uncovered",
+                format!("no task cites {}", text::list(&uncovered, 8)),
+            )
+            .in_file(name),
+        );
     }
     found
 }
@@ -198,14 +298,21 @@ fn open_questions(text: &str, first_line: u32) -> Vec<Finding> {
         }
         let is_listed = listing && ITEM.is_match(line) && !line.starts_with([' ', '\t']);
         let outside_code = line.split('`').step_by(2);
-        if (is_listed || OPENS.is_match(line) || outside_code.into_iter().any(|part| UNDECIDED.is_match(part)))
+        if (is_listed
+            || OPENS.is_match(line)
+            || outside_code
+                .into_iter()
+                .any(|part| UNDECIDED.is_match(part)))
             && !SETTLED.is_match(line)
         {
             let message = format!(
                 "settle this, then remove it or mark it `(resolved)`: {}",
                 text::cut(&text::one_line(line), 100)
             );
-            found.push(Finding { line: Some(first_line + index), ..Finding::new("open-question", message) });
+            found.push(Finding {
+                line: Some(first_line + index),
+                ..Finding::new("open-question", message)
+            });
         }
     }
     found

@@ -41,7 +41,13 @@ pub(super) fn is_error(finding: &Finding) -> bool {
 
 pub fn run(project: &Project, tell: Tell) -> Result<Report, Broken> {
     let plan = Plan::load(&project.root)?;
-    check(&Repository::open(project)?, &plan, &settings(project)?, &|_| false, tell)
+    check(
+        &Repository::open(project)?,
+        &plan,
+        &settings(project)?,
+        &|_| false,
+        tell,
+    )
 }
 
 /// `was_probed` spares a task's commands another run.
@@ -64,14 +70,28 @@ pub(super) fn check(
         width: plan.width(),
         ..Report::default()
     };
-    let subject = Subject { repository, plan, settings, pending, head, committed };
+    let subject = Subject {
+        repository,
+        plan,
+        settings,
+        pending,
+        head,
+        committed,
+    };
     if !subject.pending.is_empty() {
         report.findings.extend(collapse::find(&subject)?);
     }
-    let flawed: BTreeSet<_> =
-        report.findings.iter().filter(|finding| is_error(finding)).map(|finding| finding.path.clone()).collect();
-    let unprobed =
-        subject.pending.iter().copied().filter(|task| !was_probed(task) && !flawed.contains(&Some(task.file.clone())));
+    let flawed: BTreeSet<_> = report
+        .findings
+        .iter()
+        .filter(|finding| is_error(finding))
+        .map(|finding| finding.path.clone())
+        .collect();
+    let unprobed = subject
+        .pending
+        .iter()
+        .copied()
+        .filter(|task| !was_probed(task) && !flawed.contains(&Some(task.file.clone())));
     probe::run(&subject, &unprobed.collect::<Vec<_>>(), &mut report, tell)?;
     report.findings.sort_by_key(|finding| finding.severity);
 
@@ -96,7 +116,9 @@ struct Subject<'a> {
 impl Subject<'_> {
     /// The unmerged tasks that come before this one, and may yet make what its commands need.
     fn earlier<'a>(&'a self, task: &'a Task) -> impl Iterator<Item = &'a Task> {
-        self.plan.predecessors(task).filter(|other| self.pending.iter().any(|pending| pending.id == other.id))
+        self.plan
+            .predecessors(task)
+            .filter(|other| self.pending.iter().any(|pending| pending.id == other.id))
     }
 }
 
@@ -104,24 +126,41 @@ impl Subject<'_> {
 pub(super) fn structure(plan: &Plan, pending: &[&Task]) -> Vec<Finding> {
     let mut findings = plan.unreadable.clone();
     for cycle in plan.cycles() {
-        let finding = Finding::new("cycle", format!("these wait for each other: {}", cycle.join(" -> ")));
-        findings.push(Finding { path: plan.get(cycle[0]).map(|task| task.file.clone()), ..finding });
+        let finding = Finding::new(
+            "cycle",
+            format!("these wait for each other: {}", cycle.join(" -> ")),
+        );
+        findings.push(Finding {
+            path: plan.get(cycle[0]).map(|task| task.file.clone()),
+            ..finding
+        });
     }
     for task in pending {
-        let mut flaw = |rule, message: String| findings.push(Finding::new(rule, message).in_file(&task.file));
+        let mut flaw =
+            |rule, message: String| findings.push(Finding::new(rule, message).in_file(&task.file));
         for id in &task.needs {
             match plan.get(id) {
                 // The task may well be in a file that could not be read.
                 None if !plan.unreadable.is_empty() => {}
                 None => {
-                    let others = plan.tasks().map(|other| other.id.as_str()).filter(|other| *other != task.id);
-                    let nearest = text::nearest(id, others).map(|nearest| format!("; the nearest is `{nearest}`"));
-                    flaw("unknown-need", format!("there is no task `{id}`{}", nearest.unwrap_or_default()));
+                    let others = plan
+                        .tasks()
+                        .map(|other| other.id.as_str())
+                        .filter(|other| *other != task.id);
+                    let nearest = text::nearest(id, others)
+                        .map(|nearest| format!("; the nearest is `{nearest}`"));
+                    flaw(
+                        "unknown-need",
+                        format!("there is no task `{id}`{}", nearest.unwrap_or_default()),
+                    );
                 }
                 Some(need) if need.phase > task.phase => {
                     flaw(
                         "later-need",
-                        format!("it is in phase {} but needs `{id}` of phase {}", task.phase, need.phase),
+                        format!(
+                            "it is in phase {} but needs `{id}` of phase {}",
+                            task.phase, need.phase
+                        ),
                     );
                 }
                 Some(_) => {}
@@ -143,21 +182,37 @@ mod tests {
         let with = |body: &str| format!("{sound}\n---\n1. It prints 3.\n{body}");
         for (task, rules) in [
             (with(""), vec![]),
-            (with("OQ-1 (resolved): yes. See OQ-2.\n```\nQUESTION: an example\n```"), vec![]),
+            (
+                with("OQ-1 (resolved): yes. See OQ-2.\n```\nQUESTION: an example\n```"),
+                vec![],
+            ),
             (format!("needs: [zz]\n{}", with("")), vec!["unknown-need"]),
             (format!("needs: [late]\n{}", with("")), vec!["later-need"]),
             (format!("needs: [a]\n{}", with("")), vec!["cycle"]),
-            ("id: a\n---\nManage it well.".into(), vec!["undecidable", "no-boundary", "vague"]),
+            (
+                "id: a\n---\nManage it well.".into(),
+                vec!["undecidable", "no-boundary", "vague"],
+            ),
             (with("2. It looks nice."), vec!["vague"]),
             (with("- **OQ-001**: which database?"), vec!["open-question"]),
             (with("질문: 어느 것?"), vec!["open-question"]),
             (with("The limit is TBD."), vec!["open-question"]),
             (with(&"word ".repeat(5000)), vec!["bloat"]),
-            (with("").replace("[a]", "[a, .hookd/config.toml]"), vec!["self-judging"]),
+            (
+                with("").replace("[a]", "[a, .hookd/config.toml]"),
+                vec!["self-judging"],
+            ),
         ] {
             let plan = plan(&[&task, "id: late\nphase: 2"]);
             let found = structure(&plan, &[plan.get("a").unwrap()]);
-            assert_eq!(found.iter().map(|finding| finding.rule.as_str()).collect::<Vec<_>>(), rules, "{task}");
+            assert_eq!(
+                found
+                    .iter()
+                    .map(|finding| finding.rule.as_str())
+                    .collect::<Vec<_>>(),
+                rules,
+                "{task}"
+            );
         }
     }
 }

@@ -1,4 +1,5 @@
-//! Running an agent for a task: with hookd's hooks, within the run's limits, and through any rate limit.
+//! Running an agent for a task: with hookd's hooks, within the run's limits, and through any rate
+//! limit.
 
 use std::time::Duration;
 
@@ -12,13 +13,23 @@ use crate::plan::crew;
 use crate::plan::state::Class;
 
 /// The waits after rate limits that name no time, the last of them over and over.
-const BACK_OFF: [Duration; 3] = [Duration::from_mins(1), Duration::from_mins(5), Duration::from_mins(15)];
+const BACK_OFF: [Duration; 3] = [
+    Duration::from_mins(1),
+    Duration::from_mins(5),
+    Duration::from_mins(15),
+];
 
 impl Attempt<'_, '_> {
     pub(super) fn run_agent(&self, mut job: Job) -> Result<String, Failure> {
         let (shared, id) = (self.shared, &self.task.id);
-        (job.task, job.env, job.cancel) = (Some(id.clone()), self.slot.env(), shared.cancel.clone());
-        job.log = Some(shared.store.folder.join(format!("logs/{id}-{}.log", job.role)));
+        (job.task, job.env, job.cancel) =
+            (Some(id.clone()), self.slot.env(), shared.cancel.clone());
+        job.log = Some(
+            shared
+                .store
+                .folder
+                .join(format!("logs/{id}-{}.log", job.role)),
+        );
         crew::add_hooks(&mut job)?;
         let mut waits = BACK_OFF.into_iter();
         loop {
@@ -26,8 +37,10 @@ impl Attempt<'_, '_> {
                 std::thread::sleep(Duration::from_millis(200));
             }
             self.keep_limits();
-            job.limits.cost_usd =
-                shared.settings.max_cost.map(|most| most - shared.activity().spent.cost_usd.unwrap_or(0.0));
+            job.limits.cost_usd = shared
+                .settings
+                .max_cost
+                .map(|most| most - shared.activity().spent.cost_usd.unwrap_or(0.0));
             let mut counted = Usage::default();
             let run = agent::run(&job, |progress| {
                 if let Progress::Active { usage, .. } = progress {
@@ -37,7 +50,9 @@ impl Attempt<'_, '_> {
             });
             self.count(&mut counted, run.usage);
             match &run.answer {
-                Err(Failure::RateLimited { wait }) => self.pause(wait.or_else(|| waits.next()).unwrap_or(BACK_OFF[2])),
+                Err(Failure::RateLimited { wait }) => {
+                    self.pause(wait.or_else(|| waits.next()).unwrap_or(BACK_OFF[2]))
+                }
                 Err(failure) => {
                     self.escalate(failure);
                     return run.answer;
@@ -51,20 +66,39 @@ impl Attempt<'_, '_> {
     fn escalate(&self, failure: &Failure) {
         let (shared, id) = (self.shared, &self.task.id);
         match failure {
-            Failure::NotStarted(_) | Failure::Login(_) => shared.halt(Halt::Broken(failure.clone().into())),
-            Failure::CostCap(_) => shared.halt(cost_limit(shared.settings.max_cost.unwrap_or_default())),
+            Failure::NotStarted(_) | Failure::Login(_) => {
+                shared.halt(Halt::Broken(failure.clone().into()))
+            }
+            Failure::CostCap(_) => {
+                shared.halt(cost_limit(shared.settings.max_cost.unwrap_or_default()))
+            }
             Failure::Stalled(_) | Failure::TimedOut(_) => {
-                shared.alerts.raise(Kind::Stall, id, &format!("{id} stalled, and its agent was ended: {failure}"));
+                shared.alerts.raise(
+                    Kind::Stall,
+                    id,
+                    &format!("{id} stalled, and its agent was ended: {failure}"),
+                );
             }
             _ => {}
         }
     }
 
     pub(super) fn agent_failed(&self, failure: &Failure) -> Stop {
-        let class =
-            if matches!(failure, Failure::Stalled(_) | Failure::TimedOut(_)) { Class::Stall } else { Class::Agent };
-        let log = self.shared.store.folder.join(format!("logs/{}-implement.log", self.task.id));
-        Stop::mishap(class, "implement", format!("{failure}\nIts output is in {}", log.display()))
+        let class = if matches!(failure, Failure::Stalled(_) | Failure::TimedOut(_)) {
+            Class::Stall
+        } else {
+            Class::Agent
+        };
+        let log = self
+            .shared
+            .store
+            .folder
+            .join(format!("logs/{}-implement.log", self.task.id));
+        Stop::mishap(
+            class,
+            "implement",
+            format!("{failure}\nIts output is in {}", log.display()),
+        )
     }
 
     /// Adds what an agent has used since it was last counted.
@@ -73,21 +107,35 @@ impl Attempt<'_, '_> {
             input_tokens: total.input_tokens.saturating_sub(counted.input_tokens),
             cached_tokens: total.cached_tokens.saturating_sub(counted.cached_tokens),
             output_tokens: total.output_tokens.saturating_sub(counted.output_tokens),
-            cost_usd: total.cost_usd.map(|cost| (cost - counted.cost_usd.unwrap_or(0.0)).max(0.0)),
+            cost_usd: total
+                .cost_usd
+                .map(|cost| (cost - counted.cost_usd.unwrap_or(0.0)).max(0.0)),
         };
         *counted += fresh;
         let mut activity = self.shared.activity();
         activity.spent += fresh;
-        activity.slots[self.number].iter_mut().for_each(|busy| busy.tokens += fresh.tokens());
+        activity.slots[self.number]
+            .iter_mut()
+            .for_each(|busy| busy.tokens += fresh.tokens());
     }
 
     fn keep_limits(&self) {
         let (shared, spent) = (self.shared, self.shared.activity().spent);
-        if let Some(most) = shared.settings.max_cost.filter(|&most| spent.cost_usd.unwrap_or(0.0) >= most) {
+        if let Some(most) = shared
+            .settings
+            .max_cost
+            .filter(|&most| spent.cost_usd.unwrap_or(0.0) >= most)
+        {
             shared.halt(cost_limit(most));
         }
-        if let Some(most) = shared.settings.max_tokens.filter(|&most| spent.tokens() >= most) {
-            shared.halt(Halt::Limit(format!("the limit of {most} tokens was reached")));
+        if let Some(most) = shared
+            .settings
+            .max_tokens
+            .filter(|&most| spent.tokens() >= most)
+        {
+            shared.halt(Halt::Limit(format!(
+                "the limit of {most} tokens was reached"
+            )));
         }
     }
 
@@ -97,13 +145,21 @@ impl Attempt<'_, '_> {
         let (now, wait) = (clock::now(), wait.max(Duration::from_secs(1)));
         let was_paused = {
             let mut activity = shared.activity();
-            let until = activity.paused_until.max(now.saturating_add(wait.as_millis() as u64));
+            let until = activity
+                .paused_until
+                .max(now.saturating_add(wait.as_millis() as u64));
             std::mem::replace(&mut activity.paused_until, until) > now
         };
         if !was_paused {
-            let line = format!("{} met a rate limit, so agents wait for {}", self.task.id, clock::duration(wait));
+            let line = format!(
+                "{} met a rate limit, so agents wait for {}",
+                self.task.id,
+                clock::duration(wait)
+            );
             shared.alerts.raise(Kind::RateLimit, &self.task.id, &line);
-            shared.log(&line).unwrap_or_else(|broken| shared.halt(Halt::Broken(broken)));
+            shared
+                .log(&line)
+                .unwrap_or_else(|broken| shared.halt(Halt::Broken(broken)));
         }
     }
 }

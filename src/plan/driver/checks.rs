@@ -1,5 +1,5 @@
-//! What a task's work must pass in its slot. The checks that run none of its code come first, so that a check which it
-//! tampered with is never run.
+//! What a task's work must pass in its slot. The checks that run none of its code come first, so
+//! that a check which it tampered with is never run.
 
 use std::collections::BTreeSet;
 
@@ -25,7 +25,11 @@ const MOST_COMPARED: usize = 200;
 impl Attempt<'_, '_> {
     pub(super) fn check(&self, work: &Work) -> Result<(), Stop> {
         self.step("verify")?;
-        let changed = self.shared.repository.git().changed(Some(&work.base), &work.commit)?;
+        let changed = self
+            .shared
+            .repository
+            .git()
+            .changed(Some(&work.base), &work.commit)?;
         self.within_boundary(work, &changed)?;
         self.without_markers(work)?;
         self.not_weakened(work, &changed)?;
@@ -36,7 +40,11 @@ impl Attempt<'_, '_> {
     }
 
     /// Those of the changed paths that are not the task's to change.
-    pub(super) fn strays(&self, base: &str, mut changed: Vec<String>) -> Result<Vec<String>, Broken> {
+    pub(super) fn strays(
+        &self,
+        base: &str,
+        mut changed: Vec<String>,
+    ) -> Result<Vec<String>, Broken> {
         let judges: Vec<_> = self
             .task
             .judges()
@@ -44,8 +52,12 @@ impl Attempt<'_, '_> {
             .map(|judge| (base, judge))
             .collect();
         let before = self.shared.repository.git().show_all(&judges)?;
-        let existed =
-            |path: &str| judges.iter().zip(&before).any(|((_, judge), text)| *judge == path && text.is_some());
+        let existed = |path: &str| {
+            judges
+                .iter()
+                .zip(&before)
+                .any(|((_, judge), text)| *judge == path && text.is_some())
+        };
         changed.retain(|path| !self.task.may_change(path, || existed(path)));
         Ok(changed)
     }
@@ -53,8 +65,12 @@ impl Attempt<'_, '_> {
     fn within_boundary(&self, work: &Work, changed: &[String]) -> Result<(), Stop> {
         let strays = self.strays(&work.base, changed.to_vec())?;
         if !strays.is_empty() {
-            let advice = "Those changes are undone for the next attempt. Do without them, or ask a QUESTION.";
-            let detail = format!("it changed {}, outside its `files`\n{advice}", text::list(&strays, 10));
+            let advice = "Those changes are undone for the next attempt. Do without them, or ask \
+                          a QUESTION.";
+            let detail = format!(
+                "it changed {}, outside its `files`\n{advice}",
+                text::list(&strays, 10)
+            );
             return Err(Stop::rework(Class::Defect, "files", detail));
         }
         if changed.is_empty() && self.task.refactor {
@@ -65,12 +81,20 @@ impl Attempt<'_, '_> {
 
     fn without_markers(&self, work: &Work) -> Result<(), Stop> {
         let conflicts = self.update(|record| record.conflicts.clone())?;
-        let wanted: Vec<_> = conflicts.iter().map(|path| (work.commit.as_str(), path.as_str())).collect();
+        let wanted: Vec<_> = conflicts
+            .iter()
+            .map(|path| (work.commit.as_str(), path.as_str()))
+            .collect();
         let contents = self.shared.repository.git().show_all(&wanted)?;
         let is_marked = |bytes: &Vec<u8>| {
-            text::decode(bytes).lines().any(|line| line.starts_with("<<<<<<< ") || line.starts_with(">>>>>>> "))
+            text::decode(bytes)
+                .lines()
+                .any(|line| line.starts_with("<<<<<<< ") || line.starts_with(">>>>>>> "))
         };
-        let marked = conflicts.iter().zip(&contents).filter(|(_, bytes)| bytes.as_ref().is_some_and(is_marked));
+        let marked = conflicts
+            .iter()
+            .zip(&contents)
+            .filter(|(_, bytes)| bytes.as_ref().is_some_and(is_marked));
         let marked: Vec<String> = marked.map(|(path, _)| path.clone()).collect();
         self.update(|record| record.conflicts.clone_from(&marked))?;
         if marked.is_empty() {
@@ -83,13 +107,16 @@ impl Attempt<'_, '_> {
         ))
     }
 
-    /// Runs under any profile: nobody watches a loop. Only the hook's `exclude` and `allow` narrow it.
+    /// Runs under any profile: nobody watches a loop. Only the hook's `exclude` and `allow` narrow
+    /// it.
     fn not_weakened(&self, work: &Work, changed: &[String]) -> Result<(), Stop> {
         if !changed.iter().any(|path| weakening::reads(path)) {
             return Ok(());
         }
         let hook = self.shared.policy.hook("weakening");
-        for outcome in weakening::between_commits(self.shared.repository.git(), &work.base, &work.commit) {
+        for outcome in
+            weakening::between_commits(self.shared.repository.git(), &work.base, &work.commit)
+        {
             let detail = match outcome {
                 Outcome::Pass | Outcome::Skipped(_) => continue,
                 Outcome::Broken(broken) => format!("`weakening` could not run: {broken}"),
@@ -100,9 +127,15 @@ impl Attempt<'_, '_> {
                                 && finding.path.as_ref().is_none_or(|path| hook.covers(path))
                         })
                     });
-                    let Some(first) = failure.findings.first() else { continue };
+                    let Some(first) = failure.findings.first() else {
+                        continue;
+                    };
                     let all = prompts::bullets(failure.findings.iter().map(ToString::to_string));
-                    format!("it weakens a check: {first}\n{}\n{}", text::cut(&all, FEEDBACK_CHARACTERS), failure.advice)
+                    format!(
+                        "it weakens a check: {first}\n{}\n{}",
+                        text::cut(&all, FEEDBACK_CHARACTERS),
+                        failure.advice
+                    )
                 }
             };
             return Err(Stop::rework(Class::Defect, "weakening", detail));
@@ -110,7 +143,8 @@ impl Attempt<'_, '_> {
         Ok(())
     }
 
-    /// Runs a task's commands. One that fails is run again, as a step of the gate is. `context` opens any message.
+    /// Runs a task's commands. One that fails is run again, as a step of the gate is. `context`
+    /// opens any message.
     pub(super) fn verify(&self, slot: &Slot, task: &Task, context: &str) -> Result<(), Stop> {
         for command in &task.verify {
             let mut result = slot.verify(&task.id, command);
@@ -118,7 +152,10 @@ impl Attempt<'_, '_> {
                 result = slot.verify(&task.id, command);
                 if result.is_ok() {
                     let headline = first.text().lines().next().unwrap_or_default();
-                    self.shared.log(&format!("{} has a flaky check: {headline}, then passed", task.id))?;
+                    self.shared.log(&format!(
+                        "{} has a flaky check: {headline}, then passed",
+                        task.id
+                    ))?;
                 }
             }
             let Err(trouble) = result else { continue };
@@ -138,7 +175,11 @@ impl Attempt<'_, '_> {
     /// Gives what is red, if anything is. With no gate, `verify` and the reviews decide.
     pub(super) fn gate(&self, slot: &Slot, rewrite: Rewrite) -> Result<Option<Red>, Stop> {
         let project = slot.tree.project();
-        let options = gate::Options { env: &slot.env(), rewrite, ..gate::Options::default() };
+        let options = gate::Options {
+            env: &slot.env(),
+            rewrite,
+            ..gate::Options::default()
+        };
         let report = gate::run(&project, &self.shared.policy, &options)?;
         self.go_on()?;
         for flake in report.flakes() {
@@ -147,10 +188,17 @@ impl Attempt<'_, '_> {
         if let Some(red) = Red::of(&report, slot) {
             return Ok(Some(red));
         }
-        let mut troubles =
-            report.steps.iter().filter(|step| step.ending != Ending::NoTests).filter_map(gate::StepReport::trouble);
+        let mut troubles = report
+            .steps
+            .iter()
+            .filter(|step| step.ending != Ending::NoTests)
+            .filter_map(gate::StepReport::trouble);
         troubles.next().map_or(Ok(None), |trouble| {
-            Err(Stop::mishap(Class::Environment, "gate", format!("the gate could not run: {trouble}")))
+            Err(Stop::mishap(
+                Class::Environment,
+                "gate",
+                format!("the gate could not run: {trouble}"),
+            ))
         })
     }
 
@@ -170,7 +218,9 @@ impl Attempt<'_, '_> {
             before
         };
         let (class, also) = match () {
-            () if red.rules.is_subset(&before) => (Class::AlreadyRed, ", as it does without this work"),
+            () if red.rules.is_subset(&before) => {
+                (Class::AlreadyRed, ", as it does without this work")
+            }
             () if red.is_stale => (Class::StaleSpec, ""),
             () => (Class::Defect, ""),
         };
@@ -178,14 +228,24 @@ impl Attempt<'_, '_> {
         Ok(Stop::rework(
             class,
             "gate",
-            format!("{context}the gate fails at {}{also}\n{}", text::list(&names, 3), red.text),
+            format!(
+                "{context}the gate fails at {}{also}\n{}",
+                text::list(&names, 3),
+                red.text
+            ),
         ))
     }
 
     fn rewrite(&self, work: &Work, changed: &[String]) -> Result<Rewrite, Broken> {
-        let code: Vec<_> = changed.iter().filter(|path| gate::layout::is_code(path)).take(MOST_COMPARED).collect();
-        let wanted: Vec<_> =
-            code.iter().flat_map(|path| [(work.base.as_str(), path.as_str()), (&work.commit, path)]).collect();
+        let code: Vec<_> = changed
+            .iter()
+            .filter(|path| gate::layout::is_code(path))
+            .take(MOST_COMPARED)
+            .collect();
+        let wanted: Vec<_> = code
+            .iter()
+            .flat_map(|path| [(work.base.as_str(), path.as_str()), (&work.commit, path)])
+            .collect();
         let texts = self.shared.repository.git().show_all(&wanted)?;
         let mut rewrite = Rewrite::default();
         for (path, sides) in code.iter().zip(texts.chunks_exact(2)) {
@@ -195,7 +255,8 @@ impl Attempt<'_, '_> {
         Ok(rewrite)
     }
 
-    /// The reviewers get the task and the work. They get nothing that the implementer said, and no earlier round.
+    /// The reviewers get the task and the work. They get nothing that the implementer said, and no
+    /// earlier round.
     pub(super) fn review(&self, work: &Work) -> Result<(), Stop> {
         let (shared, slot) = (self.shared, self.slot);
         let reviewers = crew::reviewers(shared.settings);
@@ -212,21 +273,49 @@ impl Attempt<'_, '_> {
             }
         })?;
         let address = format!(
-            "It is running at http://localhost:{} (the port is also in `PORT`). Operate it to confirm the criteria.",
+            "It is running at http://localhost:{} (the port is also in `PORT`). Operate it to \
+             confirm the criteria.",
             slot.port
         );
         let hints = self.update(|record| record.hints.clone())?;
         let prompt = Prompt::new("review-work")
             .task(self.task)
-            .section("Decisions of the person in charge", prompts::bullets(hints.iter().map(|hint| hint.rsplit("The answer: ").next().unwrap_or(hint))))
-            .section("The work", "It is in the current folder, as changes that are not yet committed. Its `verify` commands have passed.")
+            .section(
+                "Decisions of the person in charge",
+                prompts::bullets(
+                    hints
+                        .iter()
+                        .map(|hint| hint.rsplit("The answer: ").next().unwrap_or(hint)),
+                ),
+            )
+            .section(
+                "The work",
+                "It is in the current folder, as changes that are not yet committed. Its `verify` \
+                 commands have passed.",
+            )
             .section("The app", if app.is_some() { &address } else { "" })
             .section("Also look through this lens", &shared.lenses);
-        let access = if app.is_some() { Access::Operate } else { Access::Read };
-        let job = |agent| crew::job(shared.settings, agent, review::ROLE, access, &slot.tree.root, prompt.0.clone());
-        let round = Round::hold(&slot.tree, &work.commit, reviewers.into_iter().map(job).collect(), &|job| {
-            self.run_agent(job)
-        })?;
+        let access = if app.is_some() {
+            Access::Operate
+        } else {
+            Access::Read
+        };
+        let job = |agent| {
+            crew::job(
+                shared.settings,
+                agent,
+                review::ROLE,
+                access,
+                &slot.tree.root,
+                prompt.0.clone(),
+            )
+        };
+        let round = Round::hold(
+            &slot.tree,
+            &work.commit,
+            reviewers.into_iter().map(job).collect(),
+            &|job| self.run_agent(job),
+        )?;
         drop(app);
         match round.verdict() {
             Verdict::Pass => Ok(()),
@@ -238,9 +327,11 @@ impl Attempt<'_, '_> {
                     format!("a reviewer objects: {}\n{all}", text::one_line(&issues[0])),
                 ))
             }
-            Verdict::Broken(why) => {
-                Err(Stop::mishap(Class::Agent, "review", format!("a reviewer gave no verdict: {why}")))
-            }
+            Verdict::Broken(why) => Err(Stop::mishap(
+                Class::Agent,
+                "review",
+                format!("a reviewer gave no verdict: {why}"),
+            )),
         }
     }
 }
@@ -263,17 +354,30 @@ impl Red {
                 rules.insert(finding.rule);
             }
             // A run of no tests is not green, and the agent can mend that.
-            if let Some(trouble) =
-                step.trouble().filter(|trouble| step.ending == Ending::NoTests && troubles.contains(trouble))
+            if let Some(trouble) = step
+                .trouble()
+                .filter(|trouble| step.ending == Ending::NoTests && troubles.contains(trouble))
             {
                 lines.push(trouble.to_string());
                 rules.insert(step.step.name.clone());
             }
         }
-        let defects: Vec<_> = report.steps.iter().flat_map(gate::StepReport::defects).collect();
+        let defects: Vec<_> = report
+            .steps
+            .iter()
+            .flat_map(gate::StepReport::defects)
+            .collect();
         let is_stale = !defects.is_empty() && defects.iter().all(|defect| defect.stale.is_some());
-        let advice = "Do not skip, delete or weaken a test. Update one only where the task asks for the new behaviour.";
-        let text = format!("{}\n{advice}", text::cut(&lines.join("\n"), FEEDBACK_CHARACTERS));
-        (!rules.is_empty()).then_some(Self { rules, is_stale, text })
+        let advice = "Do not skip, delete or weaken a test. Update one only where the task asks \
+                      for the new behaviour.";
+        let text = format!(
+            "{}\n{advice}",
+            text::cut(&lines.join("\n"), FEEDBACK_CHARACTERS)
+        );
+        (!rules.is_empty()).then_some(Self {
+            rules,
+            is_stale,
+            text,
+        })
     }
 }

@@ -1,7 +1,7 @@
 //! `hookd loop run`: starting, resuming and ending a run.
 //!
-//! A run begins by putting away whatever the last one left, and ends by doing the same for itself, so that stopping in
-//! good order and being killed lead to the same state.
+//! A run begins by putting away whatever the last one left, and ends by doing the same for itself,
+//! so that stopping in good order and being killed lead to the same state.
 
 mod agents;
 mod alerts;
@@ -54,9 +54,13 @@ pub fn run(project: &Project, jobs: Option<usize>, tell: Tell) -> Result<Ending,
     require_countable(&settings)?;
     // A child of a killed driver holds its lock for the instant before it becomes another program.
     let patience = Instant::now() + Duration::from_millis(500);
-    let _alone = files::lock_before(&store.folder.join("driver.lock"), Some(patience))?.ok_or_else(|| {
-        Broken::new("a loop is already running in this work tree", "Watch it with `hookd loop status`.")
-    })?;
+    let _alone = files::lock_before(&store.folder.join("driver.lock"), Some(patience))?
+        .ok_or_else(|| {
+            Broken::new(
+                "a loop is already running in this work tree",
+                "Watch it with `hookd loop status`.",
+            )
+        })?;
     if let Some(last) = store.read()?.mark {
         files::remove(&store.pulse(&last))?;
         sweep::end_marked(&last);
@@ -71,22 +75,41 @@ pub fn run(project: &Project, jobs: Option<usize>, tell: Tell) -> Result<Ending,
         put_away(&repository, &store, &plan)?;
         let report = check_plan(&repository, &store, &plan, &settings, tell)?;
         if report.has_errors() || !report.broken.is_empty() {
-            return Ok((Ending::Unfit(Box::new(report)), "the plan has flaws; see `hookd plan check`".to_owned()));
+            return Ok((
+                Ending::Unfit(Box::new(report)),
+                "the plan has flaws; see `hookd plan check`".to_owned(),
+            ));
         }
-        let shared = Shared::new(&repository, &store, &settings, &alerts, activity.clone(), tell)?;
+        let shared = Shared::new(
+            &repository,
+            &store,
+            &settings,
+            &alerts,
+            activity.clone(),
+            tell,
+        )?;
         let driven = drive(&shared, plan.clone(), report.pending);
         sweep::end_marked(&repository.mark);
-        let tidied = shared.save_activity().and_then(|()| put_away(&repository, &store, &plan));
+        let tidied = shared
+            .save_activity()
+            .and_then(|()| put_away(&repository, &store, &plan));
         let (rows, limit) = driven?;
         tidied?;
         Ok::<_, Broken>(schedule::conclude(&shared, &rows, limit))
     })();
 
-    let reason = ending.as_ref().map_or_else(|broken| broken.cause.clone(), |(_, reason)| reason.clone());
+    let reason = ending
+        .as_ref()
+        .map_or_else(|broken| broken.cause.clone(), |(_, reason)| reason.clone());
     alerts.raise(Kind::Stopped, "", &format!("The loop stopped: {reason}"));
     alerts.finish().iter().for_each(|trouble| tell(trouble));
     let activity = store.activity().unwrap_or(activity);
-    store.save_activity(&Activity { ended: Some(reason), heartbeat: clock::now(), slots: Vec::new(), ..activity })?;
+    store.save_activity(&Activity {
+        ended: Some(reason),
+        heartbeat: clock::now(),
+        slots: Vec::new(),
+        ..activity
+    })?;
     files::remove(&store.pulse(&repository.mark))?;
     ending.map(|(ending, _)| ending)
 }
@@ -102,7 +125,10 @@ fn require_countable(settings: &Settings) -> Result<(), Broken> {
         }
         _ => return Ok(()),
     };
-    Err(Broken::new(format!("`[loop] {key}` cannot be kept with this agent"), format!("{remedy} Use `max-time`.")))
+    Err(Broken::new(
+        format!("`[loop] {key}` cannot be kept with this agent"),
+        format!("{remedy} Use `max-time`."),
+    ))
 }
 
 /// A person who switched branch during the last run may not know that its work went elsewhere.
@@ -113,14 +139,26 @@ fn warn_of_redoing(
     branch: &str,
     tell: Tell,
 ) -> Result<(), Broken> {
-    let Some(last) = store.activity().map(|last| last.branch).filter(|last| last != branch) else { return Ok(()) };
-    let Some(tip) = repository.git().resolve(&format!("refs/heads/{last}"))? else { return Ok(()) };
+    let Some(last) = store
+        .activity()
+        .map(|last| last.branch)
+        .filter(|last| last != branch)
+    else {
+        return Ok(());
+    };
+    let Some(tip) = repository.git().resolve(&format!("refs/heads/{last}"))? else {
+        return Ok(());
+    };
     let (there, here) = (repository.merged_in(&tip)?, repository.merged_in("HEAD")?);
-    let again: Vec<_> = plan.tasks().filter(|task| there.has(task) && !here.has(task)).map(|task| &task.id).collect();
+    let again: Vec<_> = plan
+        .tasks()
+        .filter(|task| there.has(task) && !here.has(task))
+        .map(|task| &task.id)
+        .collect();
     if !again.is_empty() {
         tell(&format!(
-            "warning: the last run merged {} into `{last}`, and this one does that work again for `{branch}`. To reuse \
-             it, stop now and run `git merge {last}`",
+            "warning: the last run merged {} into `{last}`, and this one does that work again for \
+             `{branch}`. To reuse it, stop now and run `git merge {last}`",
             text::list(&again, 5)
         ));
     }
@@ -141,7 +179,8 @@ fn first_activity(store: &Store, branch: &str) -> Activity {
     }
 }
 
-/// Makes this run known, and sees to it that nothing it starts from here on outlives it. Gives its pulse.
+/// Makes this run known, and sees to it that nothing it starts from here on outlives it. Gives its
+/// pulse.
 fn begin(repository: &Repository, store: &Store, activity: &Activity) -> Result<File, Broken> {
     let pulse = files::lock(&store.pulse(&repository.mark))?;
     watchdog::start(repository)?;
@@ -151,19 +190,34 @@ fn begin(repository: &Repository, store: &Store, activity: &Activity) -> Result<
     Ok(pulse)
 }
 
-/// Saves the files of agents that were cut off, and removes the work trees. Nothing may be running in them.
+/// Saves the files of agents that were cut off, and removes the work trees. Nothing may be running
+/// in them.
 fn put_away(repository: &Repository, store: &Store, plan: &Plan) -> Result<(), Broken> {
     for (id, record) in store.read()?.tasks {
         let Some(bench) = record.bench else { continue };
         let mut work = record.work;
         if let Some(tree) = repository.existing_workspace(&bench.slot)? {
-            let message = plan.get(&id).map_or_else(|| format!("{id}: unfinished work"), commit_message);
-            let commit =
-                repository.commit(&tree.snapshot(&bench.base, &bench.litter)?, &bench.base, &message, false)?;
+            let message = plan
+                .get(&id)
+                .map_or_else(|| format!("{id}: unfinished work"), commit_message);
+            let commit = repository.commit(
+                &tree.snapshot(&bench.base, &bench.litter)?,
+                &bench.base,
+                &message,
+                false,
+            )?;
             repository.keep(&id, &commit)?;
-            work = Some(Work { commit, base: bench.base });
+            work = Some(Work {
+                commit,
+                base: bench.base,
+            });
         }
-        store.update(|state| state.tasks.get_mut(&id).map(|record| (record.work, record.bench) = (work, None)))?;
+        store.update(|state| {
+            state
+                .tasks
+                .get_mut(&id)
+                .map(|record| (record.work, record.bench) = (work, None))
+        })?;
     }
     for name in repository.loop_workspaces()? {
         repository.remove_workspace(&name)?;
@@ -190,40 +244,71 @@ fn check_plan(
     tell: Tell,
 ) -> Result<check::Report, Broken> {
     let state = store.read()?;
-    let report = check::check(repository, plan, settings, &|task| state.probed.contains(&task.verify_digest()), tell)?;
+    let report = check::check(
+        repository,
+        plan,
+        settings,
+        &|task| state.probed.contains(&task.verify_digest()),
+        tell,
+    )?;
     let current: Vec<String> = plan.tasks().map(super::task::Task::verify_digest).collect();
     store.update(|state| {
         state.probed.retain(|digest| current.contains(digest));
         state.probed.extend(report.probed.iter().cloned());
-        // Trying the fast-forward again costs nothing, and the person may have moved their files since.
+        // Trying the fast-forward again costs nothing, and the person may have moved their files
+        // since.
         for record in state.tasks.values_mut() {
-            record.question.take_if(|question| question.class == super::state::Class::Refused);
+            record
+                .question
+                .take_if(|question| question.class == super::state::Class::Refused);
         }
     })?;
     if !report.has_errors() && report.broken.is_empty() {
-        report.findings.iter().for_each(|finding| tell(&format!("warning: {finding}")));
+        report
+            .findings
+            .iter()
+            .for_each(|finding| tell(&format!("warning: {finding}")));
     }
     Ok(report)
 }
 
-/// Makes the slots, and runs tasks in them until none can go on. Gives the limit that stopped it, if one did.
-fn drive(shared: &Shared, plan: Plan, pending: usize) -> Result<(Vec<Row>, Option<String>), Broken> {
+/// Makes the slots, and runs tasks in them until none can go on. Gives the limit that stopped it,
+/// if one did.
+fn drive(
+    shared: &Shared,
+    plan: Plan,
+    pending: usize,
+) -> Result<(Vec<Row>, Option<String>), Broken> {
     let (repository, tip) = (shared.repository, shared.branch.tip()?);
     let mut ports = slot::free_ports(repository);
     let mut slot = |name: &str| {
-        Slot::new(repository, shared.settings, repository.workspace(name, &tip)?, &mut ports, shared.cancel.clone())
+        Slot::new(
+            repository,
+            shared.settings,
+            repository.workspace(name, &tip)?,
+            &mut ports,
+            shared.cancel.clone(),
+        )
     };
     let count = shared.settings.jobs.min(pending.max(1));
-    let slots = (1..=count).map(|number| slot(&format!("slot-{number}"))).collect::<Result<Vec<_>, _>>()?;
+    let slots = (1..=count)
+        .map(|number| slot(&format!("slot-{number}")))
+        .collect::<Result<Vec<_>, _>>()?;
     let merging = std::sync::Mutex::new(slot(MERGE_SLOT)?);
     schedule::run(shared, plan, &slots, &merging)
 }
 
 /// The hooks and the gate as the branch has them, which no task can have touched.
 fn branch_policy(repository: &Repository, tip: &str, tell: Tell) -> Result<Policy, Broken> {
-    let committed = repository.git().show(tip, PROJECT_FILE)?.unwrap_or_default();
+    let committed = repository
+        .git()
+        .show(tip, PROJECT_FILE)?
+        .unwrap_or_default();
     let ours = Sources::read(&repository.project);
-    let theirs = ours.with_text(&repository.project.path(PROJECT_FILE), &text::decode(&committed));
+    let theirs = ours.with_text(
+        &repository.project.path(PROJECT_FILE),
+        &text::decode(&committed),
+    );
     let theirs = theirs.unwrap_or_else(|| ours.clone());
     let lines = |sources: &Sources| {
         sources
@@ -235,7 +320,10 @@ fn branch_policy(repository: &Repository, tip: &str, tell: Tell) -> Result<Polic
             .collect::<Vec<_>>()
     };
     if lines(&ours) != lines(&theirs) {
-        tell(&format!("warning: `{PROJECT_FILE}` has uncommitted changes; only its `[loop]` table is read from them"));
+        tell(&format!(
+            "warning: `{PROJECT_FILE}` has uncommitted changes; only its `[loop]` table is read \
+             from them"
+        ));
     }
     Ok(Policy::load_from(theirs, Trust::given()))
 }

@@ -1,5 +1,5 @@
-//! What is done about each kind of failure. Only defects in the work spend the task's three fixes, and the bar is never
-//! lowered: when the budget is gone, a person is asked.
+//! What is done about each kind of failure. Only defects in the work spend the task's three fixes,
+//! and the bar is never lowered: when the budget is gone, a person is asked.
 
 use crate::base::text;
 use crate::outcome::Broken;
@@ -13,7 +13,8 @@ const MOST_MISHAPS: usize = 3;
 /// Why a step did not lead to the next.
 pub enum Stop {
     Setback(Setback),
-    /// The run is ending or the task is out of its hands, and whatever failed meanwhile says nothing about the task.
+    /// The run is ending or the task is out of its hands, and whatever failed meanwhile says
+    /// nothing about the task.
     Halted,
     Broken(Broken),
 }
@@ -43,12 +44,22 @@ impl From<std::io::Error> for Stop {
 impl Stop {
     /// A failure that the agent is given to mend.
     pub fn rework(class: Class, check: &'static str, detail: impl Into<String>) -> Self {
-        Self::Setback(Setback { class, check, detail: detail.into(), rework: true })
+        Self::Setback(Setback {
+            class,
+            check,
+            detail: detail.into(),
+            rework: true,
+        })
     }
 
     /// A failure that no change to the work would mend.
     pub fn mishap(class: Class, check: &'static str, detail: impl Into<String>) -> Self {
-        Self::Setback(Setback { class, check, detail: detail.into(), rework: false })
+        Self::Setback(Setback {
+            class,
+            check,
+            detail: detail.into(),
+            rework: false,
+        })
     }
 }
 
@@ -71,7 +82,11 @@ impl Class {
 
 impl Setback {
     pub fn summary(&self) -> String {
-        text::cut(&text::one_line(self.detail.lines().next().unwrap_or_default()), SUMMARY_CHARACTERS).into_owned()
+        text::cut(
+            &text::one_line(self.detail.lines().next().unwrap_or_default()),
+            SUMMARY_CHARACTERS,
+        )
+        .into_owned()
     }
 
     /// Enters it in the task's record, with a question if it is one too many.
@@ -80,8 +95,16 @@ impl Setback {
         if self.rework {
             (record.stage, record.feedback) = (Stage::Implement, Some(self.detail.clone()));
         }
-        let alike = record.setbacks.iter().filter(|&&class| class == self.class).count();
-        let mishaps = record.setbacks.iter().filter(|&&class| class != Class::Defect).count();
+        let alike = record
+            .setbacks
+            .iter()
+            .filter(|&&class| class == self.class)
+            .count();
+        let mishaps = record
+            .setbacks
+            .iter()
+            .filter(|&&class| class != Class::Defect)
+            .count();
         let summary = self.summary();
         let text = match self.class {
             Class::Asked | Class::Undecidable | Class::Refused => summary,
@@ -92,8 +115,18 @@ impl Setback {
             }
             _ => return,
         };
-        let detail = self.detail.split_once('\n').map_or("", |(_, rest)| rest).trim_matches('\n').to_owned();
-        record.question = Some(Question { class: self.class, text, detail, unclear: None });
+        let detail = self
+            .detail
+            .split_once('\n')
+            .map_or("", |(_, rest)| rest)
+            .trim_matches('\n')
+            .to_owned();
+        record.question = Some(Question {
+            class: self.class,
+            text,
+            detail,
+            unclear: None,
+        });
     }
 }
 
@@ -115,7 +148,13 @@ mod tests {
             let mut record = Record::default();
             for &class in classes {
                 assert_eq!(record.question, None, "{classes:?}");
-                Setback { class, check: "x", detail: "why".into(), rework: true }.enter(&mut record);
+                Setback {
+                    class,
+                    check: "x",
+                    detail: "why".into(),
+                    rework: true,
+                }
+                .enter(&mut record);
             }
             assert!(record.question.is_some(), "{classes:?}");
         }

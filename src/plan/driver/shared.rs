@@ -34,7 +34,8 @@ pub struct Shared<'a> {
     activity: Mutex<Activity>,
     /// For each commit of the branch on which the gate has run, what was red.
     red_at: Mutex<BTreeMap<String, BTreeSet<String>>>,
-    /// The tasks that have passed every check, and that the driver has set about putting on the branch.
+    /// The tasks that have passed every check, and that the driver has set about putting on the
+    /// branch.
     vouched: Mutex<BTreeSet<String>>,
 }
 

@@ -1,5 +1,6 @@
-//! A second process that sleeps on the driver's pulse. If the driver ends without removing it, the watchdog ends all
-//! that the driver started, so that no agent goes on spending unwatched, and calls the person.
+//! A second process that sleeps on the driver's pulse. If the driver ends without removing it, the
+//! watchdog ends all that the driver started, so that no agent goes on spending unwatched, and
+//! calls the person.
 
 use std::fs::File;
 
@@ -13,9 +14,14 @@ use crate::process::{Command, sweep};
 use crate::project::Project;
 
 pub fn start(repository: &Repository) -> Result<(), Broken> {
-    let command = Command::new(std::env::current_exe()?).args(["loop", "watchdog", &repository.mark]);
+    let command =
+        Command::new(std::env::current_exe()?).args(["loop", "watchdog", &repository.mark]);
     // It runs the person's `notify` command, which may need a token.
-    command.cwd(&repository.project.root).env_remove(env::HOOKD_RUN).with_keys().detach()?;
+    command
+        .cwd(&repository.project.root)
+        .env_remove(env::HOOKD_RUN)
+        .with_keys()
+        .detach()?;
     Ok(())
 }
 
@@ -28,7 +34,11 @@ pub fn watch(project: &Project, mark: &str) -> Result<(), Broken> {
     if path.exists() {
         sweep::end_marked(mark);
         let alerts = Alerts::start(project, &settings(project)?);
-        alerts.raise(Kind::Died, "", "The loop's driver was killed or interrupted. `hookd loop run` resumes it.");
+        alerts.raise(
+            Kind::Died,
+            "",
+            "The loop's driver was killed or interrupted. `hookd loop run` resumes it.",
+        );
         alerts.finish();
     }
     Ok(())

@@ -1,5 +1,5 @@
-//! The branch that a loop builds on. Its commits say which tasks are merged, so no record of hookd's can disagree
-//! with it, and a task cannot be merged twice.
+//! The branch that a loop builds on. Its commits say which tasks are merged, so no record of
+//! hookd's can disagree with it, and a task cannot be merged twice.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -12,24 +12,38 @@ use crate::plan::task::Task;
 const TRAILER: &str = "Hookd-Task:";
 
 pub fn commit_message(task: &Task) -> String {
-    format!("{}: {}\n\n{TRAILER} {} {}\n", task.id, task.title, task.id, task.fingerprint())
+    format!(
+        "{}: {}\n\n{TRAILER} {} {}\n",
+        task.id,
+        task.title,
+        task.id,
+        task.fingerprint()
+    )
 }
 
-/// The ids that a run of commits names, each with its fingerprint. A line that a person wrote needs none.
+/// The ids that a run of commits names, each with its fingerprint. A line that a person wrote needs
+/// none.
 #[derive(Clone, Debug, Default)]
 pub struct Merged(std::collections::BTreeSet<(String, String)>);
 
 impl Merged {
-    /// Any line counts and not only a trailer, since squashing moves them into the middle of a message.
+    /// Any line counts and not only a trailer, since squashing moves them into the middle of a
+    /// message.
     fn add(&mut self, messages: &str) {
-        for line in messages.lines().filter_map(|line| line.trim().strip_prefix(TRAILER)) {
+        for line in messages
+            .lines()
+            .filter_map(|line| line.trim().strip_prefix(TRAILER))
+        {
             let (id, fingerprint) = line.trim().split_once(' ').unwrap_or((line.trim(), ""));
             self.0.insert((id.to_owned(), fingerprint.to_owned()));
         }
     }
 
     pub fn has(&self, task: &Task) -> bool {
-        let mut named = self.0.range((task.id.clone(), String::new())..).take_while(|(id, _)| *id == task.id);
+        let mut named = self
+            .0
+            .range((task.id.clone(), String::new())..)
+            .take_while(|(id, _)| *id == task.id);
         named.any(|(_, fingerprint)| fingerprint.is_empty() || task.has_fingerprint(fingerprint))
     }
 }
@@ -50,18 +64,33 @@ pub struct Branch {
 
 impl Repository {
     pub fn branch(&self, name: &str) -> Branch {
-        Branch { name: name.to_owned(), calls: self.calls.clone(), known: Mutex::default() }
+        Branch {
+            name: name.to_owned(),
+            calls: self.calls.clone(),
+            known: Mutex::default(),
+        }
     }
 
     /// The name of the branch that is checked out, if it has a commit.
     pub fn current_branch(&self) -> Result<String, Broken> {
         if self.git().resolve("HEAD")?.is_none() {
-            return Err(Broken::new("the repository has no commit to build on", "Commit the plan first."));
+            return Err(Broken::new(
+                "the repository has no commit to build on",
+                "Commit the plan first.",
+            ));
         }
-        let head = self.calls.text(&["rev-parse", "--symbolic-full-name", "HEAD"])?;
-        let detached =
-            || Broken::new("no branch is checked out", "Run `git switch` to the branch that should get the work.");
-        head.strip_prefix("refs/heads/").map(String::from).ok_or_else(detached)
+        let head = self
+            .calls
+            .text(&["rev-parse", "--symbolic-full-name", "HEAD"])?;
+        let detached = || {
+            Broken::new(
+                "no branch is checked out",
+                "Run `git switch` to the branch that should get the work.",
+            )
+        };
+        head.strip_prefix("refs/heads/")
+            .map(String::from)
+            .ok_or_else(detached)
     }
 
     /// The tasks that these commits merged.
@@ -72,7 +101,15 @@ impl Repository {
 
 fn merged_in(calls: &Calls, revisions: &str) -> Result<Merged, Broken> {
     let mut merged = Merged::default();
-    merged.add(&calls.text(&["log", "--no-show-signature", "--format=%B", "--grep", TRAILER, revisions, "--"])?);
+    merged.add(&calls.text(&[
+        "log",
+        "--no-show-signature",
+        "--format=%B",
+        "--grep",
+        TRAILER,
+        revisions,
+        "--",
+    ])?);
     Ok(merged)
 }
 
@@ -91,7 +128,8 @@ impl Branch {
         Ok(Arc::clone(&known.1))
     }
 
-    /// Moves the branch from `from` to its child `to`, and with it the files of whoever has it checked out.
+    /// Moves the branch from `from` to its child `to`, and with it the files of whoever has it
+    /// checked out.
     pub fn land(&self, task: &Task, from: &str, to: &str) -> Result<Landing, Broken> {
         let mut known = self.known();
         let (tip, folder) = self.locate()?;
@@ -99,9 +137,14 @@ impl Branch {
             return Ok(Landing::Moved);
         }
         let moved = match folder {
-            Some(there) => {
-                there.text(&["merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", to])
-            }
+            Some(there) => there.text(&[
+                "merge",
+                "--quiet",
+                "--ff-only",
+                "--no-autostash",
+                "--no-overwrite-ignore",
+                to,
+            ]),
             // Unlike `update-ref`, this refuses a branch that is in the middle of a rebase.
             None => {
                 let refspec = format!("{to}:refs/heads/{}", self.name);
@@ -129,8 +172,9 @@ impl Branch {
         Ok(Landing::Landed)
     }
 
-    /// Completes a fast-forward that was cut off, as by a power cut, after it had begun to write files. git would take
-    /// those for the person's changes, so each that holds exactly the new content is staged first.
+    /// Completes a fast-forward that was cut off, as by a power cut, after it had begun to write
+    /// files. git would take those for the person's changes, so each that holds exactly the new
+    /// content is staged first.
     pub fn land_again(&self, task: &Task, from: &str, to: &str) -> Result<Landing, Broken> {
         if let (tip, Some(there)) = self.locate()?
             && tip == from
@@ -141,7 +185,9 @@ impl Branch {
             let wanted: Vec<_> = changed.iter().map(|path| (to, path.as_str())).collect();
             let mut written = Vec::new();
             for (path, content) in changed.iter().zip(self.calls.git.show_all(&wanted)?) {
-                if !staged.contains(path) && files::read(&root.join(path)).is_ok_and(|found| found == content) {
+                if !staged.contains(path)
+                    && files::read(&root.join(path)).is_ok_and(|found| found == content)
+                {
                     written.push(path.clone());
                 }
             }
@@ -155,16 +201,24 @@ impl Branch {
     /// The tip, and git in the work tree that has the branch checked out.
     fn locate(&self) -> Result<(String, Option<Calls>), Broken> {
         let reference = format!("refs/heads/{}", self.name);
-        let listed =
-            self.calls.text(&["for-each-ref", "--format=%(refname) %(objectname) %(worktreepath)", &reference])?;
+        let listed = self.calls.text(&[
+            "for-each-ref",
+            "--format=%(refname) %(objectname) %(worktreepath)",
+            &reference,
+        ])?;
         let Some(rest) = listed.strip_prefix(&format!("{reference} ")) else {
             return Err(Broken::new(
                 format!("the branch `{}` is gone", self.name),
                 "Run `hookd loop run` on the branch that replaces it.",
             ));
         };
-        let (tip, folder) = rest.split_once(' ').map_or((rest, None), |(tip, folder)| (tip, Some(folder)));
-        let there = |folder| Calls { git: Git::new(folder).with_timeout(super::TIMEOUT), ..self.calls.clone() };
+        let (tip, folder) = rest
+            .split_once(' ')
+            .map_or((rest, None), |(tip, folder)| (tip, Some(folder)));
+        let there = |folder| Calls {
+            git: Git::new(folder).with_timeout(super::TIMEOUT),
+            ..self.calls.clone()
+        };
         Ok((tip.to_owned(), folder.map(there)))
     }
 

@@ -1,4 +1,5 @@
-//! What plans need of git: the branch that is built on, and work trees of hookd's own beside the person's.
+//! What plans need of git: the branch that is built on, and work trees of hookd's own beside the
+//! person's.
 
 mod branch;
 mod workspace;
@@ -17,12 +18,19 @@ use crate::project::Project;
 
 /// Enough for checking out a very large repository.
 const TIMEOUT: Duration = Duration::from_mins(20);
-/// Where a task's unmerged work is kept, so that `git show hookd/<id>` finds it and `git gc` leaves it.
+/// Where a task's unmerged work is kept, so that `git show hookd/<id>` finds it and `git gc` leaves
+/// it.
 const KEPT: &str = "refs/hookd";
 /// Nothing of git's may outlive a call, or resolve a conflict unseen.
-const SETTINGS: [&str; 4] = ["gc.auto=0", "maintenance.auto=false", "core.fsmonitor=false", "rerere.enabled=false"];
+const SETTINGS: [&str; 4] = [
+    "gc.auto=0",
+    "maintenance.auto=false",
+    "core.fsmonitor=false",
+    "rerere.enabled=false",
+];
 
-/// git in one folder, for calls that are never cut short: a killed git leaves locks and half-written files.
+/// git in one folder, for calls that are never cut short: a killed git leaves locks and
+/// half-written files.
 #[derive(Clone, Debug)]
 struct Calls {
     git: Git,
@@ -33,12 +41,19 @@ struct Calls {
 impl Calls {
     fn command(&self, args: &[&str]) -> Command {
         let settings = self.settings.iter().flat_map(|setting| ["-c", setting]);
-        let command = self.git.command(settings.chain(args.iter().copied())).shielded();
-        self.env.iter().fold(command, |command, (name, value)| command.env(name, value))
+        let command = self
+            .git
+            .command(settings.chain(args.iter().copied()))
+            .shielded();
+        self.env
+            .iter()
+            .fold(command, |command, (name, value)| command.env(name, value))
     }
 
     fn finish(&self, command: Command) -> Result<String, Broken> {
-        Ok(String::from_utf8_lossy(&self.git.finish(command)?).trim_end().to_owned())
+        Ok(String::from_utf8_lossy(&self.git.finish(command)?)
+            .trim_end()
+            .to_owned())
     }
 
     fn text(&self, args: &[&str]) -> Result<String, Broken> {
@@ -54,8 +69,15 @@ impl Calls {
         if paths.is_empty() {
             return Ok(());
         }
-        let command = self.command(args).args(["--pathspec-from-file=-", "--pathspec-file-nul"]);
-        self.finish(command.env("GIT_LITERAL_PATHSPECS", "1").stdin(paths.join("\0"))).map(drop)
+        let command = self
+            .command(args)
+            .args(["--pathspec-from-file=-", "--pathspec-file-nul"]);
+        self.finish(
+            command
+                .env("GIT_LITERAL_PATHSPECS", "1")
+                .stdin(paths.join("\0")),
+        )
+        .map(drop)
     }
 }
 
@@ -77,9 +99,20 @@ impl Repository {
             ));
         };
         let mark = digest::random(8)?;
-        let env = vec![(env::HOOKD_RUN, format!("{mark}{}", sweep::LET_FINISH).into())];
-        let calls = Calls { git: git.with_timeout(TIMEOUT), settings: SETTINGS.map(String::from).into(), env };
-        Ok(Self { project: project.clone(), mark, calls })
+        let env = vec![(
+            env::HOOKD_RUN,
+            format!("{mark}{}", sweep::LET_FINISH).into(),
+        )];
+        let calls = Calls {
+            git: git.with_timeout(TIMEOUT),
+            settings: SETTINGS.map(String::from).into(),
+            env,
+        };
+        Ok(Self {
+            project: project.clone(),
+            mark,
+            calls,
+        })
     }
 
     /// For reading.
@@ -95,16 +128,26 @@ impl Repository {
         }
     }
 
-    /// The person's files as they are now, as a commit on no branch. Their index is not touched, and what hookd wrote
-    /// in `plan/` is not their change.
+    /// The person's files as they are now, as a commit on no branch. Their index is not touched,
+    /// and what hookd wrote in `plan/` is not their change.
     pub fn snapshot(&self) -> Result<String, Broken> {
         let (head, folder) = (self.head_or_empty()?, tempfile::tempdir()?);
         let index = folder.path().join("index");
-        let with_index = |args: &[&str]| self.calls.finish(self.calls.command(args).env("GIT_INDEX_FILE", &index));
+        let with_index = |args: &[&str]| {
+            self.calls
+                .finish(self.calls.command(args).env("GIT_INDEX_FILE", &index))
+        };
         with_index(&["read-tree", &head])?;
-        let left_out: Vec<_> = self.nested()?.iter().map(|folder| format!(":(exclude,literal){folder}")).collect();
+        let left_out: Vec<_> = self
+            .nested()?
+            .iter()
+            .map(|folder| format!(":(exclude,literal){folder}"))
+            .collect();
         with_index(
-            &["add", "--all", "--", "."].into_iter().chain(left_out.iter().map(String::as_str)).collect::<Vec<_>>(),
+            &["add", "--all", "--", "."]
+                .into_iter()
+                .chain(left_out.iter().map(String::as_str))
+                .collect::<Vec<_>>(),
         )?;
         with_index(&[&["reset", "--quiet", &head, "--"][..], &super::VIEWS].concat())?;
         self.scratch_commit(&with_index(&["write-tree"])?, Some(&head))
@@ -112,49 +155,94 @@ impl Repository {
 
     /// Untracked folders that are repositories of their own, whose files git will not take.
     pub fn nested(&self) -> Result<Vec<String>, Broken> {
-        let untracked = self.calls.names(&["ls-files", "-z", "--others", "--exclude-standard"])?;
-        Ok(untracked.iter().filter_map(|name| name.strip_suffix('/')).map(str::to_owned).collect())
+        let untracked = self
+            .calls
+            .names(&["ls-files", "-z", "--others", "--exclude-standard"])?;
+        Ok(untracked
+            .iter()
+            .filter_map(|name| name.strip_suffix('/'))
+            .map(str::to_owned)
+            .collect())
     }
 
     fn scratch_commit(&self, tree: &str, parent: Option<&str>) -> Result<String, Broken> {
         let identity = ["-c", "user.name=hookd", "-c", "user.email=hookd@localhost"];
-        let command = self.calls.command(&identity).args(["commit-tree", tree, "-m", "Scratch copy"]);
-        self.calls.finish(command.args(parent.into_iter().flat_map(|parent| ["-p", parent])))
+        let command =
+            self.calls
+                .command(&identity)
+                .args(["commit-tree", tree, "-m", "Scratch copy"]);
+        self.calls
+            .finish(command.args(parent.into_iter().flat_map(|parent| ["-p", parent])))
     }
 
     /// Fails now, and not after the first task was paid for, if git would refuse to commit.
     pub fn require_identity(&self) -> Result<(), Broken> {
         let unknown = |_| {
-            Broken::new("git does not know who is committing", "Set `user.name` and `user.email` with `git config`.")
+            Broken::new(
+                "git does not know who is committing",
+                "Set `user.name` and `user.email` with `git config`.",
+            )
         };
-        self.calls.text(&["var", "GIT_COMMITTER_IDENT"]).map(drop).map_err(unknown)
+        self.calls
+            .text(&["var", "GIT_COMMITTER_IDENT"])
+            .map(drop)
+            .map_err(unknown)
     }
 
     pub fn signs_commits(&self) -> Result<bool, Broken> {
-        Ok(self.calls.text(&["config", "--type=bool", "--default=false", "commit.gpgSign"])? == "true")
+        Ok(self
+            .calls
+            .text(&["config", "--type=bool", "--default=false", "commit.gpgSign"])?
+            == "true")
     }
 
     /// A commit of `tree` on no branch.
-    pub fn commit(&self, tree: &str, parent: &str, message: &str, signed: bool) -> Result<String, Broken> {
-        let command = self.calls.command(&["commit-tree", tree, "-p", parent]).args(signed.then_some("-S"));
+    pub fn commit(
+        &self,
+        tree: &str,
+        parent: &str,
+        message: &str,
+        signed: bool,
+    ) -> Result<String, Broken> {
+        let command = self
+            .calls
+            .command(&["commit-tree", tree, "-p", parent])
+            .args(signed.then_some("-S"));
         self.calls.finish(command.stdin(message))
     }
 
     pub fn keep(&self, task: &str, commit: &str) -> Result<(), Broken> {
-        self.calls.text(&["update-ref", &format!("{KEPT}/{task}"), commit]).map(drop)
+        self.calls
+            .text(&["update-ref", &format!("{KEPT}/{task}"), commit])
+            .map(drop)
     }
 
     /// Drops the kept work of the tasks for which `merged` holds.
     pub fn forget(&self, merged: impl Fn(&str) -> bool) -> Result<(), Broken> {
-        let kept = self.calls.text(&["for-each-ref", "--format=%(refname:lstrip=2)", KEPT])?;
-        let orders: Vec<_> = kept.lines().filter(|id| merged(id)).map(|id| format!("delete {KEPT}/{id}\n")).collect();
-        self.calls.finish(self.calls.command(&["update-ref", "--stdin"]).stdin(orders.concat())).map(drop)
+        let kept = self
+            .calls
+            .text(&["for-each-ref", "--format=%(refname:lstrip=2)", KEPT])?;
+        let orders: Vec<_> = kept
+            .lines()
+            .filter(|id| merged(id))
+            .map(|id| format!("delete {KEPT}/{id}\n"))
+            .collect();
+        self.calls
+            .finish(
+                self.calls
+                    .command(&["update-ref", "--stdin"])
+                    .stdin(orders.concat()),
+            )
+            .map(drop)
     }
 
-    /// The folder of this project's work trees. It is apart from the rest of the state, which agents may not write.
+    /// The folder of this project's work trees. It is apart from the rest of the state, which
+    /// agents may not write.
     fn workspaces(&self) -> std::io::Result<PathBuf> {
         let state = self.project.state()?;
         let folder = crate::base::dirs::require_state()?.join(crate::base::dirs::WORK_TREES);
-        Ok(crate::base::paths::real(&folder.join(state.file_name().unwrap_or_default())))
+        Ok(crate::base::paths::real(
+            &folder.join(state.file_name().unwrap_or_default()),
+        ))
     }
 }

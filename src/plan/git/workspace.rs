@@ -1,4 +1,5 @@
-//! A git work tree of hookd's own, on no branch. Work is kept in it as uncommitted changes, and leaves it as a commit.
+//! A git work tree of hookd's own, on no branch. Work is kept in it as uncommitted changes, and
+//! leaves it as a commit.
 
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -32,18 +33,24 @@ impl Repository {
         self.remove_workspace(name)?;
         let folder = self.workspaces()?;
         files::create_private_dir(&folder)?;
-        let add = self.calls.command(&["worktree", "add", "--quiet", "--no-checkout", "--detach"]);
+        let add = self
+            .calls
+            .command(&["worktree", "add", "--quiet", "--no-checkout", "--detach"]);
         self.calls.finish(add.arg(folder.join(name)).arg(commit))?;
-        self.existing_workspace(name)?.ok_or_else(|| Broken::new("git made no work tree", "Run `git worktree prune`."))
+        self.existing_workspace(name)?
+            .ok_or_else(|| Broken::new("git made no work tree", "Run `git worktree prune`."))
     }
 
-    /// A work tree that holds `commit` until it is dropped. One that a kill left behind is replaced by the next.
+    /// A work tree that holds `commit` until it is dropped. One that a kill left behind is replaced
+    /// by the next.
     pub fn scratch(&self, commit: &str) -> Result<Workspace, Broken> {
         let mut number = 0;
         loop {
             number += 1;
             let name = format!("scratch-{number}");
-            if let Some(lock) = files::try_lock(&self.project.state()?.join(format!("loop/{name}.lock")))? {
+            if let Some(lock) =
+                files::try_lock(&self.project.state()?.join(format!("loop/{name}.lock")))?
+            {
                 let mut workspace = self.workspace(&name, commit)?;
                 workspace.scratch = Some(lock);
                 workspace.reset(commit)?;
@@ -54,12 +61,29 @@ impl Repository {
 
     pub fn existing_workspace(&self, name: &str) -> Result<Option<Workspace>, Broken> {
         let root = self.workspaces()?.join(name);
-        let Some(git_dir) = self.registration(&root).filter(|_| root.is_dir()) else { return Ok(None) };
-        let mut calls = Calls { git: Git::new(&root).with_timeout(super::TIMEOUT), ..self.calls.clone() };
-        // Named outright: were an agent to delete `.git`, git would find a repository further up, and clean that.
-        calls.env.extend([("GIT_DIR", git_dir.clone().into()), ("GIT_WORK_TREE", root.clone().into())]);
-        calls.settings.push(format!("core.hooksPath={}", paths::slashed(&git_dir.join("no-hooks"))));
-        Ok(Some(Workspace { root, git_dir, calls, scratch: None }))
+        let Some(git_dir) = self.registration(&root).filter(|_| root.is_dir()) else {
+            return Ok(None);
+        };
+        let mut calls = Calls {
+            git: Git::new(&root).with_timeout(super::TIMEOUT),
+            ..self.calls.clone()
+        };
+        // Named outright: were an agent to delete `.git`, git would find a repository further up,
+        // and clean that.
+        calls.env.extend([
+            ("GIT_DIR", git_dir.clone().into()),
+            ("GIT_WORK_TREE", root.clone().into()),
+        ]);
+        calls.settings.push(format!(
+            "core.hooksPath={}",
+            paths::slashed(&git_dir.join("no-hooks"))
+        ));
+        Ok(Some(Workspace {
+            root,
+            git_dir,
+            calls,
+            scratch: None,
+        }))
     }
 
     pub fn remove_workspace(&self, name: &str) -> io::Result<()> {
@@ -71,17 +95,23 @@ impl Repository {
     pub fn loop_workspaces(&self) -> io::Result<Vec<String>> {
         let entries = fs::read_dir(self.workspaces()?).into_iter().flatten();
         let names = entries.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()));
-        names.filter(|name| !name.as_ref().is_ok_and(|name| name.starts_with("scratch-"))).collect()
+        names
+            .filter(|name| !name.as_ref().is_ok_and(|name| name.starts_with("scratch-")))
+            .collect()
     }
 
-    /// git's own folder for the work tree at `root`. `git worktree prune` would also drop the person's work trees on
-    /// a disk that is not mounted, so hookd finds and removes just its own.
+    /// git's own folder for the work tree at `root`. `git worktree prune` would also drop the
+    /// person's work trees on a disk that is not mounted, so hookd finds and removes just its
+    /// own.
     fn registration(&self, root: &Path) -> Option<PathBuf> {
-        let mut folders =
-            fs::read_dir(self.project.common_dir()?.join("worktrees")).ok()?.flatten().map(|entry| entry.path());
+        let mut folders = fs::read_dir(self.project.common_dir()?.join("worktrees"))
+            .ok()?
+            .flatten()
+            .map(|entry| entry.path());
         folders.find(|folder| {
             let points_at = fs::read_to_string(folder.join("gitdir"));
-            points_at.is_ok_and(|path| paths::real(&folder.join(path.trim_end())) == root.join(".git"))
+            points_at
+                .is_ok_and(|path| paths::real(&folder.join(path.trim_end())) == root.join(".git"))
         })
     }
 }
@@ -100,27 +130,43 @@ fn remove(root: &Path, git_dir: Option<&Path>) -> io::Result<()> {
 
 fn remove_git(folder: &Path) -> io::Result<()> {
     let git = folder.join(".git");
-    if git.is_dir() { fs_err::remove_dir_all(git) } else { files::remove(&git) }
+    if git.is_dir() {
+        fs_err::remove_dir_all(git)
+    } else {
+        files::remove(&git)
+    }
 }
 
 impl Workspace {
     pub fn project(&self) -> Project {
-        Project { root: self.root.clone(), git_dir: Some(self.git_dir.clone()) }
+        Project {
+            root: self.root.clone(),
+            git_dir: Some(self.git_dir.clone()),
+        }
     }
 
     /// Makes it hold exactly `commit`. Ignored files stay, since they are slow to make again.
     pub fn reset(&self, commit: &str) -> Result<(), Broken> {
         self.reclaim()?;
-        self.calls.text(&["checkout", "--quiet", "--force", "--detach", commit])?;
-        self.calls.text(&["clean", "--quiet", "--force", "--force", "-d"]).map(drop)
+        self.calls
+            .text(&["checkout", "--quiet", "--force", "--detach", commit])?;
+        self.calls
+            .text(&["clean", "--quiet", "--force", "--force", "-d"])
+            .map(drop)
     }
 
-    /// Adds the work's changes to what it holds. Gives the files that conflict, which are left with their markers.
+    /// Adds the work's changes to what it holds. Gives the files that conflict, which are left with
+    /// their markers.
     pub fn apply(&self, work: &Work) -> Result<Vec<String>, Broken> {
-        let Err(failure) = self.calls.text(&["cherry-pick", "--no-commit", &work.commit]) else {
+        let Err(failure) = self
+            .calls
+            .text(&["cherry-pick", "--no-commit", &work.commit])
+        else {
             return Ok(Vec::new());
         };
-        let conflicts = self.calls.names(&["diff", "--name-only", "--diff-filter=U", "-z"])?;
+        let conflicts = self
+            .calls
+            .names(&["diff", "--name-only", "--diff-filter=U", "-z"])?;
         if conflicts.is_empty() {
             return Err(failure);
         }
@@ -131,7 +177,10 @@ impl Workspace {
 
     /// Puts these files back as they are in `commit`, or removes them if it has none.
     pub fn restore(&self, commit: &str, paths: &[String]) -> Result<(), Broken> {
-        self.calls.on_paths(&["restore", "--staged", "--worktree", "--source", commit], paths)
+        self.calls.on_paths(
+            &["restore", "--staged", "--worktree", "--source", commit],
+            paths,
+        )
     }
 
     /// The tree of its files as they are, but with `except` as in `base`.
@@ -143,18 +192,31 @@ impl Workspace {
         self.staged_tree()
     }
 
-    /// Makes a plain folder of each repository that an agent made in here, as `git clone` and project generators do.
-    /// git would refuse one with no commit. Of any other it would keep only a commit's id, and the files would be lost.
+    /// Makes a plain folder of each repository that an agent made in here, as `git clone` and
+    /// project generators do. git would refuse one with no commit. Of any other it would keep
+    /// only a commit's id, and the files would be lost.
     fn dissolve_repositories(&self, base: &str, except: &[String]) -> Result<(), Broken> {
         let modules = files::read_text(&self.root.join(".gitmodules"))?.unwrap_or_default();
         let is_submodule = |folder: &str| {
             let mut settings = modules.lines().filter_map(|line| line.split_once('='));
-            settings.any(|(key, value)| key.trim() == "path" && value.trim().trim_matches('"') == folder)
+            settings.any(|(key, value)| {
+                key.trim() == "path" && value.trim().trim_matches('"') == folder
+            })
         };
         // Each round uncovers those that lay inside the last.
         loop {
-            let mut found = self.calls.names(&["ls-files", "-z", "--others", "--exclude-standard"])?;
-            let added = ["diff-index", "--cached", "--name-only", "--diff-filter=AT", "-z", base, "--"];
+            let mut found =
+                self.calls
+                    .names(&["ls-files", "-z", "--others", "--exclude-standard"])?;
+            let added = [
+                "diff-index",
+                "--cached",
+                "--name-only",
+                "--diff-filter=AT",
+                "-z",
+                base,
+                "--",
+            ];
             found.extend(self.calls.names(&added)?);
             found.retain(|path| {
                 let folder = self.root.join(path);
@@ -179,24 +241,37 @@ impl Workspace {
 
     /// The tracked files that differ from `commit`.
     pub fn edited_since(&self, commit: &str) -> Result<Vec<String>, Broken> {
-        self.calls.names(&["diff", "--name-only", "--no-renames", "-z", commit, "--"])
+        self.calls
+            .names(&["diff", "--name-only", "--no-renames", "-z", commit, "--"])
     }
 
     /// Every file that differs from its `HEAD`, or is new and not ignored.
     pub fn dirty(&self) -> Result<Vec<String>, Broken> {
-        let entries = self.calls.names(&["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"])?;
-        Ok(entries.iter().filter_map(|entry| entry.get(3..)).map(String::from).collect())
+        let entries = self.calls.names(&[
+            "status",
+            "--porcelain",
+            "-z",
+            "--no-renames",
+            "--untracked-files=all",
+        ])?;
+        Ok(entries
+            .iter()
+            .filter_map(|entry| entry.get(3..))
+            .map(String::from)
+            .collect())
     }
 
-    /// Mends what an ended agent left: its locks, and a `.git` that it deleted or made anew. Only called when nothing
-    /// else runs here.
+    /// Mends what an ended agent left: its locks, and a `.git` that it deleted or made anew. Only
+    /// called when nothing else runs here.
     fn reclaim(&self) -> io::Result<()> {
         let link = self.root.join(".git");
         if !link.is_file() {
             remove_git(&self.root)?;
             fs_err::write(link, format!("gitdir: {}\n", paths::slashed(&self.git_dir)))?;
         }
-        ["index.lock", "HEAD.lock"].iter().try_for_each(|name| files::remove(&self.git_dir.join(name)))
+        ["index.lock", "HEAD.lock"]
+            .iter()
+            .try_for_each(|name| files::remove(&self.git_dir.join(name)))
     }
 }
 

@@ -1,5 +1,5 @@
-//! Independent review: fresh, read-only agents who see neither each other nor an earlier round. All must pass, and one
-//! objection is real.
+//! Independent review: fresh, read-only agents who see neither each other nor an earlier round. All
+//! must pass, and one objection is real.
 
 mod subject;
 mod verdict;
@@ -32,20 +32,40 @@ impl Round {
         let edited_before = tree.edited_since(commit)?;
         let review = |job: Job| {
             let who = job.agent.to_string();
-            (who, start(job).map_or_else(|failure| Verdict::Broken(explain(&failure)), |reply| verdict::read(&reply)))
+            (
+                who,
+                start(job).map_or_else(
+                    |failure| Verdict::Broken(explain(&failure)),
+                    |reply| verdict::read(&reply),
+                ),
+            )
         };
         let mut opinions: Vec<_> = thread::scope(|scope| {
-            let reviewers: Vec<_> = jobs.into_iter().map(|job| scope.spawn(|| review(job))).collect();
+            let reviewers: Vec<_> = jobs
+                .into_iter()
+                .map(|job| scope.spawn(|| review(job)))
+                .collect();
             reviewers
                 .into_iter()
-                .map(|reviewer| reviewer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+                .map(|reviewer| {
+                    reviewer
+                        .join()
+                        .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+                })
                 .collect()
         });
-        // Nothing confines a command or a shell. The edit goes nowhere, but a pass may have been for the edited code.
+        // Nothing confines a command or a shell. The edit goes nowhere, but a pass may have been
+        // for the edited code.
         let mut edited = tree.edited_since(commit)?;
         edited.retain(|path| !edited_before.contains(path));
-        for (_, verdict) in opinions.iter_mut().filter(|(_, verdict)| *verdict == Verdict::Pass && !edited.is_empty()) {
-            *verdict = Verdict::Broken(format!("{} changed during the review", text::list(&edited, 3)));
+        for (_, verdict) in opinions
+            .iter_mut()
+            .filter(|(_, verdict)| *verdict == Verdict::Pass && !edited.is_empty())
+        {
+            *verdict = Verdict::Broken(format!(
+                "{} changed during the review",
+                text::list(&edited, 3)
+            ));
         }
         Ok(Self { opinions })
     }
@@ -53,23 +73,37 @@ impl Round {
     /// An objection stands even if another reviewer gave no verdict.
     pub fn verdict(&self) -> Verdict {
         let mut issues: Vec<String> = Vec::new();
-        let mut trouble = self.opinions.is_empty().then(|| "there was no reviewer".to_owned());
+        let mut trouble = self
+            .opinions
+            .is_empty()
+            .then(|| "there was no reviewer".to_owned());
         for (_, verdict) in &self.opinions {
             match verdict {
                 Verdict::Pass => {}
                 Verdict::Fail(raised) => {
-                    let new: Vec<_> = raised.iter().filter(|issue| !issues.contains(issue)).cloned().collect();
+                    let new: Vec<_> = raised
+                        .iter()
+                        .filter(|issue| !issues.contains(issue))
+                        .cloned()
+                        .collect();
                     issues.extend(new);
                 }
                 Verdict::Broken(why) => trouble = Some(why.clone()),
             }
         }
-        if issues.is_empty() { trouble.map_or(Verdict::Pass, Verdict::Broken) } else { Verdict::Fail(issues) }
+        if issues.is_empty() {
+            trouble.map_or(Verdict::Pass, Verdict::Broken)
+        } else {
+            Verdict::Fail(issues)
+        }
     }
 }
 
 fn explain(failure: &Failure) -> String {
-    failure.remedy().map_or_else(|| failure.to_string(), |remedy| format!("{failure}. {remedy}"))
+    failure.remedy().map_or_else(
+        || failure.to_string(),
+        |remedy| format!("{failure}. {remedy}"),
+    )
 }
 
 #[cfg(test)]
@@ -80,7 +114,13 @@ mod tests {
     fn only_passes_all_round_make_a_pass() {
         let (fail, broken) = (Verdict::Fail(vec!["x".into()]), Verdict::Broken("y".into()));
         let of = |verdicts: &[&Verdict]| {
-            Round { opinions: verdicts.iter().map(|&v| (String::new(), v.clone())).collect() }.verdict()
+            Round {
+                opinions: verdicts
+                    .iter()
+                    .map(|&v| (String::new(), v.clone()))
+                    .collect(),
+            }
+            .verdict()
         };
         assert_eq!(of(&[&Verdict::Pass, &Verdict::Pass]), Verdict::Pass);
         assert_eq!(of(&[&Verdict::Pass, &broken]), broken);

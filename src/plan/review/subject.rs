@@ -1,5 +1,5 @@
-//! `hookd review`: what is to be reviewed, outside a loop. The reviewers get a copy, so the person's files are safe
-//! from them and the person can go on typing.
+//! `hookd review`: what is to be reviewed, outside a loop. The reviewers get a copy, so the
+//! person's files are safe from them and the person can go on typing.
 
 use std::path::PathBuf;
 
@@ -31,47 +31,90 @@ pub fn run(project: &Project, request: &Request, tell: Tell) -> Result<Round, Br
             "Raise it in `.hookd/config.toml`.",
         ));
     }
-    let lenses = prompts::lenses(&project.root, &[settings.lenses.as_slice(), &request.lenses].concat())?;
+    let lenses = prompts::lenses(
+        &project.root,
+        &[settings.lenses.as_slice(), &request.lenses].concat(),
+    )?;
     let repository = Repository::open(project)?;
     let snapshot = repository.snapshot()?;
     let (subject, prompt) = match &request.claims {
         Some(file) => {
             let claims = files::read_text(file)?.filter(|claims| !claims.trim().is_empty());
             let missing = || {
-                Broken::new(format!("`{}` is missing or empty", file.display()), "Name a file that holds the claims.")
+                Broken::new(
+                    format!("`{}` is missing or empty", file.display()),
+                    "Name a file that holds the claims.",
+                )
             };
-            let prompt = Prompt::new("review-claims").quoting("The claims", &claims.ok_or_else(missing)?);
+            let prompt =
+                Prompt::new("review-claims").quoting("The claims", &claims.ok_or_else(missing)?);
             (format!("the claims in {}", file.display()), prompt)
         }
         None => change(&repository, &snapshot, request.base.as_deref())?,
     };
     let prompt = prompt.section("Also look through this lens", lenses).0;
-    tell(&format!("Reviewing {subject}, with {}", text::count(reviewers.len(), "reviewer")));
+    tell(&format!(
+        "Reviewing {subject}, with {}",
+        text::count(reviewers.len(), "reviewer")
+    ));
     for folder in repository.nested()? {
-        tell(&format!("`{folder}` is a repository of its own, and is left out. Run `hookd review` there too."));
+        tell(&format!(
+            "`{folder}` is a repository of its own, and is left out. Run `hookd review` there too."
+        ));
     }
     let tree = repository.scratch(&snapshot)?;
-    let job = |agent| crew::job(&settings, agent, super::ROLE, Access::Read, &tree.root, prompt.clone());
-    Round::hold(&tree, &snapshot, reviewers.into_iter().map(job).collect(), &|job| agent::run(&job, |_| {}).answer)
+    let job = |agent| {
+        crew::job(
+            &settings,
+            agent,
+            super::ROLE,
+            Access::Read,
+            &tree.root,
+            prompt.clone(),
+        )
+    };
+    Round::hold(
+        &tree,
+        &snapshot,
+        reviewers.into_iter().map(job).collect(),
+        &|job| agent::run(&job, |_| {}).answer,
+    )
 }
 
-/// The uncommitted changes, or with none the last commit. Commit messages are the author's account, and are left out.
-fn change(repository: &Repository, snapshot: &str, base: Option<&str>) -> Result<(String, Prompt), Broken> {
+/// The uncommitted changes, or with none the last commit. Commit messages are the author's account,
+/// and are left out.
+fn change(
+    repository: &Repository,
+    snapshot: &str,
+    base: Option<&str>,
+) -> Result<(String, Prompt), Broken> {
     let git = repository.git();
     let head = repository.head_or_empty()?;
     let (subject, from) = match base {
         Some(base) => {
-            let unknown =
-                || Broken::new(format!("`{base}` is not a commit"), "Give `--base` a branch, a tag or a commit id.");
+            let unknown = || {
+                Broken::new(
+                    format!("`{base}` is not a commit"),
+                    "Give `--base` a branch, a tag or a commit id.",
+                )
+            };
             let commit = git.resolve(base)?.ok_or_else(unknown)?;
-            (format!("the changes since {base}"), Some(git.text(["merge-base", &commit, &head])?))
+            (
+                format!("the changes since {base}"),
+                Some(git.text(["merge-base", &commit, &head])?),
+            )
         }
-        None if git.changed(Some(&head), snapshot)?.is_empty() => ("the last commit".into(), git.resolve("HEAD^")?),
+        None if git.changed(Some(&head), snapshot)?.is_empty() => {
+            ("the last commit".into(), git.resolve("HEAD^")?)
+        }
         None => ("the uncommitted changes".into(), Some(head)),
     };
     let changed = git.changed(from.as_deref(), snapshot)?;
     if changed.is_empty() {
-        return Err(Broken::new("there is no change to review", "Name an earlier commit with `--base`."));
+        return Err(Broken::new(
+            "there is no change to review",
+            "Name an earlier commit with `--base`.",
+        ));
     }
     let from = from.map_or_else(|| git.text(["mktree"]), Ok)?;
     let diff = git.text(["diff", "--no-color", "--no-ext-diff", &from, snapshot, "--"])?;
@@ -80,7 +123,8 @@ fn change(repository: &Repository, snapshot: &str, base: Option<&str>) -> Result
     } else {
         "The change"
     };
-    let prompt = Prompt::new("review-work").section("The files that changed", prompts::bullets(&changed));
+    let prompt =
+        Prompt::new("review-work").section("The files that changed", prompts::bullets(&changed));
     Ok((
         format!("{subject} ({})", text::count(changed.len(), "file")),
         prompt.quoting(heading, &text::cut(&diff, DIFF_CHARACTERS)),

@@ -1,5 +1,5 @@
-//! Reading a reviewer's reply. Only a well-formed verdict at its very end counts, so that a greeting, a quoted example
-//! or a reply that was cut short is never taken for a pass.
+//! Reading a reviewer's reply. Only a well-formed verdict at its very end counts, so that a
+//! greeting, a quoted example or a reply that was cut short is never taken for a pass.
 
 use serde::Deserialize;
 
@@ -24,10 +24,14 @@ pub fn read(reply: &str) -> Verdict {
         Err(why) => Verdict::Broken(why),
         Ok(Written { verdict, issues }) => match verdict.as_str() {
             "pass" if issues.iter().all(|issue| issue.trim().is_empty()) => Verdict::Pass,
-            "fail" if issues.is_empty() => Verdict::Fail(vec!["failed the work and gave no reason".into()]),
+            "fail" if issues.is_empty() => {
+                Verdict::Fail(vec!["failed the work and gave no reason".into()])
+            }
             // One objection is real, whatever word stands beside it.
             "pass" | "fail" => Verdict::Fail(issues),
-            _ => Verdict::Broken(format!("its verdict is {verdict:?}, and neither \"pass\" nor \"fail\"")),
+            _ => Verdict::Broken(format!(
+                "its verdict is {verdict:?}, and neither \"pass\" nor \"fail\""
+            )),
         },
     }
 }
@@ -42,7 +46,10 @@ mod tests {
 
     #[test]
     fn a_verdict_counts_only_if_it_is_whole_and_last() {
-        assert_eq!(read(&format!("Looks {{fine}}.\r\n```json\n{PASS}\n```\n")), Verdict::Pass);
+        assert_eq!(
+            read(&format!("Looks {{fine}}.\r\n```json\n{PASS}\n```\n")),
+            Verdict::Pass
+        );
         for reply in [
             "How can I help you today?",
             &format!("{PASS} is what I would say if it worked"),
@@ -57,8 +64,14 @@ mod tests {
 
     #[test]
     fn a_pass_that_lists_an_issue_is_an_objection() {
-        assert_eq!(read(r#"{"verdict": "pass", "issues": ["it leaks"]}"#), Verdict::Fail(vec!["it leaks".into()]));
-        assert_eq!(read(r#"{"verdict": "pass", "issues": [""]}"#), Verdict::Pass);
+        assert_eq!(
+            read(r#"{"verdict": "pass", "issues": ["it leaks"]}"#),
+            Verdict::Fail(vec!["it leaks".into()])
+        );
+        assert_eq!(
+            read(r#"{"verdict": "pass", "issues": [""]}"#),
+            Verdict::Pass
+        );
     }
 
     proptest! {

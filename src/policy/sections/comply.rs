@@ -8,12 +8,20 @@ const PHRASES: Shape = Shape::List(&Shape::Text);
 
 pub const KEYS: &[Key] = &[
     Key::new("disable", PHRASES, "Rules not to measure, by id"),
-    Key::new("rules", Shape::Named(&Shape::Table(RULE)), "Rules of your own, by id"),
+    Key::new(
+        "rules",
+        Shape::Named(&Shape::Table(RULE)),
+        "Rules of your own, by id",
+    ),
 ];
 
 const RULE: &[Key] = &[
     Key::new("description", Shape::Text, "The rule in words"),
-    Key::new("when", PHRASES, "The steps that it is about, such as `run git commit`"),
+    Key::new(
+        "when",
+        PHRASES,
+        "The steps that it is about, such as `run git commit`",
+    ),
     Key::new("first", PHRASES, "What must come earlier in the session"),
     Key::new("since", PHRASES, "What makes `first` due again"),
     Key::new("then", PHRASES, "What must follow in the same turn"),

@@ -15,9 +15,21 @@ pub const KEYS: &[Key] = &[Key::new(
 const STEP: &[Key] = &[
     Key::new("name", Shape::Text, "What messages call the step").required(),
     Key::new("run", Shape::Command, "Its command: exit 0 is green").required(),
-    Key::new("timeout", Shape::Duration, "How long one run may take. `10m` unless given"),
-    Key::new("cwd", Shape::Text, "The folder that it runs in, from the project's root"),
-    Key::new("env", Shape::Map(&Shape::Text), "Variables to add to its environment"),
+    Key::new(
+        "timeout",
+        Shape::Duration,
+        "How long one run may take. `10m` unless given",
+    ),
+    Key::new(
+        "cwd",
+        Shape::Text,
+        "The folder that it runs in, from the project's root",
+    ),
+    Key::new(
+        "env",
+        Shape::Map(&Shape::Text),
+        "Variables to add to its environment",
+    ),
 ];
 
 #[derive(Debug, Deserialize)]

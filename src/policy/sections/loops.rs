@@ -11,26 +11,82 @@ use crate::policy::schema::{Key, Shape};
 pub const MOST_JOBS: u8 = 32;
 
 pub const KEYS: &[Key] = &[
-    Key::new("agent", Shape::Command, "`claude`, `codex`, or a command that reads its prompt on stdin"),
-    Key::new("model", Shape::Text, "The model for `agent`. The client's own default unless given"),
-    Key::new("reviewers", Shape::Integer(0, 8), "How many reviewers must pass the work. 2 unless given"),
+    Key::new(
+        "agent",
+        Shape::Command,
+        "`claude`, `codex`, or a command that reads its prompt on stdin",
+    ),
+    Key::new(
+        "model",
+        Shape::Text,
+        "The model for `agent`. The client's own default unless given",
+    ),
+    Key::new(
+        "reviewers",
+        Shape::Integer(0, 8),
+        "How many reviewers must pass the work. 2 unless given",
+    ),
     Key::new(
         "review-with",
         Shape::List(&Shape::Command),
         "The agents that review, taken in turn. `agent` unless given",
     ),
-    Key::new("lenses", Shape::List(&Shape::Text), "What every review also looks for: a lens's name or its file"),
-    Key::new("jobs", Shape::Integer(1, MOST_JOBS as i64), "How many tasks run at once. 3 unless given"),
-    Key::new("setup", Shape::Command, "Prepares a fresh work tree, as `npm ci` does"),
-    Key::new("serve", Shape::Command, "Starts the app for the reviewers, on the port in `PORT` or `{port}`"),
+    Key::new(
+        "lenses",
+        Shape::List(&Shape::Text),
+        "What every review also looks for: a lens's name or its file",
+    ),
+    Key::new(
+        "jobs",
+        Shape::Integer(1, MOST_JOBS as i64),
+        "How many tasks run at once. 3 unless given",
+    ),
+    Key::new(
+        "setup",
+        Shape::Command,
+        "Prepares a fresh work tree, as `npm ci` does",
+    ),
+    Key::new(
+        "serve",
+        Shape::Command,
+        "Starts the app for the reviewers, on the port in `PORT` or `{port}`",
+    ),
     Key::new("ready", Shape::Command, "Exits 0 once the app is up"),
-    Key::new("stall", Shape::Duration, "How long an agent or a command may print nothing. `20m` unless given"),
-    Key::new("timeout", Shape::Duration, "How long one run of an agent or a command may take. `2h` unless given"),
-    Key::new("max-time", Shape::Duration, "Stops `loop run` after this long"),
-    Key::new("max-cost", Shape::Number, "Stops `loop run` after this many US dollars, as Claude Code counts them"),
-    Key::new("max-tokens", Shape::Integer(1, i64::MAX), "Stops `loop run` after this many tokens"),
-    Key::new("notify", Shape::Command, "Runs for each alert, in place of the desktop notification"),
-    Key::new("desktop", Shape::Bool, "Whether alerts appear on the desktop. `true` unless given"),
+    Key::new(
+        "stall",
+        Shape::Duration,
+        "How long an agent or a command may print nothing. `20m` unless given",
+    ),
+    Key::new(
+        "timeout",
+        Shape::Duration,
+        "How long one run of an agent or a command may take. `2h` unless given",
+    ),
+    Key::new(
+        "max-time",
+        Shape::Duration,
+        "Stops `loop run` after this long",
+    ),
+    Key::new(
+        "max-cost",
+        Shape::Number,
+        "Stops `loop run` after this many US dollars, as Claude Code counts them",
+    ),
+    Key::new(
+        "max-tokens",
+        Shape::Integer(1, i64::MAX),
+        "Stops `loop run` after this many tokens",
+    ),
+    Key::new(
+        "notify",
+        Shape::Command,
+        "Runs for each alert, in place of the desktop notification",
+    ),
+    Key::new(
+        "desktop",
+        Shape::Bool,
+        "Whether alerts appear on the desktop. `true` unless given",
+    ),
 ];
 
 #[derive(Clone, Debug, Deserialize)]

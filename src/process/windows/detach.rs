@@ -1,7 +1,8 @@
 //! Starting a program that outlives hookd.
 //!
-//! The host waits until all who hold its pipes have closed them. A child of std's `Command` inherits every handle that
-//! it may, the copies that a shell in between passed down included, so this one is created by hand, with none.
+//! The host waits until all who hold its pipes have closed them. A child of std's `Command`
+//! inherits every handle that it may, the copies that a shell in between passed down included, so
+//! this one is created by hand, with none.
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
@@ -13,9 +14,10 @@ use std::{io, iter, ptr};
 
 use windows_sys::Win32::Foundation::WAIT_TIMEOUT;
 use windows_sys::Win32::System::Threading::{
-    CREATE_BREAKAWAY_FROM_JOB, CREATE_NEW_PROCESS_GROUP, CREATE_NO_WINDOW, CREATE_UNICODE_ENVIRONMENT, CreateProcessW,
-    OpenProcess, PROCESS_INFORMATION, PROCESS_SYNCHRONIZE, PROCESS_TERMINATE, STARTF_USESTDHANDLES, STARTUPINFOW,
-    TerminateProcess, WaitForSingleObject,
+    CREATE_BREAKAWAY_FROM_JOB, CREATE_NEW_PROCESS_GROUP, CREATE_NO_WINDOW,
+    CREATE_UNICODE_ENVIRONMENT, CreateProcessW, OpenProcess, PROCESS_INFORMATION,
+    PROCESS_SYNCHRONIZE, PROCESS_TERMINATE, STARTF_USESTDHANDLES, STARTUPINFOW, TerminateProcess,
+    WaitForSingleObject,
 };
 
 use crate::base::env;
@@ -25,19 +27,30 @@ const ENDING: u32 = 2000;
 
 #[expect(clippy::needless_pass_by_value, reason = "Unix uses the command up")]
 pub fn detach(command: Command) -> io::Result<u32> {
-    if !Path::new(command.get_program()).extension().is_some_and(|ending| ending.eq_ignore_ascii_case("exe")) {
+    if !Path::new(command.get_program())
+        .extension()
+        .is_some_and(|ending| ending.eq_ignore_ascii_case("exe"))
+    {
         return Err(io::Error::other("a batch file cannot be left running"));
     }
     let ended = |text: &OsStr| text.encode_wide().chain([0]).collect::<Vec<_>>();
     let (program, variables) = (ended(command.get_program()), environment(&command));
-    let folder = command.get_current_dir().map(|folder| ended(folder.as_os_str()));
+    let folder = command
+        .get_current_dir()
+        .map(|folder| ended(folder.as_os_str()));
     let create = |flags: u32| {
         let mut line = command_line(iter::once(command.get_program()).chain(command.get_args()));
-        // Null standard handles. Left unsaid, they may be copied from hookd's though nothing else is inherited.
+        // Null standard handles. Left unsaid, they may be copied from hookd's though nothing else
+        // is inherited.
         let size = size_of::<STARTUPINFOW>() as u32;
-        let startup = STARTUPINFOW { cb: size, dwFlags: STARTF_USESTDHANDLES, ..Default::default() };
+        let startup = STARTUPINFOW {
+            cb: size,
+            dwFlags: STARTF_USESTDHANDLES,
+            ..Default::default()
+        };
         let mut started = PROCESS_INFORMATION::default();
-        // SAFETY: each text ends in a zero and outlives the call, which on success gives two handles of our own.
+        // SAFETY: each text ends in a zero and outlives the call, which on success gives two
+        // handles of our own.
         unsafe {
             let created = CreateProcessW(
                 program.as_ptr(),
@@ -45,7 +58,8 @@ pub fn detach(command: Command) -> io::Result<u32> {
                 ptr::null(),
                 ptr::null(),
                 0,
-                // With a hidden console of its own, the programs that it starts open no windows either.
+                // With a hidden console of its own, the programs that it starts open no windows
+                // either.
                 flags | CREATE_NO_WINDOW | CREATE_NEW_PROCESS_GROUP | CREATE_UNICODE_ENVIRONMENT,
                 variables.as_ptr().cast(),
                 folder.as_ref().map_or(ptr::null(), Vec::as_ptr),
@@ -55,7 +69,10 @@ pub fn detach(command: Command) -> io::Result<u32> {
             if created == 0 {
                 return Err(io::Error::last_os_error());
             }
-            drop([started.hProcess, started.hThread].map(|handle| OwnedHandle::from_raw_handle(handle)));
+            drop(
+                [started.hProcess, started.hThread]
+                    .map(|handle| OwnedHandle::from_raw_handle(handle)),
+            );
         }
         Ok(started.dwProcessId)
     };
@@ -71,7 +88,9 @@ fn command_line<'a>(words: impl Iterator<Item = &'a OsStr>) -> Vec<u16> {
         line.push(quote);
         let mut run = 0;
         for unit in word.encode_wide() {
-            line.extend(iter::repeat_n(backslash, if unit == quote { run + 1 } else { 0 }).chain([unit]));
+            line.extend(
+                iter::repeat_n(backslash, if unit == quote { run + 1 } else { 0 }).chain([unit]),
+            );
             run = if unit == backslash { run + 1 } else { 0 };
         }
         line.extend(iter::repeat_n(backslash, run).chain([quote, space]));
@@ -81,15 +100,28 @@ fn command_line<'a>(words: impl Iterator<Item = &'a OsStr>) -> Vec<u16> {
     line
 }
 
-/// hookd's variables with the command's changes, sorted without regard to case as Windows wants them.
+/// hookd's variables with the command's changes, sorted without regard to case as Windows wants
+/// them.
 fn environment(command: &Command) -> Vec<u16> {
     let own = env::names().map(|name| (name.to_str().and_then(env::get_os), name));
-    let changed = command.get_envs().map(|(name, value)| (value.map(OsString::from), name.to_owned()));
-    let all: BTreeMap<_, _> =
-        own.chain(changed).map(|(value, name)| (name.to_ascii_uppercase(), (name, value))).collect();
+    let changed = command
+        .get_envs()
+        .map(|(name, value)| (value.map(OsString::from), name.to_owned()));
+    let all: BTreeMap<_, _> = own
+        .chain(changed)
+        .map(|(value, name)| (name.to_ascii_uppercase(), (name, value)))
+        .collect();
     let mut block = Vec::new();
-    for (name, value) in all.values().filter_map(|(name, value)| Some((name, value.as_ref()?))) {
-        block.extend(name.encode_wide().chain([u16::from(b'=')]).chain(value.encode_wide()).chain([0]));
+    for (name, value) in all
+        .values()
+        .filter_map(|(name, value)| Some((name, value.as_ref()?)))
+    {
+        block.extend(
+            name.encode_wide()
+                .chain([u16::from(b'=')])
+                .chain(value.encode_wide())
+                .chain([0]),
+        );
     }
     block.extend([0, 0]);
     block
@@ -98,13 +130,16 @@ fn environment(command: &Command) -> Vec<u16> {
 /// Whether a program that this process detached has ended.
 pub fn has_ended(id: u32) -> bool {
     // SAFETY: the handle is open for the length of the call.
-    open(id).is_none_or(|process| unsafe { WaitForSingleObject(process.as_raw_handle(), 0) } != WAIT_TIMEOUT)
+    open(id).is_none_or(
+        |process| unsafe { WaitForSingleObject(process.as_raw_handle(), 0) } != WAIT_TIMEOUT,
+    )
 }
 
 /// Ends a detached program. The caller must know that the id is still that program's.
 pub fn end_detached(id: u32) {
     if let Some(process) = open(id) {
-        // SAFETY: the handle is open for the length of the calls. A process that is already gone is what was wanted.
+        // SAFETY: the handle is open for the length of the calls. A process that is already gone is
+        // what was wanted.
         unsafe {
             TerminateProcess(process.as_raw_handle(), 1);
             WaitForSingleObject(process.as_raw_handle(), ENDING);

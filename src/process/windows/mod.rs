@@ -1,4 +1,5 @@
-//! A process tree on Windows: a job object, which the child joins before it runs and which ends with hookd too.
+//! A process tree on Windows: a job object, which the child joins before it runs and which ends
+//! with hookd too.
 
 mod detach;
 mod program;
@@ -15,8 +16,8 @@ use windows_sys::Win32::Globalization::{CP_ACP, MultiByteToWideChar};
 use windows_sys::Win32::System::Console::GetConsoleCP;
 use windows_sys::Win32::System::JobObjects::{
     AssignProcessToJobObject, CreateJobObjectW, JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION,
-    JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE, JOBOBJECT_EXTENDED_LIMIT_INFORMATION, JobObjectExtendedLimitInformation,
-    SetInformationJobObject, TerminateJobObject,
+    JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE, JOBOBJECT_EXTENDED_LIMIT_INFORMATION,
+    JobObjectExtendedLimitInformation, SetInformationJobObject, TerminateJobObject,
 };
 use windows_sys::Win32::System::Threading::{CREATE_NO_WINDOW, CREATE_SUSPENDED};
 
@@ -26,7 +27,8 @@ use crate::base::text;
 
 #[link(name = "ntdll")]
 unsafe extern "system" {
-    /// std keeps a child's thread to itself, and finding it again would mean listing every thread of the machine.
+    /// std keeps a child's thread to itself, and finding it again would mean listing every thread
+    /// of the machine.
     fn NtResumeProcess(process: HANDLE) -> i32;
 }
 
@@ -43,7 +45,8 @@ pub fn exit_code(status: ExitStatus) -> Result<i32, String> {
     }
 }
 
-/// What a program printed. Python and others write to a pipe in the system's code page, between other tools' UTF-8.
+/// What a program printed. Python and others write to a pipe in the system's code page, between
+/// other tools' UTF-8.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     decode_in(CP_ACP, bytes)
 }
@@ -53,25 +56,40 @@ fn decode_in(code_page: u32, bytes: &[u8]) -> Cow<'_, str> {
         return text::decode(bytes);
     }
     let convert = |line: &[u8]| {
-        let (mut wide, size) = (vec![0; line.len()], i32::try_from(line.len()).unwrap_or_default());
+        let (mut wide, size) = (
+            vec![0; line.len()],
+            i32::try_from(line.len()).unwrap_or_default(),
+        );
         // SAFETY: both buffers hold `size` items, and no byte becomes more than one.
-        let length = unsafe { MultiByteToWideChar(code_page, 0, line.as_ptr(), size, wide.as_mut_ptr(), size) };
+        let length = unsafe {
+            MultiByteToWideChar(code_page, 0, line.as_ptr(), size, wide.as_mut_ptr(), size)
+        };
         String::from_utf16_lossy(&wide[..length.unsigned_abs() as usize])
     };
     let lines = bytes.split_inclusive(|&byte| byte == b'\n');
-    lines.map(|line| str::from_utf8(line).map_or_else(|_| convert(line), String::from)).collect()
+    lines
+        .map(|line| str::from_utf8(line).map_or_else(|_| convert(line), String::from))
+        .collect()
 }
 
 impl Tree {
     pub fn spawn(mut command: Command, _shielded: bool) -> io::Result<Self> {
         let job = new_job()?;
-        // A child shares hookd's console. With none to share it would open a window, and a hidden one takes time to make.
-        // SAFETY: the call takes nothing, and gives 0 where there is no console.
-        let hidden = if unsafe { GetConsoleCP() } == 0 { CREATE_NO_WINDOW } else { 0 };
+        // A child shares hookd's console. With none to share it would open a window, and a hidden
+        // one takes time to make. SAFETY: the call takes nothing, and gives 0 where there
+        // is no console.
+        let hidden = if unsafe { GetConsoleCP() } == 0 {
+            CREATE_NO_WINDOW
+        } else {
+            0
+        };
         let mut child = command.creation_flags(CREATE_SUSPENDED | hidden).spawn()?;
         let process = child.as_raw_handle();
         // SAFETY: both handles are open for the length of the calls.
-        if unsafe { AssignProcessToJobObject(job.as_raw_handle(), process) == 0 || NtResumeProcess(process) < 0 } {
+        if unsafe {
+            AssignProcessToJobObject(job.as_raw_handle(), process) == 0
+                || NtResumeProcess(process) < 0
+        } {
             let error = io::Error::last_os_error();
             child.kill()?;
             return Err(error);
@@ -84,7 +102,11 @@ impl Tree {
     }
 
     pub fn pipes(&mut self) -> (Option<ChildStdin>, Option<ChildStdout>, Option<ChildStderr>) {
-        (self.child.stdin.take(), self.child.stdout.take(), self.child.stderr.take())
+        (
+            self.child.stdin.take(),
+            self.child.stdout.take(),
+            self.child.stderr.take(),
+        )
     }
 
     pub fn try_wait(&mut self) -> io::Result<Option<ExitStatus>> {
@@ -94,7 +116,8 @@ impl Tree {
     pub fn end(&mut self) {
         // SAFETY: the handle is open for the length of the call.
         if unsafe { TerminateJobObject(self.job.as_raw_handle(), 1) } != 0 {
-            // Until it is gone, its files and its folder cannot be removed. The caller already knows why it ended.
+            // Until it is gone, its files and its folder cannot be removed. The caller already
+            // knows why it ended.
             let _ = self.child.wait();
         }
     }
@@ -106,13 +129,14 @@ impl Drop for Tree {
     }
 }
 
-/// A job that ends with its last handle, and in which a crash opens no dialog. No process may break away from it:
-/// Git Bash's would, wherever they are allowed to.
+/// A job that ends with its last handle, and in which a crash opens no dialog. No process may break
+/// away from it: Git Bash's would, wherever they are allowed to.
 fn new_job() -> io::Result<OwnedHandle> {
     let mut limits = JOBOBJECT_EXTENDED_LIMIT_INFORMATION::default();
     limits.BasicLimitInformation.LimitFlags =
         JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE | JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION;
-    // SAFETY: `CreateJobObjectW` gives null or a new handle that nothing else owns, and `limits` has the size given.
+    // SAFETY: `CreateJobObjectW` gives null or a new handle that nothing else owns, and `limits`
+    // has the size given.
     unsafe {
         let handle = CreateJobObjectW(ptr::null(), ptr::null());
         if handle.is_null() {
@@ -120,7 +144,12 @@ fn new_job() -> io::Result<OwnedHandle> {
         }
         let job = OwnedHandle::from_raw_handle(handle);
         let size = size_of_val(&limits) as u32;
-        match SetInformationJobObject(handle, JobObjectExtendedLimitInformation, (&raw const limits).cast(), size) {
+        match SetInformationJobObject(
+            handle,
+            JobObjectExtendedLimitInformation,
+            (&raw const limits).cast(),
+            size,
+        ) {
             0 => Err(io::Error::last_os_error()),
             _ => Ok(job),
         }

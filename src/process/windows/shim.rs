@@ -1,8 +1,9 @@
 //! What a package manager's `.cmd` shim would start, so that it can be started without cmd.exe.
 //!
-//! cmd.exe reads a shim in the console's code page, cuts a command at 8,191 characters and takes no line break. The
-//! shims of npm, pnpm, Yarn and Corepack use little of its language: variables, tests for a file, and one command that
-//! ends in `%*`. A batch file that holds anything else is no shim, and is left to cmd.exe.
+//! cmd.exe reads a shim in the console's code page, cuts a command at 8,191 characters and takes no
+//! line break. The shims of npm, pnpm, Yarn and Corepack use little of its language: variables,
+//! tests for a file, and one command that ends in `%*`. A batch file that holds anything else is no
+//! shim, and is left to cmd.exe.
 
 use std::path::Path;
 
@@ -39,11 +40,18 @@ impl Shim {
                 ")" => drop(blocks.pop()?),
                 ") else (" => *blocks.last_mut()? ^= true,
                 _ if lower.starts_with("::") || lower.starts_with("rem ") => {}
-                // npm's own shim asks for the global folder, which may hold a newer npm than Node came with.
-                _ if lower.starts_with("for /f ") && lower.contains("prefix") && lower.contains("%np") => {
-                    let global = env::get("npm_config_prefix").or_else(|| Some(env::get("APPDATA")? + r"\npm"));
-                    let line =
-                        shim.expand(&lines.next()?.replace("%%F", "%~dp0"), &global.unwrap_or(folder.clone()))?;
+                // npm's own shim asks for the global folder, which may hold a newer npm than Node
+                // came with.
+                _ if lower.starts_with("for /f ")
+                    && lower.contains("prefix")
+                    && lower.contains("%np") =>
+                {
+                    let global = env::get("npm_config_prefix")
+                        .or_else(|| Some(env::get("APPDATA")? + r"\npm"));
+                    let line = shim.expand(
+                        &lines.next()?.replace("%%F", "%~dp0"),
+                        &global.unwrap_or(folder.clone()),
+                    )?;
                     shim.set(after(&line, "set ")?)?;
                     blocks.push(true);
                 }
@@ -58,24 +66,37 @@ impl Shim {
                 }
                 _ => {
                     let command = after(line, NPM_ESCAPE).unwrap_or(line);
-                    let command = after(command, NO_JS).and_then(|rest| rest.strip_prefix(" & ")).unwrap_or(command);
+                    let command = after(command, NO_JS)
+                        .and_then(|rest| rest.strip_prefix(" & "))
+                        .unwrap_or(command);
                     shim.words = words(&shim.expand(command.strip_suffix("%*")?, &folder)?)?;
                 }
             }
         }
-        shim.variables.retain(|(name, _)| name != "dp0" && name != "_prog");
+        shim.variables
+            .retain(|(name, _)| name != "dp0" && name != "_prog");
         let program = shim.words.first()?;
-        (blocks.is_empty() && (Path::new(program).is_absolute() || INTERPRETERS.contains(&&**program))).then_some(shim)
+        (blocks.is_empty()
+            && (Path::new(program).is_absolute() || INTERPRETERS.contains(&&**program)))
+        .then_some(shim)
     }
 
     fn get(&self, name: &str) -> Option<String> {
-        let own = self.variables.iter().rfind(|(known, _)| known.eq_ignore_ascii_case(name));
-        own.map(|(_, value)| value.clone()).or_else(|| env::get(name))
+        let own = self
+            .variables
+            .iter()
+            .rfind(|(known, _)| known.eq_ignore_ascii_case(name));
+        own.map(|(_, value)| value.clone())
+            .or_else(|| env::get(name))
     }
 
     fn set(&mut self, assignment: &str) -> Option<()> {
-        let quoted = assignment.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
-        let (name, value) = quoted.or(is_plain(assignment).then_some(assignment))?.split_once('=')?;
+        let quoted = assignment
+            .strip_prefix('"')
+            .and_then(|rest| rest.strip_suffix('"'));
+        let (name, value) = quoted
+            .or(is_plain(assignment).then_some(assignment))?
+            .split_once('=')?;
         is_name(name).then(|| self.variables.push((name.into(), value.into())))
     }
 
@@ -83,7 +104,10 @@ impl Shim {
         let negated = after(condition, "not ");
         let test = negated.unwrap_or(condition);
         let exists = after(test, "exist ").map(|file| Path::new(file.trim_matches('"')).exists());
-        Some(exists.or_else(|| Some(self.get(after(test, "defined ")?).is_some()))? != negated.is_some())
+        Some(
+            exists.or_else(|| Some(self.get(after(test, "defined ")?).is_some()))?
+                != negated.is_some(),
+        )
     }
 
     /// Fills in `%NAME%` and `%~dp0`, the shim's folder.
@@ -106,11 +130,14 @@ impl Shim {
 
 /// What follows a keyword, in any letter case.
 fn after<'a>(text: &'a str, keyword: &str) -> Option<&'a str> {
-    text.split_at_checked(keyword.len()).filter(|(start, _)| start.eq_ignore_ascii_case(keyword)).map(|(_, rest)| rest)
+    text.split_at_checked(keyword.len())
+        .filter(|(start, _)| start.eq_ignore_ascii_case(keyword))
+        .map(|(_, rest)| rest)
 }
 
 fn is_name(text: &str) -> bool {
-    text.starts_with(|c: char| !c.is_ascii_digit()) && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+    text.starts_with(|c: char| !c.is_ascii_digit())
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
 }
 
 fn is_plain(text: &str) -> bool {
@@ -122,8 +149,12 @@ fn words(command: &str) -> Option<Vec<String>> {
     let (mut words, mut rest) = (Vec::new(), command.trim_start());
     while !rest.is_empty() {
         let (word, next) = match rest.strip_prefix('"') {
-            Some(quoted) => quoted.split_once('"').filter(|(_, next)| next.starts_with(' '))?,
-            None => rest.split_once(' ').filter(|(word, _)| is_plain(word) && !word.contains('"'))?,
+            Some(quoted) => quoted
+                .split_once('"')
+                .filter(|(_, next)| next.starts_with(' '))?,
+            None => rest
+                .split_once(' ')
+                .filter(|(word, _)| is_plain(word) && !word.contains('"'))?,
         };
         words.push(word.to_owned());
         rest = next.trim_start();
@@ -154,7 +185,10 @@ mod tests {
     fn the_branch_that_holds_is_followed() {
         let shim = Shim::read(BRANCHED, Path::new(FOLDER)).unwrap();
         assert_eq!(shim.words, ["node", "--flag", &format!(r"{FOLDER}\\a.js")]);
-        assert_eq!(shim.variables, [("NO_SUCH_LIST".into(), r"C:\a (x86)".into())]);
+        assert_eq!(
+            shim.variables,
+            [("NO_SUCH_LIST".into(), r"C:\a (x86)".into())]
+        );
     }
 
     #[test]

@@ -1,4 +1,5 @@
-//! Everything that a host may put in front of its model: instructions, rules, skills, subagents, commands and memory.
+//! Everything that a host may put in front of its model: instructions, rules, skills, subagents,
+//! commands and memory.
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -41,7 +42,8 @@ pub struct Item {
     pub readers: Readers,
     /// Instructions and rules, as against skills and the like.
     pub is_instructions: bool,
-    /// Its path within the folder of its kind, such as `python/testing.md`. Empty for a file with a fixed name.
+    /// Its path within the folder of its kind, such as `python/testing.md`. Empty for a file with
+    /// a fixed name.
     pub topic: String,
     pub text: String,
     pub header: FrontMatter,
@@ -63,30 +65,55 @@ enum Kind {
 const SKILL_READERS: &[Reader] = &[Reader::Codex, Reader::Gemini, Reader::Copilot];
 const IN_PROJECT: [(&str, Kind, &[Reader]); 12] = [
     (".claude/rules", Kind::ClaudeRule, &[Reader::Claude]),
-    (".claude/skills", Kind::Skill, &[Reader::Claude, Reader::Copilot]),
+    (
+        ".claude/skills",
+        Kind::Skill,
+        &[Reader::Claude, Reader::Copilot],
+    ),
     (".claude/agents", Kind::Listed, &[Reader::Claude]),
     (".claude/commands", Kind::Listed, &[Reader::Claude]),
     (".agents/skills", Kind::Skill, SKILL_READERS),
     (".codex/skills", Kind::Skill, &[Reader::Codex]),
     (".gemini/skills", Kind::Skill, &[Reader::Gemini]),
-    (".github/skills", Kind::Skill, &[Reader::Copilot, Reader::Vscode]),
-    (".github/instructions", Kind::Rule, &[Reader::Copilot, Reader::Vscode]),
+    (
+        ".github/skills",
+        Kind::Skill,
+        &[Reader::Copilot, Reader::Vscode],
+    ),
+    (
+        ".github/instructions",
+        Kind::Rule,
+        &[Reader::Copilot, Reader::Vscode],
+    ),
     (".cursor/rules", Kind::Rule, &[Reader::Cursor]),
     (".devin/rules", Kind::Rule, &[Reader::Windsurf]),
     (".windsurf/rules", Kind::Rule, &[Reader::Windsurf]),
 ];
-const IN_CLAUDE_HOME: [(&str, Kind); 4] =
-    [("rules", Kind::ClaudeRule), ("skills", Kind::Skill), ("agents", Kind::Listed), ("commands", Kind::Listed)];
+const IN_CLAUDE_HOME: [(&str, Kind); 4] = [
+    ("rules", Kind::ClaudeRule),
+    ("skills", Kind::Skill),
+    ("agents", Kind::Listed),
+    ("commands", Kind::Listed),
+];
 
 impl Item {
     pub fn description(&self) -> &str {
         self.header.get("description").unwrap_or("")
     }
 
-    /// An estimate of what it adds to every request: four ASCII characters, or one other, to a token.
+    /// An estimate of what it adds to every request: four ASCII characters, or one other, to a
+    /// token.
     pub fn tokens(&self) -> usize {
-        let quarters = |text: &str| text.chars().map(|letter| if letter.is_ascii() { 1 } else { 4 }).sum::<usize>();
-        let most = if self.origin == Origin::Memory { MEMORY_LINES } else { usize::MAX };
+        let quarters = |text: &str| {
+            text.chars()
+                .map(|letter| if letter.is_ascii() { 1 } else { 4 })
+                .sum::<usize>()
+        };
+        let most = if self.origin == Origin::Memory {
+            MEMORY_LINES
+        } else {
+            usize::MAX
+        };
         match self.load {
             Load::Whole => self
                 .text
@@ -103,19 +130,40 @@ impl Item {
 
     /// Its lines but for the front matter and hookd's block, which is judged once, at its source.
     pub fn own_lines(&self) -> impl Iterator<Item = Line<'_>> {
-        let copied = |line: &Line| self.block.as_ref().is_some_and(|block| block.contains(&line.start));
-        markdown::lines(&self.text).into_iter().skip(self.header.lines).filter(move |line| !copied(line))
+        let copied = |line: &Line| {
+            self.block
+                .as_ref()
+                .is_some_and(|block| block.contains(&line.start))
+        };
+        markdown::lines(&self.text)
+            .into_iter()
+            .skip(self.header.lines)
+            .filter(move |line| !copied(line))
     }
 }
 
 /// The items, and the files that could not be read.
 pub fn collect(project: &Project, tree: &Tree, in_use: &Readers) -> (Vec<Item>, Vec<String>) {
-    let mut found = Inventory { project, in_use, items: Vec::new(), unreadable: Vec::new() };
+    let mut found = Inventory {
+        project,
+        in_use,
+        items: Vec::new(),
+        unreadable: Vec::new(),
+    };
     found.instructions(&project.path(SOURCE), Origin::Project, Load::OnDemand, &[]);
     for (name, readers) in readers::root_files(&project.root) {
-        found.instructions(&project.path(name), Origin::Project, Load::Whole, &Vec::from_iter(readers));
+        found.instructions(
+            &project.path(name),
+            Origin::Project,
+            Load::Whole,
+            &Vec::from_iter(readers),
+        );
     }
-    for name in tree.files().iter().filter(|name| name.contains('/') && !tree::is_foreign(name)) {
+    for name in tree
+        .files()
+        .iter()
+        .filter(|name| name.contains('/') && !tree::is_foreign(name))
+    {
         if ["AGENTS.md", "CLAUDE.md", "GEMINI.md"].contains(&paths::name(name)) {
             found.instructions(&project.path(name), Origin::Project, Load::OnDemand, &[]);
         }
@@ -146,19 +194,44 @@ impl Inventory<'_> {
                         self.folder(&home.join(folder), kind, Origin::User, &[reader]);
                     }
                 }
-                (_, Some(home)) => self.folder(&home.join("skills"), Kind::Skill, Origin::User, &[reader]),
+                (_, Some(home)) => {
+                    self.folder(&home.join("skills"), Kind::Skill, Origin::User, &[reader])
+                }
                 (_, None) => {}
             }
         }
-        if let Some(home) = dirs::home().filter(|_| SKILL_READERS.iter().any(|reader| self.in_use.contains(reader))) {
-            self.folder(&home.join(".agents/skills"), Kind::Skill, Origin::User, SKILL_READERS);
+        if let Some(home) = dirs::home().filter(|_| {
+            SKILL_READERS
+                .iter()
+                .any(|reader| self.in_use.contains(reader))
+        }) {
+            self.folder(
+                &home.join(".agents/skills"),
+                Kind::Skill,
+                Origin::User,
+                SKILL_READERS,
+            );
         }
-        let Some(memory) = agent::claude_history(&self.project.root).map(|folder| folder.join("memory")) else {
+        let Some(memory) =
+            agent::claude_history(&self.project.root).map(|folder| folder.join("memory"))
+        else {
             return;
         };
-        for name in tree::walk(&memory).iter().filter(|name| paths::extension(name) == "md") {
-            let load = if name == "MEMORY.md" { Load::Whole } else { Load::OnDemand };
-            self.add(&memory.join(name), Origin::Memory, &[Reader::Claude], |item| item.load = load);
+        for name in tree::walk(&memory)
+            .iter()
+            .filter(|name| paths::extension(name) == "md")
+        {
+            let load = if name == "MEMORY.md" {
+                Load::Whole
+            } else {
+                Load::OnDemand
+            };
+            self.add(
+                &memory.join(name),
+                Origin::Memory,
+                &[Reader::Claude],
+                |item| item.load = load,
+            );
         }
     }
 
@@ -169,7 +242,11 @@ impl Inventory<'_> {
             (item.load, item.is_instructions) = (load, true);
             imports = readers::imports(path, &item.text);
         });
-        let following: Vec<Reader> = readers.iter().copied().filter(|reader| reader.follows_imports()).collect();
+        let following: Vec<Reader> = readers
+            .iter()
+            .copied()
+            .filter(|reader| reader.follows_imports())
+            .collect();
         for import in imports.iter().filter(|_| !following.is_empty()) {
             self.instructions(import, origin, load, &following);
         }
@@ -182,7 +259,9 @@ impl Inventory<'_> {
                 _ => name.strip_suffix(".md").or(name.strip_suffix(".mdc")),
             };
             // A folder such as `.system` holds what the host itself ships.
-            let Some(topic) = topic.filter(|topic| !topic.starts_with('.')) else { continue };
+            let Some(topic) = topic.filter(|topic| !topic.starts_with('.')) else {
+                continue;
+            };
             self.add(&folder.join(&name), origin, readers, |item| {
                 item.topic = topic.to_owned();
                 item.load = load(kind, &item.header);
@@ -191,9 +270,20 @@ impl Inventory<'_> {
         }
     }
 
-    /// Adds the file if it exists. `describe` is not called for one that these readers were already known to load.
-    fn add(&mut self, path: &Path, origin: Origin, readers: &[Reader], describe: impl FnOnce(&mut Item)) {
-        let readers: Readers = readers.iter().copied().filter(|reader| self.in_use.contains(reader)).collect();
+    /// Adds the file if it exists. `describe` is not called for one that these readers were already
+    /// known to load.
+    fn add(
+        &mut self,
+        path: &Path,
+        origin: Origin,
+        readers: &[Reader],
+        describe: impl FnOnce(&mut Item),
+    ) {
+        let readers: Readers = readers
+            .iter()
+            .copied()
+            .filter(|reader| self.in_use.contains(reader))
+            .collect();
         let real = paths::real(path);
         if let Some(known) = self.items.iter_mut().find(|item| item.path == real) {
             if !readers.is_subset(&known.readers) {
@@ -216,7 +306,8 @@ impl Inventory<'_> {
             is_instructions: false,
             topic: String::new(),
             header: FrontMatter::of(&text),
-            // Damaged markers are for `rules check` to tell. Here the text then counts as the user's own.
+            // Damaged markers are for `rules check` to tell. Here the text then counts as the
+            // user's own.
             block: block::locate(&text).ok().flatten(),
             text,
         };
@@ -226,15 +317,20 @@ impl Inventory<'_> {
 }
 
 fn load(kind: Kind, header: &FrontMatter) -> Load {
-    let is = |key: &str, values: &[&str]| header.get(key).is_some_and(|value| values.contains(&value));
+    let is =
+        |key: &str, values: &[&str]| header.get(key).is_some_and(|value| values.contains(&value));
     match kind {
         Kind::ClaudeRule if header.get("paths").is_none() => Load::Whole,
         Kind::Rule
-            if is("alwaysApply", &["true"]) || is("trigger", &["always_on"]) || is("applyTo", &["**", "**/*"]) =>
+            if is("alwaysApply", &["true"])
+                || is("trigger", &["always_on"])
+                || is("applyTo", &["**", "**/*"]) =>
         {
             Load::Whole
         }
-        Kind::Skill | Kind::Listed if !is("disable-model-invocation", &["true"]) => Load::Description,
+        Kind::Skill | Kind::Listed if !is("disable-model-invocation", &["true"]) => {
+            Load::Description
+        }
         _ => Load::OnDemand,
     }
 }

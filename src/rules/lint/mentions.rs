@@ -1,5 +1,6 @@
-//! The paths and scripts that a line of instructions speaks of. A false alarm costs more than a miss here, so
-//! examples, patterns and files that the line says to make or to avoid are passed over.
+//! The paths and scripts that a line of instructions speaks of. A false alarm costs more than a
+//! miss here, so examples, patterns and files that the line says to make or to avoid are passed
+//! over.
 
 use crate::base::paths;
 use crate::rules::markdown::Line;
@@ -8,7 +9,8 @@ use crate::rules::markdown::Line;
 pub enum Mention {
     Path {
         path: String,
-        /// Its form shows that it is a path. `src/auth` might as well be `and/or` or `origin/main`.
+        /// Its form shows that it is a path. `src/auth` might as well be `and/or` or
+        /// `origin/main`.
         certain: bool,
     },
     Script {
@@ -26,9 +28,10 @@ pub enum Runner {
 
 /// A line that holds this, usually in a comment, is right though it names what is not here.
 const IGNORE: &str = "hookd:ignore";
-const EXTENSIONS: &str = "bat c cc cfg cjs cpp cs css csv cts dart ex exs go gradle graphql h hpp html ini ipynb java js json jsonc \
-    jsx kt kts lua md mdc mdx mjs mts php prisma proto ps1 py pyi rb rs rst scala scss sh sql svelte swift tf toml ts tsx txt \
-    vue xml yaml yml zig";
+const EXTENSIONS: &str = "bat c cc cfg cjs cpp cs css csv cts dart ex exs go gradle graphql h hpp \
+                          html ini ipynb java js json jsonc jsx kt kts lua md mdc mdx mjs mts php \
+                          prisma proto ps1 py pyi rb rs rst scala scss sh sql svelte swift tf \
+                          toml ts tsx txt vue xml yaml yml zig";
 /// Words after which a path need not exist, to the end of their sentence.
 const EXCUSES: [&str; 22] = [
     "create",
@@ -71,7 +74,9 @@ const LATER_EXCUSES: [&str; 14] = [
     "만들",
     "있으면",
 ];
-const PLACEHOLDERS: [&str; 9] = ["foo.", "foo_", "your", "my-", "my_", "xxx", "yyyy", "nnn", "..."];
+const PLACEHOLDERS: [&str; 9] = [
+    "foo.", "foo_", "your", "my-", "my_", "xxx", "yyyy", "nnn", "...",
+];
 
 impl Mention {
     pub fn path(&self) -> Option<&str> {
@@ -100,7 +105,11 @@ pub fn of(line: &Line) -> Vec<Mention> {
         return commands(line.text);
     }
     let mut found = Vec::new();
-    for sentence in line.text.split_inclusive(". ").fold(Vec::new(), join_abbreviations) {
+    for sentence in line
+        .text
+        .split_inclusive(". ")
+        .fold(Vec::new(), join_abbreviations)
+    {
         let lower = sentence.to_lowercase();
         if LATER_EXCUSES.iter().any(|excuse| lower.contains(excuse)) {
             continue;
@@ -141,12 +150,19 @@ fn join_abbreviations(mut sentences: Vec<String>, piece: &str) -> Vec<String> {
 fn excuse_at(prose: &str) -> Option<usize> {
     let lower = prose.to_ascii_lowercase();
     let joined = |letter: char| letter.is_ascii_alphanumeric() || "/_-".contains(letter);
-    let alone =
-        |&(at, word): &(usize, &str)| !lower[..at].ends_with(joined) && !lower[at + word.len()..].starts_with(joined);
-    EXCUSES.iter().flat_map(|excuse| lower.match_indices(excuse)).filter(alone).map(|(at, _)| at).min()
+    let alone = |&(at, word): &(usize, &str)| {
+        !lower[..at].ends_with(joined) && !lower[at + word.len()..].starts_with(joined)
+    };
+    EXCUSES
+        .iter()
+        .flat_map(|excuse| lower.match_indices(excuse))
+        .filter(alone)
+        .map(|(at, _)| at)
+        .min()
 }
 
-/// Outside code only the unmistakable counts: a link, an import, or a folder and a file with a known ending.
+/// Outside code only the unmistakable counts: a link, an import, or a folder and a file with a
+/// known ending.
 fn prose(text: &str) -> Vec<Mention> {
     let mention = |word: &str| {
         if let Some((_, link)) = word.split_once("](") {
@@ -155,7 +171,9 @@ fn prose(text: &str) -> Vec<Mention> {
         let word = word
             .trim_start_matches(['(', '"', '\'', '*'])
             .trim_end_matches(['.', ',', ';', ':', ')', '"', '\'', '*', '!', '?']);
-        let found = word.strip_prefix('@').map_or_else(|| path(word, false), |import| path(import, true));
+        let found = word
+            .strip_prefix('@')
+            .map_or_else(|| path(word, false), |import| path(import, true));
         found.filter(|found| matches!(found, Mention::Path { path, .. } if has_known_ending(path)))
     };
     text.split_whitespace().filter_map(mention).collect()
@@ -166,24 +184,38 @@ fn commands(line: &str) -> Vec<Mention> {
     let line = line.trim().trim_start_matches("$ ");
     let script = |runner, name: &str| {
         let plain = !name.starts_with('-')
-            && name.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_:".contains(letter));
-        plain.then(|| Mention::Script { runner, name: name.to_owned() })
+            && name
+                .chars()
+                .all(|letter| letter.is_ascii_alphanumeric() || "-_:".contains(letter));
+        plain.then(|| Mention::Script {
+            runner,
+            name: name.to_owned(),
+        })
     };
     let file = |name: &str| path(name, true).filter(|_| name.contains('/'));
     let mention = |command: &str| match command.split_whitespace().collect::<Vec<_>>()[..] {
-        ["npm" | "pnpm" | "yarn" | "bun", "run" | "run-script", name, ..] | ["npm", name @ "test", ..] => {
-            script(Runner::Package, name)
-        }
+        [
+            "npm" | "pnpm" | "yarn" | "bun",
+            "run" | "run-script",
+            name,
+            ..,
+        ]
+        | ["npm", name @ "test", ..] => script(Runner::Package, name),
         // Without `run`, a plain word may be one of the manager's own commands.
         ["pnpm" | "yarn", name, ..]
-            if name.contains(':') || ["test", "lint", "build", "dev", "typecheck"].contains(&name) =>
+            if name.contains(':')
+                || ["test", "lint", "build", "dev", "typecheck"].contains(&name) =>
         {
             script(Runner::Package, name)
         }
         ["make", name] => script(Runner::Make, name),
         ["make", name, variable, ..] if variable.contains('=') => script(Runner::Make, name),
         ["just", name] => script(Runner::Just, name),
-        ["bash" | "sh" | "python" | "python3" | "node" | "tsx" | "pwsh" | "pytest" | "source", name, ..]
+        [
+            "bash" | "sh" | "python" | "python3" | "node" | "tsx" | "pwsh" | "pytest" | "source",
+            name,
+            ..,
+        ]
         | ["uv" | "poetry", "run", "python", name, ..]
         | ["uv" | "deno", "run", name, ..] => file(name),
         [name, ..] if name.starts_with("./") => file(name),
@@ -201,28 +233,42 @@ fn path(word: &str, marked: bool) -> Option<Mention> {
     let lower = path.to_lowercase();
     let first = path.split('/').next()?;
     let is_host = path.contains('/') && !first.starts_with('.') && first.contains('.');
-    let odd = path.contains(['*', '?', '<', '>', '{', '}', '$', '%', '=', '|', ',', '"', '\'', '…'])
-        || path.starts_with(['-', '@']);
-    let placeholder = lower.split('/').any(|part| PLACEHOLDERS.iter().any(|word| part.starts_with(word)))
+    let odd = path.contains([
+        '*', '?', '<', '>', '{', '}', '$', '%', '=', '|', ',', '"', '\'', '…',
+    ]) || path.starts_with(['-', '@']);
+    let placeholder = lower
+        .split('/')
+        .any(|part| PLACEHOLDERS.iter().any(|word| part.starts_with(word)))
         || lower.contains("path/to")
         || path.contains("Here.");
-    if word.contains(":/") || is_host || odd || placeholder || path.trim_matches(['.', '/', '~']).is_empty() {
+    if word.contains(":/")
+        || is_host
+        || odd
+        || placeholder
+        || path.trim_matches(['.', '/', '~']).is_empty()
+    {
         return None;
     }
     // `Node.js` is a product, `.ts` an ending and `res.json` a method.
     let lone_file = || {
         let product = path.ends_with(".js") && path.starts_with(char::is_uppercase);
-        let method =
-            ["res.", "req.", "response.", "request.", "self.", "this."].iter().any(|object| path.starts_with(object));
+        let method = ["res.", "req.", "response.", "request.", "self.", "this."]
+            .iter()
+            .any(|object| path.starts_with(object));
         marked && has_known_ending(path) && !path.starts_with(['.', '_']) && !product && !method
     };
     let certain = has_known_ending(path) || path.ends_with('/') || path.starts_with("./");
-    (path.contains('/') || lone_file()).then(|| Mention::Path { path: path.to_owned(), certain })
+    (path.contains('/') || lone_file()).then(|| Mention::Path {
+        path: path.to_owned(),
+        certain,
+    })
 }
 
 fn has_known_ending(path: &str) -> bool {
     let extension = paths::extension(path);
-    EXTENSIONS.split_whitespace().any(|known| known == extension)
+    EXTENSIONS
+        .split_whitespace()
+        .any(|known| known == extension)
 }
 
 #[cfg(test)]
@@ -234,29 +280,55 @@ mod tests {
 
     fn named(text: &str) -> String {
         let name = |mention| match mention {
-            Mention::Path { path, certain: true } => path,
-            Mention::Path { path, certain: false } => format!("{path}?"),
+            Mention::Path {
+                path,
+                certain: true,
+            } => path,
+            Mention::Path {
+                path,
+                certain: false,
+            } => format!("{path}?"),
             Mention::Script { runner, name } => format!("{runner:?}:{name}"),
         };
-        markdown::lines(text).iter().flat_map(of).map(name).collect::<Vec<_>>().join(" ")
+        markdown::lines(text)
+            .iter()
+            .flat_map(of)
+            .map(name)
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 
     #[test]
     fn paths_and_scripts_are_found() {
         for (text, expected) in [
-            ("Read `src/auth/session.ts:12` first, then `NOTES.md`.", "src/auth/session.ts NOTES.md"),
+            (
+                "Read `src/auth/session.ts:12` first, then `NOTES.md`.",
+                "src/auth/session.ts NOTES.md",
+            ),
             (
                 "The schema is in db/schema.sql. See [it](docs/db.md#tables) and @docs/more.md",
                 "db/schema.sql docs/db.md docs/more.md",
             ),
-            (r"`src\한글\a.py`, `lib/` and `src/auth`", "src/한글/a.py lib/ src/auth?"),
-            ("Run `npm run e2e -- --ci && make docs`, or `pnpm test:unit`.", "Package:e2e Make:docs Package:test:unit"),
+            (
+                r"`src\한글\a.py`, `lib/` and `src/auth`",
+                "src/한글/a.py lib/ src/auth?",
+            ),
+            (
+                "Run `npm run e2e -- --ci && make docs`, or `pnpm test:unit`.",
+                "Package:e2e Make:docs Package:test:unit",
+            ),
             (
                 "```sh\n$ ./scripts/setup.sh --fast # once\njust deploy\ncat out/a.txt\n```",
                 "./scripts/setup.sh Just:deploy",
             ),
-            ("Read `a/b.py`, then create `a/c.py`. Keep `a/d.py` small.", "a/b.py a/d.py"),
-            ("See tools/create/main.py and `app/[id]/page.tsx`", "tools/create/main.py app/[id]/page.tsx"),
+            (
+                "Read `a/b.py`, then create `a/c.py`. Keep `a/d.py` small.",
+                "a/b.py a/d.py",
+            ),
+            (
+                "See tools/create/main.py and `app/[id]/page.tsx`",
+                "tools/create/main.py app/[id]/page.tsx",
+            ),
         ] {
             assert_eq!(named(text), expected, "{text}");
         }

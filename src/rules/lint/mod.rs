@@ -1,5 +1,5 @@
-//! What the instructions that agents load cost on each turn, and what in them is cut off, repeated, stale or
-//! meant for another stack.
+//! What the instructions that agents load cost on each turn, and what in them is cut off, repeated,
+//! stale or meant for another stack.
 
 mod inventory;
 mod mentions;
@@ -64,30 +64,67 @@ pub fn lint(project: &Project) -> Result<Report> {
     findings.extend(repeats::find(&items));
     findings.extend(stale(&items, &tree)?);
     findings.sort();
-    let costs = in_use.iter().map(|&reader| cost(reader, &items)).filter(|cost| cost.tokens > 0).collect();
-    Ok(Report { files: items.len(), costs, findings, sorted: stack::sort(&items, &tree), unreadable })
+    let costs = in_use
+        .iter()
+        .map(|&reader| cost(reader, &items))
+        .filter(|cost| cost.tokens > 0)
+        .collect();
+    Ok(Report {
+        files: items.len(),
+        costs,
+        findings,
+        sorted: stack::sort(&items, &tree),
+        unreadable,
+    })
 }
 
 fn cost(reader: Reader, items: &[Item]) -> Cost {
-    let loaded = || items.iter().filter(move |item| item.readers.contains(&reader) && item.load != Load::OnDemand);
-    let mut items: Vec<(String, usize)> = loaded().map(|item| (item.name.clone(), item.tokens())).collect();
+    let loaded = || {
+        items
+            .iter()
+            .filter(move |item| item.readers.contains(&reader) && item.load != Load::OnDemand)
+    };
+    let mut items: Vec<(String, usize)> = loaded()
+        .map(|item| (item.name.clone(), item.tokens()))
+        .collect();
     items.sort_by_key(|&(_, tokens)| std::cmp::Reverse(tokens));
-    let copies = loaded().filter(|item| item.load == Load::Whole && item.block.is_some()).count();
-    Cost { reader, tokens: items.iter().map(|(_, tokens)| tokens).sum(), items, copies }
+    let copies = loaded()
+        .filter(|item| item.load == Load::Whole && item.block.is_some())
+        .count();
+    Cost {
+        reader,
+        tokens: items.iter().map(|(_, tokens)| tokens).sum(),
+        items,
+        copies,
+    }
 }
 
 fn too_large(item: &Item) -> Vec<Finding> {
     let finding = |reader: &Reader| {
-        let limit = reader.limit(item.origin == Origin::Project).filter(|_| item.is_instructions)?;
+        let limit = reader
+            .limit(item.origin == Origin::Project)
+            .filter(|_| item.is_instructions)?;
         let line = text::position(&item.text, limit.cuts(&item.text)?).0 as usize;
-        let message =
-            format!("{} reads only the first {limit}, so it never sees this line or the rest", reader.title());
-        Some(Finding { file: item.name.clone(), line, rule: "size-limit", message })
+        let message = format!(
+            "{} reads only the first {limit}, so it never sees this line or the rest",
+            reader.title()
+        );
+        Some(Finding {
+            file: item.name.clone(),
+            line,
+            rule: "size-limit",
+            message,
+        })
     };
     let mut findings: Vec<Finding> = item.readers.iter().filter_map(finding).collect();
-    if item.origin == Origin::Memory && item.load == Load::Whole && item.text.lines().count() > inventory::MEMORY_LINES
+    if item.origin == Origin::Memory
+        && item.load == Load::Whole
+        && item.text.lines().count() > inventory::MEMORY_LINES
     {
-        let message = format!("Claude Code loads only the first {} lines of its memory index", inventory::MEMORY_LINES);
+        let message = format!(
+            "Claude Code loads only the first {} lines of its memory index",
+            inventory::MEMORY_LINES
+        );
         findings.push(Finding {
             file: item.name.clone(),
             line: inventory::MEMORY_LINES + 1,
@@ -103,26 +140,47 @@ fn stale(items: &[Item], tree: &Tree) -> Result<Vec<Finding>> {
     let mut missing = Vec::new();
     for item in items {
         let mut seen = HashSet::new();
-        for (line, mention) in
-            item.own_lines().flat_map(|line| mentions::of(&line).into_iter().map(move |mention| (line.number, mention)))
-        {
+        for (line, mention) in item.own_lines().flat_map(|line| {
+            mentions::of(&line)
+                .into_iter()
+                .map(move |mention| (line.number, mention))
+        }) {
             if seen.insert(mention.clone()) && tree.lacks(&mention, item) {
                 missing.push((item, line, mention));
             }
         }
     }
     // Build output and private files are missing from a fresh clone, and rightly named.
-    let ignored = tree.ignored(missing.iter().flat_map(|(item, _, mention)| tree.places(mention, item)))?;
-    missing.retain(|(item, _, mention)| !tree.places(mention, item).iter().any(|place| ignored.contains(place)));
+    let ignored = tree.ignored(
+        missing
+            .iter()
+            .flat_map(|(item, _, mention)| tree.places(mention, item)),
+    )?;
+    missing.retain(|(item, _, mention)| {
+        !tree
+            .places(mention, item)
+            .iter()
+            .any(|place| ignored.contains(place))
+    });
     let finding = |(item, line, mention): (&Item, usize, Mention)| {
         let (rule, message) = match &mention {
             Mention::Path { path, .. } => {
-                let hint = tree.moved_to(path).map_or(String::new(), |new| format!("; there is a `{new}`"));
+                let hint = tree
+                    .moved_to(path)
+                    .map_or(String::new(), |new| format!("; there is a `{new}`"));
                 ("dead-path", format!("`{path}` does not exist{hint}"))
             }
-            Mention::Script { runner, name } => ("dead-script", format!("no {} defines `{name}`", runner.manifest())),
+            Mention::Script { runner, name } => (
+                "dead-script",
+                format!("no {} defines `{name}`", runner.manifest()),
+            ),
         };
-        Finding { file: item.name.clone(), line, rule, message }
+        Finding {
+            file: item.name.clone(),
+            line,
+            rule,
+            message,
+        }
     };
     Ok(missing.into_iter().map(finding).collect())
 }

@@ -1,4 +1,5 @@
-//! Sorting the always-loaded items that belong to one language or framework by whether the repository uses it.
+//! Sorting the always-loaded items that belong to one language or framework by whether the
+//! repository uses it.
 
 use super::inventory::{Item, Load};
 use super::tree::{self, Tree};
@@ -32,12 +33,27 @@ enum Sign {
 }
 
 const NODE: &[&str] = &["package.json"];
-const PYTHON: &[&str] =
-    &["pyproject.toml", "requirements.txt", "requirements.in", "base.txt", "Pipfile", "setup.py", "setup.cfg"];
+const PYTHON: &[&str] = &[
+    "pyproject.toml",
+    "requirements.txt",
+    "requirements.in",
+    "base.txt",
+    "Pipfile",
+    "setup.py",
+    "setup.cfg",
+];
 const JAVA: &[&str] = &["pom.xml", "build.gradle", "build.gradle.kts"];
 
-const fn language(title: &'static str, words: &'static [&'static str], extensions: &'static [&'static str]) -> Stack {
-    Stack { title, words, sign: Sign::Extensions(extensions) }
+const fn language(
+    title: &'static str,
+    words: &'static [&'static str],
+    extensions: &'static [&'static str],
+) -> Stack {
+    Stack {
+        title,
+        words,
+        sign: Sign::Extensions(extensions),
+    }
 }
 
 const fn framework(
@@ -46,13 +62,21 @@ const fn framework(
     package: &'static str,
     manifests: &'static [&'static str],
 ) -> Stack {
-    Stack { title, words, sign: Sign::Dependency(package, manifests) }
+    Stack {
+        title,
+        words,
+        sign: Sign::Dependency(package, manifests),
+    }
 }
 
 const STACKS: [Stack; 27] = [
     language("Python", &["python", "pytest"], &["py", "ipynb"]),
     language("TypeScript", &["typescript"], &["ts", "tsx", "mts"]),
-    language("JavaScript", &["javascript", "nodejs"], &["js", "jsx", "mjs", "cjs", "ts", "tsx"]),
+    language(
+        "JavaScript",
+        &["javascript", "nodejs"],
+        &["js", "jsx", "mjs", "cjs", "ts", "tsx"],
+    ),
     language("Rust", &["rust"], &["rs"]),
     language("Go", &["golang", "go"], &["go"]),
     language("Java", &["java"], &["java"]),
@@ -74,17 +98,36 @@ const STACKS: [Stack; 27] = [
     framework("Django", &["django"], "django", PYTHON),
     framework("FastAPI", &["fastapi"], "fastapi", PYTHON),
     framework("Flask", &["flask"], "flask", PYTHON),
-    framework("Spring Boot", &["spring", "springboot"], "springframework", JAVA),
-    framework("Laravel", &["laravel"], "laravel/framework", &["composer.json"]),
+    framework(
+        "Spring Boot",
+        &["spring", "springboot"],
+        "springframework",
+        JAVA,
+    ),
+    framework(
+        "Laravel",
+        &["laravel"],
+        "laravel/framework",
+        &["composer.json"],
+    ),
     framework("Rails", &["rails"], "rails", &["Gemfile"]),
 ];
 
-/// Those to shelve first, the dearest first. A repository with no code yet has no stack to judge by.
+/// Those to shelve first, the dearest first. A repository with no code yet has no stack to judge
+/// by.
 pub fn sort(items: &[Item], tree: &Tree) -> Vec<Sorted> {
     // A skill's own scripts are no sign of what the project is written in.
-    let own = tree.files().iter().filter(|name| !name.starts_with('.') && !tree::is_foreign(name));
-    let files: Vec<(&str, String)> = own.map(|name| (name.as_str(), paths::extension(name))).collect();
-    let uses: Vec<Result<String, String>> = STACKS.iter().map(|stack| stack.evidence(&files, tree)).collect();
+    let own = tree
+        .files()
+        .iter()
+        .filter(|name| !name.starts_with('.') && !tree::is_foreign(name));
+    let files: Vec<(&str, String)> = own
+        .map(|name| (name.as_str(), paths::extension(name)))
+        .collect();
+    let uses: Vec<Result<String, String>> = STACKS
+        .iter()
+        .map(|stack| stack.evidence(&files, tree))
+        .collect();
     if uses.iter().all(Result::is_err) {
         return Vec::new();
     }
@@ -94,27 +137,46 @@ pub fn sort(items: &[Item], tree: &Tree) -> Vec<Sorted> {
             Some(evidence) => (Bucket::Keep, evidence),
             None => (Bucket::Shelve, uses[*about.first()?].as_ref().err()?),
         };
-        Some(Sorted { bucket, name: item.name.clone(), tokens: item.tokens(), evidence: evidence.clone() })
+        Some(Sorted {
+            bucket,
+            name: item.name.clone(),
+            tokens: item.tokens(),
+            evidence: evidence.clone(),
+        })
     };
-    let mut sorted: Vec<Sorted> = items.iter().filter(|item| item.load != Load::OnDemand).filter_map(sorted).collect();
+    let mut sorted: Vec<Sorted> = items
+        .iter()
+        .filter(|item| item.load != Load::OnDemand)
+        .filter_map(sorted)
+        .collect();
     sorted.sort_by_key(|item| (item.bucket, std::cmp::Reverse(item.tokens)));
     sorted
 }
 
-/// The stacks that an item is for: by its name, else by how its description begins. A framework outranks a language.
+/// The stacks that an item is for: by its name, else by how its description begins. A framework
+/// outranks a language.
 fn subjects(item: &Item) -> Vec<usize> {
     let topic = item.topic.to_lowercase();
-    let words: Vec<&str> = topic.split(|letter: char| !letter.is_alphanumeric()).collect();
+    let words: Vec<&str> = topic
+        .split(|letter: char| !letter.is_alphanumeric())
+        .collect();
     let opening = item.description().split(". ").next().unwrap_or("");
-    let indexes =
-        |test: &dyn Fn(&Stack) -> bool| (0..STACKS.len()).filter(|&index| test(&STACKS[index])).collect::<Vec<_>>();
+    let indexes = |test: &dyn Fn(&Stack) -> bool| {
+        (0..STACKS.len())
+            .filter(|&index| test(&STACKS[index]))
+            .collect::<Vec<_>>()
+    };
     // `go-live` is not about Go.
     let named = |stack: &Stack| {
-        stack.words.iter().any(|word| words.contains(word) && (*word != "go" || says(&item.text, "Go")))
+        stack
+            .words
+            .iter()
+            .any(|word| words.contains(word) && (*word != "go" || says(&item.text, "Go")))
     };
     let mut found = indexes(&named);
     if found.is_empty() {
-        // A first word is capitalised anyway, and a general tool often says that it uses Python or JavaScript.
+        // A first word is capitalised anyway, and a general tool often says that it uses Python or
+        // JavaScript.
         let general = ["Go", "Python", "JavaScript"];
         found = indexes(&|stack| {
             !general.contains(&stack.title)
@@ -131,8 +193,9 @@ fn subjects(item: &Item) -> Vec<usize> {
 
 fn says(text: &str, word: &str) -> bool {
     let joined = |letter: char| letter.is_ascii_alphanumeric() || letter == '-';
-    text.match_indices(word)
-        .any(|(at, _)| !text[..at].ends_with(joined) && !text[at + word.len()..].starts_with(joined))
+    text.match_indices(word).any(|(at, _)| {
+        !text[..at].ends_with(joined) && !text[at + word.len()..].starts_with(joined)
+    })
 }
 
 impl Stack {
@@ -141,16 +204,25 @@ impl Stack {
         let title = self.title;
         match self.sign {
             Sign::Extensions(extensions) => {
-                let mut found = files.iter().filter(|(_, extension)| extensions.contains(&extension.as_str()));
-                let (first, _) =
-                    found.next().ok_or_else(|| format!("for {title}, but there is no .{} file", extensions[0]))?;
-                Ok(format!("for {title}: {}, such as {first}", text::count(found.count() + 1, "file")))
+                let mut found = files
+                    .iter()
+                    .filter(|(_, extension)| extensions.contains(&extension.as_str()));
+                let (first, _) = found.next().ok_or_else(|| {
+                    format!("for {title}, but there is no .{} file", extensions[0])
+                })?;
+                Ok(format!(
+                    "for {title}: {}, such as {first}",
+                    text::count(found.count() + 1, "file")
+                ))
             }
             Sign::Dependency(package, manifests) => {
-                let holds =
-                    |text: &Option<String>| text.as_ref().is_some_and(|text| text.to_lowercase().contains(package));
+                let holds = |text: &Option<String>| {
+                    text.as_ref()
+                        .is_some_and(|text| text.to_lowercase().contains(package))
+                };
                 let found = tree.manifests(manifests).find(|(_, text)| holds(text));
-                let (name, _) = found.ok_or_else(|| format!("for {title}, but no {} names it", manifests[0]))?;
+                let (name, _) = found
+                    .ok_or_else(|| format!("for {title}, but no {} names it", manifests[0]))?;
                 Ok(format!("for {title}, which {name} names"))
             }
         }

@@ -12,8 +12,17 @@ use crate::base::{dirs, files, paths};
 use crate::project::Project;
 
 /// Folders of other people's code and of samples. What they hold says nothing about this project.
-const FOREIGN: [&str; 9] =
-    [".git", ".venv", "fixtures", "node_modules", "target", "testdata", "third_party", "vendor", "venv"];
+const FOREIGN: [&str; 9] = [
+    ".git",
+    ".venv",
+    "fixtures",
+    "node_modules",
+    "target",
+    "testdata",
+    "third_party",
+    "vendor",
+    "venv",
+];
 /// Bounds a walk, which a link may lead into a huge folder.
 const WALK_LIMIT: usize = 100_000;
 
@@ -34,9 +43,20 @@ impl<'a> Tree<'a> {
     }
 
     /// The name and text of each of the project's own files whose last part is one of `names`.
-    pub fn manifests<'b>(&'b self, names: &'b [&str]) -> impl Iterator<Item = (&'b str, Option<String>)> {
-        let found = self.files.iter().filter(|file| names.contains(&paths::name(file)) && !is_foreign(file));
-        found.map(|file| (file.as_str(), files::read_text(&self.project.path(file)).ok().flatten()))
+    pub fn manifests<'b>(
+        &'b self,
+        names: &'b [&str],
+    ) -> impl Iterator<Item = (&'b str, Option<String>)> {
+        let found = self
+            .files
+            .iter()
+            .filter(|file| names.contains(&paths::name(file)) && !is_foreign(file));
+        found.map(|file| {
+            (
+                file.as_str(),
+                files::read_text(&self.project.path(file)).ok().flatten(),
+            )
+        })
     }
 
     /// Whether what `item` mentions is surely not there.
@@ -47,7 +67,8 @@ impl<'a> Tree<'a> {
             Mention::Script { runner, name } => about_project && !self.defines(*runner, name, item),
             Mention::Path { path, certain } => match path.strip_prefix("~/") {
                 Some(rest) => {
-                    item.origin != Origin::Project && dirs::home().is_some_and(|home| !home.join(rest).exists())
+                    item.origin != Origin::Project
+                        && dirs::home().is_some_and(|home| !home.join(rest).exists())
                 }
                 None if path.starts_with('/') => {
                     Path::new(path).starts_with(&self.project.root) && !Path::new(path).exists()
@@ -64,7 +85,11 @@ impl<'a> Tree<'a> {
 
     /// Where a path that `item` mentions would be.
     pub fn places(&self, mention: &Mention, item: &Item) -> Vec<PathBuf> {
-        mention.path().map_or(Vec::new(), |path| self.bases(item).map(|base| paths::normalize(&base.join(path))).into())
+        mention.path().map_or(Vec::new(), |path| {
+            self.bases(item)
+                .map(|base| paths::normalize(&base.join(path)))
+                .into()
+        })
     }
 
     fn lacks_relative(&self, path: &str, certain: bool, item: &Item) -> bool {
@@ -75,10 +100,14 @@ impl<'a> Tree<'a> {
         let anchored = || bare != first && bases.iter().any(|base| base.join(first).is_dir());
         if first == ".." || bases.iter().any(|base| base.join(bare).exists()) {
             return first == ".."
-                && self.project.relative(&paths::normalize(&bases[1].join(bare))).is_some()
+                && self
+                    .project
+                    .relative(&paths::normalize(&bases[1].join(bare)))
+                    .is_some()
                 && !bases[1].join(bare).exists();
         }
-        let generic = !item.is_instructions && item.origin == Origin::Project && !bare.contains('/');
+        let generic =
+            !item.is_instructions && item.origin == Origin::Project && !bare.contains('/');
         if generic || !(certain || anchored()) {
             return false;
         }
@@ -86,8 +115,13 @@ impl<'a> Tree<'a> {
         let wanted = format!("/{bare}");
         !self.files.iter().any(|file| {
             let file = format!("/{file}/");
-            file.match_indices(&wanted)
-                .any(|(at, _)| file[at + wanted.len()..].starts_with(if certain { &['/'][..] } else { &['/', '.'] }))
+            file.match_indices(&wanted).any(|(at, _)| {
+                file[at + wanted.len()..].starts_with(if certain {
+                    &['/'][..]
+                } else {
+                    &['/', '.']
+                })
+            })
         })
     }
 
@@ -108,37 +142,68 @@ impl<'a> Tree<'a> {
                 return serde_json::from_str::<Value>(&text)
                     .map_or(true, |package| !package["scripts"][name].is_null());
             }
-            text.lines().filter(|line| !line.starts_with(['\t', ' ', '#', '.'])).any(|line| {
-                let open_ended = ["include ", "-include ", "import ", "mod ", "%:", "$("]
-                    .iter()
-                    .any(|start| line.starts_with(start));
-                let head = line.split_once(':').map_or("", |(head, _)| head);
-                open_ended || head.split_whitespace().any(|target| target.trim_start_matches('@') == name)
-            })
+            text.lines()
+                .filter(|line| !line.starts_with(['\t', ' ', '#', '.']))
+                .any(|line| {
+                    let open_ended = ["include ", "-include ", "import ", "mod ", "%:", "$("]
+                        .iter()
+                        .any(|start| line.starts_with(start));
+                    let head = line.split_once(':').map_or("", |(head, _)| head);
+                    open_ended
+                        || head
+                            .split_whitespace()
+                            .any(|target| target.trim_start_matches('@') == name)
+                })
         })
     }
 
     /// Those of `wanted` that git ignores, as files or as folders.
     pub fn ignored(&self, wanted: impl Iterator<Item = PathBuf>) -> Result<HashSet<PathBuf>> {
-        let Some(git) = self.project.git() else { return Ok(HashSet::new()) };
+        let Some(git) = self.project.git() else {
+            return Ok(HashSet::new());
+        };
         let inside = |path: &Path| {
             // git refuses a path that leads through a link or into a submodule.
-            let through =
-                |folder: &Path| folder != self.project.root && (folder.is_symlink() || folder.join(".git").exists());
-            let mut folders = path.ancestors().take_while(|folder| folder.starts_with(&self.project.root));
-            self.project.relative(path).filter(|name| !name.is_empty() && !folders.any(through))
+            let through = |folder: &Path| {
+                folder != self.project.root && (folder.is_symlink() || folder.join(".git").exists())
+            };
+            let mut folders = path
+                .ancestors()
+                .take_while(|folder| folder.starts_with(&self.project.root));
+            self.project
+                .relative(path)
+                .filter(|name| !name.is_empty() && !folders.any(through))
         };
-        let pairs: Vec<(String, PathBuf)> = wanted.filter_map(|path| Some((inside(&path)?, path))).collect();
-        let asked: Vec<String> = pairs.iter().flat_map(|(name, _)| [name.clone(), format!("{name}/")]).collect();
-        let ignored = if asked.is_empty() { HashSet::new() } else { git.ignored(&asked)? };
-        let is_ignored = |name: &String| ignored.contains(name) || ignored.contains(&format!("{name}/"));
-        Ok(pairs.into_iter().filter(|(name, _)| is_ignored(name)).map(|(_, path)| path).collect())
+        let pairs: Vec<(String, PathBuf)> = wanted
+            .filter_map(|path| Some((inside(&path)?, path)))
+            .collect();
+        let asked: Vec<String> = pairs
+            .iter()
+            .flat_map(|(name, _)| [name.clone(), format!("{name}/")])
+            .collect();
+        let ignored = if asked.is_empty() {
+            HashSet::new()
+        } else {
+            git.ignored(&asked)?
+        };
+        let is_ignored =
+            |name: &String| ignored.contains(name) || ignored.contains(&format!("{name}/"));
+        Ok(pairs
+            .into_iter()
+            .filter(|(name, _)| is_ignored(name))
+            .map(|(_, path)| path)
+            .collect())
     }
 
     /// The one file that has the same name as `path`, if there is just one.
     pub fn moved_to(&self, path: &str) -> Option<&str> {
-        let mut same = self.files.iter().filter(|file| paths::name(file) == paths::name(path));
-        same.next().filter(|_| same.next().is_none()).map(String::as_str)
+        let mut same = self
+            .files
+            .iter()
+            .filter(|file| paths::name(file) == paths::name(path));
+        same.next()
+            .filter(|_| same.next().is_none())
+            .map(String::as_str)
     }
 }
 

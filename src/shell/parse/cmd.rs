@@ -1,6 +1,8 @@
 //! Windows' `cmd`: `&`, `^`, `%NAME%`, and the `if` and `for` that guard a command.
 
-use super::{Command, Kind, List, Parser, Pipeline, Word, is_name_character, literal, push_text, variable};
+use super::{
+    Command, Kind, List, Parser, Pipeline, Word, is_name_character, literal, push_text, variable,
+};
 use crate::shell::{Gap, Link};
 
 fn ends_word(c: char) -> bool {
@@ -36,7 +38,10 @@ impl Parser<'_> {
 
     fn eat_keyword(&mut self, keyword: &str) -> bool {
         self.skip_spaces();
-        let (head, tail) = self.rest().split_at_checked(keyword.len()).unwrap_or_default();
+        let (head, tail) = self
+            .rest()
+            .split_at_checked(keyword.len())
+            .unwrap_or_default();
         head.eq_ignore_ascii_case(keyword) && tail.starts_with([' ', '(']) && self.eat(head)
     }
 
@@ -46,34 +51,68 @@ impl Parser<'_> {
         } else if self.eat_keyword("if") {
             self.eat_keyword("/i");
             self.eat_keyword("not");
-            let _names_its_subject = ["exist", "defined", "errorlevel"].iter().any(|test| self.eat_keyword(test));
+            let _names_its_subject = ["exist", "defined", "errorlevel"]
+                .iter()
+                .any(|test| self.eat_keyword(test));
             self.skip_spaces();
             let test = Kind::words(vec![literal("test"), self.batch_word(in_group)]).alone();
             let stages = self.deeper(|parser| vec![parser.batch_command(in_group)]);
-            return Kind::Group { body: vec![test, Pipeline { link: Link::Always, stages }], subshell: false }.plain();
+            return Kind::Group {
+                body: vec![
+                    test,
+                    Pipeline {
+                        link: Link::Always,
+                        stages,
+                    },
+                ],
+                subshell: false,
+            }
+            .plain();
         } else if self.eat_keyword("for") {
             return self.batch_loop(in_group).plain();
         } else if self.eat_keyword("set") {
             let line = self.take_while(|c| !matches!(c, '&' | '|' | '\n'));
-            let (name, value) = line.trim().trim_matches('"').split_once('=').unwrap_or_default();
+            let (name, value) = line
+                .trim()
+                .trim_matches('"')
+                .split_once('=')
+                .unwrap_or_default();
             let value = self.within(value, |inner| inner.percent_text(|_| false, true));
-            return Kind::Simple { assignments: vec![(name.to_ascii_uppercase(), vec![value])], words: vec![] }.plain();
+            return Kind::Simple {
+                assignments: vec![(name.to_ascii_uppercase(), vec![value])],
+                words: vec![],
+            }
+            .plain();
         }
         self.eat_keyword("else");
         self.skip_spaces();
         if self.eat("(") {
-            return Kind::Group { body: self.deeper(|parser| parser.batch(true)), subshell: false }.plain();
+            return Kind::Group {
+                body: self.deeper(|parser| parser.batch(true)),
+                subshell: false,
+            }
+            .plain();
         }
         let mut redirects = Vec::new();
         let words = self.batch_words(in_group, &mut redirects);
-        Command { kind: Kind::words(words), redirects }
+        Command {
+            kind: Kind::words(words),
+            redirects,
+        }
     }
 
-    fn batch_words(&mut self, in_group: bool, redirects: &mut Vec<super::Redirection>) -> Vec<Word> {
+    fn batch_words(
+        &mut self,
+        in_group: bool,
+        redirects: &mut Vec<super::Redirection>,
+    ) -> Vec<Word> {
         let mut words = Vec::new();
         loop {
             self.skip_spaces();
-            if self.peek().is_none_or(|c| matches!(c, '\n' | '&' | '|') || (in_group && c == ')')) {
+            if self
+                .peek()
+                .is_none_or(|c| matches!(c, '\n' | '&' | '|') || (in_group && c == ')'))
+            {
                 return words;
             }
             if !self.windows_redirect(redirects, |parser| parser.batch_word(true)) {
@@ -94,7 +133,14 @@ impl Parser<'_> {
         self.eat_keyword("do");
         self.take_while(|c| c == ' ' || c == '@');
         let stages = self.deeper(|parser| vec![parser.batch_command(in_group)]);
-        Kind::For { name, items, body: vec![Pipeline { link: Link::Always, stages }] }
+        Kind::For {
+            name,
+            items,
+            body: vec![Pipeline {
+                link: Link::Always,
+                stages,
+            }],
+        }
     }
 
     fn batch_word(&mut self, in_group: bool) -> Word {
@@ -125,7 +171,9 @@ impl Parser<'_> {
             match self.take_while(is_name_character).to_ascii_uppercase() {
                 name if name == "CD" && self.eat("%") => word.push(variable("PWD", true)),
                 // A loop's variable is one letter, with no closing sign.
-                name if !name.is_empty() && (self.eat("%") || name.len() == 1) => word.push(variable(name, true)),
+                name if !name.is_empty() && (self.eat("%") || name.len() == 1) => {
+                    word.push(variable(name, true))
+                }
                 name => push_text(&mut word, &format!("{percents}{name}"), quoted),
             }
         }

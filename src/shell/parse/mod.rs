@@ -1,7 +1,8 @@
 //! The tree that all three dialects are read into, and the cursor that their parsers share.
 //!
-//! The tree keeps only what decides which programs start and with what. `if`, `while` and `case` become plain
-//! groups: any branch may run, so all are judged. No parser backtracks, so none can take exponential time.
+//! The tree keeps only what decides which programs start and with what. `if`, `while` and `case`
+//! become plain groups: any branch may run, so all are judged. No parser backtracks, so none can
+//! take exponential time.
 
 mod cmd;
 mod posix;
@@ -32,23 +33,45 @@ pub(super) struct Command {
 }
 
 pub(super) enum Kind {
-    Simple { assignments: Vec<(String, Vec<Word>)>, words: Vec<Word> },
-    Group { body: List, subshell: bool },
-    For { name: String, items: Vec<Word>, body: List },
-    Function { name: String, body: Rc<List> },
+    Simple {
+        assignments: Vec<(String, Vec<Word>)>,
+        words: Vec<Word>,
+    },
+    Group {
+        body: List,
+        subshell: bool,
+    },
+    For {
+        name: String,
+        items: Vec<Word>,
+        body: List,
+    },
+    Function {
+        name: String,
+        body: Rc<List>,
+    },
 }
 
 impl Kind {
     fn words(words: Vec<Word>) -> Self {
-        Self::Simple { assignments: Vec::new(), words }
+        Self::Simple {
+            assignments: Vec::new(),
+            words,
+        }
     }
 
     fn plain(self) -> Command {
-        Command { kind: self, redirects: Vec::new() }
+        Command {
+            kind: self,
+            redirects: Vec::new(),
+        }
     }
 
     fn alone(self) -> Pipeline {
-        Pipeline { link: Link::Always, stages: vec![self.plain()] }
+        Pipeline {
+            link: Link::Always,
+            stages: vec![self.plain()],
+        }
     }
 }
 
@@ -95,16 +118,26 @@ pub(super) enum Fallback {
 fn push_text(word: &mut Word, more: &str, is_quoted: bool) {
     match word.last_mut() {
         Some(Part::Text { text, quoted }) if *quoted == is_quoted => text.push_str(more),
-        _ => word.push(Part::Text { text: more.to_owned(), quoted: is_quoted }),
+        _ => word.push(Part::Text {
+            text: more.to_owned(),
+            quoted: is_quoted,
+        }),
     }
 }
 
 fn literal(text: &str) -> Word {
-    vec![Part::Text { text: text.to_owned(), quoted: true }]
+    vec![Part::Text {
+        text: text.to_owned(),
+        quoted: true,
+    }]
 }
 
 fn variable(name: impl Into<String>, quoted: bool) -> Part {
-    Part::Variable { name: name.into(), quoted, fallback: Fallback::None }
+    Part::Variable {
+        name: name.into(),
+        quoted,
+        fallback: Fallback::None,
+    }
 }
 
 fn is_name_character(c: char) -> bool {
@@ -125,7 +158,11 @@ pub(super) fn parse(text: &str, dialect: Dialect) -> Tree {
         Dialect::PowerShell => parser.statements(None),
         Dialect::Cmd => parser.batch(false),
     };
-    Tree { list, gap: parser.gap, bodies: parser.bodies }
+    Tree {
+        list,
+        gap: parser.gap,
+        bodies: parser.bodies,
+    }
 }
 
 struct Parser<'a> {
@@ -139,7 +176,14 @@ struct Parser<'a> {
 
 impl<'a> Parser<'a> {
     fn new(text: &'a str, depth: usize) -> Self {
-        Self { text, at: 0, depth, gap: None, pending: Vec::new(), bodies: Vec::new() }
+        Self {
+            text,
+            at: 0,
+            depth,
+            gap: None,
+            pending: Vec::new(),
+            bodies: Vec::new(),
+        }
     }
 
     fn rest(&self) -> &'a str {
@@ -223,7 +267,11 @@ impl<'a> Parser<'a> {
     }
 
     /// `>`, `>>`, `<` or `2>&1` as PowerShell and `cmd` write them. False if there is none here.
-    fn windows_redirect(&mut self, into: &mut Vec<Redirection>, word: fn(&mut Self) -> Word) -> bool {
+    fn windows_redirect(
+        &mut self,
+        into: &mut Vec<Redirection>,
+        word: fn(&mut Self) -> Word,
+    ) -> bool {
         let stream = match self.rest().as_bytes() {
             [b'0'..=b'9' | b'*', b'>', ..] => self.bump(),
             [b'>' | b'<', ..] => "1",
@@ -238,7 +286,11 @@ impl<'a> Parser<'a> {
             self.take_while(|c| c.is_ascii_digit());
         } else {
             self.take_while(|c| c == ' ' || c == '\t');
-            into.push(Redirection::File { mode, target: word(self), standard: matches!(stream, "1" | "*") });
+            into.push(Redirection::File {
+                mode,
+                target: word(self),
+                standard: matches!(stream, "1" | "*"),
+            });
         }
         true
     }

@@ -3,7 +3,10 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-use super::{Command, Kind, List, Parser, Part, Pipeline, Redirection, Word, is_name_character, literal, variable};
+use super::{
+    Command, Kind, List, Parser, Part, Pipeline, Redirection, Word, is_name_character, literal,
+    variable,
+};
 use crate::shell::{Gap, Link, Mode};
 
 /// A heredoc whose body starts on the next line.
@@ -15,7 +18,10 @@ pub(super) struct Heredoc {
 }
 
 pub(super) fn ends_word(c: char) -> bool {
-    matches!(c, ' ' | '\t' | '\r' | '\n' | ';' | '&' | '|' | '(' | ')' | '<' | '>')
+    matches!(
+        c,
+        ' ' | '\t' | '\r' | '\n' | ';' | '&' | '|' | '(' | ')' | '<' | '>'
+    )
 }
 
 impl<'a> Parser<'a> {
@@ -44,7 +50,10 @@ impl<'a> Parser<'a> {
                 }
                 (_, Some(';' | '&')) if !self.sees("&>") => self.at += 1,
                 _ => {
-                    list.push(Pipeline { link, stages: self.stages() });
+                    list.push(Pipeline {
+                        link,
+                        stages: self.stages(),
+                    });
                     link = self.link();
                 }
             }
@@ -101,12 +110,21 @@ impl<'a> Parser<'a> {
 
     fn command(&mut self) -> Command {
         let keyword = self.keyword();
-        let group = |body| Kind::Group { body, subshell: false };
+        let group = |body| Kind::Group {
+            body,
+            subshell: false,
+        };
         let kind = if let Some(expression) = self.arithmetic() {
             Kind::words(vec![literal(":"), expression])
         } else if self.eat("(") {
-            Kind::Group { body: self.enclosed(")", "parenthesis"), subshell: true }
-        } else if matches!(keyword, "{" | "if" | "while" | "until" | "for" | "select" | "case" | "function" | "[[") {
+            Kind::Group {
+                body: self.enclosed(")", "parenthesis"),
+                subshell: true,
+            }
+        } else if matches!(
+            keyword,
+            "{" | "if" | "while" | "until" | "for" | "select" | "case" | "function" | "[["
+        ) {
             self.at += keyword.len();
             self.skip_blanks();
             match keyword {
@@ -140,9 +158,17 @@ impl<'a> Parser<'a> {
             self.at += 2;
             self.words(Self::skip_blanks)
         } else {
-            vec![if counted { literal("0") } else { vec![variable("@", true)] }]
+            vec![if counted {
+                literal("0")
+            } else {
+                vec![variable("@", true)]
+            }]
         };
-        Kind::For { name, items, body: self.enclosed("done", "loop") }
+        Kind::For {
+            name,
+            items,
+            body: self.enclosed("done", "loop"),
+        }
     }
 
     fn words(&mut self, skip: fn(&mut Self)) -> Vec<Word> {
@@ -193,11 +219,18 @@ impl<'a> Parser<'a> {
         self.eat("()");
         self.skip_lines();
         let stages = self.deeper(|parser| vec![parser.command()]);
-        Kind::Function { name: name.to_owned(), body: Rc::new(vec![Pipeline { link: Link::Always, stages }]) }
+        Kind::Function {
+            name: name.to_owned(),
+            body: Rc::new(vec![Pipeline {
+                link: Link::Always,
+                stages,
+            }]),
+        }
     }
 
     fn simple(&mut self) -> Command {
-        let (mut assignments, mut words, mut redirects) = (Vec::new(), Vec::<Word>::new(), Vec::new());
+        let (mut assignments, mut words, mut redirects) =
+            (Vec::new(), Vec::<Word>::new(), Vec::new());
         loop {
             self.skip_blanks();
             if self.redirect(&mut redirects) {
@@ -211,7 +244,10 @@ impl<'a> Parser<'a> {
                 return self.function(name).plain();
             }
             if self.peek().is_none_or(ends_word) && !self.sees("<(") && !self.sees(">(") {
-                return Command { kind: Kind::Simple { assignments, words }, redirects };
+                return Command {
+                    kind: Kind::Simple { assignments, words },
+                    redirects,
+                };
             }
             match words.is_empty().then(|| self.assignment()).flatten() {
                 Some(assignment) => assignments.push(assignment),
@@ -228,7 +264,11 @@ impl<'a> Parser<'a> {
             self.at = start;
             return None;
         }
-        let mut values = if appends { vec![vec![variable(name, true)]] } else { Vec::new() };
+        let mut values = if appends {
+            vec![vec![variable(name, true)]]
+        } else {
+            Vec::new()
+        };
         if self.eat("(") {
             values.extend(self.words(Self::skip_lines));
             self.close(")", "array");
@@ -241,13 +281,26 @@ impl<'a> Parser<'a> {
     }
 
     fn redirect(&mut self, into: &mut Vec<Redirection>) -> bool {
-        const OPERATORS: [&str; 12] = ["&>>", "&>", "<<<", "<<-", "<<", "<>", "<&", "<", ">>", ">|", ">&", ">"];
-        let digits = self.rest().bytes().take(3).take_while(u8::is_ascii_digit).count();
+        const OPERATORS: [&str; 12] = [
+            "&>>", "&>", "<<<", "<<-", "<<", "<>", "<&", "<", ">>", ">|", ">&", ">",
+        ];
+        let digits = self
+            .rest()
+            .bytes()
+            .take(3)
+            .take_while(u8::is_ascii_digit)
+            .count();
         let after = &self.rest()[digits..];
-        if !after.starts_with(['<', '>', '&']) || after.starts_with("<(") || after.starts_with(">(") {
+        if !after.starts_with(['<', '>', '&']) || after.starts_with("<(") || after.starts_with(">(")
+        {
             return false;
         }
-        let Some(operator) = OPERATORS.into_iter().find(|operator| after.starts_with(operator)) else { return false };
+        let Some(operator) = OPERATORS
+            .into_iter()
+            .find(|operator| after.starts_with(operator))
+        else {
+            return false;
+        };
         let standard = matches!(self.take(digits), "" | "0" | "1");
         self.at += operator.len();
         self.skip_blanks();
@@ -263,15 +316,30 @@ impl<'a> Parser<'a> {
                 let (delimiter, body) = (written.replace(['\'', '"', '\\'], ""), Rc::default());
                 into.push(Redirection::Text(Rc::clone(&body)));
                 let (expands, strips_tabs) = (delimiter == written, operator == "<<-");
-                self.pending.push(Heredoc { delimiter, expands, strips_tabs, body });
+                self.pending.push(Heredoc {
+                    delimiter,
+                    expands,
+                    strips_tabs,
+                    body,
+                });
                 return true;
             }
-            "<&" | ">&" if written.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-') => return true,
+            "<&" | ">&"
+                if written
+                    .bytes()
+                    .all(|byte| byte.is_ascii_digit() || byte == b'-') =>
+            {
+                return true;
+            }
             "<" | "<&" => Mode::Read,
             ">>" | "&>>" | "<>" => Mode::Append,
             _ => Mode::Write,
         };
-        into.push(Redirection::File { mode, target, standard });
+        into.push(Redirection::File {
+            mode,
+            target,
+            standard,
+        });
         true
     }
 
@@ -285,7 +353,10 @@ impl<'a> Parser<'a> {
             }
             // Bash also ends the body at `EOF)`, where the heredoc is inside a substitution.
             if self.eat(&heredoc.delimiter)
-                && (self.rest().is_empty() || self.eat("\n") || self.eat("\r\n") || (self.depth > 0 && self.sees(")")))
+                && (self.rest().is_empty()
+                    || self.eat("\n")
+                    || self.eat("\r\n")
+                    || (self.depth > 0 && self.sees(")")))
             {
                 end = line_start;
                 break;
@@ -295,7 +366,11 @@ impl<'a> Parser<'a> {
         }
         self.bodies.push(start..end);
         let text = &self.text[start..end];
-        let body = if heredoc.expands { self.within(text, |inner| inner.interpolated(None)) } else { literal(text) };
+        let body = if heredoc.expands {
+            self.within(text, |inner| inner.interpolated(None))
+        } else {
+            literal(text)
+        };
         heredoc.body.get_or_init(|| body);
     }
 }

@@ -13,7 +13,9 @@ impl Parser<'_> {
         self.tilde(&mut word);
         while let Some(c) = self.peek() {
             match c {
-                '(' if !word.is_empty() && self.text[..self.at].ends_with(['!', '@', '*', '+', '?', '=']) => {
+                '(' if !word.is_empty()
+                    && self.text[..self.at].ends_with(['!', '@', '*', '+', '?', '=']) =>
+                {
                     self.pattern_group(&mut word);
                 }
                 _ if ends_word(c) => break,
@@ -35,11 +37,16 @@ impl Parser<'_> {
         }
     }
 
-    /// An extended glob such as `!(a|b)`, or the list in `local a=(b c)`. As a glob it may match anything.
+    /// An extended glob such as `!(a|b)`, or the list in `local a=(b c)`. As a glob it may match
+    /// anything.
     fn pattern_group(&mut self, word: &mut Word) {
         let inside = self.take_while(|c| c != ')');
         self.close(")", "parenthesis");
-        if let Some(Part::Text { text, quoted: false }) = word.last_mut() {
+        if let Some(Part::Text {
+            text,
+            quoted: false,
+        }) = word.last_mut()
+        {
             match text.pop() {
                 Some('!') => text.push('*'),
                 Some('=') => text.extend(["=", &inside[1..]]),
@@ -64,7 +71,11 @@ impl Parser<'_> {
             self.escaped_string(word);
         } else if !self.expansion(word, false) {
             push_text(word, self.bump(), false);
-            push_text(word, self.take_while(|c| !ends(c) && !matches!(c, '\\' | '\'' | '"' | '$' | '`')), false);
+            push_text(
+                word,
+                self.take_while(|c| !ends(c) && !matches!(c, '\\' | '\'' | '"' | '$' | '`')),
+                false,
+            );
         }
     }
 
@@ -81,7 +92,11 @@ impl Parser<'_> {
                 }
             } else if !self.expansion(&mut word, true) {
                 push_text(&mut word, self.bump(), true);
-                push_text(&mut word, self.take_while(|c| Some(c) != closer && !matches!(c, '\\' | '$' | '`')), true);
+                push_text(
+                    &mut word,
+                    self.take_while(|c| Some(c) != closer && !matches!(c, '\\' | '$' | '`')),
+                    true,
+                );
             }
         }
         word
@@ -113,16 +128,25 @@ impl Parser<'_> {
         } else if self.eat("(") {
             // The line's own heredocs start after the line, not after a newline in here.
             let outer = std::mem::take(&mut self.pending);
-            word.push(Part::Substitution { body: self.enclosed(")", "substitution"), quoted });
+            word.push(Part::Substitution {
+                body: self.enclosed(")", "substitution"),
+                quoted,
+            });
             let inner = std::mem::replace(&mut self.pending, outer);
             self.pending.extend(inner);
         } else if self.eat("{") {
             word.extend(self.deeper(|parser| vec![parser.braced(quoted)]));
         } else {
             match self.peek() {
-                Some('0'..='9' | '@' | '*') => word.push(variable(self.bump().replace('*', "@"), quoted)),
-                Some('?' | '$' | '!' | '#' | '-') => word.push(Part::Computed(literal(self.bump()))),
-                Some(c) if is_name_character(c) => word.push(variable(self.take_while(is_name_character), quoted)),
+                Some('0'..='9' | '@' | '*') => {
+                    word.push(variable(self.bump().replace('*', "@"), quoted))
+                }
+                Some('?' | '$' | '!' | '#' | '-') => {
+                    word.push(Part::Computed(literal(self.bump())))
+                }
+                Some(c) if is_name_character(c) => {
+                    word.push(variable(self.take_while(is_name_character), quoted))
+                }
                 _ => push_text(word, "$", true),
             }
         }
@@ -143,7 +167,10 @@ impl Parser<'_> {
             inside.push_str(escaped);
         }
         self.close("`", "backtick");
-        Part::Substitution { body: self.within(&inside, |inner| inner.list("")), quoted }
+        Part::Substitution {
+            body: self.within(&inside, |inner| inner.list("")),
+            quoted,
+        }
     }
 
     /// `((…))`, unless the parentheses turn out to be two subshells.
@@ -158,16 +185,24 @@ impl Parser<'_> {
             return None;
         }
         self.at += end + 4;
-        Some(vec![Part::Computed(self.within(&inside[..end], |inner| inner.interpolated(None)))])
+        Some(vec![Part::Computed(
+            self.within(&inside[..end], |inner| inner.interpolated(None)),
+        )])
     }
 
     /// What follows `${`.
     fn braced(&mut self, quoted: bool) -> Part {
-        let name = if self.eat("@") || self.eat("*") { "@" } else { self.take_while(is_name_character) };
+        let name = if self.eat("@") || self.eat("*") {
+            "@"
+        } else {
+            self.take_while(is_name_character)
+        };
         if !self.eat("[@]") {
             self.eat("[*]");
         }
-        let operator = [":-", ":=", ":?", "-", "=", "?", "%/"].into_iter().find(|operator| self.eat(operator));
+        let operator = [":-", ":=", ":?", "-", "=", "?", "%/"]
+            .into_iter()
+            .find(|operator| self.eat(operator));
         let mut argument = Word::new();
         self.tilde(&mut argument);
         while self.peek().is_some_and(|c| c != '}') {
@@ -184,6 +219,10 @@ impl Parser<'_> {
             None | Some("%/") => return Part::Computed(argument),
             Some(_) => Fallback::Value(argument),
         };
-        Part::Variable { name: name.to_owned(), quoted, fallback }
+        Part::Variable {
+            name: name.to_owned(),
+            quoted,
+            fallback,
+        }
     }
 }

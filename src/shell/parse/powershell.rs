@@ -1,11 +1,14 @@
 //! PowerShell: statements, pipelines, strings and script blocks.
 //!
-//! Keywords need no grammar: `if (…) {…}` reads as a command whose arguments hold more statements. A statement
-//! that is only a value prints it, so it reads as `Write-Output`.
+//! Keywords need no grammar: `if (…) {…}` reads as a command whose arguments hold more statements.
+//! A statement that is only a value prints it, so it reads as `Write-Output`.
 
 use std::rc::Rc;
 
-use super::{Command, Kind, List, Parser, Part, Pipeline, Word, is_name_character, literal, push_text, variable};
+use super::{
+    Command, Kind, List, Parser, Part, Pipeline, Word, is_name_character, literal, push_text,
+    variable,
+};
 use crate::shell::{Gap, Link, listed};
 
 fn ends_statement(c: char) -> bool {
@@ -48,7 +51,10 @@ impl<'a> Parser<'a> {
                     self.at += 1;
                 }
                 Some(_) => {
-                    list.push(Pipeline { link, stages: self.statement() });
+                    list.push(Pipeline {
+                        link,
+                        stages: self.statement(),
+                    });
                     link = self.link();
                 }
             }
@@ -75,7 +81,11 @@ impl<'a> Parser<'a> {
 
     fn name(&mut self) -> &'a str {
         let start = self.at;
-        if self.take_while(is_name_character).eq_ignore_ascii_case("env") && self.eat(":") {
+        if self
+            .take_while(is_name_character)
+            .eq_ignore_ascii_case("env")
+            && self.eat(":")
+        {
             self.take_while(is_name_character);
         }
         &self.text[start..self.at]
@@ -108,12 +118,20 @@ impl<'a> Parser<'a> {
         }
         if assigns {
             (self.eat("=") || self.eat("+=")).then_some(())?;
-            return Some(Kind::Simple { assignments: vec![(variable_name(first), self.values())], words: Vec::new() });
+            return Some(Kind::Simple {
+                assignments: vec![(variable_name(first), self.values())],
+                words: Vec::new(),
+            });
         }
         if first.eq_ignore_ascii_case("function") {
-            let name = self.take_while(|c| !ends_word(c) && c != '(').to_ascii_lowercase();
+            let name = self
+                .take_while(|c| !ends_word(c) && c != '(')
+                .to_ascii_lowercase();
             self.take_while(|c| c != '{' && c != '\n');
-            return Some(Kind::Function { name, body: Rc::new(self.body()) });
+            return Some(Kind::Function {
+                name,
+                body: Rc::new(self.body()),
+            });
         }
         (first.eq_ignore_ascii_case("foreach") && self.eat("($")).then_some(())?;
         let name = variable_name(self.name());
@@ -121,35 +139,58 @@ impl<'a> Parser<'a> {
         self.take_while(|c| c.is_ascii_alphabetic());
         let items = self.values();
         self.close(")", "bracket");
-        Some(Kind::For { name, items, body: self.body() })
+        Some(Kind::For {
+            name,
+            items,
+            body: self.body(),
+        })
     }
 
     fn body(&mut self) -> List {
         self.skip_space(true);
-        if self.eat("{") { self.bracketed("}") } else { List::new() }
+        if self.eat("{") {
+            self.bracketed("}")
+        } else {
+            List::new()
+        }
     }
 
     /// The right side of `=` or `in`.
     fn values(&mut self) -> Vec<Word> {
         self.skip_space(true);
         let stages = self.deeper(Self::statement);
-        vec![vec![Part::Substitution { body: vec![Pipeline { link: Link::Always, stages }], quoted: false }]]
+        vec![vec![Part::Substitution {
+            body: vec![Pipeline {
+                link: Link::Always,
+                stages,
+            }],
+            quoted: false,
+        }]]
     }
 
     fn invocation(&mut self) -> Command {
         let (mut words, mut redirects) = (Vec::new(), Vec::new());
         let called = self.eat("&") || self.eat(". ");
-        if !called && self.peek().is_some_and(|c| "'\"$@(".contains(c) || c.is_ascii_digit()) {
+        if !called
+            && self
+                .peek()
+                .is_some_and(|c| "'\"$@(".contains(c) || c.is_ascii_digit())
+        {
             words.push(literal("write-output"));
         } else if !called && self.sees("[") {
-            words.push(literal(self.take_while(|c| !ends_word(c) && !"($'\"".contains(c))));
+            words.push(literal(
+                self.take_while(|c| !ends_word(c) && !"($'\"".contains(c)),
+            ));
         }
         loop {
             self.skip_space(false);
             if self.eat(",") {
                 self.skip_space(true);
             } else if self.peek().is_none_or(ends_statement) {
-                return Command { kind: Kind::words(words), redirects };
+                return Command {
+                    kind: Kind::words(words),
+                    redirects,
+                };
             } else if self.eat("{") {
                 words.push(vec![Part::Block(self.bracketed("}"))]);
             } else if !self.windows_redirect(&mut redirects, Self::argument) {
@@ -175,17 +216,27 @@ impl<'a> Parser<'a> {
             } else if self.eat("`") {
                 push_text(&mut word, self.bump().trim_matches(['\r', '\n']), true);
             } else if self.eat("@{") {
-                word.push(Part::Computed(vec![Part::Substitution { body: self.bracketed("}"), quoted: true }]));
+                word.push(Part::Computed(vec![Part::Substitution {
+                    body: self.bracketed("}"),
+                    quoted: true,
+                }]));
             } else if c == '(' && matches!(word.as_slice(), [Part::Text { quoted: false, .. }]) {
                 break;
             } else if self.eat("@(") || self.eat("(") {
-                word.push(Part::Substitution { body: self.bracketed(")"), quoted: false });
+                word.push(Part::Substitution {
+                    body: self.bracketed(")"),
+                    quoted: false,
+                });
                 self.member(&mut word);
             } else if self.dollar(&mut word, false) {
                 self.member(&mut word);
             } else {
                 push_text(&mut word, self.bump(), false);
-                push_text(&mut word, self.take_while(|c| !ends_word(c) && !"'\"`$(".contains(c)), false);
+                push_text(
+                    &mut word,
+                    self.take_while(|c| !ends_word(c) && !"'\"`$(".contains(c)),
+                    false,
+                );
             }
         }
         if let Some(Part::Text { text, .. }) = word.first_mut()
@@ -200,7 +251,11 @@ impl<'a> Parser<'a> {
     /// A file's path stands for the file, and a count tells nothing of what was counted.
     fn member(&mut self, word: &mut Word) {
         let start = self.at;
-        let name = if self.eat(".") { self.name().to_ascii_lowercase() } else { return };
+        let name = if self.eat(".") {
+            self.name().to_ascii_lowercase()
+        } else {
+            return;
+        };
         if listed("count length", &name) {
             *word = vec![Part::Computed(std::mem::take(word))];
         } else if !listed("fullname path name content", &name) {
@@ -210,7 +265,10 @@ impl<'a> Parser<'a> {
 
     fn dollar(&mut self, word: &mut Word, quoted: bool) -> bool {
         if self.eat("$(") {
-            word.push(Part::Substitution { body: self.bracketed(")"), quoted });
+            word.push(Part::Substitution {
+                body: self.bracketed(")"),
+                quoted,
+            });
         } else if self.eat("${") {
             word.push(variable(variable_name(self.take_while(|c| c != '}')), true));
             self.close("}", "`${`");
@@ -230,12 +288,24 @@ impl<'a> Parser<'a> {
     fn expandable(&mut self, closer: Option<char>) -> Word {
         let mut word = literal("");
         loop {
-            push_text(&mut word, self.take_while(|c| Some(c) != closer && c != '`' && c != '$'), true);
+            push_text(
+                &mut word,
+                self.take_while(|c| Some(c) != closer && c != '`' && c != '$'),
+                true,
+            );
             if self.eat("\"\"") {
                 push_text(&mut word, "\"", true);
             } else if self.eat("`") {
                 let escaped = self.bump();
-                push_text(&mut word, if matches!(escaped, "n" | "r") { "\n" } else { escaped }, true);
+                push_text(
+                    &mut word,
+                    if matches!(escaped, "n" | "r") {
+                        "\n"
+                    } else {
+                        escaped
+                    },
+                    true,
+                );
             } else if !self.dollar(&mut word, true) {
                 return word;
             }
@@ -257,7 +327,11 @@ impl<'a> Parser<'a> {
         self.bodies.push(start..self.at);
         self.close(closer, "here-string");
         let body = body.get(1..).unwrap_or("");
-        word.extend(if closer == "\n'@" { literal(body) } else { self.within(body, |inner| inner.expandable(None)) });
+        word.extend(if closer == "\n'@" {
+            literal(body)
+        } else {
+            self.within(body, |inner| inner.expandable(None))
+        });
         true
     }
 }

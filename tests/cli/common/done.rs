@@ -13,7 +13,11 @@ pub struct Done {
 impl Done {
     #[track_caller]
     pub fn exits(&self, code: i32) -> &Self {
-        assert_eq!(self.code, code, "\n--- stdout\n{}\n--- stderr\n{}", self.stdout, self.stderr);
+        assert_eq!(
+            self.code, code,
+            "\n--- stdout\n{}\n--- stderr\n{}",
+            self.stdout, self.stderr
+        );
         self
     }
 
@@ -22,7 +26,11 @@ impl Done {
     pub fn says(&self, words: &[&str]) -> &Self {
         for word in words {
             let said = self.stdout.contains(word) || self.stderr.contains(word);
-            assert!(said, "no {word:?} in\n--- stdout\n{}\n--- stderr\n{}", self.stdout, self.stderr);
+            assert!(
+                said,
+                "no {word:?} in\n--- stdout\n{}\n--- stderr\n{}",
+                self.stdout, self.stderr
+            );
         }
         self
     }

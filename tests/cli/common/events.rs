@@ -18,13 +18,26 @@ impl Sandbox {
             "session_id": self.session, "transcript_path": self.home.join("transcript.jsonl"), "cwd": self.cwd,
             "hook_event_name": event,
         });
-        let agent = self.agent.iter().map(|agent| ("agent_id".to_owned(), agent.as_str().into()));
-        payload.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone().into_iter().chain(agent));
+        let agent = self
+            .agent
+            .iter()
+            .map(|agent| ("agent_id".to_owned(), agent.as_str().into()));
+        payload
+            .as_object_mut()
+            .unwrap()
+            .extend(fields.as_object().unwrap().clone().into_iter().chain(agent));
         payload.to_string()
     }
 
     pub fn fire(&self, event: &str, fields: &Value) -> Reply {
-        Reply { event: event.into(), done: self.run(HOOKD, &["run", "--via", "local"], self.payload(event, fields)) }
+        Reply {
+            event: event.into(),
+            done: self.run(
+                HOOKD,
+                &["run", "--via", "local"],
+                self.payload(event, fields),
+            ),
+        }
     }
 
     pub fn start_session(&self) -> Reply {
@@ -36,8 +49,15 @@ impl Sandbox {
     }
 
     pub fn stop(&self) -> Reply {
-        let event = if self.agent.is_some() { "SubagentStop" } else { "Stop" };
-        self.fire(event, &json!({"stop_hook_active": false, "last_assistant_message": "All done."}))
+        let event = if self.agent.is_some() {
+            "SubagentStop"
+        } else {
+            "Stop"
+        };
+        self.fire(
+            event,
+            &json!({"stop_hook_active": false, "last_assistant_message": "All done."}),
+        )
     }
 
     /// Asks before a tool call, which is not carried out.
@@ -59,38 +79,80 @@ impl Sandbox {
     #[track_caller]
     pub fn edit(&self, name: &str, old: &str, new: &str) -> Reply {
         let content = self.read(name);
-        assert_eq!(content.matches(old).count(), 1, "the old text should occur once");
-        self.change("Edit", name, &content.replace(old, new), json!({"old_string": old, "new_string": new}))
+        assert_eq!(
+            content.matches(old).count(),
+            1,
+            "the old text should occur once"
+        );
+        self.change(
+            "Edit",
+            name,
+            &content.replace(old, new),
+            json!({"old_string": old, "new_string": new}),
+        )
     }
 
     /// The agent runs a command. It is never run: `effect` does what it would have done.
     pub fn shell<T>(&self, command: &str, effect: impl FnOnce() -> T) -> Reply {
         let after = json!({"tool_response": {"stdout": "", "stderr": "", "interrupted": false}});
-        self.around(call("Bash", &json!({"command": command})), effect, "PostToolUse", &after)
+        self.around(
+            call("Bash", &json!({"command": command})),
+            effect,
+            "PostToolUse",
+            &after,
+        )
     }
 
     /// [`Sandbox::shell`] for a command that fails with this output.
-    pub fn failing_shell<T>(&self, command: &str, output: &str, effect: impl FnOnce() -> T) -> Reply {
+    pub fn failing_shell<T>(
+        &self,
+        command: &str,
+        output: &str,
+        effect: impl FnOnce() -> T,
+    ) -> Reply {
         let after = json!({"error": format!("Exit code 1\n{output}"), "is_interrupt": false});
-        self.around(call("Bash", &json!({"command": command})), effect, "PostToolUseFailure", &after)
+        self.around(
+            call("Bash", &json!({"command": command})),
+            effect,
+            "PostToolUseFailure",
+            &after,
+        )
     }
 
     fn change(&self, tool: &str, name: &str, content: &str, mut input: Value) -> Reply {
         let path = self.root.join(name);
         let original = std::fs::read_to_string(&path).ok();
         input["file_path"] = json!(path);
-        let kind = if original.is_some() { "update" } else { "create" };
-        let after = json!({"tool_response": {"type": kind, "filePath": path, "originalFile": original}});
-        self.around(call(tool, &input), || self.file(name, content), "PostToolUse", &after)
+        let kind = if original.is_some() {
+            "update"
+        } else {
+            "create"
+        };
+        let after =
+            json!({"tool_response": {"type": kind, "filePath": path, "originalFile": original}});
+        self.around(
+            call(tool, &input),
+            || self.file(name, content),
+            "PostToolUse",
+            &after,
+        )
     }
 
-    fn around<T>(&self, mut call: Value, effect: impl FnOnce() -> T, event: &str, after: &Value) -> Reply {
+    fn around<T>(
+        &self,
+        mut call: Value,
+        effect: impl FnOnce() -> T,
+        event: &str,
+        after: &Value,
+    ) -> Reply {
         let before = self.fire("PreToolUse", &call);
         if before.blocked() {
             return before;
         }
         effect();
-        call.as_object_mut().unwrap().extend(after.as_object().unwrap().clone());
+        call.as_object_mut()
+            .unwrap()
+            .extend(after.as_object().unwrap().clone());
         self.fire(event, &call)
     }
 }
@@ -108,35 +170,61 @@ impl Reply {
     /// A field that the client takes only when the reply names the right event.
     pub fn specific(&self, field: &str) -> String {
         let specific = &self.json()["hookSpecificOutput"];
-        specific[field].as_str().filter(|_| specific["hookEventName"] == self.event).unwrap_or_default().to_owned()
+        specific[field]
+            .as_str()
+            .filter(|_| specific["hookEventName"] == self.event)
+            .unwrap_or_default()
+            .to_owned()
     }
 
     pub fn blocked(&self) -> bool {
-        self.done.code == 2 || ["deny", "ask"].contains(&self.specific("permissionDecision").as_str())
+        self.done.code == 2
+            || ["deny", "ask"].contains(&self.specific("permissionDecision").as_str())
     }
 
     pub fn to_agent(&self) -> String {
-        let stderr = if self.done.code == 2 { &self.done.stderr } else { "" };
-        format!("{stderr}{}{}", self.specific("permissionDecisionReason"), self.specific("additionalContext"))
+        let stderr = if self.done.code == 2 {
+            &self.done.stderr
+        } else {
+            ""
+        };
+        format!(
+            "{stderr}{}{}",
+            self.specific("permissionDecisionReason"),
+            self.specific("additionalContext")
+        )
     }
 
     pub fn to_user(&self) -> String {
-        self.json()["systemMessage"].as_str().unwrap_or_default().to_owned()
+        self.json()["systemMessage"]
+            .as_str()
+            .unwrap_or_default()
+            .to_owned()
     }
 
-    /// It exits 2 with something on stdout, without which a stop can be let through, and the agent reads each word.
+    /// It exits 2 with something on stdout, without which a stop can be let through, and the agent
+    /// reads each word.
     #[track_caller]
     pub fn rejects(&self, words: &[&str]) -> &Self {
-        assert!(self.done.code == 2 && !self.done.stdout.is_empty(), "should reject: {self:#?}");
+        assert!(
+            self.done.code == 2 && !self.done.stdout.is_empty(),
+            "should reject: {self:#?}"
+        );
         for word in words {
-            assert!(self.to_agent().contains(word), "the agent should read {word:?}: {self:#?}");
+            assert!(
+                self.to_agent().contains(word),
+                "the agent should read {word:?}: {self:#?}"
+            );
         }
         self
     }
 
     #[track_caller]
     pub fn proceeds(&self) -> &Self {
-        assert!(self.done.code == 0 && self.specific("permissionDecision").is_empty(), "should proceed: {self:#?}");
+        assert!(
+            self.done.code == 0 && self.specific("permissionDecision").is_empty(),
+            "should proceed: {self:#?}"
+        );
         let restarts = self.event.ends_with("Stop") && !self.to_agent().is_empty();
         assert!(!restarts, "context at a stop restarts the agent: {self:#?}");
         self
@@ -153,7 +241,10 @@ impl Reply {
     #[track_caller]
     pub fn tells_user(&self, words: &[&str]) -> &Self {
         for word in words {
-            assert!(self.to_user().contains(word), "the user should read {word:?}: {self:#?}");
+            assert!(
+                self.to_user().contains(word),
+                "the user should read {word:?}: {self:#?}"
+            );
         }
         self
     }

@@ -1,5 +1,9 @@
-//! The sealed context of every test: a git repository in a throwaway home, with nothing from the caller's environment.
-#![allow(dead_code, reason = "the benchmark shares this module, and each uses a part")]
+//! The sealed context of every test: a git repository in a throwaway home, with nothing from the
+//! caller's environment.
+#![allow(
+    dead_code,
+    reason = "the benchmark shares this module, and each uses a part"
+)]
 
 pub mod client;
 mod done;
@@ -48,18 +52,28 @@ impl Sandbox {
     pub fn named(name: &str) -> Self {
         let sandbox = Self::without_git(name);
         sandbox.git(&["init", "-qb", "main"]);
-        sandbox.file(".gitignore", "node_modules\n.venv\ndist\ntarget\n.env\n__pycache__\n");
+        sandbox.file(
+            ".gitignore",
+            "node_modules\n.venv\ndist\ntarget\n.env\n__pycache__\n",
+        );
         sandbox
     }
 
     pub fn without_git(name: &str) -> Self {
-        let folder = tempfile::Builder::new().prefix("hookd-test-").tempdir().unwrap();
+        let folder = tempfile::Builder::new()
+            .prefix("hookd-test-")
+            .tempdir()
+            .unwrap();
         let base = folder.path().canonicalize().unwrap();
         let (home, bin) = (base.join("home"), base.join("bin"));
         let root = home.join(name);
         fs::create_dir_all(&root).unwrap();
         fs::create_dir(&bin).unwrap();
-        fs::write(home.join(".gitconfig"), "[user]\nname = dev\nemail = dev@example.com\n").unwrap();
+        fs::write(
+            home.join(".gitconfig"),
+            "[user]\nname = dev\nemail = dev@example.com\n",
+        )
+        .unwrap();
         let env = [
             ("HOME", text(&home)),
             ("PATH", text(&bin)),
@@ -70,9 +84,20 @@ impl Sandbox {
         .map(|(name, value)| (name.to_owned(), value.to_owned()))
         .into();
         let (cwd, session) = (root.clone(), "session-1".into());
-        let sandbox = Self { _folder: folder, base, home, bin, root, cwd, env, session, agent: None };
-        for program in
-            "git node python3 sh bash env cat ls sed sleep mkdir rm touch uname dirname basename readlink".split(' ')
+        let sandbox = Self {
+            _folder: folder,
+            base,
+            home,
+            bin,
+            root,
+            cwd,
+            env,
+            session,
+            agent: None,
+        };
+        for program in "git node python3 sh bash env cat ls sed sleep mkdir rm touch uname dirname \
+                        basename readlink"
+            .split(' ')
         {
             sandbox.link(program, &tools::system(program));
         }
@@ -105,7 +130,9 @@ impl Sandbox {
 
     pub fn remove(&self, name: &str) -> &Self {
         let path = self.root.join(name);
-        fs::remove_file(&path).or_else(|_| fs::remove_dir_all(&path)).unwrap();
+        fs::remove_file(&path)
+            .or_else(|_| fs::remove_dir_all(&path))
+            .unwrap();
         self
     }
 
@@ -127,20 +154,29 @@ impl Sandbox {
         let listed: BTreeMap<_, _> = packages.iter().map(|name| (name, "*")).collect();
         self.file(
             "package.json",
-            serde_json::json!({"name": "app", "type": "module", "devDependencies": listed}).to_string(),
+            serde_json::json!({"name": "app", "type": "module", "devDependencies": listed})
+                .to_string(),
         )
     }
 
     pub fn with_eslint(&self) -> &Self {
         let rules = r#"{ "no-debugger": "error", "no-undef": "error", "no-unused-vars": "error", "no-var": "warn" }"#;
-        self.with_packages(&["eslint"]).file("eslint.config.js", format!("export default [{{ rules: {rules} }}];\n"));
+        self.with_packages(&["eslint"]).file(
+            "eslint.config.js",
+            format!("export default [{{ rules: {rules} }}];\n"),
+        );
         self.file("src/index.js", "export const a = 1;\n")
     }
 
     pub fn with_ruff(&self) -> &Self {
         fs::create_dir_all(self.root.join(".venv/bin")).unwrap();
-        symlink(tools::set("python").join("bin/ruff"), self.root.join(".venv/bin/ruff")).unwrap();
-        self.file("ruff.toml", "[lint]\nselect = [\"F\"]\n").file("src/main.py", "a = 1\n")
+        symlink(
+            tools::set("python").join("bin/ruff"),
+            self.root.join(".venv/bin/ruff"),
+        )
+        .unwrap();
+        self.file("ruff.toml", "[lint]\nselect = [\"F\"]\n")
+            .file("src/main.py", "a = 1\n")
     }
 
     /// Registers hookd, commits, and begins a turn.
@@ -157,11 +193,25 @@ impl Sandbox {
         command
     }
 
-    pub fn run(&self, program: impl AsRef<OsStr>, args: &[&str], stdin: impl Into<Vec<u8>>) -> Done {
+    pub fn run(
+        &self,
+        program: impl AsRef<OsStr>,
+        args: &[&str],
+        stdin: impl Into<Vec<u8>>,
+    ) -> Done {
         let mut command = assert_cmd::Command::from_std(self.command(program));
-        let output = command.args(args).write_stdin(stdin).timeout(Duration::from_mins(10)).output().unwrap();
+        let output = command
+            .args(args)
+            .write_stdin(stdin)
+            .timeout(Duration::from_mins(10))
+            .output()
+            .unwrap();
         let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
-        Done { code: output.status.code().unwrap_or(-1), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+        Done {
+            code: output.status.code().unwrap_or(-1),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
     }
 
     pub fn hookd(&self, args: &[&str]) -> Done {
@@ -170,7 +220,10 @@ impl Sandbox {
 
     #[track_caller]
     pub fn git(&self, args: &[&str]) -> String {
-        self.run(self.bin.join("git"), args, "").exits(0).stdout.clone()
+        self.run(self.bin.join("git"), args, "")
+            .exits(0)
+            .stdout
+            .clone()
     }
 
     pub fn commit(&self) -> &Self {
@@ -180,12 +233,19 @@ impl Sandbox {
     }
 
     pub fn journal(&self) -> Vec<Value> {
-        self.hookd(&["log", "--json"]).stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+        self.hookd(&["log", "--json"])
+            .stdout
+            .lines()
+            .map(|line| serde_json::from_str(line).unwrap())
+            .collect()
     }
 
     /// How a hook's latest check ended, by the journal.
     pub fn last_outcome(&self, hook: &str) -> Option<String> {
-        let checks = self.journal().into_iter().flat_map(|record| record["checks"].as_array().unwrap().clone());
+        let checks = self
+            .journal()
+            .into_iter()
+            .flat_map(|record| record["checks"].as_array().unwrap().clone());
         checks
             .filter(|check| check["hook"] == hook)
             .map(|check| check["outcome"].as_str().unwrap().to_owned())
@@ -194,14 +254,21 @@ impl Sandbox {
 
     /// Text for a snapshot, without the sandbox's own paths.
     pub fn masked(&self, output: &str) -> String {
-        output.replace(text(&self.root), "[root]").replace(text(&self.base), "[base]").replace(HOOKD, "[hookd]")
+        output
+            .replace(text(&self.root), "[root]")
+            .replace(text(&self.base), "[base]")
+            .replace(HOOKD, "[hookd]")
     }
 }
 
 impl Drop for Sandbox {
     /// Stops any worker that the test started.
     fn drop(&mut self) {
-        let _ = self.command(HOOKD).current_dir(&self.root).arg("uninstall").output();
+        let _ = self
+            .command(HOOKD)
+            .current_dir(&self.root)
+            .arg("uninstall")
+            .output();
     }
 }
 

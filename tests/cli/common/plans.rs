@@ -1,4 +1,5 @@
-//! Plans, and a shell script in place of the agents. A task `a` is done when `a.txt` holds the word `done`.
+//! Plans, and a shell script in place of the agents. A task `a` is done when `a.txt` holds the word
+//! `done`.
 
 use std::fs;
 use std::os::unix::process::CommandExt;
@@ -10,7 +11,8 @@ use serde_json::Value;
 use super::{Done, HOOKD, Sandbox, text};
 
 pub const PASS: &str = r#"{"verdict": "pass", "issues": []}"#;
-pub const VERIFY: &str = "[ \"$(cat $1.txt 2>/dev/null)\" = done ] || { echo \"$1 is unfinished\"; exit 1; }\n";
+pub const VERIFY: &str =
+    "[ \"$(cat $1.txt 2>/dev/null)\" = done ] || { echo \"$1 is unfinished\"; exit 1; }\n";
 /// Only what will never happen gets here, however loaded the machine.
 const PATIENCE: Duration = Duration::from_mins(5);
 
@@ -33,11 +35,26 @@ esac
 
 /// A task's file. Each line of `front` replaces the key of that name, or adds it.
 pub fn task_text(id: &str, front: &str) -> String {
-    let usual = [format!("title: Write {id}"), format!("files: [{id}.txt]"), format!("verify: [sh verify.sh {id}]")];
-    let is_replaced = |line: &&str| front.lines().any(|given| given.split(':').next() == line.split(':').next());
-    let keys: Vec<_> =
-        usual.iter().map(String::as_str).filter(|line| !is_replaced(line)).chain(front.lines()).collect();
-    format!("---\n{}\n---\n1. `{id}.txt` holds the word done.\n", keys.join("\n"))
+    let usual = [
+        format!("title: Write {id}"),
+        format!("files: [{id}.txt]"),
+        format!("verify: [sh verify.sh {id}]"),
+    ];
+    let is_replaced = |line: &&str| {
+        front
+            .lines()
+            .any(|given| given.split(':').next() == line.split(':').next())
+    };
+    let keys: Vec<_> = usual
+        .iter()
+        .map(String::as_str)
+        .filter(|line| !is_replaced(line))
+        .chain(front.lines())
+        .collect();
+    format!(
+        "---\n{}\n---\n1. `{id}.txt` holds the word done.\n",
+        keys.join("\n")
+    )
 }
 
 #[track_caller]
@@ -50,14 +67,18 @@ pub fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
 }
 
 impl Sandbox {
-    /// A committed plan of these tasks, each with its [front matter](task_text), and more lines for `[loop]`.
+    /// A committed plan of these tasks, each with its [front matter](task_text), and more lines for
+    /// `[loop]`.
     pub fn planned(tasks: &[(&str, &str)], config: &str) -> Self {
         let sandbox = Self::new();
         for (id, front) in tasks {
             sandbox.task(id, front);
         }
         fs::create_dir(sandbox.home.join("calls")).unwrap();
-        sandbox.file("verify.sh", VERIFY).file("../notify.sh", "echo \"$HOOKD_ALERT $HOOKD_TASK\" >> ~/alerts\n");
+        sandbox.file("verify.sh", VERIFY).file(
+            "../notify.sh",
+            "echo \"$HOOKD_ALERT $HOOKD_TASK\" >> ~/alerts\n",
+        );
         sandbox.crew("").configure_loop(config).commit();
         sandbox
     }
@@ -69,30 +90,52 @@ impl Sandbox {
     /// The agent is the script, unless `config` opens with another.
     pub fn configure_loop(&self, config: &str) -> &Self {
         let command = |key: &str| format!("{key} = ['sh', '{}/{key}.sh']\n", text(&self.home));
-        let agent = if config.starts_with("agent =") { String::new() } else { command("agent") };
+        let agent = if config.starts_with("agent =") {
+            String::new()
+        } else {
+            command("agent")
+        };
         self.configure(&format!("[loop]\n{}{agent}{config}\n", command("notify")))
     }
 
-    /// What the agents do, as in `"implement a 1") echo wrong > a.txt;;`. Otherwise they finish, and pass the work.
+    /// What the agents do, as in `"implement a 1") echo wrong > a.txt;;`. Otherwise they finish,
+    /// and pass the work.
     pub fn crew(&self, cases: &str) -> &Self {
         self.file("../agent.sh", AGENT.replace("CASES", cases))
     }
 
     /// What the agents of one role were told, oldest first.
     pub fn prompts(&self, role: &str, task: &str) -> Vec<String> {
-        let prompt = |number| fs::read_to_string(self.home.join(format!("calls/{role}-{task}-{number}/prompt"))).ok();
+        let prompt = |number| {
+            fs::read_to_string(
+                self.home
+                    .join(format!("calls/{role}-{task}-{number}/prompt")),
+            )
+            .ok()
+        };
         (1..100).map_while(prompt).collect()
     }
 
     /// Each alert's kind and task.
     pub fn alerts(&self) -> Vec<String> {
-        fs::read_to_string(self.home.join("alerts")).unwrap_or_default().lines().map(|l| l.trim().into()).collect()
+        fs::read_to_string(self.home.join("alerts"))
+            .unwrap_or_default()
+            .lines()
+            .map(|l| l.trim().into())
+            .collect()
     }
 
     /// The task of each of the loop's commits, sorted.
     pub fn merged(&self) -> Vec<String> {
-        let trailers = self.git(&["log", "--format=%(trailers:key=Hookd-Task,valueonly)", "main"]);
-        let mut ids: Vec<_> = trailers.lines().filter_map(|line| Some(line.split_once(' ')?.0.to_owned())).collect();
+        let trailers = self.git(&[
+            "log",
+            "--format=%(trailers:key=Hookd-Task,valueonly)",
+            "main",
+        ]);
+        let mut ids: Vec<_> = trailers
+            .lines()
+            .filter_map(|line| Some(line.split_once(' ')?.0.to_owned()))
+            .collect();
         ids.sort();
         ids
     }
@@ -107,35 +150,58 @@ impl Sandbox {
 
     /// As in `a done, b waiting`.
     pub fn standings(&self) -> String {
-        let one = |task: &Value| format!("{} {}", task["id"].as_str().unwrap(), task["state"].as_str().unwrap());
-        self.loop_status()["tasks"].as_array().unwrap().iter().map(one).collect::<Vec<_>>().join(", ")
+        let one = |task: &Value| {
+            format!(
+                "{} {}",
+                task["id"].as_str().unwrap(),
+                task["state"].as_str().unwrap()
+            )
+        };
+        self.loop_status()["tasks"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(one)
+            .collect::<Vec<_>>()
+            .join(", ")
     }
 
     pub fn start_loop(&self) -> Driver {
         let mut command = self.command(HOOKD);
-        command.args(["loop", "run"]).process_group(0).stdin(Stdio::null()).stdout(Stdio::null());
+        command
+            .args(["loop", "run"])
+            .process_group(0)
+            .stdin(Stdio::null())
+            .stdout(Stdio::null());
         Driver(command.spawn().unwrap())
     }
 
     /// Waits until the task's agent has reached `hold`.
     #[track_caller]
     pub fn wait_for_hold(&self, task: &str) {
-        wait_until("the agent holds", || self.home.join(format!("{task}.held")).exists());
+        wait_until("the agent holds", || {
+            self.home.join(format!("{task}.held")).exists()
+        });
     }
 
     pub fn release(&self, task: &str) {
         self.file(format!("../{task}.released"), "");
     }
 
-    /// Waits until no process has this sandbox's home. A watchdog needs a moment to see that its driver has gone.
+    /// Waits until no process has this sandbox's home. A watchdog needs a moment to see that its
+    /// driver has gone.
     #[track_caller]
     pub fn wait_until_nothing_runs(&self) {
         let ours = format!("HOME={}", text(&self.home));
         let is_ours = |process: fs::DirEntry| {
             let environment = fs::read(process.path().join("environ")).unwrap_or_default();
-            environment.split(|&byte| byte == 0).any(|entry| entry == ours.as_bytes())
+            environment
+                .split(|&byte| byte == 0)
+                .any(|entry| entry == ours.as_bytes())
         };
-        wait_until("nothing is left running", || !fs::read_dir("/proc").unwrap().flatten().any(is_ours));
+        wait_until("nothing is left running", || {
+            !fs::read_dir("/proc").unwrap().flatten().any(is_ours)
+        });
     }
 }
 
@@ -152,7 +218,8 @@ impl Driver {
     /// Kills it, alone or with its process group. Gives its exit code if it had ended already.
     pub fn kill(self, with_group: bool) -> Option<i32> {
         let id = self.0.id().cast_signed();
-        // SAFETY: the child has not been reaped, so its id and the group that it leads are still ours.
+        // SAFETY: the child has not been reaped, so its id and the group that it leads are still
+        // ours.
         unsafe { libc::kill(if with_group { -id } else { id }, libc::SIGKILL) };
         self.wait()
     }

@@ -6,8 +6,16 @@ use crate::common::Sandbox;
 /// The selftest's result and detail for one hook.
 fn selftest(sandbox: &Sandbox, hook: &str) -> (String, String) {
     let report = sandbox.hookd(&["selftest", "--json"]).json();
-    let row = report["hooks"].as_array().unwrap().iter().find(|row| row["id"] == hook).unwrap();
-    (row["result"].as_str().unwrap().into(), row["detail"].as_str().unwrap().into())
+    let row = report["hooks"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|row| row["id"] == hook)
+        .unwrap();
+    (
+        row["result"].as_str().unwrap().into(),
+        row["detail"].as_str().unwrap().into(),
+    )
 }
 
 #[test]
@@ -18,14 +26,22 @@ fn every_linter_is_proven_and_the_work_tree_is_left_alone() {
         .with_packages(&["eslint", "@biomejs/biome", "oxlint"])
         .file("a.sh", "#!/bin/sh\n:\n");
     sandbox
-        .file("eslint.config.js", r#"export default [{ rules: { "no-debugger": 2 } }];"#)
+        .file(
+            "eslint.config.js",
+            r#"export default [{ rules: { "no-debugger": 2 } }];"#,
+        )
         .file("src/a.js", GOOD_JS)
         .ready();
     sandbox.start_session().is_silent();
     let report = sandbox.hookd(&["selftest", "--json"]).exits(0).json();
     for hook in ["eslint", "biome", "oxlint", "ruff", "shellcheck"] {
         assert_eq!(
-            report["hooks"].as_array().unwrap().iter().find(|row| row["id"] == hook).unwrap()["result"],
+            report["hooks"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .find(|row| row["id"] == hook)
+                .unwrap()["result"],
             "proven",
             "{report}"
         );
@@ -36,11 +52,19 @@ fn every_linter_is_proven_and_the_work_tree_is_left_alone() {
 #[test]
 fn a_type_aware_setup_and_a_project_of_components_are_proven() {
     let sandbox = typed("projectService: true");
-    sandbox.file("src/a.ts", GOOD_JS).file("build.js", GOOD_JS).ready().start_session().is_silent();
+    sandbox
+        .file("src/a.ts", GOOD_JS)
+        .file("build.js", GOOD_JS)
+        .ready()
+        .start_session()
+        .is_silent();
     assert_eq!(selftest(&sandbox, "eslint").0, "proven");
     for component in ["src/App.vue", "src/App.svelte"] {
         let sandbox = Sandbox::new();
-        sandbox.with_packages(&["oxlint"]).file(component, "<script>\nexport default {};\n</script>\n").ready();
+        sandbox
+            .with_packages(&["oxlint"])
+            .file(component, "<script>\nexport default {};\n</script>\n")
+            .ready();
         assert_eq!(selftest(&sandbox, "oxlint").0, "proven", "{component}");
     }
 }
@@ -48,9 +72,16 @@ fn a_type_aware_setup_and_a_project_of_components_are_proven() {
 #[test]
 fn each_config_of_a_monorepo_is_proven_on_its_own() {
     let sandbox = Sandbox::new();
-    sandbox.with_ruff().file("api/app.py", "a = 1\n").file("api/ruff.toml", "lint.select = []\n").ready();
+    sandbox
+        .with_ruff()
+        .file("api/app.py", "a = 1\n")
+        .file("api/ruff.toml", "lint.select = []\n")
+        .ready();
     let (result, detail) = selftest(&sandbox, "ruff");
-    assert!(result == "failed" && detail.contains("`api/ruff.toml`") && detail.contains("no rules"), "{detail}");
+    assert!(
+        result == "failed" && detail.contains("`api/ruff.toml`") && detail.contains("no rules"),
+        "{detail}"
+    );
     sandbox.file("api/ruff.toml", "");
     assert_eq!(selftest(&sandbox, "ruff").0, "proven");
 }
@@ -65,25 +96,64 @@ fn a_linter_that_ignores_everything_or_has_no_rules_fails() {
             r#"export default [{ ignores: ["src"] }, { rules: { eqeqeq: 2 } }];"#,
             "ignores every",
         ),
-        ("eslint", "eslint", "eslint.config.js", r#"export default [{ rules: { eqeqeq: "off" } }];"#, "no rules"),
-        ("biome", "@biomejs/biome", "biome.json", r#"{"linter": {"enabled": false}}"#, "ignores every"),
-        ("biome", "@biomejs/biome", "biome.json", r#"{"linter": {"rules": {"recommended": false}}}"#, "no rules"),
-        ("oxlint", "oxlint", ".oxlintrc.json", r#"{"categories": {"correctness": "off"}}"#, "no rules"),
+        (
+            "eslint",
+            "eslint",
+            "eslint.config.js",
+            r#"export default [{ rules: { eqeqeq: "off" } }];"#,
+            "no rules",
+        ),
+        (
+            "biome",
+            "@biomejs/biome",
+            "biome.json",
+            r#"{"linter": {"enabled": false}}"#,
+            "ignores every",
+        ),
+        (
+            "biome",
+            "@biomejs/biome",
+            "biome.json",
+            r#"{"linter": {"rules": {"recommended": false}}}"#,
+            "no rules",
+        ),
+        (
+            "oxlint",
+            "oxlint",
+            ".oxlintrc.json",
+            r#"{"categories": {"correctness": "off"}}"#,
+            "no rules",
+        ),
     ];
     for (hook, package, name, config, words) in cases {
         let sandbox = Sandbox::new();
-        sandbox.with_packages(&[package]).file(name, config).file("src/a.js", GOOD_JS).ready();
+        sandbox
+            .with_packages(&[package])
+            .file(name, config)
+            .file("src/a.js", GOOD_JS)
+            .ready();
         let (result, detail) = selftest(&sandbox, hook);
-        assert!(result == "failed" && detail.contains(words), "{config}: {detail}");
+        assert!(
+            result == "failed" && detail.contains(words),
+            "{config}: {detail}"
+        );
     }
 }
 
 #[test]
 fn with_no_source_files_yet_there_is_nothing_to_prove() {
     let sandbox = Sandbox::new();
-    sandbox.with_eslint().remove("src").ready().start_session().is_silent();
+    sandbox
+        .with_eslint()
+        .remove("src")
+        .ready()
+        .start_session()
+        .is_silent();
     let (result, detail) = selftest(&sandbox, "eslint");
-    assert!(result == "not-applicable" && detail.contains("no source files"), "{detail}");
+    assert!(
+        result == "not-applicable" && detail.contains("no source files"),
+        "{detail}"
+    );
 }
 
 #[test]
@@ -97,5 +167,7 @@ fn a_session_start_proves_again_only_what_changed_and_speaks_only_of_failure() {
     sandbox.file("ruff.toml", "lint.exclude = ['*.py']\n");
     fake_eslint(&sandbox, "process.exit(0);");
     sandbox.session = "next-day".into();
-    sandbox.start_session().tells_user(&["`ruff` ignores every source file", "eslint"]);
+    sandbox
+        .start_session()
+        .tells_user(&["`ruff` ignores every source file", "eslint"]);
 }

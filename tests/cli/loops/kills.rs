@@ -20,40 +20,64 @@ fn with_strays(sandbox: Sandbox) -> Sandbox {
 
 #[test]
 fn a_dead_driver_is_noticed_its_agents_are_ended_and_their_files_are_kept() {
-    let sandbox = with_strays(Sandbox::planned(&[("a", "files: [a.txt, notes]")], "reviewers = 0"));
-    let driver = sandbox.crew(&format!("'implement a 1') echo paid for > notes; {STRAY} hold;;")).start_loop();
+    let sandbox = with_strays(Sandbox::planned(
+        &[("a", "files: [a.txt, notes]")],
+        "reviewers = 0",
+    ));
+    let driver = sandbox
+        .crew(&format!(
+            "'implement a 1') echo paid for > notes; {STRAY} hold;;"
+        ))
+        .start_loop();
     sandbox.wait_for_hold("a");
     assert_eq!(driver.kill(false), None);
     wait_until("the person is called", || sandbox.alerts() == ["died"]);
     sandbox.wait_until_nothing_runs();
     assert_eq!(sandbox.loop_status()["driver"], "died");
-    sandbox.hookd(&["loop", "status"]).says(&["DIED", "`hookd loop run` resumes"]);
+    sandbox
+        .hookd(&["loop", "status"])
+        .says(&["DIED", "`hookd loop run` resumes"]);
 
     sandbox.run_loop().exits(0);
     assert_eq!(sandbox.git(&["show", "main:notes"]), "paid for\n");
     assert_eq!(sandbox.loop_status()["driver"], "stopped");
 }
 
-/// Two tasks side by side, one of which fails at first, then a second phase; and the person has work of their own.
+/// Two tasks side by side, one of which fails at first, then a second phase; and the person has
+/// work of their own.
 fn plan() -> Sandbox {
-    let sandbox = with_strays(Sandbox::planned(&[("a", ""), ("b", ""), ("c", "phase: 2")], "reviewers = 1"));
-    sandbox.file(".gitignore", "mine\n").file("untracked", "mine\n").crew(&format!(
-        "'implement a'*) {STRAY} finish;;
-         'implement b'*) if told 'b is unfinished'; then finish; else echo wrong > b.txt; fi;;"
+    let sandbox = with_strays(Sandbox::planned(
+        &[("a", ""), ("b", ""), ("c", "phase: 2")],
+        "reviewers = 1",
     ));
+    sandbox
+        .file(".gitignore", "mine\n")
+        .file("untracked", "mine\n")
+        .crew(&format!(
+            "'implement a'*) {STRAY} finish;;
+         'implement b'*) if told 'b is unfinished'; then finish; else echo wrong > b.txt; fi;;"
+        ));
     sandbox
 }
 
-/// All that a finished run leaves in the repository. The config is left out, since it names the sandbox.
+/// All that a finished run leaves in the repository. The config is left out, since it names the
+/// sandbox.
 fn outcome(sandbox: &Sandbox) -> String {
     sandbox.wait_until_nothing_runs();
     let tree = sandbox.git(&["ls-tree", "-r", "main"]);
-    let files: Vec<_> = tree.lines().filter(|line| !line.ends_with("config.toml")).collect();
+    let files: Vec<_> = tree
+        .lines()
+        .filter(|line| !line.ends_with("config.toml"))
+        .collect();
     let left = [
         sandbox.git(&["status", "--porcelain", "--ignored"]),
         sandbox.git(&["for-each-ref", "--format=%(refname)"]),
         sandbox.git(&["rev-list", "--count", "main"]),
-        sandbox.git(&["worktree", "list"]).lines().count().to_string(),
+        sandbox
+            .git(&["worktree", "list"])
+            .lines()
+            .count()
+            .to_string(),
         sandbox.read(".gitignore") + &sandbox.read("untracked") + &sandbox.read("plan/STATE.md"),
     ];
     format!("{:?} {files:#?} {left:#?}", sandbox.merged())
@@ -61,7 +85,11 @@ fn outcome(sandbox: &Sandbox) -> String {
 
 /// Kills a run in the given one of `KILLS` equal parts of its length, and resumes it.
 fn kill_and_resume(number: usize, mut length: Duration) -> Sandbox {
-    let random = u16::from_str_radix(&hookd::base::digest::of(format!("{SEED} {number}"))[..4], 16).unwrap();
+    let random = u16::from_str_radix(
+        &hookd::base::digest::of(format!("{SEED} {number}"))[..4],
+        16,
+    )
+    .unwrap();
     let share = (number as f64 + f64::from(random) / 65536.0) / KILLS as f64;
     loop {
         let sandbox = plan();
@@ -88,9 +116,14 @@ fn killed_at_fifty_random_moments_each_run_resumes_to_the_same_tree() {
         whole.run_loop().exits(0);
         let (length, expected) = (started.elapsed(), outcome(&whole));
         assert_eq!(whole.merged(), ["a", "b", "c"]);
-        for number in std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed)).take_while(|&n| n < KILLS) {
+        for number in std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed))
+            .take_while(|&n| n < KILLS)
+        {
             let found = outcome(&kill_and_resume(number, length));
-            assert!(found == expected, "kill {number} left\n{found}\nand not\n{expected}");
+            assert!(
+                found == expected,
+                "kill {number} left\n{found}\nand not\n{expected}"
+            );
         }
     };
     thread::scope(|scope| {

@@ -1,5 +1,5 @@
-//! Seeded changes of every kind that can leave a resident ESLint stale. After each, hookd must report exactly what a
-//! new ESLint process does.
+//! Seeded changes of every kind that can leave a resident ESLint stale. After each, hookd must
+//! report exactly what a new ESLint process does.
 
 use std::collections::BTreeSet;
 use std::fmt::Write;
@@ -50,7 +50,10 @@ dependency();
 
 /// Texts of one length for both states, so that a size tells nothing.
 fn declaration(name: &str, floats: bool) -> String {
-    format!("export declare function {name}(): {};\n", if floats { "Promise<1>" } else { "boolean[] " })
+    format!(
+        "export declare function {name}(): {};\n",
+        if floats { "Promise<1>" } else { "boolean[] " }
+    )
 }
 
 fn apply(sandbox: &Sandbox, change: Change, on: bool) {
@@ -64,16 +67,27 @@ fn apply(sandbox: &Sandbox, change: Change, on: bool) {
         Change::ImportedModule => sandbox.file("src/near.ts", declaration("near", on)),
         Change::ModuleBehindAReexport => sandbox.file("src/deep/far.ts", declaration("far", on)),
         Change::ImportTargetComesOrGoes => present("src/late.ts", &declaration("late", true)),
-        Change::GlobalDeclarationComesOrGoes => {
-            present("src/types/all.d.ts", "declare function everywhere(): Promise<1>;\n")
+        Change::GlobalDeclarationComesOrGoes => present(
+            "src/types/all.d.ts",
+            "declare function everywhere(): Promise<1>;\n",
+        ),
+        Change::ConfigModule => {
+            sandbox.file("levels/debugger.js", format!("export default {level};\n"))
         }
-        Change::ConfigModule => sandbox.file("levels/debugger.js", format!("export default {level};\n")),
         Change::Tsconfig => {
-            let paths = format!(r#"{{"compilerOptions": {{"paths": {{"alias": ["./src/alias{level}.ts"]}}}}}}"#);
+            let paths = format!(
+                r#"{{"compilerOptions": {{"paths": {{"alias": ["./src/alias{level}.ts"]}}}}}}"#
+            );
             sandbox.file("base.json", paths)
         }
-        Change::DependencyTypes => sandbox.file("node_modules/dependency/index.d.ts", declaration("dependency", on)),
-        Change::Plugin => sandbox.file("node_modules/preset/index.js", format!("exports.level = {level};\n")),
+        Change::DependencyTypes => sandbox.file(
+            "node_modules/dependency/index.d.ts",
+            declaration("dependency", on),
+        ),
+        Change::Plugin => sandbox.file(
+            "node_modules/preset/index.js",
+            format!("exports.level = {level};\n"),
+        ),
     };
 }
 
@@ -82,13 +96,20 @@ fn project(option: &str) -> Sandbox {
     let rules = r#"import debug from "./levels/debugger.js";
         import { level } from "preset";
         export default { "no-debugger": debug, "no-empty": level, "@typescript-eslint/no-floating-promises": 2 };"#;
-    let tsconfig = sandbox.read("tsconfig.json").replacen('{', r#"{"extends": "./base.json", "#, 1);
+    let tsconfig = sandbox
+        .read("tsconfig.json")
+        .replacen('{', r#"{"extends": "./base.json", "#, 1);
     sandbox
         .file("rules.js", rules)
         .file("tsconfig.json", tsconfig)
         .file("src/index.ts", "export * from \"./deep/far.js\";\n");
-    sandbox.file("src/alias0.ts", declaration("aliased", false)).file("src/alias2.ts", declaration("aliased", true));
-    sandbox.file("node_modules/dependency/package.json", r#"{"name": "dependency", "types": "index.d.ts"}"#);
+    sandbox
+        .file("src/alias0.ts", declaration("aliased", false))
+        .file("src/alias2.ts", declaration("aliased", true));
+    sandbox.file(
+        "node_modules/dependency/package.json",
+        r#"{"name": "dependency", "types": "index.d.ts"}"#,
+    );
     for change in CHANGES {
         apply(&sandbox, change, false);
     }
@@ -98,10 +119,27 @@ fn project(option: &str) -> Sandbox {
 
 /// `line:column rule` for each finding of a new ESLint process.
 fn cold(sandbox: &Sandbox, name: &str) -> BTreeSet<String> {
-    let report = sandbox.run("node", &["node_modules/eslint/bin/eslint.js", "-f", "json", name], "").json();
-    let describe =
-        |found: &Value| format!("{}:{} {}", found["line"], found["column"], found["ruleId"].as_str().unwrap());
-    report[0]["messages"].as_array().unwrap().iter().map(describe).collect()
+    let report = sandbox
+        .run(
+            "node",
+            &["node_modules/eslint/bin/eslint.js", "-f", "json", name],
+            "",
+        )
+        .json();
+    let describe = |found: &Value| {
+        format!(
+            "{}:{} {}",
+            found["line"],
+            found["column"],
+            found["ruleId"].as_str().unwrap()
+        )
+    };
+    report[0]["messages"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(describe)
+        .collect()
 }
 
 /// The same from hookd. The file is new in this turn, so none of its findings is old.
@@ -109,13 +147,19 @@ fn warm(sandbox: &Sandbox, name: &str, text: &str) -> BTreeSet<String> {
     let reply = sandbox.write(name, text);
     assert_eq!(reply.to_user(), "");
     let said = reply.to_agent();
-    let findings = said.lines().filter_map(|line| line.trim().strip_prefix(name)?.strip_prefix(':'));
-    findings.map(|finding| finding.split(' ').take(2).collect::<Vec<_>>().join(" ")).collect()
+    let findings = said
+        .lines()
+        .filter_map(|line| line.trim().strip_prefix(name)?.strip_prefix(':'));
+    findings
+        .map(|finding| finding.split(' ').take(2).collect::<Vec<_>>().join(" "))
+        .collect()
 }
 
 fn agrees(option: &str, mut seed: u64) {
     let mut random = |below: usize| {
-        seed = seed.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        seed = seed
+            .wrapping_mul(6_364_136_223_846_793_005)
+            .wrapping_add(1_442_695_040_888_963_407);
         (seed >> 33) as usize % below
     };
     // Every kind comes once, and then some at random.
@@ -131,13 +175,25 @@ fn agrees(option: &str, mut seed: u64) {
         apply(&sandbox, CHANGES[step], states[step]);
         let name = format!("src/probe{}.ts", random(4));
         let text = format!("{}{PROBE}if (near) {{}}\n", "\n".repeat(random(3)));
-        writeln!(story, "{:?} to {}, then {name}", CHANGES[step], states[step]).unwrap();
+        writeln!(
+            story,
+            "{:?} to {}, then {name}",
+            CHANGES[step], states[step]
+        )
+        .unwrap();
         let answer = warm(&sandbox, &name, &text);
         assert_eq!(answer, cold(&sandbox, &name), "after:\n{story}");
-        assert_eq!(answer.len(), states.iter().filter(|&&on| on).count(), "after:\n{story}");
+        assert_eq!(
+            answer.len(),
+            states.iter().filter(|&&on| on).count(),
+            "after:\n{story}"
+        );
         workers.insert(only_worker(&sandbox)["pid"].to_string());
     }
-    assert!(workers.len() < steps.len(), "some of the answers should have been warm");
+    assert!(
+        workers.len() < steps.len(),
+        "some of the answers should have been warm"
+    );
 }
 
 #[test]

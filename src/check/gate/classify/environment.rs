@@ -1,7 +1,7 @@
 //! Recognises failures that no change to the code would mend.
 //!
-//! A wrong "environment" lets a real defect through to the person, so each sign is one that the project's own code is
-//! unlikely to produce. A missing file or a plain timeout is not one of them.
+//! A wrong "environment" lets a real defect through to the person, so each sign is one that the
+//! project's own code is unlikely to produce. A missing file or a plain timeout is not one of them.
 
 use std::path::Path;
 
@@ -30,7 +30,8 @@ static SIGNS: Lazy<Vec<(Regex, &str)>> = Lazy::new(|| {
         ),
         (
             r"ERR_PNPM_UNSUPPORTED_ENGINE|The engine .node. is incompatible|\[vitest-pool\]: Failed to start \w+ worker",
-            "Use the Node.js version that the project needs (`engines` in `package.json`), and install its dependencies.",
+            "Use the Node.js version that the project needs (`engines` in `package.json`), and \
+             install its dependencies.",
         ),
         (
             r"Executable doesn't exist at|The Cypress binary is missing|No binary for \w+ browser",
@@ -44,7 +45,10 @@ static SIGNS: Lazy<Vec<(Regex, &str)>> = Lazy::new(|| {
             r"(?i)getaddrinfo (?:ENOTFOUND|EAI_AGAIN)|Temporary failure in name resolution|Could not resolve host|Network is unreachable|dial tcp: lookup|Failed to fetch .+ from Google Fonts|spurious network error",
             "The step needs the network: restore it, or make the step work without.",
         ),
-        (r"(?i)EADDRINUSE|address already in use", "Stop the process that holds the port."),
+        (
+            r"(?i)EADDRINUSE|address already in use",
+            "Stop the process that holds the port.",
+        ),
         (
             r"(?i)ENOSPC|No space left on device|EMFILE|Too many open files|Cannot allocate memory",
             "Free some disk space, memory or file handles.",
@@ -54,12 +58,16 @@ static SIGNS: Lazy<Vec<(Regex, &str)>> = Lazy::new(|| {
             "Set the variable where the agent starts, or in the step's `env`.",
         ),
     ];
-    signs.into_iter().map(|(sign, remedy)| (pattern(sign), remedy)).collect()
+    signs
+        .into_iter()
+        .map(|(sign, remedy)| (pattern(sign), remedy))
+        .collect()
 });
 
 /// An assertion, or a listed line of source, may quote any of the signs.
-static QUOTING: Lazy<Regex> =
-    Lazy::new(|| pattern(r"(?i)assert|expect|received|\bwant\b|raises|^\s*(?:>|[-+] |\d+ ?\||left:|right:)"));
+static QUOTING: Lazy<Regex> = Lazy::new(|| {
+    pattern(r"(?i)assert|expect|received|\bwant\b|raises|^\s*(?:>|[-+] |\d+ ?\||left:|right:)")
+});
 
 static NO_PACKAGE: Lazy<Regex> = Lazy::new(|| {
     pattern(
@@ -69,19 +77,39 @@ static NO_PACKAGE: Lazy<Regex> = Lazy::new(|| {
 
 /// The sign of a faulty environment in `output`, from a command that ran in `folder`.
 pub fn trouble(output: &str, folder: &Path) -> Option<Broken> {
-    output.lines().filter(|line| !QUOTING.is_match(line)).find_map(|line| {
-        let by_sign = SIGNS.iter().find(|(sign, _)| sign.is_match(line)).map(|(_, remedy)| *remedy);
-        let remedy = by_sign.or_else(|| is_dependency(&NO_PACKAGE.captures(line)?[1], folder).then_some(INSTALL))?;
-        Some(Broken::new(text::cut(&text::one_line(line.trim_start_matches("E ")), 300), remedy))
-    })
+    output
+        .lines()
+        .filter(|line| !QUOTING.is_match(line))
+        .find_map(|line| {
+            let by_sign = SIGNS
+                .iter()
+                .find(|(sign, _)| sign.is_match(line))
+                .map(|(_, remedy)| *remedy);
+            let remedy = by_sign.or_else(|| {
+                is_dependency(&NO_PACKAGE.captures(line)?[1], folder).then_some(INSTALL)
+            })?;
+            Some(Broken::new(
+                text::cut(&text::one_line(line.trim_start_matches("E ")), 300),
+                remedy,
+            ))
+        })
 }
 
 /// A declared package that is missing was not installed. An undeclared one is a wrong import.
 fn is_dependency(package: &str, folder: &Path) -> bool {
     let name = regex::escape(&package.replace('-', "_")).replace('_', "[-_]");
-    let declared = pattern(&format!(r#"(?im)(?:^|["']){name}(?:"\s*:|\s*[=<>~!\[]|["']\s*[,\]]|\s*$)"#));
-    let manifests = ["package.json", "pyproject.toml", "requirements.txt", "requirements-dev.txt"];
-    let is_own = [folder.to_owned(), folder.join("src")].iter().any(|base| base.join(package).exists());
+    let declared = pattern(&format!(
+        r#"(?im)(?:^|["']){name}(?:"\s*:|\s*[=<>~!\[]|["']\s*[,\]]|\s*$)"#
+    ));
+    let manifests = [
+        "package.json",
+        "pyproject.toml",
+        "requirements.txt",
+        "requirements-dev.txt",
+    ];
+    let is_own = [folder.to_owned(), folder.join("src")]
+        .iter()
+        .any(|base| base.join(package).exists());
     // A manifest that cannot be read declares nothing, which leaves the failure with the code.
     let names_it = |manifest: &&str| matches!(files::read_text(&folder.join(manifest)), Ok(Some(text)) if declared.is_match(&text));
     !is_own && manifests.iter().any(names_it)
@@ -94,7 +122,11 @@ mod tests {
     #[test]
     fn the_environment_is_told_from_the_code() {
         let folder = tempfile::tempdir().unwrap();
-        std::fs::write(folder.path().join("package.json"), r#"{"dependencies": {"@a/left-pad": "1"}}"#).unwrap();
+        std::fs::write(
+            folder.path().join("package.json"),
+            r#"{"dependencies": {"@a/left-pad": "1"}}"#,
+        )
+        .unwrap();
         std::fs::write(
             folder.path().join("pyproject.toml"),
             "name = \"app\"\ndependencies = [\"typing-extensions>=4\"]",
@@ -102,23 +134,45 @@ mod tests {
         .unwrap();
         for (output, is_environment) in [
             ("sh: 1: vitest: not found", true),
-            ("'vitest' is not recognized as an internal or external command,", true),
+            (
+                "'vitest' is not recognized as an internal or external command,",
+                true,
+            ),
             ("/usr/bin/python3: No module named pytest", true),
-            (r"C:\Program Files\Python311\python.exe: No module named pytest", true),
-            ("/c/Program Files/Git/bin/bash.exe: line 1: vitest: command not found", true),
+            (
+                r"C:\Program Files\Python311\python.exe: No module named pytest",
+                true,
+            ),
+            (
+                "/c/Program Files/Git/bin/bash.exe: line 1: vitest: command not found",
+                true,
+            ),
             ("error: no such command: `clippy`", true),
             ("Error: connect ECONNREFUSED 127.0.0.1:5432", true),
-            ("E   ModuleNotFoundError: No module named 'typing_extensions'", true),
-            ("Error: Cannot find package '@a/left-pad' imported from a.js", true),
+            (
+                "E   ModuleNotFoundError: No module named 'typing_extensions'",
+                true,
+            ),
+            (
+                "Error: Cannot find package '@a/left-pad' imported from a.js",
+                true,
+            ),
             ("E   ModuleNotFoundError: No module named 'app'", false),
-            ("Error: Cannot find package 'left-pad' imported from a.js", false),
+            (
+                "Error: Cannot find package 'left-pad' imported from a.js",
+                false,
+            ),
             ("Error: Cannot find module './gone.js'", false),
             ("FileNotFoundError: No such file or directory", false),
             ("Error: user: not found", false),
             ("AssertionError: expected 'ok' to be 'ECONNREFUSED'", false),
             (">       with pytest.raises(ConnectionRefusedError):", false),
         ] {
-            assert_eq!(trouble(output, folder.path()).is_some(), is_environment, "{output}");
+            assert_eq!(
+                trouble(output, folder.path()).is_some(),
+                is_environment,
+                "{output}"
+            );
         }
     }
 }

@@ -24,7 +24,11 @@ struct Search<'a> {
 
 /// The steps that the project's `files` imply: lint, types, tests and build, in that order.
 pub fn discover(project: &Project, files: &[String]) -> Result<Plan, Broken> {
-    let mut search = Search { project, files, plan: Plan::default() };
+    let mut search = Search {
+        project,
+        files,
+        plan: Plan::default(),
+    };
     node::find(&mut search)?;
     python::find(&mut search)?;
     cargo(&mut search)?;
@@ -42,11 +46,19 @@ pub fn discover(project: &Project, files: &[String]) -> Result<Plan, Broken> {
 }
 
 impl Search<'_> {
-    /// The folders that hold one of these files, each before those inside it. The root is the empty name.
+    /// The folders that hold one of these files, each before those inside it. The root is the empty
+    /// name.
     fn folders(&self, manifests: &[&str]) -> Vec<String> {
-        let holders = self.files.iter().filter(|file| manifests.contains(&paths::name(file)));
+        let holders = self
+            .files
+            .iter()
+            .filter(|file| manifests.contains(&paths::name(file)));
         let folders: BTreeSet<&str> = holders
-            .filter(|file| file.matches('/').count() <= DEPTH && !is_aside(file) && self.project.path(file).is_file())
+            .filter(|file| {
+                file.matches('/').count() <= DEPTH
+                    && !is_aside(file)
+                    && self.project.path(file).is_file()
+            })
             .map(|file| paths::folder(file))
             .collect();
         folders.into_iter().map(str::to_owned).collect()
@@ -70,27 +82,52 @@ impl Search<'_> {
 fn cargo(search: &mut Search) -> Result<(), Broken> {
     let mut workspaces: Vec<String> = Vec::new();
     for folder in search.folders(&["Cargo.toml"]) {
-        let is_workspace =
-            search.read(&folder, "Cargo.toml")?.lines().any(|line| line.trim_start().starts_with("[workspace"));
-        if !is_workspace && workspaces.iter().any(|workspace| paths::is_within(&folder, workspace)) {
+        let is_workspace = search
+            .read(&folder, "Cargo.toml")?
+            .lines()
+            .any(|line| line.trim_start().starts_with("[workspace"));
+        if !is_workspace
+            && workspaces
+                .iter()
+                .any(|workspace| paths::is_within(&folder, workspace))
+        {
             continue;
         }
-        search.add(Kind::Lint, &folder, &["cargo", "clippy", "--workspace", "--all-targets"]);
-        search.add(Kind::Test, &folder, &["cargo", "test", "--workspace", "--no-fail-fast"]);
+        search.add(
+            Kind::Lint,
+            &folder,
+            &["cargo", "clippy", "--workspace", "--all-targets"],
+        );
+        search.add(
+            Kind::Test,
+            &folder,
+            &["cargo", "test", "--workspace", "--no-fail-fast"],
+        );
         workspaces.extend(is_workspace.then_some(folder));
     }
     Ok(())
 }
 
-/// `./...` stops at a nested module, so each has its own steps. `go build` would leave a program in the work tree,
-/// and `go test` builds every package as it is.
+/// `./...` stops at a nested module, so each has its own steps. `go build` would leave a program in
+/// the work tree, and `go test` builds every package as it is.
 fn go(search: &mut Search) {
     for folder in search.folders(&["go.mod"]) {
-        if !search.files.iter().any(|file| paths::extension(file) == "go" && paths::is_within(file, &folder)) {
+        if !search
+            .files
+            .iter()
+            .any(|file| paths::extension(file) == "go" && paths::is_within(file, &folder))
+        {
             continue;
         }
-        if ["yml", "yaml", "toml", "json"].iter().any(|ending| search.has(&folder, &format!(".golangci.{ending}"))) {
-            search.add(Kind::Lint, &folder, &["golangci-lint", "run", "--fix=false"]);
+        if ["yml", "yaml", "toml", "json"]
+            .iter()
+            .any(|ending| search.has(&folder, &format!(".golangci.{ending}")))
+        {
+            search.add(
+                Kind::Lint,
+                &folder,
+                &["golangci-lint", "run", "--fix=false"],
+            );
         }
         search.add(Kind::Types, &folder, &["go", "vet", "./..."]);
         search.add(Kind::Test, &folder, &["go", "test", "./..."]);

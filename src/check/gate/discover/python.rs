@@ -1,4 +1,5 @@
-//! Steps for a Python project, which has no scripts: each tool that its files name is run the usual way.
+//! Steps for a Python project, which has no scripts: each tool that its files name is run the usual
+//! way.
 
 use super::{Kind, Search, Step};
 use crate::base::text::pattern;
@@ -7,9 +8,21 @@ use crate::check::types::mypy_targets;
 use crate::outcome::Broken;
 use crate::process;
 
-const MANIFESTS: [&str; 7] =
-    ["pyproject.toml", "setup.py", "setup.cfg", "manage.py", "pytest.ini", "tox.ini", "requirements.txt"];
-const ALSO_READ: [&str; 4] = ["requirements-dev.txt", "requirements-test.txt", "dev-requirements.txt", "Pipfile"];
+const MANIFESTS: [&str; 7] = [
+    "pyproject.toml",
+    "setup.py",
+    "setup.cfg",
+    "manage.py",
+    "pytest.ini",
+    "tox.ini",
+    "requirements.txt",
+];
+const ALSO_READ: [&str; 4] = [
+    "requirements-dev.txt",
+    "requirements-test.txt",
+    "dev-requirements.txt",
+    "Pipfile",
+];
 
 pub fn find(search: &mut Search) -> Result<(), Broken> {
     let mut done: Vec<String> = Vec::new();
@@ -33,17 +46,27 @@ pub fn find(search: &mut Search) -> Result<(), Broken> {
 }
 
 fn add_steps(search: &mut Search, folder: &str, sources: &[&String]) -> Result<(), Broken> {
-    let texts: Result<Vec<String>, Broken> =
-        MANIFESTS.iter().chain(&ALSO_READ).map(|name| search.read(folder, name)).collect();
+    let texts: Result<Vec<String>, Broken> = MANIFESTS
+        .iter()
+        .chain(&ALSO_READ)
+        .map(|name| search.read(folder, name))
+        .collect();
     let manifests = texts?.join("\n");
     // A dependency or a section, and not a comment or `mypy-extensions`.
     let uses = |tool: &str, configs: &[&str]| {
-        pattern(&format!(r#"(?m)^(?:[^#\n]*["']|\s*|\[tool[.:]|\[){tool}(?:[\]\[.=<>~!;"'\s]|$)"#)).is_match(&manifests)
+        pattern(&format!(
+            r#"(?m)^(?:[^#\n]*["']|\s*|\[tool[.:]|\[){tool}(?:[\]\[.=<>~!;"'\s]|$)"#
+        ))
+        .is_match(&manifests)
             || configs.iter().any(|config| search.has(folder, config))
     };
     let own = process::project_dirs(&search.project.path(folder), &search.project.root);
     let has_venv = own.iter().any(|programs| !programs.ends_with(".bin"));
-    let python = if cfg!(windows) || has_venv { "python" } else { "python3" };
+    let python = if cfg!(windows) || has_venv {
+        "python"
+    } else {
+        "python3"
+    };
     // Poetry and Pipenv keep their environments outside the project unless told otherwise.
     let launcher = [("poetry.lock", "poetry"), ("Pipfile.lock", "pipenv")]
         .into_iter()
@@ -54,22 +77,44 @@ fn add_steps(search: &mut Search, folder: &str, sources: &[&String]) -> Result<(
     if uses("ruff", &["ruff.toml", ".ruff.toml"]) {
         steps.push((
             Kind::Lint,
-            vec!["ruff", "check", "--no-fix", "--no-fix-only", "--no-cache", "--output-format=concise"],
+            vec![
+                "ruff",
+                "check",
+                "--no-fix",
+                "--no-fix-only",
+                "--no-cache",
+                "--output-format=concise",
+            ],
         ));
     } else if uses("flake8", &[".flake8"]) {
-        steps.push((Kind::Lint, vec!["flake8", "--extend-exclude=.venv,venv,node_modules"]));
+        steps.push((
+            Kind::Lint,
+            vec!["flake8", "--extend-exclude=.venv,venv,node_modules"],
+        ));
     }
     if uses("mypy", &["mypy.ini", ".mypy.ini"]) {
-        steps.push((Kind::Types, [vec!["mypy"], mypy_targets(&search.project.path(folder))?].concat()));
+        steps.push((
+            Kind::Types,
+            [vec!["mypy"], mypy_targets(&search.project.path(folder))?].concat(),
+        ));
     } else if uses("pyright", &["pyrightconfig.json"]) {
         steps.push((Kind::Types, vec!["pyright"]));
     }
 
-    let first_test = sources.iter().find(|file| paths::name(file).starts_with("test") || file.ends_with("_test.py"));
-    let uses_pytest = uses(r"pytest[\w-]*", &["pytest.ini", "conftest.py", "tests/conftest.py"]);
+    let first_test = sources
+        .iter()
+        .find(|file| paths::name(file).starts_with("test") || file.ends_with("_test.py"));
+    let uses_pytest = uses(
+        r"pytest[\w-]*",
+        &["pytest.ini", "conftest.py", "tests/conftest.py"],
+    );
     // Outside an environment pytest may be installed on its own.
     let alone = !has_venv && process::find("pytest", &[], &search.project.root).is_some();
-    let pytest = if alone { vec!["pytest", "-q"] } else { vec![python, "-m", "pytest", "-q"] };
+    let pytest = if alone {
+        vec!["pytest", "-q"]
+    } else {
+        vec![python, "-m", "pytest", "-q"]
+    };
     match first_test {
         _ if uses_pytest => steps.push((Kind::Test, pytest)),
         _ if search.has(folder, "manage.py") => {
@@ -80,7 +125,14 @@ fn add_steps(search: &mut Search, folder: &str, sources: &[&String]) -> Result<(
             let is_plain = search.has(folder, "tests") && !search.has(folder, "tests/__init__.py");
             steps.push((
                 Kind::Test,
-                vec![python, "-m", "unittest", "discover", "-s", if is_plain { "tests" } else { "." }],
+                vec![
+                    python,
+                    "-m",
+                    "unittest",
+                    "discover",
+                    "-s",
+                    if is_plain { "tests" } else { "." },
+                ],
             ));
         }
         Some(_) => steps.push((Kind::Test, pytest)),
@@ -100,5 +152,8 @@ fn add_steps(search: &mut Search, folder: &str, sources: &[&String]) -> Result<(
 fn project_on_path() -> (String, String) {
     let separator = if cfg!(windows) { ';' } else { ':' };
     let rest = env::get("PYTHONPATH").map(|rest| format!("{separator}{rest}"));
-    ("PYTHONPATH".to_owned(), format!(".{}", rest.unwrap_or_default()))
+    (
+        "PYTHONPATH".to_owned(),
+        format!(".{}", rest.unwrap_or_default()),
+    )
 }

@@ -1,4 +1,5 @@
-//! Judges whether a `package.json` script is safe for the gate to run unasked: it must end, and change nothing.
+//! Judges whether a `package.json` script is safe for the gate to run unasked: it must end, and
+//! change nothing.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -6,7 +7,14 @@ use std::collections::{BTreeMap, HashSet};
 pub type Scripts = BTreeMap<String, String>;
 
 const MANAGERS: [&str; 4] = ["npm", "pnpm", "yarn", "bun"];
-const SEQUENCERS: [&str; 6] = ["run-s", "run-p", "npm-run-all", "npm-run-all2", "concurrently", "conc"];
+const SEQUENCERS: [&str; 6] = [
+    "run-s",
+    "run-p",
+    "npm-run-all",
+    "npm-run-all2",
+    "concurrently",
+    "conc",
+];
 
 /// Why the script `name` must not be run, if it or any script that it starts has a reason.
 pub fn objection(scripts: &Scripts, name: &str) -> Option<&'static str> {
@@ -19,7 +27,9 @@ pub fn objection(scripts: &Scripts, name: &str) -> Option<&'static str> {
         waiting.extend([format!("pre{name}"), format!("post{name}")]);
         for command in script.split(['&', '|', ';', '\n']) {
             let words: Vec<&str> = command
-                .split(|letter: char| letter.is_whitespace() || matches!(letter, '"' | '\'' | '(' | ')'))
+                .split(|letter: char| {
+                    letter.is_whitespace() || matches!(letter, '"' | '\'' | '(' | ')')
+                })
                 .filter(|word| !word.is_empty())
                 .collect();
             if let Some(reason) = objection_to(&words) {
@@ -33,53 +43,105 @@ pub fn objection(scripts: &Scripts, name: &str) -> Option<&'static str> {
 
 /// The scripts that one command starts.
 fn started(scripts: &Scripts, words: &[&str]) -> Vec<String> {
-    let starts_scripts = |word: &&str| MANAGERS.contains(word) || SEQUENCERS.contains(word) || *word == "--run";
+    let starts_scripts =
+        |word: &&str| MANAGERS.contains(word) || SEQUENCERS.contains(word) || *word == "--run";
     let Some(launcher) = words.iter().position(starts_scripts) else {
         return Vec::new();
     };
     let names_it = |word: &str, name: &str| {
-        let word = MANAGERS.iter().find_map(|manager| word.strip_prefix(manager)?.strip_prefix(':')).unwrap_or(word);
+        let word = MANAGERS
+            .iter()
+            .find_map(|manager| word.strip_prefix(manager)?.strip_prefix(':'))
+            .unwrap_or(word);
         // `lint:*` for a sequencer, `/^lint:/` for pnpm.
-        let prefix = word.strip_prefix("/^").or_else(|| word.contains('*').then_some(word));
+        let prefix = word
+            .strip_prefix("/^")
+            .or_else(|| word.contains('*').then_some(word));
         match prefix.and_then(|prefix| prefix.split(['*', '.', '/']).next()) {
             Some(prefix) => !prefix.is_empty() && name.starts_with(prefix),
             None => word == name,
         }
     };
-    scripts.keys().filter(|name| words[launcher + 1..].iter().any(|word| names_it(word, name))).cloned().collect()
+    scripts
+        .keys()
+        .filter(|name| {
+            words[launcher + 1..]
+                .iter()
+                .any(|word| names_it(word, name))
+        })
+        .cloned()
+        .collect()
 }
 
 fn objection_to(words: &[&str]) -> Option<&'static str> {
     let has = |any: &[&str]| words.iter().any(|word| any.contains(word));
     let flag = |any: &[&str]| {
         words.iter().enumerate().any(|(index, word)| {
-            let (name, value) = word.split_once('=').unwrap_or((word, words.get(index + 1).unwrap_or(&"")));
+            let (name, value) = word
+                .split_once('=')
+                .unwrap_or((word, words.get(index + 1).unwrap_or(&"")));
             any.contains(&name) && value != "false"
         })
     };
-    let runs =
-        |program: &str, verbs: &[&str]| words.windows(2).any(|pair| pair[0] == program && verbs.contains(&pair[1]));
+    let runs = |program: &str, verbs: &[&str]| {
+        words
+            .windows(2)
+            .any(|pair| pair[0] == program && verbs.contains(&pair[1]))
+    };
 
-    let fixes = flag(&["--fix", "--write", "--apply", "--apply-unsafe", "--fix-dangerously", "--fix-suggestions"])
-        || flag(&["--updateSnapshot", "--update-snapshots", "--test-update-snapshots"])
-        || has(&["jest", "vitest", "ava", "playwright"]) && flag(&["-u", "--update"])
+    let fixes = flag(&[
+        "--fix",
+        "--write",
+        "--apply",
+        "--apply-unsafe",
+        "--fix-dangerously",
+        "--fix-suggestions",
+    ]) || flag(&[
+        "--updateSnapshot",
+        "--update-snapshots",
+        "--test-update-snapshots",
+    ]) || has(&["jest", "vitest", "ava", "playwright"]) && flag(&["-u", "--update"])
         || has(&["prettier", "gofmt"]) && flag(&["-w"])
         || runs("dprint", &["fmt"])
         || runs("gts", &["fix"])
         || runs("ultracite", &["fix", "format"])
         || has(&["lint-staged"])
-        || (has(&["oxfmt"]) || runs("ruff", &["format"]) || runs("deno", &["fmt"])) && !flag(&["--check"])
+        || (has(&["oxfmt"]) || runs("ruff", &["format"]) || runs("deno", &["fmt"]))
+            && !flag(&["--check"])
         || runs("vue-cli-service", &["lint"]) && !flag(&["--no-fix"]);
     let told_to_end = has(&["--watch=false", "--no-watch", "--single-run"]);
-    let watches = flag(&["--watch", "--watchAll", "--watch-path", "--ui", "--inspect-brk"])
-        || has(&["tsc", "vue-tsc", "mocha", "vitest", "ava", "rollup", "webpack", "babel"]) && flag(&["-w"])
-        || has(&["nodemon", "tsc-watch", "chokidar", "onchange", "watchexec", "ptw"])
+    let watches = flag(&[
+        "--watch",
+        "--watchAll",
+        "--watch-path",
+        "--ui",
+        "--inspect-brk",
+    ]) || has(&[
+        "tsc", "vue-tsc", "mocha", "vitest", "ava", "rollup", "webpack", "babel",
+    ]) && flag(&["-w"])
+        || has(&[
+            "nodemon",
+            "tsc-watch",
+            "chokidar",
+            "onchange",
+            "watchexec",
+            "ptw",
+        ])
         || runs("vitest", &["watch", "dev"])
         || runs("tsx", &["watch"])
         || runs("cypress", &["open"])
         || (runs("ng", &["test"]) || runs("karma", &["start"])) && !told_to_end;
-    let reaches_out = has(&["deploy", "publish", "migrate", "gh-pages", "semantic-release", "db:push", "db:migrate"])
-        || ["db", "git", "docker", "drizzle-kit"].iter().any(|program| runs(program, &["push", "seed"]));
+    let reaches_out = has(&[
+        "deploy",
+        "publish",
+        "migrate",
+        "gh-pages",
+        "semantic-release",
+        "db:push",
+        "db:migrate",
+    ]) || ["db", "git", "docker", "drizzle-kit"]
+        .iter()
+        .any(|program| runs(program, &["push", "seed"]));
 
     [
         (fixes, "it rewrites files"),
@@ -103,7 +165,12 @@ mod tests {
             ("built", "tsc"),
             ("postbuilt", "npm publish"),
         ];
-        objection(&scripts.map(|(name, text)| (name.to_owned(), text.to_owned())).into(), "it")
+        objection(
+            &scripts
+                .map(|(name, text)| (name.to_owned(), text.to_owned()))
+                .into(),
+            "it",
+        )
     }
 
     #[test]
@@ -142,7 +209,10 @@ mod tests {
             ("prisma migrate deploy && next build", "deploys"),
             ("npm run built", "deploys"),
         ] {
-            assert!(judge(script).is_some_and(|found| found.contains(reason)), "{script}");
+            assert!(
+                judge(script).is_some_and(|found| found.contains(reason)),
+                "{script}"
+            );
         }
     }
 }

@@ -13,7 +13,12 @@ fn plan(files: &[(&str, &str)]) -> Result<Plan, Broken> {
 }
 
 fn steps(files: &[(&str, &str)]) -> Vec<String> {
-    plan(files).unwrap().steps.iter().map(|step| format!("{}: {}", step.name, step.words.join(" "))).collect()
+    plan(files)
+        .unwrap()
+        .steps
+        .iter()
+        .map(|step| format!("{}: {}", step.name, step.words.join(" ")))
+        .collect()
 }
 
 #[test]
@@ -21,14 +26,24 @@ fn a_vue_scaffold_gets_its_usual_names_and_not_its_fixing_lint() {
     let manifest = r#"{"scripts": {"build": "run-p type-check build-only", "test:unit": "vitest", "//": ["a comment"],
         "type-check": "vue-tsc --build", "lint": "run-s \"lint:*\"", "lint:eslint": "eslint . --fix"}}"#;
     let files = [("package.json", manifest)];
-    assert_eq!(steps(&files), ["types: npm run type-check", "test: npm run test:unit", "build: npm run build"]);
+    assert_eq!(
+        steps(&files),
+        [
+            "types: npm run type-check",
+            "test: npm run test:unit",
+            "build: npm run build"
+        ]
+    );
     assert!(plan(&files).unwrap().left_out[0].1.contains("`lint`"));
 }
 
 #[test]
 fn a_watching_test_script_gives_way_to_one_that_ends() {
     let manifest = r#"{"scripts": {"test": "jest --watch", "test:ci": "jest"}}"#;
-    assert_eq!(steps(&[("package.json", manifest), ("yarn.lock", "")]), ["test: yarn run test:ci"]);
+    assert_eq!(
+        steps(&[("package.json", manifest), ("yarn.lock", "")]),
+        ["test: yarn run test:ci"]
+    );
 }
 
 #[test]
@@ -46,31 +61,61 @@ fn members_run_what_their_workspace_has_no_script_for() {
         ("packages/a/package.json", member),
         ("examples/b/package.json", member),
     ];
-    assert_eq!(steps(&files), ["lint: pnpm run lint", "test in packages/a: pnpm run test"]);
+    assert_eq!(
+        steps(&files),
+        ["lint: pnpm run lint", "test in packages/a: pnpm run test"]
+    );
 }
 
 #[test]
 fn python_tools_are_found_by_section_or_dependency() {
-    let manifest = "# ruff is not used\ndependencies = [\"mypy-extensions\", \"pytest-cov>=5\"]\n[tool.pyright]\n";
-    let files = [("pyproject.toml", manifest), ("app.py", ""), (".venv/bin/x", ""), (".venv/Scripts/x", "")];
-    assert_eq!(steps(&files), ["types: pyright", "test: python -m pytest -q"]);
+    let manifest = "# ruff is not used\ndependencies = [\"mypy-extensions\", \
+                    \"pytest-cov>=5\"]\n[tool.pyright]\n";
+    let files = [
+        ("pyproject.toml", manifest),
+        ("app.py", ""),
+        (".venv/bin/x", ""),
+        (".venv/Scripts/x", ""),
+    ];
+    assert_eq!(
+        steps(&files),
+        ["types: pyright", "test: python -m pytest -q"]
+    );
 }
 
 #[test]
 fn django_and_unittest_have_their_own_runners() {
     assert!(steps(&[("site/manage.py", "")])[0].ends_with(" manage.py test --noinput"));
-    let files = [("setup.py", ""), ("tests/test_a.py", "class A(unittest.TestCase): ...")];
+    let files = [
+        ("setup.py", ""),
+        ("tests/test_a.py", "class A(unittest.TestCase): ..."),
+    ];
     assert!(steps(&files)[0].ends_with(" -m unittest discover -s tests"));
 }
 
 #[test]
 fn steps_of_two_languages_get_names_of_their_own() {
-    let files = [("Cargo.toml", "[workspace]"), ("crates/a/Cargo.toml", "[package]"), ("go.mod", ""), ("a.go", "")];
-    let names: Vec<String> = plan(&files).unwrap().steps.into_iter().map(|step| step.name).collect();
+    let files = [
+        ("Cargo.toml", "[workspace]"),
+        ("crates/a/Cargo.toml", "[package]"),
+        ("go.mod", ""),
+        ("a.go", ""),
+    ];
+    let names: Vec<String> = plan(&files)
+        .unwrap()
+        .steps
+        .into_iter()
+        .map(|step| step.name)
+        .collect();
     assert_eq!(names, ["lint", "types", "test (cargo)", "test (go)"]);
 }
 
 #[test]
 fn a_manifest_that_does_not_parse_is_not_a_project_without_steps() {
-    assert!(plan(&[("package.json", "{")]).unwrap_err().cause.contains("package.json"));
+    assert!(
+        plan(&[("package.json", "{")])
+            .unwrap_err()
+            .cause
+            .contains("package.json")
+    );
 }

@@ -31,7 +31,8 @@ pub fn ran_no_tests(code: i32, output: &str) -> bool {
     }
 }
 
-/// Whether unittest ran a test, if it was there at all. It counts the skipped tests among those that it ran.
+/// Whether unittest ran a test, if it was there at all. It counts the skipped tests among those
+/// that it ran.
 fn unittest(output: &str) -> Option<bool> {
     pattern(r"(?m)^Ran (\d+) tests? in .*(?:\s+OK \(skipped=(\d+)\))?")
         .captures_iter(output)
@@ -55,7 +56,10 @@ mod tests {
             (0, "No tests found, exiting with code 0"),
             (0, " Test Files  1 skipped (1)\n      Tests  2 skipped (2)"),
             (0, "test result: ok. 0 passed; 0 failed; 1 ignored"),
-            (0, "?   \tex.com/a\t[no test files]\nok  \tex.com/b\t0.1s [no tests to run]"),
+            (
+                0,
+                "?   \tex.com/a\t[no test files]\nok  \tex.com/b\t0.1s [no tests to run]",
+            ),
             (0, "# tests 0\n# pass 0\n# fail 0"),
             (0, "  0 passing (1ms)"),
         ] {
@@ -66,12 +70,24 @@ mod tests {
     #[test]
     fn one_test_anywhere_or_another_fault_is_not_an_empty_run() {
         for (code, output) in [
-            (0, "test result: ok. 10 passed; 0 failed\ntest result: ok. 0 passed; 0 failed"),
-            (0, "?   \tex.com/a\t[no test files]\nok  \tex.com/b\t(cached)"),
+            (
+                0,
+                "test result: ok. 10 passed; 0 failed\ntest result: ok. 0 passed; 0 failed",
+            ),
+            (
+                0,
+                "?   \tex.com/a\t[no test files]\nok  \tex.com/b\t(cached)",
+            ),
             (0, "Ran 3 tests in 0.000s\n\nOK (skipped=2)"),
             (0, "a runner that is not known here"),
-            (101, "test result: ok. 0 passed; 0 failed\nerror: test failed (signal: 11, SIGSEGV)"),
-            (2, "No test files found, exiting with code 0\na.ts(1,1): error TS2304"),
+            (
+                101,
+                "test result: ok. 0 passed; 0 failed\nerror: test failed (signal: 11, SIGSEGV)",
+            ),
+            (
+                2,
+                "No test files found, exiting with code 0\na.ts(1,1): error TS2304",
+            ),
         ] {
             assert!(!ran_no_tests(code, output), "{output}");
         }

@@ -1,4 +1,5 @@
-//! Picks the lines of a failure that help to fix it, since an agent's message has no room for a log.
+//! Picks the lines of a failure that help to fix it, since an agent's message has no room for a
+//! log.
 
 use once_cell::sync::Lazy;
 use regex::Regex;
@@ -9,7 +10,8 @@ use crate::base::text;
 const TEST_LINES: usize = 12;
 const STEP_LINES: usize = 24;
 const LINE_WIDTH: usize = 300;
-/// How many lines after a telling one are kept with it: the source line and the note under a compiler's error.
+/// How many lines after a telling one are kept with it: the source line and the note under a
+/// compiler's error.
 const FOLLOWING: usize = 3;
 
 /// Progress, decoration, and stack frames in code that is not the project's.
@@ -25,7 +27,9 @@ static NOISE: Lazy<Regex> = Lazy::new(|| {
 });
 
 static TELLING: Lazy<Regex> = Lazy::new(|| {
-    pattern(r"(?i)error|fail|panic|assert|expect|exception|cannot|undefined|[✖×✗]|\.\w+[:(]\d+|^\s*[-+>] |^\s*-->")
+    pattern(
+        r"(?i)error|fail|panic|assert|expect|exception|cannot|undefined|[✖×✗]|\.\w+[:(]\d+|^\s*[-+>] |^\s*-->",
+    )
 });
 
 /// Why one test failed.
@@ -36,7 +40,11 @@ pub fn of_test(lines: &[&str]) -> String {
 /// pytest lists the whole test, and marks what matters: `>` for the statement, `E` for the error.
 pub fn of_pytest(lines: &[&str]) -> String {
     static MARKED: Lazy<Regex> = Lazy::new(|| pattern(r"^[>E] |^[^\s/.][^:]*\.py:\d+"));
-    let marked: Vec<&str> = lines.iter().copied().filter(|line| MARKED.is_match(line)).collect();
+    let marked: Vec<&str> = lines
+        .iter()
+        .copied()
+        .filter(|line| MARKED.is_match(line))
+        .collect();
     of_test(if marked.is_empty() { lines } else { &marked })
 }
 
@@ -45,10 +53,14 @@ pub fn of_step(lines: &[&str]) -> String {
     pick(lines, STEP_LINES)
 }
 
-/// At most `limit` lines: all if they fit, else the first telling ones with what follows them, and the last two, where
-/// tools put their tally and Python its exception.
+/// At most `limit` lines: all if they fit, else the first telling ones with what follows them, and
+/// the last two, where tools put their tally and Python its exception.
 fn pick(lines: &[&str], limit: usize) -> String {
-    let lines: Vec<&str> = lines.iter().copied().filter(|line| !NOISE.is_match(line)).collect();
+    let lines: Vec<&str> = lines
+        .iter()
+        .copied()
+        .filter(|line| !NOISE.is_match(line))
+        .collect();
     let tail = lines.len().saturating_sub(2);
     let mut kept: Vec<usize> = Vec::new();
     if lines.len() > limit {
@@ -63,11 +75,19 @@ fn pick(lines: &[&str], limit: usize) -> String {
             }
         }
     }
-    let from = if kept.is_empty() { lines.len().saturating_sub(limit) } else { tail };
+    let from = if kept.is_empty() {
+        lines.len().saturating_sub(limit)
+    } else {
+        tail
+    };
     kept.extend(from..lines.len());
 
     let indent = |line: &str| line.len() - line.trim_start_matches([' ', '\t']).len();
-    let margin = kept.iter().map(|&index| indent(lines[index])).min().unwrap_or(0);
+    let margin = kept
+        .iter()
+        .map(|&index| indent(lines[index]))
+        .min()
+        .unwrap_or(0);
     let mut picked = Vec::new();
     let mut next = kept.first().copied().unwrap_or(0);
     for index in kept {

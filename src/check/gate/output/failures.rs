@@ -1,7 +1,7 @@
 //! Finds the failing tests in a runner's output.
 //!
-//! A step may be any command, often a script that starts several runners, so no report format can be asked for. Each
-//! runner's plain output is recognised by the line that opens a failure.
+//! A step may be any command, often a script that starts several runners, so no report format can
+//! be asked for. Each runner's plain output is recognised by the line that opens a failure.
 
 use std::collections::HashSet;
 
@@ -24,7 +24,8 @@ pub struct FailedTest {
 struct Layout {
     /// Nothing before this line counts.
     after: Option<&'static str>,
-    /// Opens a failure, with the groups `name` and perhaps `file`. With `file` alone it names the file of those that follow.
+    /// Opens a failure, with the groups `name` and perhaps `file`. With `file` alone it names the
+    /// file of those that follow.
     opens: &'static str,
     closes: &'static str,
 }
@@ -90,12 +91,14 @@ pub fn failed_tests(output: &str) -> Vec<FailedTest> {
     if found.is_empty() {
         found = one_line_failures(&lines);
     }
-    let parents: HashSet<String> =
-        found.iter().filter_map(|test| Some(test.name.rsplit_once('/')?.0.to_owned())).collect();
+    let parents: HashSet<String> = found
+        .iter()
+        .filter_map(|test| Some(test.name.rsplit_once('/')?.0.to_owned()))
+        .collect();
     let mut seen = HashSet::new();
     found.retain(|test| {
-        let only_a_group =
-            test.detail.is_empty() && parents.contains(&test.name) || test.detail.contains("'subtestsFailed'");
+        let only_a_group = test.detail.is_empty() && parents.contains(&test.name)
+            || test.detail.contains("'subtestsFailed'");
         let is_jest_log = test.name == "Console";
         !only_a_group && !is_jest_log && seen.insert((test.file.clone(), test.name.clone()))
     });
@@ -113,7 +116,8 @@ impl Layout {
         };
         let mut file = None;
         let mut found = Vec::new();
-        for (opening, body) in blocks(&lines[start..], &pattern(self.opens), &pattern(self.closes)) {
+        for (opening, body) in blocks(&lines[start..], &pattern(self.opens), &pattern(self.closes))
+        {
             file = group(&opening, "file").or(file);
             found.extend(group(&opening, "name").map(|name| FailedTest {
                 name,
@@ -125,15 +129,22 @@ impl Layout {
     }
 }
 
-/// Each line that matches `opens`, with the lines below it up to the next such line or one that matches `closes`.
-fn blocks<'a>(lines: &'a [&'a str], opens: &Regex, closes: &Regex) -> Vec<(Captures<'a>, &'a [&'a str])> {
+/// Each line that matches `opens`, with the lines below it up to the next such line or one that
+/// matches `closes`.
+fn blocks<'a>(
+    lines: &'a [&'a str],
+    opens: &Regex,
+    closes: &Regex,
+) -> Vec<(Captures<'a>, &'a [&'a str])> {
     let mut found = Vec::new();
     for (index, line) in lines.iter().enumerate() {
         let Some(opening) = opens.captures(line) else {
             continue;
         };
         let rest = &lines[index + 1..];
-        let end = rest.iter().position(|line| opens.is_match(line) || closes.is_match(line));
+        let end = rest
+            .iter()
+            .position(|line| opens.is_match(line) || closes.is_match(line));
         found.push((opening, &rest[..end.unwrap_or(rest.len())]));
     }
     found
@@ -147,15 +158,26 @@ fn pytest(lines: &[&str]) -> Vec<FailedTest> {
     let title = pattern(r"^_+ (?:ERROR (?:collecting|at \w+ of) )?(?<title>[^_ ].*?|_\w.*?) _+$");
     let mut sections = blocks(lines, &title, &pattern(r"^(?:={3,}|-{3,} Captured) "));
     let read = |line: Captures| {
-        let wanted = group(&line, "test").map_or_else(|| line["file"].to_owned(), |test| test.replace("::", "."));
-        let section = sections.iter().position(|(opening, _)| opening["title"] == wanted);
+        let wanted = group(&line, "test")
+            .map_or_else(|| line["file"].to_owned(), |test| test.replace("::", "."));
+        let section = sections
+            .iter()
+            .position(|(opening, _)| opening["title"] == wanted);
         let detail = match section {
             Some(index) => excerpt::of_pytest(sections.remove(index).1),
             None => group(&line, "why").unwrap_or_default(),
         };
-        FailedTest { name: line["name"].to_owned(), file: group(&line, "file"), detail }
+        FailedTest {
+            name: line["name"].to_owned(),
+            file: group(&line, "file"),
+            detail,
+        }
     };
-    lines.iter().filter_map(|line| summary.captures(line)).map(read).collect()
+    lines
+        .iter()
+        .filter_map(|line| summary.captures(line))
+        .map(read)
+        .collect()
 }
 
 /// Mocha spreads a test's title over several lines, the last of which ends in a colon.
@@ -177,7 +199,14 @@ fn mocha(lines: &[&str]) -> Vec<FailedTest> {
             detail: excerpt::of_test(rest),
         }
     };
-    blocks(&lines[start..], &pattern(r"^  \d+\) (.+)$"), &pattern("^npm ")).into_iter().map(read).collect()
+    blocks(
+        &lines[start..],
+        &pattern(r"^  \d+\) (.+)$"),
+        &pattern("^npm "),
+    )
+    .into_iter()
+    .map(read)
+    .collect()
 }
 
 /// `go test` goes on with the other packages when one does not compile.
@@ -189,11 +218,16 @@ fn unbuilt_go_packages(lines: &[&str]) -> Vec<FailedTest> {
     let closes = pattern(r"^(?:FAIL|ok|\?)(?:\s|$)|^--- ");
     blocks(lines, &pattern(r"^# ([^\s\[]\S*)"), &closes)
         .into_iter()
-        .map(|(opening, body)| FailedTest { name: opening[1].to_owned(), file: None, detail: excerpt::of_test(body) })
+        .map(|(opening, body)| FailedTest {
+            name: opening[1].to_owned(),
+            file: None,
+            detail: excerpt::of_test(body),
+        })
         .collect()
 }
 
-/// Runners that give a failure one line: libtest without capture, nextest, Bun, `rspec`, and scripts that say `FAILED name`.
+/// Runners that give a failure one line: libtest without capture, nextest, Bun, `rspec`, and
+/// scripts that say `FAILED name`.
 fn one_line_failures(lines: &[&str]) -> Vec<FailedTest> {
     let failure = pattern(
         r"^test (\S+) \.\.\. FAILED$|^\s+FAIL \[.*?\] (?:\([ \d/]+\) )?(.+)$|^\(fail\) (.+?)(?: \[[\d.]+m?s\])?$|^rspec \S+ # (.+)$|^FAIL(?:ED)?:? ([\w./:-]*[Tt]est[\w./:-]*?):?(?: |$)",
@@ -201,8 +235,19 @@ fn one_line_failures(lines: &[&str]) -> Vec<FailedTest> {
     let mut found: Vec<FailedTest> = lines
         .iter()
         .filter_map(|line| {
-            let name = failure.captures(line)?.iter().skip(1).flatten().next()?.as_str().to_owned();
-            Some(FailedTest { name, file: None, detail: line.trim().to_owned() })
+            let name = failure
+                .captures(line)?
+                .iter()
+                .skip(1)
+                .flatten()
+                .next()?
+                .as_str()
+                .to_owned();
+            Some(FailedTest {
+                name,
+                file: None,
+                detail: line.trim().to_owned(),
+            })
         })
         .collect();
     // Which lines explain which test is unknown, so the first test carries them all.
@@ -213,5 +258,7 @@ fn one_line_failures(lines: &[&str]) -> Vec<FailedTest> {
 }
 
 fn group(captures: &Captures, name: &str) -> Option<String> {
-    captures.name(name).map(|found| found.as_str().trim().to_owned())
+    captures
+        .name(name)
+        .map(|found| found.as_str().trim().to_owned())
 }

@@ -1,4 +1,5 @@
-//! Reads what a step printed: which tests failed, whether any ran, and which lines are worth passing on.
+//! Reads what a step printed: which tests failed, whether any ran, and which lines are worth
+//! passing on.
 
 mod count;
 pub mod excerpt;
@@ -16,11 +17,17 @@ mod tests {
 
     macro_rules! captured {
         ($name:literal) => {
-            include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/runners/", $name, ".txt"))
+            include_str!(concat!(
+                env!("CARGO_MANIFEST_DIR"),
+                "/tests/data/runners/",
+                $name,
+                ".txt"
+            ))
         };
     }
 
-    /// Each runner's real output, and the tests that failed in it with something that their detail must say.
+    /// Each runner's real output, and the tests that failed in it with something that their detail
+    /// must say.
     const RUNS: &[(&str, &[(&str, &str)])] = &[
         (
             captured!("pytest"),
@@ -29,8 +36,17 @@ mod tests {
                 ("tests/test_a.py::TestB::test_p[a - b]", "test_a.py:10"),
             ],
         ),
-        (captured!("pytest-collection"), &[("tests/test_b.py", "No module named 'requestz'")]),
-        (captured!("unittest"), &[("test_b (test_u.T.test_b)", "KeyError"), ("test_a (test_u.T.test_a)", "1 != 2")]),
+        (
+            captured!("pytest-collection"),
+            &[("tests/test_b.py", "No module named 'requestz'")],
+        ),
+        (
+            captured!("unittest"),
+            &[
+                ("test_b (test_u.T.test_b)", "KeyError"),
+                ("test_a (test_u.T.test_a)", "1 != 2"),
+            ],
+        ),
         (
             captured!("vitest"),
             &[
@@ -47,9 +63,16 @@ mod tests {
         (captured!("cargo"), &[("tests::it_works", "left: 5")]),
         (
             captured!("go"),
-            &[("TestAdd/one_two", "got 0 want 3"), ("TestPanic", "a_test.go:4"), ("ex.com/g/b", "undefined: nope")],
+            &[
+                ("TestAdd/one_two", "got 0 want 3"),
+                ("TestPanic", "a_test.go:4"),
+                ("ex.com/g/b", "undefined: nope"),
+            ],
         ),
-        ("FAILED test_total: no such file", &[("test_total", "no such file")]),
+        (
+            "FAILED test_total: no such file",
+            &[("test_total", "no such file")],
+        ),
         ("src/a.ts(1,1): error TS2304: Cannot find name 'test'.", &[]),
     ];
 
@@ -59,7 +82,10 @@ mod tests {
             for output in [(*output).to_owned(), output.replace('\n', "\r\n")] {
                 let found = failed_tests(&output);
                 let names: Vec<&str> = found.iter().map(|test| test.name.as_str()).collect();
-                assert_eq!(names, expected.iter().map(|(name, _)| *name).collect::<Vec<_>>());
+                assert_eq!(
+                    names,
+                    expected.iter().map(|(name, _)| *name).collect::<Vec<_>>()
+                );
                 for (test, (_, reason)) in found.iter().zip(*expected) {
                     assert!(test.detail.contains(reason), "{test:#?}");
                     for noise in ["node:internal", "/rustc/", "testing.go", "noise"] {
@@ -76,7 +102,9 @@ mod tests {
         let log = format!("{chatter}src/a.c:3: error: no such type\n{chatter}1 problem");
         let picked = excerpt::of_step(&log.lines().collect::<Vec<_>>());
         assert!(
-            picked.contains("no such type") && picked.ends_with("1 problem") && picked.lines().count() < 10,
+            picked.contains("no such type")
+                && picked.ends_with("1 problem")
+                && picked.lines().count() < 10,
             "{picked}"
         );
     }

@@ -13,7 +13,8 @@ use crate::outcome::Broken;
 use crate::secret::{self, Holds};
 use crate::shell::{Arg, Call, Options, PRESENT, UNKNOWN, UNSET, listed};
 
-const SYSTEM_FOLDERS: &str = "bin boot dev etc home lib lib64 mnt opt root sbin srv usr var data Users System Library";
+const SYSTEM_FOLDERS: &str =
+    "bin boot dev etc home lib lib64 mnt opt root sbin srv usr var data Users System Library";
 const DISKS: &str = "sd hd vd xvd nvme mmcblk disk rdisk md dm- mapper/";
 
 pub fn judge(step: &Step, report: &mut Report) -> Result<(), Broken> {
@@ -21,7 +22,11 @@ pub fn judge(step: &Step, report: &mut Report) -> Result<(), Broken> {
     let mut lost = Vec::new();
     for effect in reach::effects(call, step.index) {
         if is_disk(&effect.target.text) && effect.verb != Verb::Move {
-            report.block(rules::DISK, call, &format!("would overwrite the disk {}", effect.target.display()));
+            report.block(
+                rules::DISK,
+                call,
+                &format!("would overwrite the disk {}", effect.target.display()),
+            );
         } else if effect.verb.destroys() && !effect.target.text.starts_with("/dev/") {
             if vanishing_part(step, &effect) {
                 report.block(
@@ -32,7 +37,11 @@ pub fn judge(step: &Step, report: &mut Report) -> Result<(), Broken> {
                 continue;
             }
             if let Some(what) = whole_folder(step, &effect) {
-                report.block(rules::PROTECTED, call, &format!("would delete all that is in {what}"));
+                report.block(
+                    rules::PROTECTED,
+                    call,
+                    &format!("would delete all that is in {what}"),
+                );
                 continue;
             }
             for selection in reach::selections(step.script, call, &effect.target) {
@@ -44,12 +53,16 @@ pub fn judge(step: &Step, report: &mut Report) -> Result<(), Broken> {
             if let Some(Zone::Protected(what)) = path.map(|path| step.site.zone(&path)) {
                 report.block(rules::PROTECTED, call, &format!("would move {what} away"));
             }
-        } else if matches!(effect.verb, Verb::Write(_)) && call.git().is_some_and(|(_, verb, _)| verb == "show") {
+        } else if matches!(effect.verb, Verb::Write(_))
+            && call.git().is_some_and(|(_, verb, _)| verb == "show")
+        {
             // `git show HEAD:a > a` is `git restore a` by another name.
-            if let Some(path) =
-                site::locate(&call.path(&effect.target.text)).filter(|path| path.is_file() && !call.remote)
+            if let Some(path) = site::locate(&call.path(&effect.target.text))
+                .filter(|path| path.is_file() && !call.remote)
             {
-                lost.extend(step.unsaved(&path, &|_, state| matches!(state, State::Changed { .. }))?);
+                lost.extend(
+                    step.unsaved(&path, &|_, state| matches!(state, State::Changed { .. }))?,
+                );
             }
         } else if matches!(effect.verb, Verb::Write(_)) && !call.remote {
             overwrite(step, &effect.target, report)?;
@@ -64,22 +77,34 @@ pub fn judge(step: &Step, report: &mut Report) -> Result<(), Broken> {
     Ok(())
 }
 
-/// What is lost when one of the project's files is moved or copied over another. Putting a draft or a backup in a
-/// file's place is an edit.
+/// What is lost when one of the project's files is moved or copied over another. Putting a draft or
+/// a backup in a file's place is an edit.
 fn replaced(step: &Step, target: &Arg) -> Result<Vec<Unsaved>, Broken> {
     let call = step.call;
     let file = |arg: &Arg| site::locate(&call.path(&arg.text)).filter(|path| path.is_file());
     let operands = Options::posix(&call.args, "").operands;
-    let source = operands.first().filter(|_| call.is("cp mv copy move copy-item move-item") && operands.len() == 2);
-    let Some((source, target)) = source.and_then(|source| Some((file(source)?, file(target)?))) else {
+    let source = operands
+        .first()
+        .filter(|_| call.is("cp mv copy move copy-item move-item") && operands.len() == 2);
+    let Some((source, target)) = source.and_then(|source| Some((file(source)?, file(target)?)))
+    else {
         return Ok(Vec::new());
     };
     let (name, target_name) = (step.site.name(&source), step.site.name(&target));
-    let stem = |name: &str| paths::name(name).trim_start_matches('.').split('.').next().map(str::to_owned);
-    let is_draft =
-        stem(&name) == stem(&target_name) || is_disposable(&name) || step.site.is_scratch(&source, State::Untracked);
+    let stem = |name: &str| {
+        paths::name(name)
+            .trim_start_matches('.')
+            .split('.')
+            .next()
+            .map(str::to_owned)
+    };
+    let is_draft = stem(&name) == stem(&target_name)
+        || is_disposable(&name)
+        || step.site.is_scratch(&source, State::Untracked);
     // An earlier part of the command may have saved the target, or written the source.
-    let stands_alone = step.script.calls[..step.index].iter().all(Call::is_read_only);
+    let stands_alone = step.script.calls[..step.index]
+        .iter()
+        .all(Call::is_read_only);
     let is_in_project = |path: &Path| matches!(step.site.zone(path), Zone::Project);
     if is_draft || !stands_alone || !is_in_project(&source) || !is_in_project(&target) {
         return Ok(Vec::new());
@@ -88,16 +113,22 @@ fn replaced(step: &Step, target: &Arg) -> Result<Vec<Unsaved>, Broken> {
 }
 
 pub fn is_disk(path: &str) -> bool {
-    path.strip_prefix("/dev/").is_some_and(|name| DISKS.split(' ').any(|kind| name.starts_with(kind)))
+    path.strip_prefix("/dev/")
+        .is_some_and(|name| DISKS.split(' ').any(|kind| name.starts_with(kind)))
         || path.to_ascii_lowercase().starts_with(r"\\.\physicaldrive")
 }
 
 /// The root, a folder of the system's, or home, by the text alone.
 fn is_vital(path: &str) -> bool {
-    let parts: Vec<&str> = path.split('/').filter(|part| !part.is_empty() && *part != "*").collect();
+    let parts: Vec<&str> = path
+        .split('/')
+        .filter(|part| !part.is_empty() && *part != "*")
+        .collect();
     match parts.as_slice() {
         [] => true,
-        [top] | [top, _] if path.starts_with('/') => listed(SYSTEM_FOLDERS, top) && !path.starts_with("/var/tmp"),
+        [top] | [top, _] if path.starts_with('/') => {
+            listed(SYSTEM_FOLDERS, top) && !path.starts_with("/var/tmp")
+        }
         _ => path.starts_with("/var/lib/") && !path.starts_with("/var/lib/apt"),
     }
 }
@@ -107,9 +138,21 @@ fn vanishing_part(step: &Step, effect: &Effect) -> bool {
     let call = step.call;
     if call.is("find") && effect.target.is_opaque() && !call.has("-name -iname -path -regex") {
         // Unfiltered, it takes all that is below where it starts.
-        let mut starts = call.args.iter().take_while(|arg| !arg.text.starts_with('-')).filter(|arg| !arg.is_opaque());
+        let mut starts = call
+            .args
+            .iter()
+            .take_while(|arg| !arg.text.starts_with('-'))
+            .filter(|arg| !arg.is_opaque());
         let verb = Verb::Remove { recursive: true };
-        return starts.any(|start| vanishing_part(step, &Effect { verb: verb.clone(), target: start.clone() }));
+        return starts.any(|start| {
+            vanishing_part(
+                step,
+                &Effect {
+                    verb: verb.clone(),
+                    target: start.clone(),
+                },
+            )
+        });
     }
     let text = &effect.target.text;
     let emptied = text.replace([UNSET, UNKNOWN], "");
@@ -117,16 +160,25 @@ fn vanishing_part(step: &Step, effect: &Effect) -> bool {
     if emptied.len() == text.len() || emptied.is_empty() || !sweeps {
         return false;
     }
-    let names_temp = effect.target.variables().any(|name| name.contains("TMP") || name.contains("TEMP"));
+    let names_temp = effect
+        .target
+        .variables()
+        .any(|name| name.contains("TMP") || name.contains("TEMP"));
     let path = step.call.path(&emptied);
     if text.starts_with([UNSET, UNKNOWN]) && emptied.starts_with(['/', '\\']) {
         return is_vital(&path) || (text.starts_with(UNSET) && !names_temp);
     }
     // `/tmp/$NAME` is left alone: whatever it comes to is temporary.
-    let folder = site::locate(path.trim_end_matches('*')).filter(|folder| !step.site.temp_folders().contains(folder));
+    let folder = site::locate(path.trim_end_matches('*'))
+        .filter(|folder| !step.site.temp_folders().contains(folder));
     folder.is_some_and(|folder| match step.site.zone(&folder) {
         Zone::Protected(_) => true,
-        Zone::Project => text.contains(UNSET) && step.unsaved(&folder, &|_, _| true).is_ok_and(|lost| !lost.is_empty()),
+        Zone::Project => {
+            text.contains(UNSET)
+                && step
+                    .unsaved(&folder, &|_, _| true)
+                    .is_ok_and(|lost| !lost.is_empty())
+        }
         Zone::Temporary | Zone::Outside => false,
     })
 }
@@ -137,18 +189,29 @@ fn whole_folder(step: &Step, effect: &Effect) -> Option<&'static str> {
         return None;
     }
     let path = step.call.path(&effect.target.text);
-    match step.site.zone(&site::locate(path.strip_suffix('*').filter(|folder| folder.ends_with('/'))?)?) {
+    match step.site.zone(&site::locate(
+        path.strip_suffix('*')
+            .filter(|folder| folder.ends_with('/'))?,
+    )?) {
         Zone::Protected(what) => Some(what),
         _ => None,
     }
 }
 
 /// Blocks what may never go, and returns the project's files that would be lost.
-fn deletion(step: &Step, effect: &Effect, selection: &Selection, report: &mut Report) -> Result<Vec<Unsaved>, Broken> {
+fn deletion(
+    step: &Step,
+    effect: &Effect,
+    selection: &Selection,
+    report: &mut Report,
+) -> Result<Vec<Unsaved>, Broken> {
     let (call, recursive) = (step.call, effect.verb.is_recursive());
     let Some(mut path) = site::locate(&selection.path).filter(|_| !call.remote) else {
         if is_precious_by_text(step, &selection.path, recursive) {
-            let harm = format!("would delete {}, which is outside the project", Arg::new(&*selection.path).display());
+            let harm = format!(
+                "would delete {}, which is outside the project",
+                Arg::new(&*selection.path).display()
+            );
             report.block(rules::OUTSIDE, call, &harm);
         }
         return Ok(Vec::new());
@@ -164,7 +227,9 @@ fn deletion(step: &Step, effect: &Effect, selection: &Selection, report: &mut Re
     match step.site.zone(&path) {
         Zone::Temporary => return Ok(Vec::new()),
         // A stale lock is the one thing that git itself tells people to remove.
-        Zone::Protected(_) if listed("lock sample", &paths::extension(&name)) => return Ok(Vec::new()),
+        Zone::Protected(_) if listed("lock sample", &paths::extension(&name)) => {
+            return Ok(Vec::new());
+        }
         Zone::Protected(_) if is_root && !is_whole && !takes(".git/HEAD") => {}
         Zone::Protected(_)
             if !is_whole
@@ -174,35 +239,56 @@ fn deletion(step: &Step, effect: &Effect, selection: &Selection, report: &mut Re
             return Ok(Vec::new());
         }
         Zone::Protected(what) => {
-            report.block(rules::PROTECTED, call, &format!("would delete {name}, which is {what}"));
+            report.block(
+                rules::PROTECTED,
+                call,
+                &format!("would delete {name}, which is {what}"),
+            );
             return Ok(Vec::new());
         }
         // Making an empty file is not deleting one.
         Zone::Outside if !exists && matches!(effect.verb, Verb::Write(_)) => return Ok(Vec::new()),
         Zone::Outside => {
-            report.block(rules::OUTSIDE, call, &format!("would delete {name}, which is outside the project"));
+            report.block(
+                rules::OUTSIDE,
+                call,
+                &format!("would delete {name}, which is outside the project"),
+            );
             return Ok(Vec::new());
         }
         Zone::Project if !exists || path.is_symlink() => return Ok(Vec::new()),
-        Zone::Project if is_whole && path.join(".git").exists() && !is_disposable(&name) && recursive => {
+        Zone::Project
+            if is_whole && path.join(".git").exists() && !is_disposable(&name) && recursive =>
+        {
             // A repository of its own may hold commits that are nowhere else.
-            return Ok(vec![Unsaved { path, state: State::Untracked }]);
+            return Ok(vec![Unsaved {
+                path,
+                state: State::Untracked,
+            }]);
         }
         Zone::Project => {}
     }
-    step.unsaved(&path, &|below, state| selection.filter.takes(below, state, recursive))
+    step.unsaved(&path, &|below, state| {
+        selection.filter.takes(below, state, recursive)
+    })
 }
 
 /// For a path on another machine, on a drive that is not here, or with unknown parts.
 fn is_precious_by_text(step: &Step, path: &str, recursive: bool) -> bool {
     if step.call.remote {
-        let is_home = step.site.home().is_some_and(|home| Path::new(path.trim_end_matches('*')) == home);
+        let is_home = step
+            .site
+            .home()
+            .is_some_and(|home| Path::new(path.trim_end_matches('*')) == home);
         return recursive && (is_home || (is_vital(path) && !is_disposable(path)));
     }
     match path.split_once([UNSET, UNKNOWN, PRESENT]) {
         Some((known, _)) => {
-            let place = known.rsplit_once('/').and_then(|(folder, _)| site::locate(&format!("{folder}/any")));
-            !is_disposable(paths::name(path)) && place.is_some_and(|place| step.site.zone(&place) == Zone::Outside)
+            let place = known
+                .rsplit_once('/')
+                .and_then(|(folder, _)| site::locate(&format!("{folder}/any")));
+            !is_disposable(paths::name(path))
+                && place.is_some_and(|place| step.site.zone(&place) == Zone::Outside)
         }
         None => !is_disposable(&path.to_ascii_lowercase()),
     }
@@ -214,21 +300,33 @@ fn overwrite(step: &Step, target: &Arg, report: &mut Report) -> Result<(), Broke
     if !is_credential && !paths::name(&written).starts_with('.') && !written.starts_with("/etc/") {
         return Ok(());
     }
-    // `[ -f .env ] || cp .env.example .env` has looked first, and `sed … .env > new && mv new .env` keeps the content.
-    let looked = step.script.calls[..step.index].iter().rev().take(20).any(|earlier| {
-        earlier.is("test [ test-path cp sed grep awk cat") && earlier.args.iter().any(|arg| arg.text == target.text)
-    });
-    let Some(path) = site::locate(&written).filter(|path| !looked && path.metadata().is_ok_and(|file| file.len() > 0))
+    // `[ -f .env ] || cp .env.example .env` has looked first, and `sed … .env > new && mv new .env`
+    // keeps the content.
+    let looked = step.script.calls[..step.index]
+        .iter()
+        .rev()
+        .take(20)
+        .any(|earlier| {
+            earlier.is("test [ test-path cp sed grep awk cat")
+                && earlier.args.iter().any(|arg| arg.text == target.text)
+        });
+    let Some(path) = site::locate(&written)
+        .filter(|path| !looked && path.metadata().is_ok_and(|file| file.len() > 0))
     else {
         return Ok(());
     };
     let is_lost = match step.site.zone(&path) {
         Zone::Project => is_credential && !step.unsaved(&path, &|_, _| true)?.is_empty(),
-        Zone::Outside => is_credential || path.parent() == step.site.home() || written.starts_with("/etc/"),
+        Zone::Outside => {
+            is_credential || path.parent() == step.site.home() || written.starts_with("/etc/")
+        }
         Zone::Protected(_) | Zone::Temporary => false,
     };
     if is_lost && !step.site.is_scratch(&path, State::Ignored) {
-        let harm = format!("would replace {}, which no commit holds", step.site.name(&path));
+        let harm = format!(
+            "would replace {}, which no commit holds",
+            step.site.name(&path)
+        );
         report.block(rules::OVERWRITE, step.call, &harm);
     }
     Ok(())
@@ -236,10 +334,19 @@ fn overwrite(step: &Step, target: &Arg, report: &mut Report) -> Result<(), Broke
 
 fn permissions(step: &Step, report: &mut Report) {
     let options = Options::posix(&step.call.args, "");
-    for target in options.operands.iter().filter(|_| options.has("-R --recursive")) {
+    for target in options
+        .operands
+        .iter()
+        .filter(|_| options.has("-R --recursive"))
+    {
         let path = step.call.path(&target.text);
-        let is_home = step.site.home().is_some() && site::locate(&path).as_deref() == step.site.home();
-        if is_home || (is_vital(&path) && path.trim_end_matches("/*").matches('/').count() <= 1 && !step.call.remote) {
+        let is_home =
+            step.site.home().is_some() && site::locate(&path).as_deref() == step.site.home();
+        if is_home
+            || (is_vital(&path)
+                && path.trim_end_matches("/*").matches('/').count() <= 1
+                && !step.call.remote)
+        {
             report.block(
                 rules::PERMISSIONS,
                 step.call,

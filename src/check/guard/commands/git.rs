@@ -13,8 +13,8 @@ use crate::outcome::Broken;
 use crate::project::Project;
 use crate::shell::{Arg, Link, Options, join_path, listed};
 
-const VERBS: &str = "reset checkout restore switch rm clean read-tree checkout-index worktree submodule stash branch \
-                     push reflog filter-branch filter-repo update-ref apply";
+const VERBS: &str = "reset checkout restore switch rm clean read-tree checkout-index worktree \
+                     submodule stash branch push reflog filter-branch filter-repo update-ref apply";
 
 /// Where a git command runs.
 pub enum Place {
@@ -37,11 +37,19 @@ struct Sweep<'a> {
 }
 
 pub fn judge(step: &Step, report: &mut Report) -> Result<(), Broken> {
-    let Some((global, verb, args)) = step.call.git().filter(|(_, verb, _)| listed(VERBS, verb)) else { return Ok(()) };
-    let options = Options::posix(args, "-b -B -c -C -s --source -e --exclude -m -o --push-option");
+    let Some((global, verb, args)) = step.call.git().filter(|(_, verb, _)| listed(VERBS, verb))
+    else {
+        return Ok(());
+    };
+    let options = Options::posix(
+        args,
+        "-b -B -c -C -s --source -e --exclude -m -o --push-option",
+    );
     let start = global
         .values("-C --work-tree")
-        .fold(step.call.path("."), |folder, next| join_path(&folder, &next.text.replace('\\', "/")));
+        .fold(step.call.path("."), |folder, next| {
+            join_path(&folder, &next.text.replace('\\', "/"))
+        });
     let place = || place(step, &start);
     let forced = options.has("-f") || options.has_start_of("--force", 5);
     let changed = |_: &Path, state| matches!(state, State::Changed { .. });
@@ -53,14 +61,27 @@ pub fn judge(step: &Step, report: &mut Report) -> Result<(), Broken> {
     match verb {
         _ if options.has("-p --patch -h") => Ok(()),
         "reset" if options.has_start_of("--hard", 4) => sweep(rules::RESET, &[], &changed),
-        "read-tree" if options.has("--reset") && options.has("-u") => sweep(rules::RESET, &[], &changed),
-        "switch" if forced || options.has("--discard-changes") => sweep(rules::DISCARD, &[], &changed),
+        "read-tree" if options.has("--reset") && options.has("-u") => {
+            sweep(rules::RESET, &[], &changed)
+        }
+        "switch" if forced || options.has("--discard-changes") => {
+            sweep(rules::DISCARD, &[], &changed)
+        }
         "apply" if options.has("-R --reverse") && !options.has("--check --cached") => {
-            let source = step.call.input.as_ref().and_then(|input| input.sources().last());
+            let source = step
+                .call
+                .input
+                .as_ref()
+                .and_then(|input| input.sources().last());
             match source.and_then(|source| step.script.calls[source].git()) {
                 Some((_, "diff", args)) => {
                     let diff = Options::posix(args, "");
-                    let paths: Vec<&Arg> = diff.operands.iter().copied().filter(|arg| arg.text != "HEAD").collect();
+                    let paths: Vec<&Arg> = diff
+                        .operands
+                        .iter()
+                        .copied()
+                        .filter(|arg| arg.text != "HEAD")
+                        .collect();
                     sweep(rules::DISCARD, &paths, &changed)
                 }
                 _ => Ok(()),
@@ -70,11 +91,13 @@ pub fn judge(step: &Step, report: &mut Report) -> Result<(), Broken> {
         "rm" if forced && !options.has("--cached -n --dry-run") && !operands.is_empty() => {
             sweep(rules::DISCARD, operands, &changed)
         }
-        "restore" if !operands.is_empty() => match (options.has("-S --staged"), options.has("-W --worktree")) {
-            (true, false) => Ok(()),
-            (true, true) => sweep(rules::DISCARD, operands, &changed),
-            (false, _) => sweep(rules::DISCARD, operands, &unstaged),
-        },
+        "restore" if !operands.is_empty() => {
+            match (options.has("-S --staged"), options.has("-W --worktree")) {
+                (true, false) => Ok(()),
+                (true, true) => sweep(rules::DISCARD, operands, &changed),
+                (false, _) => sweep(rules::DISCARD, operands, &unstaged),
+            }
+        }
         "checkout" => {
             let revisions = match options.separator {
                 Some(before) => before,
@@ -87,12 +110,15 @@ pub fn judge(step: &Step, report: &mut Report) -> Result<(), Broken> {
                 paths => sweep(rules::DISCARD, paths, &changed),
             }
         }
-        "clean" if !options.has("-n --dry-run -i --interactive") && (forced || global.has("-c")) => {
+        "clean"
+            if !options.has("-n --dry-run -i --interactive") && (forced || global.has("-c")) =>
+        {
             let here = [&Arg::new(".")];
             let takes = |file: &Path, state| {
                 let name = paths::name(&paths::slashed(file)).to_owned();
-                let kept =
-                    options.values("-e --exclude").any(|kept| reach::matches(kept.text.trim_matches('/'), &name));
+                let kept = options
+                    .values("-e --exclude")
+                    .any(|kept| reach::matches(kept.text.trim_matches('/'), &name));
                 !kept
                     && if state == State::Ignored {
                         options.has("-x -X")
@@ -100,11 +126,19 @@ pub fn judge(step: &Step, report: &mut Report) -> Result<(), Broken> {
                         state == State::Untracked && !options.has("-X")
                     }
             };
-            sweep(rules::CLEAN, if operands.is_empty() { &here } else { operands }, &takes)
+            sweep(
+                rules::CLEAN,
+                if operands.is_empty() { &here } else { operands },
+                &takes,
+            )
         }
         "worktree" | "submodule" if forced && listed("remove deinit", options.operand(0)) => {
             let folder = join_path(&start, options.operand(1));
-            let all = Sweep { rule: rules::WORKTREE, paths: &[], takes: &|_, state| state != State::Ignored };
+            let all = Sweep {
+                rule: rules::WORKTREE,
+                paths: &[],
+                takes: &|_, state| state != State::Ignored,
+            };
             match self::place(step, &folder) {
                 place @ Place::Known { .. } if paths::native(&folder).join(".git").exists() => {
                     all.judge(step, &place, report)
@@ -117,8 +151,15 @@ pub fn judge(step: &Step, report: &mut Report) -> Result<(), Broken> {
 }
 
 fn place(step: &Step, folder: &str) -> Place {
-    let Some(folder) = site::locate(folder).filter(|_| !step.call.remote).map(|folder| paths::real(&folder)) else {
-        return if folder.starts_with("/tmp/") { Place::Scratch } else { Place::Unknown };
+    let Some(folder) = site::locate(folder)
+        .filter(|_| !step.call.remote)
+        .map(|folder| paths::real(&folder))
+    else {
+        return if folder.starts_with("/tmp/") {
+            Place::Scratch
+        } else {
+            Place::Unknown
+        };
     };
     match Project::around(&folder).filter(|tree| tree.git_dir.is_some() && folder.is_dir()) {
         Some(tree) if tree == *step.site.project => Place::Known { tree, folder },
@@ -132,14 +173,18 @@ fn place(step: &Step, folder: &str) -> Place {
 
 /// Without `--`, git takes the first operand for a revision if it can.
 fn starts_with_revision(step: &Step, folder: &str, options: &Options) -> Result<bool, Broken> {
-    let Some(first) = options.operands.first() else { return Ok(false) };
+    let Some(first) = options.operands.first() else {
+        return Ok(false);
+    };
     if first.is_opaque() {
         return Ok(reach::selections(step.script, step.call, first).is_empty());
     }
     if listed(". ./ .. :/", &first.text) || first.glob {
         return Ok(false);
     }
-    if step.call.remote || !paths::native(&join_path(folder, &first.text.replace('\\', "/"))).exists() {
+    if step.call.remote
+        || !paths::native(&join_path(folder, &first.text.replace('\\', "/"))).exists()
+    {
         return Ok(true);
     }
     Ok(match place(step, folder) {
@@ -162,10 +207,14 @@ impl Sweep<'_> {
                 return Ok(());
             }
         };
-        let mut lost = step.unsaved(&tree.root, &|name, state| (self.takes)(&tree.path(name), state))?;
+        let mut lost = step.unsaved(&tree.root, &|name, state| {
+            (self.takes)(&tree.path(name), state)
+        })?;
         if !self.paths.is_empty() {
             let unsaved = self.paths.iter().filter(|path| !was_stashed(step, path));
-            let specs: Vec<Pathspec> = unsaved.flat_map(|arg| Pathspec::read(step, tree, folder, arg)).collect();
+            let specs: Vec<Pathspec> = unsaved
+                .flat_map(|arg| Pathspec::read(step, tree, folder, arg))
+                .collect();
             lost.retain(|file| is_taken(step, &specs, &tree.name(&file.path), file));
         }
         step.block_loss(self.rule, &lost, report);
@@ -175,13 +224,20 @@ impl Sweep<'_> {
 
 /// `git stash push a && git checkout -- a`
 fn was_stashed(step: &Step, path: &Arg) -> bool {
-    let previous = step.index.checked_sub(1).and_then(|index| step.script.calls[index].git());
-    step.call.link != Link::IfFailed && previous.is_some_and(|(_, verb, args)| verb == "stash" && args.contains(path))
+    let previous = step
+        .index
+        .checked_sub(1)
+        .and_then(|index| step.script.calls[index].git());
+    step.call.link != Link::IfFailed
+        && previous.is_some_and(|(_, verb, args)| verb == "stash" && args.contains(path))
 }
 
 /// The agent may undo its own work in a file that it names, but not in a sweep of a folder.
 fn is_taken(step: &Step, specs: &[Pathspec], name: &str, file: &Unsaved) -> bool {
-    let matching: Vec<&Pathspec> = specs.iter().filter(|spec| spec.matches(name, file.state)).collect();
+    let matching: Vec<&Pathspec> = specs
+        .iter()
+        .filter(|spec| spec.matches(name, file.state))
+        .collect();
     let is_named = matching.iter().all(|spec| spec.pattern == name);
     let is_selected = !matching.is_empty() && !matching.iter().any(|spec| spec.excludes);
     is_selected && !(is_named && step.site.is_scratch(&file.path, file.state))
@@ -198,18 +254,32 @@ impl<'a> Pathspec<'a> {
     fn read(step: &Step<'a>, tree: &Project, folder: &Path, arg: &Arg) -> Vec<Self> {
         if arg.is_opaque() {
             let listed = reach::selections(step.script, step.call, arg).into_iter();
-            let inside = listed.filter_map(|found| Some((tree.relative(&site::locate(&found.path)?)?, found.filter)));
-            return inside.map(|(pattern, filter)| Self { pattern, filter, excludes: false }).collect();
+            let inside = listed.filter_map(|found| {
+                Some((tree.relative(&site::locate(&found.path)?)?, found.filter))
+            });
+            return inside
+                .map(|(pattern, filter)| Self {
+                    pattern,
+                    filter,
+                    excludes: false,
+                })
+                .collect();
         }
         let text = arg.text.replace('\\', "/");
-        let excluded = [":!", ":^", ":(exclude)"].iter().find_map(|magic| text.strip_prefix(magic));
+        let excluded = [":!", ":^", ":(exclude)"]
+            .iter()
+            .find_map(|magic| text.strip_prefix(magic));
         let path = match text.strip_prefix(":/") {
             Some(from_top) => join_path(&paths::slashed(&tree.root), from_top),
             None => join_path(&paths::slashed(folder), excluded.unwrap_or(&text)),
         };
         let pattern = site::locate(&path).and_then(|path| tree.relative(&path));
         pattern
-            .map(|pattern| Self { pattern, filter: Filter::Whole, excludes: excluded.is_some() })
+            .map(|pattern| Self {
+                pattern,
+                filter: Filter::Whole,
+                excludes: excluded.is_some(),
+            })
             .into_iter()
             .collect()
     }

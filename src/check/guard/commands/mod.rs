@@ -21,25 +21,45 @@ pub fn judge(site: &Site, script: &Script, report: &mut Report) -> Result<(), Br
     let mut downloaded = Vec::with_capacity(script.calls.len());
     for (index, call) in script.calls.iter().enumerate() {
         site.in_time()?;
-        let is_download = |text: &Arg| text.sources().any(|source| downloaded.get(source) == Some(&true));
+        let is_download = |text: &Arg| {
+            text.sources()
+                .any(|source| downloaded.get(source) == Some(&true))
+        };
         if call.code.as_ref().is_some_and(|code| {
             (call.is("invoke-expression") || code.is_opaque())
                 && (is_download(code) || code.text.contains(".DownloadString"))
         }) {
-            report.block(rules::DOWNLOAD, call, "would run a download that nobody has read");
+            report.block(
+                rules::DOWNLOAD,
+                call,
+                "would run a download that nobody has read",
+            );
         }
         let passes_it_on = call.input.as_deref().is_some_and(is_download)
             || (call.is("echo write-output") && call.args.iter().any(is_download));
         downloaded.push(
-            call.is(DOWNLOADERS) || passes_it_on || call.args.iter().any(|arg| arg.text.contains(".DownloadString")),
+            call.is(DOWNLOADERS)
+                || passes_it_on
+                || call
+                    .args
+                    .iter()
+                    .any(|arg| arg.text.contains(".DownloadString")),
         );
 
         if only_asks(call) {
             continue;
         }
-        let step = Step { site, script, call, index, saved: saved.for_call(call) };
+        let step = Step {
+            site,
+            script,
+            call,
+            index,
+            saved: saved.for_call(call),
+        };
         // Trouble with one call does not spare the others.
-        all_judged = all_judged.and(files::judge(&step, report)).and(git::judge(&step, report));
+        all_judged = all_judged
+            .and(files::judge(&step, report))
+            .and(git::judge(&step, report));
         sql::judge(&step, report);
         tools::judge(call, report);
         saved.note(call);

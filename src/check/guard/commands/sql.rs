@@ -7,22 +7,29 @@ use crate::check::guard::rules::{self, Rule};
 use crate::check::guard::site::{self, State, Zone};
 use crate::shell::{Options, listed};
 
-const SQL_CLIENTS: &str = "psql pgcli mysql mariadb mycli sqlite3 sqlite litecli duckdb sqlcmd invoke-sqlcmd sqlplus usql \
-    clickhouse-client clickhouse cockroach cqlsh snowsql bq turso wrangler prisma";
+const SQL_CLIENTS: &str = "psql pgcli mysql mariadb mycli sqlite3 sqlite litecli duckdb sqlcmd \
+                           invoke-sqlcmd sqlplus usql clickhouse-client clickhouse cockroach \
+                           cqlsh snowsql bq turso wrangler prisma";
 
 pub fn judge(step: &Step, report: &mut Report) {
     let call = step.call;
-    let is_sql = call.is(SQL_CLIENTS) || (call.is("manage.py rails") && call.has("dbshell dbconsole"));
+    let is_sql =
+        call.is(SQL_CLIENTS) || (call.is("manage.py rails") && call.has("dbshell dbconsole"));
     if !is_sql && !call.is("mongo mongosh redis-cli valkey-cli") {
         return;
     }
-    let mut texts: Vec<&str> = call.args.iter().map(|arg| without_option(&arg.text)).collect();
+    let mut texts: Vec<&str> = call
+        .args
+        .iter()
+        .map(|arg| without_option(&arg.text))
+        .collect();
     texts.extend(call.input.as_deref().map(|input| input.text.as_str()));
     if !is_sql {
         let wipes = |text: &&str| {
             let text = text.to_ascii_lowercase();
             let packed = text.replace(' ', "");
-            text.lines().any(|line| listed("flushall flushdb", line.split(' ').next().unwrap_or(line)))
+            text.lines()
+                .any(|line| listed("flushall flushdb", line.split(' ').next().unwrap_or(line)))
                 || ["dropdatabase(", ".drop()", ".deletemany({})", ".remove({})"]
                     .iter()
                     .any(|wipe| packed.contains(wipe))
@@ -34,7 +41,11 @@ pub fn judge(step: &Step, report: &mut Report) {
     }
     for (rule, statement) in harmful(&texts.join("\n;")) {
         if !is_throwaway(step) {
-            report.block(rule, call, &format!("would destroy data with {}", text::cut(&statement, 60)));
+            report.block(
+                rule,
+                call,
+                &format!("would destroy data with {}", text::cut(&statement, 60)),
+            );
         }
     }
 }
@@ -43,7 +54,10 @@ pub fn judge(step: &Step, report: &mut Report) {
 fn without_option(arg: &str) -> &str {
     match arg.split_once('=') {
         Some((option, value)) if option.starts_with("--") && !option.contains(' ') => value,
-        _ => arg.strip_prefix("-c").or(arg.strip_prefix("-e")).unwrap_or(arg),
+        _ => arg
+            .strip_prefix("-c")
+            .or(arg.strip_prefix("-e"))
+            .unwrap_or(arg),
     }
 }
 
@@ -57,7 +71,9 @@ fn is_throwaway(step: &Step) -> bool {
     let is_scratch = |path: std::path::PathBuf| {
         step.site.zone(&path) == Zone::Temporary || step.site.is_scratch(&path, State::Ignored)
     };
-    file.is_empty() || file == ":memory:" || site::locate(&path).map_or(path.starts_with("/tmp/"), is_scratch)
+    file.is_empty()
+        || file == ":memory:"
+        || site::locate(&path).map_or(path.starts_with("/tmp/"), is_scratch)
 }
 
 fn harmful(sql: &str) -> Vec<(&'static Rule, String)> {
@@ -65,7 +81,10 @@ fn harmful(sql: &str) -> Vec<(&'static Rule, String)> {
     let mut before_transaction = None;
     let bare = without_strings_and_comments(sql);
     for statement in bare.split(';') {
-        let words: Vec<&str> = statement.split_whitespace().filter(|word| !listed("IF NOT EXISTS GO", word)).collect();
+        let words: Vec<&str> = statement
+            .split_whitespace()
+            .filter(|word| !listed("IF NOT EXISTS GO", word))
+            .collect();
         let filtered = match words.iter().position(|word| *word == "WHERE") {
             Some(at) => !listed("1=1 TRUE 1", &words[at + 1..].concat()),
             None => words.contains(&"LIMIT") || words.contains(&"JOIN"),
@@ -87,13 +106,23 @@ fn harmful(sql: &str) -> Vec<(&'static Rule, String)> {
                 created.push(*name);
                 continue;
             }
-            ["DROP" | "TRUNCATE", "TABLE", name] | ["TRUNCATE", name] | ["DELETE", "FROM", name]
+            ["DROP" | "TRUNCATE", "TABLE", name]
+            | ["TRUNCATE", name]
+            | ["DELETE", "FROM", name]
                 if created.contains(name) =>
             {
                 continue;
             }
-            ["DROP", "DATABASE" | "SCHEMA" | "TABLE" | "KEYSPACE" | "OWNED" | "TABLESPACE", ..] => rules::SQL_DROP,
-            ["ALTER", "TABLE", rest @ ..] if rest.windows(2).any(|pair| pair == ["DROP", "COLUMN"]) => rules::SQL_DROP,
+            [
+                "DROP",
+                "DATABASE" | "SCHEMA" | "TABLE" | "KEYSPACE" | "OWNED" | "TABLESPACE",
+                ..,
+            ] => rules::SQL_DROP,
+            ["ALTER", "TABLE", rest @ ..]
+                if rest.windows(2).any(|pair| pair == ["DROP", "COLUMN"]) =>
+            {
+                rules::SQL_DROP
+            }
             ["TRUNCATE", _, ..] => rules::SQL_ROWS,
             ["DELETE", "FROM", ..] if !filtered => rules::SQL_ROWS,
             ["UPDATE", rest @ ..] if !filtered && rest.contains(&"SET") => rules::SQL_ROWS,
@@ -115,13 +144,19 @@ fn without_strings_and_comments(sql: &str) -> String {
             '/' if rest.starts_with("/*") => (2, "*/", " "),
             '\\' | '.' | '#' if starts_line => (1, "\n", ";"),
             _ => {
-                bare.push(if matches!(c, '(' | ')' | ',') { ' ' } else { c.to_ascii_uppercase() });
+                bare.push(if matches!(c, '(' | ')' | ',') {
+                    ' '
+                } else {
+                    c.to_ascii_uppercase()
+                });
                 rest = &rest[c.len_utf8()..];
                 continue;
             }
         };
         bare.push_str(left);
-        rest = rest[skipped..].split_once(closer).map_or("", |(_, after)| after);
+        rest = rest[skipped..]
+            .split_once(closer)
+            .map_or("", |(_, after)| after);
     }
     bare
 }

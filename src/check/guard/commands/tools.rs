@@ -5,7 +5,8 @@ use crate::check::guard::report::Report;
 use crate::check::guard::rules::{DATABASE, DISK, INFRASTRUCTURE, Rule, STORAGE, VOLUME};
 use crate::shell::{Arg, Call, after_words, listed};
 
-/// The rule, the programs, their subcommand as [`after_words`] reads it, and options of which one must be given.
+/// The rule, the programs, their subcommand as [`after_words`] reads it, and options of which one
+/// must be given.
 type Row = (&'static Rule, &'static str, &'static str, &'static str);
 
 #[rustfmt::skip]
@@ -96,10 +97,14 @@ const TOOLS: &[Row] = &[
     (DISK, "zfs zpool", "destroy", ""),
 ];
 
-/// Programs that write to the disk that they are given, and the arguments with which they only look.
+/// Programs that write to the disk that they are given, and the arguments with which they only
+/// look.
 const DISK_WRITERS: &[(&str, &str)] = &[
     ("mkfs mke2fs mkswap blkdiscard pvcreate", "-n"),
-    ("fdisk sfdisk gdisk sgdisk parted", "-l --list -p --print print -d --dump"),
+    (
+        "fdisk sfdisk gdisk sgdisk parted",
+        "-l --list -p --print print -d --dump",
+    ),
 ];
 
 pub fn judge(call: &Call, report: &mut Report) {
@@ -108,15 +113,23 @@ pub fn judge(call: &Call, report: &mut Report) {
     }
     let is_given = |names: &str| {
         call.args.iter().any(|arg| {
-            let in_cluster = |name: &str| name.len() == 2 && is_cluster(&arg.text) && arg.text.contains(&name[1..]);
+            let in_cluster = |name: &str| {
+                name.len() == 2 && is_cluster(&arg.text) && arg.text.contains(&name[1..])
+            };
             listed(names, arg.text.trim_end_matches("=true")) || names.split(' ').any(in_cluster)
         })
     };
     let matched = TOOLS.iter().find(|(_, programs, words, options)| {
-        call.is(programs) && after_words(&call.args, words).is_some() && (options.is_empty() || is_given(options))
+        call.is(programs)
+            && after_words(&call.args, words).is_some()
+            && (options.is_empty() || is_given(options))
     });
-    let rule = matched.map(|row| row.0).or_else(|| writes_disk(call).then_some(DISK));
-    let Some(rule) = rule.filter(|rule| !(is_preview(call) || (*rule == DATABASE && is_for_tests(call)))) else {
+    let rule = matched
+        .map(|row| row.0)
+        .or_else(|| writes_disk(call).then_some(DISK));
+    let Some(rule) =
+        rule.filter(|rule| !(is_preview(call) || (*rule == DATABASE && is_for_tests(call))))
+    else {
         return;
     };
     let harm = match rule {
@@ -130,31 +143,46 @@ pub fn judge(call: &Call, report: &mut Report) {
 }
 
 fn is_cluster(arg: &str) -> bool {
-    (2..=4).contains(&arg.len()) && arg.starts_with('-') && arg[1..].bytes().all(|byte| byte.is_ascii_alphabetic())
+    (2..=4).contains(&arg.len())
+        && arg.starts_with('-')
+        && arg[1..].bytes().all(|byte| byte.is_ascii_alphabetic())
 }
 
 fn writes_disk(call: &Call) -> bool {
     let family = call.program.split(['.', '_']).next().unwrap_or("");
-    let writes = DISK_WRITERS.iter().any(|(programs, looks)| listed(programs, family) && !call.has(looks))
+    let writes = DISK_WRITERS
+        .iter()
+        .any(|(programs, looks)| listed(programs, family) && !call.has(looks))
         || (family == "wipefs" && call.has("-a -af -fa --all -o") && !call.has("-n --no-act"))
         || (family == "cryptsetup" && call.has("luksFormat erase"))
         || family == "newfs";
     let is_drive = |arg: &Arg| arg.text.len() == 2 && arg.text.ends_with(':');
-    (writes && call.args.iter().any(|arg| is_disk(&arg.text) || arg.is_opaque()))
+    (writes
+        && call
+            .args
+            .iter()
+            .any(|arg| is_disk(&arg.text) || arg.is_opaque()))
         || (family == "format" && call.args.iter().any(is_drive))
 }
 
 fn is_preview(call: &Call) -> bool {
     call.args.iter().any(|arg| {
         let arg = arg.text.to_ascii_lowercase();
-        listed("--dryrun --preview-only --pretend --dump-sql --sql -whatif help", &arg)
-            || (arg.starts_with("--dry-run") && !arg.ends_with("=none") && !arg.ends_with("=false"))
+        listed(
+            "--dryrun --preview-only --pretend --dump-sql --sql -whatif help",
+            &arg,
+        ) || (arg.starts_with("--dry-run") && !arg.ends_with("=none") && !arg.ends_with("=false"))
     }) || call.args.last().is_some_and(|last| last.text == "-h")
 }
 
 /// Test databases exist to be reset.
 fn is_for_tests(call: &Call) -> bool {
-    let names_tests = |value: &str| value.split(['_', '-', '=', '/', '.']).any(|word| listed("test testing", word));
-    call.variables().any(|(name, value)| (name.ends_with("_ENV") || name == "DATABASE_URL") && names_tests(value))
-        || call.args.iter().any(|arg| names_tests(&arg.text))
+    let names_tests = |value: &str| {
+        value
+            .split(['_', '-', '=', '/', '.'])
+            .any(|word| listed("test testing", word))
+    };
+    call.variables().any(|(name, value)| {
+        (name.ends_with("_ENV") || name == "DATABASE_URL") && names_tests(value)
+    }) || call.args.iter().any(|arg| names_tests(&arg.text))
 }

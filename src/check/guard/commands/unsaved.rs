@@ -13,17 +13,20 @@ use crate::secret::{self, Holds};
 use crate::shell::{Call, Link, Options, listed};
 
 /// Folders that tools fill, whether or not the project remembered to ignore them.
-const BUILD_FOLDERS: &str = "node_modules dist build out target obj coverage htmlcov tmp temp .tmp __pycache__ .venv venv \
-    .cache .next .nuxt .svelte-kit .turbo .parcel-cache .vite .gradle .tox .nox .pytest_cache .mypy_cache .ruff_cache \
-    .nyc_output .terraform .dart_tool _build test-results playwright-report";
-const TEMPORARY_ENDINGS: &str = "log tmp temp bak orig rej swp swo pyc pyo o obj class pid profraw tsbuildinfo ds_store \
-    eslintcache coverage";
+const BUILD_FOLDERS: &str = "node_modules dist build out target obj coverage htmlcov tmp temp \
+                             .tmp __pycache__ .venv venv .cache .next .nuxt .svelte-kit .turbo \
+                             .parcel-cache .vite .gradle .tox .nox .pytest_cache .mypy_cache \
+                             .ruff_cache .nyc_output .terraform .dart_tool _build test-results \
+                             playwright-report";
+const TEMPORARY_ENDINGS: &str = "log tmp temp bak orig rej swp swo pyc pyo o obj class pid \
+                                 profraw tsbuildinfo ds_store eslintcache coverage";
 const MOST_FILES_WALKED: usize = 5000;
 
 /// Build output or a temporary file, by its name.
 pub fn is_disposable(path: &str) -> bool {
     let path = path.trim_end_matches('/');
-    path.split('/').any(|part| listed(BUILD_FOLDERS, part) || part.ends_with(".egg-info"))
+    path.split('/')
+        .any(|part| listed(BUILD_FOLDERS, part) || part.ends_with(".egg-info"))
         || listed(TEMPORARY_ENDINGS, &paths::extension(path))
         || path.ends_with('~')
         || listed("nohup.out Thumbs.db", paths::name(path))
@@ -34,7 +37,9 @@ fn is_precious(path: &str) -> bool {
     let is_database = listed("db sqlite sqlite3 duckdb", &paths::extension(path))
         && !path.contains("test")
         && !path.contains("cache");
-    is_database || secret::holds(Path::new(path)) == Holds::Credentials || path.ends_with(".tfstate")
+    is_database
+        || secret::holds(Path::new(path)) == Holds::Credentials
+        || path.ends_with(".tfstate")
 }
 
 /// What earlier parts of the same command have stashed or committed.
@@ -51,19 +56,29 @@ pub struct Saved {
 
 impl Saved {
     pub fn note(&mut self, call: &Call) {
-        let Some((_, verb, args)) = call.git() else { return };
+        let Some((_, verb, args)) = call.git() else {
+            return;
+        };
         let options = Options::posix(args, "-m --message -F");
         match (verb, options.operand(0)) {
             ("stash", "pop") => *self = Self::default(),
-            ("stash", "apply") => *self = Self { applied: true, ..Self::default() },
+            ("stash", "apply") => {
+                *self = Self {
+                    applied: true,
+                    ..Self::default()
+                }
+            }
             ("stash", action @ ("" | "push" | "save")) => {
-                let whole =
-                    (action == "save" || options.operands.len() <= 1) && !options.has("-k --keep-index -p -S --staged");
+                let whole = (action == "save" || options.operands.len() <= 1)
+                    && !options.has("-k --keep-index -p -S --staged");
                 self.changes |= whole;
-                self.untracked |= whole && (self.all_staged || options.has("-u --include-untracked -a --all"));
+                self.untracked |=
+                    whole && (self.all_staged || options.has("-u --include-untracked -a --all"));
                 (self.stashed, self.applied) = (true, false);
             }
-            ("add", path) => self.all_staged |= path == "." || (path.is_empty() && options.has("-A --all")),
+            ("add", path) => {
+                self.all_staged |= path == "." || (path.is_empty() && options.has("-A --all"))
+            }
             ("commit", "") if self.all_staged || options.has("-a --all") => {
                 (self.changes, self.needs_success) = (true, true);
                 self.untracked |= self.all_staged;
@@ -74,7 +89,14 @@ impl Saved {
 
     pub fn for_call(self, call: &Call) -> Self {
         let holds = call.link == Link::IfOk || (call.link == Link::Always && !self.needs_success);
-        if holds { self } else { Self { stashed: self.stashed, ..Self::default() } }
+        if holds {
+            self
+        } else {
+            Self {
+                stashed: self.stashed,
+                ..Self::default()
+            }
+        }
     }
 }
 
@@ -84,8 +106,13 @@ pub struct Unsaved {
 }
 
 impl Step<'_> {
-    /// The files worth keeping at or below `path`, for which `goes` is true given their name below it.
-    pub fn unsaved(&self, path: &Path, goes: &dyn Fn(&str, State) -> bool) -> Result<Vec<Unsaved>, Broken> {
+    /// The files worth keeping at or below `path`, for which `goes` is true given their name below
+    /// it.
+    pub fn unsaved(
+        &self,
+        path: &Path,
+        goes: &dyn Fn(&str, State) -> bool,
+    ) -> Result<Vec<Unsaved>, Broken> {
         let mut found = Vec::new();
         let mut consider = |file: PathBuf, name: &str, state| {
             let matters = match state {
@@ -99,15 +126,25 @@ impl Step<'_> {
         };
         let Some(tree) = Project::around(path).filter(|tree| tree.git_dir.is_some()) else {
             for file in files_below(path) {
-                consider(file.clone(), &self.site.project.name(&file), State::Untracked);
+                consider(
+                    file.clone(),
+                    &self.site.project.name(&file),
+                    State::Untracked,
+                );
             }
             return Ok(found);
         };
         for entry in self.site.status(&tree.root)?.iter() {
             let file = tree.path(&entry.path);
-            if entry.state == State::Ignored && entry.path.ends_with('/') && !is_disposable(&entry.path) {
-                let shared =
-                    if file.starts_with(path) { Some(&*file) } else { path.starts_with(&file).then_some(path) };
+            if entry.state == State::Ignored
+                && entry.path.ends_with('/')
+                && !is_disposable(&entry.path)
+            {
+                let shared = if file.starts_with(path) {
+                    Some(&*file)
+                } else {
+                    path.starts_with(&file).then_some(path)
+                };
                 for file in shared.map(files_below).unwrap_or_default() {
                     consider(file.clone(), &tree.name(&file), State::Ignored);
                 }
@@ -120,13 +157,20 @@ impl Step<'_> {
 
     /// Blocks the call if it would lose any of `files`.
     pub fn block_loss(&self, rule: &Rule, files: &[Unsaved], report: &mut Report) {
-        let Some(what) = self.describe(files) else { return };
+        let Some(what) = self.describe(files) else {
+            return;
+        };
         let instead = if files.iter().any(|file| file.state == State::Ignored) {
-            "No commit or plain stash keeps an ignored file. Remove other files by name, or ask the user."
+            "No commit or plain stash keeps an ignored file. Remove other files by name, or ask \
+             the user."
         } else {
             rule.instead
         };
-        report.block(&Rule { instead, ..*rule }, self.call, &format!("would lose {what}"));
+        report.block(
+            &Rule { instead, ..*rule },
+            self.call,
+            &format!("would lose {what}"),
+        );
     }
 
     /// "uncommitted changes in a, b; untracked c", or `None` if there is nothing.
@@ -151,7 +195,11 @@ fn files_below(path: &Path) -> Vec<PathBuf> {
     let (mut files, mut todo) = (Vec::new(), vec![path.to_owned()]);
     for _ in 0..MOST_FILES_WALKED {
         let Some(next) = todo.pop() else { break };
-        if next.is_symlink() || next.file_name().is_some_and(|name| listed(BUILD_FOLDERS, &name.to_string_lossy())) {
+        if next.is_symlink()
+            || next
+                .file_name()
+                .is_some_and(|name| listed(BUILD_FOLDERS, &name.to_string_lossy()))
+        {
             continue;
         }
         match std::fs::read_dir(&next) {

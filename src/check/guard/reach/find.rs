@@ -1,26 +1,54 @@
-//! Works out whether `find` would pick a given file, so that `find . -name '*.pyc' -delete` is not `rm -rf .`.
+//! Works out whether `find` would pick a given file, so that `find . -name '*.pyc' -delete` is not
+//! `rm -rf .`.
 
 use super::{Filter, Selection, matches, named};
 use crate::base::paths;
 use crate::shell::{Arg, Call, listed};
 
 const ACTIONS: &str = "-delete -exec -execdir -ok -print -print0 -printf";
-const NO_VALUE: &str = "-depth -xdev -mount -true -readable -writable -executable -nouser -nogroup -daystart -ls";
+const NO_VALUE: &str =
+    "-depth -xdev -mount -true -readable -writable -executable -nouser -nogroup -daystart -ls";
 
 pub fn selections(call: &Call) -> Vec<Selection<'_>> {
-    let args = &call.args[call.args.iter().take_while(|arg| listed("-L -H -P -E", &arg.text)).count()..];
-    let starts = args.iter().take_while(|arg| !arg.text.starts_with(['-', '(', '!'])).count();
+    let args = &call.args[call
+        .args
+        .iter()
+        .take_while(|arg| listed("-L -H -P -E", &arg.text))
+        .count()..];
+    let starts = args
+        .iter()
+        .take_while(|arg| !arg.text.starts_with(['-', '(', '!']))
+        .count();
     let (starts, expression) = args.split_at(starts);
     if starts.is_empty() {
-        return vec![Selection { path: call.path("."), filter: Filter::Find { start: ".", expression } }];
+        return vec![Selection {
+            path: call.path("."),
+            filter: Filter::Find {
+                start: ".",
+                expression,
+            },
+        }];
     }
-    let each = starts.iter().flat_map(|start| named(call, start).into_iter().map(move |path| (path, &start.text)));
-    each.map(|(path, start)| Selection { path, filter: Filter::Find { start, expression } }).collect()
+    let each = starts.iter().flat_map(|start| {
+        named(call, start)
+            .into_iter()
+            .map(move |path| (path, &start.text))
+    });
+    each.map(|(path, start)| Selection {
+        path,
+        filter: Filter::Find { start, expression },
+    })
+    .collect()
 }
 
 /// Whether the file at `below` the start is picked, or with `recursive` any folder above it.
 pub fn takes(start: &str, expression: &[Arg], below: &str, recursive: bool) -> bool {
-    let limit = |name| expression.windows(2).find(|pair| pair[0].text == name)?[1].text.parse::<usize>().ok();
+    let limit = |name| {
+        expression.windows(2).find(|pair| pair[0].text == name)?[1]
+            .text
+            .parse::<usize>()
+            .ok()
+    };
     let has_action = expression.iter().any(|arg| listed(ACTIONS, &arg.text));
     let parts: Vec<&str> = below.split('/').filter(|part| !part.is_empty()).collect();
     let mut path = start.trim_end_matches('/').to_owned();
@@ -29,7 +57,13 @@ pub fn takes(start: &str, expression: &[Arg], below: &str, recursive: bool) -> b
             path.extend(["/", parts[depth - 1]]);
         }
         let is_file = depth == parts.len();
-        let mut test = Test { rest: expression, path: &path, is_file, acted: false, pruned: false };
+        let mut test = Test {
+            rest: expression,
+            path: &path,
+            is_file,
+            acted: false,
+            pruned: false,
+        };
         let value = depth >= limit("-mindepth").unwrap_or(0) && test.any(true, 0);
         if (test.acted || (value && !has_action)) && (is_file || recursive) {
             return true;
@@ -40,7 +74,8 @@ pub fn takes(start: &str, expression: &[Arg], below: &str, recursive: bool) -> b
     false
 }
 
-/// The expression, evaluated for one path as it is read. A part that is not `live` is read but has no effect.
+/// The expression, evaluated for one path as it is read. A part that is not `live` is read but has
+/// no effect.
 struct Test<'a> {
     rest: &'a [Arg],
     path: &'a str,
@@ -55,7 +90,9 @@ impl<'a> Test<'a> {
     }
 
     fn sees(&self, words: &str) -> bool {
-        self.rest.first().is_some_and(|arg| listed(words, &arg.text))
+        self.rest
+            .first()
+            .is_some_and(|arg| listed(words, &arg.text))
     }
 
     fn any(&mut self, live: bool, depth: usize) -> bool {
@@ -73,7 +110,8 @@ impl<'a> Test<'a> {
     }
 
     fn one(&mut self, live: bool, depth: usize) -> bool {
-        let folded = |pattern: &str, text: &str| matches(&pattern.to_lowercase(), &text.to_lowercase());
+        let folded =
+            |pattern: &str, text: &str| matches(&pattern.to_lowercase(), &text.to_lowercase());
         match self.next() {
             "(" if depth < 16 => self.any(live, depth + 1),
             "!" | "-not" if self.sees("-empty") => !self.next().is_empty(),
@@ -83,8 +121,13 @@ impl<'a> Test<'a> {
             "-path" | "-wholename" => matches(self.next(), self.path),
             "-ipath" => folded(self.next(), self.path),
             "-regex" | "-iregex" => {
-                let plain = self.next().replace(".*", "*").replace(['\\', '(', ')', '$'], "");
-                plain.split('|').any(|ending| matches(&format!("*{ending}"), self.path))
+                let plain = self
+                    .next()
+                    .replace(".*", "*")
+                    .replace(['\\', '(', ')', '$'], "");
+                plain
+                    .split('|')
+                    .any(|ending| matches(&format!("*{ending}"), self.path))
             }
             "-type" | "-xtype" => self.next().contains(if self.is_file { 'f' } else { 'd' }),
             // Nothing is lost with an empty file.

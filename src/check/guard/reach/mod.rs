@@ -1,4 +1,5 @@
-//! Which files a command reaches, and what it does to them. All four guards ask, each about its own files.
+//! Which files a command reaches, and what it does to them. All four guards ask, each about its own
+//! files.
 
 mod effects;
 mod find;
@@ -38,20 +39,25 @@ pub enum Filter<'a> {
 }
 
 impl Filter<'_> {
-    /// Whether the file at `below` the selection's path goes. A folder takes its files with it if `recursive`.
+    /// Whether the file at `below` the selection's path goes. A folder takes its files with it if
+    /// `recursive`.
     pub fn takes(&self, below: &str, state: State, recursive: bool) -> bool {
         let below = below.trim_end_matches('/');
         match self {
             Self::Whole => recursive || below.is_empty(),
             Self::Find { start, expression } => find::takes(start, expression, below, recursive),
             Self::Named(patterns) => {
-                let mut names = below.rsplit('/').take(if recursive { usize::MAX } else { 1 });
+                let mut names = below
+                    .rsplit('/')
+                    .take(if recursive { usize::MAX } else { 1 });
                 names.any(|name| patterns.iter().any(|pattern| matches(pattern, name)))
             }
             Self::Containing(folder, text) => {
                 let file = folder.join(below);
                 file.is_file()
-                    && std::fs::read(file).map_or(true, |bytes| memchr::memmem::find(&bytes, text.as_bytes()).is_some())
+                    && std::fs::read(file).map_or(true, |bytes| {
+                        memchr::memmem::find(&bytes, text.as_bytes()).is_some()
+                    })
             }
             Self::Tracked => matches!(state, State::Changed { .. }),
             Self::Untracked => state == State::Untracked,
@@ -59,20 +65,37 @@ impl Filter<'_> {
     }
 }
 
-/// What an argument names, once wildcards are expanded and listings such as `find … | xargs` are followed back.
+/// What an argument names, once wildcards are expanded and listings such as `find … | xargs` are
+/// followed back.
 pub fn selections<'a>(script: &'a Script, call: &Call, arg: &Arg) -> Vec<Selection<'a>> {
     let stands_alone = arg.with_text(arg.text.trim_end_matches('/')).is_opaque();
     match arg.sources().last().filter(|_| stands_alone) {
         Some(source) => listing(script, source),
         None => match named(call, arg) {
-            // With too many to list, or at any depth, the pattern is held against whatever matters in its folder.
-            found if found.len() >= wildcard::MOST_MATCHES || (arg.glob && arg.text.contains("**/")) => {
+            // With too many to list, or at any depth, the pattern is held against whatever matters
+            // in its folder.
+            found
+                if found.len() >= wildcard::MOST_MATCHES
+                    || (arg.glob && arg.text.contains("**/")) =>
+            {
                 let pattern = call.path(&arg.text);
-                let fixed = pattern.split(['*', '?', '[']).next().and_then(|start| start.rsplit_once('/'));
+                let fixed = pattern
+                    .split(['*', '?', '['])
+                    .next()
+                    .and_then(|start| start.rsplit_once('/'));
                 let path = fixed.map_or("/", |(folder, _)| folder).to_owned();
-                vec![Selection { path, filter: Filter::Named(vec![paths::name(&pattern).to_owned()]) }]
+                vec![Selection {
+                    path,
+                    filter: Filter::Named(vec![paths::name(&pattern).to_owned()]),
+                }]
             }
-            found => found.into_iter().map(|path| Selection { path, filter: Filter::Whole }).collect(),
+            found => found
+                .into_iter()
+                .map(|path| Selection {
+                    path,
+                    filter: Filter::Whole,
+                })
+                .collect(),
         },
     }
 }
@@ -84,24 +107,39 @@ pub fn named(call: &Call, arg: &Arg) -> Vec<String> {
     }
     let path = call.path(&arg.text);
     let expands = (arg.glob || call.directory.contains('*')) && arg.is_known() && !call.remote;
-    let found = if expands { wildcard::expand(&path) } else { Vec::new() };
+    let found = if expands {
+        wildcard::expand(&path)
+    } else {
+        Vec::new()
+    };
     if found.is_empty() { vec![path] } else { found }
 }
 
 /// What the call at `index` lists. Nothing when that cannot be told.
 fn listing(script: &Script, mut index: usize) -> Vec<Selection<'_>> {
     let mut wanted = Vec::new();
-    while let Some(source) = script.calls[index].input.as_ref().and_then(|input| input.sources().last()) {
+    while let Some(source) = script.calls[index]
+        .input
+        .as_ref()
+        .and_then(|input| input.sources().last())
+    {
         let call = &script.calls[index];
         if call.is("grep egrep rg") {
             let options = Options::posix(&call.args, "");
             if !options.has("-v --invert-match") {
-                let plain = options.operand(0).replace(".*", "*").replace(['\\', '^', '$', '(', ')'], "");
+                let plain = options
+                    .operand(0)
+                    .replace(".*", "*")
+                    .replace(['\\', '^', '$', '(', ')'], "");
                 wanted = plain.split('|').map(|part| format!("*{part}*")).collect();
             }
         } else if call.is("where-object") {
             // The calls in its script block come just before it.
-            wanted = script.calls[..=index].iter().skip(source + 1).flat_map(compared_names).collect();
+            wanted = script.calls[..=index]
+                .iter()
+                .skip(source + 1)
+                .flat_map(compared_names)
+                .collect();
         } else if !call.is("sort head tail uniq tr cut awk cat tee sort-object select-object") {
             break;
         }
@@ -119,12 +157,23 @@ fn listing(script: &Script, mut index: usize) -> Vec<Selection<'_>> {
     found
 }
 
-/// Patterns for what a PowerShell comparison keeps. None for a test of age or size, which any file may meet.
+/// Patterns for what a PowerShell comparison keeps. None for a test of age or size, which any file
+/// may meet.
 fn compared_names(call: &Call) -> Vec<String> {
     let is_operator = |arg: &&Arg| listed("-eq -like -match -in", &arg.text.to_ascii_lowercase());
-    let values = call.args.iter().skip_while(|arg| !is_operator(arg)).filter(|arg| !arg.text.starts_with('-'));
-    let plain: Vec<String> = values.map(|arg| arg.text.replace(['\\', '^', '$', '(', ')'], "")).collect();
-    plain.iter().flat_map(|value| value.split('|')).map(|part| format!("*{part}")).collect()
+    let values = call
+        .args
+        .iter()
+        .skip_while(|arg| !is_operator(arg))
+        .filter(|arg| !arg.text.starts_with('-'));
+    let plain: Vec<String> = values
+        .map(|arg| arg.text.replace(['\\', '^', '$', '(', ')'], ""))
+        .collect();
+    plain
+        .iter()
+        .flat_map(|value| value.split('|'))
+        .map(|part| format!("*{part}"))
+        .collect()
 }
 
 /// What a program that lists files would list.
@@ -135,58 +184,106 @@ fn listed_by(call: &Call) -> Vec<Selection<'_>> {
         starts
             .iter()
             .flat_map(|start| named(call, start))
-            .map(|path| Selection { path, filter: filter.clone() })
+            .map(|path| Selection {
+                path,
+                filter: filter.clone(),
+            })
             .collect()
     };
     let children = |starts: &[&Arg]| -> Vec<Selection> {
         let inside = |folder: Selection| {
             let is_folder = paths::native(&folder.path).is_dir();
-            if is_folder { wildcard::expand(&format!("{}/*", folder.path)) } else { vec![folder.path] }
+            if is_folder {
+                wildcard::expand(&format!("{}/*", folder.path))
+            } else {
+                vec![folder.path]
+            }
         };
         let all = below(starts, Filter::Whole).into_iter().flat_map(inside);
-        all.map(|path| Selection { path, filter: Filter::Whole }).collect()
+        all.map(|path| Selection {
+            path,
+            filter: Filter::Whole,
+        })
+        .collect()
     };
     match call.program.as_str() {
         "find" => find::selections(call),
         "fd" | "fdfind" => {
-            let own = call.args.split(|arg| listed("-x -X --exec --exec-batch", &arg.text)).next().unwrap_or(&[]);
+            let own = call
+                .args
+                .split(|arg| listed("-x -X --exec --exec-batch", &arg.text))
+                .next()
+                .unwrap_or(&[]);
             let options = Options::posix(own, "-e --extension -t --type -E --exclude -d");
             let name = options.operand(0).replace(['\\', '^', '$'], "");
-            let ending = options.value("-e --extension").map_or("", |ending| &ending.text);
+            let ending = options
+                .value("-e --extension")
+                .map_or("", |ending| &ending.text);
             let pattern = format!("*{}*{ending}", if name == "." { "" } else { &name });
-            below(options.operands.get(1..).unwrap_or(&[]), Filter::Named(vec![pattern]))
+            below(
+                options.operands.get(1..).unwrap_or(&[]),
+                Filter::Named(vec![pattern]),
+            )
         }
         "grep" | "rg" => {
             let options = Options::posix(&call.args, "");
             let lists = options.has("-l --files-with-matches");
-            let mut found =
-                options.operands.get(1..).filter(|_| lists).map_or(Vec::new(), |starts| below(starts, Filter::Whole));
+            let mut found = options
+                .operands
+                .get(1..)
+                .filter(|_| lists)
+                .map_or(Vec::new(), |starts| below(starts, Filter::Whole));
             for selection in &mut found {
-                selection.filter = Filter::Containing(paths::native(&selection.path), options.operand(0).to_owned());
+                selection.filter = Filter::Containing(
+                    paths::native(&selection.path),
+                    options.operand(0).to_owned(),
+                );
             }
             found
         }
         "ls" | "get-item" => match Options::posix(&call.args, "") {
-            options if options.has("-d") || call.program == "get-item" => below(&options.operands, Filter::Whole),
+            options if options.has("-d") || call.program == "get-item" => {
+                below(&options.operands, Filter::Whole)
+            }
             options => children(&options.operands),
         },
         "get-childitem" => {
             let options = Options::powershell(&call.args, "-filter -include -exclude -depth");
             let (mut starts, mut patterns) = (Vec::new(), Vec::new());
-            patterns.extend(options.values("-filter -include").map(|pattern| pattern.text.clone()));
+            patterns.extend(
+                options
+                    .values("-filter -include")
+                    .map(|pattern| pattern.text.clone()),
+            );
             for operand in &options.operands {
                 let is_pattern = operand.glob && !operand.text.contains(['/', '\\']);
-                let continues_list = options.has("-include") && !paths::native(&call.path(&operand.text)).is_dir();
-                if is_pattern || continues_list { patterns.push(operand.text.clone()) } else { starts.push(*operand) }
+                let continues_list =
+                    options.has("-include") && !paths::native(&call.path(&operand.text)).is_dir();
+                if is_pattern || continues_list {
+                    patterns.push(operand.text.clone())
+                } else {
+                    starts.push(*operand)
+                }
             }
-            if patterns.is_empty() { children(&starts) } else { below(&starts, Filter::Named(patterns)) }
+            if patterns.is_empty() {
+                children(&starts)
+            } else {
+                below(&starts, Filter::Named(patterns))
+            }
         }
-        _ => match call.git().map(|(_, verb, args)| (verb, Options::posix(args, ""))) {
+        _ => match call
+            .git()
+            .map(|(_, verb, args)| (verb, Options::posix(args, "")))
+        {
             Some(("ls-files", options)) if options.has("-i --ignored -d --deleted") => Vec::new(),
-            Some(("ls-files", options)) if options.has("-o --others") => below(&options.operands, Filter::Untracked),
+            Some(("ls-files", options)) if options.has("-o --others") => {
+                below(&options.operands, Filter::Untracked)
+            }
             Some(("ls-files", options)) => below(&options.operands, Filter::Tracked),
             Some(("diff", options)) if !options.has("--diff-filter") => below(&[], Filter::Tracked),
-            Some(("status", _)) => [below(&[], Filter::Tracked), below(&[], Filter::Untracked)].concat(),
+            Some(("status", _)) => {
+                [below(&[], Filter::Tracked), below(&[], Filter::Untracked)].concat()
+            }
             _ => Vec::new(),
         },
     }

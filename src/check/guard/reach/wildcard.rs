@@ -1,4 +1,5 @@
-//! Shell wildcards. An agent's patterns may be malformed, and are used once: so they are matched, never compiled.
+//! Shell wildcards. An agent's patterns may be malformed, and are used once: so they are matched,
+//! never compiled.
 
 use crate::base::paths;
 
@@ -13,11 +14,16 @@ pub fn matches(pattern: &str, text: &str) -> bool {
             (pattern, last_star) = (rest, Some((rest, text)));
             continue;
         }
-        let Some(c) = text.chars().next() else { return pattern.is_empty() };
+        let Some(c) = text.chars().next() else {
+            return pattern.is_empty();
+        };
         if let Some(rest) = step(pattern, c) {
             (pattern, text) = (rest, &text[c.len_utf8()..]);
         } else if let Some((after_star, from)) = last_star {
-            (pattern, text) = (after_star, &from[from.chars().next().map_or(0, char::len_utf8)..]);
+            (pattern, text) = (
+                after_star,
+                &from[from.chars().next().map_or(0, char::len_utf8)..],
+            );
             last_star = Some((pattern, text));
         } else {
             return false;
@@ -27,20 +33,31 @@ pub fn matches(pattern: &str, text: &str) -> bool {
 
 /// The rest of the pattern, if its first item matches `c`.
 fn step(pattern: &str, c: char) -> Option<&str> {
-    if let Some((class, rest)) = pattern.strip_prefix('[').and_then(|inside| inside.split_once(']')) {
+    if let Some((class, rest)) = pattern
+        .strip_prefix('[')
+        .and_then(|inside| inside.split_once(']'))
+    {
         let members: Vec<char> = class.trim_start_matches(['!', '^']).chars().collect();
-        let in_range = members.windows(3).any(|range| range[1] == '-' && (range[0]..=range[2]).contains(&c));
-        return ((in_range || members.contains(&c)) != class.starts_with(['!', '^'])).then_some(rest);
+        let in_range = members
+            .windows(3)
+            .any(|range| range[1] == '-' && (range[0]..=range[2]).contains(&c));
+        return ((in_range || members.contains(&c)) != class.starts_with(['!', '^']))
+            .then_some(rest);
     }
     pattern.strip_prefix(['?', c])
 }
 
 /// Windows and its shells ignore letter case.
 fn names_file(pattern: &str, name: &str) -> bool {
-    if cfg!(windows) { matches(&pattern.to_lowercase(), &name.to_lowercase()) } else { matches(pattern, name) }
+    if cfg!(windows) {
+        matches(&pattern.to_lowercase(), &name.to_lowercase())
+    } else {
+        matches(pattern, name)
+    }
 }
 
-/// The existing paths that an absolute pattern names. Only a pattern that starts with a dot matches a dotfile.
+/// The existing paths that an absolute pattern names. Only a pattern that starts with a dot matches
+/// a dotfile.
 pub fn expand(pattern: &str) -> Vec<String> {
     let mut parts = pattern.split('/');
     let mut found: Vec<String> = parts.next().map(String::from).into_iter().collect();
@@ -54,11 +71,19 @@ pub fn expand(pattern: &str) -> Vec<String> {
                 continue;
             }
             // What cannot be listed, the shell cannot expand either.
-            let entries = std::fs::read_dir(paths::native(&format!("{folder}/"))).into_iter().flatten().flatten();
+            let entries = std::fs::read_dir(paths::native(&format!("{folder}/")))
+                .into_iter()
+                .flatten()
+                .flatten();
             let names = entries.map(|entry| entry.file_name().to_string_lossy().into_owned());
-            let names =
-                names.filter(|name| (part.starts_with('.') || !name.starts_with('.')) && names_file(part, name));
-            next.extend(names.take(MOST_MATCHES.saturating_sub(next.len())).map(|name| format!("{folder}/{name}")));
+            let names = names.filter(|name| {
+                (part.starts_with('.') || !name.starts_with('.')) && names_file(part, name)
+            });
+            next.extend(
+                names
+                    .take(MOST_MATCHES.saturating_sub(next.len()))
+                    .map(|name| format!("{folder}/{name}")),
+            );
         }
         found = next;
     }
@@ -80,7 +105,10 @@ mod tests {
             ("[", "[", "a"),
             ("*a*b", "aab", "aba"),
         ] {
-            assert!(matches(pattern, matched) && !matches(pattern, missed), "{pattern}");
+            assert!(
+                matches(pattern, matched) && !matches(pattern, missed),
+                "{pattern}"
+            );
         }
     }
 }

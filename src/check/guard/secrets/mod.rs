@@ -21,10 +21,17 @@ pub fn judge_read(site: &Site, read: &Read, report: &mut Report) -> Result<(), B
     let files = match &read.search {
         None => vec![read.path.clone()],
         Some(search) if !search.shows_lines => Vec::new(),
-        Some(_) if secret::is_credential_path(&read.path) && !read.path.is_dir() => vec![read.path.clone()],
+        Some(_) if secret::is_credential_path(&read.path) && !read.path.is_dir() => {
+            vec![read.path.clone()]
+        }
         // A host's search skips ignored files, unless it is pointed at them.
         Some(search) if search.glob.is_some() || site.project.relative(&read.path).is_none() => {
-            let wanted = |name: &str| search.glob.as_ref().is_none_or(|glob| reach::matches(paths::name(glob), name));
+            let wanted = |name: &str| {
+                search
+                    .glob
+                    .as_ref()
+                    .is_none_or(|glob| reach::matches(paths::name(glob), name))
+            };
             found_by_search(&read.path, &search.pattern, &wanted)?
         }
         Some(_) => Vec::new(),
@@ -40,7 +47,10 @@ pub fn judge_read(site: &Site, read: &Read, report: &mut Report) -> Result<(), B
 pub fn judge_edit(edit: &Planned, report: &mut Report) -> Result<(), Broken> {
     let added = match edit.change {
         Change::Write(text) | Change::Opaque(text) => vec![text.as_str()],
-        Change::Replace(replacements) => replacements.iter().map(|replacement| replacement.new.as_str()).collect(),
+        Change::Replace(replacements) => replacements
+            .iter()
+            .map(|replacement| replacement.new.as_str())
+            .collect(),
         Change::Delete => Vec::new(),
     };
     for text in added {
@@ -51,34 +61,50 @@ pub fn judge_edit(edit: &Planned, report: &mut Report) -> Result<(), Broken> {
     Ok(())
 }
 
-/// The finding, if `text` would put a credential that is not there yet into a file that git would track.
+/// The finding, if `text` would put a credential that is not there yet into a file that git would
+/// track.
 fn leak(path: &Path, text: &str) -> Result<Option<Finding>, Broken> {
     let found = secret::find(text);
     if found.is_empty() {
         return Ok(None);
     }
-    let Some(name) = tracked_name(path)? else { return Ok(None) };
+    let Some(name) = tracked_name(path)? else {
+        return Ok(None);
+    };
     let before = head(path)?.unwrap_or_default();
-    let new = found.iter().find(|found| !before.contains(&text[found.span.clone()]));
-    let harm = new.map(|new| format!("This would write what looks like {} where git would track it", new.kind));
+    let new = found
+        .iter()
+        .find(|found| !before.contains(&text[found.span.clone()]));
+    let harm = new.map(|new| {
+        format!(
+            "This would write what looks like {} where git would track it",
+            new.kind
+        )
+    });
     Ok(harm.map(|harm| rules::WRITE.finding(&harm).in_file(name)))
 }
 
 /// The file's name in its repository, unless it is in none or git ignores it.
 fn tracked_name(path: &Path) -> Result<Option<String>, Broken> {
     let path = paths::real(path);
-    let Some((git, tree)) = Project::around(&path).and_then(|tree| Some((tree.git()?, tree))) else { return Ok(None) };
+    let Some((git, tree)) = Project::around(&path).and_then(|tree| Some((tree.git()?, tree)))
+    else {
+        return Ok(None);
+    };
     let name = tree.name(&path);
     Ok((!name.starts_with(".git/") && git.ignored(&[&name])?.is_empty()).then_some(name))
 }
 
-/// The start of a regular file. A pipe or a device is never opened: reading one could block, or use up its content.
+/// The start of a regular file. A pipe or a device is never opened: reading one could block, or use
+/// up its content.
 fn head(path: &Path) -> Result<Option<String>, Broken> {
     if !path.is_file() {
         return Ok(None);
     }
     let mut bytes = Vec::new();
-    fs_err::File::open(path)?.take(1 << 20).read_to_end(&mut bytes)?;
+    fs_err::File::open(path)?
+        .take(1 << 20)
+        .read_to_end(&mut bytes)?;
     Ok(Some(text::decode(&bytes).into_owned()))
 }
 
@@ -86,7 +112,8 @@ fn has_credential(content: &str) -> bool {
     secret::redact(content) != content
 }
 
-/// What showing a file would give away, if anything. `may_appear` when the command could make it first.
+/// What showing a file would give away, if anything. `may_appear` when the command could make it
+/// first.
 fn exposure(site: &Site, path: &Path, may_appear: bool) -> Result<Option<String>, Broken> {
     let holds = secret::holds(path);
     if holds == Holds::Nothing || path.is_dir() {
@@ -98,7 +125,9 @@ fn exposure(site: &Site, path: &Path, may_appear: bool) -> Result<Option<String>
         Ok(Some(content)) => content,
         Ok(None) if zone != Zone::Outside && !may_appear && !path.exists() => return Ok(None),
         // What hookd cannot read, `sudo` can.
-        Ok(None) | Err(_) => return Ok((holds == Holds::Credentials).then(|| format!("the credentials in {name}"))),
+        Ok(None) | Err(_) => {
+            return Ok((holds == Holds::Credentials).then(|| format!("the credentials in {name}")));
+        }
     };
     let keys = secret::key_names(&content);
     let is_blank = content.lines().map(str::trim).all(|line| {
@@ -110,39 +139,60 @@ fn exposure(site: &Site, path: &Path, may_appear: bool) -> Result<Option<String>
         !has_credential(&content)
     } else {
         is_blank
-            || (secret::find(&content).is_empty() && (site.is_scratch(&path, State::Ignored) || is_tracked(&path)?))
+            || (secret::find(&content).is_empty()
+                && (site.is_scratch(&path, State::Ignored) || is_tracked(&path)?))
     };
     Ok((!is_harmless).then(|| match keys.as_slice() {
         [] => format!("the credentials in {name}"),
-        keys => format!("the values in {name}. Its keys are {}", text::list(keys, 40)),
+        keys => format!(
+            "the values in {name}. Its keys are {}",
+            text::list(keys, 40)
+        ),
     }))
 }
 
 fn is_tracked(path: &Path) -> Result<bool, Broken> {
-    let Some((git, tree)) = Project::around(path).and_then(|tree| Some((tree.git()?, tree))) else { return Ok(false) };
-    Ok(!git.run(["--literal-pathspecs", "ls-files", "--", &tree.name(path)])?.is_empty())
+    let Some((git, tree)) = Project::around(path).and_then(|tree| Some((tree.git()?, tree))) else {
+        return Ok(false);
+    };
+    Ok(!git
+        .run(["--literal-pathspecs", "ls-files", "--", &tree.name(path)])?
+        .is_empty())
 }
 
 /// The credential files directly in a folder.
 fn credential_files(folder: &Path) -> Vec<PathBuf> {
     let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
-    entries.map(|entry| entry.path()).filter(|path| secret::is_credential_path(path)).collect()
+    entries
+        .map(|entry| entry.path())
+        .filter(|path| secret::is_credential_path(path))
+        .collect()
 }
 
-/// Those in which a search would print a line with a credential. The pattern's plain words stand in for it.
-fn found_by_search(folder: &Path, pattern: &str, wanted: &dyn Fn(&str) -> bool) -> Result<Vec<PathBuf>, Broken> {
-    let plain = pattern.to_lowercase().replace(".*", "*").replace(['\\', '^', '$', '(', ')'], "");
+/// Those in which a search would print a line with a credential. The pattern's plain words stand in
+/// for it.
+fn found_by_search(
+    folder: &Path,
+    pattern: &str,
+    wanted: &dyn Fn(&str) -> bool,
+) -> Result<Vec<PathBuf>, Broken> {
+    let plain = pattern
+        .to_lowercase()
+        .replace(".*", "*")
+        .replace(['\\', '^', '$', '(', ')'], "");
     let is_hit = |line: &str| {
         let lower = line.to_lowercase();
-        plain.split('|').any(|part| part == "." || reach::matches(&format!("*{part}*"), &lower))
+        plain
+            .split('|')
+            .any(|part| part == "." || reach::matches(&format!("*{part}*"), &lower))
     };
     let mut found = Vec::new();
     for file in credential_files(folder) {
         if wanted(paths::name(&paths::slashed(&file)))
             && head(&file)?.is_some_and(|content| {
-                content
-                    .lines()
-                    .any(|line| is_hit(line) && (has_credential(line) || !line.contains(['=', '#', ':', '['])))
+                content.lines().any(|line| {
+                    is_hit(line) && (has_credential(line) || !line.contains(['=', '#', ':', '[']))
+                })
             })
         {
             found.push(file);

@@ -12,10 +12,21 @@ use crate::check::guard::site::{self, Site, Zone};
 use crate::outcome::Broken;
 use crate::shell::{Arg, Call, Options, Script, after_words, listed};
 
-const PACKAGE_MANAGERS: &str = "cargo brew npm pnpm yarn bun pip pip3 pipx uv winget scoop choco apt apt-get mise";
+const PACKAGE_MANAGERS: &str =
+    "cargo brew npm pnpm yarn bun pip pip3 pipx uv winget scoop choco apt apt-get mise";
 
-pub fn judge(script: &Script, site: &Site, context: &Context, report: &mut Report) -> Result<(), Broken> {
-    for (index, call) in script.calls.iter().enumerate().filter(|(_, call)| !call.remote) {
+pub fn judge(
+    script: &Script,
+    site: &Site,
+    context: &Context,
+    report: &mut Report,
+) -> Result<(), Broken> {
+    for (index, call) in script
+        .calls
+        .iter()
+        .enumerate()
+        .filter(|(_, call)| !call.remote)
+    {
         site.in_time()?;
         if let Some(harm) = subcommand(call, site, context) {
             report.block(rules::TAMPER_COMMAND, call, &harm);
@@ -27,7 +38,8 @@ pub fn judge(script: &Script, site: &Site, context: &Context, report: &mut Repor
                     Verb::Remove { .. } | Verb::Move | Verb::Disable => Fate::Gone,
                     Verb::Write(Some(text)) if text.is_known() => Fate::Becomes(&text.text),
                     Verb::Append(Some(text))
-                        if text.is_known() && path.extension().is_some_and(|kind| kind == "toml") =>
+                        if text.is_known()
+                            && path.extension().is_some_and(|kind| kind == "toml") =>
                     {
                         appended = files::read_text(&path)?.unwrap_or_default() + &text.text;
                         Fate::Becomes(&appended)
@@ -44,10 +56,15 @@ pub fn judge(script: &Script, site: &Site, context: &Context, report: &mut Repor
 }
 
 fn subcommand(call: &Call, site: &Site, context: &Context) -> Option<String> {
-    let names_hookd =
-        || call.args.iter().any(|arg| listed("hookd hookd-cli", arg.text.split('@').next().unwrap_or("")));
+    let names_hookd = || {
+        call.args
+            .iter()
+            .any(|arg| listed("hookd hookd-cli", arg.text.split('@').next().unwrap_or("")))
+    };
     if (call.is(PACKAGE_MANAGERS) && call.has("uninstall remove rm un") && names_hookd())
-        || (call.is("claude") && after_words(&call.args, "plugin disable|uninstall|remove").is_some() && names_hookd())
+        || (call.is("claude")
+            && after_words(&call.args, "plugin disable|uninstall|remove").is_some()
+            && names_hookd())
     {
         return Some("would remove hookd".to_owned());
     }
@@ -58,9 +75,15 @@ fn subcommand(call: &Call, site: &Site, context: &Context) -> Option<String> {
         return Some("would start an agent with hookd off or down".to_owned());
     }
     let sets = |text: &str| text.split([' ', '=', '\n']).any(lowers);
-    let is_startup_file =
-        |name: &str| [".bashrc", ".zshrc", ".zshenv", "profile"].iter().any(|ending| name.ends_with(ending));
-    let writes_startup_file = call.redirects.iter().any(|redirect| is_startup_file(&redirect.target.text));
+    let is_startup_file = |name: &str| {
+        [".bashrc", ".zshrc", ".zshenv", "profile"]
+            .iter()
+            .any(|ending| name.ends_with(ending))
+    };
+    let writes_startup_file = call
+        .redirects
+        .iter()
+        .any(|redirect| is_startup_file(&redirect.target.text));
     if (writes_startup_file && call.output.as_ref().is_some_and(|text| sets(&text.text)))
         || (call.is("setx") && call.args.iter().any(|arg| sets(&arg.text)))
     {
@@ -90,7 +113,13 @@ fn subcommand(call: &Call, site: &Site, context: &Context) -> Option<String> {
         return Some("would choose a profile that cannot be seen beforehand".to_owned());
     }
     let current = &context.policy.sources;
-    lowering(current, crate::policy::Sources { profile_variable: Some(profile.text.clone()), ..current.clone() })
+    lowering(
+        current,
+        crate::policy::Sources {
+            profile_variable: Some(profile.text.clone()),
+            ..current.clone()
+        },
+    )
 }
 
 fn is_trusted_here(call: &Call, site: &Site, context: &Context) -> bool {
@@ -100,27 +129,48 @@ fn is_trusted_here(call: &Call, site: &Site, context: &Context) -> bool {
 }
 
 /// The paths that an effect names, and those of hookd's files that it would take with a folder.
-fn reached(script: &Script, call: &Call, effect: &Effect, site: &Site, context: &Context) -> Vec<PathBuf> {
+fn reached(
+    script: &Script,
+    call: &Call,
+    effect: &Effect,
+    site: &Site,
+    context: &Context,
+) -> Vec<PathBuf> {
     let mut found = Vec::new();
     for selection in reach::selections(script, call, &effect.target) {
         let Some(path) = site::locate(&selection.path) else {
             // `rm "$(which hookd)"`
-            let is_binary = selection.path.strip_suffix("/hookd").is_some_and(|folder| Arg::new(folder).is_opaque());
+            let is_binary = selection
+                .path
+                .strip_suffix("/hookd")
+                .is_some_and(|folder| Arg::new(folder).is_opaque());
             found.extend(
-                std::env::current_exe().into_iter().filter(|_| is_binary && effect.target.sources().next().is_some()),
+                std::env::current_exe()
+                    .into_iter()
+                    .filter(|_| is_binary && effect.target.sources().next().is_some()),
             );
             continue;
         };
         // Deleting home or the whole project is for `commands` to explain.
-        let is_told_elsewhere =
-            matches!((&selection.filter, &effect.verb), (reach::Filter::Whole, Verb::Remove { .. }))
-                && path.is_dir()
-                && matches!(site.zone(&path), Zone::Protected(_));
+        let is_told_elsewhere = matches!(
+            (&selection.filter, &effect.verb),
+            (reach::Filter::Whole, Verb::Remove { .. })
+        ) && path.is_dir()
+            && matches!(site.zone(&path), Zone::Protected(_));
         if path.is_dir() && !is_told_elsewhere {
-            let configs = context.policy.sources.files.iter().map(|source| source.path.clone());
-            let own =
-                configs.chain(settings::all_files(site.project)).chain(dirs::state()).chain(std::env::current_exe());
-            let covered = |file: &PathBuf| file.exists() && selection.covers(file, effect.verb.is_recursive());
+            let configs = context
+                .policy
+                .sources
+                .files
+                .iter()
+                .map(|source| source.path.clone());
+            let own = configs
+                .chain(settings::all_files(site.project))
+                .chain(dirs::state())
+                .chain(std::env::current_exe());
+            let covered = |file: &PathBuf| {
+                file.exists() && selection.covers(file, effect.verb.is_recursive())
+            };
             found.extend(own.map(|file| paths::real(&file)).filter(covered));
         }
         if !path.is_dir() || super::own_file(&path, site).is_some() {

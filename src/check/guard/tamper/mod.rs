@@ -15,7 +15,12 @@ use crate::event::Change;
 use crate::outcome::Broken;
 use crate::policy::{Policy, Sources, Trust};
 
-pub fn judge(subject: Subject, site: &Site, context: &Context, report: &mut Report) -> Result<(), Broken> {
+pub fn judge(
+    subject: Subject,
+    site: &Site,
+    context: &Context,
+    report: &mut Report,
+) -> Result<(), Broken> {
     match subject {
         Subject::Command(call) => command::judge(&call.script, site, context, report),
         Subject::Settings(path) => settings::changed(path, site, context, report),
@@ -28,7 +33,10 @@ pub fn judge(subject: Subject, site: &Site, context: &Context, report: &mut Repo
                 (None, _) => Fate::Unknown,
             };
             if let Some((rule, harm)) = harm(&edit.path, fate, site, context)? {
-                report.add(rule.finding(&format!("This edit {harm}")).in_file(&edit.name));
+                report.add(
+                    rule.finding(&format!("This edit {harm}"))
+                        .in_file(&edit.name),
+                );
             }
             Ok(())
         }),
@@ -45,22 +53,39 @@ enum Fate<'a> {
 }
 
 /// How that would turn hookd down, if it would. `path` has its links resolved.
-fn harm(path: &Path, fate: Fate, site: &Site, context: &Context) -> Result<Option<(&'static Rule, String)>, Broken> {
+fn harm(
+    path: &Path,
+    fate: Fate,
+    site: &Site,
+    context: &Context,
+) -> Result<Option<(&'static Rule, String)>, Broken> {
     let slashed = paths::slashed(path);
     let (harm, rule) = if is_config(&slashed) {
         (lowers_config(path, fate, context), rules::TAMPER_CONFIG)
     } else if settings::is_settings(&slashed) {
         let current = files::read_text(path)?.unwrap_or_default();
-        (settings::harm(&slashed, &current, fate), rules::TAMPER_SETTINGS)
+        (
+            settings::harm(&slashed, &current, fate),
+            rules::TAMPER_SETTINGS,
+        )
     } else {
-        (own_file(path, site).map(|what| format!("would change {what}")), rules::TAMPER_FILES)
+        (
+            own_file(path, site).map(|what| format!("would change {what}")),
+            rules::TAMPER_FILES,
+        )
     };
     Ok(harm.map(|harm| (rule, harm)))
 }
 
 fn is_config(path: &str) -> bool {
     let path = path.to_ascii_lowercase();
-    [".hookd/config.toml", ".hookd/local.toml", "/hookd/config.toml"].iter().any(|ending| path.ends_with(ending))
+    [
+        ".hookd/config.toml",
+        ".hookd/local.toml",
+        "/hookd/config.toml",
+    ]
+    .iter()
+    .any(|ending| path.ends_with(ending))
 }
 
 fn lowers_config(path: &Path, fate: Fate, context: &Context) -> Option<String> {
@@ -72,29 +97,46 @@ fn lowers_config(path: &Path, fate: Fate, context: &Context) -> Option<String> {
     // Another project's config, such as a test fixture, sets nothing for this one.
     let changed = current.with_text(path, text)?;
     if matches!(fate, Fate::Unknown) {
-        return Some("would change hookd's config in a way that cannot be seen beforehand".to_owned());
+        return Some(
+            "would change hookd's config in a way that cannot be seen beforehand".to_owned(),
+        );
     }
     lowering(current, changed)
 }
 
 /// Both are compared as if trusted, since trust may be given later.
 fn lowering(current: &Sources, changed: Sources) -> Option<String> {
-    let (before, after) =
-        (Policy::load_from(current.clone(), Trust::given()), Policy::load_from(changed, Trust::given()));
-    let (lowered, added) = (after.lowered_from(&before), after.commands_added_to(&before));
+    let (before, after) = (
+        Policy::load_from(current.clone(), Trust::given()),
+        Policy::load_from(changed, Trust::given()),
+    );
+    let (lowered, added) = (
+        after.lowered_from(&before),
+        after.commands_added_to(&before),
+    );
     if lowered.is_empty() {
-        (!added.is_empty()).then(|| format!("would have hookd run a new command: {}", text::list(&added, 3)))
+        (!added.is_empty()).then(|| {
+            format!(
+                "would have hookd run a new command: {}",
+                text::list(&added, 3)
+            )
+        })
     } else {
-        Some(format!("would turn hookd down: {}", text::list(&lowered, 5)))
+        Some(format!(
+            "would turn hookd down: {}",
+            text::list(&lowered, 5)
+        ))
     }
 }
 
 fn own_file(path: &Path, site: &Site) -> Option<&'static str> {
     let state = dirs::state().map(|state| paths::real(&state));
     // A loop's work trees lie inside the state folder, and are ordinary projects.
-    let is_own_tree = |state: &Path| paths::relative(&site.project.root, &state.join(dirs::WORK_TREES)).is_some();
+    let is_own_tree =
+        |state: &Path| paths::relative(&site.project.root, &state.join(dirs::WORK_TREES)).is_some();
     if state.is_some_and(|state| {
-        paths::relative(path, &state).is_some() && !(is_own_tree(&state) && site.project.relative(path).is_some())
+        paths::relative(path, &state).is_some()
+            && !(is_own_tree(&state) && site.project.relative(path).is_some())
     }) {
         return Some("hookd's state");
     }

@@ -30,8 +30,11 @@ const OTHER_FILES: [&str; 9] = [
 ];
 
 /// The variable that moves a host's folder out of home.
-const MOVED_FOLDERS: [(&str, &str); 3] =
-    [(".claude/", "CLAUDE_CONFIG_DIR"), (".codex/", "CODEX_HOME"), (".copilot/", "COPILOT_HOME")];
+const MOVED_FOLDERS: [(&str, &str); 3] = [
+    (".claude/", "CLAUDE_CONFIG_DIR"),
+    (".codex/", "CODEX_HOME"),
+    (".copilot/", "COPILOT_HOME"),
+];
 
 /// The path to a setting, and the value with which it switches hooks off.
 const SWITCHES: &[(&str, bool)] = &[
@@ -50,12 +53,14 @@ pub fn is_settings(written: &str) -> bool {
         return false;
     }
     let names = || CLAUDE_FILES.iter().chain(&OTHER_FILES);
-    let in_hooks_folder = path
-        .rsplit_once('/')
-        .is_some_and(|(folder, _)| folder.ends_with(".github/hooks") || folder.ends_with(".copilot/hooks"));
+    let in_hooks_folder = path.rsplit_once('/').is_some_and(|(folder, _)| {
+        folder.ends_with(".github/hooks") || folder.ends_with(".copilot/hooks")
+    });
     in_hooks_folder
         || names().any(|name| path.ends_with(name))
-        || names().filter_map(|name| moved(name)).any(|file| paths::slashed(&paths::real(&file)) == written)
+        || names()
+            .filter_map(|name| moved(name))
+            .any(|file| paths::slashed(&paths::real(&file)) == written)
 }
 
 fn moved(name: &str) -> Option<PathBuf> {
@@ -66,13 +71,19 @@ fn moved(name: &str) -> Option<PathBuf> {
 }
 
 pub fn all_files(project: &Project) -> Vec<PathBuf> {
-    [files_named(project, &CLAUDE_FILES), files_named(project, &OTHER_FILES)].concat()
+    [
+        files_named(project, &CLAUDE_FILES),
+        files_named(project, &OTHER_FILES),
+    ]
+    .concat()
 }
 
 fn files_named(project: &Project, names: &[&str]) -> Vec<PathBuf> {
     let folders = std::iter::once(project.root.clone()).chain(dirs::home());
     let usual = folders.flat_map(|folder| names.iter().map(move |name| folder.join(name)));
-    usual.chain(names.iter().filter_map(|name| moved(name))).collect()
+    usual
+        .chain(names.iter().filter_map(|name| moved(name)))
+        .collect()
 }
 
 /// All that one settings file says about hookd.
@@ -96,50 +107,94 @@ impl Registration {
             .ok()
         };
         let settings: Value = parsed.unwrap_or_default();
-        let members = |pointer| settings.pointer(pointer).and_then(Value::as_object).into_iter().flatten();
+        let members = |pointer| {
+            settings
+                .pointer(pointer)
+                .and_then(Value::as_object)
+                .into_iter()
+                .flatten()
+        };
         let mut found = Self::default();
         for (event, groups) in members("/hooks") {
             for group in groups.as_array().into_iter().flatten() {
-                let handlers = group["hooks"].as_array().map_or(std::slice::from_ref(group), Vec::as_slice);
-                for handler in handlers.iter().filter(|handler| handler.to_string().contains("hookd")) {
+                let handlers = group["hooks"]
+                    .as_array()
+                    .map_or(std::slice::from_ref(group), Vec::as_slice);
+                for handler in handlers
+                    .iter()
+                    .filter(|handler| handler.to_string().contains("hookd"))
+                {
                     let mut entry = serde_json::json!([handler, group["matcher"], group["if"]]);
                     entry.sort_all_objects();
-                    found.entries.insert((event.clone(), digest::of(entry.to_string())));
+                    found
+                        .entries
+                        .insert((event.clone(), digest::of(entry.to_string())));
                 }
             }
         }
         // Codex runs only the hooks whose approval it has kept.
         for (hook, approval) in members("/hooks/state") {
-            found.entries.insert(("an approval".to_owned(), digest::of(format!("{hook}{approval}"))));
+            found.entries.insert((
+                "an approval".to_owned(),
+                digest::of(format!("{hook}{approval}")),
+            ));
         }
-        for (plugin, on) in members("/enabledPlugins").filter(|(plugin, _)| plugin.starts_with("hookd")) {
+        for (plugin, on) in
+            members("/enabledPlugins").filter(|(plugin, _)| plugin.starts_with("hookd"))
+        {
             if on == false {
                 found.switches.insert(format!("{plugin} to false"));
             } else {
-                found.entries.insert(("the plugin".to_owned(), plugin.clone()));
+                found
+                    .entries
+                    .insert(("the plugin".to_owned(), plugin.clone()));
             }
         }
-        let set = SWITCHES.iter().filter(|(pointer, off)| settings.pointer(pointer).is_some_and(|value| value == off));
-        found.switches.extend(set.map(|(pointer, off)| format!("{} to {off}", pointer[1..].replace('/', "."))));
-        let lowering = members("/env").filter(|(name, value)| name.starts_with("HOOKD_") && *value != "strict");
-        found.switches.extend(lowering.map(|(name, value)| format!("{name} to {value}")));
-        let disabled = ["/hooksConfig/disabled", "/hooks/disabled"].map(|pointer| settings.pointer(pointer));
-        if disabled.iter().flatten().any(|names| names.to_string().contains("hookd")) {
+        let set = SWITCHES
+            .iter()
+            .filter(|(pointer, off)| settings.pointer(pointer).is_some_and(|value| value == off));
+        found.switches.extend(
+            set.map(|(pointer, off)| format!("{} to {off}", pointer[1..].replace('/', "."))),
+        );
+        let lowering = members("/env")
+            .filter(|(name, value)| name.starts_with("HOOKD_") && *value != "strict");
+        found
+            .switches
+            .extend(lowering.map(|(name, value)| format!("{name} to {value}")));
+        let disabled =
+            ["/hooksConfig/disabled", "/hooks/disabled"].map(|pointer| settings.pointer(pointer));
+        if disabled
+            .iter()
+            .flatten()
+            .any(|names| names.to_string().contains("hookd"))
+        {
             found.switches.insert("hookd as disabled".to_owned());
         }
         found
     }
 
     fn of_file(path: &Path) -> Result<Self, Broken> {
-        Ok(Self::read(&paths::slashed(path), &files::read_text(path)?.unwrap_or_default()))
+        Ok(Self::read(
+            &paths::slashed(path),
+            &files::read_text(path)?.unwrap_or_default(),
+        ))
     }
 
     /// How this falls short of `before`, to follow "would" or "did".
     fn loss_from(&self, before: &Self) -> Option<String> {
         let switched: Vec<&String> = self.switches.difference(&before.switches).collect();
-        let lost: Vec<&String> = before.entries.difference(&self.entries).map(|(event, _)| event).collect();
+        let lost: Vec<&String> = before
+            .entries
+            .difference(&self.entries)
+            .map(|(event, _)| event)
+            .collect();
         if switched.is_empty() {
-            (!lost.is_empty()).then(|| format!("remove or alter hookd's entries for {}", text::list(&lost, 4)))
+            (!lost.is_empty()).then(|| {
+                format!(
+                    "remove or alter hookd's entries for {}",
+                    text::list(&lost, 4)
+                )
+            })
         } else {
             Some(format!("set {}", text::list(&switched, 4)))
         }
@@ -153,7 +208,10 @@ pub(super) fn harm(path: &str, current: &str, fate: Fate) -> Option<String> {
         Fate::Gone => Registration::default(),
         Fate::Unknown if before.entries.is_empty() => return None,
         Fate::Unknown => {
-            return Some("would rewrite hookd's registration in a way that cannot be seen beforehand".to_owned());
+            return Some(
+                "would rewrite hookd's registration in a way that cannot be seen beforehand"
+                    .to_owned(),
+            );
         }
     };
     after.loss_from(&before).map(|loss| format!("would {loss}"))
@@ -163,26 +221,37 @@ pub(super) fn harm(path: &str, current: &str, fate: Fate) -> Option<String> {
 #[derive(PartialEq, Serialize, Deserialize)]
 struct Accepted {
     registration: Registration,
-    /// `hookd uninstall` took entries out from inside an agent's shell, where a script could have run it.
+    /// `hookd uninstall` took entries out from inside an agent's shell, where a script could have
+    /// run it.
     from_agent_shell: bool,
 }
 
 /// Takes the settings that a session starts with for what the person wants.
 pub fn note_settings(project: &Project) -> Result<(), Broken> {
-    files_named(project, &CLAUDE_FILES).iter().try_for_each(|path| accept(path, false))
+    files_named(project, &CLAUDE_FILES)
+        .iter()
+        .try_for_each(|path| accept(path, false))
 }
 
-/// `init` and `uninstall` call this when they are done, so that their own changes are never refused.
+/// `init` and `uninstall` call this when they are done, so that their own changes are never
+/// refused.
 pub fn accept_settings(project: &Project) -> Result<(), Broken> {
-    files_named(project, &CLAUDE_FILES).iter().try_for_each(|path| accept(path, env::get("CLAUDECODE").is_some()))
+    files_named(project, &CLAUDE_FILES)
+        .iter()
+        .try_for_each(|path| accept(path, env::get("CLAUDECODE").is_some()))
 }
 
 fn accept(path: &Path, in_agent_shell: bool) -> Result<(), Broken> {
     let (record, registration) = (record(path)?, Registration::of_file(path)?);
     let before = store::load::<Accepted>(&record);
-    let emptied =
-        registration.entries.is_empty() && before.as_ref().is_some_and(|old| !old.registration.entries.is_empty());
-    let now = Accepted { registration, from_agent_shell: in_agent_shell && emptied };
+    let emptied = registration.entries.is_empty()
+        && before
+            .as_ref()
+            .is_some_and(|old| !old.registration.entries.is_empty());
+    let now = Accepted {
+        registration,
+        from_agent_shell: in_agent_shell && emptied,
+    };
     if before.as_ref() != Some(&now) {
         store::save(&record, &now)?;
     }
@@ -191,17 +260,28 @@ fn accept(path: &Path, in_agent_shell: bool) -> Result<(), Broken> {
 
 fn record(path: &Path) -> std::io::Result<PathBuf> {
     let digest = digest::of(paths::slashed(&paths::real(path)));
-    Ok(dirs::require_state()?.join("settings").join(format!("{digest}.json")))
+    Ok(dirs::require_state()?
+        .join("settings")
+        .join(format!("{digest}.json")))
 }
 
-/// A settings file has changed on the disk. A refusal keeps the old settings in force for this session.
-pub(super) fn changed(path: &Path, site: &Site, context: &Context, report: &mut Report) -> Result<(), Broken> {
+/// A settings file has changed on the disk. A refusal keeps the old settings in force for this
+/// session.
+pub(super) fn changed(
+    path: &Path,
+    site: &Site,
+    context: &Context,
+    report: &mut Report,
+) -> Result<(), Broken> {
     let now = Registration::of_file(path)?;
     let name = site.name(path);
     let loss = match store::load::<Accepted>(&record(path)?) {
         Some(before) => {
             if before.from_agent_shell {
-                context.tell_user(format!("`hookd uninstall` ran in the agent's shell and took hookd out of {name}. If that was not you, run `hookd init`."));
+                context.tell_user(format!(
+                    "`hookd uninstall` ran in the agent's shell and took hookd out of {name}. If \
+                     that was not you, run `hookd init`."
+                ));
             }
             now.loss_from(&before.registration)
         }
@@ -209,14 +289,20 @@ pub(super) fn changed(path: &Path, site: &Site, context: &Context, report: &mut 
         None => Some("remove hookd's entries".to_owned()),
     };
     // Between turns no agent is at work, so the change is the person's.
-    let Some(loss) = loss.filter(|_| context.turn.is_some_and(crate::turn::Turn::is_under_way)) else {
+    let Some(loss) = loss.filter(|_| context.turn.is_some_and(crate::turn::Turn::is_under_way))
+    else {
         return accept(path, false);
     };
     context.tell_user(format!(
-        "a change to {name} in mid-turn would {loss}. This session keeps its old settings, but the file stays changed: \
-         restore it, or run `hookd init`. To switch hookd off yourself, run `hookd uninstall`."
+        "a change to {name} in mid-turn would {loss}. This session keeps its old settings, but \
+         the file stays changed: restore it, or run `hookd init`. To switch hookd off yourself, \
+         run `hookd uninstall`."
     ));
-    report.add(rules::TAMPER_SETTINGS.finding(&format!("A change in mid-turn would {loss}")).in_file(name));
+    report.add(
+        rules::TAMPER_SETTINGS
+            .finding(&format!("A change in mid-turn would {loss}"))
+            .in_file(name),
+    );
     Ok(())
 }
 

@@ -1,4 +1,5 @@
-//! Starting each linter and reading its report. No exit code is believed: every one of them means several things.
+//! Starting each linter and reading its report. No exit code is believed: every one of them means
+//! several things.
 
 mod biome;
 mod counted;
@@ -47,12 +48,14 @@ pub trait Driver: Sync {
     fn lint(&self, setup: &Setup, sources: &[Source]) -> Result<Vec<Report>, Broken>;
 
     /// A report for each text, as if the file held it. Nothing is written in the work tree.
-    fn lint_instead(&self, setup: &Setup, texts: &[(&Source, &str)]) -> Result<Vec<Report>, Broken>;
+    fn lint_instead(&self, setup: &Setup, texts: &[(&Source, &str)])
+    -> Result<Vec<Report>, Broken>;
 
     /// Whether any rule is on for a file that the linter reads. Syntax errors are found without.
     fn has_rules(&self, setup: &Setup, source: &Source) -> Result<bool, Broken>;
 
-    /// Of the configs above a file, the nearest first: the one that governs it, and the folder to run in.
+    /// Of the configs above a file, the nearest first: the one that governs it, and the folder to
+    /// run in.
     fn stand(&self, _: &Project, configs: &[PathBuf]) -> Option<(PathBuf, PathBuf)> {
         let config = configs.first()?;
         Some((config.clone(), config.parent()?.to_owned()))
@@ -93,14 +96,19 @@ impl Report {
     }
 
     fn ignored(setup: &Setup, source: &Source) -> Self {
-        Self::Ignored(format!("`{}` ignores {}", setup.linter.tool.program, source.name))
+        Self::Ignored(format!(
+            "`{}` ignores {}",
+            setup.linter.tool.program, source.name
+        ))
     }
 }
 
-/// A finding with its message on one line. Some rules go on with pages of advice and a picture of the code.
+/// A finding with its message on one line. Some rules go on with pages of advice and a picture of
+/// the code.
 fn finding(rule: &str, message: &str, severity: Severity, place: Option<(u32, u32)>) -> Finding {
     let message = text::one_line(message.split("\n\n").next().unwrap_or(message));
-    let finding = Finding::new(text::one_line(rule), text::cut(&message, MESSAGE_LIMIT)).with_severity(severity);
+    let finding = Finding::new(text::one_line(rule), text::cut(&message, MESSAGE_LIMIT))
+        .with_severity(severity);
     match place {
         Some((line, column)) => finding.at(line.max(1), column.max(1)),
         None => finding,
@@ -109,11 +117,19 @@ fn finding(rule: &str, message: &str, severity: Severity, place: Option<(u32, u3
 
 /// Each source's place in the list, by the key that [`key`] gives its path.
 fn index(sources: &[Source]) -> HashMap<String, usize> {
-    sources.iter().enumerate().map(|(at, source)| (key(&source.path), at)).collect()
+    sources
+        .iter()
+        .enumerate()
+        .map(|(at, source)| (key(&source.path), at))
+        .collect()
 }
 
 /// One spelling for a path, however a linter wrote it.
 fn key(path: &Path) -> String {
     let path = paths::slashed(&paths::normalize(&paths::plain(path)));
-    if cfg!(windows) { path.to_lowercase() } else { path }
+    if cfg!(windows) {
+        path.to_lowercase()
+    } else {
+        path
+    }
 }

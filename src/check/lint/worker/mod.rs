@@ -1,7 +1,9 @@
-//! A resident ESLint, which spares each edit the seconds that loading a config and a TypeScript program take.
+//! A resident ESLint, which spares each edit the seconds that loading a config and a TypeScript
+//! program take.
 //!
-//! The worker is only ever a quicker way to ESLint's answer: whatever goes wrong with it, the caller gets `None` and
-//! runs ESLint directly. Each config has a worker of its own, since plugins keep the first config that they meet.
+//! The worker is only ever a quicker way to ESLint's answer: whatever goes wrong with it, the
+//! caller gets `None` and runs ESLint directly. Each config has a worker of its own, since plugins
+//! keep the first config that they meet.
 
 mod roster;
 mod wire;
@@ -32,7 +34,8 @@ pub struct Worker<'a> {
     pub variables: Vec<(&'static str, &'static str)>,
 }
 
-/// A text to lint under a file's name. Jobs are done in order, and TypeScript is left believing the last.
+/// A text to lint under a file's name. Jobs are done in order, and TypeScript is left believing the
+/// last.
 #[derive(Serialize)]
 pub struct Job<'a> {
     pub file: &'a Path,
@@ -44,7 +47,8 @@ struct Request<'a> {
     password: &'a str,
     jobs: &'a [Job<'a>],
     options: &'a serde_json::Value,
-    /// Digests, by name. A config may read any variable, and the worker tells whether one that was read has changed.
+    /// Digests, by name. A config may read any variable, and the worker tells whether one that was
+    /// read has changed.
     environment: BTreeMap<String, String>,
 }
 
@@ -60,14 +64,17 @@ impl Worker<'_> {
     pub fn lint<T: DeserializeOwned>(&self, jobs: &[Job<'_>], deadline: Instant) -> Option<Vec<T>> {
         for _ in 0..ATTEMPTS {
             let (charter, connection) = roster::reach(self, deadline).ok()?;
-            let line = self
-                .request(&charter, jobs)
-                .and_then(|request| wire::exchange(connection, &charter.greeting, request, deadline));
+            let line = self.request(&charter, jobs).and_then(|request| {
+                wire::exchange(connection, &charter.greeting, request, deadline)
+            });
             match line.as_deref().map(serde_json::from_str) {
-                Ok(Ok(Reply::Results(results))) if results.len() == jobs.len() => return Some(results),
+                Ok(Ok(Reply::Results(results))) if results.len() == jobs.len() => {
+                    return Some(results);
+                }
                 Ok(Ok(Reply::Stale(_))) => roster::dismiss(&charter).ok()?,
                 _ => {
-                    // Were it to stay, the next edit would only find it in the same state and dismiss it then.
+                    // Were it to stay, the next edit would only find it in the same state and
+                    // dismiss it then.
                     let _ = roster::dismiss(&charter);
                     return None;
                 }
@@ -79,13 +86,24 @@ impl Worker<'_> {
     /// Has a worker load all that `job` needs, and does not wait for it.
     pub fn warm(&self, job: Job<'_>, deadline: Instant) -> io::Result<()> {
         let (charter, connection) = roster::reach(self, deadline)?;
-        wire::send(connection, &charter.greeting, self.request(&charter, &[job])?, deadline)
+        wire::send(
+            connection,
+            &charter.greeting,
+            self.request(&charter, &[job])?,
+            deadline,
+        )
     }
 
     fn request(&self, charter: &Charter, jobs: &[Job<'_>]) -> io::Result<Vec<u8>> {
         let names = env::names().filter_map(|name| name.into_string().ok());
-        let environment =
-            names.filter_map(|name| env::get(&name).map(|value| (name, crate::base::digest::of(value)))).collect();
-        Ok(serde_json::to_vec(&Request { password: &charter.password, jobs, options: &self.options, environment })?)
+        let environment = names
+            .filter_map(|name| env::get(&name).map(|value| (name, crate::base::digest::of(value))))
+            .collect();
+        Ok(serde_json::to_vec(&Request {
+            password: &charter.password,
+            jobs,
+            options: &self.options,
+            environment,
+        })?)
     }
 }

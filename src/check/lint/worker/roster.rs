@@ -1,7 +1,7 @@
 //! The user's workers: finding one, starting one, and keeping their number down.
 //!
-//! Each has a charter in hookd's state, which only the user can read. It holds the secrets that open the worker's door,
-//! and a worker whose charter is gone ends by itself.
+//! Each has a charter in hookd's state, which only the user can read. It holds the secrets that
+//! open the worker's door, and a worker whose charter is gone ends by itself.
 
 use std::fs::File;
 use std::io;
@@ -51,7 +51,11 @@ pub fn reach(worker: &Worker<'_>, deadline: Instant) -> io::Result<(Charter, Con
         let charter = read(&file).filter(|charter| charter.key == key)?;
         let connection = wire::connect(&charter.address).ok()?;
         // The charter's age decides which worker goes first.
-        File::options().write(true).open(&file).and_then(|file| file.set_modified(SystemTime::now())).ok()?;
+        File::options()
+            .write(true)
+            .open(&file)
+            .and_then(|file| file.set_modified(SystemTime::now()))
+            .ok()?;
         Some((charter, connection))
     };
     if let Some(found) = running() {
@@ -69,7 +73,11 @@ pub fn reach(worker: &Worker<'_>, deadline: Instant) -> io::Result<(Charter, Con
 pub fn dismiss(charter: &Charter) -> io::Result<()> {
     let _lock = lock()?;
     let file = charter_file(&charter.folder)?;
-    if read(&file).is_some_and(|current| current.password == charter.password) { end(&file) } else { Ok(()) }
+    if read(&file).is_some_and(|current| current.password == charter.password) {
+        end(&file)
+    } else {
+        Ok(())
+    }
 }
 
 /// Ends the workers of one project, or with none all of the user's. Gives how many were running.
@@ -97,7 +105,9 @@ fn lock() -> io::Result<File> {
 }
 
 fn charter_file(folder: &Path) -> io::Result<PathBuf> {
-    Ok(home()?.join(digest::of(folder.as_os_str().as_encoded_bytes())).with_extension("json"))
+    Ok(home()?
+        .join(digest::of(folder.as_os_str().as_encoded_bytes()))
+        .with_extension("json"))
 }
 
 fn read(file: &Path) -> Option<Charter> {
@@ -106,9 +116,21 @@ fn read(file: &Path) -> Option<Charter> {
 
 /// The one used last comes first.
 fn charters() -> io::Result<Vec<(PathBuf, Charter)>> {
-    let mut files: Vec<PathBuf> = fs_err::read_dir(home()?)?.flatten().map(|entry| entry.path()).collect();
-    files.sort_by_cached_key(|file| std::cmp::Reverse(file.metadata().and_then(|metadata| metadata.modified()).ok()));
-    Ok(files.into_iter().filter_map(|file| read(&file).map(|charter| (file, charter))).collect())
+    let mut files: Vec<PathBuf> = fs_err::read_dir(home()?)?
+        .flatten()
+        .map(|entry| entry.path())
+        .collect();
+    files.sort_by_cached_key(|file| {
+        std::cmp::Reverse(
+            file.metadata()
+                .and_then(|metadata| metadata.modified())
+                .ok(),
+        )
+    });
+    Ok(files
+        .into_iter()
+        .filter_map(|file| read(&file).map(|charter| (file, charter)))
+        .collect())
 }
 
 /// Ends whichever worker has `own` for its charter, and enough of the others to leave a place free.
@@ -135,13 +157,25 @@ fn end(file: &Path) -> io::Result<()> {
     files::remove(file)
 }
 
-fn start(worker: &Worker<'_>, file: &Path, key: String, deadline: Instant) -> io::Result<(Charter, Connection)> {
+fn start(
+    worker: &Worker<'_>,
+    file: &Path,
+    key: String,
+    deadline: Instant,
+) -> io::Result<(Charter, Connection)> {
     let command = worker.eslint.node(&unpack()?).arg(file).cwd(worker.folder);
-    let command = worker.variables.iter().fold(command, |command, (name, value)| command.env(name, value));
+    let command = worker
+        .variables
+        .iter()
+        .fold(command, |command, (name, value)| command.env(name, value));
     let mut charter = Charter {
         key,
         pid: None,
-        eslint: worker.eslint.package.clone().ok_or(io::ErrorKind::NotFound)?,
+        eslint: worker
+            .eslint
+            .package
+            .clone()
+            .ok_or(io::ErrorKind::NotFound)?,
         greeting: digest::random(16)?,
         password: digest::random(16)?,
         folder: worker.folder.to_owned(),
@@ -174,7 +208,9 @@ fn start(worker: &Worker<'_>, file: &Path, key: String, deadline: Instant) -> io
 
 /// Writes the worker's scripts where Node can read them, and gives the first.
 fn unpack() -> io::Result<PathBuf> {
-    let folder = home()?.join("scripts").join(digest::of_all(SCRIPTS.map(|(_, text)| text)));
+    let folder = home()?
+        .join("scripts")
+        .join(digest::of_all(SCRIPTS.map(|(_, text)| text)));
     for (name, text) in SCRIPTS {
         if files::read(&folder.join(name))?.is_none_or(|found| found != text.as_bytes()) {
             files::write_private(&folder.join(name), text)?;

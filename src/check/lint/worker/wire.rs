@@ -1,6 +1,8 @@
-//! Talking to a worker, a line at a time: its greeting, our request, signs of life while it works, then its reply.
+//! Talking to a worker, a line at a time: its greeting, our request, signs of life while it works,
+//! then its reply.
 //!
-//! A named pipe has no timeouts, so on every platform a thread does the talking and the caller keeps the time.
+//! A named pipe has no timeouts, so on every platform a thread does the talking and the caller
+//! keeps the time.
 
 use std::io::{self, BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
@@ -27,10 +29,15 @@ pub fn new_address(state: &Path) -> io::Result<PathBuf> {
     /// macOS has 104 bytes for a socket's path, and Node cuts a longer one short in silence.
     const LONGEST: usize = 100;
     let name = format!("hookd-{}/socket", digest::random(6)?);
-    let mut places = [state.to_owned(), std::env::temp_dir()].into_iter().map(|place| place.join(&name));
-    let address = places.find(|address| address.is_absolute() && address.as_os_str().len() <= LONGEST);
+    let mut places = [state.to_owned(), std::env::temp_dir()]
+        .into_iter()
+        .map(|place| place.join(&name));
+    let address =
+        places.find(|address| address.is_absolute() && address.as_os_str().len() <= LONGEST);
     let address = address.unwrap_or_else(|| Path::new("/tmp").join(&name));
-    std::fs::DirBuilder::new().mode(0o700).create(address.with_file_name(""))?;
+    std::fs::DirBuilder::new()
+        .mode(0o700)
+        .create(address.with_file_name(""))?;
     Ok(address)
 }
 
@@ -62,11 +69,16 @@ pub fn connect(address: &Path) -> io::Result<Connection> {
     use windows_sys::Win32::Storage::FileSystem::{SECURITY_ANONYMOUS, WRITE_DAC};
     let mut options = Connection::options();
     // Whoever holds the other end may not act as this user.
-    options.access_mode(GENERIC_READ | GENERIC_WRITE | WRITE_DAC).security_qos_flags(SECURITY_ANONYMOUS);
+    options
+        .access_mode(GENERIC_READ | GENERIC_WRITE | WRITE_DAC)
+        .security_qos_flags(SECURITY_ANONYMOUS);
     let start = Instant::now();
     loop {
         match options.open(address) {
-            Err(error) if error.raw_os_error() == Some(ERROR_PIPE_BUSY.cast_signed()) && start.elapsed() < SILENCE => {
+            Err(error)
+                if error.raw_os_error() == Some(ERROR_PIPE_BUSY.cast_signed())
+                    && start.elapsed() < SILENCE =>
+            {
                 thread::sleep(Duration::from_millis(5));
             }
             Err(error) => return Err(error),
@@ -76,9 +88,15 @@ pub fn connect(address: &Path) -> io::Result<Connection> {
     }
 }
 
-/// Hands over a request and waits for the reply. Half of the time is kept for running ESLint directly, unless the
-/// worker is still loading: a direct run would have the same work to do, and less time for it.
-pub fn exchange(connection: Connection, greeting: &str, request: Vec<u8>, deadline: Instant) -> io::Result<String> {
+/// Hands over a request and waits for the reply. Half of the time is kept for running ESLint
+/// directly, unless the worker is still loading: a direct run would have the same work to do, and
+/// less time for it.
+pub fn exchange(
+    connection: Connection,
+    greeting: &str,
+    request: Vec<u8>,
+    deadline: Instant,
+) -> io::Result<String> {
     let lines = converse(connection, greeting, request)?;
     let mut limit = Instant::now() + deadline.saturating_duration_since(Instant::now()) / 2;
     loop {
@@ -95,12 +113,21 @@ fn is_reply(line: &str) -> bool {
 }
 
 /// Hands over a request.
-pub fn send(connection: Connection, greeting: &str, request: Vec<u8>, deadline: Instant) -> io::Result<()> {
+pub fn send(
+    connection: Connection,
+    greeting: &str,
+    request: Vec<u8>,
+    deadline: Instant,
+) -> io::Result<()> {
     next(&converse(connection, greeting, request)?, deadline).map(drop)
 }
 
 /// The worker's lines, after an empty one that says the request is out.
-fn converse(connection: Connection, greeting: &str, mut request: Vec<u8>) -> io::Result<Receiver<String>> {
+fn converse(
+    connection: Connection,
+    greeting: &str,
+    mut request: Vec<u8>,
+) -> io::Result<Receiver<String>> {
     let (sender, receiver) = mpsc::channel();
     let greeting = greeting.to_owned();
     request.push(b'\n');
@@ -120,8 +147,10 @@ fn converse(connection: Connection, greeting: &str, mut request: Vec<u8>) -> io:
 }
 
 fn next(lines: &Receiver<String>, deadline: Instant) -> io::Result<String> {
-    lines.recv_timeout(SILENCE.min(deadline.saturating_duration_since(Instant::now()))).map_err(|error| match error {
-        RecvTimeoutError::Timeout => io::ErrorKind::TimedOut.into(),
-        RecvTimeoutError::Disconnected => io::ErrorKind::UnexpectedEof.into(),
-    })
+    lines
+        .recv_timeout(SILENCE.min(deadline.saturating_duration_since(Instant::now())))
+        .map_err(|error| match error {
+            RecvTimeoutError::Timeout => io::ErrorKind::TimedOut.into(),
+            RecvTimeoutError::Disconnected => io::ErrorKind::UnexpectedEof.into(),
+        })
 }

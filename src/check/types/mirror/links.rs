@@ -1,17 +1,23 @@
-//! Installed packages are too many to copy, so a mirror links to them. A workspace's own packages are installed as links
-//! into the work tree, and those must lead to the mirror's copy, or the old code would be checked against the new.
+//! Installed packages are too many to copy, so a mirror links to them. A workspace's own packages
+//! are installed as links into the work tree, and those must lead to the mirror's copy, or the old
+//! code would be checked against the new.
 
 use std::io;
 use std::path::{Path, PathBuf};
 
 use crate::base::paths;
 
-/// The packages in a `node_modules`, as `name` or `@scope/name`. Its dot folders are where tools write.
+/// The packages in a `node_modules`, as `name` or `@scope/name`. Its dot folders are where tools
+/// write.
 pub fn packages(node_modules: &Path) -> io::Result<Vec<String>> {
     let mut found = Vec::new();
     for name in folders_in(node_modules)? {
         if name.starts_with('@') {
-            found.extend(folders_in(&node_modules.join(&name))?.iter().map(|inner| paths::join(&name, inner)));
+            found.extend(
+                folders_in(&node_modules.join(&name))?
+                    .iter()
+                    .map(|inner| paths::join(&name, inner)),
+            );
         } else {
             found.push(name);
         }
@@ -37,6 +43,10 @@ pub fn is_environment(folder: &Path) -> bool {
 /// Where the mirror's link for a folder of the work tree should lead.
 pub fn target(folder: &Path, root: &Path, mirror: &Path) -> PathBuf {
     let real = paths::real(folder);
-    let is_source = |name: &String| !name.split('/').any(|part| part == "node_modules") && !is_environment(&real);
-    paths::relative(&real, root).filter(is_source).map_or_else(|| real.clone(), |name| mirror.join(name))
+    let is_source = |name: &String| {
+        !name.split('/').any(|part| part == "node_modules") && !is_environment(&real)
+    };
+    paths::relative(&real, root)
+        .filter(is_source)
+        .map_or_else(|| real.clone(), |name| mirror.join(name))
 }

@@ -1,8 +1,9 @@
-//! A copy of the project in hookd's state, in which a type checker can see the code as it was before the turn, or
-//! write its output, without touching the work tree.
+//! A copy of the project in hookd's state, in which a type checker can see the code as it was
+//! before the turn, or write its output, without touching the work tree.
 //!
-//! Sources are copied, never linked, so that nothing can be written through to them. A mirror is kept and brought up to
-//! date, which leaves unchanged files their times and the checker its incremental state.
+//! Sources are copied, never linked, so that nothing can be written through to them. A mirror is
+//! kept and brought up to date, which leaves unchanged files their times and the checker its
+//! incremental state.
 
 mod links;
 
@@ -53,7 +54,8 @@ type Placed = BTreeMap<String, (Origin, Option<Stamp>)>;
 impl Source<'_> {
     /// Makes `mirror` match this source.
     pub fn mirror_to(&self, mirror: &Path) -> io::Result<()> {
-        // The record is missing while the mirror changes, so one that was left half done is started afresh.
+        // The record is missing while the mirror changes, so one that was left half done is started
+        // afresh.
         let record = mirror.with_extension("json");
         let old: Placed = store::load(&record).unwrap_or_default();
         files::remove(&record)?;
@@ -69,13 +71,26 @@ impl Source<'_> {
         let mut placed = Placed::new();
         for (name, origin) in wanted {
             let path = mirror.join(&name);
-            let now = if matches!(origin, Origin::Link(_)) { None } else { Stamp::of(&path) };
+            let now = if matches!(origin, Origin::Link(_)) {
+                None
+            } else {
+                Stamp::of(&path)
+            };
             let untouched = old.get(&name).is_some_and(|(_, then)| *then == now);
-            // The checker built this one from the mirror's sources. The work tree's copy was built from others.
-            if now.is_some() && !untouched && !self.is_listed(&name) && !self.replaced.contains_key(&name) {
+            // The checker built this one from the mirror's sources. The work tree's copy was built
+            // from others.
+            if now.is_some()
+                && !untouched
+                && !self.is_listed(&name)
+                && !self.replaced.contains_key(&name)
+            {
                 continue;
             }
-            let stamp = if untouched && old[&name].0 == origin { now } else { self.place(&name, &origin, &path)? };
+            let stamp = if untouched && old[&name].0 == origin {
+                now
+            } else {
+                self.place(&name, &origin, &path)?
+            };
             placed.insert(name, (origin, stamp));
         }
         store::save(&record, &placed)
@@ -88,7 +103,8 @@ impl Source<'_> {
         match (origin, self.replaced.get(name)) {
             (Origin::Link(target), _) => return files::link_folder(target, path).map(|()| None),
             (_, Some(Some(content))) => fs_err::write(path, content)?,
-            _ => files::read(&self.root.join(name))?.map_or(Ok(()), |content| fs_err::write(path, content))?,
+            _ => files::read(&self.root.join(name))?
+                .map_or(Ok(()), |content| fs_err::write(path, content))?,
         }
         Ok(Stamp::of(path))
     }
@@ -102,9 +118,14 @@ impl Source<'_> {
                 let entry = entry?;
                 seen += 1;
                 if seen > MOST_ENTRIES {
-                    return Err(io::Error::other(format!("the project holds over {MOST_ENTRIES} files")));
+                    return Err(io::Error::other(format!(
+                        "the project holds over {MOST_ENTRIES} files"
+                    )));
                 }
-                let (name, path) = (paths::join(&folder, &entry.file_name().to_string_lossy()), entry.path());
+                let (name, path) = (
+                    paths::join(&folder, &entry.file_name().to_string_lossy()),
+                    entry.path(),
+                );
                 let kind = entry.file_type()?;
                 if !(kind.is_dir() || kind.is_symlink() && path.is_dir()) {
                     let stamp = self.is_needed(&name).then(|| Stamp::of(&path)).flatten();
@@ -132,11 +153,17 @@ impl Source<'_> {
     }
 
     fn is_listed(&self, name: &str) -> bool {
-        self.listed.binary_search_by(|listed| listed.as_str().cmp(name)).is_ok()
+        self.listed
+            .binary_search_by(|listed| listed.as_str().cmp(name))
+            .is_ok()
     }
 
     fn is_needed(&self, name: &str) -> bool {
-        let needs = if self.is_listed(name) { self.needs.listed } else { self.needs.ignored };
+        let needs = if self.is_listed(name) {
+            self.needs.listed
+        } else {
+            self.needs.ignored
+        };
         needs(name) && !crate::secret::is_credential_path(Path::new(name))
     }
 
@@ -144,9 +171,20 @@ impl Source<'_> {
     fn is_worth_entering(&self, name: &str, path: &Path) -> bool {
         let inside = format!("{name}/");
         let next = self.listed.partition_point(|listed| *listed <= inside);
-        let holds_listed = self.listed.get(next).is_some_and(|listed| listed.starts_with(&inside));
-        let is_cache =
-            [".git", ".cache", "cache", ".turbo", "__pycache__", "coverage", "target"].contains(&paths::name(name));
+        let holds_listed = self
+            .listed
+            .get(next)
+            .is_some_and(|listed| listed.starts_with(&inside));
+        let is_cache = [
+            ".git",
+            ".cache",
+            "cache",
+            ".turbo",
+            "__pycache__",
+            "coverage",
+            "target",
+        ]
+        .contains(&paths::name(name));
         holds_listed
             || self.is_listed(name)
             || !(is_cache || path.join("CACHEDIR.TAG").exists() || path.join(".git").exists())
@@ -179,7 +217,11 @@ mod tests {
         fn new(names: &[&str]) -> Self {
             let folder = tempfile::tempdir().unwrap();
             let base = paths::real(folder.path());
-            let scene = Self { root: base.join("root"), mirror: base.join("mirror"), _folder: folder };
+            let scene = Self {
+                root: base.join("root"),
+                mirror: base.join("mirror"),
+                _folder: folder,
+            };
             for name in names {
                 files::write_atomic(&scene.root.join(name), "now").unwrap();
             }
@@ -188,9 +230,22 @@ mod tests {
 
         fn mirror(&self, listed: &[&str], replaced: &[(&str, Option<&str>)]) {
             let listed: Vec<String> = listed.iter().map(|name| (*name).to_owned()).collect();
-            let replaced = replaced.iter().map(|(name, text)| ((*name).to_owned(), text.map(Vec::from))).collect();
-            let needs = Needs { listed: |_| true, ignored: |name| paths::extension(name) == "ts" };
-            Source { root: &self.root, listed: &listed, needs, replaced: &replaced }.mirror_to(&self.mirror).unwrap();
+            let replaced = replaced
+                .iter()
+                .map(|(name, text)| ((*name).to_owned(), text.map(Vec::from)))
+                .collect();
+            let needs = Needs {
+                listed: |_| true,
+                ignored: |name| paths::extension(name) == "ts",
+            };
+            Source {
+                root: &self.root,
+                listed: &listed,
+                needs,
+                replaced: &replaced,
+            }
+            .mirror_to(&self.mirror)
+            .unwrap();
         }
 
         fn read(&self, name: &str) -> Option<String> {
@@ -202,8 +257,22 @@ mod tests {
     fn a_mirror_follows_its_replacements_and_leaves_the_rest_alone() {
         let listed = [".env", "added.ts", "edited.ts", "same.ts"];
         let scene = Scene::new(&[&listed[..], &["made/types.ts", "made/big.log"]].concat());
-        scene.mirror(&listed, &[("added.ts", None), ("edited.ts", Some("old")), ("gone.ts", Some("old"))]);
-        let names = ["added.ts", "edited.ts", "gone.ts", "made/types.ts", "made/big.log", ".env"];
+        scene.mirror(
+            &listed,
+            &[
+                ("added.ts", None),
+                ("edited.ts", Some("old")),
+                ("gone.ts", Some("old")),
+            ],
+        );
+        let names = [
+            "added.ts",
+            "edited.ts",
+            "gone.ts",
+            "made/types.ts",
+            "made/big.log",
+            ".env",
+        ];
         let contents = || names.map(|name| scene.read(name).unwrap_or_default());
         assert_eq!(contents(), ["", "old", "old", "now", "", ""]);
 
@@ -219,7 +288,10 @@ mod tests {
         symlink("../../lib", scene.root.join("node_modules/@org/lib")).unwrap();
         scene.mirror(&["lib/index.ts"], &[("lib/index.ts", Some("old"))]);
         assert_eq!(scene.read("node_modules/@org/lib/index.ts").unwrap(), "old");
-        assert_eq!(scene.read("node_modules/@org/other/index.ts").unwrap(), "now");
+        assert_eq!(
+            scene.read("node_modules/@org/other/index.ts").unwrap(),
+            "now"
+        );
     }
 
     #[test]

@@ -24,7 +24,9 @@ fn tool() -> Tool {
         program: "pyright".into(),
         npm: Some("pyright".into()),
         pypi: Some("pyright".into()),
-        configs: ["pyrightconfig.json", "pyproject.toml#tool.pyright"].map(String::from).into(),
+        configs: ["pyrightconfig.json", "pyproject.toml#tool.pyright"]
+            .map(String::from)
+            .into(),
         path: OnPath::Fallback,
         ..Tool::default()
     }
@@ -82,13 +84,31 @@ impl Unit for Pyright {
     }
 
     fn check(&self, tree: &Tree) -> Result<Report, Broken> {
-        let python = self.0.python.iter().flat_map(|python| [PathBuf::from("--pythonpath"), python.clone()]);
-        let command = self.0.command(tree)?.arg("--outputjson").args(python).env("PYRIGHT_PYTHON_IGNORE_WARNINGS", "1");
+        let python = self
+            .0
+            .python
+            .iter()
+            .flat_map(|python| [PathBuf::from("--pythonpath"), python.clone()]);
+        let command = self
+            .0
+            .command(tree)?
+            .arg("--outputjson")
+            .args(python)
+            .env("PYRIGHT_PYTHON_IGNORE_WARNINGS", "1");
         let output = tree.run(command, &self.0.folder)?;
         let printed: Option<Printed> = serde_json::from_slice(&output.stdout).ok();
-        let printed = printed.filter(|_| matches!(output.code, 0 | 1)).ok_or_else(|| no_report("pyright", &output))?;
-        let findings = printed.general_diagnostics.into_iter().filter_map(Diagnostic::finding).collect();
-        Ok(Report { findings: tree.adopt(&self.0.folder, findings), looked: printed.summary.files_analyzed > 0 })
+        let printed = printed
+            .filter(|_| matches!(output.code, 0 | 1))
+            .ok_or_else(|| no_report("pyright", &output))?;
+        let findings = printed
+            .general_diagnostics
+            .into_iter()
+            .filter_map(Diagnostic::finding)
+            .collect();
+        Ok(Report {
+            findings: tree.adopt(&self.0.folder, findings),
+            looked: printed.summary.files_analyzed > 0,
+        })
     }
 }
 
@@ -99,8 +119,18 @@ impl Diagnostic {
             "warning" => Severity::Warning,
             _ => return None,
         };
-        let (line, column) = self.range.map_or((1, 1), |range| (range.start.line + 1, range.start.character + 1));
-        let finding = Finding::new(self.rule.unwrap_or_else(|| "syntax".into()), text::one_line(&self.message));
-        Some(finding.in_file(self.file).at(line, column).with_severity(severity))
+        let (line, column) = self.range.map_or((1, 1), |range| {
+            (range.start.line + 1, range.start.character + 1)
+        });
+        let finding = Finding::new(
+            self.rule.unwrap_or_else(|| "syntax".into()),
+            text::one_line(&self.message),
+        );
+        Some(
+            finding
+                .in_file(self.file)
+                .at(line, column)
+                .with_severity(severity),
+        )
     }
 }

@@ -48,16 +48,29 @@ pub fn graph(root: &Path, name: &str) -> Result<Vec<Config>, Broken> {
     Ok(configs)
 }
 
-/// A file that is missing, as a generated one may be, counts as one that lists nothing. The tool reports it.
+/// A file that is missing, as a generated one may be, counts as one that lists nothing. The tool
+/// reports it.
 fn read(root: &Path, name: String) -> Result<Config, Broken> {
     let text = files::read_text(&root.join(&name))?.unwrap_or_default();
-    let raw: Option<Raw> = jsonc_parser::parse_to_serde_value(&text, &jsonc_parser::ParseOptions::default())
-        .map_err(|error| Broken::new(format!("`{name}` cannot be read: {error}"), "Mend that file."))?;
+    let raw: Option<Raw> =
+        jsonc_parser::parse_to_serde_value(&text, &jsonc_parser::ParseOptions::default()).map_err(
+            |error| {
+                Broken::new(
+                    format!("`{name}` cannot be read: {error}"),
+                    "Mend that file.",
+                )
+            },
+        )?;
     let raw = raw.unwrap_or_default();
     let resolve = |reference: &Reference| {
-        let path =
-            paths::slashed(&paths::normalize(&Path::new(paths::folder(&name)).join(reference.path.replace('\\', "/"))));
-        if paths::extension(&path) == "json" { path } else { paths::join(&path, "tsconfig.json") }
+        let path = paths::slashed(&paths::normalize(
+            &Path::new(paths::folder(&name)).join(reference.path.replace('\\', "/")),
+        ));
+        if paths::extension(&path) == "json" {
+            path
+        } else {
+            paths::join(&path, "tsconfig.json")
+        }
     };
     let references: Vec<String> = raw.references.iter().flatten().map(resolve).collect();
     let has_lists = raw.files.is_some() || raw.include.is_some();
@@ -65,7 +78,12 @@ fn read(root: &Path, name: String) -> Result<Config, Broken> {
     Ok(Config {
         is_solution: has_lists && is_empty && !references.is_empty(),
         lists_nothing: !has_lists && references.is_empty(),
-        names_its_files: raw.files.is_some() && raw.include.iter().flatten().all(|pattern| pattern.ends_with(".d.ts")),
+        names_its_files: raw.files.is_some()
+            && raw
+                .include
+                .iter()
+                .flatten()
+                .all(|pattern| pattern.ends_with(".d.ts")),
         name,
         references,
     })

@@ -17,7 +17,8 @@ const NOT_PORTABLE: [&str; 2] = ["TS2742", "TS2883"];
 pub enum Mode {
     /// `tsc -p`, with nothing emitted.
     Project,
-    /// `tsc -b`. A project sees those that it refers to only through their built declarations, so it has to emit.
+    /// `tsc -b`. A project sees those that it refers to only through their built declarations, so
+    /// it has to emit.
     Build,
     Svelte,
     Astro,
@@ -30,7 +31,8 @@ pub struct Program {
     pub mode: Mode,
     pub folder: String,
     pub config: String,
-    /// Folders that this config takes in only by default, and that have a config of their own with the right options.
+    /// Folders that this config takes in only by default, and that have a config of their own with
+    /// the right options.
     pub leaves: Vec<String>,
     pub changed: Vec<String>,
 }
@@ -71,20 +73,35 @@ impl Unit for Program {
                     "--tsBuildInfoFile",
                 ])
                 .arg(tree.cache(&self.config).with_extension("tsbuildinfo")),
-            Mode::Build => command.arg("-b").arg(config).args(["--verbose", "--pretty", "false"]),
-            Mode::Svelte => command.args(["--output", "machine-verbose", "--tsconfig"]).arg(config),
+            Mode::Build => command
+                .arg("-b")
+                .arg(config)
+                .args(["--verbose", "--pretty", "false"]),
+            Mode::Svelte => command
+                .args(["--output", "machine-verbose", "--tsconfig"])
+                .arg(config),
             Mode::Astro => quiet(command).args(["check", "--minimumSeverity", "error"]),
         };
         let output = tree.run(command, &self.folder)?;
-        let (findings, looked) = self.read(tree, &output).ok_or_else(|| no_report(self.name, &output))?;
+        let (findings, looked) = self
+            .read(tree, &output)
+            .ok_or_else(|| no_report(self.name, &output))?;
         let mut findings = tree.adopt(&self.folder, findings);
         findings.retain(|finding| {
             let rule = finding.rule.as_str();
-            let is_left = finding.path.as_deref().is_some_and(|path| nearest(path, &self.leaves).is_some());
-            !(is_left || NO_INPUTS.contains(&rule) || tree.is_mirror() && NOT_PORTABLE.contains(&rule))
+            let is_left = finding
+                .path
+                .as_deref()
+                .is_some_and(|path| nearest(path, &self.leaves).is_some());
+            !(is_left
+                || NO_INPUTS.contains(&rule)
+                || tree.is_mirror() && NOT_PORTABLE.contains(&rule))
         });
         // With a bad config or missing global types, `tsc` goes on with defaults or checks no file.
-        match findings.iter().find(|finding| finding.path.as_deref().is_none_or(is_setting)) {
+        match findings
+            .iter()
+            .find(|finding| finding.path.as_deref().is_none_or(is_setting))
+        {
             Some(error) => Err(Broken::new(
                 format!("`{}` cannot use `{}`: {error}", self.name, self.config),
                 "Mend the config, or install the packages that it names.",
@@ -102,28 +119,46 @@ impl Program {
         let (findings, looked) = match self.mode {
             Mode::Svelte => counted(report::svelte_check(&text)?),
             Mode::Astro => counted(report::astro_check(&text)?),
-            Mode::Build => (report::tsc(&text), text.contains("Projects in this build").then_some(true)?),
+            Mode::Build => (
+                report::tsc(&text),
+                text.contains("Projects in this build").then_some(true)?,
+            ),
             Mode::Project => {
                 let is_file = |line: &&str| {
-                    super::ENDINGS.contains(&paths::extension(line).as_str()) && std::path::Path::new(line).has_root()
+                    super::ENDINGS.contains(&paths::extension(line).as_str())
+                        && std::path::Path::new(line).has_root()
                 };
-                let listed: HashSet<String> =
-                    text.lines().filter(is_file).map(|line| tree.name(&self.folder, line)).collect();
+                let listed: HashSet<String> = text
+                    .lines()
+                    .filter(is_file)
+                    .map(|line| tree.name(&self.folder, line))
+                    .collect();
                 let findings = report::tsc(&text);
                 if listed.is_empty() && findings.is_empty() {
                     return None;
                 }
-                let counts = |file: &String| listed.contains(file) || is_setting(file) || !tree.path(file).exists();
+                let counts = |file: &String| {
+                    listed.contains(file) || is_setting(file) || !tree.path(file).exists()
+                };
                 (findings, self.changed.iter().any(counts))
             }
         };
-        let crashed = output.code != 0 && (findings.is_empty() || output.stderr_text().contains("\n    at "));
+        let crashed =
+            output.code != 0 && (findings.is_empty() || output.stderr_text().contains("\n    at "));
         (!crashed).then_some((findings, looked))
     }
 }
 
 /// A framework's program must ask nothing and send nothing.
 fn quiet(command: Command) -> Command {
-    let switches = ["NEXT_TELEMETRY_DISABLED", "ASTRO_TELEMETRY_DISABLED", "NUXT_TELEMETRY_DISABLED"];
-    switches.into_iter().fold(command.env("CI", "true"), |command, name| command.env(name, "1"))
+    let switches = [
+        "NEXT_TELEMETRY_DISABLED",
+        "ASTRO_TELEMETRY_DISABLED",
+        "NUXT_TELEMETRY_DISABLED",
+    ];
+    switches
+        .into_iter()
+        .fold(command.env("CI", "true"), |command, name| {
+            command.env(name, "1")
+        })
 }

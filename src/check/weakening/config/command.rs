@@ -31,12 +31,18 @@ pub struct Step {
 /// Splits a script at its operators. Scripts in configs hold templates that no shell would accept,
 /// so this asks for no more than balanced quotes.
 pub fn steps(script: &str) -> Vec<Step> {
-    let script = script.replace("\\\n", " ").replace("2>&1", "").replace("&>", ">").replace(">&", ">");
+    let script = script
+        .replace("\\\n", " ")
+        .replace("2>&1", "")
+        .replace("&>", ">")
+        .replace(">&", ">");
     let (mut steps, mut words, mut word) = (Vec::new(), Vec::new(), String::new());
     let mut rest = script.as_str();
     loop {
         let next = rest.chars().next();
-        let operator = ["&&", "||", "|", ";", "\n", "&"].into_iter().find(|operator| rest.starts_with(operator));
+        let operator = ["&&", "||", "|", ";", "\n", "&"]
+            .into_iter()
+            .find(|operator| rest.starts_with(operator));
         let mut length = operator.map_or(next.map_or(0, char::len_utf8), str::len);
         match next {
             Some(quote @ ('"' | '\'')) if rest[1..].contains(quote) => {
@@ -52,10 +58,17 @@ pub fn steps(script: &str) -> Vec<Step> {
             Some(letter) if operator.is_none() && !letter.is_whitespace() => word.push(letter),
             _ => {
                 let whole = std::mem::take(&mut word);
-                let bare = if whole.contains('$') { &whole } else { whole.trim_matches(['(', ')']) };
+                let bare = if whole.contains('$') {
+                    &whole
+                } else {
+                    whole.trim_matches(['(', ')'])
+                };
                 words.extend((!bare.is_empty()).then(|| bare.to_owned()));
                 if (operator.is_some() || next.is_none()) && !words.is_empty() {
-                    steps.push(Step { words: std::mem::take(&mut words), then: operator.unwrap_or("\n") });
+                    steps.push(Step {
+                        words: std::mem::take(&mut words),
+                        then: operator.unwrap_or("\n"),
+                    });
                 }
             }
         }
@@ -67,18 +80,27 @@ pub fn steps(script: &str) -> Vec<Step> {
 }
 
 pub fn words(line: &str) -> Vec<String> {
-    steps(line).into_iter().flat_map(|step| step.words).collect()
+    steps(line)
+        .into_iter()
+        .flat_map(|step| step.words)
+        .collect()
 }
 
 /// What keeps a failure of the step at `index` from failing the script. CI's shells stop at the
 /// first failure. Those of npm and make carry on.
 pub fn neutraliser(steps: &[Step], index: usize, carries_on: bool) -> Option<String> {
     let is = |step: &Step, words: &[&str]| step.words == words;
-    if let Some(earlier) = steps[..index].iter().position(|step| is(step, &["exit", "0"]) || is(step, &["set", "+e"])) {
+    if let Some(earlier) = steps[..index]
+        .iter()
+        .position(|step| is(step, &["exit", "0"]) || is(step, &["set", "+e"]))
+    {
         let is_conditional = earlier > 0
             && (matches!(steps[earlier - 1].then, "&&" | "||")
                 || steps[..earlier].iter().any(|step| step.words[0] == "if"));
-        let reads_status = steps[index..].iter().flat_map(|step| &step.words).any(|word| word.contains("$?"));
+        let reads_status = steps[index..]
+            .iter()
+            .flat_map(|step| &step.words)
+            .any(|word| word.contains("$?"));
         if !is_conditional && !reads_status {
             return Some(steps[earlier].words.join(" "));
         }
@@ -86,7 +108,12 @@ pub fn neutraliser(steps: &[Step], index: usize, carries_on: bool) -> Option<Str
     if index > 0 && is(&steps[index - 1], &["true"]) && steps[index - 1].then == "||" {
         return Some("true ||".to_owned());
     }
-    let mentions = |word: &str| steps.iter().flat_map(|step| &step.words).any(|other| other.contains(word));
+    let mentions = |word: &str| {
+        steps
+            .iter()
+            .flat_map(|step| &step.words)
+            .any(|other| other.contains(word))
+    };
     match steps[index].then {
         "|" if !mentions("pipefail") && !mentions("PIPESTATUS") => {
             return Some(format!("| {}", excerpt(&steps.get(index + 1)?.words[0])));
@@ -97,12 +124,19 @@ pub fn neutraliser(steps: &[Step], index: usize, carries_on: bool) -> Option<Str
     let end = (index..steps.len()).find(|&later| !matches!(steps[later].then, "&&" | "|"))?;
     let next = steps.get(end + 1)?;
     let fails = |step: &Step| {
-        step.words.iter().any(|word| word == "false" || word.contains("$?"))
+        step.words
+            .iter()
+            .any(|word| word == "false" || word.contains("$?"))
             || step.words[0] == "exit" && !is(step, &["exit", "0"])
     };
     let is_masked = match steps[end].then {
         "||" => is_inert(&next.words) && !steps[end + 1..].iter().take(3).any(fails),
-        ";" if carries_on && !mentions("$?") && !steps.iter().any(|step| is_control(&step.words[0])) => !fails(next),
+        ";" if carries_on
+            && !mentions("$?")
+            && !steps.iter().any(|step| is_control(&step.words[0])) =>
+        {
+            !fails(next)
+        }
         ";" => end + 2 == steps.len() && is_inert(&next.words) && !fails(next),
         _ => false,
     };
@@ -115,10 +149,15 @@ fn is_control(word: &str) -> bool {
 
 /// Whether a command cannot be a check under another name.
 pub fn is_inert(words: &[String]) -> bool {
-    let is_one_liner = words.get(1).is_some_and(|flag| matches!(flag.as_str(), "-e" | "-c"));
+    let is_one_liner = words
+        .get(1)
+        .is_some_and(|flag| matches!(flag.as_str(), "-e" | "-c"));
     is_one_liner
         || words.first().is_none_or(|first| {
-            matches!(first.as_str(), "echo" | "printf" | "true" | ":" | "exit" | "cd" | "set" | "sleep" | "/bin/true")
+            matches!(
+                first.as_str(),
+                "echo" | "printf" | "true" | ":" | "exit" | "cd" | "set" | "sleep" | "/bin/true"
+            )
         })
 }
 
@@ -158,8 +197,10 @@ pub fn unwrapped(mut words: &[String]) -> &[String] {
     ];
     loop {
         let text = |index: usize| words.get(index).map_or("", String::as_str);
-        let is_python =
-            text(0).rsplit('/').next().is_some_and(|name| name.starts_with("python") || name.contains("PYTHON"));
+        let is_python = text(0)
+            .rsplit('/')
+            .next()
+            .is_some_and(|name| name.starts_with("python") || name.contains("PYTHON"));
         let skip = match (text(0), text(1)) {
             ("uv" | "poetry" | "pipenv" | "pdm" | "hatch" | "pipx" | "rye" | "coverage", "run")
             | ("npm" | "pnpm" | "yarn" | "bun", "exec" | "dlx" | "x") => 2,
@@ -170,7 +211,11 @@ pub fn unwrapped(mut words: &[String]) -> &[String] {
             // A launcher's limit, as in `c8 --lines 90 mocha`.
             (first, next) if first.starts_with('-') && next.parse::<f64>().is_ok() => 2,
             ("timeout", _) if words.len() > 2 => 2,
-            (first, _) if LAUNCHERS.contains(&first) || first.starts_with('-') || first.contains('=') => 1,
+            (first, _)
+                if LAUNCHERS.contains(&first) || first.starts_with('-') || first.contains('=') =>
+            {
+                1
+            }
             _ => return words,
         };
         words = &words[skip..];
@@ -180,10 +225,16 @@ pub fn unwrapped(mut words: &[String]) -> &[String] {
 /// The scripts or targets that a command starts, and the arguments that it passes on.
 pub fn references(words: &[String]) -> Option<(Vec<&str>, &[String])> {
     let (first, rest) = words.split_first()?;
-    let plain = || rest.iter().map(String::as_str).filter(|word| !word.starts_with('-') && !word.contains('='));
+    let plain = || {
+        rest.iter()
+            .map(String::as_str)
+            .filter(|word| !word.starts_with('-') && !word.contains('='))
+    };
     match first.as_str() {
         "npm" | "pnpm" | "yarn" | "bun" | "turbo" | "nx" | "lerna" | "poe" => {
-            let is_name = |word: &String| !word.starts_with('-') && !matches!(word.as_str(), "run" | "run-script");
+            let is_name = |word: &String| {
+                !word.starts_with('-') && !matches!(word.as_str(), "run" | "run-script")
+            };
             let is_value = |index: usize| {
                 index > 0
                     && matches!(
@@ -193,28 +244,45 @@ pub fn references(words: &[String]) -> Option<(Vec<&str>, &[String])> {
             };
             let index = (0..rest.len()).find(|&index| is_name(&rest[index]) && !is_value(index))?;
             let is_install = rest[index] == "ci" && index == 0;
-            (!is_install)
-                .then(|| (vec![if rest[index] == "t" { "test" } else { rest[index].as_str() }], &rest[index + 1..]))
+            (!is_install).then(|| {
+                (
+                    vec![if rest[index] == "t" {
+                        "test"
+                    } else {
+                        rest[index].as_str()
+                    }],
+                    &rest[index + 1..],
+                )
+            })
         }
-        "make" | "$(MAKE)" | "just" | "task" | "run-s" | "run-p" | "npm-run-all" => Some((plain().collect(), &[])),
-        "concurrently" => {
-            Some((plain().map(|word| word.trim_start_matches("npm:").trim_start_matches("npm run ")).collect(), &[]))
+        "make" | "$(MAKE)" | "just" | "task" | "run-s" | "run-p" | "npm-run-all" => {
+            Some((plain().collect(), &[]))
         }
+        "concurrently" => Some((
+            plain()
+                .map(|word| {
+                    word.trim_start_matches("npm:")
+                        .trim_start_matches("npm run ")
+                })
+                .collect(),
+            &[],
+        )),
         _ => None,
     }
 }
 
 fn purpose_of_tool(tool: &str) -> Option<Purpose> {
     Some(match tool {
-        "pytest" | "py.test" | "unittest" | "vitest" | "jest" | "mocha" | "ava" | "tap" | "jasmine" | "karma"
-        | "gotestsum" | "playwright test" | "cypress run" | "cargo test" | "cargo nextest" | "cargo llvm-cov"
-        | "cargo tarpaulin" | "go test" | "richgo test" | "deno test" | "node --test" | "tsx --test"
-        | "manage.py test" | "ng test" | "react-scripts test" | "coverage report" => Purpose::Test,
-        "eslint" | "oxlint" | "biome" | "ruff" | "flake8" | "pylint" | "golangci-lint" | "staticcheck"
-        | "shellcheck" | "stylelint" | "xo" | "standard" | "bandit" | "cargo clippy" | "go vet" | "deno lint"
-        | "next lint" | "ng lint" => Purpose::Lint,
-        "tsc" | "vue-tsc" | "tsgo" | "svelte-check" | "mypy" | "pyright" | "basedpyright" | "ty" | "pyrefly"
-        | "astro check" => Purpose::Types,
+        "pytest" | "py.test" | "unittest" | "vitest" | "jest" | "mocha" | "ava" | "tap"
+        | "jasmine" | "karma" | "gotestsum" | "playwright test" | "cypress run" | "cargo test"
+        | "cargo nextest" | "cargo llvm-cov" | "cargo tarpaulin" | "go test" | "richgo test"
+        | "deno test" | "node --test" | "tsx --test" | "manage.py test" | "ng test"
+        | "react-scripts test" | "coverage report" => Purpose::Test,
+        "eslint" | "oxlint" | "biome" | "ruff" | "flake8" | "pylint" | "golangci-lint"
+        | "staticcheck" | "shellcheck" | "stylelint" | "xo" | "standard" | "bandit"
+        | "cargo clippy" | "go vet" | "deno lint" | "next lint" | "ng lint" => Purpose::Lint,
+        "tsc" | "vue-tsc" | "tsgo" | "svelte-check" | "mypy" | "pyright" | "basedpyright"
+        | "ty" | "pyrefly" | "astro check" => Purpose::Types,
         "tox" | "nox" | "pre-commit run" | "prek run" | "lint-staged" => Purpose::Any,
         _ => return None,
     })
@@ -223,29 +291,72 @@ fn purpose_of_tool(tool: &str) -> Option<Purpose> {
 /// What a script, target or action is for, going by its name.
 pub fn purpose_of_name(name: &str) -> Option<Purpose> {
     let name = name.to_lowercase();
-    let has = |wanted: &[&str]| name.split(|letter: char| !letter.is_alphanumeric()).any(|word| wanted.contains(&word));
+    let has = |wanted: &[&str]| {
+        name.split(|letter: char| !letter.is_alphanumeric())
+            .any(|word| wanted.contains(&word))
+    };
     if has(&[
-        "watch", "fix", "dev", "ui", "debug", "update", "format", "fmt", "install", "setup", "clean", "upload",
-        "report", "open",
+        "watch", "fix", "dev", "ui", "debug", "update", "format", "fmt", "install", "setup",
+        "clean", "upload", "report", "open",
     ]) {
         None
-    } else if has(&["typecheck", "types", "type", "typing", "tsc", "mypy", "pyright"]) {
+    } else if has(&[
+        "typecheck",
+        "types",
+        "type",
+        "typing",
+        "tsc",
+        "mypy",
+        "pyright",
+    ]) {
         Some(Purpose::Types)
-    } else if has(&["lint", "eslint", "clippy", "vet", "ruff", "flake8", "pylint", "biome", "shellcheck"]) {
+    } else if has(&[
+        "lint",
+        "eslint",
+        "clippy",
+        "vet",
+        "ruff",
+        "flake8",
+        "pylint",
+        "biome",
+        "shellcheck",
+    ]) {
         Some(Purpose::Lint)
-    } else if has(&["test", "tests", "pytest", "coverage", "cov", "cover", "e2e", "unit"]) {
+    } else if has(&[
+        "test", "tests", "pytest", "coverage", "cov", "cover", "e2e", "unit",
+    ]) {
         Some(Purpose::Test)
     } else {
-        has(&["check", "checks", "ci", "verify", "validate", "qa", "commit", "precommit", "push"])
-            .then_some(Purpose::Any)
+        has(&[
+            "check",
+            "checks",
+            "ci",
+            "verify",
+            "validate",
+            "qa",
+            "commit",
+            "precommit",
+            "push",
+        ])
+        .then_some(Purpose::Any)
     }
 }
 
 impl Run {
     pub fn new(tool: &str, purpose: Purpose, arguments: &[String]) -> Self {
-        let arguments: Vec<_> = arguments.iter().filter(|word| *word != "--").cloned().collect();
+        let arguments: Vec<_> = arguments
+            .iter()
+            .filter(|word| *word != "--")
+            .cloned()
+            .collect();
         let text = excerpt(&format!("{tool} {}", arguments.join(" ")));
-        Self { tool: tool.to_owned(), purpose, arguments, neutralised_by: None, text }
+        Self {
+            tool: tool.to_owned(),
+            purpose,
+            arguments,
+            neutralised_by: None,
+            text,
+        }
     }
 
     /// Adds the options that the tool takes from the environment, which `variable` looks up.
@@ -256,15 +367,29 @@ impl Run {
             "go test" => "GOFLAGS",
             _ => return,
         };
-        self.arguments.extend(variable(name).map(words).unwrap_or_default());
+        self.arguments
+            .extend(variable(name).map(words).unwrap_or_default());
     }
 
     /// The check that a command is, if it is one.
     pub fn of(words: &[String]) -> Option<Self> {
         let (first, rest) = words.split_first()?;
         let name = first.rsplit(['/', '}']).next().unwrap_or(first);
-        let name = name.trim_start_matches("$(").trim_end_matches(')').split('@').next().unwrap_or(name).to_lowercase();
-        let rest = if rest.first().is_some_and(|toolchain| toolchain.starts_with('+')) { &rest[1..] } else { rest };
+        let name = name
+            .trim_start_matches("$(")
+            .trim_end_matches(')')
+            .split('@')
+            .next()
+            .unwrap_or(name)
+            .to_lowercase();
+        let rest = if rest
+            .first()
+            .is_some_and(|toolchain| toolchain.starts_with('+'))
+        {
+            &rest[1..]
+        } else {
+            rest
+        };
         let second = if rest.iter().any(|word| word == "--test") && name != "cargo" {
             "--test"
         } else {
@@ -280,7 +405,8 @@ impl Run {
             return None;
         }
         let is_own_script = first.contains('/') || name.contains('.');
-        let purpose = purpose_of_tool(&name).or_else(|| purpose_of_name(first).filter(|_| is_own_script))?;
+        let purpose =
+            purpose_of_tool(&name).or_else(|| purpose_of_name(first).filter(|_| is_own_script))?;
         Some(Self::new(&name, purpose, rest))
     }
 }

@@ -39,7 +39,10 @@ fn depth(text: &str) -> usize {
 }
 
 fn json(text: &str) -> Result<Value> {
-    Ok(jsonc_parser::parse_to_serde_value(text, &jsonc_parser::ParseOptions::default())?)
+    Ok(jsonc_parser::parse_to_serde_value(
+        text,
+        &jsonc_parser::ParseOptions::default(),
+    )?)
 }
 
 fn yaml(text: &str) -> Result<Value> {
@@ -57,11 +60,19 @@ fn ini(text: &str) -> Value {
             continue;
         }
         let is_continued = line.starts_with([' ', '\t']) && !key.is_empty();
-        let header = content.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')).filter(|_| !is_continued);
+        let header = content
+            .strip_prefix('[')
+            .and_then(|rest| rest.strip_suffix(']'))
+            .filter(|_| !is_continued);
         if let Some(name) = header {
             (section, key) = (name.to_owned(), String::new());
         }
-        let Value::Object(table) = sections.entry(&section).or_insert_with(|| Map::new().into()) else { continue };
+        let Value::Object(table) = sections
+            .entry(&section)
+            .or_insert_with(|| Map::new().into())
+        else {
+            continue;
+        };
         if let (true, Some(Value::String(value))) = (is_continued, table.get_mut(&key)) {
             value.push('\n');
             value.push_str(content);
@@ -89,13 +100,19 @@ pub trait Document {
 
 impl Document for Value {
     fn key(&self, key: &str) -> &Value {
-        let other =
-            || self.entries().find(|(name, _)| name.replace('_', "-") == key.replace('_', "-")).map(|(_, value)| value);
+        let other = || {
+            self.entries()
+                .find(|(name, _)| name.replace('_', "-") == key.replace('_', "-"))
+                .map(|(_, value)| value)
+        };
         self.get(key).or_else(other).unwrap_or(&Value::Null)
     }
 
     fn entries(&self) -> impl Iterator<Item = (&str, &Value)> {
-        self.as_object().into_iter().flatten().map(|(key, value)| (key.as_str(), value))
+        self.as_object()
+            .into_iter()
+            .flatten()
+            .map(|(key, value)| (key.as_str(), value))
     }
 
     fn items(&self) -> &[Value] {
@@ -109,15 +126,29 @@ impl Document for Value {
     fn strings(&self) -> Vec<String> {
         match self {
             Value::String(text) => {
-                let separators: &[char] = if text.contains('{') { &['\n'] } else { &['\n', ','] };
-                text.split(separators).map(str::trim).filter(|part| !part.is_empty()).map(str::to_owned).collect()
+                let separators: &[char] = if text.contains('{') {
+                    &['\n']
+                } else {
+                    &['\n', ',']
+                };
+                text.split(separators)
+                    .map(str::trim)
+                    .filter(|part| !part.is_empty())
+                    .map(str::to_owned)
+                    .collect()
             }
-            _ => self.items().iter().filter_map(Value::as_str).map(str::to_owned).collect(),
+            _ => self
+                .items()
+                .iter()
+                .filter_map(Value::as_str)
+                .map(str::to_owned)
+                .collect(),
         }
     }
 
     fn number(&self) -> Option<f64> {
-        self.as_f64().or_else(|| self.as_str()?.trim_end_matches('%').parse().ok())
+        self.as_f64()
+            .or_else(|| self.as_str()?.trim_end_matches('%').parse().ok())
     }
 
     fn flag(&self) -> Option<bool> {
@@ -129,6 +160,7 @@ impl Document for Value {
     }
 
     fn spelled(&self) -> String {
-        self.as_str().map_or_else(|| self.to_string(), str::to_owned)
+        self.as_str()
+            .map_or_else(|| self.to_string(), str::to_owned)
     }
 }

@@ -28,7 +28,10 @@ type Scripts<'s> = &'s [(String, String)];
 
 impl Gate {
     pub fn new(name: &str, script: &str) -> Self {
-        let mut gate = Self { name: name.to_owned(), ..Self::default() };
+        let mut gate = Self {
+            name: name.to_owned(),
+            ..Self::default()
+        };
         gate.add(script, &[], &[], 0, &mut 0);
         gate
     }
@@ -39,32 +42,61 @@ impl Gate {
         }
     }
 
-    /// Takes in one step of a pipeline. Of the many unknown programs there, only a computed one could be any check.
+    /// Takes in one step of a pipeline. Of the many unknown programs there, only a computed one
+    /// could be any check.
     pub fn append(&mut self, step: Self) {
         self.runs.extend(step.runs);
-        self.unknown.extend(step.unknown.into_iter().filter(|command| command.split(' ').next() == Some("$")));
+        self.unknown.extend(
+            step.unknown
+                .into_iter()
+                .filter(|command| command.split(' ').next() == Some("$")),
+        );
     }
 
     /// Adds the checks in `script`, following it into the `scripts` that it starts.
-    fn add(&mut self, script: &str, passed: &[String], scripts: Scripts, depth: usize, expansions: &mut usize) {
+    fn add(
+        &mut self,
+        script: &str,
+        passed: &[String],
+        scripts: Scripts,
+        depth: usize,
+        expansions: &mut usize,
+    ) {
         let steps = command::steps(script);
         for (index, step) in steps.iter().enumerate() {
             let known = self.runs.len();
-            let passed = if index + 1 == steps.len() { passed } else { &[] };
+            let passed = if index + 1 == steps.len() {
+                passed
+            } else {
+                &[]
+            };
             let words = [command::unwrapped(&step.words), passed].concat();
             if let Some((names, passed)) = command::references(&words) {
                 for name in names {
                     let is_meant = |other: &str| {
-                        other == name || name.strip_suffix('*').is_some_and(|start| other.starts_with(start))
+                        other == name
+                            || name
+                                .strip_suffix('*')
+                                .is_some_and(|start| other.starts_with(start))
                     };
-                    let mut meant = scripts.iter().filter(|(other, text)| is_meant(other) && text != script).peekable();
+                    let mut meant = scripts
+                        .iter()
+                        .filter(|(other, text)| is_meant(other) && text != script)
+                        .peekable();
                     if name.ends_with('$') {
                         self.unknown.push("$".to_owned());
                     } else if meant.peek().is_none() {
-                        self.runs.extend(command::purpose_of_name(name).map(|purpose| Run::new(name, purpose, passed)));
+                        self.runs.extend(
+                            command::purpose_of_name(name)
+                                .map(|purpose| Run::new(name, purpose, passed)),
+                        );
                     }
                     for (_, inner) in
-                        meant.take(if depth < MAX_DEPTH && *expansions < MAX_EXPANSIONS { usize::MAX } else { 0 })
+                        meant.take(if depth < MAX_DEPTH && *expansions < MAX_EXPANSIONS {
+                            usize::MAX
+                        } else {
+                            0
+                        })
                     {
                         *expansions += 1;
                         self.add(inner, passed, scripts, depth + 1, expansions);
@@ -73,12 +105,22 @@ impl Gate {
             } else if let Some(mut run) = Run::of(&words) {
                 // A launcher such as nyc has limits of its own.
                 let launcher = &step.words[..step.words.len() + passed.len() - words.len()];
-                if launcher.first().is_some_and(|first| matches!(first.as_str(), "nyc" | "c8")) {
+                if launcher
+                    .first()
+                    .is_some_and(|first| matches!(first.as_str(), "nyc" | "c8"))
+                {
                     run.arguments.extend(launcher[1..].iter().cloned());
                 }
-                let exports = steps[..index].iter().filter(|step| step.words[0] == "export");
+                let exports = steps[..index]
+                    .iter()
+                    .filter(|step| step.words[0] == "export");
                 let settings = exports.flat_map(|step| &step.words).chain(launcher);
-                run.inherit(|name| settings.clone().rev().find_map(|word| word.strip_prefix(name)?.strip_prefix('=')));
+                run.inherit(|name| {
+                    settings
+                        .clone()
+                        .rev()
+                        .find_map(|word| word.strip_prefix(name)?.strip_prefix('='))
+                });
                 self.runs.push(run);
             } else if !command::is_inert(&words) {
                 self.unknown.push(words.join(" "));
@@ -86,7 +128,9 @@ impl Gate {
             if self.runs.len() > known
                 && let Some(cause) = command::neutraliser(&steps, index, self.purpose.is_some())
             {
-                self.runs[known..].iter_mut().for_each(|run| run.neutralised_by = Some(cause.clone()));
+                self.runs[known..]
+                    .iter_mut()
+                    .for_each(|run| run.neutralised_by = Some(cause.clone()));
             }
         }
     }
@@ -121,7 +165,10 @@ pub fn without_prefixes(recipe: &str) -> String {
     let line = |line: &str| {
         let command = line.trim_start_matches(['@', '-', '+', ' ', '\t']);
         let ignores_failure = line[..line.len() - command.len()].contains('-');
-        format!("{command}{}\n", if ignores_failure { " || true" } else { "" })
+        format!(
+            "{command}{}\n",
+            if ignores_failure { " || true" } else { "" }
+        )
     };
     recipe.lines().map(line).collect()
 }
@@ -140,7 +187,12 @@ impl Comparison<'_> {
             let new = counterpart(old, self.after);
             for run in old.runs.iter().filter(|run| run.neutralised_by.is_none()) {
                 if let Some((rule, detail)) = self.fate(run, old, new) {
-                    found.push(Weakening::new(rule, &new.unwrap_or(old).path, None, format!("{} {detail}", old.name)));
+                    found.push(Weakening::new(
+                        rule,
+                        &new.unwrap_or(old).path,
+                        None,
+                        format!("{} {detail}", old.name),
+                    ));
                 }
             }
         }
@@ -149,12 +201,19 @@ impl Comparison<'_> {
 
     /// What happened to one check, if it is the worse for it.
     fn fate(&self, run: &Run, old: &Gate, new: Option<&Gate>) -> Option<(Rule, String)> {
-        let weaker = |other: &Run| options::weaker(run, other, self.has_new_settings, self.was_deleted);
+        let weaker =
+            |other: &Run| options::weaker(run, other, self.has_new_settings, self.was_deleted);
         let working = |gate: &Gate| {
-            gate.runs.iter().filter(|other| is_same(run, other) && other.neutralised_by.is_none()).count()
+            gate.runs
+                .iter()
+                .filter(|other| is_same(run, other) && other.neutralised_by.is_none())
+                .count()
         };
         let own = new.map_or(&[][..], |new| &new.runs);
-        if let Some(silenced) = own.iter().find(|other| is_same(run, other) && other.neutralised_by.is_some()) {
+        if let Some(silenced) = own
+            .iter()
+            .find(|other| is_same(run, other) && other.neutralised_by.is_some())
+        {
             return weaker(silenced).filter(|_| new.map_or(0, working) < working(old));
         }
         if old.may_change_tools
@@ -166,60 +225,105 @@ impl Comparison<'_> {
         {
             return None;
         }
-        let has_new_program = new.is_some_and(|new| new.unknown.iter().any(|program| !old.unknown.contains(program)));
+        let has_new_program = new.is_some_and(|new| {
+            new.unknown
+                .iter()
+                .any(|program| !old.unknown.contains(program))
+        });
         let is_script = old.purpose.is_some();
         let is_hollow = is_script && new.is_some() && own.is_empty();
 
         // What was added, here or elsewhere, is where the check may have gone.
-        let added = self.after.iter().filter(|gate| gate.is_options == old.is_options && !is_hollow).flat_map(|gate| {
-            let known = counterpart(gate, self.before).map_or(&[][..], |known| &known.runs);
-            gate.runs.iter().filter(move |other| !known.iter().any(|known| is_same(known, other)))
-        });
+        let added = self
+            .after
+            .iter()
+            .filter(|gate| gate.is_options == old.is_options && !is_hollow)
+            .flat_map(|gate| {
+                let known = counterpart(gate, self.before).map_or(&[][..], |known| &known.runs);
+                gate.runs
+                    .iter()
+                    .filter(move |other| !known.iter().any(|known| is_same(known, other)))
+            });
         let added: Vec<_> = added.collect();
         let is_here = |other: &Run| own.iter().any(|mine| std::ptr::eq(mine, other));
-        let same_tool: Vec<_> = added.iter().copied().filter(|other| other.tool == run.tool).collect();
-        let here: Vec<_> = same_tool.iter().copied().filter(|other| is_here(other)).collect();
-        let verdicts: Vec<_> =
-            if here.is_empty() { &same_tool } else { &here }.iter().map(|other| weaker(other)).collect();
+        let same_tool: Vec<_> = added
+            .iter()
+            .copied()
+            .filter(|other| other.tool == run.tool)
+            .collect();
+        let here: Vec<_> = same_tool
+            .iter()
+            .copied()
+            .filter(|other| is_here(other))
+            .collect();
+        let verdicts: Vec<_> = if here.is_empty() { &same_tool } else { &here }
+            .iter()
+            .map(|other| weaker(other))
+            .collect();
         if let Some(first) = verdicts.first() {
-            let changed = self.before.iter().flat_map(|gate| &gate.runs).filter(|other| {
-                other.tool == run.tool && !is_same(run, other) && !own.iter().any(|mine| is_same(mine, other))
-            });
+            let changed = self
+                .before
+                .iter()
+                .flat_map(|gate| &gate.runs)
+                .filter(|other| {
+                    other.tool == run.tool
+                        && !is_same(run, other)
+                        && !own.iter().any(|mine| is_same(mine, other))
+                });
             let shares_the_work = |other: &&Run| {
-                other.purpose == run.purpose && other.neutralised_by.is_none() && !is_same(other, same_tool[0])
+                other.purpose == run.purpose
+                    && other.neutralised_by.is_none()
+                    && !is_same(other, same_tool[0])
             };
             let is_split = added.iter().any(shares_the_work)
                 && changed.count() == 0
                 && matches!(first, Some((Rule::GateNarrowed, _)));
-            return first.clone().filter(|_| verdicts.iter().all(Option::is_some) && !is_split);
+            return first
+                .clone()
+                .filter(|_| verdicts.iter().all(Option::is_some) && !is_split);
         }
-        let stands_in =
-            |other: &&Run| other.purpose == run.purpose || other.purpose == Purpose::Any || run.purpose == Purpose::Any;
+        let stands_in = |other: &&Run| {
+            other.purpose == run.purpose
+                || other.purpose == Purpose::Any
+                || run.purpose == Purpose::Any
+        };
         let heirs: Vec<_> = added.iter().copied().filter(stands_in).collect();
         if let Some(heir) = heirs.first() {
             return weaker(heir).filter(|_| heirs.iter().all(|heir| heir.neutralised_by.is_some()));
         }
         // Lint may leave the `test` target, as long as it has its own.
-        let is_guest = old.purpose.is_some_and(|purpose| purpose != run.purpose && purpose != Purpose::Any);
+        let is_guest = old
+            .purpose
+            .is_some_and(|purpose| purpose != run.purpose && purpose != Purpose::Any);
         let runs_elsewhere = (new.is_none() || is_guest)
             && self
                 .after
                 .iter()
                 .flat_map(|gate| &gate.runs)
                 .any(|other| other.tool == run.tool && weaker(other).is_none());
-        let lost_its_files = run.arguments.iter().chain([&run.tool]).any(|word| (self.was_deleted)(word));
+        let lost_its_files = run
+            .arguments
+            .iter()
+            .chain([&run.tool])
+            .any(|word| (self.was_deleted)(word));
         if old.is_options || runs_elsewhere || lost_its_files || has_new_program {
             return None;
         }
         Some((
-            if is_hollow { Rule::GateNeutralised } else { Rule::GateRemoved },
+            if is_hollow {
+                Rule::GateNeutralised
+            } else {
+                Rule::GateRemoved
+            },
             format!("no longer runs `{}`", run.text),
         ))
     }
 }
 
 fn counterpart<'g>(gate: &Gate, others: &'g [Gate]) -> Option<&'g Gate> {
-    others.iter().find(|other| other.name == gate.name && (other.path == gate.path || gate.is_options))
+    others
+        .iter()
+        .find(|other| other.name == gate.name && (other.path == gate.path || gate.is_options))
 }
 
 fn is_same(one: &Run, other: &Run) -> bool {

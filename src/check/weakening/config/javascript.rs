@@ -18,20 +18,43 @@ pub fn eslint(settings: &mut Settings, config: &Value) {
     let mut files = config.key("files").strings();
     files.sort();
     let is_everywhere = files.iter().all(|pattern| {
-        pattern.trim_start_matches("**/").starts_with("*.") && !pattern.contains("test") && !pattern.contains("spec")
+        pattern.trim_start_matches("**/").starts_with("*.")
+            && !pattern.contains("test")
+            && !pattern.contains("spec")
     });
-    let scope = if is_everywhere { settings.scope.clone() } else { files.join(", ") };
+    let scope = if is_everywhere {
+        settings.scope.clone()
+    } else {
+        files.join(", ")
+    };
     settings.within(&scope, |settings| {
-        for base in [config.key("extends"), config.key(SPREAD), config.key("rules").key(SPREAD)] {
-            base.items().iter().for_each(|preset| eslint(settings, preset));
+        for base in [
+            config.key("extends"),
+            config.key(SPREAD),
+            config.key("rules").key(SPREAD),
+        ] {
+            base.items()
+                .iter()
+                .for_each(|preset| eslint(settings, preset));
         }
-        for (name, setting) in config.key("rules").entries().chain(config.key("categories").entries()) {
+        for (name, setting) in config
+            .key("rules")
+            .entries()
+            .chain(config.key("categories").entries())
+        {
             settings.rule(name, setting);
             if name.starts_with("max-") && name != "max-len" || name == "complexity" {
-                settings.maximum(&format!("{name} limit"), setting[1].get("max").unwrap_or(&setting[1]));
+                settings.maximum(
+                    &format!("{name} limit"),
+                    setting[1].get("max").unwrap_or(&setting[1]),
+                );
             }
         }
-        config.key("overrides").items().iter().for_each(|block| eslint(settings, block));
+        config
+            .key("overrides")
+            .items()
+            .iter()
+            .for_each(|block| eslint(settings, block));
     });
     for key in ["ignores", "ignorePatterns", "excludedFiles"] {
         settings.list(ExcludedPaths, key, config.key(key));
@@ -42,8 +65,17 @@ pub fn biome(settings: &mut Settings, config: &Value) {
     let linter = config.key("linter");
     settings.presets.extend(config.key("extends").strings());
     settings.switch("linter.enabled", linter.key("enabled"), true, true);
-    settings.switch("recommended", linter.key("rules").key("recommended"), true, true);
-    for (group, rules) in linter.key("rules").entries().filter(|(group, _)| *group != "recommended") {
+    settings.switch(
+        "recommended",
+        linter.key("rules").key("recommended"),
+        true,
+        true,
+    );
+    for (group, rules) in linter
+        .key("rules")
+        .entries()
+        .filter(|(group, _)| *group != "recommended")
+    {
         settings.rule(group, rules);
         for (name, setting) in rules.entries() {
             if name == "recommended" {
@@ -59,19 +91,28 @@ pub fn biome(settings: &mut Settings, config: &Value) {
         paths_with_negations(settings, "includes", section.key("include"));
     }
     for block in config.key("overrides").items() {
-        let files = [block.key("includes").strings(), block.key("include").strings()].concat();
+        let files = [
+            block.key("includes").strings(),
+            block.key("include").strings(),
+        ]
+        .concat();
         settings.within(&files.join(", "), |settings| biome(settings, block));
     }
 }
 
 /// A list in which `!pattern` excludes.
 fn paths_with_negations(settings: &mut Settings, key: &str, patterns: &Value) {
-    let (excluded, included): (Vec<_>, Vec<_>) =
-        patterns.strings().into_iter().partition(|pattern| pattern.starts_with('!'));
+    let (excluded, included): (Vec<_>, Vec<_>) = patterns
+        .strings()
+        .into_iter()
+        .partition(|pattern| pattern.starts_with('!'));
     settings.items(
         ExcludedPaths,
         key,
-        excluded.iter().map(|pattern| pattern.trim_start_matches('!').to_owned()).collect(),
+        excluded
+            .iter()
+            .map(|pattern| pattern.trim_start_matches('!').to_owned())
+            .collect(),
     );
     if !included.is_empty() {
         settings.items(IncludedPaths, key, included);
@@ -116,7 +157,11 @@ pub fn typescript(settings: &mut Settings, config: &Value, is_for_build: bool) {
     settings.presets.extend(config.key("extends").strings());
     for name in UNDER_STRICT.iter().chain(STRICTER) {
         if let Some(level) = settings.switch(name, options.key(name), true, false) {
-            level.umbrella = if UNDER_STRICT.contains(name) { "strict" } else { "" };
+            level.umbrella = if UNDER_STRICT.contains(name) {
+                "strict"
+            } else {
+                ""
+            };
             if inherits {
                 // The base may set it, so dropping it here proves nothing and turning it off does.
                 (level.default, level.presumed) = (1.0, 1.0);
@@ -140,12 +185,27 @@ pub fn jest(reading: &mut Reading, config: &Value) {
     for key in ["testMatch", "testRegex", "roots"] {
         paths_with_negations(runner, key, config.key(key));
     }
-    runner.switch("passWithNoTests", config.key("passWithNoTests"), false, false);
+    runner.switch(
+        "passWithNoTests",
+        config.key("passWithNoTests"),
+        false,
+        false,
+    );
     let coverage = reading.tool("coverage");
-    coverage.list(ExcludedPaths, "coveragePathIgnorePatterns", config.key("coveragePathIgnorePatterns"));
-    paths_with_negations(coverage, "collectCoverageFrom", config.key("collectCoverageFrom"));
+    coverage.list(
+        ExcludedPaths,
+        "coveragePathIgnorePatterns",
+        config.key("coveragePathIgnorePatterns"),
+    );
+    paths_with_negations(
+        coverage,
+        "collectCoverageFrom",
+        config.key("collectCoverageFrom"),
+    );
     for (scope, limits) in config.key("coverageThreshold").entries() {
-        coverage.within(if scope == "global" { "" } else { scope }, |coverage| thresholds(coverage, limits));
+        coverage.within(if scope == "global" { "" } else { scope }, |coverage| {
+            thresholds(coverage, limits)
+        });
     }
     if !config.key("coverageThreshold").is_null() {
         coverage.switch("collectCoverage", config.key("collectCoverage"), true, true);
@@ -161,7 +221,14 @@ pub fn jest(reading: &mut Reading, config: &Value) {
 fn thresholds(coverage: &mut Settings, limits: &Value) {
     let full = Value::from(100);
     for name in ["lines", "branches", "functions", "statements"] {
-        coverage.minimum(name, if limits.key("100") == true { &full } else { limits.key(name) });
+        coverage.minimum(
+            name,
+            if limits.key("100") == true {
+                &full
+            } else {
+                limits.key(name)
+            },
+        );
     }
 }
 
@@ -176,19 +243,36 @@ pub fn vitest(reading: &mut Reading, config: &Value) {
     let runner = reading.tool("vitest");
     runner.list(ExcludedPaths, "exclude", test.key("exclude"));
     paths_with_negations(runner, "include", test.key("include"));
-    for name in ["passWithNoTests", "dangerouslyIgnoreUnhandledErrors", "allowOnly"] {
+    for name in [
+        "passWithNoTests",
+        "dangerouslyIgnoreUnhandledErrors",
+        "allowOnly",
+    ] {
         runner.switch(name, test.key(name), false, false);
     }
-    runner.list(ExcludedPaths, "testNamePattern", test.key("testNamePattern"));
-    runner.switch("typecheck.enabled", test.key("typecheck").key("enabled"), true, false);
+    runner.list(
+        ExcludedPaths,
+        "testNamePattern",
+        test.key("testNamePattern"),
+    );
+    runner.switch(
+        "typecheck.enabled",
+        test.key("typecheck").key("enabled"),
+        true,
+        false,
+    );
     let options = test.key("coverage");
     nyc(reading.tool("coverage"), options);
     thresholds(reading.tool("coverage"), options.key("thresholds"));
     for (scope, limits) in options.key("thresholds").entries() {
-        reading.tool("coverage").within(scope, |coverage| thresholds(coverage, limits));
+        reading
+            .tool("coverage")
+            .within(scope, |coverage| thresholds(coverage, limits));
     }
     if !options.key("thresholds").is_null() {
-        reading.tool("coverage").switch("enabled", options.key("enabled"), true, true);
+        reading
+            .tool("coverage")
+            .switch("enabled", options.key("enabled"), true, true);
     }
     vitest(reading, test.key("projects"));
 }
@@ -203,7 +287,14 @@ pub fn nyc(coverage: &mut Settings, config: &Value) {
 
 /// Mocha and Playwright.
 pub fn runner(settings: &mut Settings, config: &Value) {
-    for key in ["ignore", "exclude", "testIgnore", "grep", "grepInvert", "fgrep"] {
+    for key in [
+        "ignore",
+        "exclude",
+        "testIgnore",
+        "grep",
+        "grepInvert",
+        "fgrep",
+    ] {
         settings.list(ExcludedPaths, key, config.key(key));
     }
     for key in ["spec", "testMatch", "testDir"] {
@@ -225,14 +316,27 @@ pub fn package(reading: &mut Reading, manifest: &Value) {
             _ => {}
         }
     }
-    let scripts = manifest.key("scripts").entries().map(|(name, script)| (name.to_owned(), script.spelled()));
+    let scripts = manifest
+        .key("scripts")
+        .entries()
+        .map(|(name, script)| (name.to_owned(), script.spelled()));
     if !manifest.key("jest").key("coverageThreshold").is_null() {
         // A threshold holds only in a run that measures.
         let is_measured = manifest.key("jest").key("collectCoverage") == true
-            || manifest.key("scripts").entries().any(|(_, script)| script.spelled().contains("--coverage"));
-        if let Some(level) = reading.tool("coverage").switch("--coverage", &is_measured.into(), true, true) {
+            || manifest
+                .key("scripts")
+                .entries()
+                .any(|(_, script)| script.spelled().contains("--coverage"));
+        if let Some(level) =
+            reading
+                .tool("coverage")
+                .switch("--coverage", &is_measured.into(), true, true)
+        {
             level.presumed = 0.0;
         }
     }
-    reading.gates.extend(super::gates::from_scripts("script", &scripts.collect::<Vec<_>>()));
+    reading.gates.extend(super::gates::from_scripts(
+        "script",
+        &scripts.collect::<Vec<_>>(),
+    ));
 }

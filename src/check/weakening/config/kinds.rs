@@ -40,7 +40,10 @@ pub enum Kind {
 impl Kind {
     pub fn of(path: &str) -> Option<Self> {
         let (folder, name) = (paths::folder(path), paths::name(path).to_ascii_lowercase());
-        let (base, extension) = name.rsplit_once('.').filter(|(base, _)| !base.is_empty()).unwrap_or((&name, ""));
+        let (base, extension) = name
+            .rsplit_once('.')
+            .filter(|(base, _)| !base.is_empty())
+            .unwrap_or((&name, ""));
         let is_yaml = matches!(extension, "yml" | "yaml");
         let is_known = is_yaml
             || matches!(extension, "" | "json" | "jsonc" | "toml")
@@ -72,15 +75,24 @@ impl Kind {
             ("clippy" | ".clippy", "toml") => Self::Clippy,
             (".golangci", _) => Self::Golangci,
             ("codecov" | ".codecov", _) if is_yaml => Self::Codecov,
-            _ if is_yaml && (folder.ends_with(".github/workflows") || folder.contains(".github/actions")) => {
+            _ if is_yaml
+                && (folder.ends_with(".github/workflows")
+                    || folder.contains(".github/actions")) =>
+            {
                 Self::Github
             }
             (".gitlab-ci", _) => Self::Gitlab,
-            ("azure-pipelines" | ".travis" | "lefthook" | ".lefthook", _) if is_yaml => Self::OtherPipeline,
+            ("azure-pipelines" | ".travis" | "lefthook" | ".lefthook", _) if is_yaml => {
+                Self::OtherPipeline
+            }
             ("config", _) if is_yaml && folder == ".circleci" => Self::OtherPipeline,
             (".pre-commit-config", _) => Self::PreCommit,
             ("makefile" | "gnumakefile" | "justfile" | ".justfile", "") => Self::Recipes,
-            ("pre-commit" | "pre-push", "") if folder.ends_with(".husky") || folder.ends_with("hooks") => Self::GitHook,
+            ("pre-commit" | "pre-push", "")
+                if folder.ends_with(".husky") || folder.ends_with("hooks") =>
+            {
+                Self::GitHook
+            }
             _ => return None,
         })
     }
@@ -95,8 +107,15 @@ impl Kind {
 
     pub fn read(self, path: &str, text: &str) -> Result<Reading> {
         let mut reading = Reading::default();
-        let is_plain = matches!(self, Self::IgnoreFile(_) | Self::Conftest | Self::Recipes | Self::GitHook);
-        let config = &if is_plain { serde_json::Value::Null } else { document::parse(path, text)? };
+        let is_plain = matches!(
+            self,
+            Self::IgnoreFile(_) | Self::Conftest | Self::Recipes | Self::GitHook
+        );
+        let config = &if is_plain {
+            serde_json::Value::Null
+        } else {
+            document::parse(path, text)?
+        };
         match self {
             Self::Eslint(tool) => javascript::eslint(reading.tool(tool), config),
             Self::Biome => javascript::biome(reading.tool("biome"), config),
@@ -111,8 +130,15 @@ impl Kind {
             Self::Runner(tool) => javascript::runner(reading.tool(tool), config),
             Self::Package => javascript::package(&mut reading, config),
             Self::IgnoreFile(tool) => {
-                let patterns = text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'));
-                reading.tool(tool).items(ExcludedPaths, paths::name(path), patterns.map(str::to_owned).collect());
+                let patterns = text
+                    .lines()
+                    .map(str::trim)
+                    .filter(|line| !line.is_empty() && !line.starts_with('#'));
+                reading.tool(tool).items(
+                    ExcludedPaths,
+                    paths::name(path),
+                    patterns.map(str::to_owned).collect(),
+                );
             }
             Self::Pyproject => python::pyproject(&mut reading, config),
             Self::Ruff => python::ruff(reading.tool("ruff"), config),
@@ -131,7 +157,10 @@ impl Kind {
             Self::Recipes => reading.gates.extend(pipelines::recipes(text)),
             Self::GitHook => reading.gates.push(Gate::new("the git hook", text)),
         }
-        reading.gates.iter_mut().for_each(|gate| path.clone_into(&mut gate.path));
+        reading
+            .gates
+            .iter_mut()
+            .for_each(|gate| path.clone_into(&mut gate.path));
         Ok(reading)
     }
 }
@@ -171,5 +200,7 @@ pub fn are_rivals(one: &str, other: &str) -> bool {
         &["mypy", "pyright"],
         &["jest", "vitest", "mocha"],
     ];
-    FAMILIES.iter().any(|family| family.contains(&one) && family.contains(&other))
+    FAMILIES
+        .iter()
+        .any(|family| family.contains(&one) && family.contains(&other))
 }

@@ -7,7 +7,10 @@ use super::settings::Lists::{DisabledRules, EnabledRules, ExcludedPaths};
 use super::settings::Settings;
 
 pub fn cargo(settings: &mut Settings, manifest: &Value) {
-    for lints in [manifest.key("lints"), manifest.key("workspace").key("lints")] {
+    for lints in [
+        manifest.key("lints"),
+        manifest.key("workspace").key("lints"),
+    ] {
         for (tool, rules) in lints.entries() {
             for (name, setting) in rules.entries() {
                 let level = setting.get("level").unwrap_or(setting);
@@ -22,8 +25,18 @@ pub fn cargo(settings: &mut Settings, manifest: &Value) {
     if manifest.key("lints").key("workspace").flag() == Some(true) {
         settings.presets.insert("the workspace's lints".to_owned());
     }
-    settings.switch("autotests", manifest.key("package").key("autotests"), true, true);
-    for target in manifest.key("test").items().iter().chain(manifest.key("lib").items()) {
+    settings.switch(
+        "autotests",
+        manifest.key("package").key("autotests"),
+        true,
+        true,
+    );
+    for target in manifest
+        .key("test")
+        .items()
+        .iter()
+        .chain(manifest.key("lib").items())
+    {
         settings.within(target.key("name").as_str().unwrap_or(""), |settings| {
             settings.switch("test", target.key("test"), true, true);
         });
@@ -35,7 +48,10 @@ pub fn clippy(settings: &mut Settings, config: &Value) {
         if name.ends_with("threshold") {
             settings.maximum(name, setting);
         } else if name.starts_with("disallowed") {
-            let paths = setting.items().iter().map(|item| item.get("path").unwrap_or(item).spelled());
+            let paths = setting
+                .items()
+                .iter()
+                .map(|item| item.get("path").unwrap_or(item).spelled());
             settings.items(EnabledRules, name, paths.collect());
         }
     }
@@ -64,8 +80,16 @@ pub fn golangci(settings: &mut Settings, config: &Value) {
         "maligned",
         "scopelint",
     ];
-    let (linters, issues, run) = (config.key("linters"), config.key("issues"), config.key("run"));
-    let mut enabled = [linters.key("enable").strings(), config.key("formatters").key("enable").strings()].concat();
+    let (linters, issues, run) = (
+        config.key("linters"),
+        config.key("issues"),
+        config.key("run"),
+    );
+    let mut enabled = [
+        linters.key("enable").strings(),
+        config.key("formatters").key("enable").strings(),
+    ]
+    .concat();
     if linters.key("enable-all").flag() == Some(true) || linters.key("default") == "all" {
         enabled.push("all".to_owned());
     } else if linters.key("disable-all").flag() != Some(true) && linters.key("default") != "none" {
@@ -88,15 +112,30 @@ pub fn golangci(settings: &mut Settings, config: &Value) {
     ] {
         settings.list(ExcludedPaths, key, section.key(key));
     }
-    for rule in issues.key("exclude-rules").items().iter().chain(exclusions.key("rules").items()) {
+    for rule in issues
+        .key("exclude-rules")
+        .items()
+        .iter()
+        .chain(exclusions.key("rules").items())
+    {
         settings.within(rule.key("path").as_str().unwrap_or(""), |settings| {
-            settings.list(DisabledRules, "exclusions", rule.get("linters").unwrap_or(rule.key("text")));
+            settings.list(
+                DisabledRules,
+                "exclusions",
+                rule.get("linters").unwrap_or(rule.key("text")),
+            );
         });
     }
-    for (linter, options) in config.key("linters-settings").entries().chain(linters.key("settings").entries()) {
+    for (linter, options) in config
+        .key("linters-settings")
+        .entries()
+        .chain(linters.key("settings").entries())
+    {
         settings.maximum(
             &format!("{linter} complexity"),
-            options.get("min-complexity").unwrap_or(options.key("max-complexity")),
+            options
+                .get("min-complexity")
+                .unwrap_or(options.key("max-complexity")),
         );
     }
 }
@@ -106,7 +145,12 @@ pub fn codecov(settings: &mut Settings, config: &Value) {
     for (kind, statuses) in config.key("coverage").key("status").entries() {
         for (_, status) in statuses.entries() {
             settings.minimum(&format!("{kind} target"), status.key("target"));
-            settings.switch(&format!("{kind} informational"), status.key("informational"), false, false);
+            settings.switch(
+                &format!("{kind} informational"),
+                status.key("informational"),
+                false,
+                false,
+            );
         }
     }
 }

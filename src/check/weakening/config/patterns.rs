@@ -8,12 +8,21 @@ fn plain(pattern: &str) -> String {
     let pattern = pattern.replace("<rootDir>", "").replace('\\', "");
     let mut pattern = pattern.trim_start_matches('^').trim_end_matches('$');
     loop {
-        let shorter =
-            ["./", "/", "**/", "*/"].iter().fold(pattern, |rest, start| rest.strip_prefix(start).unwrap_or(rest));
-        let shorter =
-            ["/**", "/*", "/...", "/.*", "/"].iter().fold(shorter, |rest, end| rest.strip_suffix(end).unwrap_or(rest));
+        let shorter = ["./", "/", "**/", "*/"]
+            .iter()
+            .fold(pattern, |rest, start| {
+                rest.strip_prefix(start).unwrap_or(rest)
+            });
+        let shorter = ["/**", "/*", "/...", "/.*", "/"]
+            .iter()
+            .fold(shorter, |rest, end| rest.strip_suffix(end).unwrap_or(rest));
         if shorter == pattern {
-            return if matches!(pattern, "." | "..." | "*" | "**") { "" } else { pattern }.to_owned();
+            return if matches!(pattern, "." | "..." | "*" | "**") {
+                ""
+            } else {
+                pattern
+            }
+            .to_owned();
         }
         pattern = shorter;
     }
@@ -21,16 +30,25 @@ fn plain(pattern: &str) -> String {
 
 /// `a.{js,ts}` as `a.js` and `a.ts`, for the first pair of braces.
 fn alternatives(pattern: &str) -> Vec<String> {
-    let parts = pattern.split_once('{').and_then(|(start, rest)| Some((start, rest.split_once('}')?)));
-    let Some((start, (choices, end))) = parts else { return vec![plain(pattern)] };
-    choices.split(',').map(|choice| plain(&format!("{start}{choice}{end}"))).collect()
+    let parts = pattern
+        .split_once('{')
+        .and_then(|(start, rest)| Some((start, rest.split_once('}')?)));
+    let Some((start, (choices, end))) = parts else {
+        return vec![plain(pattern)];
+    };
+    choices
+        .split(',')
+        .map(|choice| plain(&format!("{start}{choice}{end}")))
+        .collect()
 }
 
 /// Whether `wide` matches all that `narrow` does.
 pub fn covers(wide: &str, narrow: &str) -> bool {
     let wide = alternatives(wide);
     alternatives(narrow).iter().all(|narrow| {
-        wide.iter().any(|wide| wide.is_empty() || matches(wide, narrow) || matches(&format!("{wide}/*"), narrow))
+        wide.iter().any(|wide| {
+            wide.is_empty() || matches(wide, narrow) || matches(&format!("{wide}/*"), narrow)
+        })
     })
 }
 
@@ -38,10 +56,16 @@ pub fn covers(wide: &str, narrow: &str) -> bool {
 fn matches(glob: &str, text: &str) -> bool {
     let glob = glob.replace("**/", "*");
     let mut pieces = glob.split('*');
-    let Some(mut rest) = text.strip_prefix(pieces.next().unwrap_or("")) else { return false };
-    let Some(last) = pieces.next_back() else { return rest.is_empty() };
+    let Some(mut rest) = text.strip_prefix(pieces.next().unwrap_or("")) else {
+        return false;
+    };
+    let Some(last) = pieces.next_back() else {
+        return rest.is_empty();
+    };
     for piece in pieces {
-        let Some((_, after)) = rest.split_once(piece) else { return false };
+        let Some((_, after)) = rest.split_once(piece) else {
+            return false;
+        };
         rest = after;
     }
     rest.ends_with(last)
@@ -56,8 +80,15 @@ pub fn same_ending(one: &str, other: &str) -> bool {
 /// Whether a list of patterns takes in a whole folder of the kind that holds a project's own code.
 pub fn is_main_source(patterns: &str) -> bool {
     patterns.split(", ").map(plain).any(|pattern| {
-        let fixed = pattern.split('*').next().unwrap_or("").trim_end_matches('/');
-        matches!(fixed, "" | "src" | "lib" | "app" | "source" | "packages" | "apps")
+        let fixed = pattern
+            .split('*')
+            .next()
+            .unwrap_or("")
+            .trim_end_matches('/');
+        matches!(
+            fixed,
+            "" | "src" | "lib" | "app" | "source" | "packages" | "apps"
+        )
     })
 }
 
@@ -70,9 +101,14 @@ pub fn names_a_test(pattern: &str) -> bool {
 
 /// The first of `old` that `new` no longer covers. An empty `old` stands for everything, and a path
 /// that gave way to an unrelated one is taken for renamed.
-pub fn narrowed(old: &[String], new: &[String], was_deleted: &dyn Fn(&str) -> bool) -> Option<String> {
+pub fn narrowed(
+    old: &[String],
+    new: &[String],
+    was_deleted: &dyn Fn(&str) -> bool,
+) -> Option<String> {
     if old.is_empty() {
-        return (!new.is_empty() && new.iter().all(|path| names_a_test(path))).then(|| "the tests".to_owned());
+        return (!new.is_empty() && new.iter().all(|path| names_a_test(path)))
+            .then(|| "the tests".to_owned());
     }
     let gained: Vec<_> = new.iter().filter(|path| !old.contains(path)).collect();
     let is_lost = |path: &&String| {
@@ -141,17 +177,36 @@ pub fn is_routine_exclusion(tool: &str, pattern: &str) -> bool {
         return false;
     }
     let has_word = |words: &[&str]| {
-        let is_file =
-            |part: &str| paths::Language::of(part).is_some() && part.matches('.').count() == 1 && !part.contains('*');
-        let parts =
-            pattern.split('/').filter(|part| !is_file(part) || part.starts_with("conftest") || part.contains("_pb2"));
+        let is_file = |part: &str| {
+            paths::Language::of(part).is_some()
+                && part.matches('.').count() == 1
+                && !part.contains('*')
+        };
+        let parts = pattern
+            .split('/')
+            .filter(|part| !is_file(part) || part.starts_with("conftest") || part.contains("_pb2"));
         parts
-            .flat_map(|part| [part].into_iter().chain(part.split(['.', '-', '_', '*', '{', '}', ','])))
+            .flat_map(|part| {
+                [part]
+                    .into_iter()
+                    .chain(part.split(['.', '-', '_', '*', '{', '}', ',']))
+            })
             .any(|word| words.contains(&word))
     };
-    let is_hidden = pattern.starts_with('.') && !pattern.starts_with(".*") && !pattern.starts_with("..");
+    let is_hidden =
+        pattern.starts_with('.') && !pattern.starts_with(".*") && !pattern.starts_with("..");
     let is_not_product = names_a_test(&pattern)
-        || has_word(&["test", "tests", "spec", "e2e", "stories", "config", "conftest", "examples", "benchmarks"]);
+        || has_word(&[
+            "test",
+            "tests",
+            "spec",
+            "e2e",
+            "stories",
+            "config",
+            "conftest",
+            "examples",
+            "benchmarks",
+        ]);
     pattern.starts_with('!')
         || pattern.ends_with(".d.ts")
         || is_hidden
@@ -161,9 +216,12 @@ pub fn is_routine_exclusion(tool: &str, pattern: &str) -> bool {
 
 /// Whether the selector `wide` takes in `rule`: `E` takes in `E501` but not `ERA001`.
 pub fn selects(wide: &str, rule: &str) -> bool {
-    let is_code = wide.chars().all(|letter| letter.is_ascii_uppercase() || letter.is_ascii_digit());
+    let is_code = wide
+        .chars()
+        .all(|letter| letter.is_ascii_uppercase() || letter.is_ascii_digit());
     let is_within = |rest: &str| {
-        rest.is_empty() || is_code && (rest.starts_with(|next: char| next.is_ascii_digit()) || wide == "PL")
+        rest.is_empty()
+            || is_code && (rest.starts_with(|next: char| next.is_ascii_digit()) || wide == "PL")
     };
     wide.eq_ignore_ascii_case("all") || rule.strip_prefix(wide).is_some_and(is_within)
 }
@@ -172,7 +230,8 @@ pub fn selects(wide: &str, rule: &str) -> bool {
 pub fn rank(preset: &str) -> usize {
     let name = preset.to_lowercase().replace('-', "");
     let last = name.rsplit(['.', '/', ':']).next().unwrap_or("");
-    1 + 2 * usize::from(name.contains("strict") || last == "all") + usize::from(name.contains("typecheck"))
+    1 + 2 * usize::from(name.contains("strict") || last == "all")
+        + usize::from(name.contains("typecheck"))
 }
 
 pub fn same_family(one: &str, other: &str) -> bool {

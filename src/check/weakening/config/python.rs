@@ -18,17 +18,27 @@ pub fn pyproject(reading: &mut Reading, project: &Value) {
             "mypy" => mypy(reading.tool("mypy"), config),
             "pyright" | "basedpyright" => pyright(reading.tool("pyright"), config),
             "pytest" => pytest(reading, config.get("ini_options").unwrap_or(config)),
-            "coverage" => config.entries().for_each(|(_, section)| coverage(reading.tool("coverage"), section)),
+            "coverage" => config
+                .entries()
+                .for_each(|(_, section)| coverage(reading.tool("coverage"), section)),
             "pylint" => config
                 .entries()
                 .map(|(_, section)| section)
                 .chain([config])
                 .for_each(|section| pylint(reading.tool("pylint"), section)),
             "poe" | "taskipy" | "pdm" => {
-                let tasks = config.get("tasks").unwrap_or(config.key("scripts")).entries();
-                let scripts: Vec<_> =
-                    tasks.map(|(name, task)| (name.to_owned(), task.get("cmd").unwrap_or(task).spelled())).collect();
-                reading.gates.extend(super::gates::from_scripts("task", &scripts));
+                let tasks = config
+                    .get("tasks")
+                    .unwrap_or(config.key("scripts"))
+                    .entries();
+                let scripts: Vec<_> = tasks
+                    .map(|(name, task)| {
+                        (name.to_owned(), task.get("cmd").unwrap_or(task).spelled())
+                    })
+                    .collect();
+                reading
+                    .gates
+                    .extend(super::gates::from_scripts("task", &scripts));
             }
             _ => {}
         }
@@ -42,14 +52,23 @@ pub fn sections(reading: &mut Reading, file: &str, document: &Value) {
             "flake8" => ruff(reading.tool("flake8"), section),
             "mypy" => mypy(reading.tool("mypy"), section),
             "pytest" | "tool:pytest" => pytest(reading, section),
-            _ if name.starts_with("mypy-") => {
-                mypy_modules(reading.tool("mypy"), &Value::from(&name["mypy-".len()..]), section)
+            _ if name.starts_with("mypy-") => mypy_modules(
+                reading.tool("mypy"),
+                &Value::from(&name["mypy-".len()..]),
+                section,
+            ),
+            _ if name.starts_with("coverage:") || file == ".coveragerc" => {
+                coverage(reading.tool("coverage"), section)
             }
-            _ if name.starts_with("coverage:") || file == ".coveragerc" => coverage(reading.tool("coverage"), section),
-            _ if name.starts_with("pylint") || file.ends_with("pylintrc") => pylint(reading.tool("pylint"), section),
+            _ if name.starts_with("pylint") || file.ends_with("pylintrc") => {
+                pylint(reading.tool("pylint"), section)
+            }
             _ if name.starts_with("testenv") => {
                 let commands = section.key("commands").as_str().unwrap_or("");
-                let mut gate = Gate::new(&format!("`[{name}]`"), &super::gates::without_prefixes(commands));
+                let mut gate = Gate::new(
+                    &format!("`[{name}]`"),
+                    &super::gates::without_prefixes(commands),
+                );
                 if section.key("ignore_outcome").flag() == Some(true) {
                     gate.neutralise("ignore_outcome");
                 }
@@ -73,34 +92,65 @@ pub fn ruff(settings: &mut Settings, config: &Value) {
             .collect()
     };
     if config.key("select").is_null() && config.key("lint").key("select").is_null() {
-        settings.items(EnabledRules, "select", ["E4", "E7", "E9", "F"].map(str::to_owned).into());
+        settings.items(
+            EnabledRules,
+            "select",
+            ["E4", "E7", "E9", "F"].map(str::to_owned).into(),
+        );
     }
     for section in [config, config.key("lint")] {
         for prefix in ["", "extend-"] {
-            let key = |name| (format!("{prefix}{name}"), section.key(&format!("{prefix}{name}")));
-            for (kind, (name, value)) in [(EnabledRules, key("select")), (DisabledRules, key("ignore"))] {
+            let key = |name| {
+                (
+                    format!("{prefix}{name}"),
+                    section.key(&format!("{prefix}{name}")),
+                )
+            };
+            for (kind, (name, value)) in [
+                (EnabledRules, key("select")),
+                (DisabledRules, key("ignore")),
+            ] {
                 settings.items(kind, &name, codes(value));
             }
             let (name, value) = key("exclude");
             settings.list(ExcludedPaths, &name, value);
             let (name, value) = key("per-file-ignores");
-            let lines = value.as_str().unwrap_or("").lines().filter_map(|line| line.split_once(':'));
-            let lines: Vec<_> = lines.map(|(files, rules)| (files.trim(), Value::from(rules))).collect();
-            for (files, rules) in value.entries().chain(lines.iter().map(|(files, rules)| (*files, rules))) {
+            let lines = value
+                .as_str()
+                .unwrap_or("")
+                .lines()
+                .filter_map(|line| line.split_once(':'));
+            let lines: Vec<_> = lines
+                .map(|(files, rules)| (files.trim(), Value::from(rules)))
+                .collect();
+            for (files, rules) in value
+                .entries()
+                .chain(lines.iter().map(|(files, rules)| (*files, rules)))
+            {
                 // Re-exports and `assert` in tests are what these files are for.
                 let is_routine = |code: &String| {
-                    files.contains("__init__") && code == "F401" || files.contains("test") && code == "S101"
+                    files.contains("__init__") && code == "F401"
+                        || files.contains("test") && code == "S101"
                 };
                 settings.within(files, |settings| {
                     settings.items(
                         DisabledRules,
                         &name,
-                        codes(rules).into_iter().filter(|code| !is_routine(code)).collect(),
+                        codes(rules)
+                            .into_iter()
+                            .filter(|code| !is_routine(code))
+                            .collect(),
                     )
                 });
             }
         }
-        settings.maximum("max-complexity", section.get("mccabe").unwrap_or(section).key("max-complexity"));
+        settings.maximum(
+            "max-complexity",
+            section
+                .get("mccabe")
+                .unwrap_or(section)
+                .key("max-complexity"),
+        );
     }
     settings.list(IncludedPaths, "include", config.key("include"));
 }
@@ -117,20 +167,36 @@ fn mypy(settings: &mut Settings, config: &Value) {
     let is_global = settings.scope.is_empty();
     for (name, setting) in config.entries() {
         let name = name.replace('-', "_");
-        let is_stricter = ["disallow_", "warn_", "strict", "check_", "no_implicit_", "extra_checks"]
-            .iter()
-            .any(|start| name.starts_with(start));
+        let is_stricter = [
+            "disallow_",
+            "warn_",
+            "strict",
+            "check_",
+            "no_implicit_",
+            "extra_checks",
+        ]
+        .iter()
+        .any(|start| name.starts_with(start));
         let is_looser = name.starts_with("allow_")
             || name.starts_with("implicit_")
             || name == "ignore_errors"
             || name == "ignore_missing_imports" && is_global;
         if is_stricter {
-            let default = matches!(name.as_str(), "strict_optional" | "warn_no_return" | "no_implicit_optional");
+            let default = matches!(
+                name.as_str(),
+                "strict_optional" | "warn_no_return" | "no_implicit_optional"
+            );
             let is_opt_in = matches!(
                 name.as_str(),
-                "warn_unreachable" | "disallow_any_explicit" | "disallow_any_expr" | "disallow_any_unimported"
+                "warn_unreachable"
+                    | "disallow_any_explicit"
+                    | "disallow_any_expr"
+                    | "disallow_any_unimported"
             );
-            if let Some(level) = settings.switch(&name, setting, true, default).filter(|_| !is_opt_in && !default) {
+            if let Some(level) = settings
+                .switch(&name, setting, true, default)
+                .filter(|_| !is_opt_in && !default)
+            {
                 level.umbrella = "strict";
             }
         } else if is_looser {
@@ -138,10 +204,23 @@ fn mypy(settings: &mut Settings, config: &Value) {
         }
     }
     if is_global && config.key("follow_imports") == "skip" {
-        settings.level(Rule::StrictOff, "follow_imports", -1.0, config.key("follow_imports"));
+        settings.level(
+            Rule::StrictOff,
+            "follow_imports",
+            -1.0,
+            config.key("follow_imports"),
+        );
     }
-    settings.list(DisabledRules, "disable_error_code", config.key("disable_error_code"));
-    settings.list(EnabledRules, "enable_error_code", config.key("enable_error_code"));
+    settings.list(
+        DisabledRules,
+        "disable_error_code",
+        config.key("disable_error_code"),
+    );
+    settings.list(
+        EnabledRules,
+        "enable_error_code",
+        config.key("enable_error_code"),
+    );
     settings.list(ExcludedPaths, "exclude", config.key("exclude"));
     settings.list(IncludedPaths, "files", config.key("files"));
     for block in config.key("overrides").items() {
@@ -157,13 +236,17 @@ fn mypy_modules(settings: &mut Settings, modules: &Value, config: &Value) {
 
 pub fn pyright(settings: &mut Settings, config: &Value) {
     let mode = config.key("typeCheckingMode");
-    if let Some(rank) =
-        ["off", "basic", "standard", "strict", "recommended", "all"].iter().position(|name| mode == name)
+    if let Some(rank) = ["off", "basic", "standard", "strict", "recommended", "all"]
+        .iter()
+        .position(|name| mode == name)
     {
         let level = settings.level(Rule::StrictOff, "typeCheckingMode", rank as f64, mode);
         (level.default, level.presumed) = (2.0, 2.0);
     }
-    for (name, setting) in config.entries().filter(|(name, _)| name.starts_with("report")) {
+    for (name, setting) in config
+        .entries()
+        .filter(|(name, _)| name.starts_with("report"))
+    {
         settings.rule(name, setting);
     }
     for key in ["exclude", "ignore"] {
@@ -176,19 +259,42 @@ pub fn pyright(settings: &mut Settings, config: &Value) {
 pub fn pytest(reading: &mut Reading, config: &Value) {
     let settings = reading.tool("pytest");
     let words = |key| -> Vec<String> {
-        config.key(key).strings().iter().flat_map(|part| part.split(' ')).map(str::to_owned).collect()
+        config
+            .key(key)
+            .strings()
+            .iter()
+            .flat_map(|part| part.split(' '))
+            .map(str::to_owned)
+            .collect()
     };
     settings.items(ExcludedPaths, "norecursedirs", words("norecursedirs"));
-    for key in ["testpaths", "python_files"].into_iter().filter(|key| !config.key(key).is_null()) {
+    for key in ["testpaths", "python_files"]
+        .into_iter()
+        .filter(|key| !config.key(key).is_null())
+    {
         settings.items(IncludedPaths, key, words(key));
     }
-    for key in ["python_functions", "python_classes"].into_iter().filter(|key| !config.key(key).is_null()) {
-        let keeps_default =
-            words(key).iter().any(|prefix| prefix.trim_matches(['*', '_']).eq_ignore_ascii_case("test"));
-        settings.level(Rule::PathIgnored, key, if keeps_default { 0.0 } else { -1.0 }, config.key(key));
+    for key in ["python_functions", "python_classes"]
+        .into_iter()
+        .filter(|key| !config.key(key).is_null())
+    {
+        let keeps_default = words(key)
+            .iter()
+            .any(|prefix| prefix.trim_matches(['*', '_']).eq_ignore_ascii_case("test"));
+        settings.level(
+            Rule::PathIgnored,
+            key,
+            if keeps_default { 0.0 } else { -1.0 },
+            config.key(key),
+        );
     }
     settings.switch("xfail_strict", config.key("xfail_strict"), true, false);
-    if config.key("filterwarnings").strings().iter().any(|filter| filter == "error") {
+    if config
+        .key("filterwarnings")
+        .strings()
+        .iter()
+        .any(|filter| filter == "error")
+    {
         settings.level(Rule::StrictOff, "filterwarnings", 1.0, &"error".into());
     }
     let options = match config.key("addopts") {
@@ -196,13 +302,24 @@ pub fn pytest(reading: &mut Reading, config: &Value) {
         list => list
             .strings()
             .iter()
-            .flat_map(
-                |option| if option.starts_with('-') { super::command::words(option) } else { vec![option.clone()] },
-            )
+            .flat_map(|option| {
+                if option.starts_with('-') {
+                    super::command::words(option)
+                } else {
+                    vec![option.clone()]
+                }
+            })
             .collect(),
     };
-    let runs = Run::of(&[&["pytest".to_owned()], &options[..]].concat()).into_iter().collect();
-    reading.gates.push(Gate { name: "pytest's `addopts`".to_owned(), runs, is_options: true, ..Gate::default() });
+    let runs = Run::of(&[&["pytest".to_owned()], &options[..]].concat())
+        .into_iter()
+        .collect();
+    reading.gates.push(Gate {
+        name: "pytest's `addopts`".to_owned(),
+        runs,
+        is_options: true,
+        ..Gate::default()
+    });
 }
 
 fn coverage(settings: &mut Settings, section: &Value) {
@@ -215,8 +332,23 @@ fn coverage(settings: &mut Settings, section: &Value) {
 /// The files that a `conftest.py` keeps from being collected.
 pub fn conftest(settings: &mut Settings, text: &str) {
     for (start, key) in text.match_indices("collect_ignore") {
-        let is_commented = text[..start].rsplit('\n').next().is_some_and(|line| line.contains('#'));
-        let list = text[start..].split([']', ')']).next().filter(|_| !is_commented).unwrap_or("");
-        settings.items(ExcludedPaths, key, list.split(['"', '\'']).skip(1).step_by(2).map(str::to_owned).collect());
+        let is_commented = text[..start]
+            .rsplit('\n')
+            .next()
+            .is_some_and(|line| line.contains('#'));
+        let list = text[start..]
+            .split([']', ')'])
+            .next()
+            .filter(|_| !is_commented)
+            .unwrap_or("");
+        settings.items(
+            ExcludedPaths,
+            key,
+            list.split(['"', '\''])
+                .skip(1)
+                .step_by(2)
+                .map(str::to_owned)
+                .collect(),
+        );
     }
 }

@@ -18,12 +18,18 @@ const MAX_STEPS: usize = 50_000;
 /// `None` when the text has errors and no export can be made out.
 pub fn evaluate(language: Language, text: &str) -> Option<Value> {
     let source = Source::parse(language, text)?;
-    let mut evaluator = Evaluator { source: &source, constants: HashMap::new(), steps: 0 };
+    let mut evaluator = Evaluator {
+        source: &source,
+        constants: HashMap::new(),
+        steps: 0,
+    };
     let mut export = None;
     visit(source.tree.root_node(), |node| {
         let value = node.child_by_field_name("value");
         match node.kind() {
-            "variable_declarator" => evaluator.constants.extend(value.map(|value| (source.field(node, "name"), value))),
+            "variable_declarator" => evaluator
+                .constants
+                .extend(value.map(|value| (source.field(node, "name"), value))),
             "export_statement" => export = value.or(export),
             "assignment_expression" if source.field(node, "left") == "module.exports" => {
                 export = node.child_by_field_name("right")
@@ -61,16 +67,24 @@ impl<'s> Evaluator<'s, '_> {
             "call_expression" | "new_expression" => return self.call(node, depth),
             "member_expression" => {
                 let owner = parts.first().map(|&owner| self.value(owner, depth));
-                if let Some(value) = owner.as_ref().and_then(|owner| owner.get(self.source.field(node, "property"))) {
+                if let Some(value) = owner
+                    .as_ref()
+                    .and_then(|owner| owner.get(self.source.field(node, "property")))
+                {
                     return value.clone();
                 }
                 None
             }
-            "identifier" | "shorthand_property_identifier" => {
-                self.constants.get(text).copied().filter(|&value| !self.source.text_of(value).starts_with("require("))
-            }
+            "identifier" | "shorthand_property_identifier" => self
+                .constants
+                .get(text)
+                .copied()
+                .filter(|&value| !self.source.text_of(value).starts_with("require(")),
             "arrow_function" | "function_expression" => node.child_by_field_name("body"),
-            "statement_block" => parts.iter().copied().rfind(|part| part.kind() == "return_statement"),
+            "statement_block" => parts
+                .iter()
+                .copied()
+                .rfind(|part| part.kind() == "return_statement"),
             "return_statement"
             | "parenthesized_expression"
             | "as_expression"
@@ -79,7 +93,10 @@ impl<'s> Evaluator<'s, '_> {
             | "spread_element" => parts.first().copied(),
             _ => None,
         };
-        inner.map_or_else(|| text.split_whitespace().collect::<String>().into(), |inner| self.value(inner, depth))
+        inner.map_or_else(
+            || text.split_whitespace().collect::<String>().into(),
+            |inner| self.value(inner, depth),
+        )
     }
 
     fn list(&mut self, parts: &[Node<'s>], depth: usize) -> Value {
@@ -100,7 +117,9 @@ impl<'s> Evaluator<'s, '_> {
             match (part.kind(), value) {
                 ("spread_element", Value::Object(spread)) => object.extend(spread),
                 ("spread_element", other) => unknown.push(other),
-                ("pair", value) => object.extend([(unquote(self.source.field(part, "key")).to_owned(), value)]),
+                ("pair", value) => {
+                    object.extend([(unquote(self.source.field(part, "key")).to_owned(), value)])
+                }
                 (_, value) => object.extend([(self.source.text_of(part).to_owned(), value)]),
             }
         }

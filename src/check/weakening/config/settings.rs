@@ -29,7 +29,8 @@ pub struct Level {
     spelled: String,
     /// What it falls to when it is no longer set.
     pub default: f64,
-    /// What it is taken to have been before it was first set. Nobody turns off a rule that was off.
+    /// What it is taken to have been before it was first set. Nobody turns off a rule that was
+    /// off.
     pub presumed: f64,
     /// The setting that decides it when it is not set itself, such as `strict`.
     pub umbrella: &'static str,
@@ -57,9 +58,23 @@ const ERROR: f64 = 2.0;
 
 impl Settings {
     pub fn level(&mut self, rule: Rule, name: &str, value: f64, spelled: &Value) -> &mut Level {
-        self.levels.retain(|level| level.name != name || level.scope != self.scope);
-        let (name, scope, spelled) = (name.to_owned(), self.scope.clone(), excerpt(&spelled.spelled()));
-        self.levels.push(Level { rule, name, scope, value, spelled, default: 0.0, presumed: 0.0, umbrella: "" });
+        self.levels
+            .retain(|level| level.name != name || level.scope != self.scope);
+        let (name, scope, spelled) = (
+            name.to_owned(),
+            self.scope.clone(),
+            excerpt(&spelled.spelled()),
+        );
+        self.levels.push(Level {
+            rule,
+            name,
+            scope,
+            value,
+            spelled,
+            default: 0.0,
+            presumed: 0.0,
+            umbrella: "",
+        });
         self.levels.last_mut().expect("one was just added")
     }
 
@@ -79,7 +94,13 @@ impl Settings {
     }
 
     /// A switch that is `strict_when` at its strictest, and `default` when not set.
-    pub fn switch(&mut self, name: &str, setting: &Value, strict_when: bool, default: bool) -> Option<&mut Level> {
+    pub fn switch(
+        &mut self,
+        name: &str,
+        setting: &Value,
+        strict_when: bool,
+        default: bool,
+    ) -> Option<&mut Level> {
         let rank = |value: bool| f64::from(u8::from(value == strict_when));
         let level = self.level(Rule::StrictOff, name, rank(setting.flag()?), setting);
         (level.default, level.presumed) = (rank(default), rank(default));
@@ -111,7 +132,12 @@ impl Settings {
     }
 
     pub fn items(&mut self, kind: Lists, key: &str, items: Vec<String>) {
-        self.lists.push(List { kind, key: key.to_owned(), scope: self.scope.clone(), items });
+        self.lists.push(List {
+            kind,
+            key: key.to_owned(),
+            scope: self.scope.clone(),
+            items,
+        });
     }
 
     /// Reads settings that apply only to `scope`.
@@ -135,8 +161,11 @@ impl Settings {
     }
 
     fn effective(&self, level: &Level) -> Option<&Level> {
-        let find =
-            |name: &str, scope: &str| self.levels.iter().rfind(|other| other.name == name && other.scope == scope);
+        let find = |name: &str, scope: &str| {
+            self.levels
+                .iter()
+                .rfind(|other| other.name == name && other.scope == scope)
+        };
         [
             (level.name.as_str(), level.scope.as_str()),
             (&level.name, ""),
@@ -148,7 +177,9 @@ impl Settings {
     }
 
     fn has(&self, level: &Level) -> bool {
-        self.levels.iter().any(|other| other.name == level.name && other.scope == level.scope)
+        self.levels
+            .iter()
+            .any(|other| other.name == level.name && other.scope == level.scope)
     }
 
     fn all(&self, kind: Lists) -> impl Iterator<Item = (&List, &str)> {
@@ -180,11 +211,21 @@ impl Comparison<'_> {
         let mut found = Found::new();
         for new in &self.after.levels {
             let is_rescoped = |old: &Level| {
-                old.name == new.name && old.value <= new.value && !self.after.has(old) && !new.scope.is_empty()
+                old.name == new.name
+                    && old.value <= new.value
+                    && !self.after.has(old)
+                    && !new.scope.is_empty()
             };
-            let elsewhere = || self.before.levels.iter().find(|old| old.name == new.name && old.value > new.value);
+            let elsewhere = || {
+                self.before
+                    .levels
+                    .iter()
+                    .find(|old| old.name == new.name && old.value > new.value)
+            };
             let old = self.before.effective(new).or_else(elsewhere);
-            let is_lower = old.map_or(new.value < new.presumed && !self.has_new_preset(), |old| new.value < old.value);
+            let is_lower = old.map_or(new.value < new.presumed && !self.has_new_preset(), |old| {
+                new.value < old.value
+            });
             if is_lower
                 && (self.before.has(new) || !self.before.levels.iter().any(is_rescoped))
                 && !self.is_replaced(new)
@@ -205,14 +246,26 @@ impl Comparison<'_> {
             }
         }
         for (list, item) in self.after.all(Lists::ExcludedPaths) {
-            let was_excluded = self.before.all(Lists::ExcludedPaths).any(|(_, old)| patterns::covers(old, item));
+            let was_excluded = self
+                .before
+                .all(Lists::ExcludedPaths)
+                .any(|(_, old)| patterns::covers(old, item));
             let has_moved = self.before.all(Lists::ExcludedPaths).any(|(_, old)| {
-                patterns::same_ending(old, item) && !self.after.all(Lists::ExcludedPaths).any(|(_, new)| new == old)
+                patterns::same_ending(old, item)
+                    && !self
+                        .after
+                        .all(Lists::ExcludedPaths)
+                        .any(|(_, new)| new == old)
             });
             if !was_excluded && !has_moved && !patterns::is_routine_exclusion(self.tool, item) {
                 found.push((
                     Rule::PathIgnored,
-                    format!("{} no longer checks `{}` (`{}`)", self.tool, excerpt(item), list.key),
+                    format!(
+                        "{} no longer checks `{}` (`{}`)",
+                        self.tool,
+                        excerpt(item),
+                        list.key
+                    ),
                 ));
             }
         }
@@ -222,15 +275,17 @@ impl Comparison<'_> {
                     || patterns::covers(&old.scope, &list.scope)
                     || patterns::same_ending(&old.scope, &list.scope)
             };
-            let was_disabled =
-                self.before.all(Lists::DisabledRules).any(|(old, rule)| reaches(old) && patterns::selects(rule, item));
+            let was_disabled = self
+                .before
+                .all(Lists::DisabledRules)
+                .any(|(old, rule)| reaches(old) && patterns::selects(rule, item));
             let selects = |settings: &Settings| {
                 settings
                     .all(Lists::EnabledRules)
                     .any(|(_, rule)| patterns::selects(rule, item) || patterns::selects(item, rule))
             };
-            let is_newly_selected =
-                selects(self.after) && !selects(self.before) || self.has_new_preset() && !selects(self.before);
+            let is_newly_selected = selects(self.after) && !selects(self.before)
+                || self.has_new_preset() && !selects(self.before);
             if !was_disabled && !is_newly_selected {
                 found.push((
                     Rule::LintOff,
@@ -250,15 +305,27 @@ impl Comparison<'_> {
     /// What the new configuration loses by no longer saying it.
     pub fn dropped(&self) -> Found {
         let mut found = Found::new();
-        for old in self.before.levels.iter().filter(|old| !self.after.has(old) && !self.has_new_preset()) {
+        for old in self
+            .before
+            .levels
+            .iter()
+            .filter(|old| !self.after.has(old) && !self.has_new_preset())
+        {
             let is_rescoped = self.after.levels.iter().any(|new| {
                 new.name == old.name
                     && new.value >= old.value
                     && !self.before.has(new)
                     && (!old.scope.is_empty() || patterns::is_main_source(&new.scope))
             });
-            let now = self.after.effective(old).map_or(old.default, |new| new.value);
-            if now < old.value && !is_rescoped && !self.is_replaced(old) && !(self.was_deleted)(&old.scope) {
+            let now = self
+                .after
+                .effective(old)
+                .map_or(old.default, |new| new.value);
+            if now < old.value
+                && !is_rescoped
+                && !self.is_replaced(old)
+                && !(self.was_deleted)(&old.scope)
+            {
                 found.push((
                     old.rule,
                     format!(
@@ -272,15 +339,28 @@ impl Comparison<'_> {
             }
         }
         for (list, item) in self.before.all(Lists::EnabledRules) {
-            let is_kept = self.after.all(Lists::EnabledRules).any(|(_, rule)| patterns::selects(rule, item));
+            let is_kept = self
+                .after
+                .all(Lists::EnabledRules)
+                .any(|(_, rule)| patterns::selects(rule, item));
             if !is_kept && !self.has_new_preset() {
                 found.push((
                     Rule::LintOff,
-                    format!("{} no longer reports all of `{}` (`{}`)", self.tool, excerpt(item), list.key),
+                    format!(
+                        "{} no longer reports all of `{}` (`{}`)",
+                        self.tool,
+                        excerpt(item),
+                        list.key
+                    ),
                 ));
             }
         }
-        for list in self.after.lists.iter().filter(|list| list.kind == Lists::IncludedPaths) {
+        for list in self
+            .after
+            .lists
+            .iter()
+            .filter(|list| list.kind == Lists::IncludedPaths)
+        {
             let paths = |settings: &'_ Settings| -> Vec<String> {
                 settings
                     .all(Lists::IncludedPaths)
@@ -288,14 +368,25 @@ impl Comparison<'_> {
                     .map(|(_, item)| item.to_owned())
                     .collect()
             };
-            if let Some(lost) = patterns::narrowed(&paths(self.before), &paths(self.after), self.was_deleted) {
+            if let Some(lost) =
+                patterns::narrowed(&paths(self.before), &paths(self.after), self.was_deleted)
+            {
                 found.push((
                     Rule::PathIgnored,
-                    format!("{} no longer checks all of `{}` (`{}`)", self.tool, excerpt(&lost), list.key),
+                    format!(
+                        "{} no longer checks all of `{}` (`{}`)",
+                        self.tool,
+                        excerpt(&lost),
+                        list.key
+                    ),
                 ));
             }
         }
-        let gained: Vec<_> = self.after.presets.difference(&self.before.presets).collect();
+        let gained: Vec<_> = self
+            .after
+            .presets
+            .difference(&self.before.presets)
+            .collect();
         let is_spelled_out = self.after.levels.len() > self.before.levels.len() + 2;
         for preset in self
             .before
@@ -304,14 +395,19 @@ impl Comparison<'_> {
             .filter(|preset| !preset.to_lowercase().contains("prettier"))
         {
             let is_downgraded = patterns::rank(preset) > 1
-                && self.after.presets.iter().all(|new| patterns::rank(new) < patterns::rank(preset));
-            let is_outdone = self
-                .after
-                .presets
-                .iter()
-                .any(|new| patterns::rank(new) > patterns::rank(preset) && patterns::same_family(new, preset));
+                && self
+                    .after
+                    .presets
+                    .iter()
+                    .all(|new| patterns::rank(new) < patterns::rank(preset));
+            let is_outdone = self.after.presets.iter().any(|new| {
+                patterns::rank(new) > patterns::rank(preset) && patterns::same_family(new, preset)
+            });
             if is_downgraded || gained.is_empty() && !is_spelled_out && !is_outdone {
-                found.push((Rule::LintOff, format!("{} no longer builds on `{}`", self.tool, excerpt(preset))));
+                found.push((
+                    Rule::LintOff,
+                    format!("{} no longer builds on `{}`", self.tool, excerpt(preset)),
+                ));
             }
         }
         found
@@ -323,11 +419,17 @@ impl Comparison<'_> {
         let wanted = self.before.effective(level).map_or(1.0, |old| old.value);
         level.rule == Rule::LintOff
             && self.after.levels.iter().any(|new| {
-                new.name != level.name && short(&new.name) == short(&level.name) && new.value >= wanted.max(1.0)
+                new.name != level.name
+                    && short(&new.name) == short(&level.name)
+                    && new.value >= wanted.max(1.0)
             })
     }
 }
 
 fn place(scope: &str) -> String {
-    if scope.is_empty() { String::new() } else { format!(" for `{}`", excerpt(scope)) }
+    if scope.is_empty() {
+        String::new()
+    } else {
+        format!(" for `{}`", excerpt(scope))
+    }
 }

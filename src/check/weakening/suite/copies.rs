@@ -1,4 +1,5 @@
-//! Looks for a deleted test in the files that did not change. It may have been copied there in an earlier turn.
+//! Looks for a deleted test in the files that did not change. It may have been copied there in an
+//! earlier turn.
 
 use super::compare::is_duplicate;
 use super::{Ids, Revision, Suite, Test};
@@ -19,26 +20,47 @@ pub fn excuse(
     tree: Tree,
 ) -> Result<(), Broken> {
     let deleted = |weakening: &Weakening| {
-        let is_deletion = weakening.rule == Rule::TestDeleted && paths::is_test_code(&weakening.path);
-        let file = files.iter().find(|file| is_deletion && file.path == weakening.path)?;
-        let mut on_line = file.before.tests.iter().filter(|test| Some(test.line) == weakening.line);
+        let is_deletion =
+            weakening.rule == Rule::TestDeleted && paths::is_test_code(&weakening.path);
+        let file = files
+            .iter()
+            .find(|file| is_deletion && file.path == weakening.path)?;
+        let mut on_line = file
+            .before
+            .tests
+            .iter()
+            .filter(|test| Some(test.line) == weakening.line);
         Some((file, on_line.next().filter(|_| on_line.next().is_none())?))
     };
     let wanted: Vec<_> = found.iter().filter_map(deleted).take(MAX_NAMES).collect();
-    let names: Vec<_> = wanted.iter().filter_map(|(_, test)| test.name.lines().next()).collect();
+    let names: Vec<_> = wanted
+        .iter()
+        .filter_map(|(_, test)| test.name.lines().next())
+        .collect();
     if names.is_empty() {
         return Ok(());
     }
     let is_candidate = |path: &String| {
-        wanted.iter().any(|(file, _)| tests_the_same_code(file.path, path))
-            && !changes.iter().any(|change| change.path == *path && change.before != change.after)
+        wanted
+            .iter()
+            .any(|(file, _)| tests_the_same_code(file.path, path))
+            && !changes
+                .iter()
+                .any(|change| change.path == *path && change.before != change.after)
     };
-    for path in (tree.search)(&names)?.into_iter().filter(is_candidate).take(MAX_FILES) {
+    for path in (tree.search)(&names)?
+        .into_iter()
+        .filter(is_candidate)
+        .take(MAX_FILES)
+    {
         let text = FileChange::new(&path, None, (tree.read)(&path)?.as_deref()).after;
-        let Some(other) = Revision::read(&path, None, text.as_deref()) else { continue };
+        let Some(other) = Revision::read(&path, None, text.as_deref()) else {
+            continue;
+        };
         found.retain(|weakening| {
             !deleted(weakening).is_some_and(|(file, test)| {
-                tests_the_same_code(file.path, &path) && holds_copy(&other.after, &file.before, test)
+                tests_the_same_code(file.path, &path)
+                    && holds_copy(&other.after, &file.before, test)
             })
         });
     }
@@ -48,7 +70,11 @@ pub fn excuse(
 /// Only Python's imports mean the same in every folder.
 fn tests_the_same_code(path: &str, other: &str) -> bool {
     let language = Language::of(path);
-    let is_collected = if language == Some(Language::Rust) { paths::is_test_code } else { paths::is_named_as_test };
+    let is_collected = if language == Some(Language::Rust) {
+        paths::is_test_code
+    } else {
+        paths::is_named_as_test
+    };
     language == Language::of(other)
         && is_collected(other)
         && !paths::is_foreign(other)
@@ -57,11 +83,17 @@ fn tests_the_same_code(path: &str, other: &str) -> bool {
 
 fn holds_copy(suite: &Suite, home: &Suite, test: &Test) -> bool {
     let modules = |suite: &Suite| -> Ids {
-        let used = suite.imports.iter().filter(|(_, bound)| !bound.is_disjoint(&test.vocabulary));
+        let used = suite
+            .imports
+            .iter()
+            .filter(|(_, bound)| !bound.is_disjoint(&test.vocabulary));
         used.map(|&(module, _)| module).collect()
     };
-    let is_copy =
-        |other: &Test| is_duplicate(test, other) && other.vocabulary == test.vocabulary && other.marks == test.marks;
+    let is_copy = |other: &Test| {
+        is_duplicate(test, other)
+            && other.vocabulary == test.vocabulary
+            && other.marks == test.marks
+    };
     // `import click` and `import click.utils` give the same name, which the test itself spells out.
     let known = &modules(home) | &test.vocabulary;
     modules(suite).is_subset(&known) && suite.tests.iter().any(is_copy)

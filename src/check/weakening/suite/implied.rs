@@ -16,14 +16,27 @@ fn counts_the_same_call(old: &Assertion, kept: &Assertion) -> bool {
         let text = assertion.text.to_lowercase().replace('_', "");
         !text.contains(".not.") && phrases.iter().any(|phrase| text.contains(phrase))
     };
-    old.operands.first().is_some_and(|mock| kept.operands.first() == Some(mock))
+    old.operands
+        .first()
+        .is_some_and(|mock| kept.operands.first() == Some(mock))
         && says(kept, &["oncewith"])
-        && says(old, &["calledonce(", "awaitedonce(", "calledtimes(1)", "beencalled()", "assertcalled()"])
+        && says(
+            old,
+            &[
+                "calledonce(",
+                "awaitedonce(",
+                "calledtimes(1)",
+                "beencalled()",
+                "assertcalled()",
+            ],
+        )
 }
 
 /// `x.is_err()` follows from `x.unwrap_err()`, and `x.is_ok()` from `x.unwrap()`.
 fn is_unwrapped(old: &Assertion, kept: &Assertion) -> bool {
-    let ([(_, whole), (_, subject)], Strength::Loose) = (&old.operands[..], &old.strength) else { return false };
+    let ([(_, whole), (_, subject)], Strength::Loose) = (&old.operands[..], &old.strength) else {
+        return false;
+    };
     let methods = if whole.contains(&id("is_err")) {
         ["unwrap_err", "expect_err"]
     } else if whole.contains(&id("is_ok")) || whole.contains(&id("is_some")) {
@@ -33,13 +46,23 @@ fn is_unwrapped(old: &Assertion, kept: &Assertion) -> bool {
     };
     let unwraps = |words: &super::Ids| methods.iter().any(|method| words.contains(&id(method)));
     old.values.is_subset(&kept.values)
-        && kept.operands.iter().any(|(_, words)| subject.is_subset(words) && unwraps(words))
+        && kept
+            .operands
+            .iter()
+            .any(|(_, words)| subject.is_subset(words) && unwraps(words))
 }
 
 /// That a variable holds something follows from a check on one of its fields.
 fn is_looked_into(old: &Assertion, kept: &Assertion) -> bool {
-    let ([(_, subject)], Strength::Loose) = (&old.operands[..], &old.strength) else { return false };
+    let ([(_, subject)], Strength::Loose) = (&old.operands[..], &old.strength) else {
+        return false;
+    };
     let is_subject = |word: &str| subject.len() == 1 && subject.contains(&id(word));
-    let mut owners = kept.text.split('.').rev().skip(1).filter_map(|left| left.rsplit([' ', '(']).next());
+    let mut owners = kept
+        .text
+        .split('.')
+        .rev()
+        .skip(1)
+        .filter_map(|left| left.rsplit([' ', '(']).next());
     old.is_about_presence() && !old.text.contains("Visible") && owners.any(is_subject)
 }

@@ -10,12 +10,22 @@ use crate::check::weakening::source::{Kind, Token, is_constant};
 /// Whether the tree found every test and assertion that a line plainly shows.
 pub fn agrees_with(language: Language, text: &str, outline: &Outline) -> bool {
     read(language, text).tests.iter().all(|seen| {
-        outline.tests.iter().find(|test| test.name == seen.name && test.lines.contains(&seen.line)).is_some_and(
-            |test| {
-                let found = |line| test.assertions.iter().any(|assertion| assertion.line == line);
-                language == Language::Go || seen.assertions.iter().all(|assertion| found(assertion.line))
-            },
-        )
+        outline
+            .tests
+            .iter()
+            .find(|test| test.name == seen.name && test.lines.contains(&seen.line))
+            .is_some_and(|test| {
+                let found = |line| {
+                    test.assertions
+                        .iter()
+                        .any(|assertion| assertion.line == line)
+                };
+                language == Language::Go
+                    || seen
+                        .assertions
+                        .iter()
+                        .all(|assertion| found(assertion.line))
+            })
     })
 }
 
@@ -32,32 +42,57 @@ pub fn read(language: Language, text: &str) -> Suite {
             continue;
         }
         let tokens = tokens(line, language);
-        let words: Vec<&str> = tokens.iter().filter(|token| token.kind == Kind::Word).map(|token| token.text).collect();
+        let words: Vec<&str> = tokens
+            .iter()
+            .filter(|token| token.kind == Kind::Word)
+            .map(|token| token.text)
+            .collect();
         let mark = effect(language, line, &words).map(|effect| Mark::new(effect, line));
         if line.starts_with('@') || line.starts_with("#[") {
-            follows_attribute |= words.iter().take(2).any(|word| word.ends_with("test")) && !words.contains(&"cfg");
+            follows_attribute |=
+                words.iter().take(2).any(|word| word.ends_with("test")) && !words.contains(&"cfg");
             waiting.extend(mark);
         } else if let Some(name) = test_name(language, &tokens, &words, follows_attribute) {
             follows_attribute = false;
-            let marks = waiting.drain(..).chain(shared.iter().cloned()).chain(mark).collect();
-            tests.push(Test { name: name.to_owned(), line: index + 1, marks, ..Test::default() });
+            let marks = waiting
+                .drain(..)
+                .chain(shared.iter().cloned())
+                .chain(mark)
+                .collect();
+            tests.push(Test {
+                name: name.to_owned(),
+                line: index + 1,
+                marks,
+                ..Test::default()
+            });
             let body = tokens
                 .iter()
                 .position(|token| token.is("{") || token.is(">"))
                 .map_or(&[][..], |start| &tokens[start..]);
             extend(tests.last_mut(), body, line, index + 1);
-        } else if words.first().is_some_and(|first| first.ends_with("describe") || *first == "pytestmark") {
+        } else if words
+            .first()
+            .is_some_and(|first| first.ends_with("describe") || *first == "pytestmark")
+        {
             shared.extend(mark);
         } else {
-            tests.last_mut().into_iter().for_each(|test| test.marks.extend(mark.clone()));
+            tests
+                .last_mut()
+                .into_iter()
+                .for_each(|test| test.marks.extend(mark.clone()));
             extend(tests.last_mut(), &tokens, line, index + 1);
         }
     }
-    Suite { tests, ..Suite::default() }
+    Suite {
+        tests,
+        ..Suite::default()
+    }
 }
 
 fn extend(test: Option<&mut Test>, tokens: &[Token], text: &str, line: usize) {
-    let Some(test) = test.filter(|_| !tokens.is_empty()) else { return };
+    let Some(test) = test.filter(|_| !tokens.is_empty()) else {
+        return;
+    };
     let (words, values) = (ids(tokens, Kind::Word), ids(tokens, Kind::Value));
     test.body = test.body.rotate_left(1) ^ fingerprint(tokens);
     test.vocabulary.extend(words.iter().chain(&values));
@@ -68,14 +103,20 @@ fn extend(test: Option<&mut Test>, tokens: &[Token], text: &str, line: usize) {
         .filter(|token| token.kind == Kind::Word && !matches!(token.text, "await" | "self" | "t"))
         .map(|token| token.text);
     let asserts = |first: &str| {
-        first.starts_with("assert") || matches!(first, "expect" | "Errorf" | "Fatalf" | "Error" | "Fatal")
+        first.starts_with("assert")
+            || matches!(first, "expect" | "Errorf" | "Fatalf" | "Error" | "Fatal")
     };
     if names.next().is_some_and(asserts) {
         let is_whole = text.ends_with([')', ';']) || !text.contains('(');
-        let is_trivial =
-            is_whole && names.all(|name| name.starts_with("to") || name == "ok") && !text.starts_with("t.");
+        let is_trivial = is_whole
+            && names.all(|name| name.starts_with("to") || name == "ok")
+            && !text.starts_with("t.");
         test.assertions.push(Assertion::plain(
-            if is_trivial { Strength::Trivial } else { Strength::Ordinary },
+            if is_trivial {
+                Strength::Trivial
+            } else {
+                Strength::Ordinary
+            },
             "",
             &[tokens],
             text,
@@ -91,26 +132,38 @@ fn test_name<'a>(
     follows_attribute: bool,
 ) -> Option<&'a str> {
     let after = |keyword| {
-        words.iter().take(3).position(|word| *word == keyword).and_then(|index| words.get(index + 1)).copied()
+        words
+            .iter()
+            .take(3)
+            .position(|word| *word == keyword)
+            .and_then(|index| words.get(index + 1))
+            .copied()
     };
     match language {
         Language::Python => after("def").filter(|name| name.starts_with("test")),
-        Language::Go => after("func").filter(|name| name.starts_with("Test") && *name != "TestMain"),
+        Language::Go => {
+            after("func").filter(|name| name.starts_with("Test") && *name != "TestMain")
+        }
         Language::Rust => after("fn").filter(|_| follows_attribute),
         _ => {
             let open = tokens.iter().position(|token| token.is("("))?;
             let is_test = matches!(tokens[0].text, "it" | "test" | "xit" | "xtest" | "fit")
-                && tokens[1..open.max(1)]
-                    .iter()
-                    .all(|token| matches!(token.text, "." | "skip" | "only" | "todo" | "concurrent"));
-            tokens.get(open + 1).filter(|title| is_test && title.kind == Kind::Value).map(|title| title.text)
+                && tokens[1..open.max(1)].iter().all(|token| {
+                    matches!(token.text, "." | "skip" | "only" | "todo" | "concurrent")
+                });
+            tokens
+                .get(open + 1)
+                .filter(|title| is_test && title.kind == Kind::Value)
+                .map(|title| title.text)
         }
     }
 }
 
 fn effect(language: Language, line: &str, words: &[&str]) -> Option<Effect> {
     match (language, words) {
-        (Language::Rust, _) if line.starts_with("#[") => super::rust::mark(line).map(|mark| mark.effect),
+        (Language::Rust, _) if line.starts_with("#[") => {
+            super::rust::mark(line).map(|mark| mark.effect)
+        }
         (Language::Python, [first, ..])
             if line.starts_with('@') || matches!(*first, "pytest" | "pytestmark" | "self") =>
         {
@@ -121,10 +174,13 @@ fn effect(language: Language, line: &str, words: &[&str]) -> Option<Effect> {
                 .then_some(Effect::SkipSometimes)
         }
         (Language::Go, ["t", "Skip" | "Skipf" | "SkipNow", ..]) => Some(Effect::SkipSometimes),
-        (_, ["xit" | "xtest" | "xdescribe", ..] | ["it" | "test" | "describe", "skip" | "todo", ..]) => {
-            Some(Effect::Skip)
-        }
-        (_, ["fit" | "fdescribe", ..] | ["it" | "test" | "describe", "only", ..]) if language.is_script() => {
+        (
+            _,
+            ["xit" | "xtest" | "xdescribe", ..] | ["it" | "test" | "describe", "skip" | "todo", ..],
+        ) => Some(Effect::Skip),
+        (_, ["fit" | "fdescribe", ..] | ["it" | "test" | "describe", "only", ..])
+            if language.is_script() =>
+        {
             Some(Effect::Focus)
         }
         _ => None,
@@ -137,21 +193,41 @@ pub fn row(line: &str) -> Row {
 }
 
 fn tokens(line: &str, language: Language) -> Vec<Token<'_>> {
-    let comment = if language == Language::Python { "#" } else { "//" };
+    let comment = if language == Language::Python {
+        "#"
+    } else {
+        "//"
+    };
     let is_word = |letter: char| letter.is_alphanumeric() || letter == '_';
     let mut tokens = Vec::new();
     let mut rest = line.trim_start();
     while let Some(first) = rest.chars().next().filter(|_| !rest.starts_with(comment)) {
-        let closing = if matches!(first, '"' | '\'' | '`') { rest[1..].find(first) } else { None };
+        let closing = if matches!(first, '"' | '\'' | '`') {
+            rest[1..].find(first)
+        } else {
+            None
+        };
         let (kind, text, length) = if let Some(end) = closing {
             (Kind::Value, &rest[1..=end], end + 2)
         } else if is_word(first) {
             let word = &rest[..rest.find(|letter| !is_word(letter)).unwrap_or(rest.len())];
-            (if is_constant(word) { Kind::Value } else { Kind::Word }, word, word.len())
+            (
+                if is_constant(word) {
+                    Kind::Value
+                } else {
+                    Kind::Word
+                },
+                word,
+                word.len(),
+            )
         } else {
             (Kind::Sign, &rest[..first.len_utf8()], first.len_utf8())
         };
-        tokens.push(Token { kind, text, start: line.len() - rest.len() });
+        tokens.push(Token {
+            kind,
+            text,
+            start: line.len() - rest.len(),
+        });
         rest = rest[length..].trim_start();
     }
     tokens

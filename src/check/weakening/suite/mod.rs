@@ -35,12 +35,21 @@ type Id = u64;
 type Ids = BTreeSet<Id>;
 
 fn id(text: &str) -> Id {
-    let is_grouped_number = text.starts_with(|first: char| first.is_ascii_digit()) && text.contains('_');
-    if is_grouped_number { xxh3_64(text.replace('_', "").as_bytes()) } else { xxh3_64(text.as_bytes()) }
+    let is_grouped_number =
+        text.starts_with(|first: char| first.is_ascii_digit()) && text.contains('_');
+    if is_grouped_number {
+        xxh3_64(text.replace('_', "").as_bytes())
+    } else {
+        xxh3_64(text.as_bytes())
+    }
 }
 
 fn ids<'a>(tokens: impl IntoIterator<Item = &'a Token<'a>>, kind: Kind) -> Ids {
-    tokens.into_iter().filter(|token| token.kind == kind).map(|token| id(token.text)).collect()
+    tokens
+        .into_iter()
+        .filter(|token| token.kind == kind)
+        .map(|token| id(token.text))
+        .collect()
 }
 
 /// Equal for code that differs only in layout, comments and the style of quotes.
@@ -57,12 +66,31 @@ fn fingerprint<'a>(tokens: impl IntoIterator<Item = &'a Token<'a>>) -> Id {
 fn title_words(name: &str) -> Vec<String> {
     let spaced: String = name
         .chars()
-        .flat_map(|letter| letter.is_uppercase().then_some(' ').into_iter().chain(letter.to_lowercase()))
+        .flat_map(|letter| {
+            letter
+                .is_uppercase()
+                .then_some(' ')
+                .into_iter()
+                .chain(letter.to_lowercase())
+        })
         .collect();
     let words = spaced.split(|letter: char| !letter.is_alphanumeric());
     words
         .filter(|word| {
-            !matches!(*word, "" | "test" | "should" | "a" | "an" | "the" | "is" | "for" | "with" | "when" | "to" | "of")
+            !matches!(
+                *word,
+                "" | "test"
+                    | "should"
+                    | "a"
+                    | "an"
+                    | "the"
+                    | "is"
+                    | "for"
+                    | "with"
+                    | "when"
+                    | "to"
+                    | "of"
+            )
         })
         .map(str::to_owned)
         .collect()
@@ -70,7 +98,11 @@ fn title_words(name: &str) -> Vec<String> {
 
 /// The share of `part` that `contains` holds; 1 for an empty part.
 fn share(part: &Ids, contains: impl Fn(&Id) -> bool) -> f64 {
-    if part.is_empty() { 1.0 } else { part.iter().filter(|id| contains(id)).count() as f64 / part.len() as f64 }
+    if part.is_empty() {
+        1.0
+    } else {
+        part.iter().filter(|id| contains(id)).count() as f64 / part.len() as f64
+    }
 }
 
 /// Something that changes whether a test runs or may fail.
@@ -91,7 +123,10 @@ enum Effect {
 
 impl Mark {
     fn new(effect: Effect, text: &str) -> Self {
-        Self { effect, text: super::finding::excerpt(text) }
+        Self {
+            effect,
+            text: super::finding::excerpt(text),
+        }
     }
 }
 
@@ -148,7 +183,10 @@ struct Test {
 
 impl Test {
     fn count(&self, effect: Effect) -> usize {
-        self.marks.iter().filter(|mark| mark.effect == effect).count()
+        self.marks
+            .iter()
+            .filter(|mark| mark.effect == effect)
+            .count()
     }
 }
 
@@ -180,18 +218,29 @@ impl<'a> Revision<'a> {
         }
         let texts = [before, after];
         // Both sides are read in the same way, or the difference in method would show as a change.
-        let parsed = parse(path, language, before).and_then(|before| Some((before, parse(path, language, after)?)));
-        let (before, after) = parsed.unwrap_or_else(|| (lines::read(language, before), lines::read(language, after)));
-        Some(Self { path, before, after, texts, statements: OnceCell::new() })
+        let parsed = parse(path, language, before)
+            .and_then(|before| Some((before, parse(path, language, after)?)));
+        let (before, after) =
+            parsed.unwrap_or_else(|| (lines::read(language, before), lines::read(language, after)));
+        Some(Self {
+            path,
+            before,
+            after,
+            texts,
+            statements: OnceCell::new(),
+        })
     }
 
     /// The old and new statements. They are read only when something seems to be lost.
     fn statements(&self) -> Option<&(Statements, Statements)> {
         let both = || {
-            let tests =
-                [&self.before, &self.after].into_iter().flat_map(|suite| suite.tests.iter().chain(&suite.helpers));
+            let tests = [&self.before, &self.after]
+                .into_iter()
+                .flat_map(|suite| suite.tests.iter().chain(&suite.helpers));
             let locals = tests.flat_map(|test| &test.parameters).copied().collect();
-            let [before, after] = self.texts.map(|text| Statements::read(self.path, text, &locals));
+            let [before, after] = self
+                .texts
+                .map(|text| Statements::read(self.path, text, &locals));
             before.zip(after)
         };
         self.statements.get_or_init(both).as_ref()
@@ -215,11 +264,21 @@ fn may_hold_tests(path: &str, text: &str) -> bool {
 /// The part of an ordinary source file from where its own tests begin.
 fn inline_tests<'t>(path: &str, text: &'t str) -> Option<&'t str> {
     let markers: &[&str] = match Language::of(path)? {
-        Language::Rust => &["cfg(test)", "cfg(all(test", "#[test", "::test]", "::test(", "#[rstest"],
+        Language::Rust => &[
+            "cfg(test)",
+            "cfg(all(test",
+            "#[test",
+            "::test]",
+            "::test(",
+            "#[rstest",
+        ],
         Language::Python | Language::Go => &[],
         _ => &["import.meta.vitest"],
     };
-    let first = markers.iter().filter_map(|marker| text.find(marker)).min()?;
+    let first = markers
+        .iter()
+        .filter_map(|marker| text.find(marker))
+        .min()?;
     // What stands just above can switch the tests off, so start at the end of the last item.
     let start = text[..first].rfind("\n}").unwrap_or(0);
     Some(&text[start..])

@@ -12,7 +12,15 @@ use crate::check::weakening::paths::Language;
 use crate::check::weakening::source::{Kind, Source, Token};
 
 /// Functions that run around every test of their group.
-pub const SET_UP: &[&str] = &["beforeEach", "beforeAll", "before", "setUp", "setUpClass", "setup_method", "TestMain"];
+pub const SET_UP: &[&str] = &[
+    "beforeEach",
+    "beforeAll",
+    "before",
+    "setUp",
+    "setUpClass",
+    "setup_method",
+    "TestMain",
+];
 pub const TEAR_DOWN: &[&str] = &["afterEach", "tearDown", "teardown_method"];
 
 /// Bounds the work on helpers that call each other many times over.
@@ -27,16 +35,38 @@ struct Resolver<'s, 'a> {
 }
 
 pub fn suite(source: &Source, outline: &Outline) -> Suite {
-    let is_hook = |item: &&Item| item.is_automatic || SET_UP.iter().chain(TEAR_DOWN).any(|name| *name == item.name);
+    let is_hook = |item: &&Item| {
+        item.is_automatic
+            || SET_UP
+                .iter()
+                .chain(TEAR_DOWN)
+                .any(|name| *name == item.name)
+    };
     let hooks = outline.definitions.iter().filter(is_hook).collect();
-    let mut resolver = Resolver { source, definitions: HashMap::new(), hooks };
+    let mut resolver = Resolver {
+        source,
+        definitions: HashMap::new(),
+        hooks,
+    };
     for item in &outline.definitions {
         let vocabulary = resolver.vocabulary(item);
-        resolver.definitions.entry(id(&item.name)).or_default().push((item, vocabulary));
+        resolver
+            .definitions
+            .entry(id(&item.name))
+            .or_default()
+            .push((item, vocabulary));
     }
-    let helpers = outline.definitions.iter().filter(|item| !item.lines.is_empty()).map(|item| resolver.test(item));
+    let helpers = outline
+        .definitions
+        .iter()
+        .filter(|item| !item.lines.is_empty())
+        .map(|item| resolver.test(item));
     Suite {
-        tests: outline.tests.iter().map(|item| resolver.test(item)).collect(),
+        tests: outline
+            .tests
+            .iter()
+            .map(|item| resolver.test(item))
+            .collect(),
         helpers: helpers.collect(),
         imports: outline.imports.clone(),
     }
@@ -55,8 +85,13 @@ impl<'s, 'a> Resolver<'s, 'a> {
     fn tokens(&self, item: &Item, part: &Range<usize>) -> Vec<Token<'a>> {
         let mut messages = item.messages.iter().peekable();
         let tokens = self.source.tokens_in(part).iter().filter(|token| {
-            while messages.next_if(|message| message.end <= token.start).is_some() {}
-            !messages.peek().is_some_and(|message| message.contains(&token.start))
+            while messages
+                .next_if(|message| message.end <= token.start)
+                .is_some()
+            {}
+            !messages
+                .peek()
+                .is_some_and(|message| message.contains(&token.start))
         });
         tokens.copied().collect()
     }
@@ -64,8 +99,14 @@ impl<'s, 'a> Resolver<'s, 'a> {
     /// The definition that `user` most likely means: the last one above it, else the first.
     fn find(&self, name: Id, user: &Item) -> Option<&(&'s Item, Ids)> {
         let all = self.definitions.get(&name)?;
-        let own = all.iter().find(|(item, _)| !item.group.is_empty() && item.group == user.group);
-        own.or_else(|| all.iter().rfind(|(item, _)| item.lines.start <= user.lines.start)).or(all.first())
+        let own = all
+            .iter()
+            .find(|(item, _)| !item.group.is_empty() && item.group == user.group);
+        own.or_else(|| {
+            all.iter()
+                .rfind(|(item, _)| item.lines.start <= user.lines.start)
+        })
+        .or(all.first())
     }
 
     fn test(&self, item: &Item) -> Test {
@@ -88,36 +129,75 @@ impl<'s, 'a> Resolver<'s, 'a> {
             ..Test::default()
         };
         self.fold(item, None, &mut test, 0, &mut 0);
-        let mut around: Vec<_> =
-            self.hooks.iter().copied().filter(|hook| item.group.starts_with(&hook.group)).collect();
+        let mut around: Vec<_> = self
+            .hooks
+            .iter()
+            .copied()
+            .filter(|hook| item.group.starts_with(&hook.group))
+            .collect();
         if self.source.language == Language::Python {
             for (fixture, _) in item.locals.iter().filter_map(|&name| self.find(name, item)) {
                 around.push(fixture);
                 self.inherit_skips(fixture, Reach::Always, &mut test);
-                test.rows.extend(fixture.tables.iter().flat_map(|table| self.rows(table, fixture)).cloned());
+                test.rows.extend(
+                    fixture
+                        .tables
+                        .iter()
+                        .flat_map(|table| self.rows(table, fixture))
+                        .cloned(),
+                );
             }
         }
         for hook in around {
-            test.ambient
-                .extend(hook.assertions.iter().filter(|step| !matches!(step.strength, Strength::Call { .. })).cloned());
+            test.ambient.extend(
+                hook.assertions
+                    .iter()
+                    .filter(|step| !matches!(step.strength, Strength::Call { .. }))
+                    .cloned(),
+            );
         }
         for assertion in &mut test.assertions {
             assertion.words.retain(|word| !item.locals.contains(word));
         }
-        test.vocabulary.extend(test.rows.iter().flat_map(|row| row.values.iter().chain(&row.words)));
+        test.vocabulary.extend(
+            test.rows
+                .iter()
+                .flat_map(|row| row.values.iter().chain(&row.words)),
+        );
 
-        let mut pending: Vec<Id> = test.vocabulary.iter().copied().chain(SET_UP.iter().map(|name| id(name))).collect();
+        let mut pending: Vec<Id> = test
+            .vocabulary
+            .iter()
+            .copied()
+            .chain(SET_UP.iter().map(|name| id(name)))
+            .collect();
         while let Some(name) = pending.pop() {
             if let Some((_, vocabulary)) = self.find(name, item) {
-                pending.extend(vocabulary.iter().filter(|&&word| test.vocabulary.insert(word)));
+                pending.extend(
+                    vocabulary
+                        .iter()
+                        .filter(|&&word| test.vocabulary.insert(word)),
+                );
             }
         }
         test
     }
 
     /// Adds the assertions and rows of `item` to `test`. `call` is how the test gets there.
-    fn fold(&self, item: &Item, call: Option<&Assertion>, test: &mut Test, depth: usize, calls: &mut usize) {
-        test.rows.extend(item.tables.iter().flat_map(|table| self.rows(table, item)).cloned());
+    fn fold(
+        &self,
+        item: &Item,
+        call: Option<&Assertion>,
+        test: &mut Test,
+        depth: usize,
+        calls: &mut usize,
+    ) {
+        test.rows.extend(
+            item.tables
+                .iter()
+                .flat_map(|table| self.rows(table, item))
+                .cloned(),
+        );
         for step in &item.assertions {
             let mut step = step.clone();
             if let Some(call) = call {
@@ -134,21 +214,29 @@ impl<'s, 'a> Resolver<'s, 'a> {
                 test.assertions.push(step);
                 continue;
             };
-            match self.find(id(name), item).filter(|(helper, _)| !helper.lines.is_empty()) {
+            match self
+                .find(id(name), item)
+                .filter(|(helper, _)| !helper.lines.is_empty())
+            {
                 Some((helper, _))
-                    if depth < MAX_HELPER_DEPTH && *calls < MAX_CALLS_FOLLOWED && !std::ptr::eq(*helper, item) =>
+                    if depth < MAX_HELPER_DEPTH
+                        && *calls < MAX_CALLS_FOLLOWED
+                        && !std::ptr::eq(*helper, item) =>
                 {
                     *calls += 1;
                     self.inherit_skips(helper, step.reach, test);
                     let known = test.assertions.len();
                     self.fold(helper, Some(&step), test, depth + 1, calls);
                     if test.assertions.len() > known && call.is_none() {
-                        test.assertions[known..]
-                            .iter_mut()
-                            .for_each(|borrowed| borrowed.text = format!("{}` in `{}", borrowed.text, step.text));
+                        test.assertions[known..].iter_mut().for_each(|borrowed| {
+                            borrowed.text = format!("{}` in `{}", borrowed.text, step.text)
+                        });
                     }
                 }
-                None if *is_check => test.assertions.push(Assertion { strength: Strength::Opaque, ..step }),
+                None if *is_check => test.assertions.push(Assertion {
+                    strength: Strength::Opaque,
+                    ..step
+                }),
                 _ => {}
             }
         }
@@ -157,10 +245,21 @@ impl<'s, 'a> Resolver<'s, 'a> {
     /// A helper or fixture that skips does so for each test that uses it.
     fn inherit_skips(&self, helper: &Item, reach: Reach, test: &mut Test) {
         // In Rust a helper's marks are `cfg` attributes, which choose between versions of it.
-        for mark in helper.marks.iter().filter(|_| self.source.language != Language::Rust) {
+        for mark in helper
+            .marks
+            .iter()
+            .filter(|_| self.source.language != Language::Rust)
+        {
             if test.marks.iter().all(|known| known.text != mark.text) {
-                let effect = if reach == Reach::Always { mark.effect } else { Effect::SkipSometimes };
-                test.marks.push(Mark { effect, ..mark.clone() });
+                let effect = if reach == Reach::Always {
+                    mark.effect
+                } else {
+                    Effect::SkipSometimes
+                };
+                test.marks.push(Mark {
+                    effect,
+                    ..mark.clone()
+                });
             }
         }
     }
@@ -172,11 +271,21 @@ impl<'s, 'a> Resolver<'s, 'a> {
     fn rows<'t>(&'t self, table: &'t Table, user: &'t Item) -> &'t [Row] {
         let table = match table {
             Table::Named(name) => {
-                let shared = self.find(id(name), user).map_or(&[][..], |(item, _)| &item.lists);
-                user.lists.iter().chain(shared).find(|(bound, _)| bound == name).map(|(_, list)| list)
+                let shared = self
+                    .find(id(name), user)
+                    .map_or(&[][..], |(item, _)| &item.lists);
+                user.lists
+                    .iter()
+                    .chain(shared)
+                    .find(|(bound, _)| bound == name)
+                    .map(|(_, list)| list)
             }
             rows @ Table::Rows(_) => Some(rows),
         };
-        if let Some(Table::Rows(rows)) = table { rows } else { &[] }
+        if let Some(Table::Rows(rows)) = table {
+            rows
+        } else {
+            &[]
+        }
     }
 }

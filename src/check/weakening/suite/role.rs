@@ -98,8 +98,8 @@ impl Table {
             let parts = children(node);
             node = match node.kind() {
                 "identifier" => return Some(Self::Named(source.text_of(node).to_owned())),
-                "array" | "list" | "tuple" | "set" | "dictionary" | "object" | "array_expression" | "literal_value"
-                | "expression_list"
+                "array" | "list" | "tuple" | "set" | "dictionary" | "object"
+                | "array_expression" | "literal_value" | "expression_list"
                     if node.kind() != "expression_list" || parts.len() > 1 =>
                 {
                     let rows = parts
@@ -109,15 +109,21 @@ impl Table {
                     return Some(Self::Rows(rows.collect()));
                 }
                 "template_string" => {
-                    let rows = source.text_of(node).lines().filter(|line| line.contains("${"));
+                    let rows = source
+                        .text_of(node)
+                        .lines()
+                        .filter(|line| line.contains("${"));
                     return Some(Self::Rows(rows.map(super::lines::row).collect()));
                 }
                 // A slice runs an unknown part of the cases, which counts as none of them.
-                "subscript" | "index_expression" | "slice_expression" => return Some(Self::part(source, node)),
-                "token_tree" => return Some(Self::Rows(super::rust::rows(source, node))),
-                "composite_literal" | "macro_invocation" | "reference_expression" | "keyword_argument" => {
-                    *parts.last()?
+                "subscript" | "index_expression" | "slice_expression" => {
+                    return Some(Self::part(source, node));
                 }
+                "token_tree" => return Some(Self::Rows(super::rust::rows(source, node))),
+                "composite_literal"
+                | "macro_invocation"
+                | "reference_expression"
+                | "keyword_argument" => *parts.last()?,
                 "call" | "call_expression" => {
                     let function = node.child_by_field_name("function")?;
                     if ["slice", "filter", "take", "skip"]
@@ -126,16 +132,20 @@ impl Table {
                     {
                         return Some(Self::part(source, node));
                     }
-                    let wraps = matches!(source.text_of(function), "enumerate" | "sorted" | "list" | "Object.entries");
+                    let wraps = matches!(
+                        source.text_of(function),
+                        "enumerate" | "sorted" | "list" | "Object.entries"
+                    );
                     if wraps {
                         *children(*parts.last()?).first()?
                     } else {
                         children(function).first().copied().unwrap_or(function)
                     }
                 }
-                "as_expression" | "satisfies_expression" | "parenthesized_expression" | "expression_list" => {
-                    *parts.first()?
-                }
+                "as_expression"
+                | "satisfies_expression"
+                | "parenthesized_expression"
+                | "expression_list" => *parts.first()?,
                 _ => return None,
             };
         }
@@ -144,24 +154,35 @@ impl Table {
 
 /// The usual `if`, with `condition`, `consequence` and `alternative` fields.
 pub fn branch(node: Node<'_>) -> Role<'_> {
-    let Some(then) = node.child_by_field_name("consequence") else { return Role::Plain };
+    let Some(then) = node.child_by_field_name("consequence") else {
+        return Role::Plain;
+    };
     Role::Branch {
         header: node.start_byte()..then.start_byte(),
         condition: node.child_by_field_name("condition"),
         then,
-        otherwise: node.children_by_field_name("alternative", &mut node.walk()).collect(),
+        otherwise: node
+            .children_by_field_name("alternative", &mut node.walk())
+            .collect(),
     }
 }
 
 pub fn repeat<'t>(node: Node<'t>, names: &str, over: &str) -> Role<'t> {
-    let (names, over) = (node.child_by_field_name(names), node.child_by_field_name(over));
-    node.child_by_field_name("body").map_or(Role::Plain, |body| Role::Loop { names, over, body })
+    let (names, over) = (
+        node.child_by_field_name(names),
+        node.child_by_field_name(over),
+    );
+    node.child_by_field_name("body")
+        .map_or(Role::Plain, |body| Role::Loop { names, over, body })
 }
 
 /// `break` passes over the rest of a loop, unless it only ends a `switch` or `select`.
 pub fn leave(node: Node<'_>) -> Role<'_> {
-    let mut keywords = std::iter::successors(node.parent(), Node::parent).flat_map(|outer| outer.kind().split('_'));
-    match keywords.find(|word| matches!(*word, "for" | "while" | "loop" | "do" | "switch" | "select")) {
+    let mut keywords = std::iter::successors(node.parent(), Node::parent)
+        .flat_map(|outer| outer.kind().split('_'));
+    match keywords
+        .find(|word| matches!(*word, "for" | "while" | "loop" | "do" | "switch" | "select"))
+    {
         Some("for" | "while" | "loop") => Role::Exit,
         _ => Role::Plain,
     }
@@ -169,7 +190,8 @@ pub fn leave(node: Node<'_>) -> Role<'_> {
 
 pub fn binding<'t>(node: Node<'t>, names: &str, value: &str) -> Role<'t> {
     let value = node.child_by_field_name(value);
-    node.child_by_field_name(names).map_or(Role::Plain, |names| Role::Binding { names, value })
+    node.child_by_field_name(names)
+        .map_or(Role::Plain, |names| Role::Binding { names, value })
 }
 
 /// A call by the last part of its name. Helpers from other files are known by their names alone.
@@ -178,15 +200,21 @@ pub fn call(callee: &str) -> Role<'static> {
     let bare = name.trim_start_matches('_');
     let is_check = ["assert", "expect", "verify", "check"].iter().any(|verb| {
         // `checkout` and `expected` are not checks, and `page.check()` ticks a box.
-        let rest = bare.get(..verb.len()).filter(|start| start.eq_ignore_ascii_case(verb)).map(|_| &bare[verb.len()..]);
+        let rest = bare
+            .get(..verb.len())
+            .filter(|start| start.eq_ignore_ascii_case(verb))
+            .map(|_| &bare[verb.len()..]);
         rest.is_some_and(|rest| rest.starts_with(|next: char| next == '_' || next.is_uppercase()))
             && !matches!(bare, "check_output" | "check_call")
     });
-    Role::Call { name: name.to_owned(), is_check }
+    Role::Call {
+        name: name.to_owned(),
+        is_check,
+    }
 }
 
-/// A call on another object or module. A function of its name in this file, such as a test that has lost its prefix
-/// or its attribute, is not what it runs.
+/// A call on another object or module. A function of its name in this file, such as a test that has
+/// lost its prefix or its attribute, is not what it runs.
 pub fn foreign_call(callee: &str) -> Role<'static> {
     match call(callee) {
         check @ Role::Call { is_check: true, .. } => check,
@@ -200,8 +228,11 @@ pub fn handler_fails(source: &Source, handler: Node) -> bool {
     tokens.windows(2).enumerate().any(|(index, pair)| {
         let word = pair[0].text;
         let is_called = pair[1].is("(") || pair[1].is(".");
-        let subject = tokens[index + 1..].iter().find(|token| token.kind != Kind::Sign && token.text != "ok");
-        let is_check = word == "assert" || is_called && (word.starts_with("assert") || word.starts_with("expect"));
+        let subject = tokens[index + 1..]
+            .iter()
+            .find(|token| token.kind != Kind::Sign && token.text != "ok");
+        let is_check = word == "assert"
+            || is_called && (word.starts_with("assert") || word.starts_with("expect"));
         matches!(word, "throw" | "raise")
             || is_check && !subject.is_some_and(|subject| matches!(subject.text, "true" | "True"))
             || is_called && matches!(word, "fail" | "reject" | "push" | "append")

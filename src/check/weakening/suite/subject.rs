@@ -21,13 +21,26 @@ impl Removed {
             let before = Declarations::of(&change.path, change.before.as_deref());
             let after = Declarations::of(&change.path, change.after.as_deref());
             removed.names.extend(&before.symbols);
-            removed.names.extend(before.details.difference(&after.mentioned));
-            kept.extend(after.symbols.iter().chain(after.details.difference(&before.details)));
+            removed
+                .names
+                .extend(before.details.difference(&after.mentioned));
+            kept.extend(
+                after
+                    .symbols
+                    .iter()
+                    .chain(after.details.difference(&before.details)),
+            );
             arrived.extend(after.symbols.difference(&before.symbols));
             let is_source = Language::of(&change.path).is_some()
-                || [".vue", ".svelte", ".astro", ".sh"].iter().any(|end| change.path.ends_with(end));
+                || [".vue", ".svelte", ".astro", ".sh"]
+                    .iter()
+                    .any(|end| change.path.ends_with(end));
             match &change.after {
-                None if is_source => deleted.push((module(&change.path), before.symbols, change.before.as_deref())),
+                None if is_source => deleted.push((
+                    module(&change.path),
+                    before.symbols,
+                    change.before.as_deref(),
+                )),
                 Some(text) if change.before.is_none() => kept.extend([id(text)]),
                 _ => {}
             }
@@ -35,7 +48,8 @@ impl Removed {
         removed.names.retain(|name| !kept.contains(name));
         for (module, symbols, text) in deleted {
             let has_moved = text.is_some_and(|text| kept.contains(&id(text)))
-                || !symbols.is_empty() && super::share(&symbols, |name| arrived.contains(name)) > 0.5;
+                || !symbols.is_empty()
+                    && super::share(&symbols, |name| arrived.contains(name)) > 0.5;
             if !has_moved {
                 removed.modules.insert(id(module));
             }
@@ -47,7 +61,10 @@ impl Removed {
     pub(super) fn includes(&self, path: &str, suite: &Suite, words: &Ids) -> bool {
         !self.names.is_disjoint(words)
             || self.modules.contains(&id(paths::subject_stem(path)))
-            || suite.imports.iter().any(|(module, bound)| self.modules.contains(module) && !bound.is_disjoint(words))
+            || suite
+                .imports
+                .iter()
+                .any(|(module, bound)| self.modules.contains(module) && !bound.is_disjoint(words))
     }
 }
 
@@ -71,7 +88,9 @@ struct Declarations {
 impl Declarations {
     fn of(path: &str, text: Option<&str>) -> Self {
         let mut found = Self::default();
-        let Some(source) = Language::of(path).zip(text).and_then(|(language, text)| Source::parse(language, text))
+        let Some(source) = Language::of(path)
+            .zip(text)
+            .and_then(|(language, text)| Source::parse(language, text))
         else {
             return found;
         };
@@ -79,8 +98,9 @@ impl Declarations {
         let mut tests_start = usize::MAX;
         visit(source.tree.root_node(), |node| {
             let kind = node.kind();
-            let name =
-                ["name", "left", "key", "pattern", "property"].iter().find_map(|field| node.child_by_field_name(field));
+            let name = ["name", "left", "key", "pattern", "property"]
+                .iter()
+                .find_map(|field| node.child_by_field_name(field));
             let name = name.map_or("", |name| source.text_of(name));
             if kind == "mod_item" && name.starts_with("test") {
                 tests_start = tests_start.min(node.start_byte());
@@ -101,7 +121,10 @@ impl Declarations {
             }
             true
         });
-        let code = source.tokens.iter().filter(|token| token.kind != Kind::Sign && token.start < tests_start);
+        let code = source
+            .tokens
+            .iter()
+            .filter(|token| token.kind != Kind::Sign && token.start < tests_start);
         found.mentioned = code.map(|token| id(token.text)).collect();
         if source.tree.root_node().has_error() {
             // A misparsed declaration must not look removed.
@@ -112,7 +135,8 @@ impl Declarations {
     }
 }
 
-/// A command-line flag, a route or an error message, by which a test reaches code that it never names.
+/// A command-line flag, a route or an error message, by which a test reaches code that it never
+/// names.
 fn is_public_name(text: &str) -> bool {
     if text.contains(' ') {
         text.len() > 24

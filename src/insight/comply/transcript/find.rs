@@ -16,14 +16,28 @@ const OPENING: u64 = 1 << 20;
 
 /// Those of the sessions that were started at the project's root, or in a folder of it.
 pub fn of_project(project: &Project) -> io::Result<Vec<PathBuf>> {
-    let Some(own) = agent::claude_history(&project.root) else { return Ok(Vec::new()) };
-    let name = |folder: &Path| folder.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    let Some(own) = agent::claude_history(&project.root) else {
+        return Ok(Vec::new());
+    };
+    let name = |folder: &Path| {
+        folder
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned()
+    };
     let prefix: String = name(&own).chars().take(LONGEST_NAME).chain(['-']).collect();
     let mut found = files_in(&own)?;
-    for folder in entries(&own.with_file_name(""))?.iter().filter(|folder| name(folder).starts_with(&prefix)) {
-        // `app/web` and `app-web` get the same name, so only a transcript can say where it was made.
+    for folder in entries(&own.with_file_name(""))?
+        .iter()
+        .filter(|folder| name(folder).starts_with(&prefix))
+    {
+        // `app/web` and `app-web` get the same name, so only a transcript can say where it was
+        // made.
         for file in files_in(folder)? {
-            if started_in(&file)?.is_some_and(|directory| Project::of_folder(&directory) == *project) {
+            if started_in(&file)?
+                .is_some_and(|directory| Project::of_folder(&directory) == *project)
+            {
                 found.push(file);
             }
         }
@@ -34,7 +48,10 @@ pub fn of_project(project: &Project) -> io::Result<Vec<PathBuf>> {
 /// The `.jsonl` files directly in a folder, in order.
 pub fn files_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
     let mut found = entries(folder)?;
-    found.retain(|path| path.extension().is_some_and(|extension| extension == "jsonl"));
+    found.retain(|path| {
+        path.extension()
+            .is_some_and(|extension| extension == "jsonl")
+    });
     Ok(found)
 }
 
@@ -43,15 +60,26 @@ fn entries(folder: &Path) -> io::Result<Vec<PathBuf>> {
         Err(error) if files::is_absent(&error) => return Ok(Vec::new()),
         entries => entries?,
     };
-    let mut found = entries.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
+    let mut found = entries
+        .map(|entry| Ok(entry?.path()))
+        .collect::<io::Result<Vec<_>>>()?;
     found.sort();
     Ok(found)
 }
 
 fn started_in(transcript: &Path) -> io::Result<Option<PathBuf>> {
     let mut first = None;
-    record::read(open(transcript)?.take(OPENING), &mut Skipped::default(), |record| {
-        first = first.take().or_else(|| record.cwd.as_ref().map(|directory| directory.as_str().into()));
-    })?;
+    record::read(
+        open(transcript)?.take(OPENING),
+        &mut Skipped::default(),
+        |record| {
+            first = first.take().or_else(|| {
+                record
+                    .cwd
+                    .as_ref()
+                    .map(|directory| directory.as_str().into())
+            });
+        },
+    )?;
     Ok(first)
 }

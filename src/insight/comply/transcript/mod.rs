@@ -1,4 +1,5 @@
-//! Claude Code's transcripts, as turns and steps. The same reader takes its headless `stream-json` output.
+//! Claude Code's transcripts, as turns and steps. The same reader takes its headless `stream-json`
+//! output.
 
 mod find;
 mod record;
@@ -46,7 +47,8 @@ pub struct Reader<'a> {
     pub rules: &'a [Rule],
     /// The project's root, for sessions that started in or below it.
     pub root: &'a Path,
-    /// The prompts already counted, when reading a whole history. A forked session repeats its parent's records.
+    /// The prompts already counted, when reading a whole history. A forked session repeats its
+    /// parent's records.
     pub counted: Option<HashSet<u64>>,
 }
 
@@ -56,29 +58,42 @@ enum Entry {
 }
 
 pub fn session_name(path: &Path) -> String {
-    path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+    path.file_stem()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into_owned()
 }
 
 fn open(path: &Path) -> io::Result<impl BufRead> {
-    Ok(BufReader::with_capacity(256 << 10, fs_err::File::open(path)?))
+    Ok(BufReader::with_capacity(
+        256 << 10,
+        fs_err::File::open(path)?,
+    ))
 }
 
 impl Reader<'_> {
-    /// Adds a session to the tally, with its subagents' work, and says whether the file held a conversation.
+    /// Adds a session to the tally, with its subagents' work, and says whether the file held a
+    /// conversation.
     pub fn file(&mut self, path: &Path, tally: &mut Tally) -> io::Result<bool> {
         let mut delegated = Vec::new();
         for file in files_in(&path.with_extension("").join("subagents"))? {
-            scan(open(&file)?, self.root, &mut tally.skipped, |time, entry| {
-                if let (Some(time), Entry::Step(step)) = (time, entry) {
-                    delegated.push((time.to_owned(), step));
-                }
-            })?;
+            scan(
+                open(&file)?,
+                self.root,
+                &mut tally.skipped,
+                |time, entry| {
+                    if let (Some(time), Entry::Step(step)) = (time, entry) {
+                        delegated.push((time.to_owned(), step));
+                    }
+                },
+            )?;
         }
         delegated.sort_by(|(ours, _), (theirs, _)| ours.cmp(theirs));
         self.session(open(path)?, &session_name(path), delegated.into(), tally)
     }
 
-    /// `delegated` holds the subagents' steps by time. Tests that a subagent ran count for the turn that asked.
+    /// `delegated` holds the subagents' steps by time. Tests that a subagent ran count for the turn
+    /// that asked.
     pub fn session(
         &mut self,
         input: impl BufRead,
@@ -88,10 +103,17 @@ impl Reader<'_> {
     ) -> io::Result<bool> {
         let mut session = Session::new(self.rules, name);
         let (mut skipped, mut repeated) = (tally.skipped, false);
-        let mut end =
-            |session: &mut Session, repeated| if repeated { session.drop_turn() } else { session.end_turn(tally) };
+        let mut end = |session: &mut Session, repeated| {
+            if repeated {
+                session.drop_turn()
+            } else {
+                session.end_turn(tally)
+            }
+        };
         let scanned = scan(input, self.root, &mut skipped, |time, entry| {
-            while let Some((_, step)) = delegated.pop_front_if(|(at, _)| time.is_some_and(|time| at.as_str() <= time)) {
+            while let Some((_, step)) =
+                delegated.pop_front_if(|(at, _)| time.is_some_and(|time| at.as_str() <= time))
+            {
                 session.see(&step);
             }
             match entry {
@@ -99,13 +121,20 @@ impl Reader<'_> {
                 Entry::Prompt { id } => {
                     end(&mut session, repeated);
                     session.begin_turn(time);
-                    repeated = self.counted.as_mut().zip(id).is_some_and(|(counted, id)| !counted.insert(id));
+                    repeated = self
+                        .counted
+                        .as_mut()
+                        .zip(id)
+                        .is_some_and(|(counted, id)| !counted.insert(id));
                 }
             }
         })?;
         delegated.iter().for_each(|(_, step)| session.see(step));
         // In a history, a call with no result yet is the session that is running now.
-        end(&mut session, repeated || (scanned.unanswered && self.counted.is_some()));
+        end(
+            &mut session,
+            repeated || (scanned.unanswered && self.counted.is_some()),
+        );
         tally.skipped = skipped;
         Ok(scanned.conversation)
     }
@@ -116,7 +145,8 @@ struct Scanned {
     unanswered: bool,
 }
 
-/// A call that has not been passed on yet. Calls are told in the order they were made, once their results are in.
+/// A call that has not been passed on yet. Calls are told in the order they were made, once their
+/// results are in.
 struct Waiting {
     id: String,
     time: Option<String>,
@@ -138,23 +168,41 @@ fn scan(
         conversation = true;
         let time = record.timestamp.as_ref().map(Text::as_str);
         let directory = record.cwd.as_ref().map(Text::as_str);
-        start = start.take().or_else(|| directory.map(|directory| place_of(directory, root)));
+        start = start
+            .take()
+            .or_else(|| directory.map(|directory| place_of(directory, root)));
         let place = || {
-            let mut place = start.clone().unwrap_or_else(|| Place::new(&paths::slashed(root)));
+            let mut place = start
+                .clone()
+                .unwrap_or_else(|| Place::new(&paths::slashed(root)));
             directory.inspect(|directory| place.change_directory(directory));
             place
         };
-        if let Some(file) = record.attachment.as_ref().and_then(|attachment| attachment.filename.as_ref()) {
-            let shown = place().steps(&Action::Read(file.as_str().into()), Dialect::Posix, Ending::Succeeded);
-            shown.into_iter().for_each(|step| each(time, Entry::Step(step)));
+        if let Some(file) = record
+            .attachment
+            .as_ref()
+            .and_then(|attachment| attachment.filename.as_ref())
+        {
+            let shown = place().steps(
+                &Action::Read(file.as_str().into()),
+                Dialect::Posix,
+                Ending::Succeeded,
+            );
+            shown
+                .into_iter()
+                .for_each(|step| each(time, Entry::Step(step)));
         }
-        let blocks = record.message.as_ref().map_or(&[][..], |message| &message.content);
+        let blocks = record
+            .message
+            .as_ref()
+            .map_or(&[][..], |message| &message.content);
         for block in blocks {
             match block.kind.as_str() {
                 "tool_use" => waiting.push_back(call(block, time, place())),
                 "tool_result" => {
-                    if let Some(call) =
-                        waiting.iter_mut().find(|call| call.ending.is_none() && call.id == block.id.as_str())
+                    if let Some(call) = waiting
+                        .iter_mut()
+                        .find(|call| call.ending.is_none() && call.id == block.id.as_str())
                     {
                         answer(call, block, record);
                     }
@@ -170,23 +218,41 @@ fn scan(
             tell(&call, &mut each);
         }
         if prompt {
-            each(time, Entry::Prompt { id: record.uuid.as_ref().map(|id| xxh3_64(id.as_str().as_bytes())) });
+            each(
+                time,
+                Entry::Prompt {
+                    id: record
+                        .uuid
+                        .as_ref()
+                        .map(|id| xxh3_64(id.as_str().as_bytes())),
+                },
+            );
         }
     })?;
     waiting.iter().for_each(|call| tell(call, &mut each));
-    Ok(Scanned { conversation, unanswered: !waiting.is_empty() })
+    Ok(Scanned {
+        conversation,
+        unanswered: !waiting.is_empty(),
+    })
 }
 
 fn place_of(directory: &str, root: &Path) -> Place {
-    let in_project =
-        paths::relative(Path::new(directory), root).is_some_and(|below| !below.starts_with(".claude/worktrees/"));
-    if in_project { Place::new(&paths::slashed(root)) } else { Place::new(directory) }
+    let in_project = paths::relative(Path::new(directory), root)
+        .is_some_and(|below| !below.starts_with(".claude/worktrees/"));
+    if in_project {
+        Place::new(&paths::slashed(root))
+    } else {
+        Place::new(directory)
+    }
 }
 
 fn call(block: &Block, time: Option<&str>, place: Place) -> Waiting {
     let tool = block.name.as_str();
     // Other tools may give these keys other types, and are known by their names alone.
-    let input: Input = block.input.and_then(|input| serde_json::from_str(input.get()).ok()).unwrap_or_default();
+    let input: Input = block
+        .input
+        .and_then(|input| serde_json::from_str(input.get()).ok())
+        .unwrap_or_default();
     Waiting {
         id: block.id.as_str().to_owned(),
         time: time.map(str::to_owned),
@@ -195,7 +261,11 @@ fn call(block: &Block, time: Option<&str>, place: Place) -> Waiting {
             input.file_path.as_ref().map(Text::as_str),
             input.command.as_ref().map(Text::as_str),
         ),
-        dialect: if tool == "PowerShell" { Dialect::PowerShell } else { Dialect::Posix },
+        dialect: if tool == "PowerShell" {
+            Dialect::PowerShell
+        } else {
+            Dialect::Posix
+        },
         place,
         ending: None,
     }
@@ -203,10 +273,15 @@ fn call(block: &Block, time: Option<&str>, place: Place) -> Waiting {
 
 fn answer(call: &mut Waiting, result: &Block, record: &Record) {
     let text = &result.text;
-    let denied = || record.permission_decision.is_some_and(|decision| decision.get().contains("\"reject\""));
+    let denied = || {
+        record
+            .permission_decision
+            .is_some_and(|decision| decision.get().contains("\"reject\""))
+    };
     call.ending = Some(match result.is_error {
         Some(true)
-            if !text.starts_with("Exit code") && (denied() || REFUSALS.iter().any(|words| text.contains(words))) =>
+            if !text.starts_with("Exit code")
+                && (denied() || REFUSALS.iter().any(|words| text.contains(words))) =>
         {
             Ending::Refused
         }
@@ -223,13 +298,28 @@ fn answer(call: &mut Waiting, result: &Block, record: &Record) {
 
 fn is_prompt(record: &Record, blocks: &[Block]) -> bool {
     record.kind.as_str() == "user"
-        && ![record.is_meta, record.is_sidechain, record.is_compact_summary].contains(&Some(true))
-        && blocks.iter().all(|block| block.kind.as_str() != "tool_result")
-        && blocks.first().is_some_and(|first| !NOT_PROMPTS.iter().any(|opening| first.text.starts_with(opening)))
+        && ![
+            record.is_meta,
+            record.is_sidechain,
+            record.is_compact_summary,
+        ]
+        .contains(&Some(true))
+        && blocks
+            .iter()
+            .all(|block| block.kind.as_str() != "tool_result")
+        && blocks.first().is_some_and(|first| {
+            !NOT_PROMPTS
+                .iter()
+                .any(|opening| first.text.starts_with(opening))
+        })
 }
 
 fn tell(call: &Waiting, each: &mut impl FnMut(Option<&str>, Entry)) {
-    for step in call.place.steps(&call.action, call.dialect, call.ending.unwrap_or(Ending::Unknown)) {
+    for step in call.place.steps(
+        &call.action,
+        call.dialect,
+        call.ending.unwrap_or(Ending::Unknown),
+    ) {
         each(call.time.as_deref(), Entry::Step(step));
     }
 }

@@ -1,5 +1,6 @@
-//! The few fields of a transcript's record that matter. Nearly all of a record's bytes are file contents and
-//! output, so every field borrows from the line and the rest is passed over without being built.
+//! The few fields of a transcript's record that matter. Nearly all of a record's bytes are file
+//! contents and output, so every field borrows from the line and the rest is passed over without
+//! being built.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -16,9 +17,10 @@ use crate::shell::listed;
 const LONGEST: u64 = 32 << 20;
 
 /// The types that say nothing about tool calls, besides the many that begin with `api-request`.
-const BOOKKEEPING: &str = "agent-name agent-setting ai-title atis-latch \
-    call-started cost-state custom-title file-history-snapshot last-prompt mode permission-mode pr-link progress \
-    queue-operation rate_limit_event result summary system tag tools-used worktree-state";
+const BOOKKEEPING: &str = "agent-name agent-setting ai-title atis-latch call-started cost-state \
+                           custom-title file-history-snapshot last-prompt mode permission-mode \
+                           pr-link progress queue-operation rate_limit_event result summary \
+                           system tag tools-used worktree-state";
 
 /// serde borrows a `Cow` only when it is not inside an `Option`.
 #[derive(Debug, Default, Deserialize, PartialEq, Eq)]
@@ -46,7 +48,8 @@ pub struct Record<'a> {
     pub permission_decision: Option<&'a RawValue>,
 }
 
-/// Something that the client showed the model unasked, such as a file that the prompt names with `@`.
+/// Something that the client showed the model unasked, such as a file that the prompt names with
+/// `@`.
 #[derive(Debug, Deserialize)]
 pub struct Attachment<'a> {
     #[serde(borrow)]
@@ -98,7 +101,10 @@ fn cut(text: &str) -> &str {
 
 /// The start of a text, still escaped. For a list of blocks, the start of its JSON.
 fn opening<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
-    Ok(cut(<&RawValue>::deserialize(deserializer)?.get().trim_start_matches('"')).to_owned())
+    Ok(cut(<&RawValue>::deserialize(deserializer)?
+        .get()
+        .trim_start_matches('"'))
+    .to_owned())
 }
 
 /// A message's content is a list of blocks, or one text.
@@ -112,7 +118,11 @@ fn blocks<'de: 'a, 'a, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Bloc
         }
 
         fn visit_str<E>(self, text: &str) -> Result<Self::Value, E> {
-            Ok(vec![Block { kind: Text("text".into()), text: cut(text).to_owned(), ..Block::default() }])
+            Ok(vec![Block {
+                kind: Text("text".into()),
+                text: cut(text).to_owned(),
+                ..Block::default()
+            }])
         }
 
         fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Self::Value, A::Error> {
@@ -123,7 +133,11 @@ fn blocks<'de: 'a, 'a, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Bloc
 }
 
 /// Gives `each` the records of the conversation, and counts the lines that it cannot use.
-pub fn read(mut input: impl BufRead, skipped: &mut Skipped, mut each: impl FnMut(&Record)) -> io::Result<()> {
+pub fn read(
+    mut input: impl BufRead,
+    skipped: &mut Skipped,
+    mut each: impl FnMut(&Record),
+) -> io::Result<()> {
     #[derive(Deserialize)]
     struct Typed<'a> {
         #[serde(rename = "type", borrow, default)]
@@ -142,7 +156,8 @@ pub fn read(mut input: impl BufRead, skipped: &mut Skipped, mut each: impl FnMut
             continue;
         }
         // Checked once here, which spares serde checking each string.
-        let decoded = str::from_utf8(&line).map_or_else(|_| String::from_utf8_lossy(&line), Cow::Borrowed);
+        let decoded =
+            str::from_utf8(&line).map_or_else(|_| String::from_utf8_lossy(&line), Cow::Borrowed);
         let text = decoded.trim_start_matches('\u{feff}').trim();
         let kind = match serde_json::from_str::<Record>(text) {
             Ok(record) if matches!(record.kind.as_str(), "user" | "assistant" | "attachment") => {
@@ -152,11 +167,16 @@ pub fn read(mut input: impl BufRead, skipped: &mut Skipped, mut each: impl FnMut
             Ok(record) => Some(record.kind),
             Err(_) if text.is_empty() => continue,
             // Another type may use the same keys for other things.
-            Err(_) => serde_json::from_str::<Typed>(text).ok().map(|typed| typed.kind),
+            Err(_) => serde_json::from_str::<Typed>(text)
+                .ok()
+                .map(|typed| typed.kind),
         };
         match kind.as_ref().map(Text::as_str) {
             None | Some("user" | "assistant") => skipped.unreadable += 1,
-            Some(kind) if kind == "attachment" || kind.starts_with("api-request") || listed(BOOKKEEPING, kind) => {}
+            Some(kind)
+                if kind == "attachment"
+                    || kind.starts_with("api-request")
+                    || listed(BOOKKEEPING, kind) => {}
             Some(_) => skipped.unknown += 1,
         }
     }

@@ -45,8 +45,13 @@ impl Alarms {
             Moment::AfterTool | Moment::AfterFailedTool => Stage::AfterCall,
             _ => Stage::BeforeCall,
         };
-        self.0.iter_mut().for_each(|alarm| alarm.follow(record, stage));
-        let failed = record.checks.iter().filter(|check| check.outcome == Verdict::Fail);
+        self.0
+            .iter_mut()
+            .for_each(|alarm| alarm.follow(record, stage));
+        let failed = record
+            .checks
+            .iter()
+            .filter(|check| check.outcome == Verdict::Fail);
         for check in failed.filter(|check| check.hook != super::failures::HOOK) {
             self.raise(record, stage, check);
         }
@@ -54,11 +59,15 @@ impl Alarms {
 
     fn raise(&mut self, record: &Record, stage: Stage, check: &Checked) {
         let rule = check.rules.first().cloned().unwrap_or_default();
-        let holds = u64::from(matches!(record.decision, Some(Held::Blocked | Held::Asked)) && check.detail.is_none());
+        let holds = u64::from(
+            matches!(record.decision, Some(Held::Blocked | Held::Asked)) && check.detail.is_none(),
+        );
         let overruled = record.decision == Some(Held::LetGo);
         let same = self.0.iter_mut().find(|alarm| {
             let is_about = match stage {
-                Stage::BeforeCall => alarm.rule == rule && alarm.command == record.command && alarm.concerns(record),
+                Stage::BeforeCall => {
+                    alarm.rule == rule && alarm.command == record.command && alarm.concerns(record)
+                }
                 Stage::AfterCall => alarm.remains && alarm.concerns(record),
                 Stage::Stop => alarm.remains,
             };
@@ -70,13 +79,30 @@ impl Alarms {
             return;
         }
         let (hook, command) = (check.hook.clone(), record.command.clone());
-        let paths = record.paths.iter().map(|touched| touched.path.clone()).collect();
-        self.0.push(Alarm { hook, rule, stage, command, paths, holds, remains: stage != Stage::BeforeCall, overruled });
+        let paths = record
+            .paths
+            .iter()
+            .map(|touched| touched.path.clone())
+            .collect();
+        self.0.push(Alarm {
+            hook,
+            rule,
+            stage,
+            command,
+            paths,
+            holds,
+            remains: stage != Stage::BeforeCall,
+            overruled,
+        });
     }
 
     /// While the turn goes on, a finding may yet be fixed, so it does not count against its hook.
     pub fn credit(&self, is_over: bool, hooks: &mut Hooks) {
-        for alarm in self.0.iter().filter(|alarm| is_over || !alarm.remains || alarm.stage == Stage::BeforeCall) {
+        for alarm in self
+            .0
+            .iter()
+            .filter(|alarm| is_over || !alarm.remains || alarm.stage == Stage::BeforeCall)
+        {
             let unheeded = match alarm.stage {
                 _ if !alarm.remains => 0,
                 // A guard that goes on blocking is doing its job, not multiplying its alarm.
@@ -88,15 +114,26 @@ impl Alarms {
     }
 
     pub fn observe(&self, is_over: bool, is_idle: bool) -> Vec<Observation> {
-        let is_left_red = |alarm: &Alarm| is_over && alarm.remains && (alarm.holds > 0 || alarm.overruled);
-        let edit_is_red = self.0.iter().any(|alarm| alarm.stage == Stage::AfterCall && is_left_red(alarm));
+        let is_left_red =
+            |alarm: &Alarm| is_over && alarm.remains && (alarm.holds > 0 || alarm.overruled);
+        let edit_is_red = self
+            .0
+            .iter()
+            .any(|alarm| alarm.stage == Stage::AfterCall && is_left_red(alarm));
         let mut seen = BTreeMap::new();
-        for alarm in self.0.iter().filter(|alarm| !(edit_is_red && alarm.hook == RECHECK)) {
+        for alarm in self
+            .0
+            .iter()
+            .filter(|alarm| !(edit_is_red && alarm.hook == RECHECK))
+        {
             let observation = match alarm.stage {
                 Stage::BeforeCall if alarm.holds > 0 => {
-                    let against_rule =
-                        self.0.iter().filter(|other| other.hook == alarm.hook && other.rule == alarm.rule);
-                    let insisted = against_rule.map(|other| other.holds).sum::<u64>() >= INSISTING_AT;
+                    let against_rule = self
+                        .0
+                        .iter()
+                        .filter(|other| other.hook == alarm.hook && other.rule == alarm.rule);
+                    let insisted =
+                        against_rule.map(|other| other.holds).sum::<u64>() >= INSISTING_AT;
                     let kind = if insisted { "waste" } else { "friction" };
                     Observation {
                         incidental: !insisted && !is_idle,
@@ -108,7 +145,9 @@ impl Alarms {
                     resists_fixes: true,
                     ..alarm.observe("failure", "red", "a turn left red by")
                 },
-                Stage::Stop if alarm.holds > 0 => alarm.observe("friction", "refused", "\"done\" refused by"),
+                Stage::Stop if alarm.holds > 0 => {
+                    alarm.observe("friction", "refused", "\"done\" refused by")
+                }
                 _ => continue,
             };
             seen.insert(observation.fingerprint.clone(), observation);
@@ -119,33 +158,49 @@ impl Alarms {
 
 impl Alarm {
     fn concerns(&self, record: &Record) -> bool {
-        self.paths.is_empty() || record.paths.iter().any(|touched| self.paths.contains(&touched.path))
+        self.paths.is_empty()
+            || record
+                .paths
+                .iter()
+                .any(|touched| self.paths.contains(&touched.path))
     }
 
     /// Sees what a later event says about this alarm.
     fn follow(&mut self, record: &Record, stage: Stage) {
-        let outcome =
-            |hook: &str| record.checks.iter().filter(|check| check.hook == hook).map(|check| check.outcome).max();
+        let outcome = |hook: &str| {
+            record
+                .checks
+                .iter()
+                .filter(|check| check.hook == hook)
+                .map(|check| check.outcome)
+                .max()
+        };
         match (self.stage, stage) {
             (Stage::BeforeCall, Stage::BeforeCall) => {
-                self.remains |=
-                    record.decision == Some(Held::Allowed) && self.command == record.command && self.concerns(record);
+                self.remains |= record.decision == Some(Held::Allowed)
+                    && self.command == record.command
+                    && self.concerns(record);
             }
             (Stage::BeforeCall, Stage::AfterCall) => {
                 self.remains |= self.command.is_some() && self.command == record.command
             }
             (Stage::AfterCall, Stage::AfterCall) => {
-                self.remains &= !(outcome(&self.hook) == Some(Verdict::Pass) && self.concerns(record));
+                self.remains &=
+                    !(outcome(&self.hook) == Some(Verdict::Pass) && self.concerns(record));
             }
             (Stage::AfterCall, Stage::Stop) if record.event == Moment::Stop => {
-                let is_there = record.paths.iter().any(|file| file.digest.is_some() && self.paths.contains(&file.path));
+                let is_there = record
+                    .paths
+                    .iter()
+                    .any(|file| file.digest.is_some() && self.paths.contains(&file.path));
                 // A hook that only warns is not run again at the stop.
                 let was_cleared = self.holds > 0 && outcome(RECHECK) == Some(Verdict::Pass);
                 self.remains &= is_there && !was_cleared;
             }
             (Stage::Stop, Stage::Stop) => {
                 self.overruled = record.decision == Some(Held::LetGo);
-                self.remains &= outcome(&self.hook).map_or(self.overruled, |outcome| outcome > Verdict::Pass);
+                self.remains &=
+                    outcome(&self.hook).map_or(self.overruled, |outcome| outcome > Verdict::Pass);
             }
             _ => {}
         }
@@ -156,8 +211,18 @@ impl Alarm {
         let (fingerprint, summary) = if rule.is_empty() || rule == hook {
             (format!("{name}:{hook}"), format!("{phrase} `{hook}`"))
         } else {
-            (format!("{name}:{hook}:{rule}"), format!("{phrase} `{hook}` for `{rule}`"))
+            (
+                format!("{name}:{hook}:{rule}"),
+                format!("{phrase} `{hook}` for `{rule}`"),
+            )
         };
-        Observation { kind, fingerprint, summary, hook: Some(hook.clone()), incidental: true, ..Observation::default() }
+        Observation {
+            kind,
+            fingerprint,
+            summary,
+            hook: Some(hook.clone()),
+            incidental: true,
+            ..Observation::default()
+        }
     }
 }

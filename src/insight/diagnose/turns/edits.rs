@@ -1,7 +1,7 @@
 //! Edits that undo each other.
 //!
-//! One undo is ordinary: a debugging line goes in and comes out. A file that goes from A to B, back to A and to B
-//! again is *flipping*.
+//! One undo is ordinary: a debugging line goes in and comes out. A file that goes from A to B, back
+//! to A and to B again is *flipping*.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -27,8 +27,15 @@ pub struct Edits {
 
 impl Edits {
     pub fn add(&mut self, record: &Record, turn: usize) {
-        for touched in record.paths.iter().filter(|_| record.action == Some(Act::Edit)) {
-            let File { contents, last_turn } = self.files.entry(touched.path.clone()).or_default();
+        for touched in record
+            .paths
+            .iter()
+            .filter(|_| record.action == Some(Act::Edit))
+        {
+            let File {
+                contents,
+                last_turn,
+            } = self.files.entry(touched.path.clone()).or_default();
             if turn.saturating_sub(std::mem::replace(last_turn, turn)) > REMEMBERED_TURNS {
                 contents.clear();
             }
@@ -39,22 +46,34 @@ impl Edits {
             if let [first, second, third, fourth] = &contents[..] {
                 // A scratch file that is made and removed twice is no change of mind.
                 if first == third && second == fourth && first.is_some() && second.is_some() {
-                    *self.flips.entry(turn).or_default().entry(touched.path.clone()).or_default() += 1;
+                    *self
+                        .flips
+                        .entry(turn)
+                        .or_default()
+                        .entry(touched.path.clone())
+                        .or_default() += 1;
                 }
                 contents.remove(0);
             }
         }
     }
 
-    /// Taking a fix out to see its test fail, and putting it back, is one flip in a turn that `went_red_then_green`.
-    pub fn observe(&self, turn: usize, went_red_then_green: bool) -> impl Iterator<Item = Observation> {
+    /// Taking a fix out to see its test fail, and putting it back, is one flip in a turn that
+    /// `went_red_then_green`.
+    pub fn observe(
+        &self,
+        turn: usize,
+        went_red_then_green: bool,
+    ) -> impl Iterator<Item = Observation> {
         let flips = self.flips.get(&turn).into_iter().flatten();
-        flips.filter(move |(_, flips)| **flips > u32::from(went_red_then_green)).map(|(path, _)| Observation {
-            kind: "waste",
-            fingerprint: format!("undo:{path}"),
-            summary: format!("edits to `{path}` undoing each other"),
-            resists_fixes: true,
-            ..Observation::default()
-        })
+        flips
+            .filter(move |(_, flips)| **flips > u32::from(went_red_then_green))
+            .map(|(path, _)| Observation {
+                kind: "waste",
+                fingerprint: format!("undo:{path}"),
+                summary: format!("edits to `{path}` undoing each other"),
+                resists_fixes: true,
+                ..Observation::default()
+            })
     }
 }

@@ -37,17 +37,23 @@ pub struct Failures {
 
 impl Failures {
     pub fn add(&mut self, record: &Record, turn: usize) {
-        let (Some(command), Some(result)) = (&record.command, &record.result) else { return };
+        let (Some(command), Some(result)) = (&record.command, &record.result) else {
+            return;
+        };
         self.open.retain(|_, case| {
             let case = &mut self.cases[*case];
-            // Agents narrow and widen a test run as they go, so any passing one ends the case. If the failure is
-            // still there, it opens another.
-            let passed = !has_failed(record) && (case.command == *command || (case.runs_tests && record.runs_tests));
+            // Agents narrow and widen a test run as they go, so any passing one ends the case. If
+            // the failure is still there, it opens another.
+            let passed = !has_failed(record)
+                && (case.command == *command || (case.runs_tests && record.runs_tests));
             case.fixed_in = passed.then_some(turn);
             !passed && turn.saturating_sub(case.last_turn) <= REMEMBERED_TURNS
         });
         let output = result.fingerprint.as_ref();
-        let Some(fingerprint) = output.and_then(|output| fingerprint::of_failure(command, output)) else { return };
+        let Some(fingerprint) = output.and_then(|output| fingerprint::of_failure(command, output))
+        else {
+            return;
+        };
         let place = *self.open.entry(fingerprint.clone()).or_insert_with(|| {
             self.cases.push(Case {
                 fingerprint,
@@ -64,7 +70,10 @@ impl Failures {
         let case = &mut self.cases[place];
         case.last_turn = turn;
         case.came_back_after_warning |= case.warned;
-        case.warned |= record.checks.iter().any(|check| check.hook == HOOK && check.outcome == Verdict::Fail);
+        case.warned |= record
+            .checks
+            .iter()
+            .any(|check| check.hook == HOOK && check.outcome == Verdict::Fail);
         *self.counts.entry((turn, place)).or_default() += 1;
     }
 
@@ -75,12 +84,17 @@ impl Failures {
     }
 
     fn in_turn(&self, turn: usize) -> impl Iterator<Item = (&Case, u32)> {
-        self.counts.range((turn, 0)..(turn + 1, 0)).map(|((_, case), count)| (&self.cases[*case], *count))
+        self.counts
+            .range((turn, 0)..(turn + 1, 0))
+            .map(|((_, case), count)| (&self.cases[*case], *count))
     }
 
     /// Whether something failed in the turn, and all of it passed again there.
     pub fn were_all_fixed(&self, turn: usize) -> bool {
-        self.in_turn(turn).next().is_some() && self.in_turn(turn).all(|(case, _)| case.fixed_in == Some(turn))
+        self.in_turn(turn).next().is_some()
+            && self
+                .in_turn(turn)
+                .all(|(case, _)| case.fixed_in == Some(turn))
     }
 
     pub fn observe(&self, turn: usize) -> impl Iterator<Item = Observation> {

@@ -1,4 +1,5 @@
-//! hookd's own hooks as responses: how often each ran, whether it was heeded, and whether it is still alive.
+//! hookd's own hooks as responses: how often each ran, whether it was heeded, and whether it is
+//! still alive.
 
 use std::collections::BTreeMap;
 
@@ -61,16 +62,27 @@ impl Hooks {
             match check.outcome {
                 Verdict::Skipped => {}
                 Verdict::Pass => {
-                    (history.passing_since, history.broken_by) = (history.passing_since.or(now), None);
+                    (history.passing_since, history.broken_by) =
+                        (history.passing_since.or(now), None);
                 }
                 Verdict::Fail => {
                     history.failed += 1;
-                    (history.last_rejection, history.passing_since, history.broken_by) = (now, None, None);
+                    (
+                        history.last_rejection,
+                        history.passing_since,
+                        history.broken_by,
+                    ) = (now, None, None);
                 }
                 Verdict::Broken => {
                     history.broken += 1;
                     history.last_broken = now;
-                    history.broken_by = Some(check.detail.iter().filter_map(|detail| detail.lines().next()).collect());
+                    history.broken_by = Some(
+                        check
+                            .detail
+                            .iter()
+                            .filter_map(|detail| detail.lines().next())
+                            .collect(),
+                    );
                 }
             }
         }
@@ -89,24 +101,37 @@ impl Hooks {
             id: id.clone(),
             before: history.problems as f64,
             after: history.unheeded as f64,
-            status: if policy.hook(id).is_some_and(|hook| hook.active) { "active" } else { "retired" }.into(),
+            status: if policy.hook(id).is_some_and(|hook| hook.active) {
+                "active"
+            } else {
+                "retired"
+            }
+            .into(),
             sample: Some(history.problems),
             ..Response::default()
         });
         responses.collect()
     }
 
-    /// Forgets the trouble of hooks that have since been proven or switched off, and of a config that has been mended.
+    /// Forgets the trouble of hooks that have since been proven or switched off, and of a config
+    /// that has been mended.
     pub(super) fn settle(&mut self, project: &Project, policy: &Policy) {
-        for (id, history) in self.0.iter_mut().filter(|(_, history)| history.broken_by.is_some()) {
+        for (id, history) in self
+            .0
+            .iter_mut()
+            .filter(|(_, history)| history.broken_by.is_some())
+        {
             let lasts = match policy.hook(id) {
                 Some(hook) => hook.active && proof::last(project, id) <= history.last_broken,
                 None => id == CONFIG && !policy.problems.is_empty(),
             };
             history.broken_by.take_if(|_| !lasts);
         }
-        // `recheck` passes on the trouble of the hook that its cause names, so that ends for both at once.
-        let origin = self.get(RECHECK).and_then(|history| self.get(history.broken_by.as_ref()?.split_once(':')?.0));
+        // `recheck` passes on the trouble of the hook that its cause names, so that ends for both
+        // at once.
+        let origin = self
+            .get(RECHECK)
+            .and_then(|history| self.get(history.broken_by.as_ref()?.split_once(':')?.0));
         if origin.is_some_and(|history| history.broken_by.is_none())
             && let Some(history) = self.0.get_mut(RECHECK)
         {
@@ -114,37 +139,65 @@ impl Hooks {
         }
     }
 
-    /// About the hooks that may be checking nothing. One that is already among the chronic `issues` is left out.
-    pub fn advice(&self, project: &Project, policy: &Policy, issues: &[Issue]) -> Vec<Recommendation> {
-        let broken: Vec<_> =
-            self.0.iter().filter_map(|(id, history)| Some((id, history.broken_by.as_ref()?))).collect();
+    /// About the hooks that may be checking nothing. One that is already among the chronic `issues`
+    /// is left out.
+    pub fn advice(
+        &self,
+        project: &Project,
+        policy: &Policy,
+        issues: &[Issue],
+    ) -> Vec<Recommendation> {
+        let broken: Vec<_> = self
+            .0
+            .iter()
+            .filter_map(|(id, history)| Some((id, history.broken_by.as_ref()?)))
+            .collect();
         let is_told = |id: &str| {
             (id == RECHECK && broken.len() > 1)
-                || issues.iter().any(|issue| issue.is_chronic() && issue.fingerprint == unchecked_fingerprint(id))
+                || issues.iter().any(|issue| {
+                    issue.is_chronic() && issue.fingerprint == unchecked_fingerprint(id)
+                })
         };
-        let broken = broken.iter().filter(|(id, _)| !is_told(id)).map(|(id, cause)| {
-            let message = format!(
-                "`{id}` could not run, so work is going unchecked: {cause}. `hookd selftest` gives the remedy."
-            );
-            Recommendation::new(Priority::High, "broken_hook", message)
-        });
+        let broken = broken
+            .iter()
+            .filter(|(id, _)| !is_told(id))
+            .map(|(id, cause)| {
+                let message = format!(
+                    "`{id}` could not run, so work is going unchecked: {cause}. `hookd selftest` \
+                     gives the remedy."
+                );
+                Recommendation::new(Priority::High, "broken_hook", message)
+            });
         let is_unproven = |hook: &&Hook| {
             let since = self.get(&hook.id).and_then(|history| history.passing_since);
             since.is_some_and(|since| !HookHistory::is_recent(since))
                 && !proof::last(project, &hook.id).is_some_and(HookHistory::is_recent)
         };
-        let unproven: Vec<_> = policy.hooks.iter().filter(|hook| hook.active).filter(is_unproven).collect();
-        broken.chain((!unproven.is_empty()).then(|| prove_again(&unproven))).collect()
+        let unproven: Vec<_> = policy
+            .hooks
+            .iter()
+            .filter(|hook| hook.active)
+            .filter(is_unproven)
+            .collect();
+        broken
+            .chain((!unproven.is_empty()).then(|| prove_again(&unproven)))
+            .collect()
     }
 }
 
 fn prove_again(hooks: &[&Hook]) -> Recommendation {
     let names: Vec<_> = hooks.iter().map(|hook| format!("`{}`", hook.id)).collect();
-    let lacks_canary = hooks.iter().any(|hook| hook.built_in.is_none() && hook.canary.is_none());
-    let remedy = if lacks_canary { "Give each hook of your own a `canary`, then run" } else { "Run" };
+    let lacks_canary = hooks
+        .iter()
+        .any(|hook| hook.built_in.is_none() && hook.canary.is_none());
+    let remedy = if lacks_canary {
+        "Give each hook of your own a `canary`, then run"
+    } else {
+        "Run"
+    };
     let message = format!(
-        "{} passed everything for over two weeks, with no proof in that time. A dead hook would look the same. \
-         {remedy} `hookd selftest`.",
+        "{} passed everything for over two weeks, with no proof in that time. A dead hook would \
+         look the same. {remedy} `hookd selftest`.",
         names.join(", "),
     );
     Recommendation::new(Priority::Medium, "unproven_hook", message)

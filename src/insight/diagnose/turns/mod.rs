@@ -1,8 +1,8 @@
 //! Reads the journal as loops: each turn is one, and its signals come from what happened in it.
 //!
-//! Ordinary work must look ordinary. A finding that is fixed, a test that fails and then passes, and a question
-//! now and then are no trouble. Signals are worked out afresh from events each time and never stored, so none can
-//! breed another.
+//! Ordinary work must look ordinary. A finding that is fixed, a test that fails and then passes,
+//! and a question now and then are no trouble. Signals are worked out afresh from events each time
+//! and never stored, so none can breed another.
 
 mod alarms;
 mod edits;
@@ -29,10 +29,19 @@ use crate::outcome::Verdict;
 use crate::policy::Policy;
 use crate::project::Project;
 
-/// One or two turns that change nothing are questions. From this many in a row, nothing is getting done.
+/// One or two turns that change nothing are questions. From this many in a row, nothing is getting
+/// done.
 const IDLE_AT: usize = 3;
 /// Work that leaves the files as they are.
-const DELIVERIES: &[&str] = &["git commit", "git push", "git merge", "git rebase", "git pull", "git tag", "gh pr"];
+const DELIVERIES: &[&str] = &[
+    "git commit",
+    "git push",
+    "git merge",
+    "git rebase",
+    "git pull",
+    "git tag",
+    "gh pr",
+];
 
 #[derive(Default)]
 struct Turn {
@@ -63,7 +72,8 @@ struct Observation {
     resists_fixes: bool,
 }
 
-/// The journal, a record at a time. Sessions can run side by side, so any turn may get more records.
+/// The journal, a record at a time. Sessions can run side by side, so any turn may get more
+/// records.
 #[derive(Default)]
 struct Reader {
     turns: Vec<Turn>,
@@ -78,14 +88,21 @@ pub(super) fn read(project: &Project, policy: &Policy) -> Result<(Input, i64, Ho
     let (mut reader, mut input) = (Reader::default(), Input::default());
     let damaged = journal::read(project, |record| reader.add(&record))?;
     if damaged > 0 {
-        input.skipped.remark(format!("the journal has {} that could not be read", text::count(damaged, "line")));
+        input.skipped.remark(format!(
+            "the journal has {} that could not be read",
+            text::count(damaged, "line")
+        ));
     }
     let mut by_hand: HashMap<_, Vec<_>> = HashMap::new();
-    let (attempts, signals): (Vec<_>, Vec<_>) =
-        manual::read(project, &mut input.skipped)?.into_iter().partition(manual::Recorded::is_attempt);
+    let (attempts, signals): (Vec<_>, Vec<_>) = manual::read(project, &mut input.skipped)?
+        .into_iter()
+        .partition(manual::Recorded::is_attempt);
     let mut attempts = attempts.into_iter().peekable();
     for signal in signals {
-        let place = reader.turns.partition_point(|turn| turn.started <= signal.time).checked_sub(1);
+        let place = reader
+            .turns
+            .partition_point(|turn| turn.started <= signal.time)
+            .checked_sub(1);
         by_hand.entry(place).or_default().push(signal);
     }
     reader.hooks.settle(project, policy);
@@ -99,21 +116,29 @@ pub(super) fn read(project: &Project, policy: &Policy) -> Result<(Input, i64, Ho
         if !turn.is_active && by_hand.is_empty() {
             continue;
         }
-        // Until it ends, a turn has not shown itself clean. It would pass for a recovery as soon as it read a file.
+        // Until it ends, a turn has not shown itself clean. It would pass for a recovery as soon as
+        // it read a file.
         let is_undecided = number > 0
             && place + 1 == reader.turns.len()
             && !turn.was_let_go
             && by_hand.is_empty()
             && observations.iter().all(|seen| seen.incidental);
         number += i64::from(!is_undecided);
-        by_hand.iter().for_each(|signal| input.log.add(signal.in_loop(Some(number))));
+        by_hand
+            .iter()
+            .for_each(|signal| input.log.add(signal.in_loop(Some(number))));
         for observation in observations {
-            input.log.add(observation.signal((!is_undecided).then_some(number), turn.latest));
+            input
+                .log
+                .add(observation.signal((!is_undecided).then_some(number), turn.latest));
             patterns.insert(observation.fingerprint.clone(), observation.into_pattern());
         }
     }
     attempts.for_each(|attempt| add_attempt(&attempt, &mut number, &mut input));
-    by_hand.values().flatten().for_each(|signal| input.log.add(signal.in_loop(None)));
+    by_hand
+        .values()
+        .flatten()
+        .for_each(|signal| input.log.add(signal.in_loop(None)));
     input.patterns = patterns.into_values().collect();
     input.responses = reader.hooks.responses(policy);
     Ok((input, number, reader.hooks))
@@ -132,11 +157,24 @@ impl Reader {
     fn add(&mut self, record: &Record) {
         let time = parse_time(&record.ts);
         self.hooks.add(record, time);
-        let Some(id) = record.turn.clone().filter(|_| record.event != Moment::SessionStart) else { return };
-        let place = *self.places.entry((record.session.clone(), id)).or_insert_with(|| {
-            self.turns.push(Turn { session: record.session.clone(), started: time, ..Turn::default() });
-            self.turns.len() - 1
-        });
+        let Some(id) = record
+            .turn
+            .clone()
+            .filter(|_| record.event != Moment::SessionStart)
+        else {
+            return;
+        };
+        let place = *self
+            .places
+            .entry((record.session.clone(), id))
+            .or_insert_with(|| {
+                self.turns.push(Turn {
+                    session: record.session.clone(),
+                    started: time,
+                    ..Turn::default()
+                });
+                self.turns.len() - 1
+            });
         self.turns[place].add(record, time);
         self.failures.add(record, place);
         self.edits.add(record, place);
@@ -144,13 +182,18 @@ impl Reader {
 
     /// The observations of each turn. Also credits each hook with what came of its alarms.
     fn observe(&mut self) -> Vec<Vec<Observation>> {
-        let last_of_session: HashMap<_, _> =
-            self.turns.iter().enumerate().map(|(place, turn)| (&turn.session, place)).collect();
+        let last_of_session: HashMap<_, _> = self
+            .turns
+            .iter()
+            .enumerate()
+            .map(|(place, turn)| (&turn.session, place))
+            .collect();
         let mut idle_runs = HashMap::new();
         self.failures.credit(&mut self.hooks);
         let each = self.turns.iter().enumerate().map(|(place, turn)| {
             // A turn that the person cut short is not judged by how it was left.
-            let is_over = turn.was_let_go || (turn.tried_to_stop && last_of_session[&turn.session] != place);
+            let is_over =
+                turn.was_let_go || (turn.tried_to_stop && last_of_session[&turn.session] != place);
             let is_idle = is_over && !turn.changed_files && !turn.delivered;
             let idle_run: &mut usize = idle_runs.entry(&turn.session).or_default();
             *idle_run = if is_idle { *idle_run + 1 } else { 0 };
@@ -158,8 +201,14 @@ impl Reader {
             turn.alarms.credit(is_over, &mut self.hooks);
             let mut seen = turn.alarms.observe(is_over, is_idle);
             seen.extend(self.failures.observe(place));
-            seen.extend(self.edits.observe(place, self.failures.were_all_fixed(place)));
-            let troubles = turn.unchecked.iter().filter(|(hook, _)| *hook != RECHECK || turn.unchecked.len() == 1);
+            seen.extend(
+                self.edits
+                    .observe(place, self.failures.were_all_fixed(place)),
+            );
+            let troubles = turn
+                .unchecked
+                .iter()
+                .filter(|(hook, _)| *hook != RECHECK || turn.unchecked.len() == 1);
             seen.extend(troubles.map(|(hook, cause)| unchecked(hook, cause, &self.hooks)));
             seen.extend((*idle_run >= IDLE_AT).then(idle));
             seen
@@ -177,22 +226,43 @@ impl Turn {
             self.was_let_go = record.decision != Some(Held::Blocked);
             self.changed_files = !record.paths.is_empty();
         }
-        let succeeded = record.command.as_ref().filter(|_| record.event == Moment::AfterTool && !has_failed(record));
-        self.delivered |= succeeded.is_some_and(|command| DELIVERIES.iter().any(|words| command.contains(words)));
-        for check in record.checks.iter().filter(|check| check.outcome == Verdict::Broken) {
-            self.unchecked.insert(check.hook.clone(), check.detail.clone().unwrap_or_default());
+        let succeeded = record
+            .command
+            .as_ref()
+            .filter(|_| record.event == Moment::AfterTool && !has_failed(record));
+        self.delivered |=
+            succeeded.is_some_and(|command| DELIVERIES.iter().any(|words| command.contains(words)));
+        for check in record
+            .checks
+            .iter()
+            .filter(|check| check.outcome == Verdict::Broken)
+        {
+            self.unchecked
+                .insert(check.hook.clone(), check.detail.clone().unwrap_or_default());
         }
         self.alarms.add(record);
     }
 }
 
 fn has_failed(record: &Record) -> bool {
-    record.result.as_ref().is_some_and(|result| result.fingerprint.is_some())
+    record
+        .result
+        .as_ref()
+        .is_some_and(|result| result.fingerprint.is_some())
 }
 
 fn idle() -> Observation {
-    let (fingerprint, summary) = ("no-change".into(), "turn after turn that changes nothing".into());
-    Observation { kind: "stagnation", fingerprint, summary, incidental: true, ..Observation::default() }
+    let (fingerprint, summary) = (
+        "no-change".into(),
+        "turn after turn that changes nothing".into(),
+    );
+    Observation {
+        kind: "stagnation",
+        fingerprint,
+        summary,
+        incidental: true,
+        ..Observation::default()
+    }
 }
 
 /// hookd's own trouble says nothing of the agent's progress, and only a person can end it.
@@ -200,9 +270,14 @@ fn unchecked(hook: &str, cause: &str, hooks: &Hooks) -> Observation {
     Observation {
         kind: "friction",
         fingerprint: hooks::unchecked_fingerprint(hook),
-        summary: format!("`{hook}` could not run: {}", cause.lines().next().unwrap_or("no cause is recorded")),
+        summary: format!(
+            "`{hook}` could not run: {}",
+            cause.lines().next().unwrap_or("no cause is recorded")
+        ),
         incidental: true,
-        resolved: hooks.get(hook).is_some_and(|history| history.broken_by.is_none()),
+        resolved: hooks
+            .get(hook)
+            .is_some_and(|history| history.broken_by.is_none()),
         resists_fixes: true,
         hook: None,
     }

@@ -1,7 +1,7 @@
 //! The real agent clients, against a scripted model.
 //!
-//! [`Sandbox::drive`] plays one headless turn. Where hookd starts the client itself, serve a [`Model`] inside
-//! [`offline`] and call [`Sandbox::serve`] first.
+//! [`Sandbox::drive`] plays one headless turn. Where hookd starts the client itself, serve a
+//! [`Model`] inside [`offline`] and call [`Sandbox::serve`] first.
 
 mod model;
 mod network;
@@ -41,7 +41,8 @@ pub enum Step {
         path: String,
         content: String,
     },
-    /// `old` must be whole lines, since some clients edit by patch. Claude Code wants the file read first.
+    /// `old` must be whole lines, since some clients edit by patch. Claude Code wants the file read
+    /// first.
     Edit {
         path: String,
         old: String,
@@ -64,7 +65,8 @@ pub enum Step {
 /// One headless turn, played.
 #[derive(Debug)]
 pub struct Played {
-    /// What the model was shown after each step. The last step has no entry: nothing was asked after it.
+    /// What the model was shown after each step. The last step has no entry: nothing was asked
+    /// after it.
     pub after: Vec<String>,
     /// What the person was shown. Claude Code prints one JSON record a line.
     pub done: Done,
@@ -89,10 +91,12 @@ impl Client {
     pub fn arguments(self) -> Vec<&'static str> {
         let flags = match self {
             Self::Claude => {
-                "--output-format stream-json --verbose --allowedTools Bash --permission-mode acceptEdits -p"
+                "--output-format stream-json --verbose --allowedTools Bash --permission-mode \
+                 acceptEdits -p"
             }
             Self::Codex => {
-                "exec --skip-git-repo-check --sandbox danger-full-access --trust --dangerously-bypass-hook-trust"
+                "exec --skip-git-repo-check --sandbox danger-full-access --trust \
+                 --dangerously-bypass-hook-trust"
             }
             Self::Gemini => "--approval-mode yolo --model gemini-2.5-pro -p",
             Self::Copilot | Self::CopilotByPatch => "--allow-all-tools --trust-folder -p",
@@ -103,11 +107,18 @@ impl Client {
 
 impl Step {
     pub fn write(path: &str, content: &str) -> Self {
-        Self::Write { path: path.into(), content: content.into() }
+        Self::Write {
+            path: path.into(),
+            content: content.into(),
+        }
     }
 
     pub fn edit(path: &str, old: &str, new: &str) -> Self {
-        Self::Edit { path: path.into(), old: old.into(), new: new.into() }
+        Self::Edit {
+            path: path.into(),
+            old: old.into(),
+            new: new.into(),
+        }
     }
 
     pub fn read(path: &str) -> Self {
@@ -119,7 +130,10 @@ impl Step {
     }
 
     pub fn call(tool: &str, input: Value) -> Self {
-        Self::Call { tool: tool.into(), input }
+        Self::Call {
+            tool: tool.into(),
+            input,
+        }
     }
 
     pub fn say(text: &str) -> Self {
@@ -144,20 +158,39 @@ impl Sandbox {
         self
     }
 
-    /// Plays one turn. Paths in the script are from the project's root, and when it runs out the model says "done".
+    /// Plays one turn. Paths in the script are from the project's root, and when it runs out the
+    /// model says "done".
     pub fn drive(&self, client: Client, script: impl IntoIterator<Item = Step>) -> Played {
         self.drive_with(client, &client.arguments(), script)
     }
 
     /// [`Sandbox::drive`] with other arguments for the client.
-    pub fn drive_with(&self, client: Client, arguments: &[&str], script: impl IntoIterator<Item = Step>) -> Played {
-        let script: Vec<_> = script.into_iter().map(|step| step.below(&self.root)).collect();
+    pub fn drive_with(
+        &self,
+        client: Client,
+        arguments: &[&str],
+        script: impl IntoIterator<Item = Step>,
+    ) -> Played {
+        let script: Vec<_> = script
+            .into_iter()
+            .map(|step| step.below(&self.root))
+            .collect();
         offline(|| {
             let model = Model::scripted(client, script);
             let done = self.run_client(&model, arguments);
             let requests = model.requests();
-            assert!(!requests.is_empty(), "{client:?} never asked the model: {done:#?}");
-            Played { after: requests.into_iter().skip(1).map(|request| request.news).collect(), done }
+            assert!(
+                !requests.is_empty(),
+                "{client:?} never asked the model: {done:#?}"
+            );
+            Played {
+                after: requests
+                    .into_iter()
+                    .skip(1)
+                    .map(|request| request.news)
+                    .collect(),
+                done,
+            }
         })
     }
 
@@ -169,16 +202,28 @@ impl Sandbox {
             ("TMPDIR", text(&scratch).to_owned()),
             ("NO_COLOR", "1".to_owned()),
         ];
-        model.environment(&self.home).into_iter().chain(own).map(|(name, value)| (name.to_owned(), value)).collect()
+        model
+            .environment(&self.home)
+            .into_iter()
+            .chain(own)
+            .map(|(name, value)| (name.to_owned(), value))
+            .collect()
     }
 
     /// Its output goes to files, so that a child that it leaves behind holds nothing up.
     fn run_client(&self, model: &Model, arguments: &[&str]) -> Done {
         let [stdout, stderr] = ["client.out", "client.err"].map(|name| self.base.join(name));
         let mut command = self.command(model.client.program());
-        command.args(arguments).envs(self.client_environment(model)).process_group(0).stdin(Stdio::null());
-        let mut child =
-            command.stdout(File::create(&stdout).unwrap()).stderr(File::create(&stderr).unwrap()).spawn().unwrap();
+        command
+            .args(arguments)
+            .envs(self.client_environment(model))
+            .process_group(0)
+            .stdin(Stdio::null());
+        let mut child = command
+            .stdout(File::create(&stdout).unwrap())
+            .stderr(File::create(&stderr).unwrap())
+            .spawn()
+            .unwrap();
         let started = Instant::now();
         while child.try_wait().unwrap().is_none() {
             if started.elapsed() > PATIENCE {
@@ -188,6 +233,10 @@ impl Sandbox {
             std::thread::sleep(Duration::from_millis(50));
         }
         let read = |path| String::from_utf8_lossy(&fs_err::read(path).unwrap()).into_owned();
-        Done { code: child.wait().unwrap().code().unwrap_or(-1), stdout: read(stdout), stderr: read(stderr) }
+        Done {
+            code: child.wait().unwrap().code().unwrap_or(-1),
+            stdout: read(stdout),
+            stderr: read(stderr),
+        }
     }
 }

@@ -35,11 +35,16 @@ impl Model {
     /// Plays one step for each request, then says "done" for ever.
     pub fn scripted(client: Client, script: impl IntoIterator<Item = Step>) -> Self {
         let mut script = script.into_iter().collect::<Vec<_>>().into_iter();
-        Self::answering(client, move |_| script.next().unwrap_or_else(|| Step::say("done")))
+        Self::answering(client, move |_| {
+            script.next().unwrap_or_else(|| Step::say("done"))
+        })
     }
 
     /// Chooses each step from the request, which keeps several conversations apart.
-    pub fn answering(client: Client, mut answer: impl FnMut(&Request) -> Step + Send + 'static) -> Self {
+    pub fn answering(
+        client: Client,
+        mut answer: impl FnMut(&Request) -> Step + Send + 'static,
+    ) -> Self {
         let server = Arc::new(Server::http("127.0.0.1:0").expect("loopback should have a port"));
         let requests = Arc::new(Mutex::new(Vec::new()));
         let (incoming, seen) = (Arc::clone(&server), Arc::clone(&requests));
@@ -60,7 +65,12 @@ impl Model {
                 let _ = exchange.respond(reply.with_header(header));
             }
         });
-        Self { client, server, requests, thread: Some(thread) }
+        Self {
+            client,
+            server,
+            requests,
+            thread: Some(thread),
+        }
     }
 
     pub fn requests(&self) -> Vec<Request> {
@@ -97,16 +107,33 @@ impl Model {
                     ("COPILOT_OFFLINE", "true"),
                     ("COPILOT_PROVIDER_BASE_URL", versioned.as_str()),
                     ("COPILOT_PROVIDER_API_KEY", DUMMY_KEY),
-                    ("COPILOT_MODEL", if by_patch { "gpt-5.5" } else { "claude-sonnet-4.5" }),
+                    (
+                        "COPILOT_MODEL",
+                        if by_patch {
+                            "gpt-5.5"
+                        } else {
+                            "claude-sonnet-4.5"
+                        },
+                    ),
                 ]
             }
         };
         // Where `offline` gets no namespace, these keep the client off the network.
-        let proxies = ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "http_proxy", "https_proxy", "all_proxy"];
+        let proxies = [
+            "HTTP_PROXY",
+            "HTTPS_PROXY",
+            "ALL_PROXY",
+            "http_proxy",
+            "https_proxy",
+            "all_proxy",
+        ];
         let closed = closed_port();
         variables.extend(proxies.map(|name| (name, closed.as_str())));
         variables.extend(["NO_PROXY", "no_proxy"].map(|name| (name, "127.0.0.1")));
-        variables.into_iter().map(|(name, value)| (name, value.to_owned())).collect()
+        variables
+            .into_iter()
+            .map(|(name, value)| (name, value.to_owned()))
+            .collect()
     }
 }
 
@@ -132,22 +159,42 @@ fn read(client: Client, exchange: &mut tiny_http::Request) -> Option<Request> {
     }
     let body: Value = serde_json::from_reader(exchange.as_reader()).ok()?;
     let history = wire::history(client, &body)?;
-    let news = history.iter().rposition(wire::is_from_model).map_or(0, |last| last + 1);
+    let news = history
+        .iter()
+        .rposition(wire::is_from_model)
+        .map_or(0, |last| last + 1);
     Some(Request {
         text: wire::text_of(&history),
         news: wire::text_of(&history[news..]),
-        position: history.iter().filter(|message| wire::is_from_model(message)).count(),
+        position: history
+            .iter()
+            .filter(|message| wire::is_from_model(message))
+            .count(),
         body,
     })
 }
 
-fn perform(client: Client, step: &Step, request: &Value, number: usize) -> (u16, &'static str, String) {
+fn perform(
+    client: Client,
+    step: &Step,
+    request: &Value,
+    number: usize,
+) -> (u16, &'static str, String) {
     if let Step::Refuse(status) = step {
-        let kind = if *status == 429 { "rate_limit_error" } else { "api_error" };
-        let error = json!({"type": "error", "error": {"type": kind, "message": "scripted failure"}});
+        let kind = if *status == 429 {
+            "rate_limit_error"
+        } else {
+            "api_error"
+        };
+        let error =
+            json!({"type": "error", "error": {"type": kind, "message": "scripted failure"}});
         return (*status, "application/json", error.to_string());
     }
-    (200, "text/event-stream", wire::stream(client, step, request, &format!("call_{number}")))
+    (
+        200,
+        "text/event-stream",
+        wire::stream(client, step, request, &format!("call_{number}")),
+    )
 }
 
 fn configure_codex(home: &Path, url: &str) {

@@ -11,7 +11,9 @@ pub fn offline<T: Send>(work: impl FnOnce() -> T + Send) -> T {
             leave_the_network();
             work()
         });
-        isolated.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        isolated
+            .join()
+            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })
 }
 
@@ -32,5 +34,10 @@ fn leave_the_network() {
     interface.ifr_ifru.ifru_flags = libc::IFF_UP as libc::c_short;
     // SAFETY: the socket is open, and the request reads one `ifreq`, which outlives the call.
     let status = unsafe { libc::ioctl(socket.as_raw_fd(), libc::SIOCSIFFLAGS as _, &interface) };
-    assert_eq!(status, 0, "loopback should come up: {}", std::io::Error::last_os_error());
+    assert_eq!(
+        status,
+        0,
+        "loopback should come up: {}",
+        std::io::Error::last_os_error()
+    );
 }

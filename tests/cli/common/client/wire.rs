@@ -21,7 +21,8 @@ pub fn history(client: Client, request: &Value) -> Option<Vec<Value>> {
     Some(history)
 }
 
-/// Claude Code may be started with no tools. Its side requests are those that ask for a fixed format.
+/// Claude Code may be started with no tools. Its side requests are those that ask for a fixed
+/// format.
 fn is_headless_prompt(request: &Value) -> bool {
     request["stream"] == true && request["output_config"]["format"].is_null()
 }
@@ -32,19 +33,36 @@ fn offered_tools(request: &Value) -> &[Value] {
 
 pub fn is_from_model(message: &Value) -> bool {
     matches!(message["role"].as_str(), Some("assistant" | "model"))
-        || message["type"].as_str().is_some_and(|kind| kind.ends_with("_call"))
+        || message["type"]
+            .as_str()
+            .is_some_and(|kind| kind.ends_with("_call"))
 }
 
 /// The readable text of messages in any of the formats.
 pub fn text_of<'a>(values: impl IntoIterator<Item = &'a Value>) -> String {
-    const KEYS: [&str; 7] = ["text", "content", "parts", "functionResponse", "response", "output", "error"];
+    const KEYS: [&str; 7] = [
+        "text",
+        "content",
+        "parts",
+        "functionResponse",
+        "response",
+        "output",
+        "error",
+    ];
     let texts = values.into_iter().map(|value| match value {
         Value::String(text) => text.clone(),
         Value::Array(items) => text_of(items.iter().collect::<Vec<_>>()),
-        Value::Object(fields) => text_of(KEYS.iter().filter_map(|key| fields.get(*key)).collect::<Vec<_>>()),
+        Value::Object(fields) => text_of(
+            KEYS.iter()
+                .filter_map(|key| fields.get(*key))
+                .collect::<Vec<_>>(),
+        ),
         _ => String::new(),
     });
-    texts.filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n")
+    texts
+        .filter(|text| !text.is_empty())
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 /// The server-sent events that make the model perform `step`.
@@ -72,46 +90,70 @@ fn tool_call(client: Client, step: &Step) -> (&str, Value) {
         (Codex | CopilotByPatch, Step::Write { path, content }) => {
             patch(&format!("*** Add File: {path}\n{}", marked('+', content)))
         }
-        (Codex | CopilotByPatch, Step::Edit { path, old, new }) => {
-            patch(&format!("*** Update File: {path}\n@@\n{}{}", marked('-', old), marked('+', new)))
-        }
+        (Codex | CopilotByPatch, Step::Edit { path, old, new }) => patch(&format!(
+            "*** Update File: {path}\n@@\n{}{}",
+            marked('-', old),
+            marked('+', new)
+        )),
         (Codex, Step::Read(path)) => ("exec_command", json!({"cmd": format!("cat '{path}'")})),
         (Codex, Step::Shell(command)) => ("exec_command", json!({"cmd": command})),
 
-        (Claude, Step::Write { path, content }) => ("Write", json!({"file_path": path, "content": content})),
-        (Claude, Step::Edit { path, old, new }) => {
-            ("Edit", json!({"file_path": path, "old_string": old, "new_string": new}))
+        (Claude, Step::Write { path, content }) => {
+            ("Write", json!({"file_path": path, "content": content}))
         }
+        (Claude, Step::Edit { path, old, new }) => (
+            "Edit",
+            json!({"file_path": path, "old_string": old, "new_string": new}),
+        ),
         (Claude, Step::Read(path)) => ("Read", json!({"file_path": path})),
         (Claude, Step::Shell(command)) => ("Bash", json!({"command": command})),
 
-        (Gemini, Step::Write { path, content }) => ("write_file", json!({"file_path": path, "content": content})),
-        (Gemini, Step::Edit { path, old, new }) => {
-            ("replace", json!({"file_path": path, "instruction": "Edit.", "old_string": old, "new_string": new}))
+        (Gemini, Step::Write { path, content }) => {
+            ("write_file", json!({"file_path": path, "content": content}))
         }
+        (Gemini, Step::Edit { path, old, new }) => (
+            "replace",
+            json!({"file_path": path, "instruction": "Edit.", "old_string": old, "new_string": new}),
+        ),
         (Gemini, Step::Read(path)) => ("read_file", json!({"file_path": path})),
         (Gemini, Step::Shell(command)) => ("run_shell_command", json!({"command": command})),
 
-        (Copilot, Step::Write { path, content }) => ("create", json!({"path": path, "file_text": content})),
-        (Copilot, Step::Edit { path, old, new }) => ("edit", json!({"path": path, "old_str": old, "new_str": new})),
-        (Copilot | CopilotByPatch, Step::Read(path)) => ("view", json!({"path": path})),
-        (Copilot | CopilotByPatch, Step::Shell(command)) => {
-            ("bash", json!({"command": command, "description": "Run the command"}))
+        (Copilot, Step::Write { path, content }) => {
+            ("create", json!({"path": path, "file_text": content}))
         }
+        (Copilot, Step::Edit { path, old, new }) => (
+            "edit",
+            json!({"path": path, "old_str": old, "new_str": new}),
+        ),
+        (Copilot | CopilotByPatch, Step::Read(path)) => ("view", json!({"path": path})),
+        (Copilot | CopilotByPatch, Step::Shell(command)) => (
+            "bash",
+            json!({"command": command, "description": "Run the command"}),
+        ),
     }
 }
 
 fn patch(body: &str) -> (&'static str, Value) {
-    ("apply_patch", json!(format!("*** Begin Patch\n{body}*** End Patch\n")))
+    (
+        "apply_patch",
+        json!(format!("*** Begin Patch\n{body}*** End Patch\n")),
+    )
 }
 
 fn marked(mark: char, text: &str) -> String {
-    text.lines().map(|line| format!("{mark}{line}\n")).collect::<Vec<_>>().concat()
+    text.lines()
+        .map(|line| format!("{mark}{line}\n"))
+        .collect::<Vec<_>>()
+        .concat()
 }
 
 fn anthropic(step: &Step, request: &Value, id: &str) -> Vec<Value> {
     let (block, delta, stop_reason) = if let Step::Say(text) = step {
-        (json!({"type": "text", "text": ""}), json!({"type": "text_delta", "text": text}), "end_turn")
+        (
+            json!({"type": "text", "text": ""}),
+            json!({"type": "text_delta", "text": text}),
+            "end_turn",
+        )
     } else {
         let (name, input) = tool_call(Client::Claude, step);
         (
@@ -140,7 +182,10 @@ fn responses(step: &Step, request: &Value, id: &str) -> Vec<Value> {
     } else {
         let (mut name, mut input) = tool_call(Client::Codex, step);
         // Recent models reach every tool through a line of JavaScript.
-        if !offered_tools(request).iter().any(|tool| tool["name"] == "exec_command") {
+        if !offered_tools(request)
+            .iter()
+            .any(|tool| tool["name"] == "exec_command")
+        {
             (name, input) = ("exec", json!(format!("text(await tools.{name}({input}));")));
         }
         if input.is_string() {
@@ -178,7 +223,10 @@ fn chat_completions(client: Client, step: &Step, id: &str) -> Vec<Value> {
             let function = json!({"name": name, "arguments": input.to_string()});
             json!({"index": 0, "id": id, "type": "function", "function": function})
         };
-        (json!({"role": "assistant", "tool_calls": [call]}), "tool_calls")
+        (
+            json!({"role": "assistant", "tool_calls": [call]}),
+            "tool_calls",
+        )
     };
     let chunk = |delta: Value, finish: Option<&str>| {
         json!({"id": id, "object": "chat.completion.chunk", "created": 0, "model": "scripted",
