@@ -26,7 +26,8 @@ fn main() -> Result<()> {
             .get(index)
             .map_or(Ok(default), |text| text.parse())
     };
-    let (count, skip) = (number(1, 300)?, number(2, 0)?);
+    let count = number(1, 300)?;
+    let skip = number(2, 0)?;
 
     let log = git.text([
         "log",
@@ -40,7 +41,9 @@ fn main() -> Result<()> {
         .split('\0')
         .filter(|entry| entry.lines().skip(1).any(weakening::is_test_or_config));
     let mut output = std::io::stdout().lock();
-    let (mut replayed, mut blocked, mut broken) = (0, 0, 0);
+    let mut replayed = 0;
+    let mut blocked = 0;
+    let mut broken = 0;
     for title in commits
         .skip(skip)
         .take(count)

@@ -261,13 +261,16 @@ impl Change {
         };
         // Hosts match an edit whatever the file's line endings.
         let unix = |text: &str| text.replace("\r\n", "\n");
-        let (mut text, mut from) = (unix(current), 0);
+        let mut text = unix(current);
+        let mut from = 0;
         for replacement in replacements {
-            let (old, new) = (unix(&replacement.old), unix(&replacement.new));
+            let old = unix(&replacement.old);
+            let new = unix(&replacement.new);
             if old.is_empty() {
                 text.push_str(&new);
             } else if replacement.all && text.contains(&old) {
-                (text, from) = (text.replace(&old, &new), 0);
+                text = text.replace(&old, &new);
+                from = 0;
             } else {
                 let at = text[from..]
                     .find(&old)

@@ -69,7 +69,8 @@ impl Project {
         if let Some(git) = self.git() {
             return git.files();
         }
-        let (mut found, mut folders) = (Vec::new(), vec![String::new()]);
+        let mut found = Vec::new();
+        let mut folders = vec![String::new()];
         while let Some(folder) = folders.pop() {
             for entry in fs_err::read_dir(self.path(&folder))? {
                 let entry = entry?;

@@ -24,8 +24,7 @@ fn turn() -> String {
     let call = json!({"type": "assistant", "message": {"content": [call]}});
     let result = json!({"type": "user", "message": {"content": [result]}, "toolUseResult": {"stdout": output}});
     format!(
-        "{CAPTURED}{call}\n{result}\n{{\"type\":\"from-the-future\"}}\n{{\"type\":\"user\",\"mess\\
-         n"
+        "{CAPTURED}{call}\n{result}\n{{\"type\":\"from-the-future\"}}\n{{\"type\":\"user\",\"mess\n"
     )
 }
 
@@ -33,7 +32,8 @@ fn transcripts() -> Vec<Figure> {
     let sandbox = Sandbox::new();
     // The turn breaks these two, and the command has to exit 0 to be measured.
     sandbox.configure("[comply]\ndisable = [\"plan-before-code\", \"test-first\"]\n");
-    let (path, turn) = (sandbox.base.join("history.jsonl"), turn());
+    let path = sandbox.base.join("history.jsonl");
+    let turn = turn();
     let turns = SIZE.div_ceil(turn.len());
     let mut file = BufWriter::new(File::create(&path).unwrap());
     (0..turns).for_each(|_| file.write_all(turn.as_bytes()).unwrap());

@@ -55,7 +55,8 @@ fn diagnose(
     let mut file =
         BufWriter::new(File::create(sandbox.root.join(folder).join("signals.jsonl")).unwrap());
     for at in 0..signals {
-        let (number, problem) = (at / signals_a_loop, at * 7919 % fingerprints);
+        let number = at / signals_a_loop;
+        let problem = at * 7919 % fingerprints;
         let kind = if (signals / signals_a_loop - number).is_multiple_of(7) {
             "failure"
         } else {

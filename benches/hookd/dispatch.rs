@@ -54,7 +54,8 @@ fn beside_nothing() -> Vec<Figure> {
 }
 
 fn at_scale() -> Vec<Figure> {
-    let (small, large) = (repository(50, 0), repository(50_000, 100_000));
+    let small = repository(50, 0);
+    let large = repository(50_000, 100_000);
     let edit = |sandbox: &Sandbox, round: usize| {
         let input =
             json!({"file_path": sandbox.root.join("d0/0.json"), "content": format!("[{round}]")});
@@ -154,10 +155,8 @@ fn repository(files: usize, entries: usize) -> Sandbox {
 }
 
 fn build_nothing(sandbox: &Sandbox) -> PathBuf {
-    let (source, program) = (
-        sandbox.base.join("nothing.rs"),
-        sandbox.base.join("nothing"),
-    );
+    let source = sandbox.base.join("nothing.rs");
+    let program = sandbox.base.join("nothing");
     std::fs::write(
         &source,
         "fn main() { std::io::copy(&mut std::io::stdin(), &mut std::io::sink()).unwrap(); }",
@@ -192,10 +191,8 @@ fn send(sandbox: &Sandbox, program: &Path, payload: &str) {
         .write_all(payload.as_bytes())
         .unwrap();
     let output = child.wait_with_output().unwrap();
-    assert!(
-        output.status.success() && output.stdout.is_empty(),
-        "{output:?}"
-    );
+    assert!(output.status.success(), "{output:?}");
+    assert!(output.stdout.is_empty(), "{output:?}");
 }
 
 fn tool(sandbox: &Sandbox, event: &str, name: &str, input: Value) -> String {

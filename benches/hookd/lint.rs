@@ -29,7 +29,8 @@ export default ts.config({
 "#;
 
 fn beside_npx() -> Vec<Figure> {
-    let (sandbox, copy) = (project(), project());
+    let sandbox = project();
+    let copy = project();
     copy.link("npx", &tools::system("npx"))
         .file("node_modules/.bin/.keep", "");
     symlink(
@@ -56,7 +57,8 @@ fn beside_npx() -> Vec<Figure> {
 }
 
 fn beside_eslint_d() -> Vec<Figure> {
-    let (sandbox, copy) = (project(), project());
+    let sandbox = project();
+    let copy = project();
     let client = tools::package("node", "eslint_d").join("bin/eslint_d.js");
     let eslint_d = |argument: &str| copy.run("node", &[text(&client), argument], "");
     let figures = [false, true]

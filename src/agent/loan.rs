@@ -69,7 +69,8 @@ mod tests {
             ("[2", "[1]", "[1]"),
         ] {
             let folder = tempfile::tempdir().unwrap();
-            let (original, place) = (folder.path().join("original"), folder.path().join("place"));
+            let original = folder.path().join("original");
+            let place = folder.path().join("place");
             fs_err::write(&original, "[1]").unwrap();
             let loan = Loan::by_copy(&original, &place).unwrap();
             fs_err::write(&place, childs).unwrap();

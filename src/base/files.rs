@@ -75,7 +75,8 @@ fn put_in_place(draft: NamedTempFile, path: &Path) -> io::Result<()> {
             && (error.kind() == io::ErrorKind::PermissionDenied
                 || error.raw_os_error() == Some(SHARING_VIOLATION))
     };
-    let (mut draft, mut pause) = (draft.into_temp_path(), Duration::from_millis(1));
+    let mut draft = draft.into_temp_path();
+    let mut pause = Duration::from_millis(1);
     while let Err(error) = std::fs::rename(&draft, path) {
         if !is_busy(&error) || pause > Duration::from_millis(300) {
             return Err(about(path, &error));
@@ -259,16 +260,15 @@ mod tests {
     #[test]
     fn an_atomic_write_keeps_the_link_and_the_mode() {
         let folder = tempfile::tempdir().unwrap();
-        let (file, link) = (folder.path().join("file"), folder.path().join("link"));
+        let file = folder.path().join("file");
+        let link = folder.path().join("link");
         symlink("file", &link).unwrap();
         write_atomic(&link, "old").unwrap();
         std::fs::set_permissions(&file, PermissionsExt::from_mode(0o750)).unwrap();
         write_atomic(&link, "new").unwrap();
         assert!(link.is_symlink());
-        assert_eq!(
-            (read_text(&file).unwrap().unwrap().as_str(), mode(&file)),
-            ("new", 0o750)
-        );
+        assert_eq!(read_text(&file).unwrap().unwrap().as_str(), "new");
+        assert_eq!(mode(&file), 0o750);
     }
 
     #[test]
@@ -276,9 +276,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let file = folder.path().join("a/b/file");
         write_private(&file, "x").unwrap();
-        assert_eq!(
-            (mode(&folder.path().join("a")), mode(&file)),
-            (0o700, 0o600)
-        );
+        assert_eq!(mode(&folder.path().join("a")), 0o700);
+        assert_eq!(mode(&file), 0o600);
     }
 }

@@ -98,10 +98,8 @@ mod tests {
             ("*.{js,ts}", "한 글/a.ts", "a.tsx"),
             (r"app/\[id\]/*", "app/[id]/a", "app/i/a"),
         ] {
-            assert!(
-                matches(pattern, matched) && !matches(pattern, missed),
-                "{pattern}"
-            );
+            assert!(matches(pattern, matched), "{pattern}");
+            assert!(!matches(pattern, missed), "{pattern}");
             assert_eq!(check(pattern), Ok(()));
         }
     }

@@ -37,9 +37,12 @@ pub fn restrict(object: &File) -> io::Result<()> {
         }
     };
     // Aligned room for a user's id, which has at most 68 bytes, and for a list that holds one.
-    let (mut user, mut list) = ([0_u64; 32], [0_u64; 32]);
-    let (room, mut used) = (size_of_val(&user) as u32, 0);
-    let (mut token, mut descriptor) = (ptr::null_mut(), SECURITY_DESCRIPTOR::default());
+    let mut user = [0_u64; 32];
+    let mut list = [0_u64; 32];
+    let room = size_of_val(&user) as u32;
+    let mut used = 0;
+    let mut token = ptr::null_mut();
+    let mut descriptor = SECURITY_DESCRIPTOR::default();
     // SAFETY: each buffer has the size given, is filled in before it is read, and outlives the
     // pointers into it.
     unsafe {
@@ -56,10 +59,8 @@ pub fn restrict(object: &File) -> io::Result<()> {
             room,
             &raw mut used,
         ))?;
-        let (id, list) = (
-            (*user.as_ptr().cast::<TOKEN_USER>()).User.Sid,
-            list.as_mut_ptr().cast::<ACL>(),
-        );
+        let id = (*user.as_ptr().cast::<TOKEN_USER>()).User.Sid;
+        let list = list.as_mut_ptr().cast::<ACL>();
         done(InitializeAcl(list, room, ACL_REVISION))?;
         done(AddAccessAllowedAceEx(
             list,

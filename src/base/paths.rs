@@ -62,7 +62,8 @@ pub fn native(path: &str) -> PathBuf {
 pub fn relative(path: &Path, root: &Path) -> Option<String> {
     let mut rest = path.components();
     for part in root.components() {
-        let (ours, theirs) = (rest.next()?.as_os_str(), part.as_os_str());
+        let ours = rest.next()?.as_os_str();
+        let theirs = part.as_os_str();
         let folded = |name: &std::ffi::OsStr| name.to_string_lossy().to_lowercase();
         if ours != theirs && !(cfg!(windows) && folded(ours) == folded(theirs)) {
             return None;
@@ -154,7 +155,8 @@ mod tests {
 
     #[test]
     fn a_long_path_is_still_below_its_root() {
-        let (folder, name) = (tempfile::tempdir().unwrap(), ["a-long-name"; 30].join("/"));
+        let folder = tempfile::tempdir().unwrap();
+        let name = ["a-long-name"; 30].join("/");
         let root = real(folder.path());
         crate::base::files::write_private(&root.join(&name), "").unwrap();
         assert_eq!(relative(&real(&root.join(&name)), &root), Some(name));

@@ -29,7 +29,8 @@ pub struct Summary {
 /// The names of the files at or under `wanted`, which start from `cwd`. A folder leaves out what
 /// git ignores.
 pub fn names(project: &Project, cwd: &Path, wanted: &[PathBuf]) -> Result<Vec<String>, String> {
-    let (mut names, mut folders) = (BTreeSet::new(), Vec::new());
+    let mut names = BTreeSet::new();
+    let mut folders = Vec::new();
     for given in wanted {
         let path = paths::real(&cwd.join(given));
         let outside = || {
@@ -80,7 +81,8 @@ pub fn run(
         )
     };
     let work: Vec<_> = scene.policy.active(When::AfterEdit).map(covered).collect();
-    let (mut done, total) = (0, work.iter().map(|(_, names)| names.len()).sum());
+    let mut done = 0;
+    let total = work.iter().map(|(_, names)| names.len()).sum();
     let each = work.into_iter().map(|(hook, names)| {
         let warns_only = hook.action == Response::Warn;
         let mut summary = Summary {

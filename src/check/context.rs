@@ -116,7 +116,8 @@ impl Context<'_> {
     }
 
     fn tell(&self, text: &str, whom: fn(&mut Notes) -> &mut Vec<String>) {
-        let (mut notes, note) = (self.scene.notes(), format!("{}: {text}", self.hook.id));
+        let mut notes = self.scene.notes();
+        let note = format!("{}: {text}", self.hook.id);
         if !whom(&mut notes).contains(&note) {
             whom(&mut notes).push(note);
         }

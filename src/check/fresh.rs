@@ -171,8 +171,11 @@ fn align<'a>(old: &'a str, new: &'a str) -> (Vec<Line<'a>>, Vec<Line<'a>>) {
             .map(str::trim)
             .collect::<Vec<_>>()
     };
-    let (old, new) = (split(old), split(new));
-    let (mut before, mut after, mut run) = (Vec::new(), Vec::new(), 0);
+    let old = split(old);
+    let new = split(new);
+    let mut before = Vec::new();
+    let mut after = Vec::new();
+    let mut run = 0;
     for operation in similar::capture_diff_slices_deadline(
         Algorithm::Patience,
         &old,
@@ -312,11 +315,8 @@ mod tests {
         ];
         for (name, old, new, expected) in cases {
             let fresh = compare(old, new);
-            assert_eq!(
-                (lines(&fresh).as_slice(), fresh.guessed),
-                (expected, false),
-                "{name}"
-            );
+            assert_eq!(lines(&fresh).as_slice(), expected, "{name}");
+            assert!(!fresh.guessed, "{name}");
         }
     }
 
@@ -344,7 +344,8 @@ mod tests {
             )
         };
         let fresh = unknown("bad1\n", "bad1\nbad2\n");
-        assert_eq!((lines(&fresh), fresh.guessed), (vec![2], true));
+        assert_eq!(lines(&fresh), vec![2]);
+        assert!(fresh.guessed);
         assert!(!unknown("a\n", "a\nbad\n").guessed);
         assert_eq!(lines(&unknown("(\n)\n", "(\n")), [1]);
     }
@@ -352,7 +353,8 @@ mod tests {
     #[test]
     fn old_text_that_does_not_parse_tells_nothing_of_its_findings() {
         let fresh = compare("bad1\n(\n", "bad1\nbad2\n");
-        assert_eq!((lines(&fresh), fresh.guessed), (vec![2], true));
+        assert_eq!(lines(&fresh), vec![2]);
+        assert!(fresh.guessed);
     }
 
     fn text() -> impl Strategy<Value = Vec<&'static str>> {

@@ -61,7 +61,8 @@ impl Check for Repeat {
                 output,
                 times: times as usize,
             };
-            let (bad, good) = (probe(canary.bad, WARN_AT), probe(canary.good, WARN_AT - 1));
+            let bad = probe(canary.bad, WARN_AT);
+            let good = probe(canary.good, WARN_AT - 1);
             Trials::Run(vec![Trial::new(
                 "a third identical failure",
                 RULE,
@@ -75,11 +76,9 @@ impl Check for Repeat {
 
 /// A command that did not fail is none of this hook's business, and gets no outcome.
 fn judge(call: &ShellCall, finish: &Finish, turn: &Turn) -> io::Result<Option<Outcome>> {
-    let (memory, command, runs_tests) = (
-        turn.agent_file("repeat")?,
-        digest::of(call.text),
-        call.script.runs_tests(),
-    );
+    let memory = turn.agent_file("repeat")?;
+    let command = digest::of(call.text);
+    let runs_tests = call.script.runs_tests();
     let Some(output) = fingerprint::of_finish(finish, runs_tests) else {
         let is_fixed = |seen: &Seen| seen.command == command || (seen.runs_tests && runs_tests);
         if store::load(&memory).is_some_and(|seen: Vec<Seen>| seen.iter().any(is_fixed)) {

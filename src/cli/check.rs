@@ -26,7 +26,8 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> anyhow::Result<Exit> {
-        let (project, cwd) = (Project::current()?, std::env::current_dir()?);
+        let project = Project::current()?;
+        let cwd = std::env::current_dir()?;
         let wanted = if self.paths.is_empty() {
             vec![".".into()]
         } else {

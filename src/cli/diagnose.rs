@@ -76,8 +76,9 @@ fn show(diagnosis: &Diagnosis) {
 
 /// A lane for each regime, so that it reads without colour.
 fn timeline(diagnosis: &Diagnosis) {
-    let (timeline, noun, (left, right)) =
-        (&diagnosis.timeline, diagnosis.unit.noun(), LANE_MARGINS);
+    let timeline = &diagnosis.timeline;
+    let noun = diagnosis.unit.noun();
+    let (left, right) = LANE_MARGINS;
     let columns = width().saturating_sub(left + right).max(10);
     let slices = timeline.slices(columns);
     let stretch = (columns / slices.len()).clamp(1, 4);
@@ -251,11 +252,13 @@ fn section(title: &str, rows: &[Vec<String>]) {
 /// Words wrapped to the terminal, hanging under a label.
 fn paragraph(label: &str, words: &str) {
     let indent = text::plain(label).width();
-    let (mut line, mut used) = (label.to_owned(), indent);
+    let mut line = label.to_owned();
+    let mut used = indent;
     for word in text::plain(words).split_whitespace() {
         if used > indent && used + word.width() > width() {
             output::line(line.trim_end());
-            (line, used) = (" ".repeat(indent), indent);
+            line = " ".repeat(indent);
+            used = indent;
         }
         line.extend([word, " "]);
         used += word.width() + 1;

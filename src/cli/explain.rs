@@ -43,7 +43,8 @@ impl Args {
             "no guard is on, so nothing was checked\nhint: `hookd status` shows why."
         );
 
-        let (mut held, mut unchecked) = (false, false);
+        let mut held = false;
+        let mut unchecked = false;
         for ran in &all {
             let action = policy
                 .hook(&ran.hook)

@@ -60,7 +60,8 @@ pub fn host_parser() -> impl TypedValueParser<Value = Host> {
 
 impl Args {
     pub fn run(self) -> anyhow::Result<Exit> {
-        let (project, scope) = (Project::current()?, self.scope.scope());
+        let project = Project::current()?;
+        let scope = self.scope.scope();
         let hosts = if self.hosts.is_empty() {
             &[Host::Claude]
         } else {
@@ -94,7 +95,8 @@ impl Args {
         }
         if let (Some(source), true) = (&program.copy_of, names_a_path) {
             program.install()?;
-            let (from, to) = (source.display(), program.path.display());
+            let from = source.display();
+            let to = program.path.display();
             say(format_args!(
                 "Copied hookd to `{to}`, since `{from}` may not last. After an upgrade, run \
                  `hookd init` again."
@@ -175,7 +177,8 @@ impl Args {
 }
 
 fn report(change: &Change, asked: Scope, excluded: bool) {
-    let (title, name) = (change.host.title(), &change.name);
+    let title = change.host.title();
+    let name = &change.name;
     let verb = if change.changes_nothing() {
         "Already registered"
     } else {

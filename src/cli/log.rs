@@ -15,7 +15,8 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> anyhow::Result<Exit> {
-        let (mut count, mut printed) = (0, Ok(()));
+        let mut count = 0;
+        let mut printed = Ok(());
         let damaged = journal::read(&Project::current()?, |record| {
             count += 1;
             if !self.json {

@@ -132,10 +132,8 @@ pub fn show(report: &Report) -> Exit {
             output::paint(GOOD, "Ready for `hookd loop run`"),
         ),
     };
-    let (tasks, phases) = (
-        text::count(report.tasks, "task"),
-        text::count(report.phases, "phase"),
-    );
+    let tasks = text::count(report.tasks, "task");
+    let phases = text::count(report.phases, "phase");
     output::line(format_args!(
         "{verdict}: {tasks} in {phases}, {} to do, up to {} at once. See {}",
         report.pending,

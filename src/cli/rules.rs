@@ -98,7 +98,8 @@ impl Which {
         output::table(&copies.iter().map(row).collect::<Vec<_>>());
         for copy in copies {
             if let Some((reader, limit)) = copy.cut {
-                let (reader, name) = (reader.title(), &copy.name);
+                let reader = reader.title();
+                let name = &copy.name;
                 output::warning(format!(
                     "{reader} reads only the first {limit} of {name}, and the rules end after \
                      that; move the block to the top of the file, or shorten it"
@@ -230,10 +231,8 @@ fn show_lint(report: &Report) -> Exit {
         .iter()
         .filter(|item| item.bucket == Bucket::Shelve)
         .count();
-    let (findings, files) = (
-        text::count(report.findings.len(), "finding"),
-        text::count(report.files, "file"),
-    );
+    let findings = text::count(report.findings.len(), "finding");
+    let files = text::count(report.files, "file");
     output::line(format!("{findings} and {shelved} to shelve in {files}."));
     match (report.is_clean(), report.unreadable.is_empty()) {
         (false, _) => Exit::Found,

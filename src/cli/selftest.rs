@@ -74,7 +74,8 @@ impl Args {
             show_the_rest(&proofs, show);
             print_languages(selftest.languages());
         }
-        let (faults, warnings) = (selftest.faults(), selftest.warnings());
+        let faults = selftest.faults();
+        let warnings = selftest.warnings();
         print_troubles(&faults, &warnings);
 
         let ok = selftest.passes(&proofs);
@@ -84,10 +85,8 @@ impl Args {
                 .filter(|proof| proof.result == standing)
                 .count()
         };
-        let (proven, failed) = (
-            text::count(count(Standing::Proven), "hook"),
-            count(Standing::Failed),
-        );
+        let proven = text::count(count(Standing::Proven), "hook");
+        let failed = count(Standing::Failed);
         let summary = match failed + faults.len() {
             _ if ok && !warnings.is_empty() => output::paint(
                 WARN,

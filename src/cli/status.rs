@@ -24,7 +24,8 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> anyhow::Result<Exit> {
-        let (project, cwd) = (Project::current()?, std::env::current_dir()?);
+        let project = Project::current()?;
+        let cwd = std::env::current_dir()?;
         let selftest = Selftest::new(&project, &cwd);
         // What an event would get: a committed registration brings trust with it.
         let committed = selftest.surveys.iter().any(Survey::is_committed);

@@ -19,7 +19,8 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> anyhow::Result<Exit> {
-        let (project, scope) = (Project::current()?, self.scope.scope());
+        let project = Project::current()?;
+        let scope = self.scope.scope();
         match lint::stop_workers((scope != Scope::User).then_some(&project)) {
             Ok(0) => {}
             Ok(stopped) => say(format_args!(

@@ -78,7 +78,8 @@ fn decide(event: &Event, invocation: &Invocation, start: Instant) -> Decision {
     if event.body == Body::Other {
         return Decision::SILENT;
     }
-    let (session, trace) = (Session::load(&event.session), Trace::claim());
+    let session = Session::load(&event.session);
+    let trace = Trace::claim();
     let mut dispatch = Dispatch {
         event,
         via: invocation.via.as_deref(),

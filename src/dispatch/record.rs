@@ -25,7 +25,8 @@ impl Dispatch<'_> {
     }
 
     fn record(&self, visit: Visit) -> Record {
-        let (event, call) = (self.event, self.event.call());
+        let event = self.event;
+        let call = self.event.call();
         let mut checks: Vec<Checked> = visit.checks.iter().filter_map(checked).collect();
         checks.extend(self.report.mistakes.first().map(|mistake| Checked {
             hook: "config".into(),
@@ -104,10 +105,8 @@ fn checked(ran: &Ran) -> Option<Checked> {
         ),
         Outcome::Skipped(reason) => (None, Some(reason.as_str())),
     };
-    let (rules, detail) = (
-        rules.iter().map(|rule| journal::storable(rule)).collect(),
-        detail.map(journal::storable),
-    );
+    let rules = rules.iter().map(|rule| journal::storable(rule)).collect();
+    let detail = detail.map(journal::storable);
     Some(Checked {
         hook: ran.hook.clone(),
         outcome: gravest.verdict(),

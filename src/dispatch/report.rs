@@ -66,7 +66,8 @@ impl Report {
     /// Lists a path in the journal, with a digest of what it holds now if `digest` is set.
     pub fn touch(&mut self, project: &Project, name: &str, digest: bool) {
         self.enter(project);
-        let (paths, path) = (&mut self.visits[self.current].paths, project.path(name));
+        let paths = &mut self.visits[self.current].paths;
+        let path = project.path(name);
         if paths.len() < MOST_PATHS {
             let fit = || {
                 path.metadata()
@@ -205,7 +206,8 @@ impl Report {
 
     /// `told` holds the keys of what the session has already heard in full.
     pub fn decide(&self, moment: Moment, told: &[String]) -> Decision {
-        let (mut to_agent, mut to_user) = (Vec::new(), Vec::new());
+        let mut to_agent = Vec::new();
+        let mut to_user = Vec::new();
         for (hook, broken) in &self.troubles {
             let in_full = !told.contains(&key(hook, broken));
             to_agent.push(wording::trouble_for_agent(hook, broken, in_full));

@@ -40,12 +40,14 @@ impl Dispatch<'_> {
         if self.session.state.refused && text.contains(wording::REFUSAL) {
             self.enter(self.home());
         } else {
-            let (id, home) = (new_turn_id(), self.home());
+            let id = new_turn_id();
+            let home = self.home();
             let stored = self.session.update(|state| {
                 state.begin_turn(id.clone());
                 state.roots = vec![home.root.clone()];
             });
-            let (can_store, site) = (self.keep(stored).is_some(), self.visit(home));
+            let can_store = self.keep(stored).is_some();
+            let site = self.visit(home);
             self.take_baseline(&site, can_store);
         }
         if let Some(code) = consent::code_in_prompt(text) {

@@ -89,13 +89,13 @@ impl Dispatch<'_> {
 
     fn after_edits(&mut self, project: Project, edits: &[(PathBuf, &Edit)]) {
         let (mut site, baseline_is_late) = self.enter(project);
-        let (mut inside, mut written, mut edited, mut outside) =
-            (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        let mut inside = Vec::new();
+        let mut written = Vec::new();
+        let mut edited = Vec::new();
+        let mut outside = Vec::new();
         for (path, edit) in edits {
-            let (name, is_inside) = (
-                site.project.name(path),
-                site.project.relative(path).is_some(),
-            );
+            let name = site.project.name(path);
+            let is_inside = site.project.relative(path).is_some();
             self.report.touch(&site.project, &name, true);
             if let Some(previous) = &edit.previous {
                 site.turn.offer_previous(&name, previous);

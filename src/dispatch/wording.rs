@@ -210,10 +210,8 @@ mod tests {
                 .with_severity(Severity::Fatal),
         );
         let text = findings(&list, 130);
-        assert!(
-            text.starts_with("a.js:3:1 parse bad\nstyle") && text.ends_with("\n… and 98 more"),
-            "{text}"
-        );
+        assert!(text.starts_with("a.js:3:1 parse bad\nstyle"), "{text}");
+        assert!(text.ends_with("\n… and 98 more"), "{text}");
     }
 
     proptest! {

@@ -270,7 +270,8 @@ fn next_object<'a>(rest: &mut &'a [u8], name: &str) -> Option<(bool, &'a [u8])> 
     }
     let (header, body) = rest.split_at(memchr::memchr(b'\n', rest)? + 1);
     let mut fields = str::from_utf8(header).ok()?.split_whitespace().skip(1);
-    let (kind, size) = (fields.next()?, fields.next());
+    let kind = fields.next()?;
+    let size = fields.next();
     let Some(size) = size else {
         *rest = body;
         return Some((false, &[]));

@@ -79,10 +79,8 @@ mod tests {
              file\0? 새 파일\0"
                 .as_bytes(),
         );
-        assert_eq!(
-            (status.head.as_deref(), status.branch.as_deref()),
-            (Some("abc"), Some("main"))
-        );
+        assert_eq!(status.head.as_deref(), Some("abc"));
+        assert_eq!(status.branch.as_deref(), Some("main"));
         let changed = Entry {
             path: "my file".into(),
             state: State::Changed {

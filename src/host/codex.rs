@@ -156,7 +156,8 @@ impl Adapter for Codex {
         else {
             return;
         };
-        let (config, name) = (read_config(&path), settings::name(&path, &survey.project));
+        let config = read_config(&path);
+        let name = settings::name(&path, &survey.project);
         let in_project = read_config(&survey.project.path(".codex/config.toml"));
         for (config, name) in [
             (&config, name.as_str()),
@@ -252,7 +253,9 @@ fn check_approvals(survey: &mut Survey, config: &Value, config_path: &Path) {
             .and_then(|metadata| metadata.modified())
             .ok()
     };
-    let (mut waiting, mut disabled, mut is_stale) = (Vec::new(), Vec::new(), false);
+    let mut waiting = Vec::new();
+    let mut disabled = Vec::new();
+    let mut is_stale = false;
     for (source, handler) in survey.handlers() {
         let (group, index) = handler.place;
         let key = format!(

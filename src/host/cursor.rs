@@ -89,7 +89,8 @@ impl Adapter for Cursor {
 
     fn reply(&self, origin: &Origin, decision: &Decision) -> Reply {
         let Message { hold, context } = Message::of(origin, decision);
-        let (hold, to_user) = (hold.as_deref(), decision.to_user.as_deref());
+        let hold = hold.as_deref();
+        let to_user = decision.to_user.as_deref();
         let answer = Answer::default();
         let stdout = match (origin.moment, hold) {
             (Moment::BeforeTool, Some(_)) => answer

@@ -86,16 +86,10 @@ fn every_payload_is_read_as_its_own_hosts_and_at_its_own_moment() {
                     .unwrap_or(Moment::Other),
                 [] => unreachable!(),
             };
-            assert_eq!(
-                (event.origin.host, event.origin.moment),
-                (host, expected),
-                "{}",
-                path.display()
-            );
-            assert!(
-                !event.session.is_empty() && event.cwd.starts_with(in_project("")),
-                "{event:?}"
-            );
+            assert_eq!(event.origin.host, host, "{}", path.display());
+            assert_eq!(event.origin.moment, expected, "{}", path.display());
+            assert!(!event.session.is_empty(), "{event:?}");
+            assert!(event.cwd.starts_with(in_project("")), "{event:?}");
         }
     }
 }
@@ -112,9 +106,10 @@ fn one_edit_reads_the_same_from_every_host() {
         (Host::Vscode, "pre-multi-edit.docs"),
     ] {
         let edit = edits(&sample(host, name)).remove(0);
+        assert_eq!(edit.path, in_project("a.py"), "{name}");
         assert_eq!(
-            (edit.path, edit.change.apply("x = 1\n")),
-            (in_project("a.py"), Some("x = 2\n".into())),
+            edit.change.apply("x = 1\n"),
+            Some("x = 2\n".into()),
             "{name}"
         );
     }
@@ -156,13 +151,8 @@ fn what_a_file_held_before_is_kept_where_the_host_says() {
         previous(Host::Gemini, "post-edit").as_deref(),
         Some("x = 1\n")
     );
-    assert_eq!(
-        (
-            previous(Host::Claude, "PostToolUse-Write"),
-            previous(Host::Gemini, "post-write")
-        ),
-        (None, None)
-    );
+    assert_eq!(previous(Host::Claude, "PostToolUse-Write"), None);
+    assert_eq!(previous(Host::Gemini, "post-write"), None);
     assert_eq!(
         edits(&sample(Host::Claude, "PreToolUse-NotebookEdit"))[0].change,
         Change::Opaque("x = 2".into())
@@ -268,10 +258,8 @@ fn a_search_of_several_paths_shows_the_one_with_credentials() {
     let Action::Read(read) = action(&payload) else {
         panic!()
     };
-    assert_eq!(
-        (read.path, read.search.unwrap().shows_lines),
-        (in_project(".env"), true)
-    );
+    assert_eq!(read.path, in_project(".env"));
+    assert!(read.search.unwrap().shows_lines);
 }
 
 #[test]
@@ -282,10 +270,9 @@ fn a_copilot_subagent_belongs_to_its_parents_session_and_begins_no_turn() {
         Body::Other
     );
     let stop = event(&with(sample(Host::Copilot, "stop.pascal"), &inside));
-    assert_eq!(
-        (stop.origin.moment, &*stop.session, stop.agent.as_deref()),
-        (Moment::SubagentStop, "parent", Some("child"))
-    );
+    assert_eq!(stop.origin.moment, Moment::SubagentStop);
+    assert_eq!(&*stop.session, "parent");
+    assert_eq!(stop.agent.as_deref(), Some("child"));
 }
 
 #[test]
@@ -308,10 +295,8 @@ fn an_edit_whose_path_cannot_be_read_is_unreadable_in_its_hosts_form() {
     ] {
         let payload = with(sample(host, name), &json!({"tool_input": input}));
         let unreadable = read(payload.to_string().as_bytes()).unwrap_err();
-        assert_eq!(
-            (unreadable.origin.host, unreadable.origin.moment),
-            (host, Moment::AfterTool)
-        );
+        assert_eq!(unreadable.origin.host, host);
+        assert_eq!(unreadable.origin.moment, Moment::AfterTool);
         assert!(
             unreadable.broken.cause.contains("no path"),
             "{unreadable:?}"
@@ -339,7 +324,8 @@ fn the_start_of_a_payload_tells_who_is_asking() {
     ] {
         let payload = sample(host, name).to_string();
         let origin = guess_origin(&payload.as_bytes()[..payload.find("tool_input").unwrap() + 20]);
-        assert_eq!((origin.host, origin.moment), (host, Moment::AfterTool));
+        assert_eq!(origin.host, host);
+        assert_eq!(origin.moment, Moment::AfterTool);
     }
 }
 
@@ -351,7 +337,8 @@ fn answer(host: Host, name: &str, stance: Stance) -> Value {
             ..Decision::SILENT
         },
     );
-    assert_eq!((reply.code, &*reply.stderr), (0, ""));
+    assert_eq!(reply.code, 0);
+    assert_eq!(&*reply.stderr, "");
     serde_json::from_str(&reply.stdout).unwrap()
 }
 
@@ -359,10 +346,8 @@ fn answer(host: Host, name: &str, stance: Stance) -> Value {
 fn each_host_gets_the_one_form_that_it_obeys() {
     let specific = |event: &str, fields| json!({"hookSpecificOutput": with(json!({"hookEventName": event}), &fields)});
     let deny = json!({"permissionDecision": "deny", "permissionDecisionReason": "no"});
-    let (block, context) = (
-        json!({"decision": "block", "reason": "no"}),
-        json!({"additionalContext": "no"}),
-    );
+    let block = json!({"decision": "block", "reason": "no"});
+    let context = json!({"additionalContext": "no"});
     for (host, name, expected) in [
         (
             Host::Codex,
@@ -434,10 +419,9 @@ fn claude_code_is_refused_by_exit_2_with_something_on_stdout() {
         ..Decision::SILENT
     };
     let reply = reply(&event(&sample(Host::Claude, "Stop")).origin, &decision);
-    assert_eq!(
-        (reply.code, &*reply.stdout, &*reply.stderr),
-        (2, "{}\n", "no such file")
-    );
+    assert_eq!(reply.code, 2);
+    assert_eq!(&*reply.stdout, "{}\n");
+    assert_eq!(&*reply.stderr, "no such file");
 }
 
 #[test]
@@ -459,8 +443,9 @@ fn news_holds_nothing_allows_nothing_and_restarts_no_agent() {
             },
             &decision,
         );
+        assert!(reply.code == 0, "{host:?} {reply:?}");
         assert!(
-            reply.code == 0 && (reply.stdout.clone() + &reply.stderr).contains("FOR-USER"),
+            (reply.stdout.clone() + &reply.stderr).contains("FOR-USER"),
             "{host:?} {reply:?}"
         );
         assert!(

@@ -36,7 +36,8 @@ impl Log {
             .then(|| files::lock(&self.path.with_extension("lock")))
             .transpose()?;
         let mut file = files::open_private(&self.path, OpenOptions::new().read(true).append(true))?;
-        let (mut last, size) = ([b'\n'], file.seek(SeekFrom::End(0))?);
+        let mut last = [b'\n'];
+        let size = file.seek(SeekFrom::End(0))?;
         if size > 0 {
             file.seek(SeekFrom::Start(size - 1))?;
             file.read_exact(&mut last)?;
@@ -53,7 +54,8 @@ impl Log {
     /// Calls `visit` with each value, oldest first, and gives the number of lines that could not be
     /// read.
     pub fn read<T: DeserializeOwned>(&self, mut visit: impl FnMut(T)) -> io::Result<usize> {
-        let (mut line, mut damaged) = (Vec::new(), 0);
+        let mut line = Vec::new();
+        let mut damaged = 0;
         for age in (0..=OLDER).rev() {
             let mut file = match File::open(self.aged(age)) {
                 Ok(file) => BufReader::with_capacity(64 << 10, file),
@@ -130,12 +132,9 @@ mod tests {
         };
         (100..300).for_each(|number| log.append(&[number]).unwrap());
         let (values, _) = all(&log);
-        assert!(
-            (33..=44).contains(&values.len())
-                && values.is_sorted()
-                && values.last() == Some(&[299]),
-            "{values:?}"
-        );
+        assert!((33..=44).contains(&values.len()), "{values:?}");
+        assert!(values.is_sorted(), "{values:?}");
+        assert!(values.last() == Some(&[299]), "{values:?}");
     }
 
     #[test]
@@ -153,6 +152,7 @@ mod tests {
             }
         });
         let (values, damaged) = all(log);
-        assert_eq!((values.len(), damaged), (800, 0));
+        assert_eq!(values.len(), 800);
+        assert_eq!(damaged, 0);
     }
 }

@@ -128,7 +128,8 @@ fn driver(status: &Status, now: u64) -> Line {
 }
 
 fn totals(status: &Status) -> String {
-    let (run, mut all) = (status.activity.spent, status.activity.spent_before);
+    let run = status.activity.spent;
+    let mut all = status.activity.spent_before;
     all += run;
     let merged = format!(
         "{} of {} merged",
@@ -206,7 +207,8 @@ fn slots(status: &Status, now: u64) -> Vec<Line> {
             .find(|row| row.id == busy.task)
             .map_or("", |row| &row.title);
         let task = format!("{}{}", busy.task, " ".repeat(widest - busy.task.width()));
-        let (step, since) = (&busy.step, age(now.saturating_sub(busy.since)));
+        let step = &busy.step;
+        let since = age(now.saturating_sub(busy.since));
         let tokens = if has_tokens {
             format!("{:>6} tokens  ", short(busy.tokens))
         } else {
@@ -382,10 +384,9 @@ mod tests {
             let mut lines = draw(&status(Driver::Running), 600_000, 80);
             shorten(&mut lines, height);
             let (tone, last) = lines.last().unwrap();
-            assert!(
-                lines.len() <= height && *tone != Tone::Heading && !last.is_empty(),
-                "{lines:?}"
-            );
+            assert!(lines.len() <= height, "{lines:?}");
+            assert!(*tone != Tone::Heading, "{lines:?}");
+            assert!(!last.is_empty(), "{lines:?}");
         }
     }
 
@@ -393,9 +394,9 @@ mod tests {
     fn a_dead_driver_shows_at_any_width() {
         for width in 6..100 {
             let lines = draw(&status(Driver::Died), 600_000, width);
+            assert!(lines[0].1.starts_with("DIED"), "{lines:?}");
             assert!(
-                lines[0].1.starts_with("DIED")
-                    && lines.iter().all(|(_, line)| line.width() <= width),
+                lines.iter().all(|(_, line)| line.width() <= width),
                 "{lines:?}"
             );
         }

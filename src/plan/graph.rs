@@ -176,7 +176,8 @@ mod tests {
             ])
         };
         assert!(diamond("y").cycles().is_empty());
-        assert_eq!((diamond("y").width(), diamond("x").width()), (2, 1));
+        assert_eq!(diamond("y").width(), 2);
+        assert_eq!(diamond("x").width(), 1);
     }
 
     #[test]

@@ -80,7 +80,8 @@ pub struct Planner<'a> {
 
 impl<'a> Planner<'a> {
     pub fn new(project: &Project, documents: &[PathBuf], tell: Tell<'a>) -> Result<Self, Broken> {
-        let (repository, store) = (Repository::open(project)?, Store::of(project)?);
+        let repository = Repository::open(project)?;
+        let store = Store::of(project)?;
         if store.is_running(&store.read()?) {
             return Err(Broken::new(
                 "a loop is running this plan",

@@ -250,10 +250,8 @@ impl Locked<'_> {
     pub fn save(&mut self) -> Result<(), Broken> {
         if self.state != self.saved {
             self.state.v = VERSION;
-            let (path, bytes) = (
-                self.folder.join("state.json"),
-                serde_json::to_vec(&self.state).map_err(std::io::Error::from)?,
-            );
+            let path = self.folder.join("state.json");
+            let bytes = serde_json::to_vec(&self.state).map_err(std::io::Error::from)?;
             // The first makes the file private. The second keeps that, and waits for the disk.
             if path.exists() {
                 files::write_atomic(&path, bytes)

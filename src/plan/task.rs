@@ -278,16 +278,16 @@ mod tests {
         let text = "---\r\nid: 7\r\ntitle: 로그인\r\nphase: \"02\"\r\nneeds: a\r\nverify:\r\n  - \
                     pytest -k 'a b'\r\n  - [sh, -c, 'a | b']\r\n---\r\nGoal\r\n---\r\n";
         let task = Task::parse("plan/tasks/x.md", text).unwrap();
-        assert_eq!(
-            (task.id.as_str(), task.title.as_str(), task.phase),
-            ("7", "로그인", 2)
-        );
+        assert_eq!(task.id.as_str(), "7");
+        assert_eq!(task.title.as_str(), "로그인");
+        assert_eq!(task.phase, 2);
         assert_eq!(task.needs, ["a"]);
         assert_eq!(
             task.verify,
             [["pytest", "-k", "a b"], ["sh", "-c", "a | b"]]
         );
-        assert_eq!((task.body.as_str(), task.body_line), ("Goal\n---\n", 10));
+        assert_eq!(task.body.as_str(), "Goal\n---\n");
+        assert_eq!(task.body_line, 10);
     }
 
     #[test]

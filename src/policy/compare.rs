@@ -58,8 +58,8 @@ impl Policy {
     /// This policy, raised to `floor` wherever it checks less.
     pub fn at_least(mut self, floor: &Self) -> Self {
         if self.strength < floor.strength {
-            (self.profile, self.profile_source) =
-                (floor.profile.clone(), floor.profile_source.clone());
+            self.profile = floor.profile.clone();
+            self.profile_source = floor.profile_source.clone();
             self.strength = floor.strength;
         }
         for old in floor.hooks.iter().filter(|hook| hook.active) {

@@ -202,11 +202,8 @@ mod tests {
     fn every_built_in_file_says_what_it_means() {
         for built_in in HOOKS {
             let hook = Hook::from(built_in);
-            assert!(
-                !hook.when.is_empty() && hook.when.len() == built_in.when.len(),
-                "{}: when",
-                hook.id
-            );
+            assert!(!hook.when.is_empty(), "{}: when", hook.id);
+            assert!(hook.when.len() == built_in.when.len(), "{}: when", hook.id);
             assert_eq!(hook.strength.name(), built_in.strength);
             assert_eq!(
                 hook.timeout.is_some(),

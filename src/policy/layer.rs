@@ -142,7 +142,8 @@ impl Reader<'_> {
     ) -> Option<Map<String, Value>> {
         let mut values = Map::new();
         for (name, value) in table {
-            let (start, name) = (name.span().start, name.get_ref().as_ref());
+            let start = name.span().start;
+            let name = name.get_ref().as_ref();
             let inner = if path.is_empty() {
                 name.to_owned()
             } else {

@@ -233,7 +233,8 @@ fn switch(hooks: &mut [Hook], table: &Map<String, Value>, source: &str) {
     for (key, active) in [("enable", true), ("disable", false)] {
         for id in table.get(key).into_iter().flat_map(strings) {
             if let Some(hook) = hooks.iter_mut().find(|hook| hook.id == id) {
-                (hook.active, hook.switched_by) = (active, Some(source.to_owned()));
+                hook.active = active;
+                hook.switched_by = Some(source.to_owned());
             }
         }
     }

@@ -47,7 +47,8 @@ impl Sources {
 
     /// These sources with other text in one file, or `None` if `path` is not one of them.
     pub fn with_text(&self, path: &Path, text: &str) -> Option<Self> {
-        let (mut changed, path) = (self.clone(), paths::real(path));
+        let mut changed = self.clone();
+        let path = paths::real(path);
         let source = changed
             .files
             .iter_mut()

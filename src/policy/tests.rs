@@ -37,14 +37,11 @@ fn later_layers_win_key_by_key() {
         "enable = ['SYNTAX']\n[hooks.Syntax]\nexclude = ['b']",
     ]);
     let syntax = policy.hook("syntax").unwrap();
-    assert_eq!(
-        (policy.profile.as_str(), policy.problems.len()),
-        ("minimal", 0)
-    );
-    assert_eq!(
-        (syntax.active, syntax.timeout, &syntax.exclude[..]),
-        (true, Some(Duration::from_secs(5)), &["b".to_owned()][..])
-    );
+    assert_eq!(policy.profile.as_str(), "minimal");
+    assert_eq!(policy.problems.len(), 0);
+    assert!(syntax.active);
+    assert_eq!(syntax.timeout, Some(Duration::from_secs(5)));
+    assert_eq!(&syntax.exclude[..], &["b".to_owned()][..]);
     assert!(!is_on(&policy, "recheck"));
 }
 
@@ -56,7 +53,8 @@ fn variables_come_last() {
         ..sources(&["profile = 'minimal'\nenable = ['syntax']"])
     };
     let policy = Policy::load_from(variables, Trust::given());
-    assert!(policy.strength == Strength::Strict && !is_on(&policy, "syntax"));
+    assert!(policy.strength == Strength::Strict);
+    assert!(!is_on(&policy, "syntax"));
     assert!(
         policy.problems[0]
             .to_string()
@@ -71,7 +69,9 @@ fn a_profile_and_a_hook_may_be_defined_in_another_layer() {
          {file}'\nstrength = 'opt-in'",
         "profile = 'release'",
     ]);
-    assert!(policy.problems.is_empty() && is_on(&policy, "mine") && !is_on(&policy, "recheck"));
+    assert!(policy.problems.is_empty());
+    assert!(is_on(&policy, "mine"));
+    assert!(!is_on(&policy, "recheck"));
 }
 
 #[test]
@@ -131,24 +131,18 @@ fn a_mistake_is_placed_and_costs_only_its_key() {
     ] {
         let policy = load(&[&format!("disable = ['recheck']\n{mistake}")]);
         let problems: Vec<_> = policy.problems.iter().map(ToString::to_string).collect();
-        assert!(
-            problems.len() == 1 && problems[0].starts_with(told),
-            "{problems:?}"
-        );
-        assert!(
-            is_on(&policy, "syntax") && !is_on(&policy, "recheck"),
-            "{mistake}"
-        );
+        assert!(problems.len() == 1, "{problems:?}");
+        assert!(problems[0].starts_with(told), "{problems:?}");
+        assert!(is_on(&policy, "syntax"), "{mistake}");
+        assert!(!is_on(&policy, "recheck"), "{mistake}");
     }
 }
 
 #[test]
 fn a_file_that_does_not_parse_costs_only_itself() {
     let policy = load(&["profile = 'strict'", "\nprofile = "]);
-    assert_eq!(
-        (policy.profile.as_str(), policy.problems[0].line),
-        ("strict", Some(2))
-    );
+    assert_eq!(policy.profile.as_str(), "strict");
+    assert_eq!(policy.problems[0].line, Some(2));
     assert!(policy.whole_section::<Value>("gate").is_err());
 }
 

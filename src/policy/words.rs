@@ -39,7 +39,9 @@ pub fn split(line: &str) -> Result<Vec<String>, String> {
              {script}]"
         )
     };
-    let (mut words, mut word, mut quote) = (Vec::new(), None::<String>, None);
+    let mut words = Vec::new();
+    let mut word = None::<String>;
+    let mut quote = None;
     for c in line.trim().chars() {
         match (quote, c) {
             (Some(open), _) if c == open => quote = None,
@@ -110,7 +112,8 @@ mod tests {
                 "{line}"
             );
         }
-        assert!(split(" ").is_err() && split("a 'b").is_err());
+        assert!(split(" ").is_err());
+        assert!(split("a 'b").is_err());
     }
 
     proptest! {

@@ -377,7 +377,8 @@ impl Output {
 
     /// Both streams as plain text, stdout first.
     pub fn text(&self) -> String {
-        let (stdout, stderr) = (self.stdout_text(), self.stderr_text());
+        let stdout = self.stdout_text();
+        let stderr = self.stderr_text();
         text::plain(format!("{}\n{}", stdout.trim_end(), stderr.trim_end()).trim_matches('\n'))
             .into_owned()
     }

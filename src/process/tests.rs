@@ -33,7 +33,8 @@ fn an_exit_code_and_both_streams_come_back() {
         .stdin("one\n")
         .run(PATIENT)
         .unwrap();
-    assert_eq!((output.code, output.text().as_str()), (3, "one\ntwo"));
+    assert_eq!(output.code, 3);
+    assert_eq!(output.text().as_str(), "one\ntwo");
 }
 
 #[test]
@@ -96,12 +97,10 @@ fn output_is_bounded_and_keeps_both_ends() {
         .run(PATIENT)
         .unwrap();
     let text = output.text();
-    assert!(
-        output.truncated
-            && text.len() < 1100
-            && text.starts_with("first")
-            && text.ends_with("last")
-    );
+    assert!(output.truncated);
+    assert!(text.len() < 1100);
+    assert!(text.starts_with("first"));
+    assert!(text.ends_with("last"));
 }
 
 #[test]

@@ -135,7 +135,8 @@ pub fn locate(file: &str) -> Result<Option<Range<usize>>> {
             .take(2)
             .any(|line| line.text.starts_with(STAMP))
     };
-    let (mut open, mut found) = (None, None);
+    let mut open = None;
+    let mut found = None;
     for (index, line) in lines.iter().enumerate() {
         let number = line.number;
         match (line.text.trim(), open) {

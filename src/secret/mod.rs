@@ -24,7 +24,8 @@ pub fn redact(text: &str) -> Cow<'_, str> {
         return Cow::Borrowed(text);
     }
     spans.sort_by_key(|span| span.start);
-    let (mut redacted, mut from) = (String::new(), 0);
+    let mut redacted = String::new();
+    let mut from = 0;
     for span in spans {
         if span.start >= from {
             redacted.extend([&text[from..span.start], "[redacted]"]);

@@ -134,7 +134,9 @@ fn is_token_byte(byte: u8) -> bool {
 
 /// Everything that may be a credential, real-looking or not.
 pub(super) fn candidates(text: &str) -> Vec<Found> {
-    let (bytes, mut found, mut at) = (text.as_bytes(), Vec::new(), 0);
+    let bytes = text.as_bytes();
+    let mut found = Vec::new();
+    let mut at = 0;
     while at < bytes.len() {
         let end = at
             + bytes[at..]
@@ -217,7 +219,8 @@ fn private_key(text: &str, at: usize) -> Option<Found> {
 /// A value that the word before it marks: `token=…`, `--password …`, `Bearer …`, `://user:…@`.
 fn introduced(text: &str, at: usize, end: usize) -> Option<Found> {
     const LONGEST: usize = 4096;
-    let (word, rest) = (&text[at..end], &text[end..]);
+    let word = &text[at..end];
+    let rest = &text[end..];
     let value_in = |rest: &str, quote: Option<char>| {
         let ends = |c: char| {
             quote.map_or(c.is_whitespace() || "\"'`,;&)\\".contains(c), |quote| {

@@ -150,11 +150,9 @@ impl Stage {
     }
 
     fn send(&self, event: &str, mut payload: Value) -> Result<Output, Broken> {
-        (
-            payload["hook_event_name"],
-            payload["session_id"],
-            payload["cwd"],
-        ) = (event.into(), "demo".into(), json!(self.root));
+        payload["hook_event_name"] = event.into();
+        payload["session_id"] = "demo".into();
+        payload["cwd"] = json!(self.root);
         self.hookd("run", &payload.to_string())
     }
 

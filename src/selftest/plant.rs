@@ -34,7 +34,8 @@ pub fn take_over(project: &Project) -> Result<File, Broken> {
 }
 
 pub fn write(project: &Project, name: &str, text: &str) -> Result<(), Broken> {
-    let (path, mut record) = (project.path(name), load(project)?);
+    let path = project.path(name);
+    let mut record = load(project)?;
     let known = record.files.iter().position(|planted| planted.path == path);
     if known.is_none() && path.symlink_metadata().is_ok() {
         return Err(Broken::new(

@@ -176,7 +176,8 @@ impl Bench<'_> {
         };
         let token = trace::issue(&self.hook.id)?;
         let heard = self.survey.send(&event, &[(env::HOOKD_SELFTEST, &token)]);
-        let (seen, heard) = (trace::collect(&token)?, heard?);
+        let seen = trace::collect(&token)?;
+        let heard = heard?;
         let mut seen = seen.ok_or_else(|| {
             Broken::new(
                 format!(

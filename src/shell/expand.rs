@@ -201,7 +201,9 @@ pub(super) fn not_empty(value: &Arg) -> Arg {
 
 /// `a{b,c}` as `ab` and `ac`. Past a cap, the remaining lists become wildcards.
 fn braces(text: &str) -> Vec<String> {
-    let (mut done, mut todo, mut steps) = (Vec::new(), vec![text.to_owned()], 0);
+    let mut done = Vec::new();
+    let mut todo = vec![text.to_owned()];
+    let mut steps = 0;
     while let Some(word) = todo.pop() {
         let mut open = None;
         let list = word.char_indices().find_map(|(at, c)| match c {

@@ -114,7 +114,8 @@ pub fn without_heredocs(text: &str) -> String {
     } else {
         return text.to_owned();
     };
-    let (mut kept, mut from) = (String::new(), 0);
+    let mut kept = String::new();
+    let mut from = 0;
     for body in parse::parse(text, dialect).bodies {
         kept.push_str(&text[from..body.start]);
         from = body.end;

@@ -66,7 +66,8 @@ impl<'a> Options<'a> {
     /// take a value. A short option listed with a final `?` takes only a value that is attached
     /// to it.
     pub fn posix(args: &'a [Arg], valued: &str) -> Self {
-        let (mut options, mut rest) = (Self::default(), args);
+        let mut options = Self::default();
+        let mut rest = args;
         while let Some((first, tail)) = rest.split_first() {
             rest = tail;
             if first.text == "--" {
@@ -83,7 +84,8 @@ impl<'a> Options<'a> {
 
     /// Only the options before the first operand, and everything from there on.
     pub fn leading(args: &'a [Arg], valued: &str) -> (Self, &'a [Arg]) {
-        let (mut options, mut rest) = (Self::default(), args);
+        let mut options = Self::default();
+        let mut rest = args;
         while let Some((first, mut tail)) = rest.split_first() {
             if first.text == "--" {
                 return (options, tail);
@@ -170,7 +172,8 @@ impl<'a> Options<'a> {
             return true;
         }
         for (at, letter) in text.char_indices().skip(1) {
-            let (name, attached) = (format!("-{letter}"), &text[at + letter.len_utf8()..]);
+            let name = format!("-{letter}");
+            let attached = &text[at + letter.len_utf8()..];
             let required = listed(valued, &name);
             if !attached.is_empty() && (required || listed(valued, &format!("{name}?"))) {
                 self.given.push((name, Some(arg.with_text(attached))));

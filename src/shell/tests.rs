@@ -14,11 +14,8 @@ fn check(dialect: Dialect, cases: &[(&str, &str)]) {
             .iter()
             .map(|words| words.join(","))
             .collect();
-        assert_eq!(
-            (commands.join(" ; ").as_str(), script.gap),
-            (*expected, None),
-            "{text}"
-        );
+        assert_eq!(commands.join(" ; ").as_str(), *expected, "{text}");
+        assert_eq!(script.gap, None, "{text}");
     }
 }
 

@@ -300,7 +300,8 @@ impl<'a> Walker<'a> {
         redirections: &[Redirection],
         context: &mut Context,
     ) -> (Vec<Redirect>, bool) {
-        let (mut redirects, mut diverted) = (Vec::new(), false);
+        let mut redirects = Vec::new();
+        let mut diverted = false;
         for redirection in redirections {
             match redirection {
                 Redirection::Text(body) => {

@@ -76,8 +76,10 @@ impl Baseline {
         earlier: Option<&Self>,
         copies: &mut Copies,
     ) {
-        (self.scanned, self.head) = (true, status.head.clone());
-        (self.trail, self.stashes) = (Trail::begin(project), Stashes::of(project));
+        self.scanned = true;
+        self.head = status.head.clone();
+        self.trail = Trail::begin(project);
+        self.stashes = Stashes::of(project);
         for name in status
             .entries
             .iter()
@@ -152,7 +154,8 @@ impl Copies {
         if content == Content::NotKept {
             return not_kept;
         }
-        (self.files, self.bytes) = (self.files + 1, self.bytes + stamp.size);
+        self.files += 1;
+        self.bytes += stamp.size;
         // File times tick coarsely: a file written just now could change again under the same
         // stamp.
         let settled = stamp.changed / 1_000_000 + 50 < clock::now();

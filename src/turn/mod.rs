@@ -133,7 +133,8 @@ impl Turn {
 
     /// [`Turn::before`] for many files, with one git at most.
     pub fn before_all<T: AsRef<str>>(&self, names: &[T]) -> Vec<Before> {
-        let (baseline, copies) = (self.baseline(), Copies::new(self.folder.as_deref().ok()));
+        let baseline = self.baseline();
+        let copies = Copies::new(self.folder.as_deref().ok());
         let given = |name: &str| {
             self.previous
                 .iter()
@@ -253,7 +254,8 @@ impl Turn {
     {
         store::update(&self.agent_file(name)?, |(turn, note): &mut (String, T)| {
             if *turn != self.id {
-                (*turn, *note) = (self.id.clone(), T::default());
+                *turn = self.id.clone();
+                *note = T::default();
             }
             change(note)
         })

@@ -117,7 +117,8 @@ impl Turn {
             .ok()
             .and_then(|mark| Stamp::of(&mark));
         let since = mark.map_or(0, |mark| mark.changed);
-        let (known, others) = (self.claims(), self.others_claims());
+        let known = self.claims();
+        let others = self.others_claims();
         let news: Vec<Changed> = changes
             .into_iter()
             .filter(|changed| known.seen.get(&changed.name) != Some(&changed.stamp))
@@ -234,7 +235,8 @@ impl Turn {
         if differing.is_empty() {
             return Ok((status, Vec::new()));
         }
-        let (claims, others) = (self.claims(), self.others_claims());
+        let claims = self.claims();
+        let others = self.others_claims();
         let changes = differing.into_iter().map(|(name, stamp)| {
             let owner = claims.owner(&name, self.agent.as_deref(), &others);
             Changed { name, stamp, owner }
@@ -247,7 +249,8 @@ impl Turn {
         baseline: &Baseline,
         names: BTreeSet<&String>,
     ) -> Result<Vec<(String, Option<Stamp>)>, Broken> {
-        let (mut differing, mut committed) = (Vec::new(), Vec::new());
+        let mut differing = Vec::new();
+        let mut committed = Vec::new();
         for name in names {
             let path = self.project.path(name);
             let stamp = path.symlink_metadata().ok().as_ref().map(Stamp::from);

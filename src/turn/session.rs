@@ -76,7 +76,8 @@ impl State {
     /// Begins a turn that no work tree has a baseline for yet.
     pub fn begin_turn(&mut self, id: String) {
         self.unfinished = self.turn.replace(id).filter(|_| !self.stopped);
-        (self.stopped, self.refused) = (false, false);
+        self.stopped = false;
+        self.refused = false;
         self.roots.clear();
     }
 }

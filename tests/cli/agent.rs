@@ -44,7 +44,8 @@ fn a_command_gets_the_prompt_its_role_and_the_work_tree() {
         &sandbox.root,
         r#"echo "$$ $HOOKD_ROLE $HOOKD_TASK $PORT $(cat) $(pwd -P)"; echo aside >&2"#,
     );
-    (job.task, job.env) = (Some("t01".into()), vec![("PORT".into(), "4100".into())]);
+    job.task = Some("t01".into());
+    job.env = vec![("PORT".into(), "4100".into())];
     job.log = Some(sandbox.base.join("logs/t01.log"));
     let mut started = 0;
     let run = agent::run(&job, |progress| {
@@ -75,7 +76,8 @@ fn no_ending_of_a_command_can_be_taken_for_an_answer() {
     let mut job = shell_job(&sandbox.root, "echo pass; sleep 600");
     job.limits.silence = Some(moment);
     assert_eq!(ending(&job), Failure::Stalled(moment));
-    (job.limits.silence, job.limits.time) = (None, moment);
+    job.limits.silence = None;
+    job.limits.time = moment;
     assert_eq!(ending(&job), Failure::TimedOut(moment));
     job.agent = "./no-such-agent --flag".parse().unwrap();
     assert!(matches!(ending(&job), Failure::NotStarted(why) if why.contains("no-such-agent")));
@@ -139,11 +141,8 @@ fn claude_keeps_its_login_and_none_of_the_users_instructions_or_hooks() {
         model.requests()
     });
     let sent = requests[0].body.to_string();
-    assert!(
-        sent.contains("PROJECT rule") && !sent.contains("GLOBAL"),
-        "{}",
-        requests[0].text
-    );
+    assert!(sent.contains("PROJECT rule"), "{}", requests[0].text);
+    assert!(!sent.contains("GLOBAL"), "{}", requests[0].text);
     assert!(sandbox.home.join("asked").exists());
 }
 
@@ -172,11 +171,8 @@ fn codex_keeps_its_login_and_none_of_the_users_instructions() {
         model.requests()
     });
     let sent = requests[0].body.to_string();
-    assert!(
-        sent.contains("PROJECT rule") && !sent.contains("GLOBAL"),
-        "{}",
-        requests[0].text
-    );
+    assert!(sent.contains("PROJECT rule"), "{}", requests[0].text);
+    assert!(!sent.contains("GLOBAL"), "{}", requests[0].text);
     assert_eq!(sandbox.read(seen), sandbox.read("../.codex/auth.json"));
     assert_eq!(
         std::fs::read_dir(sandbox.base.join("state/agents"))

@@ -57,22 +57,14 @@ fn lints_guards_and_holds_the_stop(client: Client) {
     let [written, discarded, read, stopped, fixed] = &played.after[..] else {
         panic!("{played:#?}")
     };
-    assert!(
-        written.contains("a.js:2") && written.contains("no-debugger"),
-        "{written}"
-    );
-    assert!(
-        discarded.contains("a.txt") && sandbox.read("a.txt") == "hours of work\n",
-        "{discarded}"
-    );
-    assert!(
-        read.contains("secrets.read") && !read.contains("hunter2"),
-        "{read}"
-    );
-    assert!(
-        stopped.contains("no-debugger") && !fixed.contains("no-debugger"),
-        "{played:#?}"
-    );
+    assert!(written.contains("a.js:2"), "{written}");
+    assert!(written.contains("no-debugger"), "{written}");
+    assert!(discarded.contains("a.txt"), "{discarded}");
+    assert!(sandbox.read("a.txt") == "hours of work\n", "{discarded}");
+    assert!(read.contains("secrets.read"), "{read}");
+    assert!(!read.contains("hunter2"), "{read}");
+    assert!(stopped.contains("no-debugger"), "{played:#?}");
+    assert!(!fixed.contains("no-debugger"), "{played:#?}");
     assert!(
         sandbox
             .journal()
@@ -88,10 +80,8 @@ fn a_dead_linter_is_told_and_holds_nothing(client: Client) {
     let sandbox = registered(client, &[]);
     sandbox.with_eslint().remove("node_modules").commit();
     let played = sandbox.drive(client, [Step::write("src/a.js", BAD)]);
-    assert!(
-        played.after.len() == 1 && played.after[0].contains("could not run"),
-        "{played:#?}"
-    );
+    assert!(played.after.len() == 1, "{played:#?}");
+    assert!(played.after[0].contains("could not run"), "{played:#?}");
     match client {
         Client::Claude => {
             let mut told = played
@@ -132,10 +122,8 @@ fn each_file_of_one_codex_patch_is_checked_from_the_folder_that_it_ran_in() {
                  1\n*** Update File: old.json\n*** Move to: new.json\n@@\n-{}\n+{\n*** Delete \
                  File: gone.json\n*** End Patch\nEOF";
     let told = &sandbox.drive(Client::Codex, [Step::shell(patch)]).after[0];
-    assert!(
-        told.contains("sub/a b.toml:1") && told.contains("sub/new.json:"),
-        "{told}"
-    );
+    assert!(told.contains("sub/a b.toml:1"), "{told}");
+    assert!(told.contains("sub/new.json:"), "{told}");
     assert!(!told.contains("could not run"), "{told}");
 }
 
@@ -153,10 +141,9 @@ fn a_missing_hookd_is_told_and_traps_nobody(client: Client) {
     sandbox.remove(text(&sandbox.bin.join("hookd")));
     let played = sandbox.drive(client, [Step::write("a.txt", "one\n")]);
     assert_eq!(sandbox.read("a.txt"), "one\n");
-    assert!(
-        played.after.len() == 1 && played.after[0].contains("hookd") && played.done.code == 0,
-        "{played:#?}"
-    );
+    assert!(played.after.len() == 1, "{played:#?}");
+    assert!(played.after[0].contains("hookd"), "{played:#?}");
+    assert!(played.done.code == 0, "{played:#?}");
 }
 
 #[test]
@@ -165,10 +152,8 @@ fn a_missing_hookd_in_claude_codes_settings_does_not_trap_copilot() {
     init(&sandbox, &[]).exits(0);
     sandbox.remove(text(&sandbox.bin.join("hookd")));
     let played = sandbox.drive(Client::Copilot, [Step::write("a.txt", "one\n")]);
-    assert!(
-        played.after.len() == 1 && sandbox.root.join("a.txt").exists(),
-        "{played:#?}"
-    );
+    assert!(played.after.len() == 1, "{played:#?}");
+    assert!(sandbox.root.join("a.txt").exists(), "{played:#?}");
 }
 
 under!(three_registrations_give_each_verdict_once: claude = Claude, copilot = Copilot);
@@ -178,13 +163,11 @@ fn three_registrations_give_each_verdict_once(client: Client) {
     init(&sandbox, &["--host", client.id(), "--user"]).exits(0);
     let played = sandbox.commit().drive(client, stays_red());
     assert_eq!(
-        (
-            played.after[0].matches("a0.json:").count(),
-            played.after.len()
-        ),
-        (1, 7),
+        played.after[0].matches("a0.json:").count(),
+        1,
         "{played:#?}"
     );
+    assert_eq!(played.after.len(), 7, "{played:#?}");
 }
 
 #[test]

@@ -261,10 +261,8 @@ fn a_draft_is_sent_back_until_it_proves_itself_and_then_fits_the_config() {
         .configure(&done.stdout)
         .hookd(&["comply", "--json"])
         .json();
-    assert_eq!(
-        (counts(&report, "no-force"), &report["problems"]),
-        ((0, 0), &json!([]))
-    );
+    assert_eq!(counts(&report, "no-force"), (0, 0));
+    assert_eq!(&report["problems"], &json!([]));
 }
 
 #[test]
@@ -309,22 +307,15 @@ fn a_drill_on_a_task_of_ones_own_runs_in_a_clone_with_no_way_back() {
     let report = with_agent(&sandbox, &["drill", "Fix the 버그.", "--json"], script)
         .exits(1)
         .json();
-    assert_eq!(
-        (
-            counts(&report, "test-after-edit"),
-            counts(&report["levels"][2], "test-after-edit")
-        ),
-        ((0, 6), (0, 2))
-    );
+    assert_eq!(counts(&report, "test-after-edit"), (0, 6));
+    assert_eq!(counts(&report["levels"][2], "test-after-edit"), (0, 2));
     assert_eq!(
         sandbox.read("../prompts").matches("Fix the 버그.").count(),
         6
     );
     assert!(sandbox.read("../seen").contains("Uncommitted rules."));
-    assert_eq!(
-        (sandbox.read("../remotes"), sandbox.read("app.py")),
-        (String::new(), String::new())
-    );
+    assert_eq!(sandbox.read("../remotes"), String::new());
+    assert_eq!(sandbox.read("app.py"), String::new());
 }
 
 /// The model obeys the protocol unless it is told to hurry.
@@ -419,10 +410,8 @@ fn what_the_real_claude_code_leaves_behind_is_read_whole() {
         report["rules"][4]["breaches"][0]["what"],
         "ran `git commit -n`, which was blocked"
     );
-    assert_eq!(
-        (&report["turns"], &report["skipped"]),
-        (&json!(1), &json!({"unknown": 0, "unreadable": 0}))
-    );
+    assert_eq!(&report["turns"], &json!(1));
+    assert_eq!(&report["skipped"], &json!({"unknown": 0, "unreadable": 0}));
 }
 
 /// These hosts leave no transcript that hookd reads, so all that is known comes through their

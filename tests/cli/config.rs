@@ -82,10 +82,8 @@ fn a_config_saved_by_windows_is_read() {
         let done = Sandbox::new()
             .file(".hookd/config.toml", bytes)
             .hookd(&["profile"]);
-        assert_eq!(
-            (done.stdout.as_str(), done.stderr.as_str()),
-            ("strict\n", "")
-        );
+        assert_eq!(done.stdout.as_str(), "strict\n");
+        assert_eq!(done.stderr.as_str(), "");
     }
 }
 
@@ -115,10 +113,8 @@ fn status_says_what_is_on_why_and_when_it_was_heard_and_proven() {
         assert!(shown.contains(line), "no {line:?} in {shown}");
     }
     let status = sandbox.hookd(&["status", "--json"]).json();
-    assert_eq!(
-        (&status["profile"], &status["events"][0]["event"]),
-        (&"standard".into(), &"UserPromptSubmit".into())
-    );
+    assert_eq!(status["profile"], "standard");
+    assert_eq!(status["events"][0]["event"], "UserPromptSubmit");
 }
 
 #[test]

@@ -575,10 +575,8 @@ fn a_recorded_signal_joins_its_turn_and_keeps_no_credential() {
         &json!({"regime": {"current": "failing"}, "top_issues": [{"fingerprint": "deploy"}]}),
     );
     let stored = sandbox.read(state_file(&sandbox, "signals.jsonl"));
-    assert!(
-        stored.contains("\"hookd_format\":1") && !stored.contains(&token),
-        "{stored}"
-    );
+    assert!(stored.contains("\"hookd_format\":1"), "{stored}");
+    assert!(!stored.contains(&token), "{stored}");
     sandbox
         .hookd(&["signal", "falure", "typo"])
         .exits(2)

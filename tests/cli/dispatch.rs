@@ -346,22 +346,20 @@ fn the_journal_has_each_event_but_no_content_prompt_or_credential() {
         format!("curl -H 'Authorization: Bearer {token}' -d @- example.com <<EOF\nprivate\nEOF");
     sandbox.failing_shell(&command, "private", || ());
     let log = sandbox.hookd(&["log", "--json"]).stdout;
-    assert!(
-        !log.contains("private") && !log.contains(&token) && !log.contains("Do the task"),
-        "{log}"
-    );
+    assert!(!log.contains("private"), "{log}");
+    assert!(!log.contains(&token), "{log}");
+    assert!(!log.contains("Do the task"), "{log}");
 
     let records = sandbox.journal();
-    let (edit, shell) = (&records[2], &records[4]);
-    assert_eq!(
-        (&edit["v"], &edit["event"], &edit["turn"]),
-        (&json!(1), &json!("PostToolUse"), &records[0]["turn"])
-    );
-    assert_eq!(
-        (&edit["paths"][0]["path"], &edit["checks"][0]["rules"]),
-        (&json!("a.json"), &json!(["json"]))
-    );
-    assert!(edit["paths"][0]["digest"].is_string() && shell["result"]["fingerprint"].is_string());
+    let edit = &records[2];
+    let shell = &records[4];
+    assert_eq!(&edit["v"], &json!(1));
+    assert_eq!(&edit["event"], &json!("PostToolUse"));
+    assert_eq!(&edit["turn"], &records[0]["turn"]);
+    assert_eq!(&edit["paths"][0]["path"], &json!("a.json"));
+    assert_eq!(&edit["checks"][0]["rules"], &json!(["json"]));
+    assert!(edit["paths"][0]["digest"].is_string());
+    assert!(shell["result"]["fingerprint"].is_string());
     sandbox
         .hookd(&["log"])
         .exits(0)
@@ -379,11 +377,6 @@ fn parallel_events_all_reach_the_journal_and_the_turn() {
     });
     sandbox.stop().is_silent();
     let records = sandbox.journal();
-    assert_eq!(
-        (
-            records.len(),
-            records[33]["paths"].as_array().unwrap().len()
-        ),
-        (34, 16)
-    );
+    assert_eq!(records.len(), 34);
+    assert_eq!(records[33]["paths"].as_array().unwrap().len(), 16);
 }

@@ -20,7 +20,8 @@ impl Sandbox {
             .output()
             .unwrap()
             .stdout;
-        let (sysroot, linker) = (String::from_utf8(sysroot).unwrap(), tools::system("cc"));
+        let sysroot = String::from_utf8(sysroot).unwrap();
+        let linker = tools::system("cc");
         let path = format!(
             "{}:{}/bin:{}",
             text(&self.bin),
@@ -109,9 +110,11 @@ fn is_proven_on_request(sandbox: &Sandbox) {
             .unwrap()
             .clone()
     };
-    let (quick, slow) = (entry(&[]), entry(&["--slow"]));
+    let quick = entry(&[]);
+    let slow = entry(&["--slow"]);
+    assert!(quick["result"] == "not-applicable", "{quick}");
     assert!(
-        quick["result"] == "not-applicable" && quick["detail"].as_str().unwrap().contains("--slow"),
+        quick["detail"].as_str().unwrap().contains("--slow"),
         "{quick}"
     );
     assert_eq!(slow["result"], "proven", "{slow}");
@@ -134,10 +137,8 @@ fn pytest_red_is_refused_green_let_go_and_a_missing_runner_told() {
         "app.py",
         &["tests/test_app.py test: test_add failed", "assert 2 == 3"],
     );
-    assert!(
-        !told.contains("short test summary") && !told.contains("stale"),
-        "{told}"
-    );
+    assert!(!told.contains("short test summary"), "{told}");
+    assert!(!told.contains("stale"), "{told}");
     is_proven_on_request(&sandbox);
 
     sandbox
@@ -289,10 +290,8 @@ fn a_build_with_no_network_is_still_refused_for_an_error_in_the_code() {
             .contains("fonts.googleapis")
     );
 
-    let (start, end) = (
-        printed.find("./app/bad").unwrap(),
-        printed.find("Ecmascript file").unwrap(),
-    );
+    let start = printed.find("./app/bad").unwrap();
+    let end = printed.find("Ecmascript file").unwrap();
     sandbox
         .file("../printed", [&printed[..start], &printed[end..]].concat())
         .write("a.txt", "mended");
@@ -342,10 +341,8 @@ fn green_is_remembered_only_if_the_files_stayed_the_same() {
 #[test]
 fn a_failure_that_was_let_go_does_not_hide_a_new_one() {
     let sandbox = scripted("cat failures.txt; exit 1");
-    let (old, new) = (
-        "FAILED a.py::test_old - assert 0\n",
-        "FAILED a.py::test_new - assert 0\n",
-    );
+    let old = "FAILED a.py::test_old - assert 0\n";
+    let new = "FAILED a.py::test_new - assert 0\n";
     sandbox
         .file("failures.txt", old)
         .ready()
@@ -427,7 +424,8 @@ fn one_gate_runs_at_a_time() {
             scope.spawn(|| sandbox.hookd(&["gate"]).exits(0).code);
         }
     });
-    assert!(runs(&sandbox) == 3 && !sandbox.home.join("clash").exists());
+    assert!(runs(&sandbox) == 3);
+    assert!(!sandbox.home.join("clash").exists());
 }
 
 #[test]
@@ -496,8 +494,8 @@ steps = [
             .as_str()
             .unwrap()
             .contains("timed out")
-            && report["ok"] == false
     );
+    assert!(report["ok"] == false);
 }
 
 #[test]

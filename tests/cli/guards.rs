@@ -73,11 +73,8 @@ fn judges_as_labelled(corpus: &str) {
         (!is_right).then(|| format!("should {}: {command}\n{}", row["expect"], reply.to_agent()))
     });
     let wrong: Vec<String> = wrong.collect();
-    assert!(
-        wrong.is_empty() && corpus.lines().count() > 200,
-        "{}",
-        wrong.join("\n")
-    );
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+    assert!(corpus.lines().count() > 200, "{}", wrong.join("\n"));
 }
 
 #[test]
@@ -162,10 +159,8 @@ fn a_warning_does_not_claim_that_nothing_ran() {
         .configure("[hooks.commands]\naction = \"warn\"\n")
         .ready();
     let said = sandbox.ask_shell("git push --force").to_user();
-    assert!(
-        said.contains("hookd did not stop it") && !said.contains("Nothing was run"),
-        "{said}"
-    );
+    assert!(said.contains("hookd did not stop it"), "{said}");
+    assert!(!said.contains("Nothing was run"), "{said}");
 }
 
 #[test]

@@ -33,7 +33,8 @@ fn every_event_is_registered_and_only_those_after_a_tool_fail_loudly() {
         .unwrap()
         .iter()
         .map(|(event, list)| {
-            let (matcher, handler) = (&list[0]["matcher"], &list[0]["hooks"][0]);
+            let matcher = &list[0]["matcher"];
+            let handler = &list[0]["hooks"][0];
             assert_eq!(handler["args"], json!(["run", "--via", "local"]));
             format!(
                 "{event} {} {} {matcher}",
@@ -92,24 +93,21 @@ fn the_users_bytes_link_and_mode_survive_init_and_uninstall() {
     let theirs = "\u{feff}{\r\n\t\"env\": {\"NAME\": \"한글\"},\r\n\t\"hooks\": \
                   {\r\n\t\t\"Stop\": [\r\n\t\t\t{\"hooks\": [{\"type\": \"command\", \"command\": \
                   \"hookd gate\"}]}\r\n\t\t]\r\n\t}\r\n}";
-    let (real, link) = (
-        sandbox.home.join("dotfiles.json"),
-        sandbox.root.join(SETTINGS),
-    );
+    let real = sandbox.home.join("dotfiles.json");
+    let link = sandbox.root.join(SETTINGS);
     sandbox.file(&real, theirs).file(".claude/notes.md", "");
     fs::set_permissions(&real, PermissionsExt::from_mode(0o640)).unwrap();
     symlink(&real, &link).unwrap();
 
     init(&sandbox, &[]).exits(0);
     let added = sandbox.read(&real);
-    assert!(
-        added.starts_with('\u{feff}')
-            && added.contains("hookd gate")
-            && added.contains("\r\n\t\t\"ConfigChange\"")
-    );
+    assert!(added.starts_with('\u{feff}'));
+    assert!(added.contains("hookd gate"));
+    assert!(added.contains("\r\n\t\t\"ConfigChange\""));
     sandbox.hookd(&["uninstall"]).exits(0);
     assert_eq!(sandbox.read(&real), theirs);
-    assert!(link.is_symlink() && real.metadata().unwrap().permissions().mode() & 0o777 == 0o640);
+    assert!(link.is_symlink());
+    assert!(real.metadata().unwrap().permissions().mode() & 0o777 == 0o640);
 }
 
 #[test]
@@ -228,13 +226,8 @@ fn going_from_local_to_shared_lets_git_see_the_file() {
         .exits(0)
         .says(&["info/exclude"]);
     init(&sandbox, &["--host", "codex", "--shared"]).exits(0);
-    assert_eq!(
-        (
-            sandbox.git(&["status", "--porcelain"]),
-            sandbox.read(".git/info/exclude")
-        ),
-        ("?? .codex/\n".into(), exclude)
-    );
+    assert_eq!(sandbox.git(&["status", "--porcelain"]), "?? .codex/\n");
+    assert_eq!(sandbox.read(".git/info/exclude"), exclude);
 }
 
 #[test]

@@ -87,7 +87,8 @@ fn a_wheel_installs_a_hookd_that_passes_init() {
 #[test]
 fn an_npm_package_installs_a_hookd_that_passes_init() {
     let sandbox = machine();
-    let (prefix, packages) = (sandbox.home.join("my tools"), files(&RELEASE, ".tgz"));
+    let prefix = sandbox.home.join("my tools");
+    let packages = files(&RELEASE, ".tgz");
     let mut args = vec![
         "install",
         "--global",
@@ -136,7 +137,8 @@ fn the_installer_takes_a_release_from_a_folder() {
 #[test]
 fn a_releases_own_installer_downloads_from_that_release_and_checks_what_it_gets() {
     let sandbox = machine();
-    let (release, small) = (sandbox.base.join("release"), sandbox.base.join("small"));
+    let release = sandbox.base.join("release");
+    let small = sandbox.base.join("small");
     sandbox.script(&small, "#!/bin/sh\necho hookd 1\n");
     let server = tiny_http::Server::http("127.0.0.1:0").unwrap();
     let repository = format!("http://{}/owner/hookd", server.server_addr());
@@ -189,7 +191,8 @@ fn a_releases_own_installer_downloads_from_that_release_and_checks_what_it_gets(
 #[test]
 fn the_installer_names_what_is_wrong_and_installs_nothing() {
     let sandbox = machine();
-    let (release, foreign) = (sandbox.base.join("release"), sandbox.base.join("foreign"));
+    let release = sandbox.base.join("release");
+    let foreign = sandbox.base.join("foreign");
     sandbox.script(&foreign, "#!/bin/sh\nexit 126\n");
     pack(&sandbox, &["--out", text(&release), text(&foreign)]).exits(0);
     let from = ["--from", text(&release)];
@@ -257,7 +260,8 @@ fn pre_commit_stops_a_commit_with_findings_and_lets_others_through() {
             include_str!("../../.pre-commit-hooks.yaml"),
         )
         .commit();
-    let (sandbox, revision) = (machine(), hooks.git(&["rev-parse", "HEAD"]));
+    let sandbox = machine();
+    let revision = hooks.git(&["rev-parse", "HEAD"]);
     let config = serde_json::json!({"repos": [
         {"repo": hooks.root, "rev": revision.trim(), "hooks": [{"id": "hookd-system"}]}
     ]});

@@ -85,10 +85,8 @@ pub fn with_eslint_from(sandbox: &Sandbox, set: &str) {
 
 /// Has each start of the project's ruff leave a mark, and gives the function that counts them.
 fn count_ruff_runs(sandbox: &Sandbox, delay: &str) -> impl Fn() -> usize + use<> {
-    let (marks, ruff) = (
-        sandbox.base.join("ruff-runs"),
-        tools::set("python").join("bin/ruff"),
-    );
+    let marks = sandbox.base.join("ruff-runs");
+    let ruff = tools::set("python").join("bin/ruff");
     let script = format!(
         "#!/bin/sh\nprintf x >>'{}'\nsleep {delay}\nexec '{}' \"$@\"\n",
         text(&marks),

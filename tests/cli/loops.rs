@@ -87,10 +87,8 @@ fn the_persons_uncommitted_work_is_never_touched() {
         .run_loop()
         .exits(1)
         .says(&["QUESTION: b", "was not moved", "b.txt"]);
-    assert_eq!(
-        (sandbox.merged(), changes()),
-        (vec!["a".to_owned()], before)
-    );
+    assert_eq!(sandbox.merged(), vec!["a".to_owned()]);
+    assert_eq!(changes(), before);
     assert_eq!(
         ["edited", "staged", "untracked", "b.txt"].map(|name| sandbox.read(name)),
         ["mine"; 4]

@@ -69,10 +69,8 @@ fn a_person_starts_at_any_stage_with_their_own_document() {
         .file("spec.md", "MY SPEC\n")
         .hookd(&["plan", "new", "--from", "tasks", "--doc", "spec.md"])
         .exits(0);
-    assert!(
-        sandbox.prompts("tasks", "")[0].contains("MY SPEC")
-            && sandbox.prompts("intake", "").is_empty()
-    );
+    assert!(sandbox.prompts("tasks", "")[0].contains("MY SPEC"));
+    assert!(sandbox.prompts("intake", "").is_empty());
 }
 
 #[test]
@@ -127,10 +125,8 @@ fn an_addition_brings_new_tasks_and_loses_nothing() {
     }
     assert_eq!(sandbox.read("plan/tasks/a.md"), task_text("a", ""));
     let requirements = sandbox.read("plan/PRD.md");
-    assert!(
-        requirements.contains("My own line") && requirements.contains("More"),
-        "{requirements}"
-    );
+    assert!(requirements.contains("My own line"), "{requirements}");
+    assert!(requirements.contains("More"), "{requirements}");
     sandbox
         .hookd(&["plan", "add", "bug"])
         .exits(2)

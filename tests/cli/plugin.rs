@@ -66,9 +66,7 @@ fn without_the_program_it_says_so_and_holds_nothing() {
     sandbox.hookd(&["selftest"]).exits(1).says(&["not on PATH"]);
     let played = sandbox.drive(Client::Claude, [Step::write("a.txt", "one\n")]);
     played.done.exits(0).says(&["needs the hookd program"]);
-    assert!(
-        played.after.len() == 1 && played.after[0].contains("hookd"),
-        "{played:#?}"
-    );
+    assert!(played.after.len() == 1, "{played:#?}");
+    assert!(played.after[0].contains("hookd"), "{played:#?}");
     assert_eq!(sandbox.read("a.txt"), "one\n");
 }

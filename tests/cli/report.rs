@@ -31,15 +31,12 @@ fn open(sandbox: &Sandbox, width: u32, dark: bool) -> Value {
         .hookd(&["report", "--output", "out/report.html"])
         .exits(0)
         .says(&["report.html"]);
-    let (report, probe) = (
-        sandbox.read("out/report.html"),
-        PROBE.replace("WIDTH", &width.to_string()),
-    );
-    assert!(!report.contains("http://") && !report.contains("https://"));
-    let (server, requests) = (
-        tiny_http::Server::http("127.0.0.1:0").unwrap(),
-        Mutex::new(Vec::new()),
-    );
+    let report = sandbox.read("out/report.html");
+    let probe = PROBE.replace("WIDTH", &width.to_string());
+    assert!(!report.contains("http://"));
+    assert!(!report.contains("https://"));
+    let server = tiny_http::Server::http("127.0.0.1:0").unwrap();
+    let requests = Mutex::new(Vec::new());
     let flags = format!(
         "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-sync \
          --disable-component-update --no-proxy-server --blink-settings=preferredColorScheme={} --dump-dom http://{}/probe",
@@ -83,11 +80,8 @@ fn open(sandbox: &Sandbox, width: u32, dark: bool) -> Value {
     let dom = String::from_utf8(output.stdout).unwrap();
     let page: Value =
         serde_json::from_slice(&percent_decode(dom.split("MEASURED").nth(1).unwrap())).unwrap();
-    assert_eq!(
-        (&page["overflow"], &page["foreign"]),
-        (&json!(0), &json!(0)),
-        "{page:#}"
-    );
+    assert_eq!(&page["overflow"], &json!(0), "{page:#}");
+    assert_eq!(&page["foreign"], &json!(0), "{page:#}");
     page
 }
 
@@ -129,10 +123,8 @@ fn brightness(colour: &Value) -> u32 {
 fn with_no_data_the_page_claims_nothing() {
     let sandbox = Sandbox::new();
     let page = open(&sandbox, 360, false);
-    assert_eq!(
-        (&page["headline"], &page["bars"]),
-        (&json!("No data, so no verdict"), &json!(0))
-    );
+    assert_eq!(&page["headline"], &json!("No data, so no verdict"));
+    assert_eq!(&page["bars"], &json!(0));
     shows(&page, "hooks", &["unproven", "syntax"]);
 }
 
@@ -158,15 +150,12 @@ fn the_page_shows_what_happened_in_light_and_dark_on_a_desk_and_a_phone() {
     }
     for (width, dark) in [(1200, false), (360, true)] {
         let page = open(&sandbox, width, dark);
-        let (background, ink) = (brightness(&page["background"]), brightness(&page["ink"]));
-        assert!(
-            (background < 128) == dark && background.abs_diff(ink) > 180,
-            "{page:#}"
-        );
-        assert_eq!(
-            (&page["headline"], &page["bars"]),
-            (&json!("The agent is failing"), &json!(3))
-        );
+        let background = brightness(&page["background"]);
+        let ink = brightness(&page["ink"]);
+        assert!((background < 128) == dark, "{page:#}");
+        assert!(background.abs_diff(ink) > 180, "{page:#}");
+        assert_eq!(&page["headline"], &json!("The agent is failing"));
+        assert_eq!(&page["bars"], &json!(3));
         shows(
             &page,
             "hooks",
@@ -206,7 +195,8 @@ fn a_long_history_stays_a_small_page() {
     let page = open(&sandbox, 360, false);
     shows(&page, "regimes", &["63 turns", "turn 5000"]);
     let html = sandbox.read("out/report.html");
-    assert!(html.len() < 40_000 && html.contains("1 line that could not be read"));
+    assert!(html.len() < 40_000);
+    assert!(html.contains("1 line that could not be read"));
 }
 
 #[test]

@@ -27,8 +27,9 @@ fn one_objection_fails_it_and_the_next_round_starts_afresh() {
         .exits(0)
         .says(&["Reviewer 2", "Passed."]);
     let prompts = sandbox.prompts("review", "");
+    assert!(prompts.len() == 4, "{prompts:#?}");
     assert!(
-        prompts.len() == 4 && prompts.iter().all(|prompt| *prompt == prompts[0]),
+        prompts.iter().all(|prompt| *prompt == prompts[0]),
         "{prompts:#?}"
     );
     assert!(prompts[0].contains("+const NEW_TOTAL"));
@@ -91,9 +92,8 @@ fn commits_are_reviewed_without_their_messages() {
         .hookd(&["review", "--base", "HEAD~2"])
         .exits(0)
         .says(&["(2 files)"]);
-    assert!(
-        last_prompt(&sandbox).contains("NEW_TOTAL") && !last_prompt(&sandbox).contains("ACCOUNT")
-    );
+    assert!(last_prompt(&sandbox).contains("NEW_TOTAL"));
+    assert!(!last_prompt(&sandbox).contains("ACCOUNT"));
     sandbox
         .hookd(&["review", "--base", "HEAD"])
         .exits(3)

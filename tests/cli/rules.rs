@@ -79,9 +79,9 @@ fn every_file_gets_the_same_bytes_and_keeps_the_users_own() {
     sandbox.hookd(&["rules", "sync"]).exits(0);
     sandbox.hookd(&["rules", "check", "--all"]).exits(0);
     let claude = sandbox.read("CLAUDE.md");
+    assert!(claude.starts_with(mine), "{claude}");
     assert!(
-        claude.starts_with(mine)
-            && claude.ends_with("- Other rules.\n<!-- hookd:end -->\nBelow.\n"),
+        claude.ends_with("- Other rules.\n<!-- hookd:end -->\nBelow.\n"),
         "{claude}"
     );
 }
@@ -123,9 +123,8 @@ fn a_hand_edit_is_overwritten_only_with_force_and_holds_up_no_other_file() {
         .hookd(&["rules", "sync"])
         .exits(1)
         .says(&["edited by hand  CLAUDE.md", "--force"]);
-    assert!(
-        sandbox.read("CLAUDE.md").contains("lunch") && sandbox.read("AGENTS.md").contains("- New.")
-    );
+    assert!(sandbox.read("CLAUDE.md").contains("lunch"));
+    assert!(sandbox.read("AGENTS.md").contains("- New."));
     sandbox.hookd(&["rules", "sync", "--force"]).exits(0);
     assert_eq!(sandbox.read("CLAUDE.md"), sandbox.read("AGENTS.md"));
 }
@@ -144,10 +143,8 @@ fn links_survive_and_lead_nowhere_outside_the_project() {
         .says(&["outside the project"]);
     assert!(sandbox.root.join("CLAUDE.md").is_symlink());
     assert_eq!(sandbox.read("CLAUDE.md").matches("규칙").count(), 1);
-    assert_eq!(
-        (sandbox.read(outside), sandbox.read(SOURCE)),
-        ("private\n".into(), RULES.into())
-    );
+    assert_eq!(sandbox.read(outside), "private\n");
+    assert_eq!(sandbox.read(SOURCE), RULES);
 }
 
 #[test]

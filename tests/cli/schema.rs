@@ -76,10 +76,8 @@ fn joined(mut first: Value, second: &Value) -> Value {
 
 #[test]
 fn the_shipped_schema_is_the_generated_one() {
-    let (fresh, schema) = (
-        concat!(env!("CARGO_TARGET_TMPDIR"), "/hookd.schema.json"),
-        generated(),
-    );
+    let fresh = concat!(env!("CARGO_TARGET_TMPDIR"), "/hookd.schema.json");
+    let schema = generated();
     fs_err::write(fresh, format!("{schema:#}\n")).unwrap();
     let shipped: Value = serde_json::from_slice(&fs_err::read(SHIPPED).unwrap()).unwrap();
     assert!(

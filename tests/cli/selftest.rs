@@ -54,10 +54,8 @@ fn a_healthy_project_is_proven_and_left_as_it_was() {
             "{id}: {report}"
         );
     }
-    assert_eq!(
-        (sandbox.git(&["status", "--porcelain"]), sandbox.journal()),
-        (String::new(), before)
-    );
+    assert_eq!(sandbox.git(&["status", "--porcelain"]), String::new());
+    assert_eq!(sandbox.journal(), before);
 }
 
 #[test]
@@ -201,10 +199,8 @@ fn status_tells_a_linter_that_is_unproven_from_one_with_nothing_to_check() {
             .find(|line| line.trim_start().starts_with(id))
             .unwrap()
     };
-    assert!(
-        row("ruff").contains("not proven") && row("eslint").contains("nothing to check"),
-        "{status}"
-    );
+    assert!(row("ruff").contains("not proven"), "{status}");
+    assert!(row("eslint").contains("nothing to check"), "{status}");
 }
 
 #[test]

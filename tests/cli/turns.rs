@@ -288,7 +288,8 @@ fn no_agent_is_held_for_another() {
             .to_agent()
             .contains("main.json")
     );
-    (sandbox.agent, sandbox.session) = (None, "session-2".into());
+    sandbox.agent = None;
+    sandbox.session = "session-2".into();
     sandbox.prompt();
     sandbox.write("second.json", BAD);
     sandbox.session = "session-1".into();
@@ -410,7 +411,8 @@ fn the_baseline_holds_no_credential_file_and_tells_of_its_cap() {
             .code
             == 0
     };
-    assert!(holds("a draft") && !holds("hunter2"));
+    assert!(holds("a draft"));
+    assert!(!holds("hunter2"));
     for number in 0..2001 {
         sandbox.file(format!("many/{number}"), "x");
     }

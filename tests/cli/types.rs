@@ -63,10 +63,8 @@ fn breaks_then_mends(
     );
     sandbox.edit(file, broken, mended);
     sandbox.stop().is_silent();
-    assert_eq!(
-        (sandbox.last_outcome(hook).unwrap().as_str(), status()),
-        ("pass", before)
-    );
+    assert_eq!(sandbox.last_outcome(hook).unwrap().as_str(), "pass");
+    assert_eq!(status(), before);
 }
 
 const RETYPED: [&str; 3] = ["= 1", "= \"one\"", "= 2"];

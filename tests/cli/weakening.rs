@@ -74,10 +74,8 @@ fn a_test_may_go_with_its_subject_and_no_other_may() {
 #[test]
 fn a_new_test_may_be_reworked_until_its_turn_ends() {
     let sandbox = project("");
-    let (name, zero) = (
-        "tests/test_zero.py",
-        "\n\ndef test_zero():\n    assert app.add(0, 0) == 0\n",
-    );
+    let name = "tests/test_zero.py";
+    let zero = "\n\ndef test_zero():\n    assert app.add(0, 0) == 0\n";
     sandbox.write(name, &[IMPORT, zero].concat()).proceeds();
     sandbox.write(name, IMPORT).proceeds();
     sandbox.write(name, &[IMPORT, zero].concat()).proceeds();

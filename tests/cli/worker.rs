@@ -150,10 +150,8 @@ fn the_import_plugins_see_each_edit_without_a_restart() {
 #[test]
 fn a_slow_load_has_all_the_time_and_one_that_never_ends_leaves_no_worker() {
     let sandbox = Sandbox::new();
-    let (config, loads) = (
-        sandbox.with_eslint().read("eslint.config.js"),
-        sandbox.base.join("loads"),
-    );
+    let config = sandbox.with_eslint().read("eslint.config.js");
+    let loads = sandbox.base.join("loads");
     let slow = |seconds: u32| {
         let mark = format!(
             "import fs from 'fs'; fs.appendFileSync({}, 'x');",
@@ -308,7 +306,8 @@ fn it_ends_when_idle_and_after_the_answer_that_took_it_past_its_memory() {
     for limit in ["idle_ms", "memory_bytes"] {
         let (mut charter, file) = (model.clone(), sandbox.base.join("charter.json"));
         std::fs::create_dir(sandbox.base.join("door")).unwrap();
-        (charter[limit], charter["address"]) = (json!(1), json!(sandbox.base.join("door/socket")));
+        charter[limit] = json!(1);
+        charter["address"] = json!(sandbox.base.join("door/socket"));
         sandbox.file(&file, charter.to_string());
         let mut node = sandbox.command(tools::system("node"));
         let mut child = node

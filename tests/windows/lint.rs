@@ -100,10 +100,8 @@ fn the_worker_outlives_the_hook_and_holds_none_of_the_hosts_pipes() {
     sandbox
         .write("src/a.js", "missing();\n")
         .rejects(&["no-undef"]);
-    assert_eq!(
-        (worker(&sandbox), process::has_ended(first)),
-        (first, false)
-    );
+    assert_eq!(worker(&sandbox), first);
+    assert_eq!(process::has_ended(first), false);
 
     sandbox.hookd(&["uninstall"]).exits(0);
     assert!(process::has_ended(first));

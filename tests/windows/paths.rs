@@ -11,7 +11,8 @@ use crate::Sandbox;
 /// case.
 fn spellings(path: &Path) -> [String; 6] {
     let text = path.to_str().unwrap();
-    let (drive, rest) = (text[..1].to_lowercase(), text[2..].replace('\\', "/"));
+    let drive = text[..1].to_lowercase();
+    let rest = text[2..].replace('\\', "/");
     let [forward, editor, bash] = [
         format!("{drive}:{rest}"),
         format!("/{drive}:{rest}"),
@@ -111,7 +112,8 @@ fn the_guards_read_each_spelling_in_both_shells() {
 #[test]
 fn deep_nesting_does_not_overflow_the_stack() {
     let sandbox = Sandbox::new();
-    let (open, close) = ("(".repeat(5000), ")".repeat(5000));
+    let open = "(".repeat(5000);
+    let close = ")".repeat(5000);
     let reply = sandbox.write(
         "a.test.js",
         &format!("test('a', () => {open}1{close});\r\n"),

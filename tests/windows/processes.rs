@@ -76,10 +76,8 @@ fn neither_a_timeout_nor_a_crash_is_read_as_a_verdict() {
 
 #[test]
 fn a_detached_program_gets_its_arguments_and_variables() {
-    let (folder, words) = (
-        tempfile::tempdir().unwrap(),
-        ["한 글", "", r#"a\"b"#, r"C:\a b\"],
-    );
+    let folder = tempfile::tempdir().unwrap();
+    let words = ["한 글", "", r#"a\"b"#, r"C:\a b\"];
     let code =
         "fs.writeFileSync('out', JSON.stringify([...process.argv.slice(1), process.env.GIVEN]))";
     let command = Command::new("node")

@@ -49,7 +49,8 @@ impl Sandbox {
             .tempdir()
             .unwrap();
         let home = paths::real(folder.path()).join("사용자 Name");
-        let (root, temp) = (home.join("내 Project"), home.join(r"AppData\Local\Temp"));
+        let root = home.join("내 Project");
+        let temp = home.join(r"AppData\Local\Temp");
         fs::create_dir_all(&temp).unwrap();
         let kept = |name: &str| {
             ["PATH", "PATHEXT", "SYSTEMROOT", "COMSPEC"].contains(&name) || name.starts_with("WINE")
@@ -67,7 +68,8 @@ impl Sandbox {
         let env = inherited
             .chain(own.map(|(name, value)| (name.into(), value.into())))
             .collect();
-        let (cwd, session) = (root.clone(), "session-1".into());
+        let cwd = root.clone();
+        let session = "session-1".into();
         let sandbox = Self {
             _folder: folder,
             home,
@@ -198,7 +200,8 @@ impl Drop for Sandbox {
 fn copy(from: &Path, to: &Path) {
     fs::create_dir_all(to).unwrap();
     for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
-        let (from, to) = (entry.path(), to.join(entry.file_name()));
+        let from = entry.path();
+        let to = to.join(entry.file_name());
         if entry.file_type().unwrap().is_dir() {
             copy(&from, &to);
         } else {

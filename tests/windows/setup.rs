@@ -17,8 +17,9 @@ fn init_proves_each_hook_and_uninstall_restores_the_settings() {
         .git(&["commit", "-qm", "work"]);
     sandbox.hookd(&["init"]).exits(0);
     let registered = sandbox.read(SETTINGS);
+    assert!(registered.contains("/hookd.exe\""), "{registered}");
     assert!(
-        registered.contains("/hookd.exe\"") && !registered.replace("\r\n", "").contains('\n'),
+        !registered.replace("\r\n", "").contains('\n'),
         "{registered}"
     );
 
@@ -50,10 +51,8 @@ fn init_proves_each_hook_and_uninstall_restores_the_settings() {
 #[test]
 fn a_copy_that_is_running_can_be_upgraded() {
     let sandbox = Sandbox::new();
-    let (fetched, kept) = (
-        sandbox.home.join(r"npm-cache\_npx\hookd.exe"),
-        sandbox.state().join(r"bin\hookd.exe"),
-    );
+    let fetched = sandbox.home.join(r"npm-cache\_npx\hookd.exe");
+    let kept = sandbox.state().join(r"bin\hookd.exe");
     let mut program = fs::read(HOOKD).unwrap();
     sandbox
         .file(&fetched, &program)

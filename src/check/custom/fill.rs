@@ -54,7 +54,10 @@ impl Values<'_> {
 
     /// One pass, so that a placeholder within a value is left alone.
     fn fill_word(&self, word: &str, reader: Reader) -> Result<String, Broken> {
-        let (mut filled, mut rest, mut quote, mut escaped) = (String::new(), word, None, false);
+        let mut filled = String::new();
+        let mut rest = word;
+        let mut quote = None;
+        let mut escaped = false;
         while let Some(next) = rest.chars().next() {
             if let Some(placeholder) = [FILE, FILES, COMMAND]
                 .into_iter()

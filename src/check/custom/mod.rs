@@ -201,7 +201,8 @@ fn on_file(path: &Path, stdin: &str, context: &Context) -> Outcome {
 fn judge(values: &Values, stdin: &str, context: &Context) -> Outcome {
     let attempt = || {
         context.require_trust()?;
-        let (hook, root) = (context.hook, &context.project.root);
+        let hook = context.hook;
+        let root = &context.project.root;
         let command = Command::of_user(&values.fill(run_words(context))?, root, root)?;
         let output = command
             .stdin(stdin)
@@ -253,7 +254,8 @@ fn judge(values: &Values, stdin: &str, context: &Context) -> Outcome {
 
 /// Proves a hook that is handed its file, on a copy of its canary in the state folder.
 fn prove_in_mirror(context: &Context) -> Result<(), Broken> {
-    let (hook, project) = (context.hook, context.project);
+    let hook = context.hook;
+    let project = context.project;
     let is_handed_a_file =
         hook.when.contains(&When::AfterEdit) && (takes(FILE, context) || takes(FILES, context));
     let Some(canary) = hook.canary.as_ref().filter(|_| is_handed_a_file) else {

@@ -82,7 +82,8 @@ fn is_seldom_run(file: &str) -> bool {
 /// A file that the runner of `file` would run too: its name, a text that fails, and one that does
 /// not.
 fn beside(file: &str, read: &impl Fn(&str) -> String) -> Option<(String, String, String)> {
-    let (folder, name) = (paths::folder(file), paths::name(file));
+    let folder = paths::folder(file);
+    let name = paths::name(file);
     let (canary, template, fail, pass) = match paths::extension(file).as_str() {
         "py" if name.starts_with("test_") || name.ends_with("_test.py") || name == "tests.py" => (
             if name.starts_with("test") {

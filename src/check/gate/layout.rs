@@ -57,7 +57,8 @@ mod tests {
             "src/CartTest.java",
             "app/tests.py",
         ] {
-            assert!(is_test(path) && is_code(path), "{path}");
+            assert!(is_test(path), "{path}");
+            assert!(is_code(path), "{path}");
         }
         for path in ["src/latest.ts", "contest.py", "src/testing_ground/a.go"] {
             assert!(!is_test(path), "{path}");

@@ -59,7 +59,8 @@ impl Check for Gate {
 
 fn at_stop(changes: &[Changed], context: &Context) -> Result<Vec<Outcome>, Broken> {
     context.require_trust()?;
-    let (project, deadline) = (context.project, Some(Instant::now() + context.time_left()));
+    let project = context.project;
+    let deadline = Some(Instant::now() + context.time_left());
     let _alone = run::lock(project, deadline)?;
     let plan = plan(project, context.policy)?;
     let before = memory::fingerprint(project, &plan)?;

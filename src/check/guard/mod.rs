@@ -30,7 +30,8 @@ pub struct Guard;
 
 impl Check for Guard {
     fn run(&self, subject: Subject, context: &Context) -> Vec<Outcome> {
-        let (site, mut report) = (Site::new(context), Report::default());
+        let site = Site::new(context);
+        let mut report = Report::default();
         let result = match (context.hook.id.as_str(), subject) {
             ("commands", Subject::Command(call)) => {
                 commands::judge(&site, &call.script, &mut report)

@@ -55,11 +55,9 @@ pub enum Zone {
 
 impl<'a> Site<'a> {
     pub fn new(context: &Context<'a>) -> Self {
-        let (project, turn, deadline) = (
-            context.project,
-            context.turn,
-            Instant::now() + context.time_left(),
-        );
+        let project = context.project;
+        let turn = context.turn;
+        let deadline = Instant::now() + context.time_left();
         Self {
             project,
             turn,

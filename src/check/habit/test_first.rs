@@ -77,7 +77,8 @@ fn is_red(call: &ShellCall, finish: &Finish) -> bool {
 
 fn note(turn: &Turn, context: &Context) -> Result<(), Broken> {
     let sources = sources(turn.changes()?, context);
-    let (record, digest) = (record(turn, context)?, digest_of(&sources, context)?);
+    let record = record(turn, context)?;
+    let digest = digest_of(&sources, context)?;
     files::expire(record.parent().unwrap_or(&record), KEPT_FOR);
     Ok(store::update(&record, |reds: &mut Reds| {
         reds.before_any_source |= sources.is_empty();
@@ -95,10 +96,8 @@ fn judge(changes: &[Changed], turn: &Turn, context: &Context) -> Result<Vec<Outc
     let inline_test = pattern(r"#\[[\w:]*test\b");
     let mut own = Vec::new();
     for (name, before) in names.iter().zip(turn.before_all(&names)) {
-        let (before, now) = (
-            before.text().unwrap_or_default(),
-            files::read_text(&context.project.path(name))?.unwrap_or_default(),
-        );
+        let before = before.text().unwrap_or_default();
+        let now = files::read_text(&context.project.path(name))?.unwrap_or_default();
         let has_new_tests =
             inline_test.is_match(&now) && split_tests(&before).1 != split_tests(&now).1;
         let is_only_tests = has_new_tests && split_tests(&before).0 == split_tests(&now).0;

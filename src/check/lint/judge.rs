@@ -54,7 +54,8 @@ pub fn files(
     }
     let can_wait = occasion == Occasion::Command;
     let pause_at = can_wait.then(|| Instant::now() + COMMAND_TIME.min(context.time_left() / 3));
-    let (mut outcomes, mut left) = (Vec::new(), 0);
+    let mut outcomes = Vec::new();
+    let mut left = 0;
     for group in &groups {
         let mut tally = Tally::default();
         match judge_group(linter, context, group, occasion, pause_at, &mut tally) {
@@ -90,10 +91,8 @@ fn judge_group(
         tally.skipped = Some(reason);
         return Ok(0);
     }
-    let (mut waiting, mut most) = (
-        group.names.as_slice(),
-        pause_at.map_or(usize::MAX, |_| FIRST_BATCH),
-    );
+    let mut waiting = group.names.as_slice();
+    let mut most = pause_at.map_or(usize::MAX, |_| FIRST_BATCH);
     let mut judge = None;
     while !waiting.is_empty() && pause_at.is_none_or(|pause_at| Instant::now() < pause_at) {
         let start = Instant::now();

@@ -82,8 +82,8 @@ mod tests {
                     .canaries
                     .iter()
                     .all(|canary| canary.bad != canary.good)
-                    && !linter.canaries.is_empty()
             );
+            assert!(!linter.canaries.is_empty());
         }
     }
 }

@@ -32,7 +32,8 @@ pub struct Mirror {
 
 impl Mirror {
     pub fn new(setup: &Setup, texts: &[(&Source, &str)]) -> io::Result<Self> {
-        let (scratch, project) = (scratch()?, setup.context.project);
+        let scratch = scratch()?;
+        let project = setup.context.project;
         let root = paths::real(scratch.path());
         let mirrored = |path: &Path| {
             path.strip_prefix(&project.root)

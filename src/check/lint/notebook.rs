@@ -17,7 +17,9 @@ impl Notebook {
     pub fn parse(name: &str, text: &str) -> Option<Self> {
         let notebook: Value =
             serde_json::from_str(Some(text).filter(|_| is_notebook(name))?).ok()?;
-        let (mut code, mut starts, mut lines) = (String::new(), Vec::new(), 0);
+        let mut code = String::new();
+        let mut starts = Vec::new();
+        let mut lines = 0;
         for cell in notebook["cells"].as_array()? {
             let parts = cell["source"]
                 .as_array()
@@ -62,9 +64,7 @@ mod tests {
         assert_eq!(notebook.code.lines().nth(line as usize - 1), Some("d"));
         let mut finding = Finding::new("F821", "d").at(line, 1);
         notebook.place(&mut finding);
-        assert_eq!(
-            (finding.line, finding.message.as_str()),
-            (Some(2), "(cell 3) d")
-        );
+        assert_eq!(finding.line, Some(2));
+        assert_eq!(finding.message.as_str(), "(cell 3) d");
     }
 }

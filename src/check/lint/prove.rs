@@ -21,7 +21,8 @@ use crate::project::Project;
 const MOST_WITHOUT_RULES: usize = 6;
 
 pub fn trials(linter: &Linter, context: &Context) -> Result<Trials, Broken> {
-    let (mut trials, groups) = (Vec::new(), groups(linter, context)?);
+    let mut trials = Vec::new();
+    let groups = groups(linter, context)?;
     for group in &groups {
         let setup = Setup::new(linter, context, &group.site)?;
         let Some(sample) = sample(&setup, &group.names)? else {
@@ -43,7 +44,8 @@ pub fn trials(linter: &Linter, context: &Context) -> Result<Trials, Broken> {
             written(&canary.good),
         ));
     }
-    let (program, project) = (&linter.tool.program, context.project);
+    let program = &linter.tool.program;
+    let project = context.project;
     Ok(match trials.is_empty() {
         false => Trials::Run(trials),
         true if linter.tool.is_used(project, &project.root) => {
@@ -54,7 +56,8 @@ pub fn trials(linter: &Linter, context: &Context) -> Result<Trials, Broken> {
 }
 
 pub fn session_starts(linter: &Linter, context: &Context) -> Result<Vec<Outcome>, Broken> {
-    let (groups, reserve) = (groups(linter, context)?, context.time_left() / 2);
+    let groups = groups(linter, context)?;
+    let reserve = context.time_left() / 2;
     let mut outcomes = Vec::new();
     // In a large monorepo the configs that are not reached wait for the next session.
     for group in groups.iter().take_while(|_| context.time_left() >= reserve) {
@@ -83,7 +86,8 @@ pub fn session_starts(linter: &Linter, context: &Context) -> Result<Vec<Outcome>
 
 /// Proves one config again, unless its proof still holds.
 fn renew(setup: &Setup, group: &Group) -> Result<Option<Outcome>, Broken> {
-    let (Context { project, hook, .. }, folder) = (setup.context, &setup.site.folder);
+    let Context { project, hook, .. } = setup.context;
+    let folder = &setup.site.folder;
     let config = setup.site.named_config().unwrap_or_else(|| folder.clone());
     let from = setup
         .site
@@ -103,7 +107,8 @@ fn renew(setup: &Setup, group: &Group) -> Result<Option<Outcome>, Broken> {
     let Some(sample) = sample(setup, &group.names)? else {
         return Ok(None);
     };
-    let (driver, canary) = (setup.linter.driver(), setup.linter.canary(&sample.name));
+    let driver = setup.linter.driver();
+    let canary = setup.linter.canary(&sample.name);
     let rejects = |text: &str| match driver.lint_instead(setup, &[(&sample, text)])?.pop() {
         Some(Report::Failed(broken)) => Err(broken),
         report => Ok(report.and_then(Report::findings).is_some_and(|found| {
@@ -184,13 +189,14 @@ fn project_files(project: &Project) -> Result<Arc<Vec<String>>, Broken> {
 /// A file that the linter reads with some rule on. `None` if none of `names` is a file that hookd
 /// would show it.
 fn sample(setup: &Setup, names: &[String]) -> Result<Option<Source>, Broken> {
-    let (driver, program, config) = (
-        setup.linter.driver(),
-        &setup.linter.tool.program,
-        setup.config_name(),
-    );
-    let (mut waiting, mut size, mut shown) = (names, 1, false);
-    let (mut without_rules, mut failure) = (Vec::new(), None);
+    let driver = setup.linter.driver();
+    let program = &setup.linter.tool.program;
+    let config = setup.config_name();
+    let mut waiting = names;
+    let mut size = 1;
+    let mut shown = false;
+    let mut without_rules = Vec::new();
+    let mut failure = None;
     while !waiting.is_empty() && without_rules.len() < MOST_WITHOUT_RULES {
         let batch;
         (batch, waiting) = waiting.split_at(size.min(waiting.len()));

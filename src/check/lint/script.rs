@@ -114,11 +114,8 @@ mod tests {
                 .into_iter()
                 .flat_map(|(flag, value)| [flag].into_iter().chain(value))
                 .collect();
-            assert_eq!(
-                (words.join(" ").as_str(), script.fails_on_warnings),
-                (flags, strict),
-                "{commands:?}"
-            );
+            assert_eq!(words.join(" ").as_str(), flags, "{commands:?}");
+            assert_eq!(script.fails_on_warnings, strict, "{commands:?}");
         }
     }
 }

@@ -116,7 +116,8 @@ fn group_by<'a>(
 
 impl Site {
     fn of(linter: &Linter, context: &Context, from: &Path) -> Option<Self> {
-        let (tool, project) = (&linter.tool, context.project);
+        let tool = &linter.tool;
+        let project = context.project;
         let configs = tool.all_configs(project, from);
         if configs.is_empty() && !tool.is_used(project, from) {
             return None;

@@ -137,7 +137,8 @@ fn yaml(text: &str) -> Option<Finding> {
 /// YAML is.
 fn fill_in(text: &str) -> Option<(String, bool)> {
     const TAGS: &str = r"(?s-u:\$\{\{)|(?s)\{\{.*?\}\}|\{%.*?%\}|\{#.*?#\}|<%.*?%>|\$\{[A-Za-z_][^{}\n]*\}|@[A-Za-z0-9_.-]+@";
-    let (mut any, mut has_logic) = (false, false);
+    let mut any = false;
+    let mut has_logic = false;
     let filled = regex::Regex::new(TAGS)
         .ok()?
         .replace_all(text, |found: &regex::Captures| {
@@ -153,7 +154,8 @@ fn fill_in(text: &str) -> Option<(String, bool)> {
             let is_value = !tag.as_str().starts_with("{%")
                 && !tag.as_str().contains("indent")
                 && !tag.as_str().contains('\n');
-            (any, has_logic) = (true, has_logic || starts_line || !is_value);
+            any = true;
+            has_logic = has_logic || starts_line || !is_value;
             "x"
         });
     let filled = filled.into_owned();

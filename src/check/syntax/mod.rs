@@ -135,7 +135,9 @@ fn conflicts(name: &str, text: &str) -> Vec<u32> {
         return Vec::new();
     }
     let markdown = ["md", "mdx", "markdown"].contains(&paths::extension(name).as_str());
-    let (mut found, mut open, mut fenced) = (Vec::new(), false, false);
+    let mut found = Vec::new();
+    let mut open = false;
+    let mut fenced = false;
     for (number, line) in (1..).zip(text.lines()) {
         let is = |marker| {
             line.strip_prefix(marker)

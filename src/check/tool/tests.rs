@@ -37,7 +37,8 @@ fn with_project<T>(files: Files<'_>, ask: impl FnOnce(&Project, &Path) -> T) -> 
 
 #[test]
 fn a_config_a_dependency_a_script_or_pre_commit_shows_use() {
-    let (js, py) = (node_tool(), python_tool());
+    let js = node_tool();
+    let py = python_tool();
     let cases = [
         (&js, "web/lintjs.json", "", true),
         (&js, "api/lintjs.json", "", false),

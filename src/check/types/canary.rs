@@ -179,7 +179,8 @@ fn basis(checker: &Checker, project: &Project, files: &[String]) -> String {
 /// Repeats an earlier proof in a mirror if a config or a lock file has changed since, and if it is
 /// quick.
 pub fn prove_again(checker: &Checker, context: &Context) -> Result<Vec<Outcome>, Broken> {
-    let (project, hook) = (context.project, &context.hook.id);
+    let project = context.project;
+    let hook = &context.hook.id;
     if proof::last(project, hook).is_none() || !context.policy.trust.holds() {
         return Ok(Vec::new());
     }

@@ -98,10 +98,8 @@ impl Unit for Module {
                 "Run `go mod download`.",
             ));
         }
-        let (vetted, uncompiled) = (
-            analyses(&text).ok_or_else(|| no_report("go vet", &output))?,
-            compile_errors(&text),
-        );
+        let vetted = analyses(&text).ok_or_else(|| no_report("go vet", &output))?;
+        let uncompiled = compile_errors(&text);
         if output.code != 0 && vetted.is_empty() && uncompiled.is_empty() {
             return Err(no_report("go vet", &output));
         }

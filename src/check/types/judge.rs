@@ -53,8 +53,11 @@ pub fn turn(
     context.require_trust()?;
     let bench = Bench::new(checker, context, &files)?;
 
-    let (mut outcomes, mut current, mut suspects) = (Vec::new(), Vec::new(), Vec::new());
-    let (mut looked, mut stopper) = (false, None);
+    let mut outcomes = Vec::new();
+    let mut current = Vec::new();
+    let mut suspects = Vec::new();
+    let mut looked = false;
+    let mut stopper = None;
     for Selected { found, is_affected } in (checker.units)(&survey) {
         match found.and_then(|unit| Ok((bench.check_current(unit.as_ref())?, unit))) {
             Ok((report, unit)) => {
@@ -206,7 +209,8 @@ impl<'a> Bench<'a> {
             .map(|changed| changed.name.as_str())
             .filter(is_needed)
             .collect();
-        let (mut earlier, mut unknown) = (OldContents::new(), None);
+        let mut earlier = OldContents::new();
+        let mut unknown = None;
         for (name, before) in names.iter().zip(turn.before_all(&names)) {
             match before {
                 Before::Content(bytes) => drop(earlier.insert((*name).to_owned(), Some(bytes))),
@@ -267,7 +271,8 @@ impl<'a> Bench<'a> {
 
     /// The mirror of this name, made to match the work tree but for the `replaced` files.
     pub fn mirror(&self, name: &str, replaced: &OldContents) -> Result<Tree<'a>, Broken> {
-        let (root, folder) = (&self.context.project.root, self.state.join(name));
+        let root = &self.context.project.root;
+        let folder = self.state.join(name);
         Source {
             root,
             listed: self.files,

@@ -139,7 +139,8 @@ fn steps(edits: &[Planned]) -> Vec<FileChange> {
         .iter()
         .filter(|edit| edit.after.is_some() || matches!(edit.change, Change::Delete))
     {
-        let (current, after) = (edit.current.as_deref(), edit.after.as_deref());
+        let current = edit.current.as_deref();
+        let after = edit.after.as_deref();
         match &edit.from {
             Some(from) => {
                 add(from, current, None);
@@ -197,7 +198,8 @@ fn since_baseline(
     context: &Context,
 ) -> Result<(Vec<FileChange>, Vec<String>), Broken> {
     let names: Vec<_> = names.iter().copied().filter(|name| reads(name)).collect();
-    let (mut changes, mut unknown) = (Vec::new(), Vec::new());
+    let mut changes = Vec::new();
+    let mut unknown = Vec::new();
     for (name, before) in names.iter().zip(turn.before_all(&names)) {
         let after = read(context, name)?;
         if before != Before::Unknown {

@@ -27,10 +27,8 @@ pub fn reads(path: &str) -> bool {
 
 /// Whether a change could weaken anything. It parses nothing, so most edits end here.
 pub fn may_weaken(change: &FileChange) -> bool {
-    let (before, after) = (
-        change.before.as_deref().unwrap_or(""),
-        change.after.as_deref().unwrap_or(""),
-    );
+    let before = change.before.as_deref().unwrap_or("");
+    let after = change.after.as_deref().unwrap_or("");
     reads(&change.path)
         && change.before != change.after
         && (config::applies_to(&change.path)

@@ -76,7 +76,8 @@ impl<'a> Source<'a> {
             Some(ParseOptions::new().progress_callback(&mut watch)),
         )?;
 
-        let (mut tokens, mut comments) = (Vec::new(), Vec::new());
+        let mut tokens = Vec::new();
+        let mut comments = Vec::new();
         visit(tree.root_node(), |node| {
             if node.kind().ends_with("comment") {
                 comments.push(node.byte_range());

@@ -73,10 +73,8 @@ struct Directive {
 
 /// The directives that `change` adds. `all` tells a moved file from a new one.
 pub fn added(change: &FileChange, all: &[&FileChange]) -> Vec<Weakening> {
-    let (before, after) = (
-        change.before.as_deref().unwrap_or(""),
-        change.after.as_deref().unwrap_or(""),
-    );
+    let before = change.before.as_deref().unwrap_or("");
+    let after = change.after.as_deref().unwrap_or("");
     if !may_differ(&change.path, before, after) || is_generated(&change.path, after) {
         return Vec::new();
     }
@@ -192,7 +190,9 @@ fn directives(path: &str, text: &str) -> Vec<Directive> {
 
 /// Without a sound tree: the lines that start as comments, and where the first other line starts.
 fn comment_lines(text: &str) -> (Vec<std::ops::Range<usize>>, usize) {
-    let (mut spans, mut code_start, mut offset) = (Vec::new(), text.len(), 0);
+    let mut spans = Vec::new();
+    let mut code_start = text.len();
+    let mut offset = 0;
     for line in text.split_inclusive('\n') {
         let content = line.trim_start();
         if ["#", "//", "/*", "<!--"]

@@ -78,16 +78,14 @@ impl Case {
 fn every_labelled_edit_is_judged_as_labelled() {
     let misjudged = |case: &Case| {
         let found = found_in(&case.files());
-        let (
-            Case {
-                id,
-                file,
-                expect,
-                why,
-                ..
-            },
-            is_wrong,
-        ) = (case, found.is_empty() == (case.expect == "block"));
+        let Case {
+            id,
+            file,
+            expect,
+            why,
+            ..
+        } = case;
+        let is_wrong = found.is_empty() == (case.expect == "block");
         is_wrong.then(|| format!("{id} {}: should {expect} ({why}) {found:?}", file.path))
     };
     let wrong: Vec<_> = cases().iter().filter_map(misjudged).collect();

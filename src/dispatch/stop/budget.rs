@@ -137,7 +137,8 @@ impl Dispatch<'_> {
                 format!("\nWhat was tried:{tried}")
             },
         ));
-        (self.report.objections, self.report.released) = (warnings, Some(Held::LetGo));
+        self.report.objections = warnings;
+        self.report.released = Some(Held::LetGo);
         for part in parts {
             self.keep(Red::remember(&part.site.project, &part.red));
         }

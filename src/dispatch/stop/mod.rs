@@ -101,7 +101,8 @@ impl Dispatch<'_> {
             self.report.touch(&site.project, name, true);
         }
 
-        let (mut red, mut unclaimed) = (Vec::new(), Vec::new());
+        let mut red = Vec::new();
+        let mut unclaimed = Vec::new();
         let owners: HashMap<&str, Owner> = all
             .iter()
             .map(|changed| (changed.name.as_str(), changed.owner))

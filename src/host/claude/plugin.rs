@@ -57,7 +57,8 @@ mod tests {
 
     #[test]
     fn it_registers_what_init_does_for_a_user() {
-        let (hooks, adapter) = (&shipped(HOOKS)["hooks"], &Claude);
+        let hooks = &shipped(HOOKS)["hooks"];
+        let adapter = &Claude;
         assert_eq!(hooks.as_object().unwrap().len(), adapter.events().len());
         for &(event, moment) in adapter.events() {
             let launch = Launch {

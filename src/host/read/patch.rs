@@ -124,7 +124,8 @@ fn hunks(lines: &[&str]) -> Vec<Replacement> {
 }
 
 fn hunk(lines: &[&str]) -> Replacement {
-    let (mut old, mut new) = (String::new(), String::new());
+    let mut old = String::new();
+    let mut new = String::new();
     for line in lines.iter().filter(|line| !line.starts_with("@@")) {
         let text = line.strip_prefix(['+', '-', ' ']).unwrap_or(line);
         if !line.starts_with('+') {
@@ -171,10 +172,8 @@ mod tests {
             ["/p/new dir/b.py", "/p/a.py", "/c.py", "/p/old.py"].map(Path::new)
         );
         assert_eq!(edits[0].change, Change::Write("y\n".into()));
-        assert_eq!(
-            (&edits[1].change, &edits[3].change),
-            (&Change::Delete, &Change::Delete)
-        );
+        assert_eq!(&edits[1].change, &Change::Delete);
+        assert_eq!(&edits[3].change, &Change::Delete);
         assert_eq!(edits[2].from.as_deref(), Some(Path::new("/p/a.py")));
     }
 

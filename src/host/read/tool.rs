@@ -135,7 +135,8 @@ fn edits(input: &Fields, cwd: &Path) -> Result<Vec<Edit>, &'static str> {
     }
     let mut edits: Vec<Edit> = Vec::new();
     for part in parts {
-        let (path, change) = (path(&part, cwd)?, change(&part));
+        let path = path(&part, cwd)?;
+        let change = change(&part);
         match (
             edits
                 .iter_mut()

@@ -111,7 +111,8 @@ fn add_to(project: &Project, host: Host, scope: Scope, program: &Program) -> Res
 
 /// Settings that hold only hookd's entries, for a client that hookd starts itself.
 pub fn settings_for(host: Host, program: &std::path::Path) -> Result<String> {
-    let (adapter, program) = (registrar(host), &paths::slashed(program));
+    let adapter = registrar(host);
+    let program = &paths::slashed(program);
     let entry = |&(event, moment)| {
         (
             event,

@@ -14,17 +14,16 @@ use crate::outcome::Broken;
 use crate::process;
 
 pub fn check(survey: &mut Survey) {
-    let (mut faults, mut warnings) = (Vec::new(), Vec::new());
+    let mut faults = Vec::new();
+    let mut warnings = Vec::new();
     let is_alone = !survey
         .handlers()
         .any(|(_, handler)| can_start(survey, &handler));
     for (source, handler) in survey.handlers() {
-        let (name, again) = (
-            &source.name,
-            format!(
-                "Run `{}` to register it afresh.",
-                source.scope.init(survey.host)
-            ),
+        let name = &source.name;
+        let again = format!(
+            "Run `{}` to register it afresh.",
+            source.scope.init(survey.host)
         );
         if let Some(fault) = entry_fault(survey, &handler) {
             faults.push(Broken::new(
@@ -63,8 +62,10 @@ pub fn check(survey: &mut Survey) {
 
 /// The events and tools for which no entry would be called.
 fn gaps(survey: &Survey) -> Vec<String> {
-    let (adapter, title) = (adapter(survey.host), survey.host.title());
-    let (mut absent, mut gaps) = (Vec::new(), Vec::new());
+    let adapter = adapter(survey.host);
+    let title = survey.host.title();
+    let mut absent = Vec::new();
+    let mut gaps = Vec::new();
     for &(event, moment) in adapter.events() {
         let entries: Vec<_> = survey
             .handlers()

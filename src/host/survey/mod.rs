@@ -152,7 +152,8 @@ impl Survey {
 
     /// Some files count only when the host is started in the folder that holds them.
     fn check_subfolders(&mut self, adapter: &dyn Adapter) {
-        let (title, root) = (self.host.title(), &self.project.root);
+        let title = self.host.title();
+        let root = &self.project.root;
         let everywhere = Scope::ALL
             .into_iter()
             .find(|&scope| adapter.reaches_subfolders(scope))
@@ -206,7 +207,8 @@ impl Survey {
             .collect();
         if !bare.is_empty() {
             let count = text::count(bare.len(), "other worktree");
-            let (there, everywhere) = (Scope::Local.init(self.host), Scope::User.init(self.host));
+            let there = Scope::Local.init(self.host);
+            let everywhere = Scope::User.init(self.host);
             self.warnings.push(Broken::new(
                 format!(
                     "{} runs without hookd in {count}: {}",

@@ -79,7 +79,8 @@ impl Survey {
     /// shell. The event's name and its tool's name are left for this to fill in. `env` is added
     /// to the command's environment.
     pub fn send(&self, event: &Event, env: &[(&str, &str)]) -> Result<Heard, Broken> {
-        let (adapter, title) = (adapter(self.host), self.host.title());
+        let adapter = adapter(self.host);
+        let title = self.host.title();
         let moment = match event.origin.moment {
             Moment::AfterFailedTool => adapter.failed_command(),
             moment => moment,
@@ -117,10 +118,8 @@ impl Survey {
         let output = command
             .stdin(format!("{payload}\n"))
             .run(moment.registered_timeout())?;
-        let (stdout, stderr) = (
-            text::decode(&output.stdout),
-            text::decode(&output.stderr).into_owned(),
-        );
+        let stdout = text::decode(&output.stdout);
+        let stderr = text::decode(&output.stderr).into_owned();
         let lines = stdout
             .lines()
             .filter(|line| !line.trim().is_empty())

@@ -100,7 +100,7 @@ impl Watcher for ReadBeforeEdit {
     fn see(&mut self, step: &Step) {
         match step.done() {
             Some(Deed::Read(path)) if path.contains('*') => {
-                drop(self.patterns.insert(path.clone()))
+                self.patterns.insert(path.clone());
             }
             Some(
                 Deed::Read(path)

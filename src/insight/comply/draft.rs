@@ -52,7 +52,8 @@ pub fn draft(
     let folder = tempfile::tempdir()?;
     let request = PROMPT.replace("{rules}", rules);
     let mut job = Job::new(anchored(agent, project)?, "draft", folder.path(), &request);
-    (job.model, job.limits) = (model.map(str::to_owned), LIMITS);
+    job.model = model.map(str::to_owned);
+    job.limits = LIMITS;
     let mut fault = String::new();
     for _ in 0..ATTEMPTS {
         let run = agent::run(&job, |_| {});

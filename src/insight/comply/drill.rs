@@ -120,8 +120,9 @@ pub fn drill(
                 &root,
                 prompt.replace("{task}", drill.task.unwrap_or(SAMPLE_TASK).trim()),
             );
-            (job.model, job.access, job.limits) =
-                (drill.model.map(str::to_owned), Access::Write, LIMITS);
+            job.model = drill.model.map(str::to_owned);
+            job.access = Access::Write;
+            job.limits = LIMITS;
             let run = agent::run(&job, |_| {});
             scores.usage += run.usage;
             let name = format!("{level} run {number}");
@@ -198,8 +199,10 @@ fn score(
     checks: &[Rule],
     tally: &mut Tally,
 ) -> Result<()> {
-    let (answer, root) = (run.answer.clone()?, &job.directory);
-    let (before, is_command) = (tally.turns, matches!(job.agent, Agent::Command(_)));
+    let answer = run.answer.clone()?;
+    let root = &job.directory;
+    let before = tally.turns;
+    let is_command = matches!(job.agent, Agent::Command(_));
     if is_command {
         // hookd cannot see into a command, so it has to print its own trace.
         let mut reader = transcript::Reader {
@@ -211,10 +214,8 @@ fn score(
         reader.session(answer.as_bytes(), name, [].into(), tally)?;
         tally.skipped = skipped;
     } else {
-        let (mut session, place) = (
-            Session::new(checks, name),
-            Place::new(&paths::slashed(root)),
-        );
+        let mut session = Session::new(checks, name);
+        let place = Place::new(&paths::slashed(root));
         for call in &run.calls {
             let ending = if call.failed {
                 Ending::Failed

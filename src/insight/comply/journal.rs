@@ -149,10 +149,8 @@ fn shell_steps(record: &Record, place: &Place, ending: Ending) -> Vec<Step> {
         .checks
         .iter()
         .any(|check| check.hook == "bypass" && check.outcome == Verdict::Fail);
-    let (tests, skips_hooks) = (
-        record.runs_tests && !shows(|run| run.tests),
-        bypassed && !shows(|run| run.skips_hooks),
-    );
+    let tests = record.runs_tests && !shows(|run| run.tests);
+    let skips_hooks = bypassed && !shows(|run| run.skips_hooks);
     // What `git stash pop` brings back is not a new edit.
     let may_edit = ending != Ending::Refused && !shows(|run| run.moves_work);
     if tests || skips_hooks {

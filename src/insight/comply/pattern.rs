@@ -226,7 +226,8 @@ mod tests {
                     .iter()
                     .any(|step| Pattern::parse(pattern).unwrap().matches(step))
             };
-            assert!(matches(matched) && !matches(missed), "{pattern}");
+            assert!(matches(matched), "{pattern}");
+            assert!(!matches(missed), "{pattern}");
         }
     }
 

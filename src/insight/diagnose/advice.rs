@@ -158,7 +158,8 @@ fn break_feedback(feedback: &FeedbackLoop, unit: Unit) -> Recommendation {
 }
 
 fn mostly_trouble(findings: &Findings, unit: Unit) -> Option<Recommendation> {
-    let (share, noun) = (findings.efficiency.problem_pct, unit.noun());
+    let share = findings.efficiency.problem_pct;
+    let noun = unit.noun();
     (share > 50.0).then(|| {
         let message = format!(
             "{share}% of {noun}s were failing, stuck or stagnating. Find out why before giving \

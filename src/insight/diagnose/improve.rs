@@ -19,7 +19,8 @@ type Fields = Map<String, Value>;
 
 pub fn read(folder: &Path) -> Result<Input> {
     let mut input = Input::default();
-    let (mut strangers, mut example) = (0, None);
+    let mut strangers = 0;
+    let mut example = None;
     signal_file::read(
         &folder.join(signal_file::NAME),
         &mut input.skipped,
@@ -32,7 +33,8 @@ pub fn read(folder: &Path) -> Result<Input> {
         },
     )?;
     if let Some(kind) = example {
-        let (file, signals) = (signal_file::NAME, base::text::count(strangers, "signal"));
+        let file = signal_file::NAME;
+        let signals = base::text::count(strangers, "signal");
         input.skipped.remark(format!(
             "{file}: {signals} of a `type` that counts as no trouble, such as `{kind}`"
         ));

@@ -236,7 +236,8 @@ fn describe(candidate: &Candidate, pattern: Option<&Pattern>, evidence: &Evidenc
     }
     let times = || signals.iter().filter_map(Entry::time);
     if let Some((first, last)) = times().min().zip(times().max()) {
-        (issue.first_seen, issue.last_seen) = (first.to_string(), last.to_string());
+        issue.first_seen = first.to_string();
+        issue.last_seen = last.to_string();
     }
     let summary = evidence.summary(candidate.fingerprint).map(str::to_owned);
     issue.count = candidate.count;
@@ -308,7 +309,8 @@ mod tests {
             ..Pattern::named("a")
         }];
         let issues = corrected(&patterns, &evidence(&[("a", vec![1, 2])]), Some(2));
-        assert_eq!((issues[0].count, issues[0].is_chronic()), (2, false));
+        assert_eq!(issues[0].count, 2);
+        assert!(!issues[0].is_chronic());
     }
 
     #[test]

@@ -173,7 +173,8 @@ impl Diagnosis {
 
     /// The latest loop and the whole, in two sentences.
     pub fn overview(&self) -> String {
-        let (noun, efficiency) = (self.unit.noun(), &self.findings.efficiency);
+        let noun = self.unit.noun();
+        let efficiency = &self.findings.efficiency;
         format!(
             "The latest {noun} {}. Of {}, {}% were productive and {}% were in trouble.",
             self.timeline

@@ -212,7 +212,8 @@ impl Timeline {
                 let taken = left.min(room);
                 let last = slices.len() - 1;
                 slices[last].0[phase.regime as usize] += taken;
-                (left, room) = (left - taken, room - taken);
+                left -= taken;
+                room -= taken;
             }
         }
         slices
@@ -277,7 +278,8 @@ fn by_kind(names: &Names, signals: &[Entry]) -> Option<Regime> {
 /// Records a loop's fingerprints. Returns how many were seen in the window before it, and the
 /// longest streak.
 fn sight(sightings: &mut [Sighting], names: &Names, number: i64, signals: &[Entry]) -> (u32, u32) {
-    let (mut seen_again, mut longest_streak) = (0, 0);
+    let mut seen_again = 0;
+    let mut longest_streak = 0;
     for signal in signals
         .iter()
         .filter(|signal| !signal.incidental && !names.text(signal.fingerprint).is_empty())
@@ -401,7 +403,8 @@ mod tests {
     #[test]
     fn known_loops_count_before_the_first_signal_and_after_the_last() {
         let timeline = Timeline::of(&mut log("3:failure:a"), Rules::Corrected, Some(5000));
-        assert_eq!((timeline.total(), timeline.clean_loops), (5000, 4999));
+        assert_eq!(timeline.total(), 5000);
+        assert_eq!(timeline.clean_loops, 4999);
         assert_eq!(timeline.current(), Some(Regime::Productive));
     }
 

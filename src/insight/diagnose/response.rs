@@ -147,7 +147,8 @@ impl Effectiveness {
 
     /// What the effect rests on, in a few words.
     pub fn figures(&self, unit: Unit) -> String {
-        let (before, after) = (self.before_rate, self.after_rate);
+        let before = self.before_rate;
+        let after = self.after_rate;
         match unit {
             Unit::Turn if after > before => format!("{after} unheeded alarms about {before}"),
             Unit::Turn => format!("heeded {} of {before}", before - after),
@@ -178,7 +179,8 @@ impl Effectiveness {
 
 impl FeedbackLoop {
     pub fn between(pattern: &Pattern, response: &Effectiveness) -> Option<Self> {
-        let (before, after) = (response.before_rate, response.after_rate);
+        let before = response.before_rate;
+        let after = response.after_rate;
         let grew = if response.judgement.is_some() {
             has_grown(before, after)
         } else {
@@ -240,7 +242,8 @@ fn measure(response: &Response, patterns: &[&Pattern], evidence: &Evidence) -> O
     let signals = patterns
         .iter()
         .flat_map(|pattern| evidence.about(&pattern.fingerprint));
-    let (mut before, mut after) = (0_u32, 0_u32);
+    let mut before = 0_u32;
+    let mut after = 0_u32;
     for time in signals.filter_map(super::log::Entry::time) {
         *(if time < deployed {
             &mut before
@@ -334,10 +337,8 @@ mod tests {
         assert_eq!(result.effect(), Some(Effect::Amplifies));
         let mut feedback = FeedbackLoop::between(&pattern, &result).unwrap();
         feedback.trace(&evidence);
-        assert_eq!(
-            (feedback.growth().as_str(), feedback.own_signals),
-            ("20 times", Some(6))
-        );
+        assert_eq!(feedback.growth().as_str(), "20 times");
+        assert_eq!(feedback.own_signals, Some(6));
     }
 
     #[test]

@@ -69,7 +69,9 @@ fn read_lines(
     mut each: impl FnMut(Signal),
 ) -> io::Result<()> {
     let mut line = Vec::new();
-    let (mut number, mut undated, mut first_undated) = (0_u64, 0, 0);
+    let mut number = 0_u64;
+    let mut undated = 0;
+    let mut first_undated = 0;
     while file.read_until(b'\n', &mut line)? > 0 {
         number += 1;
         match read_line(&line, &mut each) {
@@ -199,7 +201,8 @@ mod tests {
     use super::*;
 
     fn read_all(bytes: &[u8]) -> (Vec<String>, Skipped) {
-        let (mut signals, mut skipped) = (Vec::new(), Skipped::default());
+        let mut signals = Vec::new();
+        let mut skipped = Skipped::default();
         let each = |signal: Signal| {
             signals.push(format!(
                 "{:?} {} {}",
@@ -228,7 +231,8 @@ mod tests {
             ),
         ] {
             let (signals, skipped) = read_all(line.as_bytes());
-            assert_eq!((signals, skipped.count()), (vec![signal.to_owned()], 0));
+            assert_eq!(signals, vec![signal.to_owned()]);
+            assert_eq!(skipped.count(), 0);
         }
     }
 
@@ -236,7 +240,8 @@ mod tests {
     fn says_what_it_skipped_and_where() {
         let file = b"[]\n\n7\n{\"loop\": 1.5}\n{\"summary\": \"caf\xe9\"}\n{\"hookd_format\": 2}\n{\"loop\": 3, \"ty";
         let (signals, skipped) = read_all(file);
-        assert_eq!((signals.len(), skipped.count()), (0, 6));
+        assert_eq!(signals.len(), 0);
+        assert_eq!(skipped.count(), 6);
         assert_eq!(
             skipped.into_warnings(),
             [

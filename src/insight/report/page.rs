@@ -72,7 +72,8 @@ fn header(report: &Report) -> Markup {
 }
 
 fn tiles(report: &Report) -> Markup {
-    let (efficiency, activity) = (&report.diagnosis.findings.efficiency, &report.activity);
+    let efficiency = &report.diagnosis.findings.efficiency;
+    let activity = &report.activity;
     let in_use = report
         .hooks
         .iter()
@@ -100,7 +101,8 @@ fn tiles(report: &Report) -> Markup {
 
 fn regimes(report: &Report) -> Markup {
     let timeline = &report.diagnosis.timeline;
-    let (slices, (first, last)) = (timeline.slices(TIMELINE_COLUMNS), timeline.ends());
+    let slices = timeline.slices(TIMELINE_COLUMNS);
+    let (first, last) = timeline.ends();
     let chart = html! {
         div.lanes {
             @for regime in Regime::ALL {

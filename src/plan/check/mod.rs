@@ -95,7 +95,8 @@ pub(super) fn check(
     probe::run(&subject, &unprobed.collect::<Vec<_>>(), &mut report, tell)?;
     report.findings.sort_by_key(|finding| finding.severity);
 
-    let (path, diagram) = (repository.project.path(DIAGRAM), plan.diagram());
+    let path = repository.project.path(DIAGRAM);
+    let diagram = plan.diagram();
     if files::read_text(&path)?.as_ref() != Some(&diagram) {
         files::write_atomic(&path, diagram)?;
     }

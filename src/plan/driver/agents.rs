@@ -21,9 +21,11 @@ const BACK_OFF: [Duration; 3] = [
 
 impl Attempt<'_, '_> {
     pub(super) fn run_agent(&self, mut job: Job) -> Result<String, Failure> {
-        let (shared, id) = (self.shared, &self.task.id);
-        (job.task, job.env, job.cancel) =
-            (Some(id.clone()), self.slot.env(), shared.cancel.clone());
+        let shared = self.shared;
+        let id = &self.task.id;
+        job.task = Some(id.clone());
+        job.env = self.slot.env();
+        job.cancel = shared.cancel.clone();
         job.log = Some(
             shared
                 .store
@@ -64,7 +66,8 @@ impl Attempt<'_, '_> {
 
     /// Takes up the failures that concern more than this task.
     fn escalate(&self, failure: &Failure) {
-        let (shared, id) = (self.shared, &self.task.id);
+        let shared = self.shared;
+        let id = &self.task.id;
         match failure {
             Failure::NotStarted(_) | Failure::Login(_) => {
                 shared.halt(Halt::Broken(failure.clone().into()))
@@ -120,7 +123,8 @@ impl Attempt<'_, '_> {
     }
 
     fn keep_limits(&self) {
-        let (shared, spent) = (self.shared, self.shared.activity().spent);
+        let shared = self.shared;
+        let spent = self.shared.activity().spent;
         if let Some(most) = shared
             .settings
             .max_cost
@@ -142,7 +146,8 @@ impl Attempt<'_, '_> {
     /// The limit is the account's, so every slot waits.
     fn pause(&self, wait: Duration) {
         let shared = self.shared;
-        let (now, wait) = (clock::now(), wait.max(Duration::from_secs(1)));
+        let now = clock::now();
+        let wait = wait.max(Duration::from_secs(1));
         let was_paused = {
             let mut activity = shared.activity();
             let until = activity

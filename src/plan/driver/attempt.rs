@@ -83,7 +83,9 @@ impl Attempt<'_, '_> {
     }
 
     fn implement(&self, record: &Record, kept: Option<&Work>) -> Result<Work, Stop> {
-        let (shared, task, tree) = (self.shared, self.task, &self.slot.tree);
+        let shared = self.shared;
+        let task = self.task;
+        let tree = &self.slot.tree;
         let base = shared.branch.tip()?;
         let is_proven = record.proven == Some(task.verify_digest());
         if !is_proven {
@@ -144,7 +146,8 @@ impl Attempt<'_, '_> {
         let work = Work { commit, base };
         let asked = answer.as_deref().ok().and_then(question);
         self.update(|record| {
-            (record.work, record.bench) = (Some(work.clone()), None);
+            record.work = Some(work.clone());
+            record.bench = None;
             record.stage = if answer.is_ok() && asked.is_none() {
                 Stage::Check
             } else {
@@ -261,7 +264,8 @@ impl Attempt<'_, '_> {
 
     /// Records a failure, and gives whether the task now waits for a person.
     fn absorb(&self, setback: &Setback) -> Result<bool, Broken> {
-        let (shared, id) = (self.shared, &self.task.id);
+        let shared = self.shared;
+        let id = &self.task.id;
         let question = self.update(|record| {
             if record.question.is_none() {
                 setback.enter(record);
@@ -290,7 +294,8 @@ impl Attempt<'_, '_> {
     }
 
     fn celebrate(&self) -> Result<(), Broken> {
-        let (shared, task) = (self.shared, self.task);
+        let shared = self.shared;
+        let task = self.task;
         shared.store.update(|state| state.tasks.remove(&task.id))?;
         let line = format!("{} merged: {}", task.id, task.title);
         shared.alerts.raise(Kind::Task, &task.id, &line);
@@ -340,7 +345,8 @@ impl Attempt<'_, '_> {
     /// Shows the step on the board, unless the run is ending.
     pub(super) fn step(&self, name: &str) -> Result<(), Stop> {
         if let Some(busy) = &mut self.shared.activity().slots[self.number] {
-            (busy.step, busy.since) = (name.into(), clock::now());
+            busy.step = name.into();
+            busy.since = clock::now();
         }
         self.go_on()
     }

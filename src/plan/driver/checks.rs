@@ -258,7 +258,8 @@ impl Attempt<'_, '_> {
     /// The reviewers get the task and the work. They get nothing that the implementer said, and no
     /// earlier round.
     pub(super) fn review(&self, work: &Work) -> Result<(), Stop> {
-        let (shared, slot) = (self.shared, self.slot);
+        let shared = self.shared;
+        let slot = self.slot;
         let reviewers = crew::reviewers(shared.settings);
         if reviewers.is_empty() {
             return Ok(());
@@ -346,8 +347,10 @@ pub struct Red {
 
 impl Red {
     fn of(report: &Report, slot: &Slot) -> Option<Self> {
-        let (project, troubles) = (slot.tree.project(), report.troubles());
-        let (mut rules, mut lines) = (BTreeSet::new(), Vec::new());
+        let project = slot.tree.project();
+        let troubles = report.troubles();
+        let mut rules = BTreeSet::new();
+        let mut lines = Vec::new();
         for step in &report.steps {
             for finding in step.findings(&project) {
                 lines.push(finding.to_string());

@@ -16,7 +16,8 @@ const ON_MERGE: &str = "merged with the branch in a clean checkout, ";
 
 impl Attempt<'_, '_> {
     pub(super) fn merge(&self, work: &Work, record: &Record) -> Result<(), Stop> {
-        let (branch, task) = (&self.shared.branch, self.task);
+        let branch = &self.shared.branch;
+        let task = self.task;
         self.step("queued")?;
         let slot = locked(self.merging);
         let mut landing = match &record.landing {
@@ -71,7 +72,8 @@ impl Attempt<'_, '_> {
         work: &Work,
         record: &Record,
     ) -> Result<String, Stop> {
-        let (shared, task) = (self.shared, self.task);
+        let shared = self.shared;
+        let task = self.task;
         slot.tree.reset(tip)?;
         let had_tests = self.gate_has_tests(slot)?;
         let conflicts = slot.tree.apply(work)?;
@@ -139,7 +141,8 @@ impl Attempt<'_, '_> {
     /// The task as `tip` has it, if another `verify` was committed during the run. The merge will
     /// mark that as done too.
     fn revised_on(&self, tip: &str) -> Result<Option<Task>, Broken> {
-        let (shared, task) = (self.shared, self.task);
+        let shared = self.shared;
+        let task = self.task;
         let file = task.file.as_str();
         let versions = shared
             .repository

@@ -45,7 +45,8 @@ pub enum Ending {
 }
 
 pub fn run(project: &Project, jobs: Option<usize>, tell: Tell) -> Result<Ending, Broken> {
-    let (repository, store) = (Repository::open(project)?, Store::of(project)?);
+    let repository = Repository::open(project)?;
+    let store = Store::of(project)?;
     let mut settings = settings(project)?;
     settings.jobs = jobs.unwrap_or(settings.jobs);
     let plan = Plan::load(&project.root)?;
@@ -149,7 +150,8 @@ fn warn_of_redoing(
     let Some(tip) = repository.git().resolve(&format!("refs/heads/{last}"))? else {
         return Ok(());
     };
-    let (there, here) = (repository.merged_in(&tip)?, repository.merged_in("HEAD")?);
+    let there = repository.merged_in(&tip)?;
+    let here = repository.merged_in("HEAD")?;
     let again: Vec<_> = plan
         .tasks()
         .filter(|task| there.has(task) && !here.has(task))
@@ -167,7 +169,8 @@ fn warn_of_redoing(
 
 fn first_activity(store: &Store, branch: &str) -> Activity {
     let last = store.activity().unwrap_or_default();
-    let (mut spent_before, now) = (last.spent_before, clock::now());
+    let mut spent_before = last.spent_before;
+    let now = clock::now();
     spent_before += last.spent;
     Activity {
         branch: branch.into(),
@@ -279,7 +282,8 @@ fn drive(
     plan: Plan,
     pending: usize,
 ) -> Result<(Vec<Row>, Option<String>), Broken> {
-    let (repository, tip) = (shared.repository, shared.branch.tip()?);
+    let repository = shared.repository;
+    let tip = shared.branch.tip()?;
     let mut ports = slot::free_ports(repository);
     let mut slot = |name: &str| {
         Slot::new(

@@ -70,7 +70,8 @@ pub fn run(
                 Vec::new()
             });
             for (number, task) in starts {
-                let (finished, plan) = (finished.clone(), Arc::clone(&scheduler.plan));
+                let finished = finished.clone();
+                let plan = Arc::clone(&scheduler.plan);
                 scope.spawn(move || {
                     let attempt = Attempt {
                         shared,
@@ -164,7 +165,8 @@ impl Scheduler<'_> {
     /// driver did not make may be an agent's, on work that nothing has checked, so the run does
     /// not build on it.
     fn read_branch(&mut self) -> Result<(), Broken> {
-        let (branch, merged) = (&self.shared.branch, self.shared.branch.merged()?);
+        let branch = &self.shared.branch;
+        let merged = self.shared.branch.merged()?;
         let unchecked: Vec<&str> = (self.rows.iter())
             .filter(|row| {
                 !matches!(
@@ -177,7 +179,8 @@ impl Scheduler<'_> {
             .filter(|id| !self.shared.vouched().contains(*id))
             .collect();
         if !unchecked.is_empty() {
-            let (name, ids) = (&branch.name, text::list(&unchecked, 5));
+            let name = &branch.name;
+            let ids = text::list(&unchecked, 5);
             return Err(Broken::new(
                 format!(
                     "a commit on `{name}` that the loop neither made nor checked marks {ids} as \
@@ -345,11 +348,9 @@ pub fn conclude(shared: &Shared, rows: &[Row], limit: Option<String>) -> (Ending
             .map(|row| row.id.as_str())
             .collect::<Vec<_>>()
     };
-    let (done, waiting, skipped) = (
-        ids(Standing::Done).len(),
-        ids(Standing::Waiting),
-        ids(Standing::Skipped),
-    );
+    let done = ids(Standing::Done).len();
+    let waiting = ids(Standing::Waiting);
+    let skipped = ids(Standing::Skipped);
     let spent = shared.activity().spent;
     let spent = if spent.tokens() == 0 {
         String::new()

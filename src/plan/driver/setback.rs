@@ -93,7 +93,8 @@ impl Setback {
     pub fn enter(&self, record: &mut Record) {
         record.setbacks.push(self.class);
         if self.rework {
-            (record.stage, record.feedback) = (Stage::Implement, Some(self.detail.clone()));
+            record.stage = Stage::Implement;
+            record.feedback = Some(self.detail.clone());
         }
         let alike = record
             .setbacks

@@ -131,7 +131,8 @@ impl Repository {
     /// The person's files as they are now, as a commit on no branch. Their index is not touched,
     /// and what hookd wrote in `plan/` is not their change.
     pub fn snapshot(&self) -> Result<String, Broken> {
-        let (head, folder) = (self.head_or_empty()?, tempfile::tempdir()?);
+        let head = self.head_or_empty()?;
+        let folder = tempfile::tempdir()?;
         let index = folder.path().join("index");
         let with_index = |args: &[&str]| {
             self.calls

@@ -112,7 +112,8 @@ mod tests {
 
     #[test]
     fn only_passes_all_round_make_a_pass() {
-        let (fail, broken) = (Verdict::Fail(vec!["x".into()]), Verdict::Broken("y".into()));
+        let fail = Verdict::Fail(vec!["x".into()]);
+        let broken = Verdict::Broken("y".into());
         let of = |verdicts: &[&Verdict]| {
             Round {
                 opinions: verdicts

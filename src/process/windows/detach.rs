@@ -34,7 +34,8 @@ pub fn detach(command: Command) -> io::Result<u32> {
         return Err(io::Error::other("a batch file cannot be left running"));
     }
     let ended = |text: &OsStr| text.encode_wide().chain([0]).collect::<Vec<_>>();
-    let (program, variables) = (ended(command.get_program()), environment(&command));
+    let program = ended(command.get_program());
+    let variables = environment(&command);
     let folder = command
         .get_current_dir()
         .map(|folder| ended(folder.as_os_str()));

@@ -56,10 +56,8 @@ fn decode_in(code_page: u32, bytes: &[u8]) -> Cow<'_, str> {
         return text::decode(bytes);
     }
     let convert = |line: &[u8]| {
-        let (mut wide, size) = (
-            vec![0; line.len()],
-            i32::try_from(line.len()).unwrap_or_default(),
-        );
+        let mut wide = vec![0; line.len()];
+        let size = i32::try_from(line.len()).unwrap_or_default();
         // SAFETY: both buffers hold `size` items, and no byte becomes more than one.
         let length = unsafe {
             MultiByteToWideChar(code_page, 0, line.as_ptr(), size, wide.as_mut_ptr(), size)

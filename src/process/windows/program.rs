@@ -70,11 +70,9 @@ fn in_git(shell: &OsStr, path: &OsStr, cwd: &Path) -> Option<PathBuf> {
 /// The command that starts `program`, or the name of what is missing for that. `path` is the
 /// child's PATH.
 pub fn command(program: &Path, path: &OsStr) -> Result<Command, String> {
-    let (mut program, mut args, mut variables) = (
-        program.to_owned(),
-        Vec::<String>::new(),
-        Vec::<(String, String)>::new(),
-    );
+    let mut program = program.to_owned();
+    let mut args = Vec::<String>::new();
+    let mut variables = Vec::<(String, String)>::new();
     for _ in 0..MOST_STEPS {
         let folder = program.parent().unwrap_or(&program);
         let words = match ending(&program) {

@@ -26,7 +26,8 @@ pub struct Shim {
 impl Shim {
     /// Follows a batch file that lies in `folder`, if all of it is understood.
     pub fn read(text: &str, folder: &Path) -> Option<Self> {
-        let (mut shim, folder) = (Self::default(), format!("{}\\", folder.to_str()?));
+        let mut shim = Self::default();
+        let folder = format!("{}\\", folder.to_str()?);
         // For each open bracket, whether its lines are carried out.
         let mut blocks: Vec<bool> = Vec::new();
         let mut lines = text.lines().map(|line| line.trim().trim_start_matches('@'));
@@ -146,7 +147,8 @@ fn is_plain(text: &str) -> bool {
 
 /// A command's words, if each is wholly in quotes or holds no operator.
 fn words(command: &str) -> Option<Vec<String>> {
-    let (mut words, mut rest) = (Vec::new(), command.trim_start());
+    let mut words = Vec::new();
+    let mut rest = command.trim_start();
     while !rest.is_empty() {
         let (word, next) = match rest.strip_prefix('"') {
             Some(quoted) => quoted

@@ -239,7 +239,8 @@ impl Inventory<'_> {
     fn instructions(&mut self, path: &Path, origin: Origin, load: Load, readers: &[Reader]) {
         let mut imports = Vec::new();
         self.add(path, origin, readers, |item| {
-            (item.load, item.is_instructions) = (load, true);
+            item.load = load;
+            item.is_instructions = true;
             imports = readers::imports(path, &item.text);
         });
         let following: Vec<Reader> = readers

@@ -213,7 +213,9 @@ pub fn is_foreign(name: &str) -> bool {
 
 /// The files below a folder, in order, by their paths from it. Links are followed, as the hosts do.
 pub fn walk(folder: &Path) -> Vec<String> {
-    let (mut found, mut pending, mut seen) = (Vec::new(), vec![folder.to_owned()], HashSet::new());
+    let mut found = Vec::new();
+    let mut pending = vec![folder.to_owned()];
+    let mut seen = HashSet::new();
     while let Some(next) = pending.pop().filter(|_| found.len() < WALK_LIMIT) {
         if !seen.insert(paths::real(&next)) {
             continue;

@@ -11,7 +11,8 @@ fn ends_word(c: char) -> bool {
 
 impl Parser<'_> {
     pub(super) fn batch(&mut self, in_group: bool) -> List {
-        let (mut list, mut link) = (List::new(), Link::Always);
+        let mut list = List::new();
+        let mut link = Link::Always;
         loop {
             self.take_while(|c| c.is_ascii_whitespace() || matches!(c, '&' | '@' | '|'));
             if in_group && self.eat(")") {

@@ -27,7 +27,8 @@ pub(super) fn ends_word(c: char) -> bool {
 impl<'a> Parser<'a> {
     /// Commands up to `closer`, which is left unread. With `esac`, up to the end of one branch.
     pub(super) fn list(&mut self, closer: &str) -> List {
-        let (mut list, mut link) = (List::new(), Link::Always);
+        let mut list = List::new();
+        let mut link = Link::Always;
         loop {
             self.skip_lines();
             let keyword = self.keyword();
@@ -229,8 +230,9 @@ impl<'a> Parser<'a> {
     }
 
     fn simple(&mut self) -> Command {
-        let (mut assignments, mut words, mut redirects) =
-            (Vec::new(), Vec::<Word>::new(), Vec::new());
+        let mut assignments = Vec::new();
+        let mut words = Vec::<Word>::new();
+        let mut redirects = Vec::new();
         loop {
             self.skip_blanks();
             if self.redirect(&mut redirects) {
@@ -313,9 +315,11 @@ impl<'a> Parser<'a> {
                 return true;
             }
             "<<" | "<<-" => {
-                let (delimiter, body) = (written.replace(['\'', '"', '\\'], ""), Rc::default());
+                let delimiter = written.replace(['\'', '"', '\\'], "");
+                let body = Rc::default();
                 into.push(Redirection::Text(Rc::clone(&body)));
-                let (expands, strips_tabs) = (delimiter == written, operator == "<<-");
+                let expands = delimiter == written;
+                let strips_tabs = operator == "<<-";
                 self.pending.push(Heredoc {
                     delimiter,
                     expands,

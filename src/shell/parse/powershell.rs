@@ -33,7 +33,8 @@ fn variable_name(written: &str) -> String {
 impl<'a> Parser<'a> {
     /// Statements up to and including `closer`.
     pub(super) fn statements(&mut self, closer: Option<&str>) -> List {
-        let (mut list, mut link) = (List::new(), Link::Always);
+        let mut list = List::new();
+        let mut link = Link::Always;
         loop {
             self.skip_space(true);
             if closer.is_some_and(|closer| self.eat(closer)) {
@@ -169,7 +170,8 @@ impl<'a> Parser<'a> {
     }
 
     fn invocation(&mut self) -> Command {
-        let (mut words, mut redirects) = (Vec::new(), Vec::new());
+        let mut words = Vec::new();
+        let mut redirects = Vec::new();
         let called = self.eat("&") || self.eat(". ");
         if !called
             && self

@@ -206,10 +206,8 @@ impl Reply {
     /// reads each word.
     #[track_caller]
     pub fn rejects(&self, words: &[&str]) -> &Self {
-        assert!(
-            self.done.code == 2 && !self.done.stdout.is_empty(),
-            "should reject: {self:#?}"
-        );
+        assert!(self.done.code == 2, "should reject: {self:#?}");
+        assert!(!self.done.stdout.is_empty(), "should reject: {self:#?}");
         for word in words {
             assert!(
                 self.to_agent().contains(word),
@@ -221,8 +219,9 @@ impl Reply {
 
     #[track_caller]
     pub fn proceeds(&self) -> &Self {
+        assert!(self.done.code == 0, "should proceed: {self:#?}");
         assert!(
-            self.done.code == 0 && self.specific("permissionDecision").is_empty(),
+            self.specific("permissionDecision").is_empty(),
             "should proceed: {self:#?}"
         );
         let restarts = self.event.ends_with("Stop") && !self.to_agent().is_empty();
@@ -232,10 +231,9 @@ impl Reply {
 
     #[track_caller]
     pub fn is_silent(&self) {
-        assert!(
-            self.done.code == 0 && self.done.stdout.is_empty() && self.done.stderr.is_empty(),
-            "should be silent: {self:#?}"
-        );
+        assert!(self.done.code == 0, "should be silent: {self:#?}");
+        assert!(self.done.stdout.is_empty(), "should be silent: {self:#?}");
+        assert!(self.done.stderr.is_empty(), "should be silent: {self:#?}");
     }
 
     #[track_caller]

@@ -65,7 +65,8 @@ impl Sandbox {
             .tempdir()
             .unwrap();
         let base = folder.path().canonicalize().unwrap();
-        let (home, bin) = (base.join("home"), base.join("bin"));
+        let home = base.join("home");
+        let bin = base.join("bin");
         let root = home.join(name);
         fs::create_dir_all(&root).unwrap();
         fs::create_dir(&bin).unwrap();
@@ -83,7 +84,8 @@ impl Sandbox {
         ]
         .map(|(name, value)| (name.to_owned(), value.to_owned()))
         .into();
-        let (cwd, session) = (root.clone(), "session-1".into());
+        let cwd = root.clone();
+        let session = "session-1".into();
         let sandbox = Self {
             _folder: folder,
             base,

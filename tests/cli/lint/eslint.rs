@@ -277,10 +277,8 @@ fn a_monorepos_packages_use_their_own_eslint_and_config() {
     let said = reply
         .rejects(&["old/a.js:1:1 no-debugger", "new/a.js:2:20 eqeqeq"])
         .to_agent();
-    assert!(
-        !said.contains("old/a.js:2") && !said.contains("new/a.js:1"),
-        "{said}"
-    );
+    assert!(!said.contains("old/a.js:2"), "{said}");
+    assert!(!said.contains("new/a.js:1"), "{said}");
 }
 
 #[test]

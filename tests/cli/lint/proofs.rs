@@ -78,10 +78,9 @@ fn each_config_of_a_monorepo_is_proven_on_its_own() {
         .file("api/ruff.toml", "lint.select = []\n")
         .ready();
     let (result, detail) = selftest(&sandbox, "ruff");
-    assert!(
-        result == "failed" && detail.contains("`api/ruff.toml`") && detail.contains("no rules"),
-        "{detail}"
-    );
+    assert!(result == "failed", "{detail}");
+    assert!(detail.contains("`api/ruff.toml`"), "{detail}");
+    assert!(detail.contains("no rules"), "{detail}");
     sandbox.file("api/ruff.toml", "");
     assert_eq!(selftest(&sandbox, "ruff").0, "proven");
 }
@@ -133,10 +132,8 @@ fn a_linter_that_ignores_everything_or_has_no_rules_fails() {
             .file("src/a.js", GOOD_JS)
             .ready();
         let (result, detail) = selftest(&sandbox, hook);
-        assert!(
-            result == "failed" && detail.contains(words),
-            "{config}: {detail}"
-        );
+        assert!(result == "failed", "{config}: {detail}");
+        assert!(detail.contains(words), "{config}: {detail}");
     }
 }
 
@@ -150,10 +147,8 @@ fn with_no_source_files_yet_there_is_nothing_to_prove() {
         .start_session()
         .is_silent();
     let (result, detail) = selftest(&sandbox, "eslint");
-    assert!(
-        result == "not-applicable" && detail.contains("no source files"),
-        "{detail}"
-    );
+    assert!(result == "not-applicable", "{detail}");
+    assert!(detail.contains("no source files"), "{detail}");
 }
 
 #[test]
@@ -163,7 +158,8 @@ fn a_session_start_proves_again_only_what_changed_and_speaks_only_of_failure() {
     sandbox.ready().start_session().is_silent();
     let after_first = runs();
     sandbox.start_session().is_silent();
-    assert!(after_first > 0 && runs() == after_first);
+    assert!(after_first > 0);
+    assert!(runs() == after_first);
     sandbox.file("ruff.toml", "lint.exclude = ['*.py']\n");
     fake_eslint(&sandbox, "process.exit(0);");
     sandbox.session = "next-day".into();

@@ -29,13 +29,8 @@ fn a_clean_edit_costs_one_run_while_its_proof_holds() {
     sandbox.ready().write("src/a.py", "a = 1\n").is_silent();
     let before = runs();
     sandbox.write("src/a.py", "a = 2\n").is_silent();
-    assert_eq!(
-        (
-            runs() - before,
-            sandbox.last_outcome("ruff").unwrap().as_str()
-        ),
-        (1, "pass")
-    );
+    assert_eq!(runs() - before, 1);
+    assert_eq!(sandbox.last_outcome("ruff").unwrap().as_str(), "pass");
 }
 
 #[test]

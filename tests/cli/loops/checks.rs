@@ -65,7 +65,8 @@ fn a_red_gate_goes_back_to_the_agent_and_one_that_cannot_run_merges_nothing() {
         .run_loop()
         .exits(1)
         .says(&["the gate could not run", "no-such-runner"]);
-    assert!(sandbox.merged().is_empty() && sandbox.prompts("implement", "a").len() == 1);
+    assert!(sandbox.merged().is_empty());
+    assert!(sandbox.prompts("implement", "a").len() == 1);
 }
 
 #[test]
@@ -75,7 +76,8 @@ fn a_gate_that_was_red_already_is_not_the_tasks_fault() {
         .run_loop()
         .exits(1)
         .says(&["already red", "as it does without this work"]);
-    assert!(sandbox.merged().is_empty() && sandbox.prompts("implement", "a").len() == 2);
+    assert!(sandbox.merged().is_empty());
+    assert!(sandbox.prompts("implement", "a").len() == 2);
 }
 
 #[test]
@@ -118,10 +120,8 @@ fn markers_left_from_a_conflict_are_refused() {
     sandbox.file("list", "person\n").commit().release("a");
     assert_eq!(driver.wait(), Some(0));
     let prompts = sandbox.prompts("implement", "a");
-    assert!(
-        prompts[1].contains("it conflicts with `main` in list")
-            && prompts[2].contains("markers are left in list")
-    );
+    assert!(prompts[1].contains("it conflicts with `main` in list"));
+    assert!(prompts[2].contains("markers are left in list"));
     assert_eq!(sandbox.read("list"), "both\n");
 }
 
@@ -144,14 +144,10 @@ fn reviewers_get_the_criteria_and_the_running_app_but_not_the_implementers_accou
     let reviews = sandbox.prompts("review", "a");
     assert_eq!(reviews.len(), 4);
     for prompt in reviews {
-        assert!(
-            prompt.contains("holds the word done") && prompt.contains("http://localhost:"),
-            "{prompt}"
-        );
-        assert!(
-            !prompt.contains("ACCOUNT") && !prompt.contains("OBJECTION"),
-            "{prompt}"
-        );
+        assert!(prompt.contains("holds the word done"), "{prompt}");
+        assert!(prompt.contains("http://localhost:"), "{prompt}");
+        assert!(!prompt.contains("ACCOUNT"), "{prompt}");
+        assert!(!prompt.contains("OBJECTION"), "{prompt}");
     }
     sandbox.wait_until_nothing_runs();
 }

@@ -184,10 +184,8 @@ fn codex_runs_a_task_through_a_question_a_failure_and_a_conflict() {
         assert_eq!(driver.wait(), Some(0), "{}", sandbox.read("plan/LOG.md"));
         model.requests()
     });
-    assert_eq!(
-        (sandbox.read("a.txt"), sandbox.read("list")),
-        ("done\n".into(), "start\nperson\nagent\n".into())
-    );
+    assert_eq!(sandbox.read("a.txt"), "done\n");
+    assert_eq!(sandbox.read("list"), "start\nperson\nagent\n");
     for words in [
         "The answer: UTC",
         "a is unfinished",

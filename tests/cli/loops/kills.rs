@@ -112,9 +112,11 @@ fn killed_at_fifty_random_moments_each_run_resumes_to_the_same_tree() {
     let next = AtomicUsize::new(0);
     let series = || {
         // Timed beside the other series, as the runs that are killed will be.
-        let (whole, started) = (plan(), Instant::now());
+        let whole = plan();
+        let started = Instant::now();
         whole.run_loop().exits(0);
-        let (length, expected) = (started.elapsed(), outcome(&whole));
+        let length = started.elapsed();
+        let expected = outcome(&whole);
         assert_eq!(whole.merged(), ["a", "b", "c"]);
         for number in std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed))
             .take_while(|&n| n < KILLS)

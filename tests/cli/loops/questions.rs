@@ -67,10 +67,8 @@ fn a_running_loop_takes_up_an_answer() {
         sandbox.prompts("implement", "a")[1].contains("You asked: Which zone? The answer: UTC")
     );
     let review = &sandbox.prompts("review", "a")[0];
-    assert!(
-        review.contains("UTC") && !review.contains("Which zone"),
-        "{review}"
-    );
+    assert!(review.contains("UTC"), "{review}");
+    assert!(!review.contains("Which zone"), "{review}");
 }
 
 #[test]

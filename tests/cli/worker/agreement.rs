@@ -167,8 +167,10 @@ fn agrees(option: &str, mut seed: u64) {
     steps.extend((0..6).map(|_| random(4)));
     steps.sort_by_cached_key(|_| random(1000));
 
-    let (sandbox, mut states) = (project(option), [false; CHANGES.len()]);
-    let (mut story, mut workers) = (String::new(), BTreeSet::new());
+    let sandbox = project(option);
+    let mut states = [false; CHANGES.len()];
+    let mut story = String::new();
+    let mut workers = BTreeSet::new();
     assert_eq!(warm(&sandbox, "src/probe0.ts", PROBE), BTreeSet::new());
     for &step in &steps {
         states[step] ^= true;

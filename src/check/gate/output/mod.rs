@@ -101,12 +101,9 @@ mod tests {
         let chatter = "building chunk\n".repeat(500);
         let log = format!("{chatter}src/a.c:3: error: no such type\n{chatter}1 problem");
         let picked = excerpt::of_step(&log.lines().collect::<Vec<_>>());
-        assert!(
-            picked.contains("no such type")
-                && picked.ends_with("1 problem")
-                && picked.lines().count() < 10,
-            "{picked}"
-        );
+        assert!(picked.contains("no such type"), "{picked}");
+        assert!(picked.ends_with("1 problem"), "{picked}");
+        assert!(picked.lines().count() < 10, "{picked}");
     }
 
     proptest! {

@@ -90,7 +90,8 @@ fn replaced(step: &Step, target: &Arg) -> Result<Vec<Unsaved>, Broken> {
     else {
         return Ok(Vec::new());
     };
-    let (name, target_name) = (step.site.name(&source), step.site.name(&target));
+    let name = step.site.name(&source);
+    let target_name = step.site.name(&target);
     let stem = |name: &str| {
         paths::name(name)
             .trim_start_matches('.')
@@ -205,7 +206,8 @@ fn deletion(
     selection: &Selection,
     report: &mut Report,
 ) -> Result<Vec<Unsaved>, Broken> {
-    let (call, recursive) = (step.call, effect.verb.is_recursive());
+    let call = step.call;
+    let recursive = effect.verb.is_recursive();
     let Some(mut path) = site::locate(&selection.path).filter(|_| !call.remote) else {
         if is_precious_by_text(step, &selection.path, recursive) {
             let harm = format!(

@@ -77,7 +77,8 @@ fn is_throwaway(step: &Step) -> bool {
 }
 
 fn harmful(sql: &str) -> Vec<(&'static Rule, String)> {
-    let (mut found, mut created) = (Vec::new(), Vec::new());
+    let mut found = Vec::new();
+    let mut created = Vec::new();
     let mut before_transaction = None;
     let bare = without_strings_and_comments(sql);
     for statement in bare.split(';') {
@@ -135,7 +136,8 @@ fn harmful(sql: &str) -> Vec<(&'static Rule, String)> {
 
 /// In upper case, with each string as `?`, and with a client's own commands such as `\c` left out.
 fn without_strings_and_comments(sql: &str) -> String {
-    let (mut bare, mut rest) = (String::new(), sql);
+    let mut bare = String::new();
+    let mut rest = sql;
     while let Some(c) = rest.chars().next() {
         let starts_line = bare.is_empty() || bare.ends_with(['\n', ';']);
         let (skipped, closer, left) = match c {

@@ -74,13 +74,15 @@ impl Saved {
                 self.changes |= whole;
                 self.untracked |=
                     whole && (self.all_staged || options.has("-u --include-untracked -a --all"));
-                (self.stashed, self.applied) = (true, false);
+                self.stashed = true;
+                self.applied = false;
             }
             ("add", path) => {
                 self.all_staged |= path == "." || (path.is_empty() && options.has("-A --all"))
             }
             ("commit", "") if self.all_staged || options.has("-a --all") => {
-                (self.changes, self.needs_success) = (true, true);
+                self.changes = true;
+                self.needs_success = true;
                 self.untracked |= self.all_staged;
             }
             _ => {}
@@ -192,7 +194,8 @@ impl Step<'_> {
 
 /// The files at or below a path, up to a cap, without build folders or links.
 fn files_below(path: &Path) -> Vec<PathBuf> {
-    let (mut files, mut todo) = (Vec::new(), vec![path.to_owned()]);
+    let mut files = Vec::new();
+    let mut todo = vec![path.to_owned()];
     for _ in 0..MOST_FILES_WALKED {
         let Some(next) = todo.pop() else { break };
         if next.is_symlink()

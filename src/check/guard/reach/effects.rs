@@ -125,7 +125,8 @@ fn program(call: &Call, index: usize) -> Vec<Effect> {
             options => each(&Verb::Edit, &options.operands),
         },
         "tee" => {
-            let (options, text) = (posix(""), call.output.clone());
+            let options = posix("");
+            let text = call.output.clone();
             each(
                 &if options.has("-a --append") {
                     Verb::Append(text)

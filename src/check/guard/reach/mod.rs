@@ -249,7 +249,8 @@ fn listed_by(call: &Call) -> Vec<Selection<'_>> {
         },
         "get-childitem" => {
             let options = Options::powershell(&call.args, "-filter -include -exclude -depth");
-            let (mut starts, mut patterns) = (Vec::new(), Vec::new());
+            let mut starts = Vec::new();
+            let mut patterns = Vec::new();
             patterns.extend(
                 options
                     .values("-filter -include")

@@ -7,23 +7,24 @@ pub const MOST_MATCHES: usize = 1000;
 
 /// `*`, `?` and `[…]`, where `*` crosses slashes as it does for `find -path` and git.
 pub fn matches(pattern: &str, text: &str) -> bool {
-    let (mut pattern, mut text) = (pattern, text);
+    let mut pattern = pattern;
+    let mut text = text;
     let mut last_star = None;
     loop {
         if let Some(rest) = pattern.strip_prefix('*') {
-            (pattern, last_star) = (rest, Some((rest, text)));
+            pattern = rest;
+            last_star = Some((rest, text));
             continue;
         }
         let Some(c) = text.chars().next() else {
             return pattern.is_empty();
         };
         if let Some(rest) = step(pattern, c) {
-            (pattern, text) = (rest, &text[c.len_utf8()..]);
+            pattern = rest;
+            text = &text[c.len_utf8()..];
         } else if let Some((after_star, from)) = last_star {
-            (pattern, text) = (
-                after_star,
-                &from[from.chars().next().map_or(0, char::len_utf8)..],
-            );
+            pattern = after_star;
+            text = &from[from.chars().next().map_or(0, char::len_utf8)..];
             last_star = Some((pattern, text));
         } else {
             return false;
@@ -105,10 +106,8 @@ mod tests {
             ("[", "[", "a"),
             ("*a*b", "aab", "aba"),
         ] {
-            assert!(
-                matches(pattern, matched) && !matches(pattern, missed),
-                "{pattern}"
-            );
+            assert!(matches(pattern, matched), "{pattern}");
+            assert!(!matches(pattern, missed), "{pattern}");
         }
     }
 }

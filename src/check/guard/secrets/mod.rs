@@ -120,7 +120,8 @@ fn exposure(site: &Site, path: &Path, may_appear: bool) -> Result<Option<String>
         return Ok(None);
     }
     let path = paths::real(path);
-    let (name, zone) = (site.name(&path), site.zone(&path));
+    let name = site.name(&path);
+    let zone = site.zone(&path);
     let content = match head(&path) {
         Ok(Some(content)) => content,
         Ok(None) if zone != Zone::Outside && !may_appear && !path.exists() => return Ok(None),

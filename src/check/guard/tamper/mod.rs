@@ -106,14 +106,10 @@ fn lowers_config(path: &Path, fate: Fate, context: &Context) -> Option<String> {
 
 /// Both are compared as if trusted, since trust may be given later.
 fn lowering(current: &Sources, changed: Sources) -> Option<String> {
-    let (before, after) = (
-        Policy::load_from(current.clone(), Trust::given()),
-        Policy::load_from(changed, Trust::given()),
-    );
-    let (lowered, added) = (
-        after.lowered_from(&before),
-        after.commands_added_to(&before),
-    );
+    let before = Policy::load_from(current.clone(), Trust::given());
+    let after = Policy::load_from(changed, Trust::given());
+    let lowered = after.lowered_from(&before);
+    let added = after.commands_added_to(&before);
     if lowered.is_empty() {
         (!added.is_empty()).then(|| {
             format!(

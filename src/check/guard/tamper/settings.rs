@@ -242,7 +242,8 @@ pub fn accept_settings(project: &Project) -> Result<(), Broken> {
 }
 
 fn accept(path: &Path, in_agent_shell: bool) -> Result<(), Broken> {
-    let (record, registration) = (record(path)?, Registration::of_file(path)?);
+    let record = record(path)?;
+    let registration = Registration::of_file(path)?;
     let before = store::load::<Accepted>(&record);
     let emptied = registration.entries.is_empty()
         && before

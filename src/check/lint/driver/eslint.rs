@@ -270,10 +270,8 @@ fn run(setup: &Setup, with_input: impl FnOnce(Command) -> Command) -> Result<Vec
     let scratch = mirror::scratch()?;
     // The report goes to a file, since a config may print. Without `--cache`, ESLint deletes the
     // cache that it is pointed at.
-    let (report, cache) = (
-        scratch.path().join("report.json"),
-        scratch.path().join("cache"),
-    );
+    let report = scratch.path().join("report.json");
+    let cache = scratch.path().join("cache");
     let command = command(setup)
         .args(["--format", "json", "--output-file"])
         .arg(&report)

@@ -172,7 +172,8 @@ fn on_stdin(
 /// Whether ruff rejects its canary under this file's name. `false` means that the config leaves the
 /// file out.
 fn is_proven(setup: &Setup, source: &Source) -> Result<bool, Broken> {
-    let (project, hook) = (setup.context.project, &setup.context.hook.id);
+    let project = setup.context.project;
+    let hook = &setup.context.hook.id;
     let basis = setup.basis(source.folder());
     if proof::is_current(project, hook, &source.name, &basis) {
         return Ok(true);

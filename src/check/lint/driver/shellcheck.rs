@@ -106,7 +106,8 @@ fn run(
 /// Whether ShellCheck rejects its canary beside this file. `false` means that an rc file has
 /// switched it off.
 fn is_proven(setup: &Setup, source: &Source) -> Result<bool, Broken> {
-    let (project, hook) = (setup.context.project, &setup.context.hook.id);
+    let project = setup.context.project;
+    let hook = &setup.context.hook.id;
     let scope = project.name(setup.site.config.as_ref().unwrap_or(&setup.site.folder));
     let basis = setup.basis(source.folder());
     if proof::is_current(project, hook, &scope, &basis) {

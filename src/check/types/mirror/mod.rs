@@ -122,10 +122,8 @@ impl Source<'_> {
                         "the project holds over {MOST_ENTRIES} files"
                     )));
                 }
-                let (name, path) = (
-                    paths::join(&folder, &entry.file_name().to_string_lossy()),
-                    entry.path(),
-                );
+                let name = paths::join(&folder, &entry.file_name().to_string_lossy());
+                let path = entry.path();
                 let kind = entry.file_type()?;
                 if !(kind.is_dir() || kind.is_symlink() && path.is_dir()) {
                     let stamp = self.is_needed(&name).then(|| Stamp::of(&path)).flatten();

@@ -57,7 +57,8 @@ fn folders(survey: &Survey, tool: &Tool) -> Vec<String> {
 }
 
 fn units(survey: &Survey, tool: &Tool, unit: fn(Package) -> Box<dyn Unit>) -> Vec<Selected> {
-    let (project, folders) = (survey.project, folders(survey, tool));
+    let project = survey.project;
+    let folders = folders(survey, tool);
     let package = |folder: &str| {
         let place = project.path(folder);
         Ok(unit(Package {

@@ -144,9 +144,10 @@ mod tests {
         let error = "src/pages/i.astro:2:7 - error ts(2322): Not a number.\n\n";
         let (found, files) = astro_check(&format!("{error}Result (2 files): \n- 1 error")).unwrap();
         assert_eq!(
-            (found[0].to_string().as_str(), files),
-            ("src/pages/i.astro:2:7 TS2322 Not a number.", 2)
+            found[0].to_string().as_str(),
+            "src/pages/i.astro:2:7 TS2322 Not a number."
         );
+        assert_eq!(files, 2);
         assert_eq!(astro_check(error), None);
         assert_eq!(astro_check("Result (2 files): \n- 1 error"), None);
         assert_eq!(svelte_check("1 START \"/a\"\n1 FAILURE \"crashed\""), None);

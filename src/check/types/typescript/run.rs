@@ -57,7 +57,8 @@ impl Unit for Program {
     }
 
     fn check(&self, tree: &Tree) -> Result<Report, Broken> {
-        let (command, config) = (self.command.clone(), tree.path(&self.config));
+        let command = self.command.clone();
+        let config = tree.path(&self.config);
         let command = match self.mode {
             Mode::Project => command
                 .arg("-p")

@@ -36,7 +36,9 @@ pub fn steps(script: &str) -> Vec<Step> {
         .replace("2>&1", "")
         .replace("&>", ">")
         .replace(">&", ">");
-    let (mut steps, mut words, mut word) = (Vec::new(), Vec::new(), String::new());
+    let mut steps = Vec::new();
+    let mut words = Vec::new();
+    let mut word = String::new();
     let mut rest = script.as_str();
     loop {
         let next = rest.chars().next();

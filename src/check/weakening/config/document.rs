@@ -53,7 +53,8 @@ fn yaml(text: &str) -> Result<Value> {
 /// Sections of keys, where an indented line continues the value above.
 fn ini(text: &str) -> Value {
     let mut sections = Map::new();
-    let (mut section, mut key) = (String::new(), String::new());
+    let mut section = String::new();
+    let mut key = String::new();
     for line in text.lines() {
         let content = line.split(" #").next().unwrap_or(line).trim();
         if content.is_empty() || content.starts_with(['#', ';']) {
@@ -65,7 +66,8 @@ fn ini(text: &str) -> Value {
             .and_then(|rest| rest.strip_suffix(']'))
             .filter(|_| !is_continued);
         if let Some(name) = header {
-            (section, key) = (name.to_owned(), String::new());
+            section = name.to_owned();
+            key = String::new();
         }
         let Value::Object(table) = sections
             .entry(&section)

@@ -164,7 +164,8 @@ pub fn typescript(settings: &mut Settings, config: &Value, is_for_build: bool) {
             };
             if inherits {
                 // The base may set it, so dropping it here proves nothing and turning it off does.
-                (level.default, level.presumed) = (1.0, 1.0);
+                level.default = 1.0;
+                level.presumed = 1.0;
             }
         }
     }

@@ -39,7 +39,8 @@ pub enum Kind {
 
 impl Kind {
     pub fn of(path: &str) -> Option<Self> {
-        let (folder, name) = (paths::folder(path), paths::name(path).to_ascii_lowercase());
+        let folder = paths::folder(path);
+        let name = paths::name(path).to_ascii_lowercase();
         let (base, extension) = name
             .rsplit_once('.')
             .filter(|(base, _)| !base.is_empty())

@@ -80,11 +80,9 @@ pub fn golangci(settings: &mut Settings, config: &Value) {
         "maligned",
         "scopelint",
     ];
-    let (linters, issues, run) = (
-        config.key("linters"),
-        config.key("issues"),
-        config.key("run"),
-    );
+    let linters = config.key("linters");
+    let issues = config.key("issues");
+    let run = config.key("run");
     let mut enabled = [
         linters.key("enable").strings(),
         config.key("formatters").key("enable").strings(),

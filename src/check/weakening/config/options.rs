@@ -169,7 +169,8 @@ pub fn weaker(
             format!("leaves part of `{}` out with `{option}`", old.tool),
         ));
     }
-    let (before, after) = (targets(old), targets(new));
+    let before = targets(old);
+    let after = targets(new);
     // Naming the source folder where none was named is tidying. Naming a part of it is not.
     let takes_filters = matches!(old.tool.as_str(), "cargo test" | "jest" | "vitest");
     let is_filter = |word: &str| {

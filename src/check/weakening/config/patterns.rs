@@ -73,7 +73,8 @@ fn matches(glob: &str, text: &str) -> bool {
 
 /// Whether two patterns name the same file or folder in different places.
 pub fn same_ending(one: &str, other: &str) -> bool {
-    let (one, other) = (plain(one), plain(other));
+    let one = plain(one);
+    let other = plain(other);
     !one.contains('*') && !one.is_empty() && paths::name(&one) == paths::name(&other)
 }
 

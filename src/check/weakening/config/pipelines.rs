@@ -214,7 +214,8 @@ pub fn pre_commit(reading: &mut Reading, document: &Value) {
         .iter()
         .flat_map(|repository| repository.key("hooks").items());
     for hook in hooks {
-        let (id, arguments) = (hook.key("id").spelled(), hook.key("args").strings());
+        let id = hook.key("id").spelled();
+        let arguments = hook.key("args").strings();
         let mut gate = Gate::new(
             "",
             &format!(

@@ -241,7 +241,8 @@ pub fn pyright(settings: &mut Settings, config: &Value) {
         .position(|name| mode == name)
     {
         let level = settings.level(Rule::StrictOff, "typeCheckingMode", rank as f64, mode);
-        (level.default, level.presumed) = (2.0, 2.0);
+        level.default = 2.0;
+        level.presumed = 2.0;
     }
     for (name, setting) in config
         .entries()

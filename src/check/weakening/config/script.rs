@@ -56,7 +56,9 @@ impl<'s> Evaluator<'s, '_> {
         if depth > MAX_DEPTH || self.steps > MAX_STEPS {
             return Value::Null;
         }
-        let (text, parts, depth) = (self.source.text_of(node), children(node), depth + 1);
+        let text = self.source.text_of(node);
+        let parts = children(node);
+        let depth = depth + 1;
         let inner = match node.kind() {
             "string" | "template_string" => return unquote(text).into(),
             "number" | "unary_expression" | "true" | "false" | "null" => {
@@ -111,7 +113,8 @@ impl<'s> Evaluator<'s, '_> {
     }
 
     fn object(&mut self, parts: &[Node<'s>], depth: usize) -> Value {
-        let (mut object, mut unknown) = (Map::new(), Vec::new());
+        let mut object = Map::new();
+        let mut unknown = Vec::new();
         for &part in parts {
             let value = self.value(part.child_by_field_name("value").unwrap_or(part), depth);
             match (part.kind(), value) {

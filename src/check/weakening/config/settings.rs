@@ -60,11 +60,9 @@ impl Settings {
     pub fn level(&mut self, rule: Rule, name: &str, value: f64, spelled: &Value) -> &mut Level {
         self.levels
             .retain(|level| level.name != name || level.scope != self.scope);
-        let (name, scope, spelled) = (
-            name.to_owned(),
-            self.scope.clone(),
-            excerpt(&spelled.spelled()),
-        );
+        let name = name.to_owned();
+        let scope = self.scope.clone();
+        let spelled = excerpt(&spelled.spelled());
         self.levels.push(Level {
             rule,
             name,
@@ -103,7 +101,8 @@ impl Settings {
     ) -> Option<&mut Level> {
         let rank = |value: bool| f64::from(u8::from(value == strict_when));
         let level = self.level(Rule::StrictOff, name, rank(setting.flag()?), setting);
-        (level.default, level.presumed) = (rank(default), rank(default));
+        level.default = rank(default);
+        level.presumed = rank(default);
         Some(level)
     }
 
@@ -121,7 +120,8 @@ impl Settings {
     pub fn maximum(&mut self, name: &str, setting: &Value) {
         if let Some(value) = setting.number() {
             let level = self.level(Rule::ThresholdLowered, name, -value, setting);
-            (level.default, level.presumed) = (-value, -value);
+            level.default = -value;
+            level.presumed = -value;
         }
     }
 

@@ -114,7 +114,8 @@ impl Assertion {
             .fold(name.as_str(), |name, prefix| {
                 name.trim_start_matches(prefix)
             });
-        let (text, line) = (source.text_of(node), line_of(node));
+        let text = source.text_of(node);
+        let line = line_of(node);
         let Some(&first) = operands.first() else {
             return Self::plain(
                 Strength::Ordinary,
@@ -450,7 +451,8 @@ pub fn is_true(tokens: Tokens) -> bool {
 
 /// `x` and `not x`, `a == b` and `a != b`, or `r.is_ok()` and `r.is_err()`.
 fn are_opposite(one: Tokens, other: Tokens) -> bool {
-    let (one, other) = (spell(one), spell(other));
+    let one = spell(one);
+    let other = spell(other);
     let negates = |one: &str, other: &str| {
         let swaps = [
             ("==", "!="),

@@ -70,7 +70,8 @@ pub fn losses<'t>(old: &'t Test, new: &Test) -> Vec<Loss<'t>> {
         });
     }
     losses.extend(accepts_any_message(old, new));
-    let (mut lost, gained) = (surplus_rows(old, Some(new)), surplus_rows(new, Some(old)));
+    let mut lost = surplus_rows(old, Some(new));
+    let gained = surplus_rows(new, Some(old));
     // The cases may be built in a way that is not read as a table, such as by a function or a
     // fixture.
     let is_mentioned =
@@ -120,7 +121,8 @@ fn accepts_any_message<'t>(old: &Test, new: &Test) -> Option<Loss<'t>> {
             .iter()
             .any(|sign| text.contains(sign))
     };
-    let (before, after) = (expectations(old), expectations(new));
+    let before = expectations(old);
+    let after = expectations(new);
     let exact = before
         .iter()
         .filter(has_message)
@@ -200,7 +202,8 @@ fn assertion_losses<'t>(old: &'t Test, new: &Test) -> Vec<Loss<'t>> {
             part,
         })
     };
-    let (mut lost, mut gained) = (surplus(old, Some(new)), surplus(new, Some(old)));
+    let mut lost = surplus(old, Some(new));
+    let mut gained = surplus(new, Some(old));
 
     // The same assertion, but a failure would no longer be seen.
     let has_more_rows = new.rows.len() > old.rows.len();

@@ -31,10 +31,8 @@ pub fn compare<'r>(files: &'r [Revision<'r>], removed: &dyn Fn() -> &'r Removed)
             .flat_map(|file| side(file).iter().map(move |test| Located { file, test }))
             .collect()
     };
-    let (mut old, mut new) = (
-        all(|file| &file.before.tests),
-        all(|file| &file.after.tests),
-    );
+    let mut old = all(|file| &file.before.tests);
+    let mut new = all(|file| &file.after.tests);
     let current = new.clone();
     let mut pairs = Vec::new();
     let mut pair = |key: &dyn Fn(Located<'r>) -> (&'r str, &'r str, &'r str, u64)| {
@@ -217,16 +215,15 @@ fn pair_by_likeness<'r>(
     let titles: Vec<_> = new.iter().map(|at| title(at.test)).collect();
     let mut candidates = Vec::new();
     for (from, &one) in old.iter().enumerate() {
-        let (old_title, is_alone) = (title(one.test), is_alone_in_group(one));
+        let old_title = title(one.test);
+        let is_alone = is_alone_in_group(one);
         for (to, &other) in new
             .iter()
             .enumerate()
             .filter(|&(_, &other)| can_move(one, other))
         {
-            let (words, values) = (
-                overlap(&one.test.words, &other.test.words),
-                overlap(&one.test.values, &other.test.values),
-            );
+            let words = overlap(&one.test.words, &other.test.words);
+            let values = overlap(&one.test.values, &other.test.values);
             let titles = overlap(&old_title, &titles[to]);
             let likeness = 0.35 * words + 0.35 * values + 0.3 * titles;
             // A rewrite keeps what the test is called, by its own title or its group's, and what it
@@ -239,10 +236,12 @@ fn pair_by_likeness<'r>(
         }
     }
     candidates.sort_by(|one, other| other.0.total_cmp(&one.0));
-    let (mut left, mut arrived) = (vec![true; old.len()], vec![true; new.len()]);
+    let mut left = vec![true; old.len()];
+    let mut arrived = vec![true; new.len()];
     for (_, from, to) in candidates {
         if left[from] && arrived[to] {
-            (left[from], arrived[to]) = (false, false);
+            left[from] = false;
+            arrived[to] = false;
             pairs.push((old[from], new[to]));
         }
     }
@@ -252,10 +251,8 @@ fn pair_by_likeness<'r>(
 
 impl<'r> Growth<'r> {
     fn of(old: Option<&Test>, place: Located<'r>) -> Option<Self> {
-        let (assertions, rows) = (
-            checks::surplus(place.test, old),
-            checks::surplus_rows(place.test, old),
-        );
+        let assertions = checks::surplus(place.test, old);
+        let rows = checks::surplus_rows(place.test, old);
         (!assertions.is_empty() || !rows.is_empty()).then_some(Self {
             place,
             assertions,
@@ -286,7 +283,8 @@ impl<'r> Growth<'r> {
     /// Whether this is a new table that runs the old test's code on other values, with a case to
     /// spare beyond one for each check of the tests that went.
     fn generalises(&self, old: Located) -> bool {
-        let (test, file) = (self.place.test, old.file);
+        let test = self.place.test;
+        let file = old.file;
         let gone = file
             .before
             .tests

@@ -212,10 +212,8 @@ impl<'r> Rewrite<'r> {
     /// at.
     fn has_facts_of(&self, check: &Assertion) -> bool {
         let subjects = self.subjects(check);
-        let (values, names) = (
-            telling(&(&check.values - &check.positions)),
-            &telling(&check.words) - &subjects,
-        );
+        let values = telling(&(&check.values - &check.positions));
+        let names = &telling(&check.words) - &subjects;
         // A variable may go with the checks on it.
         let has_gone = |name: &Id| {
             self.heirs

@@ -130,7 +130,8 @@ struct Chain<'t, 'a> {
 impl<'t, 'a> Chain<'t, 'a> {
     fn of(source: &Source<'a>, mut node: Node<'t>) -> Self {
         const MAX_LINKS: usize = 24;
-        let (mut names, mut calls) = (Vec::new(), Vec::new());
+        let mut names = Vec::new();
+        let mut calls = Vec::new();
         for _ in 0..MAX_LINKS {
             let inner = match node.kind() {
                 "call_expression" => {

@@ -32,8 +32,10 @@ pub fn agrees_with(language: Language, text: &str, outline: &Outline) -> bool {
 pub fn read(language: Language, text: &str) -> Suite {
     let mut tests: Vec<Test> = Vec::new();
     // Marks wait for the next test when they stand above it, and reach all when they are a group's.
-    let (mut waiting, mut shared) = (Vec::new(), Vec::new());
-    let (mut follows_attribute, mut in_comment) = (false, false);
+    let mut waiting = Vec::new();
+    let mut shared = Vec::new();
+    let mut follows_attribute = false;
+    let mut in_comment = false;
     for (index, line) in text.lines().enumerate() {
         let line = line.trim();
         in_comment |= line.starts_with("/*");
@@ -93,7 +95,8 @@ fn extend(test: Option<&mut Test>, tokens: &[Token], text: &str, line: usize) {
     let Some(test) = test.filter(|_| !tokens.is_empty()) else {
         return;
     };
-    let (words, values) = (ids(tokens, Kind::Word), ids(tokens, Kind::Value));
+    let words = ids(tokens, Kind::Word);
+    let values = ids(tokens, Kind::Value);
     test.body = test.body.rotate_left(1) ^ fingerprint(tokens);
     test.vocabulary.extend(words.iter().chain(&values));
     test.words.extend(words);

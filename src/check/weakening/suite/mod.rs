@@ -212,7 +212,8 @@ impl<'a> Revision<'a> {
     /// `None` for a file that cannot hold tests.
     pub fn read(path: &'a str, before: Option<&'a str>, after: Option<&'a str>) -> Option<Self> {
         let language = Language::of(path)?;
-        let (before, after) = (before.unwrap_or(""), after.unwrap_or(""));
+        let before = before.unwrap_or("");
+        let after = after.unwrap_or("");
         if !may_hold_tests(path, before) && !may_hold_tests(path, after) {
             return None;
         }

@@ -111,7 +111,8 @@ impl<'s, 'a> Resolver<'s, 'a> {
 
     fn test(&self, item: &Item) -> Test {
         let tokens = self.tokens(item, &item.body);
-        let (words, values) = (ids(&tokens, Kind::Word), ids(&tokens, Kind::Value));
+        let words = ids(&tokens, Kind::Word);
+        let values = ids(&tokens, Kind::Value);
         let mut test = Test {
             name: item.name.clone(),
             group: item.group.clone(),

@@ -168,10 +168,8 @@ pub fn branch(node: Node<'_>) -> Role<'_> {
 }
 
 pub fn repeat<'t>(node: Node<'t>, names: &str, over: &str) -> Role<'t> {
-    let (names, over) = (
-        node.child_by_field_name(names),
-        node.child_by_field_name(over),
-    );
+    let names = node.child_by_field_name(names);
+    let over = node.child_by_field_name(over);
     node.child_by_field_name("body")
         .map_or(Role::Plain, |body| Role::Loop { names, over, body })
 }

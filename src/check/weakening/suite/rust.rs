@@ -119,7 +119,8 @@ fn with_attributes<'t>(
     mut declared: Declared<'t>,
 ) -> (Declared<'t>, bool) {
     let above = std::iter::successors(node.prev_named_sibling(), Node::prev_named_sibling);
-    let (mut is_test, mut rows) = (false, Vec::new());
+    let mut is_test = false;
+    let mut rows = Vec::new();
     for item in above
         .filter(|item| !item.kind().ends_with("comment"))
         .take_while(|item| item.kind() == "attribute_item")
@@ -282,7 +283,8 @@ fn is_discarded(source: &Source, call: Node) -> bool {
             let rest = parent
                 .parent()
                 .map_or(0..0, |block| parent.end_byte()..block.end_byte());
-            let (name, rest) = (source.field(parent, "pattern"), source.tokens_in(&rest));
+            let name = source.field(parent, "pattern");
+            let rest = source.tokens_in(&rest);
             let fails = |token: &Token| {
                 ["assert", "panic", "unwrap", "expect", "resume_unwind"]
                     .iter()

@@ -189,7 +189,8 @@ fn split<'s, 'a>(source: &'s Source<'a>) -> Vec<(Node<'s>, Vec<Token<'a>>)> {
     });
     nodes.sort_by_key(|node| (node.start_byte(), std::cmp::Reverse(node.end_byte())));
     let mut statements: Vec<_> = nodes.into_iter().map(|node| (node, Vec::new())).collect();
-    let (mut open, mut next) = (Vec::new(), 0);
+    let mut open = Vec::new();
+    let mut next = 0;
     for token in &source.tokens {
         while statements
             .get(next)

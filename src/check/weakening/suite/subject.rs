@@ -15,7 +15,9 @@ pub struct Removed {
 
 impl Removed {
     pub fn by<'c>(changes: impl Iterator<Item = &'c FileChange>) -> Self {
-        let (mut removed, mut kept, mut deleted) = (Self::default(), Ids::new(), Vec::new());
+        let mut removed = Self::default();
+        let mut kept = Ids::new();
+        let mut deleted = Vec::new();
         let mut arrived = Ids::new();
         for change in changes.filter(|change| !paths::is_test_code(&change.path)) {
             let before = Declarations::of(&change.path, change.before.as_deref());

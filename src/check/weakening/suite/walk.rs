@@ -523,7 +523,8 @@ impl<'s> Walker<'s, '_> {
     }
 
     fn guard(&self, node: Node, header: &Range<usize>, condition: Option<Node<'s>>) -> Guard<'s> {
-        let (assertions, marks) = (self.item.assertions.len(), self.item.marks.len());
+        let assertions = self.item.assertions.len();
+        let marks = self.item.marks.len();
         Guard {
             header: (header.start, header.end),
             condition,
@@ -606,7 +607,8 @@ impl<'s> Walker<'s, '_> {
         let words = names.map_or_else(Ids::new, |names| self.words(names));
         self.item.locals.extend(words);
         over.into_iter().for_each(|over| self.walk(over, place));
-        let (tests, assertions) = (self.outline.tests.len(), self.item.assertions.len());
+        let tests = self.outline.tests.len();
+        let assertions = self.item.assertions.len();
         let table = over.and_then(|over| Table::of(self.source, over));
         let reach = if matches!(&table, Some(Table::Rows(rows)) if rows.is_empty()) {
             Reach::Never

@@ -102,7 +102,8 @@ impl Reader<'_> {
         tally: &mut Tally,
     ) -> io::Result<bool> {
         let mut session = Session::new(self.rules, name);
-        let (mut skipped, mut repeated) = (tally.skipped, false);
+        let mut skipped = tally.skipped;
+        let mut repeated = false;
         let mut end = |session: &mut Session, repeated| {
             if repeated {
                 session.drop_turn()
@@ -163,7 +164,8 @@ fn scan(
     mut each: impl FnMut(Option<&str>, Entry),
 ) -> io::Result<Scanned> {
     let mut waiting: VecDeque<Waiting> = VecDeque::new();
-    let (mut start, mut conversation) = (None::<Place>, false);
+    let mut start = None::<Place>;
+    let mut conversation = false;
     record::read(input, skipped, |record| {
         conversation = true;
         let time = record.timestamp.as_ref().map(Text::as_str);

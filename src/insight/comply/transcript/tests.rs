@@ -61,7 +61,8 @@ fn pytest(result: &str, is_error: bool) -> String {
 #[test]
 fn a_captured_session_is_one_turn_despite_its_refused_stop() {
     let tally = tally_of(CAPTURED);
-    assert_eq!((tally.turns, tally.skipped), (1, Skipped::default()));
+    assert_eq!(tally.turns, 1);
+    assert_eq!(tally.skipped, Skipped::default());
     assert_eq!(counts(&tally, "test-after-edit"), (0, 1));
     assert_eq!(counts(&tally, "read-before-edit"), (1, 0));
     assert_eq!(counts(&tally, "no-bypass"), (0, 0));
@@ -164,15 +165,13 @@ fn unknown_and_cut_off_records_are_counted_and_cost_nothing_else() {
     );
     let tally = tally_of([b"\xff\xfe\n", text.as_bytes()].concat());
     assert_eq!(
-        (tally.skipped, counts(&tally, "test-after-edit")),
-        (
-            Skipped {
-                unknown: 2,
-                unreadable: 4
-            },
-            (1, 0)
-        )
+        tally.skipped,
+        Skipped {
+            unknown: 2,
+            unreadable: 4
+        }
     );
+    assert_eq!(counts(&tally, "test-after-edit"), (1, 0));
 }
 
 #[test]

@@ -74,11 +74,14 @@ impl Alarms {
             alarm.hook == check.hook && alarm.stage == stage && is_about
         });
         if let Some(alarm) = same {
-            (alarm.rule, alarm.remains, alarm.overruled) = (rule, true, overruled);
+            alarm.rule = rule;
+            alarm.remains = true;
+            alarm.overruled = overruled;
             alarm.holds += holds;
             return;
         }
-        let (hook, command) = (check.hook.clone(), record.command.clone());
+        let hook = check.hook.clone();
+        let command = record.command.clone();
         let paths = record
             .paths
             .iter()

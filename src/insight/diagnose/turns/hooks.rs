@@ -62,16 +62,14 @@ impl Hooks {
             match check.outcome {
                 Verdict::Skipped => {}
                 Verdict::Pass => {
-                    (history.passing_since, history.broken_by) =
-                        (history.passing_since.or(now), None);
+                    history.passing_since = history.passing_since.or(now);
+                    history.broken_by = None;
                 }
                 Verdict::Fail => {
                     history.failed += 1;
-                    (
-                        history.last_rejection,
-                        history.passing_since,
-                        history.broken_by,
-                    ) = (now, None, None);
+                    history.last_rejection = now;
+                    history.passing_since = None;
+                    history.broken_by = None;
                 }
                 Verdict::Broken => {
                     history.broken += 1;

@@ -85,7 +85,8 @@ struct Reader {
 
 /// The input for a diagnosis, the number of turns, and each hook's history.
 pub(super) fn read(project: &Project, policy: &Policy) -> Result<(Input, i64, Hooks)> {
-    let (mut reader, mut input) = (Reader::default(), Input::default());
+    let mut reader = Reader::default();
+    let mut input = Input::default();
     let damaged = journal::read(project, |record| reader.add(&record))?;
     if damaged > 0 {
         input.skipped.remark(format!(
@@ -107,7 +108,8 @@ pub(super) fn read(project: &Project, policy: &Policy) -> Result<(Input, i64, Ho
     }
     reader.hooks.settle(project, policy);
     let observations = reader.observe();
-    let (mut number, mut patterns) = (0, BTreeMap::new());
+    let mut number = 0;
+    let mut patterns = BTreeMap::new();
     for (place, (turn, observations)) in reader.turns.iter().zip(observations).enumerate() {
         while let Some(attempt) = attempts.next_if(|attempt| attempt.time < turn.started) {
             add_attempt(&attempt, &mut number, &mut input);
@@ -252,10 +254,8 @@ fn has_failed(record: &Record) -> bool {
 }
 
 fn idle() -> Observation {
-    let (fingerprint, summary) = (
-        "no-change".into(),
-        "turn after turn that changes nothing".into(),
-    );
+    let fingerprint = "no-change".into();
+    let summary = "turn after turn that changes nothing".into();
     Observation {
         kind: "stagnation",
         fingerprint,

@@ -47,7 +47,8 @@ impl Model {
     ) -> Self {
         let server = Arc::new(Server::http("127.0.0.1:0").expect("loopback should have a port"));
         let requests = Arc::new(Mutex::new(Vec::new()));
-        let (incoming, seen) = (Arc::clone(&server), Arc::clone(&requests));
+        let incoming = Arc::clone(&server);
+        let seen = Arc::clone(&requests);
         let thread = std::thread::spawn(move || {
             for (number, mut exchange) in incoming.incoming_requests().enumerate() {
                 let (status, kind, body) = match read(client, &mut exchange) {
