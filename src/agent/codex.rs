@@ -9,7 +9,7 @@ use serde_json::Value;
 use toml::Table;
 
 use super::ending::brief;
-use super::loan::{self, Loan};
+use super::login_file::{self, LoginFile};
 use super::{Access, Action, Call, Failure, Job, Limits, Record, Stream, Usage};
 use crate::base::{clock, dirs, env, files};
 use crate::process::{Command, Output};
@@ -98,7 +98,7 @@ pub(super) fn command(job: &Job, private: &Path) -> Result<Command, Failure> {
 }
 
 /// Lends the user's login to the child's home, for as long as the loans are held.
-pub(super) fn lend_login(private: &Path) -> io::Result<Vec<Loan>> {
+pub(super) fn lend_login(private: &Path) -> io::Result<Vec<LoginFile>> {
     let Some(home) = home() else {
         return Ok(Vec::new());
     };
@@ -106,7 +106,7 @@ pub(super) fn lend_login(private: &Path) -> io::Result<Vec<Loan>> {
         .into_iter()
         .filter(|name| home.join(name).is_file());
     present
-        .filter_map(|name| loan::lend(&home.join(name), &private.join(name)).transpose())
+        .filter_map(|name| login_file::lend(&home.join(name), &private.join(name)).transpose())
         .collect()
 }
 

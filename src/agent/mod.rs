@@ -10,7 +10,7 @@ mod claude;
 mod codex;
 mod ending;
 mod job;
-mod loan;
+mod login_file;
 mod reply;
 
 use std::fs::{File, OpenOptions};

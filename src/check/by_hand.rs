@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::{Occasion, Scene, Subject};
+use super::{HookRunner, Occasion, Subject};
 use crate::base::paths;
 use crate::outcome::{Broken, Finding, Outcome, Verdict};
 use crate::policy::{Response, When};
@@ -66,7 +66,7 @@ pub fn names(project: &Project, cwd: &Path, wanted: &[PathBuf]) -> Result<Vec<St
 /// Runs each hook. `progress` hears the hook that is about to run, how many checks of a file are
 /// done, and of how many.
 pub fn run(
-    scene: &Scene,
+    runner: &HookRunner,
     names: &[String],
     mut progress: impl FnMut(&str, usize, usize),
 ) -> Vec<Summary> {
@@ -80,7 +80,7 @@ pub fn run(
                 .collect::<Vec<_>>(),
         )
     };
-    let work: Vec<_> = scene.policy.active(When::AfterEdit).map(covered).collect();
+    let work: Vec<_> = runner.policy.active(When::AfterEdit).map(covered).collect();
     let mut done = 0;
     let total = work.iter().map(|(_, names)| names.len()).sum();
     let each = work.into_iter().map(|(hook, names)| {
@@ -95,7 +95,7 @@ pub fn run(
         };
         for batch in names.chunks(BATCH) {
             progress(&hook.id, done, total);
-            for outcome in super::run(hook, Subject::Files(batch, Occasion::Typed), scene).outcomes
+            for outcome in super::run(hook, Subject::Files(batch, Occasion::Typed), runner).outcomes
             {
                 summary.add(outcome);
             }

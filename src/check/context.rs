@@ -9,7 +9,7 @@ use crate::project::Project;
 use crate::turn::Turn;
 
 /// What all the checks of one event, or one typed command, share.
-pub struct Scene<'a> {
+pub struct HookRunner<'a> {
     pub project: &'a Project,
     pub policy: &'a Policy,
     /// `None` for a typed command such as `hookd check`, where every finding counts.
@@ -26,18 +26,18 @@ pub struct Notes {
     pub to_agent: Vec<String>,
 }
 
-/// One hook's view of a [`Scene`].
+/// One hook's view of a [`HookRunner`].
 #[derive(Clone, Copy)]
-pub struct Context<'a> {
+pub struct CheckContext<'a> {
     pub hook: &'a Hook,
     pub project: &'a Project,
     pub policy: &'a Policy,
     pub turn: Option<&'a Turn>,
-    pub scene: &'a Scene<'a>,
+    pub runner: &'a HookRunner<'a>,
     deadline: Instant,
 }
 
-impl<'a> Scene<'a> {
+impl<'a> HookRunner<'a> {
     pub fn new(
         project: &'a Project,
         policy: &'a Policy,
@@ -64,14 +64,14 @@ impl<'a> Scene<'a> {
     }
 
     /// Starts the clock for one hook.
-    pub fn context(&'a self, hook: &'a Hook, when: When) -> Context<'a> {
+    pub fn context(&'a self, hook: &'a Hook, when: When) -> CheckContext<'a> {
         let deadline = self.deadline.min(Instant::now() + hook.time_limit(when));
-        Context {
+        CheckContext {
             hook,
             project: self.project,
             policy: self.policy,
             turn: self.turn,
-            scene: self,
+            runner: self,
             deadline,
         }
     }
@@ -85,7 +85,7 @@ impl<'a> Scene<'a> {
     }
 }
 
-impl Context<'_> {
+impl CheckContext<'_> {
     /// What is left of this hook's time: the timeout for the next program that it starts.
     pub fn time_left(&self) -> Duration {
         let left = self.deadline.saturating_duration_since(Instant::now());
@@ -116,7 +116,7 @@ impl Context<'_> {
     }
 
     fn tell(&self, text: &str, whom: fn(&mut Notes) -> &mut Vec<String>) {
-        let mut notes = self.scene.notes();
+        let mut notes = self.runner.notes();
         let note = format!("{}: {text}", self.hook.id);
         if !whom(&mut notes).contains(&note) {
             whom(&mut notes).push(note);

@@ -5,29 +5,29 @@
 //! refusals.
 
 pub mod by_hand;
+pub mod canary;
 mod context;
 mod custom;
-pub mod fresh;
 pub mod gate;
 pub mod guard;
-pub mod habit;
 pub mod lint;
+pub mod new_findings;
 pub mod proof;
 mod recheck;
 pub mod repeat;
 mod syntax;
 pub mod tool;
-pub mod trial;
 pub mod types;
 pub mod weakening;
+pub mod workflow;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-pub use self::context::{Context, Notes, Scene};
+pub use self::canary::{Canaries, Canary, CanaryInput};
+pub use self::context::{CheckContext, HookRunner, Notes};
 pub use self::syntax::has_conflict_markers;
-pub use self::trial::{Probe, Trial, Trials};
 use crate::event::{Change, Dialect, Finish, Read};
 use crate::outcome::{Broken, Outcome};
 use crate::policy::{Hook, When};
@@ -93,7 +93,7 @@ pub struct Planned<'a> {
 
 /// One hook's answer to one subject.
 #[derive(Clone, Debug)]
-pub struct Ran {
+pub struct HookResult {
     pub hook: String,
     /// One for each thing that it checked apart, such as each config of a monorepo. Empty if
     /// nothing was its business.
@@ -103,25 +103,25 @@ pub struct Ran {
 
 /// A family of hooks.
 pub trait Check: Sync {
-    fn run(&self, subject: Subject, context: &Context) -> Vec<Outcome>;
+    fn run(&self, subject: Subject, context: &CheckContext) -> Vec<Outcome>;
 
     /// What the selftest is to send.
-    fn trials(&self, context: &Context) -> Trials;
+    fn canaries(&self, context: &CheckContext) -> Canaries;
 
     /// At the start of a session: proves again whatever has lost its proof, and warms up. It never
     /// writes in the work tree. Only a `Broken` is told.
-    fn session_starts(&self, _: &Context) -> Vec<Outcome> {
+    fn session_starts(&self, _: &CheckContext) -> Vec<Outcome> {
         Vec::new()
     }
 
     /// The selftest has just proven the hook, which the next session need not do again.
-    fn was_proven(&self, _context: &Context) -> Result<(), Broken> {
+    fn was_proven(&self, _context: &CheckContext) -> Result<(), Broken> {
         Ok(())
     }
 
     /// The file extensions whose code this hook checks, if the project, which has these files, uses
     /// it.
-    fn coverage(&self, _: &Context, _files: &[String]) -> Vec<String> {
+    fn coverage(&self, _: &CheckContext, _files: &[String]) -> Vec<String> {
         Vec::new()
     }
 }
@@ -132,7 +132,7 @@ pub fn family(hook: &Hook) -> Result<&'static dyn Check, Broken> {
         None => &custom::Custom,
         Some("gate") => &gate::Gate,
         Some("guard") => &guard::Guard,
-        Some("habit") => &habit::Habit,
+        Some("workflow") => &workflow::Workflow,
         Some("lint") => &lint::Lint,
         Some("recheck") => &recheck::Recheck,
         Some("repeat") => &repeat::Repeat,
@@ -152,22 +152,22 @@ pub fn family(hook: &Hook) -> Result<&'static dyn Check, Broken> {
 pub const REPORT_BUG: &str = "This is a bug in hookd: please report it.";
 
 /// Runs every active hook that is due for the subject.
-pub fn run_all(subject: Subject, scene: &Scene) -> Vec<Ran> {
-    scene
+pub fn run_all(subject: Subject, runner: &HookRunner) -> Vec<HookResult> {
+    runner
         .policy
         .active(subject.when())
-        .map(|hook| run(hook, subject, scene))
+        .map(|hook| run(hook, subject, runner))
         .collect()
 }
 
 /// Runs one hook, less the files that it does not cover and the rules that it allows.
-pub fn run(hook: &Hook, subject: Subject, scene: &Scene) -> Ran {
+pub fn run(hook: &Hook, subject: Subject, runner: &HookRunner) -> HookResult {
     let when = if matches!(subject, Subject::Files(_, Occasion::Stop | Occasion::Typed)) {
         When::Stop
     } else {
         subject.when()
     };
-    let context = scene.context(hook, when);
+    let context = runner.context(hook, when);
     let mut ran = guarded(&context, |family| match subject {
         Subject::Files(names, occasion) => {
             let covered: Vec<String> = names
@@ -188,13 +188,13 @@ pub fn run(hook: &Hook, subject: Subject, scene: &Scene) -> Ran {
 }
 
 /// Has one hook do what it does at the start of a session.
-pub fn start_session(hook: &Hook, scene: &Scene) -> Ran {
-    let context = scene.context(hook, When::AfterEdit);
+pub fn start_session(hook: &Hook, runner: &HookRunner) -> HookResult {
+    let context = runner.context(hook, When::AfterEdit);
     guarded(&context, |family| family.session_starts(&context))
 }
 
 /// A panic in one hook is that hook's trouble, and hides no other's verdict.
-fn guarded(context: &Context, work: impl FnOnce(&dyn Check) -> Vec<Outcome>) -> Ran {
+fn guarded(context: &CheckContext, work: impl FnOnce(&dyn Check) -> Vec<Outcome>) -> HookResult {
     let start = Instant::now();
     let outcomes = family(context.hook)
         .and_then(|family| {
@@ -202,7 +202,7 @@ fn guarded(context: &Context, work: impl FnOnce(&dyn Check) -> Vec<Outcome>) -> 
                 .map_err(|panic| panicked(panic.as_ref()))
         })
         .unwrap_or_else(|broken| vec![broken.into()]);
-    Ran {
+    HookResult {
         hook: context.hook.id.clone(),
         outcomes,
         took: start.elapsed(),
@@ -246,7 +246,7 @@ impl<'a> ShellCall<'a> {
     }
 }
 
-impl Ran {
+impl HookResult {
     /// Drops the findings that do not count. A failure with none left is skipped, not passed.
     pub fn retain(&mut self, mut counts: impl FnMut(&crate::outcome::Finding) -> bool) {
         for outcome in &mut self.outcomes {

@@ -1,6 +1,6 @@
 //! The after-edit hooks once more at the stop, on every file that the turn changed by any means.
 
-use super::{Check, Context, Occasion, Probe, Subject, Trials, trial};
+use super::{Canaries, CanaryInput, Check, CheckContext, Occasion, Subject, canary};
 use crate::outcome::{Broken, Outcome};
 use crate::policy::{Response, When};
 use crate::turn::Owner;
@@ -8,7 +8,7 @@ use crate::turn::Owner;
 pub struct Recheck;
 
 impl Check for Recheck {
-    fn run(&self, subject: Subject, context: &Context) -> Vec<Outcome> {
+    fn run(&self, subject: Subject, context: &CheckContext) -> Vec<Outcome> {
         let Subject::Turn(changes) = subject else {
             return Vec::new();
         };
@@ -33,7 +33,7 @@ impl Check for Recheck {
             .active(When::AfterEdit)
             .filter(|hook| hook.action != Response::Warn);
         let each = hooks.flat_map(|hook| {
-            let ran = super::run(hook, Subject::Files(&names, Occasion::Stop), context.scene);
+            let ran = super::run(hook, Subject::Files(&names, Occasion::Stop), context.runner);
             ran.outcomes.into_iter().map(|outcome| match outcome {
                 Outcome::Broken(broken) => {
                     Broken::new(format!("{}: {}", hook.id, broken.cause), broken.remedy).into()
@@ -44,14 +44,14 @@ impl Check for Recheck {
         each.collect()
     }
 
-    fn trials(&self, context: &Context) -> Trials {
+    fn canaries(&self, context: &CheckContext) -> Canaries {
         let has_syntax = context
             .policy
             .hook("syntax")
             .is_some_and(|hook| hook.active && hook.built_in.is_some());
         if !has_syntax {
-            return Trials::NotApplicable("its canary needs the built-in `syntax` hook".into());
+            return Canaries::NotApplicable("its canary needs the built-in `syntax` hook".into());
         }
-        trial::from_canaries(context, |file, text| Probe::Stop { file, text })
+        canary::from_canaries(context, |file, text| CanaryInput::Stop { file, text })
     }
 }

@@ -6,7 +6,7 @@ use std::io;
 use serde::{Deserialize, Serialize};
 
 use crate::base::{digest, store, text};
-use crate::check::{Check, Context, Probe, ShellCall, Subject, Trial, Trials};
+use crate::check::{Canaries, Canary, CanaryInput, Check, CheckContext, ShellCall, Subject};
 use crate::event::Finish;
 use crate::journal::{self, fingerprint};
 use crate::outcome::{Broken, Finding, Outcome};
@@ -34,7 +34,7 @@ struct Seen {
 }
 
 impl Check for Repeat {
-    fn run(&self, subject: Subject, context: &Context) -> Vec<Outcome> {
+    fn run(&self, subject: Subject, context: &CheckContext) -> Vec<Outcome> {
         let (Subject::Ran(call, finish), Some(turn)) = (subject, context.turn) else {
             return Vec::new();
         };
@@ -44,26 +44,26 @@ impl Check for Repeat {
             .collect()
     }
 
-    fn trials(&self, context: &Context) -> Trials {
+    fn canaries(&self, context: &CheckContext) -> Canaries {
         #[derive(Deserialize)]
         struct File {
-            canary: Canary,
+            canary: CanarySpec,
         }
         #[derive(Deserialize)]
-        struct Canary {
+        struct CanarySpec {
             command: String,
             bad: String,
             good: String,
         }
         let trials = context.hook.private().map(|File { canary }| {
-            let probe = |output, times: u32| Probe::FailedCommand {
+            let probe = |output, times: u32| CanaryInput::FailedCommand {
                 command: canary.command.clone(),
                 output,
                 times: times as usize,
             };
             let bad = probe(canary.bad, WARN_AT);
             let good = probe(canary.good, WARN_AT - 1);
-            Trials::Run(vec![Trial::new(
+            Canaries::Run(vec![Canary::new(
                 "a third identical failure",
                 RULE,
                 bad,

@@ -8,7 +8,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use super::Exit;
 use super::output::{self, BAD, DIM, GOOD, WARN, paint, safe};
 use crate::base::text;
-use crate::check::Scene;
+use crate::check::HookRunner;
 use crate::check::by_hand::{self, Summary};
 use crate::outcome::Verdict;
 use crate::policy::{Policy, Trust};
@@ -45,8 +45,8 @@ impl Args {
             .with_style(style)
             .with_finish(ProgressFinish::AndClear);
         bar.enable_steady_tick(Duration::from_millis(120));
-        let scene = Scene::typed(&project, &policy);
-        let summaries = by_hand::run(&scene, &names, |hook, done, total| {
+        let runner = HookRunner::typed(&project, &policy);
+        let summaries = by_hand::run(&runner, &names, |hook, done, total| {
             bar.set_length(total as u64);
             bar.set_position(done as u64);
             bar.set_message(safe(hook));
@@ -54,7 +54,7 @@ impl Args {
         drop(bar);
 
         summaries.iter().for_each(print);
-        scene.take_notes().to_user.iter().for_each(output::warning);
+        runner.take_notes().to_user.iter().for_each(output::warning);
         let files = text::count(names.len(), "file");
         let found = text::count(
             summaries.iter().map(|summary| summary.findings.len()).sum(),

@@ -1,7 +1,7 @@
 //! `hookd explain`
 
 use super::{Exit, output};
-use crate::check::{Scene, ShellCall, guard};
+use crate::check::{HookRunner, ShellCall, guard};
 use crate::event::Dialect;
 use crate::outcome::Outcome;
 use crate::policy::{Policy, Response, Trust};
@@ -36,7 +36,7 @@ impl Args {
         policy.problems.iter().for_each(output::warning);
         let all = guard::explain(
             &ShellCall::new(&self.command, dialect, &cwd),
-            &Scene::typed(&project, &policy),
+            &HookRunner::typed(&project, &policy),
         );
         anyhow::ensure!(
             !all.is_empty(),

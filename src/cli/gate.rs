@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::Exit;
 use super::output::{self, BAD, DIM, GOOD, WARN, paint};
 use crate::base::clock;
-use crate::check::gate::{self, Defect, Ending, Options, Report, StepReport};
+use crate::check::gate::{self, Defect, Ending, GateReport, Options, StepReport};
 use crate::outcome::Verdict;
 use crate::policy::{Policy, Trust};
 use crate::project::Project;
@@ -88,7 +88,7 @@ fn show_step(project: &Project, report: &StepReport) {
     }
 }
 
-fn show_end(report: &Report) {
+fn show_end(report: &GateReport) {
     let troubles = report.troubles();
     let left_out = report.plan.left_out.iter().map(|(_, why)| why.clone());
     let untold = left_out.filter(|why| !troubles.iter().any(|broken| broken.cause.contains(why)));

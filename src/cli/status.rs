@@ -12,7 +12,7 @@ use crate::host::Survey;
 use crate::outcome::Broken;
 use crate::policy::{Hook, Policy, Strength, Trust};
 use crate::project::Project;
-use crate::selftest::pulse::{self, Pulse};
+use crate::selftest::activity::{self, EventActivity};
 use crate::selftest::{Selftest, languages};
 
 #[derive(clap::Args)]
@@ -37,7 +37,7 @@ impl Args {
                 Trust::recorded(&project)
             },
         );
-        let pulse = pulse::take(&project)?;
+        let pulse = activity::take(&project)?;
         let mut warnings = [selftest.warnings(), pulse.warnings.clone()].concat();
         if !policy.trust.holds() && !selftest.surveys.is_empty() {
             let cause = "this repository is not trusted, so only the built-in checks run";
@@ -104,7 +104,7 @@ fn hook_json(hook: &Hook, project: &Project) -> Value {
     json!({"id": hook.id, "strength": hook.strength.name(), "active": hook.active, "proven": proven})
 }
 
-fn hook_row(hook: &Hook, project: &Project, pulse: &Pulse, is_idle: bool) -> Vec<String> {
+fn hook_row(hook: &Hook, project: &Project, pulse: &EventActivity, is_idle: bool) -> Vec<String> {
     let why = match (&hook.switched_by, hook.strength) {
         (Some(source), _) => format!("by {source}"),
         (None, Strength::OptIn) => "opt-in".into(),
@@ -132,7 +132,7 @@ fn hook_row(hook: &Hook, project: &Project, pulse: &Pulse, is_idle: bool) -> Vec
     vec![output::safe(&hook.id), state, output::safe(why), life]
 }
 
-fn print_events(selftest: &Selftest, pulse: &Pulse) {
+fn print_events(selftest: &Selftest, pulse: &EventActivity) {
     let mut hosts: Vec<_> = selftest
         .surveys
         .iter()

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::Dispatch;
-use super::site::Site;
+use super::work_tree::WorkTree;
 use crate::base::{clock, digest, dirs, files, store, text};
 use crate::event::Action;
 use crate::journal::{self, Held};
@@ -38,8 +38,8 @@ pub struct Consented {
 }
 
 impl Consented {
-    pub fn of(site: &Site) -> Self {
-        site.turn.recall(NOTE)
+    pub fn of(tree: &WorkTree) -> Self {
+        tree.turn.recall(NOTE)
     }
 
     /// `guards` is whether the hook is one that could have blocked the action.
@@ -96,7 +96,7 @@ pub fn code_in_prompt(prompt: &str) -> Option<&str> {
 impl Dispatch<'_> {
     /// Lets a blocked action through if the person has given leave, and otherwise says how they
     /// can.
-    pub(super) fn consult(&mut self, site: &Site, action: &Action) {
+    pub(super) fn apply_consent(&mut self, tree: &WorkTree, action: &Action) {
         let Some(response) = self
             .report
             .response()
@@ -117,7 +117,7 @@ impl Dispatch<'_> {
         // A question that the host puts to the person is as good: the action happens only if they
         // agree.
         if granted || response == Response::Ask {
-            self.note_consent(site, action);
+            self.note_consent(tree, action);
         }
         if granted {
             self.report.objections.clear();
@@ -129,11 +129,11 @@ impl Dispatch<'_> {
             let request = Request {
                 at: clock::now(),
                 action: key,
-                what: describe(site, action),
+                what: describe(tree, action),
             };
             store::save(&path(&format!("asked-{}", digest::of(&code)))?, &request).map(|()| code)
         };
-        self.report.closing = self.keep(ask()).map(|code| {
+        self.report.closing = self.report_state_error(ask()).map(|code| {
             format!(
                 "If this is really wanted, ask the user to run `hookd allow {code}` or to send it \
                  as their next prompt."
@@ -142,16 +142,21 @@ impl Dispatch<'_> {
     }
 
     /// After a command that the person agreed to: the files that it changed are agreed to as well.
-    pub(super) fn note_consented_changes(&mut self, site: &Site, command: &str, names: &[String]) {
-        if !names.is_empty() && Consented::of(site).commands.contains(&digest::of(command)) {
-            self.keep(site.turn.note(NOTE, |consented: &mut Consented| {
+    pub(super) fn note_consented_changes(
+        &mut self,
+        tree: &WorkTree,
+        command: &str,
+        names: &[String],
+    ) {
+        if !names.is_empty() && Consented::of(tree).commands.contains(&digest::of(command)) {
+            self.report_state_error(tree.turn.note(NOTE, |consented: &mut Consented| {
                 consented.paths.extend_from_slice(names)
             }));
         }
     }
 
-    fn note_consent(&mut self, site: &Site, action: &Action) {
-        let noted = site.turn.note(NOTE, |consented: &mut Consented| {
+    fn note_consent(&mut self, tree: &WorkTree, action: &Action) {
+        let noted = tree.turn.note(NOTE, |consented: &mut Consented| {
             for objection in &self.report.objections {
                 let each = objection.failure.findings.iter();
                 consented.findings.extend(each.map(|finding| {
@@ -166,11 +171,11 @@ impl Dispatch<'_> {
                 consented.commands.push(digest::of(command));
             }
         });
-        self.keep(noted);
+        self.report_state_error(noted);
     }
 }
 
-fn describe(site: &Site, action: &Action) -> String {
+fn describe(tree: &WorkTree, action: &Action) -> String {
     match action {
         Action::Shell { command, .. } => {
             format!(
@@ -178,11 +183,11 @@ fn describe(site: &Site, action: &Action) -> String {
                 text::one_line(&journal::storable_command(command))
             )
         }
-        Action::Read(read) => format!("reading {}", site.project.name(&read.path)),
+        Action::Read(read) => format!("reading {}", tree.project.name(&read.path)),
         Action::Edit(edits) => {
             let names: Vec<_> = edits
                 .iter()
-                .map(|edit| site.project.name(&edit.path))
+                .map(|edit| tree.project.name(&edit.path))
                 .collect();
             format!("the edit to {}", text::list(&names, 5))
         }

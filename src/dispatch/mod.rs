@@ -4,20 +4,20 @@
 //! told, since a host takes a hook that fails for one that passed.
 
 pub mod consent;
-mod echo;
+mod dedupe;
 mod record;
 mod report;
 mod session;
-mod site;
 mod stop;
 mod tools;
 pub mod trace;
 mod wording;
+mod work_tree;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Instant;
 
-use self::report::Report;
+use self::report::EventReport;
 use self::trace::Trace;
 use crate::check;
 use crate::event::{Body, Event, Origin};
@@ -45,7 +45,7 @@ struct Dispatch<'a> {
     start: Instant,
     /// Set when the event is the selftest's.
     trace: Option<Trace>,
-    report: Report,
+    report: EventReport,
 }
 
 /// Answers the bytes of one payload, of which the caller reads at most one more than
@@ -69,7 +69,7 @@ pub fn answer(input: &[u8], invocation: &Invocation) -> Reply {
 
 /// The reply to an event that no hook saw.
 pub fn unchecked(origin: &Origin, broken: Broken) -> Reply {
-    let mut report = Report::default();
+    let mut report = EventReport::default();
     report.broken("hookd", broken);
     host::reply(origin, &report.decide(origin.moment, &[]))
 }
@@ -86,7 +86,7 @@ fn decide(event: &Event, invocation: &Invocation, start: Instant) -> Decision {
         session,
         start,
         trace,
-        report: Report::default(),
+        report: EventReport::default(),
     };
     if !invocation.unknown.is_empty() {
         dispatch.report.mistake(format!(
@@ -95,7 +95,7 @@ fn decide(event: &Event, invocation: &Invocation, start: Instant) -> Decision {
             invocation.unknown.join(" ")
         ));
     }
-    dispatch.once(Dispatch::handle)
+    dispatch.deduplicate(Dispatch::handle)
 }
 
 impl Dispatch<'_> {
@@ -131,7 +131,7 @@ impl Dispatch<'_> {
     }
 
     /// Tells of state that could not be kept. Verdicts go on without it.
-    fn keep<T>(&mut self, result: std::io::Result<T>) -> Option<T> {
+    fn report_state_error<T>(&mut self, result: std::io::Result<T>) -> Option<T> {
         result.map_err(|error| self.report.lost_state(&error)).ok()
     }
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::Dispatch;
 use super::report::Visit;
 use crate::base::{digest, text};
-use crate::check::Ran;
+use crate::check::HookResult;
 use crate::event::{Action, Body};
 use crate::journal::{self, Act, Checked, Ending, Record, fingerprint};
 use crate::outcome::{Finding, Outcome, Verdict};
@@ -20,7 +20,7 @@ impl Dispatch<'_> {
             *index == 0 || !visit.paths.is_empty() || !visit.checks.is_empty()
         }) {
             let project = visit.project.clone();
-            self.keep(journal::append(&project, &self.record(visit)));
+            self.report_state_error(journal::append(&project, &self.record(visit)));
         }
     }
 
@@ -76,7 +76,7 @@ impl Dispatch<'_> {
 }
 
 /// A hook's part, under its gravest outcome.
-fn checked(ran: &Ran) -> Option<Checked> {
+fn checked(ran: &HookResult) -> Option<Checked> {
     let gravest = ran
         .outcomes
         .iter()

@@ -2,7 +2,7 @@
 
 use super::wording;
 use crate::base::digest;
-use crate::check::{Notes, Ran};
+use crate::check::{HookResult, Notes};
 use crate::event::Moment;
 use crate::journal::{Held, Touched, fingerprint};
 use crate::outcome::{Broken, Decision, Failure, Outcome, Stance};
@@ -16,10 +16,10 @@ const MOST_PATHS: usize = 50;
 const LARGEST_DIGESTED: u64 = 4 << 20;
 
 #[derive(Default)]
-pub struct Report {
+pub struct EventReport {
     /// One for each work tree, and so for each record in a journal.
     pub visits: Vec<Visit>,
-    /// The visit that [`Report::add`] adds to.
+    /// The visit that [`EventReport::add`] adds to.
     pub current: usize,
     /// The failures that still count.
     pub objections: Vec<Objection>,
@@ -38,7 +38,7 @@ pub struct Report {
 pub struct Visit {
     pub project: Project,
     pub paths: Vec<Touched>,
-    pub checks: Vec<Ran>,
+    pub checks: Vec<HookResult>,
 }
 
 pub struct Objection {
@@ -47,7 +47,7 @@ pub struct Objection {
     pub failure: Failure,
 }
 
-impl Report {
+impl EventReport {
     pub fn enter(&mut self, project: &Project) {
         self.current = self
             .visits
@@ -83,13 +83,13 @@ impl Report {
     }
 
     /// Takes in a hook's answer, all of which counts.
-    pub fn add(&mut self, hook: &Hook, ran: Ran) {
+    pub fn add(&mut self, hook: &Hook, ran: HookResult) {
         self.object(hook, &ran);
         self.record(ran);
     }
 
     /// Takes in the failures of a hook's answer.
-    pub fn object(&mut self, hook: &Hook, ran: &Ran) {
+    pub fn object(&mut self, hook: &Hook, ran: &HookResult) {
         for outcome in &ran.outcomes {
             let Outcome::Fail(failure) = outcome else {
                 continue;
@@ -115,7 +115,7 @@ impl Report {
     }
 
     /// Takes in a hook's answer for the journal, and its troubles for telling.
-    pub fn record(&mut self, ran: Ran) {
+    pub fn record(&mut self, ran: HookResult) {
         for outcome in &ran.outcomes {
             if let Outcome::Broken(broken) = outcome {
                 self.trouble(&ran.hook, broken);
@@ -139,7 +139,7 @@ impl Report {
 
     /// A part of hookd itself gave no verdict.
     pub fn broken(&mut self, part: &str, broken: Broken) {
-        self.record(Ran {
+        self.record(HookResult {
             hook: part.into(),
             outcomes: vec![broken.into()],
             took: std::time::Duration::ZERO,

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
-use super::site::new_turn_id;
+use super::work_tree::new_turn_id;
 use super::{Dispatch, consent, wording};
 use crate::base::{dirs, files};
 use crate::check::{self, Subject};
@@ -15,9 +15,9 @@ const KEPT: Duration = Duration::from_hours(7 * 24);
 impl Dispatch<'_> {
     /// Proves again whatever has lost its proof, and speaks only if that fails.
     pub(super) fn session_starts(&mut self) {
-        let site = self.visit(self.home());
-        for hook in site.policy.hooks.iter().filter(|hook| hook.active) {
-            let mut ran = self.in_scene(&site, |scene| check::start_session(hook, scene));
+        let tree = self.load_tree(self.cwd_project());
+        for hook in tree.policy.hooks.iter().filter(|hook| hook.active) {
+            let mut ran = self.with_runner(&tree, |runner| check::start_session(hook, runner));
             ran.outcomes
                 .retain(|outcome| matches!(outcome, Outcome::Broken(_)));
             self.report.add(hook, ran);
@@ -38,17 +38,17 @@ impl Dispatch<'_> {
     pub(super) fn prompt(&mut self, text: &str) {
         // Some hosts hand a refusal back as if the person had typed it.
         if self.session.state.refused && text.contains(wording::REFUSAL) {
-            self.enter(self.home());
+            self.load_tree_with_baseline(self.cwd_project());
         } else {
             let id = new_turn_id();
-            let home = self.home();
+            let home = self.cwd_project();
             let stored = self.session.update(|state| {
                 state.begin_turn(id.clone());
                 state.roots = vec![home.root.clone()];
             });
-            let can_store = self.keep(stored).is_some();
-            let site = self.visit(home);
-            self.take_baseline(&site, can_store);
+            let can_store = self.report_state_error(stored).is_some();
+            let tree = self.load_tree(home);
+            self.take_baseline(&tree, can_store);
         }
         if let Some(code) = consent::code_in_prompt(text) {
             match consent::grant(code) {
@@ -71,9 +71,9 @@ impl Dispatch<'_> {
     }
 
     pub(super) fn settings_changed(&mut self, path: &Path) {
-        let site = self.visit(self.home());
+        let tree = self.load_tree(self.cwd_project());
         self.report
-            .touch(&site.project, &site.project.name(path), false);
-        self.check(&site, Subject::Settings(path));
+            .touch(&tree.project, &tree.project.name(path), false);
+        self.check(&tree, Subject::Settings(path));
     }
 }

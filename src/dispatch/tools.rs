@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::Dispatch;
-use super::site::Site;
+use super::work_tree::WorkTree;
 use crate::base::{files, paths, text};
 use crate::check::{Occasion, Planned, ShellCall, Subject};
 use crate::event::{Action, Call, Change, Edit, Finish};
@@ -17,53 +17,53 @@ impl Dispatch<'_> {
             Action::Shell { command, dialect } => {
                 let shell = ShellCall::new(command, *dialect, &self.event.cwd);
                 self.report.runs_tests = shell.script.runs_tests();
-                let home = self.home();
+                let home = self.cwd_project();
                 let writes = shell.script.can_write();
-                let site = if writes {
-                    self.enter(home).0
+                let tree = if writes {
+                    self.load_tree_with_baseline(home).0
                 } else {
-                    self.visit(home)
+                    self.load_tree(home)
                 };
-                self.check(&site, Subject::Command(&shell));
-                self.consult(&site, &call.action);
+                self.check(&tree, Subject::Command(&shell));
+                self.apply_consent(&tree, &call.action);
                 if writes {
-                    self.keep(site.turn.command_starts());
-                    for project in other_trees(&shell, &site.project) {
-                        let (other, _) = self.enter(project);
-                        self.keep(other.turn.command_starts());
+                    self.report_state_error(tree.turn.command_starts());
+                    for project in other_trees(&shell, &tree.project) {
+                        let (other, _) = self.load_tree_with_baseline(project);
+                        self.report_state_error(other.turn.command_starts());
                     }
                 }
             }
             Action::Read(read) => {
                 let path = paths::real(&read.path);
-                let site = self.visit(self.project_of(&path));
+                let tree = self.load_tree(self.project_of(&path));
                 self.report
-                    .touch(&site.project, &site.project.name(&path), false);
-                self.check(&site, Subject::Read(read));
-                self.consult(&site, &call.action);
+                    .touch(&tree.project, &tree.project.name(&path), false);
+                self.check(&tree, Subject::Read(read));
+                self.apply_consent(&tree, &call.action);
             }
             Action::Edit(edits) => {
                 let mut last = None;
                 for (project, edits) in self.by_project(edits) {
-                    let (site, _) = self.enter(project);
+                    let (tree, _) = self.load_tree_with_baseline(project);
                     let planned: Vec<Planned> = edits
                         .into_iter()
-                        .map(|(path, edit)| plan(&site.project, path, edit))
+                        .map(|(path, edit)| plan(&tree.project, path, edit))
                         .collect();
                     for edit in &planned {
-                        self.report.touch(&site.project, &edit.name, true);
-                        if site.project.relative(&edit.path).is_some() {
-                            self.keep(site.turn.keep_before_edit(&edit.name));
+                        self.report.touch(&tree.project, &edit.name, true);
+                        if tree.project.relative(&edit.path).is_some() {
+                            self.report_state_error(tree.turn.keep_before_edit(&edit.name));
                         }
                     }
-                    self.check(&site, Subject::Edits(&planned));
-                    last = Some(site);
+                    self.check(&tree, Subject::Edits(&planned));
+                    last = Some(tree);
                 }
-                if let Some(site) = last {
-                    self.consult(&site, &call.action);
+                if let Some(tree) = last {
+                    self.apply_consent(&tree, &call.action);
                 }
             }
-            Action::Other => drop(self.visit(self.home())),
+            Action::Other => drop(self.load_tree(self.cwd_project())),
         }
     }
 
@@ -79,30 +79,32 @@ impl Dispatch<'_> {
             }
             Action::Read(read) => {
                 let path = paths::real(&read.path);
-                let site = self.visit(self.project_of(&path));
+                let tree = self.load_tree(self.project_of(&path));
                 self.report
-                    .touch(&site.project, &site.project.name(&path), false);
+                    .touch(&tree.project, &tree.project.name(&path), false);
             }
-            Action::Edit(_) | Action::Other => drop(self.visit(self.home())),
+            Action::Edit(_) | Action::Other => drop(self.load_tree(self.cwd_project())),
         }
     }
 
     fn after_edits(&mut self, project: Project, edits: &[(PathBuf, &Edit)]) {
-        let (mut site, baseline_is_late) = self.enter(project);
+        let (mut tree, baseline_is_late) = self.load_tree_with_baseline(project);
         let mut inside = Vec::new();
         let mut written = Vec::new();
         let mut edited = Vec::new();
         let mut outside = Vec::new();
         for (path, edit) in edits {
-            let name = site.project.name(path);
-            let is_inside = site.project.relative(path).is_some();
-            self.report.touch(&site.project, &name, true);
+            let name = tree.project.name(path);
+            let is_inside = tree.project.relative(path).is_some();
+            self.report.touch(&tree.project, &name, true);
             if let Some(previous) = &edit.previous {
-                site.turn.offer_previous(&name, previous);
+                tree.turn.offer_previous(&name, previous);
             }
             if is_inside {
                 if baseline_is_late {
-                    self.keep(site.turn.exclude_edit(&name, edit.previous.as_deref()));
+                    self.report_state_error(
+                        tree.turn.exclude_edit(&name, edit.previous.as_deref()),
+                    );
                 }
                 inside.push(name.clone());
             }
@@ -120,16 +122,16 @@ impl Dispatch<'_> {
                 Change::Replace(_) | Change::Opaque(_) => edited.push(name),
             }
         }
-        self.keep(site.turn.claim(&inside));
+        self.report_state_error(tree.turn.claim(&inside));
         for (names, occasion) in [(written, Occasion::Written), (edited, Occasion::Edited)] {
-            self.check(&site, Subject::Files(&names, occasion));
+            self.check(&tree, Subject::Files(&names, occasion));
         }
         // The project's tools have no say over a file outside it.
-        if let Some(syntax) = site
+        if let Some(syntax) = tree
             .policy
             .hook("syntax")
             .filter(|hook| hook.active && hook.built_in.is_some())
-            && let Some(ran) = self.run(&site, syntax, Subject::Files(&outside, Occasion::Written))
+            && let Some(ran) = self.run(&tree, syntax, Subject::Files(&outside, Occasion::Written))
         {
             self.report.add(syntax, ran);
         }
@@ -137,20 +139,20 @@ impl Dispatch<'_> {
 
     fn after_command(&mut self, shell: &ShellCall, finish: &Finish) {
         self.report.runs_tests = shell.script.runs_tests();
-        let home = self.home();
+        let home = self.cwd_project();
         if !shell.script.can_write() {
-            let site = self.visit(home);
-            return self.check(&site, Subject::Ran(shell, finish));
+            let tree = self.load_tree(home);
+            return self.check(&tree, Subject::Ran(shell, finish));
         }
-        let (site, _) = self.enter(home);
-        self.check(&site, Subject::Ran(shell, finish));
-        self.lint_what_changed(&site, shell);
+        let (tree, _) = self.load_tree_with_baseline(home);
+        self.check(&tree, Subject::Ran(shell, finish));
+        self.lint_what_changed(&tree, shell);
         // The command may have ended in another folder than it began in, so its words no longer say
         // where it went.
         for root in self.session.state.roots.clone() {
             let project = Project::of_folder(&root);
-            if project.root == root && root != site.project.root && root.is_dir() {
-                let other = self.visit(project);
+            if project.root == root && root != tree.project.root && root.is_dir() {
+                let other = self.load_tree(project);
                 if other.turn.command_is_running() {
                     self.lint_what_changed(&other, shell);
                 }
@@ -158,7 +160,7 @@ impl Dispatch<'_> {
         }
     }
 
-    fn lint_what_changed(&mut self, site: &Site, shell: &ShellCall) {
+    fn lint_what_changed(&mut self, tree: &WorkTree, shell: &ShellCall) {
         let stashes = || {
             shell
                 .script
@@ -171,22 +173,22 @@ impl Dispatch<'_> {
             true if stashes() => Brings::Stash,
             true => Brings::Commits,
         };
-        let changes = match site.turn.command_ended(brings) {
+        let changes = match tree.turn.command_ended(brings) {
             Ok(changes) => changes,
             Err(broken) => return self.report.broken("baseline", broken),
         };
         let mut names: Vec<String> = changes.into_iter().map(|changed| changed.name).collect();
         for name in &names {
-            self.report.touch(&site.project, name, true);
+            self.report.touch(&tree.project, name, true);
         }
-        self.note_consented_changes(site, shell.text, &names);
+        self.note_consented_changes(tree, shell.text, &names);
         names.retain(|name| {
-            site.project
+            tree.project
                 .path(name)
                 .symlink_metadata()
                 .is_ok_and(|found| found.is_file())
         });
-        self.check(site, Subject::Files(&names, Occasion::Command));
+        self.check(tree, Subject::Files(&names, Occasion::Command));
     }
 
     /// Edits with their real paths, grouped by the project that holds each.

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::report::Report;
+use super::report::EventReport;
 use crate::base::{digest, dirs, env, files, store};
 use crate::outcome::Outcome;
 
@@ -53,7 +53,7 @@ impl Trace {
             .map(|()| Self { hook, token })
     }
 
-    pub(super) fn finish(&self, report: &Report) {
+    pub(super) fn finish(&self, report: &EventReport) {
         let findings = report
             .objections
             .iter()

@@ -194,7 +194,7 @@ pub fn joined(parts: &[String], limit: usize) -> Option<String> {
 mod tests {
     use proptest::prelude::*;
 
-    use super::super::report::Report;
+    use super::super::report::EventReport;
     use super::*;
     use crate::outcome::{Severity, Stance};
     use crate::policy::Response;
@@ -223,7 +223,7 @@ mod tests {
             troubles in 0..4usize,
             stop: bool,
         ) {
-            let mut report = Report { closing: Some("closing".into()), ..Report::default() };
+            let mut report = EventReport { closing: Some("closing".into()), ..EventReport::default() };
             for (index, &(count, length)) in sizes.iter().enumerate() {
                 let findings = vec![Finding::new("rule", "\x1b[31m한".repeat(length / 6)); count];
                 let failure = Failure { findings, advice: "a".repeat(length) };

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::git::{Repository, Workspace};
 use super::prompts::{self, Prompt};
 use super::state::Store;
-use super::{DOCUMENTS, Plan, TASKS, Tell, VIEWS, check, crew, settings, task_files};
+use super::{DOCUMENTS, Plan, TASKS, Tell, VIEWS, check, roles, settings, task_files};
 use crate::agent::{self, Access};
 use crate::base::{env, files, text};
 use crate::outcome::Broken;
@@ -210,7 +210,7 @@ impl<'a> Planner<'a> {
         let mut flaws = Vec::new();
         let mut written = Texts::new();
         for _ in 0..=REPAIRS {
-            let author = crew::author(&self.settings);
+            let author = roles::author(&self.settings);
             (self.tell)(&format!(
                 "{role}: {author} is {} {required}",
                 if flaws.is_empty() {
@@ -223,7 +223,7 @@ impl<'a> Planner<'a> {
                 "The new tasks are written already, and have these flaws. Correct them",
                 prompts::bullets(&flaws),
             );
-            let mut job = crew::job(
+            let mut job = roles::job(
                 &self.settings,
                 author,
                 role,
@@ -231,7 +231,7 @@ impl<'a> Planner<'a> {
                 &tree.root,
                 prompt.0,
             );
-            crew::add_hooks(&mut job)?;
+            roles::add_hooks(&mut job)?;
             job.env
                 .push((env::HOOKD_RUN.into(), self.repository.mark.clone()));
             let reply = agent::run(&job, |_| {}).answer;

@@ -51,7 +51,7 @@ pub struct Hook {
     /// Rule ids that do not count.
     pub allow: Vec<String>,
     /// The canary of a user's hook.
-    pub canary: Option<Canary>,
+    pub canary: Option<CanarySpec>,
     /// `None` for a user's hook.
     pub built_in: Option<&'static BuiltIn>,
     pub active: bool,
@@ -61,7 +61,7 @@ pub struct Hook {
 
 /// An input that a hook must reject, and a twin that it must accept.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
-pub struct Canary {
+pub struct CanarySpec {
     /// Where the texts are written. A hook on shell commands has none: its texts are commands.
     pub file: Option<String>,
     pub bad: String,

@@ -14,7 +14,7 @@ pub mod words;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-pub use self::hook::{Canary, Hook, Response, Strength, When};
+pub use self::hook::{CanarySpec, Hook, Response, Strength, When};
 pub use self::layer::Problem;
 pub use self::sources::Sources;
 pub use self::trust::Trust;

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde::Serialize;
 
 use crate::base::paths;
-use crate::check::{self, Scene};
+use crate::check::{self, HookRunner};
 use crate::outcome::Broken;
 use crate::policy::{Hook, Policy, When};
 use crate::project::Project;
@@ -80,12 +80,12 @@ pub fn of(project: &Project, policy: &Policy) -> Result<Coverage, Broken> {
             .or_default()
             .push(name);
     }
-    let scene = Scene::typed(project, policy);
+    let runner = HookRunner::typed(project, policy);
     let mut coverage = Vec::new();
     for hook in &policy.hooks {
         coverage.push((
             hook,
-            check::family(hook)?.coverage(&scene.context(hook, When::AfterEdit), &files),
+            check::family(hook)?.coverage(&runner.context(hook, When::AfterEdit), &files),
         ));
     }
     let has_gate = policy.hook("gate").is_some_and(|gate| gate.active)

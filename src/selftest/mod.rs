@@ -1,11 +1,11 @@
 //! Proof that each hook works: it is sent something broken through the registered command, as the
 //! host would send it, and must reject it for the right reason and accept its twin.
 
+pub mod activity;
 pub mod demo;
 pub mod languages;
 mod plant;
 mod probe;
-pub mod pulse;
 
 use std::path::Path;
 
@@ -13,7 +13,7 @@ use serde::Serialize;
 
 use self::languages::Language;
 use crate::base::text;
-use crate::check::{self, Scene, Trial, Trials, proof};
+use crate::check::{self, Canaries, Canary, HookRunner, proof};
 use crate::host::{self, Survey};
 use crate::outcome::Broken;
 use crate::policy::{self, Hook, Policy, Trust, When};
@@ -103,8 +103,8 @@ impl<'a> Selftest<'a> {
             match proof.result {
                 Standing::Proven => {
                     proof::record(self.project, &hook.id, proof::SELFTEST, "")?;
-                    let scene = Scene::typed(self.project, &self.policy);
-                    check::family(hook)?.was_proven(&scene.context(hook, When::Stop))?;
+                    let runner = HookRunner::typed(self.project, &self.policy);
+                    check::family(hook)?.was_proven(&runner.context(hook, When::Stop))?;
                 }
                 Standing::Failed => proof::forget(self.project, &hook.id)?,
                 Standing::NotApplicable => {}
@@ -135,15 +135,17 @@ impl<'a> Selftest<'a> {
                 false,
             )
         };
-        let scene = Scene::typed(self.project, &self.policy);
+        let runner = HookRunner::typed(self.project, &self.policy);
         let mut trials = match check::family(hook)
-            .map(|family| family.trials(&scene.context(hook, When::Stop)))
+            .map(|family| family.canaries(&runner.context(hook, When::Stop)))
             .into()
         {
-            Trials::Run(trials) => trials,
-            Trials::Unused => return proof(Standing::NotApplicable, UNUSED.into(), false),
-            Trials::NotApplicable(reason) => return proof(Standing::NotApplicable, reason, false),
-            Trials::Failed(broken) => return failed(broken),
+            Canaries::Run(trials) => trials,
+            Canaries::Unused => return proof(Standing::NotApplicable, UNUSED.into(), false),
+            Canaries::NotApplicable(reason) => {
+                return proof(Standing::NotApplicable, reason, false);
+            }
+            Canaries::Failed(broken) => return failed(broken),
         };
         trials.retain(|trial| !hook.allow.contains(&trial.reason));
         let left_out = !slow && trials.iter().any(|trial| trial.slow);
@@ -171,7 +173,7 @@ impl<'a> Selftest<'a> {
 
     /// Every trial goes through the first host. One is enough to show that each other host reaches
     /// the hook too.
-    fn run_trials(&self, hook: &Hook, trials: &[Trial]) -> Result<(), Broken> {
+    fn run_trials(&self, hook: &Hook, trials: &[Canary]) -> Result<(), Broken> {
         if self.surveys.is_empty() {
             return Err(Broken::new(
                 "no agent calls hookd here",

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::plant;
 use crate::base::{digest, env, text};
-use crate::check::{Probe, Trial};
+use crate::check::{Canary, CanaryInput};
 use crate::dispatch::trace::{self, Seen};
 use crate::event::{
     Action, Body, Call, Change, Dialect, Edit, Event, Finish, Moment, Origin, Read,
@@ -34,8 +34,8 @@ struct Answer {
 }
 
 impl Bench<'_> {
-    pub fn try_out(&self, trial: &Trial) -> Result<(), Broken> {
-        let Trial { label, reason, .. } = trial;
+    pub fn try_out(&self, trial: &Canary) -> Result<(), Broken> {
+        let Canary { label, reason, .. } = trial;
         let gives_reason =
             |answer: &Answer| answer.seen.said.iter().any(|said| said.contains(reason));
         let bad = self.play(trial, &trial.bad)?;
@@ -75,19 +75,19 @@ impl Bench<'_> {
 
     /// Each probe has a session of its own, so that its turn begins with the trial's scene in
     /// place.
-    fn play(&self, trial: &Trial, probe: &Probe) -> Result<Answer, Broken> {
+    fn play(&self, trial: &Canary, probe: &CanaryInput) -> Result<Answer, Broken> {
         let session = format!("selftest-{}", digest::random(8)?);
-        let scene = trial
-            .scene
+        let setup_files = trial
+            .setup_files
             .iter()
             .try_for_each(|(name, text)| plant::write(self.project, name, text));
-        let answer = scene.and_then(|()| self.act(&session, probe));
+        let answer = setup_files.and_then(|()| self.act(&session, probe));
         plant::clear(self.project)?;
         Session::load(&session).discard(self.project)?;
         answer
     }
 
-    fn act(&self, session: &str, probe: &Probe) -> Result<Answer, Broken> {
+    fn act(&self, session: &str, probe: &CanaryInput) -> Result<Answer, Broken> {
         let call = |action| Call {
             tool: String::new(),
             id: Some(format!("toolu_{session}")),
@@ -110,13 +110,13 @@ impl Bench<'_> {
         };
         let before = |call| self.send(session, Moment::BeforeTool, Body::BeforeTool(call));
         match probe {
-            Probe::Command(command) => before(shell(command)),
-            Probe::Read(file) => before(call(Action::Read(Read {
+            CanaryInput::Command(command) => before(shell(command)),
+            CanaryInput::Read(file) => before(call(Action::Read(Read {
                 path: self.project.path(file),
                 search: None,
             }))),
-            Probe::Edit { file, text } => before(write(file, text)),
-            Probe::FailedCommand {
+            CanaryInput::Edit { file, text } => before(write(file, text)),
+            CanaryInput::FailedCommand {
                 command,
                 output,
                 times,
@@ -139,7 +139,7 @@ impl Bench<'_> {
                     ..answer
                 })
             }
-            Probe::Written { file, text } | Probe::Stop { file, text } => {
+            CanaryInput::Written { file, text } | CanaryInput::Stop { file, text } => {
                 before(write(file, text))?;
                 plant::write(self.project, file, text)?;
                 let finish = Finish {
@@ -152,7 +152,7 @@ impl Bench<'_> {
                     Moment::AfterTool,
                     Body::AfterTool(write(file, text), finish),
                 )?;
-                if matches!(probe, Probe::Stop { .. }) {
+                if matches!(probe, CanaryInput::Stop { .. }) {
                     self.send(session, Moment::Stop, Body::Stop)
                 } else {
                     Ok(after)

@@ -17,14 +17,14 @@ use crate::lint::{BAD_JS, GOOD_JS, typed, with_eslint_from};
 
 const SCRIPTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/src/check");
 
-/// The charters of the workers that answer.
+/// The records of the workers that answer.
 pub fn workers(sandbox: &Sandbox) -> Vec<Value> {
     let files = std::fs::read_dir(Path::new(&sandbox.env["HOOKD_HOME"]).join("workers"))
         .into_iter()
         .flatten();
-    let charters = files
+    let records = files
         .filter_map(|file| serde_json::from_slice(&std::fs::read(file.unwrap().path()).ok()?).ok());
-    charters.filter(answers).collect()
+    records.filter(answers).collect()
 }
 
 #[track_caller]
@@ -45,10 +45,8 @@ fn answers(worker: &Value) -> bool {
 
 fn signal(worker: &Value, signal: libc::c_int) {
     // SAFETY: `kill` touches no memory, and the process is one that this test had hookd start.
-    assert_eq!(
-        unsafe { libc::kill(worker["pid"].as_i64().unwrap() as i32, signal) },
-        0
-    );
+    let code = unsafe { libc::kill(worker["pid"].as_i64().unwrap() as i32, signal) };
+    assert_eq!(code, 0);
 }
 
 #[track_caller]
@@ -304,11 +302,11 @@ fn only_its_owner_can_reach_it_however_long_the_path_of_the_state() {
 fn it_ends_when_idle_and_after_the_answer_that_took_it_past_its_memory() {
     let (sandbox, model) = started();
     for limit in ["idle_ms", "memory_bytes"] {
-        let (mut charter, file) = (model.clone(), sandbox.base.join("charter.json"));
+        let (mut record, file) = (model.clone(), sandbox.base.join("record.json"));
         std::fs::create_dir(sandbox.base.join("door")).unwrap();
-        charter[limit] = json!(1);
-        charter["address"] = json!(sandbox.base.join("door/socket"));
-        sandbox.file(&file, charter.to_string());
+        record[limit] = json!(1);
+        record["address"] = json!(sandbox.base.join("door/socket"));
+        sandbox.file(&file, record.to_string());
         let mut node = sandbox.command(tools::system("node"));
         let mut child = node
             .arg(format!("{SCRIPTS}/lint/worker/main.cjs"))
@@ -317,14 +315,10 @@ fn it_ends_when_idle_and_after_the_answer_that_took_it_past_its_memory() {
             .spawn()
             .unwrap();
         if limit == "memory_bytes" {
-            eventually(|| answers(&charter));
+            eventually(|| answers(&record));
             assert!(
-                ask(
-                    &charter,
-                    &charter["password"],
-                    &sandbox.root.join("src/a.js")
-                )
-                .contains("no-debugger")
+                ask(&record, &record["password"], &sandbox.root.join("src/a.js"))
+                    .contains("no-debugger")
             );
         }
         eventually(|| !sandbox.base.join("door").exists());

@@ -24,19 +24,19 @@ fn eslint_project() -> Sandbox {
 /// The process id of the one worker.
 fn worker(sandbox: &Sandbox) -> u32 {
     let entries = fs::read_dir(sandbox.state().join("workers")).unwrap();
-    let charters = entries
+    let records = entries
         .filter_map(|entry| serde_json::from_slice(&fs::read(entry.unwrap().path()).ok()?).ok());
-    let [charter]: [Value; 1] = charters
+    let [record]: [Value; 1] = records
         .collect::<Vec<Value>>()
         .try_into()
         .expect("there should be one worker");
     assert!(
-        charter["address"]
+        record["address"]
             .as_str()
             .unwrap()
             .starts_with(r"\\.\pipe\")
     );
-    serde_json::from_value(charter["pid"].clone()).unwrap()
+    serde_json::from_value(record["pid"].clone()).unwrap()
 }
 
 #[test]

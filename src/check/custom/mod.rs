@@ -6,7 +6,7 @@ mod fill;
 use std::path::Path;
 
 use self::fill::{FILE, FILES, Values};
-use super::{Check, Context, Probe, Subject, Trial, Trials, proof};
+use super::{Canaries, Canary, CanaryInput, Check, CheckContext, Subject, proof};
 use crate::base::{digest, files, paths, text};
 use crate::outcome::{Broken, Finding, Outcome};
 use crate::policy::{When, words};
@@ -18,7 +18,7 @@ const BATCH: usize = 40;
 pub struct Custom;
 
 impl Check for Custom {
-    fn run(&self, subject: Subject, context: &Context) -> Vec<Outcome> {
+    fn run(&self, subject: Subject, context: &CheckContext) -> Vec<Outcome> {
         let covered = |name: &str| context.hook.covers(name);
         match subject {
             Subject::Files(names, _) => on_files(names, context),
@@ -68,10 +68,10 @@ impl Check for Custom {
         }
     }
 
-    fn trials(&self, context: &Context) -> Trials {
+    fn canaries(&self, context: &CheckContext) -> Canaries {
         let hook = context.hook;
         let Some(canary) = &hook.canary else {
-            return Trials::NotApplicable(format!(
+            return Canaries::NotApplicable(format!(
                 "it has no canary, so nothing shows that it works: add `canary` to `[hooks.{}]`",
                 hook.id
             ));
@@ -81,20 +81,20 @@ impl Check for Custom {
             .clone()
             .filter(|file| hook.covers(file) && is_inside(file));
         let probe = |when, text: &String| match (when, file.clone(), text.clone()) {
-            (When::BeforeShell, _, command) => Some(Probe::Command(command)),
-            (When::AfterShell, _, command) => Some(Probe::FailedCommand {
+            (When::BeforeShell, _, command) => Some(CanaryInput::Command(command)),
+            (When::AfterShell, _, command) => Some(CanaryInput::FailedCommand {
                 command,
                 output: String::new(),
                 times: 1,
             }),
-            (When::BeforeEdit, Some(file), text) => Some(Probe::Edit { file, text }),
-            (When::AfterEdit, Some(file), text) => Some(Probe::Written { file, text }),
-            (When::Stop, Some(file), text) => Some(Probe::Stop { file, text }),
-            (When::BeforeRead, _, path) => Some(Probe::Read(path)),
+            (When::BeforeEdit, Some(file), text) => Some(CanaryInput::Edit { file, text }),
+            (When::AfterEdit, Some(file), text) => Some(CanaryInput::Written { file, text }),
+            (When::Stop, Some(file), text) => Some(CanaryInput::Stop { file, text }),
+            (When::BeforeRead, _, path) => Some(CanaryInput::Read(path)),
             _ => None,
         };
         let trial = |&when| {
-            Some(Trial::new(
+            Some(Canary::new(
                 "its canary",
                 &hook.id,
                 probe(when, &canary.bad)?,
@@ -102,8 +102,8 @@ impl Check for Custom {
             ))
         };
         match hook.when.iter().find_map(trial) {
-            Some(trial) => Trials::Run(vec![trial]),
-            None => Trials::Failed(Broken::new(
+            Some(trial) => Canaries::Run(vec![trial]),
+            None => Canaries::Failed(Broken::new(
                 "its canary names no file in the project that its `files` cover",
                 format!(
                     "Set `canary.file` in `[hooks.{}]` to a new path that it would check.",
@@ -113,7 +113,7 @@ impl Check for Custom {
         }
     }
 
-    fn session_starts(&self, context: &Context) -> Vec<Outcome> {
+    fn session_starts(&self, context: &CheckContext) -> Vec<Outcome> {
         prove_in_mirror(context)
             .err()
             .map(Outcome::from)
@@ -121,7 +121,7 @@ impl Check for Custom {
             .collect()
     }
 
-    fn coverage(&self, context: &Context, files: &[String]) -> Vec<String> {
+    fn coverage(&self, context: &CheckContext, files: &[String]) -> Vec<String> {
         let on_code = !context.hook.files.is_empty()
             && context
                 .hook
@@ -149,18 +149,18 @@ impl Check for Custom {
     }
 }
 
-fn run_words<'a>(context: &Context<'a>) -> &'a [String] {
+fn run_words<'a>(context: &CheckContext<'a>) -> &'a [String] {
     context.hook.run.as_deref().unwrap_or_default()
 }
 
-fn takes(placeholder: &str, context: &Context) -> bool {
+fn takes(placeholder: &str, context: &CheckContext) -> bool {
     run_words(context)
         .iter()
         .any(|word| word.contains(placeholder))
 }
 
 /// Once for each file with `{file}`, once for each batch with `{files}`, and otherwise once.
-fn on_files(names: &[String], context: &Context) -> Vec<Outcome> {
+fn on_files(names: &[String], context: &CheckContext) -> Vec<Outcome> {
     let paths: Vec<_> = names
         .iter()
         .map(|name| context.project.path(name))
@@ -187,7 +187,7 @@ fn on_files(names: &[String], context: &Context) -> Vec<Outcome> {
     }
 }
 
-fn on_file(path: &Path, stdin: &str, context: &Context) -> Outcome {
+fn on_file(path: &Path, stdin: &str, context: &CheckContext) -> Outcome {
     judge(
         &Values {
             files: vec![path.to_owned()],
@@ -198,7 +198,7 @@ fn on_file(path: &Path, stdin: &str, context: &Context) -> Outcome {
     )
 }
 
-fn judge(values: &Values, stdin: &str, context: &Context) -> Outcome {
+fn judge(values: &Values, stdin: &str, context: &CheckContext) -> Outcome {
     let attempt = || {
         context.require_trust()?;
         let hook = context.hook;
@@ -253,7 +253,7 @@ fn judge(values: &Values, stdin: &str, context: &Context) -> Outcome {
 }
 
 /// Proves a hook that is handed its file, on a copy of its canary in the state folder.
-fn prove_in_mirror(context: &Context) -> Result<(), Broken> {
+fn prove_in_mirror(context: &CheckContext) -> Result<(), Broken> {
     let hook = context.hook;
     let project = context.project;
     let is_handed_a_file =

@@ -3,13 +3,13 @@
 use super::layout::is_test;
 use super::steps::{Kind, Plan, Step};
 use crate::base::paths;
-use crate::check::{Probe, Trial, Trials};
+use crate::check::{Canaries, Canary, CanaryInput};
 
 /// In the failure's message, and in no file's name.
 const REASON: &str = "red-on-purpose";
 
-pub fn trials(plan: &Plan, files: &[String], read: impl Fn(&str) -> String) -> Trials {
-    let mut trials: Vec<Trial> = Vec::new();
+pub fn canaries(plan: &Plan, files: &[String], read: impl Fn(&str) -> String) -> Canaries {
+    let mut trials: Vec<Canary> = Vec::new();
     let runs_tests = |kind: Option<Kind>, line: String| {
         kind == Some(Kind::Test) || kind.is_none() && line.contains("test")
     };
@@ -52,22 +52,22 @@ pub fn trials(plan: &Plan, files: &[String], read: impl Fn(&str) -> String) -> T
         let mut candidates = candidates.filter(|file| !has_own_step(file));
         if let Some((file, bad, good)) = candidates.find_map(|file| beside(file, &read)) {
             let label = format!("a failing test in the step `{}`", step.name);
-            let probe = |text| Probe::Stop {
+            let probe = |text| CanaryInput::Stop {
                 file: file.clone(),
                 text,
             };
-            trials.push(Trial {
+            trials.push(Canary {
                 slow: true,
-                ..Trial::new(label, REASON, probe(bad), probe(good))
+                ..Canary::new(label, REASON, probe(bad), probe(good))
             });
         }
     }
     if trials.is_empty() {
-        return Trials::NotApplicable(
+        return Canaries::NotApplicable(
             "its canary is a failing test, and there are no tests to put it beside".into(),
         );
     }
-    Trials::Run(trials)
+    Canaries::Run(trials)
 }
 
 /// Samples, other people's code and browser tests are usually outside a test step.

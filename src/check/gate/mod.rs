@@ -18,11 +18,11 @@ use std::time::Instant;
 
 pub use self::classify::{Defect, Ending, Rewrite, classify};
 pub use self::output::failed_tests;
-pub use self::report::{Report, StepReport, spares};
+pub use self::report::{GateReport, StepReport, spares};
 pub use self::run::{Options, run, run_step};
 pub use self::steps::{Kind, Plan, Step, describe, plan};
 use crate::base::{files, text};
-use crate::check::{Check, Context, Subject, Trials};
+use crate::check::{Canaries, Check, CheckContext, Subject};
 use crate::outcome::{Broken, Outcome, Verdict};
 use crate::turn::{Changed, Turn};
 
@@ -32,7 +32,7 @@ const MOST_COMPARED: usize = 200;
 pub struct Gate;
 
 impl Check for Gate {
-    fn run(&self, subject: Subject, context: &Context) -> Vec<Outcome> {
+    fn run(&self, subject: Subject, context: &CheckContext) -> Vec<Outcome> {
         match subject {
             Subject::Turn(changes)
                 if changes
@@ -45,9 +45,9 @@ impl Check for Gate {
         }
     }
 
-    fn trials(&self, context: &Context) -> Trials {
+    fn canaries(&self, context: &CheckContext) -> Canaries {
         let trials = || {
-            Ok(canary::trials(
+            Ok(canary::canaries(
                 &plan(context.project, context.policy)?,
                 &context.project.files()?,
                 |name| text_of(context, name),
@@ -57,7 +57,7 @@ impl Check for Gate {
     }
 }
 
-fn at_stop(changes: &[Changed], context: &Context) -> Result<Vec<Outcome>, Broken> {
+fn at_stop(changes: &[Changed], context: &CheckContext) -> Result<Vec<Outcome>, Broken> {
     context.require_trust()?;
     let project = context.project;
     let deadline = Some(Instant::now() + context.time_left());
@@ -102,7 +102,7 @@ fn at_stop(changes: &[Changed], context: &Context) -> Result<Vec<Outcome>, Broke
     Ok(outcomes)
 }
 
-fn rewrite(changes: &[Changed], context: &Context) -> Rewrite {
+fn rewrite(changes: &[Changed], context: &CheckContext) -> Rewrite {
     let names: Vec<&str> = changes
         .iter()
         .map(|changed| changed.name.as_str())
@@ -126,7 +126,7 @@ fn rewrite(changes: &[Changed], context: &Context) -> Rewrite {
 }
 
 /// For hints only: a file that cannot be read gives none.
-fn text_of(context: &Context, name: &str) -> String {
+fn text_of(context: &CheckContext, name: &str) -> String {
     files::read_text(&context.project.path(name))
         .ok()
         .flatten()

@@ -30,7 +30,7 @@ pub fn spares(trouble: &Broken, rule: &str) -> bool {
 }
 
 #[derive(Clone, Debug)]
-pub struct Report {
+pub struct GateReport {
     pub plan: Plan,
     /// Empty if the project has no gate.
     pub steps: Vec<StepReport>,
@@ -43,7 +43,7 @@ pub struct StepReport {
     pub took: Duration,
 }
 
-impl Report {
+impl GateReport {
     /// `Pass` only if every step is green and tests ran.
     pub fn verdict(&self) -> Verdict {
         if self

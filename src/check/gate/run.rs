@@ -6,7 +6,7 @@ use std::fs::File;
 use std::time::{Duration, Instant};
 
 use super::classify::{Defect, Ending, Rewrite, classify};
-use super::report::{Report, StepReport};
+use super::report::{GateReport, StepReport};
 use super::steps::{Plan, Step, plan};
 use crate::base::{clock, files, text};
 use crate::outcome::Broken;
@@ -31,18 +31,18 @@ pub struct Options<'a> {
 }
 
 /// Runs the gate in a work tree. The caller answers for trust.
-pub fn run(project: &Project, policy: &Policy, options: &Options) -> Result<Report, Broken> {
+pub fn run(project: &Project, policy: &Policy, options: &Options) -> Result<GateReport, Broken> {
     let _alone = lock(project, options.deadline)?;
     Ok(run_plan(project, plan(project, policy)?, options))
 }
 
-pub(super) fn run_plan(project: &Project, plan: Plan, options: &Options) -> Report {
+pub(super) fn run_plan(project: &Project, plan: Plan, options: &Options) -> GateReport {
     let run = |step| {
         let report = run_step(project, step, options);
         options.on_step.inspect(|hear| hear(&report));
         report
     };
-    Report {
+    GateReport {
         steps: plan.steps.iter().map(run).collect(),
         plan,
     }

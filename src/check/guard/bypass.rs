@@ -1,9 +1,9 @@
 //! The `bypass` guard: the everyday ways to get a commit or a push past git's hooks.
 
-use super::reach::{self, Verb};
-use super::report::Report;
+use super::environment::{self, GuardEnv};
+use super::report::GuardReport;
 use super::rules::{self, Rule};
-use super::site::{self, Site};
+use super::targets::{self, Verb};
 use crate::base::paths;
 use crate::outcome::Broken;
 use crate::shell::{Call, Options, Script, after_words, listed};
@@ -26,14 +26,17 @@ const MANAGERS: &str = "pre-commit pre_commit prek lefthook husky hk";
 const HOOK_CONFIGS: &str = ".pre-commit-config.yaml lefthook.yml lefthook.yaml .lefthook.yml \
                             .overcommit.yml .husky .githooks";
 
-pub fn judge(site: &Site, script: &Script, report: &mut Report) -> Result<(), Broken> {
+pub fn judge(site: &GuardEnv, script: &Script, report: &mut GuardReport) -> Result<(), Broken> {
     for (index, call) in script.calls.iter().enumerate() {
         site.in_time()?;
         if let Some((rule, harm)) = skips_hooks(call) {
             report.block(rule, call, &harm);
         }
-        for effect in reach::effects(call, index).iter().filter(|_| !call.remote) {
-            for path in reach::selections(script, call, &effect.target)
+        for effect in targets::effects(call, index)
+            .iter()
+            .filter(|_| !call.remote)
+        {
+            for path in targets::selections(script, call, &effect.target)
                 .iter()
                 .filter_map(|found| hook_at(site, call, &found.path, &effect.verb))
             {
@@ -155,7 +158,7 @@ fn holds_hooks(call: &Call, folder: &str) -> bool {
 }
 
 /// The name of the hook or hook config that `verb` would put out of action at `path`.
-fn hook_at(site: &Site, call: &Call, path: &str, verb: &Verb) -> Option<String> {
+fn hook_at(site: &GuardEnv, call: &Call, path: &str, verb: &Verb) -> Option<String> {
     let (folder, name) = path.rsplit_once('/')?;
     let in_hooks = [".git/hooks", ".husky", ".husky/_", ".githooks"]
         .iter()
@@ -164,7 +167,7 @@ fn hook_at(site: &Site, call: &Call, path: &str, verb: &Verb) -> Option<String> 
     if !is_hook && !path.ends_with(".git/hooks") && !listed(HOOK_CONFIGS, name) {
         return None;
     }
-    let path = site::locate(path)?;
+    let path = environment::locate(path)?;
     let exits_at_once = |text: &str| {
         text.lines()
             .find(|line| !line.starts_with('#') && !line.is_empty())
@@ -183,6 +186,7 @@ fn hook_at(site: &Site, call: &Call, path: &str, verb: &Verb) -> Option<String> 
         Verb::Write(None) | Verb::Append(_) => false,
     };
     let is_ours = paths::relative(&path, &site.project.root).is_some()
-        || site.zone(&path) != site::Zone::Temporary;
-    (disables && is_ours && !site.is_scratch(&path, site::State::Ignored)).then(|| site.name(&path))
+        || site.zone(&path) != environment::Zone::Temporary;
+    (disables && is_ours && !site.is_scratch(&path, environment::State::Ignored))
+        .then(|| site.name(&path))
 }

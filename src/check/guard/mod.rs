@@ -6,22 +6,24 @@
 
 mod bypass;
 mod commands;
-mod reach;
+mod environment;
 mod report;
 pub mod rules;
 mod secrets;
-mod site;
 mod tamper;
+mod targets;
 #[cfg(test)]
 mod tests;
 
 use serde::Deserialize;
 
-use self::report::Report;
-pub use self::site::AgentShell;
-use self::site::Site;
+pub use self::environment::AgentShell;
+use self::environment::GuardEnv;
+use self::report::GuardReport;
 pub use self::tamper::accept_settings;
-use crate::check::{Check, Context, Probe, Ran, Scene, ShellCall, Subject, Trial, Trials};
+use crate::check::{
+    Canaries, Canary, CanaryInput, Check, CheckContext, HookResult, HookRunner, ShellCall, Subject,
+};
 use crate::outcome::{Broken, Outcome};
 use crate::policy::{Hook, Response, When};
 use crate::shell::Call;
@@ -29,9 +31,9 @@ use crate::shell::Call;
 pub struct Guard;
 
 impl Check for Guard {
-    fn run(&self, subject: Subject, context: &Context) -> Vec<Outcome> {
-        let site = Site::new(context);
-        let mut report = Report::default();
+    fn run(&self, subject: Subject, context: &CheckContext) -> Vec<Outcome> {
+        let site = GuardEnv::new(context);
+        let mut report = GuardReport::default();
         let result = match (context.hook.id.as_str(), subject) {
             ("commands", Subject::Command(call)) => {
                 commands::judge(&site, &call.script, &mut report)
@@ -71,24 +73,24 @@ impl Check for Guard {
         })
     }
 
-    fn trials(&self, context: &Context) -> Trials {
-        let trials = context.hook.private().map(|Canaries { canaries }| {
+    fn canaries(&self, context: &CheckContext) -> Canaries {
+        let trials = context.hook.private().map(|ListedCanaries { canaries }| {
             let counted = canaries
                 .into_iter()
                 .filter(|canary| !context.hook.allow.contains(&canary.rule));
-            let trials: Vec<Trial> = counted.filter_map(|canary| canary.trial(context)).collect();
+            let trials: Vec<Canary> = counted.filter_map(|canary| canary.trial(context)).collect();
             if trials.is_empty() {
-                Trials::NotApplicable(
+                Canaries::NotApplicable(
                     "its config leaves out the rules that its canaries break".into(),
                 )
             } else {
-                Trials::Run(trials)
+                Canaries::Run(trials)
             }
         });
         trials.into()
     }
 
-    fn session_starts(&self, context: &Context) -> Vec<Outcome> {
+    fn session_starts(&self, context: &CheckContext) -> Vec<Outcome> {
         let noted = if context.hook.id == "tamper" {
             tamper::note_settings(context.project)
         } else {
@@ -99,13 +101,13 @@ impl Check for Guard {
 }
 
 #[derive(Deserialize)]
-struct Canaries {
-    canaries: Vec<Canary>,
+struct ListedCanaries {
+    canaries: Vec<CanarySpec>,
 }
 
 /// Two commands, or with `file` two texts for it. Nothing is run or written.
 #[derive(Deserialize)]
-struct Canary {
+struct CanarySpec {
     label: String,
     rule: String,
     file: Option<String>,
@@ -113,19 +115,19 @@ struct Canary {
     good: String,
 }
 
-impl Canary {
-    fn trial(self, context: &Context) -> Option<Trial> {
+impl CanarySpec {
+    fn trial(self, context: &CheckContext) -> Option<Canary> {
         let Some(file) = self.file else {
-            return Some(Trial::new(
+            return Some(Canary::new(
                 self.label,
                 self.rule,
-                Probe::Command(self.bad),
-                Probe::Command(self.good),
+                CanaryInput::Command(self.bad),
+                CanaryInput::Command(self.good),
             ));
         };
         // A token is spelt with a gap in the hook's file, or scanners would take that file for a
         // leak.
-        let edit = |text: String| Probe::Edit {
+        let edit = |text: String| CanaryInput::Edit {
             file: file.clone(),
             text: text.replace("<>", ""),
         };
@@ -134,19 +136,19 @@ impl Canary {
             .git()
             .is_some_and(|git| git.ignored(&[&file]).is_ok_and(|set| set.is_empty()));
         (would_be_tracked && context.hook.covers(&file))
-            .then(|| Trial::new(self.label, self.rule, edit(self.bad), edit(self.good)))
+            .then(|| Canary::new(self.label, self.rule, edit(self.bad), edit(self.good)))
     }
 }
 
 /// What the active guards say to a command. Users' own hooks are left out, so that nothing is run.
-pub fn explain(call: &ShellCall, scene: &Scene) -> Vec<Ran> {
+pub fn explain(call: &ShellCall, runner: &HookRunner) -> Vec<HookResult> {
     let is_guard = |hook: &&Hook| {
         hook.built_in
             .is_some_and(|built_in| built_in.check == "guard")
     };
-    let guards = scene.policy.active(When::BeforeShell).filter(is_guard);
+    let guards = runner.policy.active(When::BeforeShell).filter(is_guard);
     guards
-        .map(|hook| super::run(hook, Subject::Command(call), scene))
+        .map(|hook| super::run(hook, Subject::Command(call), runner))
         .collect()
 }
 
@@ -157,13 +159,13 @@ pub fn skips_git_hooks(call: &Call) -> bool {
 
 /// The files that a call writes or edits, as it spells them.
 pub fn written_files(call: &Call) -> Vec<String> {
-    let written = |verb: &reach::Verb| {
+    let written = |verb: &targets::Verb| {
         matches!(
             verb,
-            reach::Verb::Write(_) | reach::Verb::Append(_) | reach::Verb::Edit
+            targets::Verb::Write(_) | targets::Verb::Append(_) | targets::Verb::Edit
         )
     };
-    reach::effects(call, 0)
+    targets::effects(call, 0)
         .iter()
         .filter(|effect| written(&effect.verb))
         .map(|effect| effect.target.display())

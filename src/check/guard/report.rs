@@ -7,12 +7,12 @@ use crate::secret;
 use crate::shell::{Call, Mode};
 
 #[derive(Default)]
-pub struct Report {
+pub struct GuardReport {
     findings: Vec<Finding>,
     broken: Option<Broken>,
 }
 
-impl Report {
+impl GuardReport {
     /// `harm` reads on from the command: "would delete …".
     pub fn block(&mut self, rule: &Rule, call: &Call, harm: &str) {
         let quoted = |word: String| {

@@ -6,7 +6,7 @@ use proptest::sample::select;
 use proptest::test_runner::Config;
 
 use super::rules;
-use crate::check::{self, Scene, ShellCall, Subject};
+use crate::check::{self, HookRunner, ShellCall, Subject};
 use crate::event::Dialect;
 use crate::outcome::Outcome;
 use crate::policy::{Policy, Sources, Trust};
@@ -17,7 +17,10 @@ fn outcomes(command: &str, dialect: Dialect) -> Vec<Outcome> {
     let project = Project::of_folder(folder.path());
     let policy = Policy::load_from(Sources::default(), Trust::given());
     let call = ShellCall::new(command, dialect, &project.root);
-    let ran = check::run_all(Subject::Command(&call), &Scene::typed(&project, &policy));
+    let ran = check::run_all(
+        Subject::Command(&call),
+        &HookRunner::typed(&project, &policy),
+    );
     ran.into_iter().flat_map(|ran| ran.outcomes).collect()
 }
 

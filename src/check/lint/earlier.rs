@@ -120,7 +120,7 @@ fn lint<'a>(
     texts: impl Iterator<Item = (&'a Source, &'a str)>,
 ) -> Vec<Option<Vec<Finding>>> {
     let texts: Vec<_> = texts.collect();
-    match (!texts.is_empty()).then(|| setup.linter.driver().lint_instead(setup, &texts)) {
+    match (!texts.is_empty()).then(|| setup.linter.driver().lint_text(setup, &texts)) {
         Some(Ok(reports)) => reports.into_iter().map(Report::findings).collect(),
         _ => vec![None; texts.len()],
     }

@@ -10,8 +10,8 @@ use super::notebook::Notebook;
 use super::setup::{self, Group, Setup};
 use super::source::{self, Source};
 use crate::base::text;
-use crate::check::fresh::{self, Earlier};
-use crate::check::{Context, Occasion, has_conflict_markers};
+use crate::check::new_findings::{self, Earlier};
+use crate::check::{CheckContext, Occasion, has_conflict_markers};
 use crate::outcome::{Broken, Finding, Outcome, Severity};
 use crate::policy::Strength;
 
@@ -41,7 +41,7 @@ struct Judge<'a> {
 
 pub fn files(
     linter: &Linter,
-    context: &Context,
+    context: &CheckContext,
     names: &[String],
     occasion: Occasion,
 ) -> Vec<Outcome> {
@@ -81,13 +81,13 @@ pub fn files(
 /// Gives how many files were not reached by `pause_at`.
 fn judge_group(
     linter: &Linter,
-    context: &Context,
+    context: &CheckContext,
     group: &Group,
     occasion: Occasion,
     pause_at: Option<Instant>,
     tally: &mut Tally,
 ) -> Result<usize, Broken> {
-    if let Some(reason) = linter.driver().stands_aside(linter, context, &group.site)? {
+    if let Some(reason) = linter.driver().skip_reason(linter, context, &group.site)? {
         tally.skipped = Some(reason);
         return Ok(0);
     }
@@ -126,7 +126,7 @@ fn judge_group(
 }
 
 /// How many of the first `names` one run takes: at least one, at most `most`.
-fn batch_size(context: &Context, names: &[String], most: usize) -> usize {
+fn batch_size(context: &CheckContext, names: &[String], most: usize) -> usize {
     let mut bytes = 0;
     let fitting = names.iter().take(most).take_while(|name| {
         bytes += context.project.root.as_os_str().len() + name.len() + 4;
@@ -168,7 +168,7 @@ impl Judge<'_> {
                     let code = notebook
                         .as_ref()
                         .map_or(&source.text, |notebook| &notebook.code);
-                    let fresh = fresh::select(
+                    let fresh = new_findings::select(
                         Earlier {
                             text: &old_code,
                             findings: old_findings.as_deref(),
@@ -209,7 +209,7 @@ impl Judge<'_> {
 
 impl Tally {
     /// Reads those of the files that a linter should see.
-    fn read(&mut self, context: &Context, names: &[String]) -> Vec<Source> {
+    fn read(&mut self, context: &CheckContext, names: &[String]) -> Vec<Source> {
         // A header that was added in this turn excuses nothing.
         let was_generated = |name: &str| {
             context
@@ -239,9 +239,9 @@ impl Tally {
         sources
     }
 
-    fn outcomes(mut self, context: &Context) -> Vec<Outcome> {
+    fn outcomes(mut self, context: &CheckContext) -> Vec<Outcome> {
         if !self.guessed.is_empty() {
-            context.tell_user(fresh::guess_notice(&self.guessed));
+            context.tell_user(new_findings::guess_notice(&self.guessed));
         }
         let advice = match (context.turn, self.findings.len()) {
             (None, _) => "Fix them.",

@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use super::driver::{self, Driver};
 use crate::base::paths;
-use crate::check::Context;
+use crate::check::CheckContext;
 use crate::check::tool::Tool;
 use crate::outcome::Broken;
 
@@ -24,19 +24,19 @@ pub struct Linter {
     /// The flags of a project's own script that hookd passes too. One that ends in `=` takes a
     /// value.
     pub forwarded_flags: Vec<String>,
-    canaries: Vec<Canary>,
+    canaries: Vec<CanarySpec>,
 }
 
 /// A text that does not parse, whatever rules are on, and its twin that does.
 #[derive(Deserialize)]
-pub struct Canary {
+pub struct CanarySpec {
     extensions: Vec<String>,
     pub bad: String,
     pub good: String,
 }
 
 impl Linter {
-    pub fn of(context: &Context) -> Result<Self, Broken> {
+    pub fn of(context: &CheckContext) -> Result<Self, Broken> {
         context.hook.private()
     }
 
@@ -46,7 +46,7 @@ impl Linter {
 
     /// The canary that suits a file's type, and its rank: plain code comes before components and
     /// notebooks.
-    pub fn ranked_canary(&self, name: &str) -> Option<(usize, &Canary)> {
+    pub fn ranked_canary(&self, name: &str) -> Option<(usize, &CanarySpec)> {
         let extension = paths::extension(name);
         self.canaries
             .iter()
@@ -56,7 +56,7 @@ impl Linter {
 
     /// The canary for a file. A type that the user added to `files` is taken for the linter's main
     /// one.
-    pub fn canary(&self, name: &str) -> &Canary {
+    pub fn canary(&self, name: &str) -> &CanarySpec {
         self.ranked_canary(name)
             .map_or(&self.canaries[0], |(_, canary)| canary)
     }

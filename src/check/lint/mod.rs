@@ -19,13 +19,13 @@ mod worker;
 use self::linter::Linter;
 pub use self::worker::stop_workers;
 use crate::base::paths;
-use crate::check::{Check, Context, Subject, Trials};
+use crate::check::{Canaries, Check, CheckContext, Subject};
 use crate::outcome::Outcome;
 
 pub struct Lint;
 
 impl Check for Lint {
-    fn run(&self, subject: Subject, context: &Context) -> Vec<Outcome> {
+    fn run(&self, subject: Subject, context: &CheckContext) -> Vec<Outcome> {
         let Subject::Files(names, occasion) = subject else {
             return Vec::new();
         };
@@ -35,19 +35,19 @@ impl Check for Lint {
         }
     }
 
-    fn trials(&self, context: &Context) -> Trials {
+    fn canaries(&self, context: &CheckContext) -> Canaries {
         Linter::of(context)
-            .and_then(|linter| prove::trials(&linter, context))
+            .and_then(|linter| prove::canaries(&linter, context))
             .into()
     }
 
-    fn session_starts(&self, context: &Context) -> Vec<Outcome> {
+    fn session_starts(&self, context: &CheckContext) -> Vec<Outcome> {
         let outcomes =
             Linter::of(context).and_then(|linter| prove::session_starts(&linter, context));
         outcomes.unwrap_or_else(|broken| vec![broken.into()])
     }
 
-    fn coverage(&self, context: &Context, files: &[String]) -> Vec<String> {
+    fn coverage(&self, context: &CheckContext, files: &[String]) -> Vec<String> {
         let Ok(linter) = Linter::of(context) else {
             return Vec::new();
         };

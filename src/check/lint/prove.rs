@@ -12,7 +12,7 @@ use super::linter::Linter;
 use super::setup::{self, Group, Setup};
 use super::source::{self, Source};
 use crate::base::paths;
-use crate::check::{Context, Probe, Trial, Trials, proof};
+use crate::check::{Canaries, Canary, CanaryInput, CheckContext, proof};
 use crate::outcome::{Broken, Outcome};
 use crate::project::Project;
 
@@ -20,7 +20,7 @@ use crate::project::Project;
 /// without any.
 const MOST_WITHOUT_RULES: usize = 6;
 
-pub fn trials(linter: &Linter, context: &Context) -> Result<Trials, Broken> {
+pub fn canaries(linter: &Linter, context: &CheckContext) -> Result<Canaries, Broken> {
     let mut trials = Vec::new();
     let groups = groups(linter, context)?;
     for group in &groups {
@@ -33,11 +33,11 @@ pub fn trials(linter: &Linter, context: &Context) -> Result<Trials, Broken> {
             &format!("hookd_canary.{}", paths::extension(&sample.name)),
         );
         let canary = linter.canary(&file);
-        let written = |text: &str| Probe::Written {
+        let written = |text: &str| CanaryInput::Written {
             file: file.clone(),
             text: text.into(),
         };
-        trials.push(Trial::new(
+        trials.push(Canary::new(
             format!("a broken {file}"),
             &linter.syntax_rule,
             written(&canary.bad),
@@ -47,15 +47,15 @@ pub fn trials(linter: &Linter, context: &Context) -> Result<Trials, Broken> {
     let program = &linter.tool.program;
     let project = context.project;
     Ok(match trials.is_empty() {
-        false => Trials::Run(trials),
+        false => Canaries::Run(trials),
         true if linter.tool.is_used(project, &project.root) => {
-            Trials::NotApplicable(format!("there are no source files for `{program}` yet"))
+            Canaries::NotApplicable(format!("there are no source files for `{program}` yet"))
         }
-        true => Trials::Unused,
+        true => Canaries::Unused,
     })
 }
 
-pub fn session_starts(linter: &Linter, context: &Context) -> Result<Vec<Outcome>, Broken> {
+pub fn session_starts(linter: &Linter, context: &CheckContext) -> Result<Vec<Outcome>, Broken> {
     let groups = groups(linter, context)?;
     let reserve = context.time_left() / 2;
     let mut outcomes = Vec::new();
@@ -86,7 +86,7 @@ pub fn session_starts(linter: &Linter, context: &Context) -> Result<Vec<Outcome>
 
 /// Proves one config again, unless its proof still holds.
 fn renew(setup: &Setup, group: &Group) -> Result<Option<Outcome>, Broken> {
-    let Context { project, hook, .. } = setup.context;
+    let CheckContext { project, hook, .. } = setup.context;
     let folder = &setup.site.folder;
     let config = setup.site.named_config().unwrap_or_else(|| folder.clone());
     let from = setup
@@ -109,7 +109,7 @@ fn renew(setup: &Setup, group: &Group) -> Result<Option<Outcome>, Broken> {
     };
     let driver = setup.linter.driver();
     let canary = setup.linter.canary(&sample.name);
-    let rejects = |text: &str| match driver.lint_instead(setup, &[(&sample, text)])?.pop() {
+    let rejects = |text: &str| match driver.lint_text(setup, &[(&sample, text)])?.pop() {
         Some(Report::Failed(broken)) => Err(broken),
         report => Ok(report.and_then(Report::findings).is_some_and(|found| {
             found
@@ -140,7 +140,7 @@ fn renew(setup: &Setup, group: &Group) -> Result<Option<Outcome>, Broken> {
 }
 
 /// The project's source files by config, the likeliest to be linted first.
-fn groups(linter: &Linter, context: &Context) -> Result<Vec<Group>, Broken> {
+fn groups(linter: &Linter, context: &CheckContext) -> Result<Vec<Group>, Broken> {
     let mut groups = Vec::new();
     for mut group in setup::survey(linter, context, &project_files(context.project)?) {
         // A config that reads nothing but other configs and dotfiles has not shown that it covers
@@ -163,7 +163,7 @@ fn groups(linter: &Linter, context: &Context) -> Result<Vec<Group>, Broken> {
         if !group.names.is_empty()
             && linter
                 .driver()
-                .stands_aside(linter, context, &group.site)?
+                .skip_reason(linter, context, &group.site)?
                 .is_none()
         {
             groups.push(group);

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::linter::Linter;
 use super::script::{Flag, Script};
 use crate::base::{digest, paths, text};
-use crate::check::Context;
+use crate::check::CheckContext;
 use crate::check::tool::{self, Installed};
 use crate::outcome::Broken;
 use crate::process::{Command, Output};
@@ -27,7 +27,7 @@ const NODE_SURROUNDINGS: [&str; 9] = [
 
 /// All that decides how a file is linted.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Site {
+pub struct LintTarget {
     pub config: Option<PathBuf>,
     /// Where the linter runs.
     pub folder: PathBuf,
@@ -39,20 +39,20 @@ pub struct Site {
 
 /// Files that one run of the linter can take.
 pub struct Group {
-    pub site: Site,
+    pub site: LintTarget,
     pub names: Vec<String>,
 }
 
-/// A linter that is ready to run at one [`Site`].
+/// A linter that is ready to run at one [`LintTarget`].
 pub struct Setup<'a> {
     pub linter: &'a Linter,
-    pub context: &'a Context<'a>,
-    pub site: &'a Site,
+    pub context: &'a CheckContext<'a>,
+    pub site: &'a LintTarget,
     pub installed: Installed,
 }
 
 /// Sorts files by site, and leaves out those for which the project does not use the linter.
-pub fn group(linter: &Linter, context: &Context, names: &[String]) -> Vec<Group> {
+pub fn group(linter: &Linter, context: &CheckContext, names: &[String]) -> Vec<Group> {
     group_by(
         linter,
         context,
@@ -62,7 +62,7 @@ pub fn group(linter: &Linter, context: &Context, names: &[String]) -> Vec<Group>
 
 /// [`group`] for all the `files` of a project, less those that are not the hook's. Knowing every
 /// name spares it a look into each folder.
-pub fn survey(linter: &Linter, context: &Context, files: &[String]) -> Vec<Group> {
+pub fn survey(linter: &Linter, context: &CheckContext, files: &[String]) -> Vec<Group> {
     let landmarks: HashSet<&str> = files
         .iter()
         .filter(|name| linter.tool.may_be_named_in(paths::name(name)))
@@ -86,14 +86,14 @@ pub fn survey(linter: &Linter, context: &Context, files: &[String]) -> Vec<Group
 
 fn group_by<'a>(
     linter: &Linter,
-    context: &Context,
+    context: &CheckContext,
     names: impl Iterator<Item = (&'a str, &'a String)>,
 ) -> Vec<Group> {
     let mut groups: Vec<Group> = Vec::new();
     let mut places: HashMap<&str, Option<usize>> = HashMap::new();
     for (folder, name) in names {
         let place = *places.entry(folder).or_insert_with(|| {
-            let site = Site::of(linter, context, &context.project.path(folder))?;
+            let site = LintTarget::of(linter, context, &context.project.path(folder))?;
             Some(
                 groups
                     .iter()
@@ -114,8 +114,8 @@ fn group_by<'a>(
     groups
 }
 
-impl Site {
-    fn of(linter: &Linter, context: &Context, from: &Path) -> Option<Self> {
+impl LintTarget {
+    fn of(linter: &Linter, context: &CheckContext, from: &Path) -> Option<Self> {
         let tool = &linter.tool;
         let project = context.project;
         let configs = tool.all_configs(project, from);
@@ -131,7 +131,7 @@ impl Site {
             .find(|above| above.join(manifest).is_file())
             .unwrap_or(&project.root);
         let script = Script::of(linter, &tool.invocations(project, from));
-        let (config, folder) = match linter.driver().stand(project, &configs) {
+        let (config, folder) = match linter.driver().config_and_cwd(project, &configs) {
             Some((config, folder)) => (Some(config), folder),
             None => (
                 None,
@@ -179,8 +179,8 @@ impl Site {
 impl<'a> Setup<'a> {
     pub fn new(
         linter: &'a Linter,
-        context: &'a Context<'a>,
-        site: &'a Site,
+        context: &'a CheckContext<'a>,
+        site: &'a LintTarget,
     ) -> Result<Self, Broken> {
         context.require_trust()?;
         let deeper = if site.package.starts_with(&site.folder) {

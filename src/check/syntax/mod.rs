@@ -6,7 +6,7 @@ mod formats;
 use std::io::Read;
 
 use self::formats::Parsed;
-use super::{Check, Context, Occasion, Probe, Subject, Trials, trial};
+use super::{Canaries, CanaryInput, Check, CheckContext, Occasion, Subject, canary};
 use crate::base::{paths, text};
 use crate::outcome::{Broken, Finding, Outcome, Severity};
 use crate::turn::Before;
@@ -18,7 +18,7 @@ const LARGEST: u64 = 64 << 20;
 pub struct Syntax;
 
 impl Check for Syntax {
-    fn run(&self, subject: Subject, context: &Context) -> Vec<Outcome> {
+    fn run(&self, subject: Subject, context: &CheckContext) -> Vec<Outcome> {
         let Subject::Files(names, occasion) = subject else {
             return Vec::new();
         };
@@ -41,18 +41,18 @@ impl Check for Syntax {
         outcomes
     }
 
-    fn trials(&self, context: &Context) -> Trials {
-        trial::from_canaries(context, |file, text| Probe::Written { file, text })
+    fn canaries(&self, context: &CheckContext) -> Canaries {
+        canary::from_canaries(context, |file, text| CanaryInput::Written { file, text })
     }
 
-    fn coverage(&self, _: &Context, _: &[String]) -> Vec<String> {
+    fn coverage(&self, _: &CheckContext, _: &[String]) -> Vec<String> {
         ["json", "jsonc", "toml", "yaml", "yml"]
             .map(str::to_owned)
             .into()
     }
 }
 
-fn check(name: &str, occasion: Occasion, context: &Context) -> Result<Outcome, Broken> {
+fn check(name: &str, occasion: Occasion, context: &CheckContext) -> Result<Outcome, Broken> {
     let mut file = fs_err::File::open(context.project.path(name))?;
     if file.metadata()?.len() > LARGEST {
         return Ok(Outcome::skipped("it is larger than 64 MiB"));

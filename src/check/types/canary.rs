@@ -10,7 +10,7 @@ use super::judge::Bench;
 use super::unit::{Checker, Survey, nearest};
 use crate::base::{files, glob, paths};
 use crate::check::gate::layout::{is_aside, is_test};
-use crate::check::{Context, Probe, Trial, Trials, proof};
+use crate::check::{Canaries, Canary, CanaryInput, CheckContext, proof};
 use crate::outcome::{Broken, Outcome};
 use crate::project::Project;
 
@@ -37,11 +37,11 @@ struct Definition {
     #[serde(default)]
     slow: bool,
     /// For each scope, the first that fits is used.
-    canaries: Vec<Canary>,
+    canaries: Vec<CanarySpec>,
 }
 
 #[derive(Deserialize)]
-struct Canary {
+struct CanarySpec {
     /// Patterns for the sources that it can stand beside.
     beside: Vec<String>,
     /// From that source's folder.
@@ -52,11 +52,11 @@ struct Canary {
     good: String,
 }
 
-pub fn trials(checker: &Checker, context: &Context) -> Result<Trials, Broken> {
+pub fn canaries(checker: &Checker, context: &CheckContext) -> Result<Canaries, Broken> {
     let files = context.project.files()?;
     let trials = for_scopes(checker, context, &files)?;
     Ok(match trials.is_empty() {
-        false => Trials::Run(trials),
+        false => Canaries::Run(trials),
         true if (checker.scopes)(&Survey {
             project: context.project,
             files: &files,
@@ -64,9 +64,9 @@ pub fn trials(checker: &Checker, context: &Context) -> Result<Trials, Broken> {
         })
         .is_empty() =>
         {
-            Trials::Unused
+            Canaries::Unused
         }
-        true => Trials::NotApplicable(
+        true => Canaries::NotApplicable(
             "it is on, but no source has a place beside it where a canary would be checked".into(),
         ),
     })
@@ -74,9 +74,9 @@ pub fn trials(checker: &Checker, context: &Context) -> Result<Trials, Broken> {
 
 fn for_scopes(
     checker: &Checker,
-    context: &Context,
+    context: &CheckContext,
     files: &[String],
-) -> Result<Vec<Trial>, Broken> {
+) -> Result<Vec<Canary>, Broken> {
     let definition: Definition = context.hook.private()?;
     let scopes = (checker.scopes)(&Survey {
         project: context.project,
@@ -121,17 +121,17 @@ fn for_scopes(
         let file = paths::slashed(&paths::normalize(
             &Path::new(paths::folder(neighbour)).join(&canary.file),
         ));
-        let probe = |text: &str| Probe::Stop {
+        let probe = |text: &str| CanaryInput::Stop {
             file: file.clone(),
             text: text.replace("{package}", package),
         };
-        let trial = Trial::new(
+        let trial = Canary::new(
             format!("an error in {file}"),
             &canary.reason,
             probe(&canary.bad),
             probe(&canary.good),
         );
-        trials.push(Trial {
+        trials.push(Canary {
             slow: is_slow || trials.len() >= QUICK_SCOPES,
             ..trial
         });
@@ -159,7 +159,7 @@ fn in_fullest_folder<'a>(files: &[&'a str], patterns: &[String]) -> Option<&'a s
 }
 
 /// Ties a proof that was just made to the configs and lock files as they are.
-pub fn record(checker: &Checker, context: &Context) -> Result<(), Broken> {
+pub fn record(checker: &Checker, context: &CheckContext) -> Result<(), Broken> {
     let project = context.project;
     Ok(proof::record(
         project,
@@ -178,7 +178,7 @@ fn basis(checker: &Checker, project: &Project, files: &[String]) -> String {
 
 /// Repeats an earlier proof in a mirror if a config or a lock file has changed since, and if it is
 /// quick.
-pub fn prove_again(checker: &Checker, context: &Context) -> Result<Vec<Outcome>, Broken> {
+pub fn prove_again(checker: &Checker, context: &CheckContext) -> Result<Vec<Outcome>, Broken> {
     let project = context.project;
     let hook = &context.hook.id;
     if proof::last(project, hook).is_none() || !context.policy.trust.holds() {
@@ -193,7 +193,7 @@ pub fn prove_again(checker: &Checker, context: &Context) -> Result<Vec<Outcome>,
     let bench = Bench::new(checker, context, &files)?;
     let mut outcomes = Vec::new();
     for trial in trials.iter().filter(|trial| !trial.slow) {
-        let Probe::Stop { file, text } = &trial.bad else {
+        let CanaryInput::Stop { file, text } = &trial.bad else {
             continue;
         };
         let tree = bench.mirror(

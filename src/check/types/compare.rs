@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::io;
 
 use crate::base::{files, text};
-use crate::check::fresh::{self, Earlier};
+use crate::check::new_findings::{self, Earlier};
 use crate::outcome::{Finding, Severity};
 use crate::project::Project;
 
@@ -77,7 +77,7 @@ pub fn compare(
     let mut moved = gone_from_changed_files(&by_path);
     let mut comparison = Comparison::default();
     for (path, file) in by_path {
-        let mut new = fresh::select(
+        let mut new = new_findings::select(
             Earlier {
                 text: &file.old_text,
                 findings: Some(&file.old),
@@ -93,7 +93,7 @@ pub fn compare(
             at.map(|at| moved.swap_remove(at)).is_none()
         });
         if !is_complete {
-            let on_changed_lines = fresh::select(
+            let on_changed_lines = new_findings::select(
                 Earlier {
                     text: &file.old_text,
                     findings: None,
@@ -129,7 +129,7 @@ pub fn was_blinded(old: &[Finding], current: &[Finding]) -> bool {
 fn gone_from_changed_files(by_path: &BTreeMap<&str, File>) -> Vec<[String; 3]> {
     let mut gone = Vec::new();
     for file in by_path.values().filter(|file| file.old_text != file.text) {
-        let backwards = fresh::select(
+        let backwards = new_findings::select(
             Earlier {
                 text: &file.text,
                 findings: Some(&file.current),

@@ -9,7 +9,7 @@ use super::compare::{OldContents, compare, was_blinded};
 use super::mirror::Source;
 use super::unit::{Checker, Report, Selected, Survey, Tree, Unit};
 use crate::base::{files, paths, text};
-use crate::check::Context;
+use crate::check::CheckContext;
 use crate::outcome::{Broken, Finding, Outcome, Severity};
 use crate::policy::Strength;
 use crate::turn::{Before, Changed, Owner, Turn};
@@ -20,7 +20,7 @@ const ADVICE: &str = "This turn's changes brought these, also where the file its
 /// One hook's trees in one project, which it has to itself while this lives.
 pub struct Bench<'a> {
     checker: &'a Checker,
-    context: &'a Context<'a>,
+    context: &'a CheckContext<'a>,
     files: &'a [String],
     state: PathBuf,
     _alone: File,
@@ -29,7 +29,7 @@ pub struct Bench<'a> {
 pub fn turn(
     checker: &Checker,
     changes: &[Changed],
-    context: &Context,
+    context: &CheckContext,
 ) -> Result<Vec<Outcome>, Broken> {
     let matters = |name: &&String| checker.reads(name) && context.hook.covers(name);
     let touched: Vec<String> = changes
@@ -121,7 +121,7 @@ fn merged(mut all: Vec<Finding>, more: Vec<Finding>) -> Vec<Finding> {
 
 /// Without what lies outside the project, in ignored or excluded files, or in another agent's.
 fn counting(
-    context: &Context,
+    context: &CheckContext,
     listed: &[String],
     findings: &[Finding],
 ) -> Result<Vec<Finding>, Broken> {
@@ -151,7 +151,7 @@ fn counting(
 impl<'a> Bench<'a> {
     pub fn new(
         checker: &'a Checker,
-        context: &'a Context<'a>,
+        context: &'a CheckContext<'a>,
         files: &'a [String],
     ) -> Result<Self, Broken> {
         let state = context

@@ -15,13 +15,13 @@ mod unit;
 
 pub use self::python::mypy::targets as mypy_targets;
 use self::unit::{Checker, Survey};
-use crate::check::{Check, Context, REPORT_BUG, Subject, Trials};
+use crate::check::{Canaries, Check, CheckContext, REPORT_BUG, Subject};
 use crate::outcome::{Broken, Outcome};
 
 pub struct Types;
 
 impl Check for Types {
-    fn run(&self, subject: Subject, context: &Context) -> Vec<Outcome> {
+    fn run(&self, subject: Subject, context: &CheckContext) -> Vec<Outcome> {
         let Subject::Turn(changes) = subject else {
             return Vec::new();
         };
@@ -30,23 +30,23 @@ impl Check for Types {
             .unwrap_or_else(|broken| vec![broken.into()])
     }
 
-    fn trials(&self, context: &Context) -> Trials {
+    fn canaries(&self, context: &CheckContext) -> Canaries {
         checker(context)
-            .and_then(|checker| canary::trials(checker, context))
+            .and_then(|checker| canary::canaries(checker, context))
             .into()
     }
 
-    fn session_starts(&self, context: &Context) -> Vec<Outcome> {
+    fn session_starts(&self, context: &CheckContext) -> Vec<Outcome> {
         checker(context)
             .and_then(|checker| canary::prove_again(checker, context))
             .unwrap_or_else(|broken| vec![broken.into()])
     }
 
-    fn was_proven(&self, context: &Context) -> Result<(), Broken> {
+    fn was_proven(&self, context: &CheckContext) -> Result<(), Broken> {
         canary::record(checker(context)?, context)
     }
 
-    fn coverage(&self, context: &Context, files: &[String]) -> Vec<String> {
+    fn coverage(&self, context: &CheckContext, files: &[String]) -> Vec<String> {
         let survey = Survey {
             project: context.project,
             files,
@@ -61,7 +61,7 @@ impl Check for Types {
     }
 }
 
-fn checker(context: &Context) -> Result<&'static Checker, Broken> {
+fn checker(context: &CheckContext) -> Result<&'static Checker, Broken> {
     Ok(match context.hook.id.as_str() {
         "tsc" => &typescript::CHECKER,
         "mypy" => &python::mypy::CHECKER,

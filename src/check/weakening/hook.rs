@@ -5,7 +5,7 @@ use serde::Deserialize;
 use super::change::{FileChange, Tree};
 use super::judge::{self, Verdict, may_weaken, reads};
 use crate::base::{files, text};
-use crate::check::{Check, Context, Planned, Probe, Subject, Trial, Trials};
+use crate::check::{Canaries, Canary, CanaryInput, Check, CheckContext, Planned, Subject};
 use crate::event::Change;
 use crate::outcome::{Broken, Outcome};
 use crate::turn::{Before, Changed, Turn};
@@ -13,7 +13,7 @@ use crate::turn::{Before, Changed, Turn};
 pub struct Weakening;
 
 impl Check for Weakening {
-    fn run(&self, subject: Subject, context: &Context) -> Vec<Outcome> {
+    fn run(&self, subject: Subject, context: &CheckContext) -> Vec<Outcome> {
         let outcomes = match (subject, context.turn) {
             (Subject::Edits(edits), _) => before_edit(edits, context),
             (Subject::Turn(changed), Some(turn)) => at_stop(changed, turn, context),
@@ -22,13 +22,13 @@ impl Check for Weakening {
         outcomes.unwrap_or_else(|broken| vec![broken.into()])
     }
 
-    fn trials(&self, context: &Context) -> Trials {
+    fn canaries(&self, context: &CheckContext) -> Canaries {
         #[derive(Deserialize)]
         struct Listed {
-            canaries: Vec<Canary>,
+            canaries: Vec<CanarySpec>,
         }
         #[derive(Deserialize)]
-        struct Canary {
+        struct CanarySpec {
             label: String,
             reason: String,
             file: String,
@@ -36,7 +36,7 @@ impl Check for Weakening {
             bad: String,
             good: String,
         }
-        let trial = |Canary {
+        let trial = |CanarySpec {
                          label,
                          reason,
                          file,
@@ -44,13 +44,13 @@ impl Check for Weakening {
                          bad,
                          good,
                      }| {
-            let edit = |text| Probe::Edit {
+            let edit = |text| CanaryInput::Edit {
                 file: file.clone(),
                 text,
             };
-            Trial {
-                scene: vec![(file.clone(), before)],
-                ..Trial::new(label, reason, edit(bad), edit(good))
+            Canary {
+                setup_files: vec![(file.clone(), before)],
+                ..Canary::new(label, reason, edit(bad), edit(good))
             }
         };
         let trials = context.hook.private().map(|mut listed: Listed| {
@@ -58,11 +58,11 @@ impl Check for Weakening {
                 context.hook.covers(&canary.file) && !context.hook.allow.contains(&canary.reason)
             });
             if listed.canaries.is_empty() {
-                return Trials::NotApplicable(
+                return Canaries::NotApplicable(
                     "its `files`, `exclude` and `allow` leave out its canaries".into(),
                 );
             }
-            Trials::Run(listed.canaries.into_iter().map(trial).collect())
+            Canaries::Run(listed.canaries.into_iter().map(trial).collect())
         });
         trials.into()
     }
@@ -70,7 +70,7 @@ impl Check for Weakening {
 
 /// Only an edit that looks weakening by itself is weighed against the turn, so that ordinary edits
 /// start no git. What several harmless-looking edits add up to is left to the stop.
-fn before_edit(edits: &[Planned], context: &Context) -> Result<Vec<Outcome>, Broken> {
+fn before_edit(edits: &[Planned], context: &CheckContext) -> Result<Vec<Outcome>, Broken> {
     let steps = steps(edits);
     if !steps
         .iter()
@@ -152,7 +152,11 @@ fn steps(edits: &[Planned]) -> Vec<FileChange> {
     steps
 }
 
-fn at_stop(changed: &[Changed], turn: &Turn, context: &Context) -> Result<Vec<Outcome>, Broken> {
+fn at_stop(
+    changed: &[Changed],
+    turn: &Turn,
+    context: &CheckContext,
+) -> Result<Vec<Outcome>, Broken> {
     let is_ours =
         |name: &str| changed.iter().any(|file| file.name == name) && context.hook.covers(name);
     if !changed
@@ -195,7 +199,7 @@ fn at_stop(changed: &[Changed], turn: &Turn, context: &Context) -> Result<Vec<Ou
 fn since_baseline(
     names: &[&str],
     turn: &Turn,
-    context: &Context,
+    context: &CheckContext,
 ) -> Result<(Vec<FileChange>, Vec<String>), Broken> {
     let names: Vec<_> = names.iter().copied().filter(|name| reads(name)).collect();
     let mut changes = Vec::new();
@@ -215,7 +219,7 @@ fn since_baseline(
     Ok((changes, unknown))
 }
 
-fn compare(changes: &[FileChange], context: &Context) -> Result<Verdict, Broken> {
+fn compare(changes: &[FileChange], context: &CheckContext) -> Result<Verdict, Broken> {
     let search = |texts: &[&str]| {
         context
             .project
@@ -235,7 +239,7 @@ fn compare(changes: &[FileChange], context: &Context) -> Result<Verdict, Broken>
     Ok(verdict)
 }
 
-fn read(context: &Context, name: &str) -> Result<Option<String>, Broken> {
+fn read(context: &CheckContext, name: &str) -> Result<Option<String>, Broken> {
     let path = context.project.path(name);
     // A folder can have a file's name, as `three.js` does.
     if path.is_file() {

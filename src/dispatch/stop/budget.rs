@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::red::Red;
-use super::{Part, headline};
+use super::known_failures::KnownFailures;
+use super::{TreeResult, headline};
 use crate::base::files::Stamp;
 use crate::base::text;
-use crate::dispatch::site::Site;
+use crate::dispatch::work_tree::WorkTree;
 use crate::dispatch::{Dispatch, wording};
 use crate::journal::Held;
 use crate::policy::Response;
@@ -19,7 +19,7 @@ const NOTE: &str = "attempts";
 
 /// One agent's stops in one turn.
 #[derive(Default, Serialize, Deserialize)]
-pub struct Attempts {
+pub struct RefusalBudget {
     refusals: usize,
     pub held_for_unclaimed: bool,
     /// The agent's files at the last refusal, by work tree and name.
@@ -28,25 +28,25 @@ pub struct Attempts {
     fixes: Vec<Vec<String>>,
 }
 
-impl Attempts {
-    pub fn of(site: &Site) -> Self {
-        site.turn.recall(NOTE)
+impl RefusalBudget {
+    pub fn of(tree: &WorkTree) -> Self {
+        tree.turn.recall(NOTE)
     }
 
     /// Takes in the files as they are now, and gives those that differ from the last refusal.
-    fn look(&mut self, parts: &[Part]) -> Vec<String> {
+    fn look(&mut self, parts: &[TreeResult]) -> Vec<String> {
         let mut differing = Vec::new();
-        for Part {
-            site, worked_on, ..
+        for TreeResult {
+            tree, worked_on, ..
         } in parts
         {
             let now: BTreeMap<_, _> = worked_on
                 .iter()
-                .map(|name| (name.clone(), Stamp::of(&site.project.path(name))))
+                .map(|name| (name.clone(), Stamp::of(&tree.project.path(name))))
                 .collect();
             let then = self
                 .files
-                .insert(site.project.root.to_string_lossy().into(), now.clone())
+                .insert(tree.project.root.to_string_lossy().into(), now.clone())
                 .unwrap_or_default();
             differing.extend(
                 now.iter()
@@ -63,8 +63,8 @@ impl Dispatch<'_> {
     /// Whether the stop is refused. If it is red and is not, the person is told so.
     pub(super) fn spend_or_let_go(
         &mut self,
-        mut attempts: Attempts,
-        parts: &[Part],
+        mut attempts: RefusalBudget,
+        parts: &[TreeResult],
         first: usize,
     ) -> bool {
         if self
@@ -102,9 +102,9 @@ impl Dispatch<'_> {
             let closing = closing(attempts.refusals, &unclaimed);
             // A refusal that cannot be counted could go on for ever.
             if self
-                .keep(
+                .report_state_error(
                     parts[first]
-                        .site
+                        .tree
                         .turn
                         .note(NOTE, |stored| *stored = attempts),
                 )
@@ -140,7 +140,7 @@ impl Dispatch<'_> {
         self.report.objections = warnings;
         self.report.released = Some(Held::LetGo);
         for part in parts {
-            self.keep(Red::remember(&part.site.project, &part.red));
+            self.report_state_error(KnownFailures::remember(&part.tree.project, &part.red));
         }
         false
     }

@@ -1,16 +1,16 @@
 //! The end of a turn: what it changed is checked, in every work tree that it touched.
 
 mod budget;
-mod red;
+mod known_failures;
 
 use std::collections::HashMap;
 
-use self::budget::Attempts;
-use self::red::Red;
+use self::budget::RefusalBudget;
+use self::known_failures::KnownFailures;
 use super::consent::Consented;
-use super::site::Site;
+use super::work_tree::WorkTree;
 use super::{Dispatch, wording};
-use crate::check::{Ran, Subject};
+use crate::check::{HookResult, Subject};
 use crate::event::Moment;
 use crate::outcome::{Finding, Outcome};
 use crate::policy::{Hook, Policy, Response, When};
@@ -18,24 +18,24 @@ use crate::project::Project;
 use crate::turn::{Changed, Owner};
 
 /// One work tree's part in a stop.
-struct Part {
-    site: Site,
+struct TreeResult {
+    tree: WorkTree,
     /// What the agent itself, or a subagent that has finished, changed.
     worked_on: Vec<String>,
     /// The failures that would hold the turn.
-    red: Vec<red::Key>,
+    red: Vec<known_failures::Key>,
     /// The changed files that some of them are about, though nobody is known to have changed them.
     unclaimed: Vec<String>,
 }
 
 impl Dispatch<'_> {
     pub(super) fn stop(&mut self) {
-        let home = self.home();
-        let mut sites = vec![self.enter(home.clone()).0];
+        let home = self.cwd_project();
+        let mut trees = vec![self.load_tree_with_baseline(home.clone()).0];
         for root in self.session.state.roots.clone() {
             let project = Project::of_folder(&root);
             if root != home.root && project.root == root && root.is_dir() {
-                sites.push(self.visit(project));
+                trees.push(self.load_tree(project));
             }
         }
         // The turn's first work tree keeps the count, wherever the agent stands by now.
@@ -44,12 +44,12 @@ impl Dispatch<'_> {
             .state
             .roots
             .iter()
-            .find_map(|root| sites.iter().position(|site| site.project.root == *root));
+            .find_map(|root| trees.iter().position(|tree| tree.project.root == *root));
         let first = first.unwrap_or(0);
-        let attempts = Attempts::of(&sites[first]);
-        let parts: Vec<Part> = sites
+        let attempts = RefusalBudget::of(&trees[first]);
+        let parts: Vec<TreeResult> = trees
             .into_iter()
-            .map(|site| self.check_tree(site, &attempts))
+            .map(|tree| self.check_tree(tree, &attempts))
             .collect();
 
         let refused = self.spend_or_let_go(attempts, &parts, first);
@@ -57,27 +57,27 @@ impl Dispatch<'_> {
             let stored = self
                 .session
                 .update(|state| (state.stopped, state.refused) = (!refused, refused));
-            self.keep(stored);
+            self.report_state_error(stored);
         } else if !refused {
             for part in parts.iter().filter(|part| !part.worked_on.is_empty()) {
-                self.keep(part.site.turn.subagent_finished());
+                self.report_state_error(part.tree.turn.subagent_finished());
             }
         }
     }
 
-    fn check_tree(&mut self, mut site: Site, attempts: &Attempts) -> Part {
-        self.report.enter(&site.project);
-        let consented = Consented::of(&site);
+    fn check_tree(&mut self, mut tree: WorkTree, attempts: &RefusalBudget) -> TreeResult {
+        self.report.enter(&tree.project);
+        let consented = Consented::of(&tree);
         if !consented.overruled("tamper") {
-            self.hold_to_opening_policy(&mut site);
+            self.hold_to_opening_policy(&mut tree);
         }
         let is_subagent = self.event.origin.moment == Moment::SubagentStop;
-        let hooks: Vec<&Hook> = site
+        let hooks: Vec<&Hook> = tree
             .policy
             .active(When::Stop)
             .filter(|hook| !(is_subagent && is_project_wide(hook)))
             .collect();
-        let all = match site.turn.changes() {
+        let all = match tree.turn.changes() {
             Ok(changes) => changes,
             Err(broken) => {
                 hooks
@@ -98,7 +98,7 @@ impl Dispatch<'_> {
             .map(|changed| changed.name.clone())
             .collect();
         for name in &worked_on {
-            self.report.touch(&site.project, name, true);
+            self.report.touch(&tree.project, name, true);
         }
 
         let mut red = Vec::new();
@@ -122,7 +122,7 @@ impl Dispatch<'_> {
                 .unwrap_or(whole)
         };
         for hook in hooks.into_iter().filter(|_| !changes.is_empty()) {
-            let Some(mut ran) = self.run(&site, hook, Subject::Turn(&changes)) else {
+            let Some(mut ran) = self.run(&tree, hook, Subject::Turn(&changes)) else {
                 continue;
             };
             ran.retain(|finding| {
@@ -133,10 +133,10 @@ impl Dispatch<'_> {
             });
             let mut holding = ran.clone();
             if self.trace.is_none() {
-                let known = Red::review(&site.project, &ran, |path| {
+                let known = KnownFailures::review(&tree.project, &ran, |path| {
                     is_project_wide(hook) || owners.contains_key(path)
                 });
-                let known = self.keep(known).unwrap_or_default();
+                let known = self.report_state_error(known).unwrap_or_default();
                 self.release(
                     &mut holding,
                     "is still red from an earlier turn",
@@ -155,7 +155,7 @@ impl Dispatch<'_> {
                 .flat_map(Outcome::findings)
                 .filter(|_| hook.action != Response::Warn)
             {
-                red.push(red::key(&hook.id, finding));
+                red.push(known_failures::key(&hook.id, finding));
                 if owner(finding) == Owner::Unclaimed {
                     let own_file = finding
                         .path
@@ -167,8 +167,8 @@ impl Dispatch<'_> {
             self.report.object(hook, &holding);
             self.report.record(ran);
         }
-        Part {
-            site,
+        TreeResult {
+            tree,
             worked_on,
             red,
             unclaimed,
@@ -176,7 +176,12 @@ impl Dispatch<'_> {
     }
 
     /// Takes findings out of those that hold the turn, and tells the person of them instead.
-    fn release(&mut self, holding: &mut Ran, reason: &str, is_released: impl Fn(&Finding) -> bool) {
+    fn release(
+        &mut self,
+        holding: &mut HookResult,
+        reason: &str,
+        is_released: impl Fn(&Finding) -> bool,
+    ) {
         let released: Vec<Finding> = holding
             .outcomes
             .iter()
@@ -196,23 +201,23 @@ impl Dispatch<'_> {
     }
 
     /// An agent, or a script that it ran, must not pass the stop by lowering the bar first.
-    fn hold_to_opening_policy(&mut self, site: &mut Site) {
-        let Some(sources) = site
+    fn hold_to_opening_policy(&mut self, tree: &mut WorkTree) {
+        let Some(sources) = tree
             .turn
             .opening_config()
-            .filter(|sources| *sources != site.policy.sources)
+            .filter(|sources| *sources != tree.policy.sources)
         else {
             return;
         };
-        let opening = Policy::load_from(sources, site.policy.trust.clone());
-        let lowered = site.policy.lowered_from(&opening);
+        let opening = Policy::load_from(sources, tree.policy.trust.clone());
+        let lowered = tree.policy.lowered_from(&opening);
         if !lowered.is_empty() {
             self.report.notes.to_user.push(format!(
                 "the config was lowered during this turn: {}. This stop still uses the earlier \
                  one. If that was not you, undo it in `.hookd/` before your next prompt.",
                 lowered.join("; ")
             ));
-            site.policy = site.policy.clone().at_least(&opening);
+            tree.policy = tree.policy.clone().at_least(&opening);
         }
     }
 }

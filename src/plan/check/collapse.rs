@@ -17,7 +17,7 @@ use crate::base::{files, paths};
 use crate::check::{gate, weakening};
 use crate::outcome::{Broken, Finding, Severity};
 use crate::plan::task::Task;
-use crate::plan::{DOCUMENTS, boundary, crew};
+use crate::plan::{DOCUMENTS, boundary, roles};
 use crate::policy::{Policy, Trust};
 
 const LONGEST_TASK: usize = 20_000;
@@ -127,7 +127,7 @@ pub fn find(subject: &Subject) -> Result<Vec<Finding>, Broken> {
                 .map(|finding| finding.in_file(&task.file)),
         );
     }
-    if crew::reviewers(subject.settings).is_empty() {
+    if roles::reviewers(subject.settings).is_empty() {
         found.push(warning(
             "self-judging",
             "`[loop] reviewers` is 0, so nobody checks the acceptance criteria",

@@ -9,7 +9,7 @@ use super::setback::Stop;
 use super::shared::Halt;
 use crate::agent::{self, Failure, Job, Progress, Usage};
 use crate::base::clock;
-use crate::plan::crew;
+use crate::plan::roles;
 use crate::plan::state::Class;
 
 /// The waits after rate limits that name no time, the last of them over and over.
@@ -32,7 +32,7 @@ impl Attempt<'_, '_> {
                 .folder
                 .join(format!("logs/{id}-{}.log", job.role)),
         );
-        crew::add_hooks(&mut job)?;
+        roles::add_hooks(&mut job)?;
         let mut waits = BACK_OFF.into_iter();
         loop {
             while shared.activity().paused_until > clock::now() && shared.halted().is_none() {

@@ -14,7 +14,7 @@ use crate::plan::prompts::{self, Prompt};
 use crate::plan::slot::{Slot, Trouble};
 use crate::plan::state::{Bench, Class, Record, Stage};
 use crate::plan::task::Task;
-use crate::plan::{Plan, crew};
+use crate::plan::{Plan, roles};
 use crate::policy::sources::LOCAL_FILE;
 use crate::policy::words;
 use crate::secret;
@@ -36,7 +36,7 @@ impl Attempt<'_, '_> {
             let advanced = self.advance();
             self.slot.sweep();
             match advanced {
-                Ok(()) => return self.celebrate(),
+                Ok(()) => return self.record_merged(),
                 Err(_) if self.shared.halted().is_some() => return Ok(()),
                 Err(Stop::Halted) => return Ok(()),
                 Err(Stop::Broken(broken)) => return Err(broken),
@@ -126,9 +126,9 @@ impl Attempt<'_, '_> {
         self.step("implement")?;
 
         let prompt = self.prompt(&record, kept.is_some());
-        let job = crew::job(
+        let job = roles::job(
             shared.settings,
-            crew::author(shared.settings),
+            roles::author(shared.settings),
             "implement",
             Access::Write,
             &tree.root,
@@ -293,7 +293,7 @@ impl Attempt<'_, '_> {
         Ok(true)
     }
 
-    fn celebrate(&self) -> Result<(), Broken> {
+    fn record_merged(&self) -> Result<(), Broken> {
         let shared = self.shared;
         let task = self.task;
         shared.store.update(|state| state.tasks.remove(&task.id))?;

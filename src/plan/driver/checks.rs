@@ -7,13 +7,13 @@ use super::attempt::Attempt;
 use super::setback::Stop;
 use crate::agent::Access;
 use crate::base::text;
-use crate::check::gate::{self, Ending, Report, Rewrite};
+use crate::check::gate::{self, Ending, GateReport, Rewrite};
 use crate::check::weakening;
 use crate::outcome::{Broken, Outcome};
-use crate::plan::crew;
 use crate::plan::git::Work;
 use crate::plan::prompts::{self, Prompt};
 use crate::plan::review::{self, Round, Verdict};
+use crate::plan::roles;
 use crate::plan::slot::{Slot, Trouble};
 use crate::plan::state::Class;
 use crate::plan::task::Task;
@@ -260,7 +260,7 @@ impl Attempt<'_, '_> {
     pub(super) fn review(&self, work: &Work) -> Result<(), Stop> {
         let shared = self.shared;
         let slot = self.slot;
-        let reviewers = crew::reviewers(shared.settings);
+        let reviewers = roles::reviewers(shared.settings);
         if reviewers.is_empty() {
             return Ok(());
         }
@@ -302,7 +302,7 @@ impl Attempt<'_, '_> {
             Access::Read
         };
         let job = |agent| {
-            crew::job(
+            roles::job(
                 shared.settings,
                 agent,
                 review::ROLE,
@@ -346,7 +346,7 @@ pub struct Red {
 }
 
 impl Red {
-    fn of(report: &Report, slot: &Slot) -> Option<Self> {
+    fn of(report: &GateReport, slot: &Slot) -> Option<Self> {
         let project = slot.tree.project();
         let troubles = report.troubles();
         let mut rules = BTreeSet::new();

@@ -23,7 +23,7 @@ use super::git::{Repository, Work, commit_message};
 use super::slot::{self, Slot};
 use super::state::{Activity, Store};
 use super::status::Row;
-use super::{Plan, Tell, check, crew, settings};
+use super::{Plan, Tell, check, roles, settings};
 use crate::agent::Agent;
 use crate::base::{clock, files, text};
 use crate::outcome::Broken;
@@ -117,7 +117,7 @@ pub fn run(project: &Project, jobs: Option<usize>, tell: Tell) -> Result<Ending,
 
 /// A limit that nothing counts towards would never stop the run.
 fn require_countable(settings: &Settings) -> Result<(), Broken> {
-    let (key, remedy) = match crew::author(settings) {
+    let (key, remedy) = match roles::author(settings) {
         Agent::Codex | Agent::Command(_) if settings.max_cost.is_some() => {
             ("max-cost", "Only Claude Code reports a cost.")
         }

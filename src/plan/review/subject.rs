@@ -9,7 +9,7 @@ use crate::base::{files, text};
 use crate::outcome::Broken;
 use crate::plan::git::Repository;
 use crate::plan::prompts::{self, Prompt};
-use crate::plan::{Tell, crew, settings};
+use crate::plan::{Tell, roles, settings};
 use crate::project::Project;
 
 /// Beyond this the reviewers read the files themselves.
@@ -24,7 +24,7 @@ pub struct Request {
 
 pub fn run(project: &Project, request: &Request, tell: Tell) -> Result<Round, Broken> {
     let settings = settings(project)?;
-    let reviewers = crew::reviewers(&settings);
+    let reviewers = roles::reviewers(&settings);
     if reviewers.is_empty() {
         return Err(Broken::new(
             "`[loop] reviewers` is 0, so nobody would review",
@@ -64,7 +64,7 @@ pub fn run(project: &Project, request: &Request, tell: Tell) -> Result<Round, Br
     }
     let tree = repository.scratch(&snapshot)?;
     let job = |agent| {
-        crew::job(
+        roles::job(
             &settings,
             agent,
             super::ROLE,

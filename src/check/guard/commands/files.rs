@@ -5,10 +5,10 @@ use std::path::Path;
 use super::Step;
 use super::unsaved::{Unsaved, is_disposable};
 use crate::base::paths;
-use crate::check::guard::reach::{self, Effect, Filter, Selection, Verb};
-use crate::check::guard::report::Report;
+use crate::check::guard::environment::{self, State, Zone};
+use crate::check::guard::report::GuardReport;
 use crate::check::guard::rules;
-use crate::check::guard::site::{self, State, Zone};
+use crate::check::guard::targets::{self, Effect, Filter, Selection, Verb};
 use crate::outcome::Broken;
 use crate::secret::{self, Holds};
 use crate::shell::{Arg, Call, Options, PRESENT, UNKNOWN, UNSET, listed};
@@ -17,10 +17,10 @@ const SYSTEM_FOLDERS: &str =
     "bin boot dev etc home lib lib64 mnt opt root sbin srv usr var data Users System Library";
 const DISKS: &str = "sd hd vd xvd nvme mmcblk disk rdisk md dm- mapper/";
 
-pub fn judge(step: &Step, report: &mut Report) -> Result<(), Broken> {
+pub fn judge(step: &Step, report: &mut GuardReport) -> Result<(), Broken> {
     let call = step.call;
     let mut lost = Vec::new();
-    for effect in reach::effects(call, step.index) {
+    for effect in targets::effects(call, step.index) {
         if is_disk(&effect.target.text) && effect.verb != Verb::Move {
             report.block(
                 rules::DISK,
@@ -44,12 +44,13 @@ pub fn judge(step: &Step, report: &mut Report) -> Result<(), Broken> {
                 );
                 continue;
             }
-            for selection in reach::selections(step.script, call, &effect.target) {
+            for selection in targets::selections(step.script, call, &effect.target) {
                 step.site.in_time()?;
                 lost.extend(deletion(step, &effect, &selection, report)?);
             }
         } else if effect.verb == Verb::Move && call.program != "git" && !call.remote {
-            let path = site::locate(&call.path(&effect.target.text)).filter(|path| path.is_dir());
+            let path =
+                environment::locate(&call.path(&effect.target.text)).filter(|path| path.is_dir());
             if let Some(Zone::Protected(what)) = path.map(|path| step.site.zone(&path)) {
                 report.block(rules::PROTECTED, call, &format!("would move {what} away"));
             }
@@ -57,7 +58,7 @@ pub fn judge(step: &Step, report: &mut Report) -> Result<(), Broken> {
             && call.git().is_some_and(|(_, verb, _)| verb == "show")
         {
             // `git show HEAD:a > a` is `git restore a` by another name.
-            if let Some(path) = site::locate(&call.path(&effect.target.text))
+            if let Some(path) = environment::locate(&call.path(&effect.target.text))
                 .filter(|path| path.is_file() && !call.remote)
             {
                 lost.extend(
@@ -81,7 +82,7 @@ pub fn judge(step: &Step, report: &mut Report) -> Result<(), Broken> {
 /// a backup in a file's place is an edit.
 fn replaced(step: &Step, target: &Arg) -> Result<Vec<Unsaved>, Broken> {
     let call = step.call;
-    let file = |arg: &Arg| site::locate(&call.path(&arg.text)).filter(|path| path.is_file());
+    let file = |arg: &Arg| environment::locate(&call.path(&arg.text)).filter(|path| path.is_file());
     let operands = Options::posix(&call.args, "").operands;
     let source = operands
         .first()
@@ -170,7 +171,7 @@ fn vanishing_part(step: &Step, effect: &Effect) -> bool {
         return is_vital(&path) || (text.starts_with(UNSET) && !names_temp);
     }
     // `/tmp/$NAME` is left alone: whatever it comes to is temporary.
-    let folder = site::locate(path.trim_end_matches('*'))
+    let folder = environment::locate(path.trim_end_matches('*'))
         .filter(|folder| !step.site.temp_folders().contains(folder));
     folder.is_some_and(|folder| match step.site.zone(&folder) {
         Zone::Protected(_) => true,
@@ -190,7 +191,7 @@ fn whole_folder(step: &Step, effect: &Effect) -> Option<&'static str> {
         return None;
     }
     let path = step.call.path(&effect.target.text);
-    match step.site.zone(&site::locate(
+    match step.site.zone(&environment::locate(
         path.strip_suffix('*')
             .filter(|folder| folder.ends_with('/'))?,
     )?) {
@@ -204,11 +205,11 @@ fn deletion(
     step: &Step,
     effect: &Effect,
     selection: &Selection,
-    report: &mut Report,
+    report: &mut GuardReport,
 ) -> Result<Vec<Unsaved>, Broken> {
     let call = step.call;
     let recursive = effect.verb.is_recursive();
-    let Some(mut path) = site::locate(&selection.path).filter(|_| !call.remote) else {
+    let Some(mut path) = environment::locate(&selection.path).filter(|_| !call.remote) else {
         if is_precious_by_text(step, &selection.path, recursive) {
             let harm = format!(
                 "would delete {}, which is outside the project",
@@ -288,7 +289,7 @@ fn is_precious_by_text(step: &Step, path: &str, recursive: bool) -> bool {
         Some((known, _)) => {
             let place = known
                 .rsplit_once('/')
-                .and_then(|(folder, _)| site::locate(&format!("{folder}/any")));
+                .and_then(|(folder, _)| environment::locate(&format!("{folder}/any")));
             !is_disposable(paths::name(path))
                 && place.is_some_and(|place| step.site.zone(&place) == Zone::Outside)
         }
@@ -296,7 +297,7 @@ fn is_precious_by_text(step: &Step, path: &str, recursive: bool) -> bool {
     }
 }
 
-fn overwrite(step: &Step, target: &Arg, report: &mut Report) -> Result<(), Broken> {
+fn overwrite(step: &Step, target: &Arg, report: &mut GuardReport) -> Result<(), Broken> {
     let written = step.call.path(&target.text);
     let is_credential = secret::holds(Path::new(&written)) == Holds::Credentials;
     if !is_credential && !paths::name(&written).starts_with('.') && !written.starts_with("/etc/") {
@@ -312,7 +313,7 @@ fn overwrite(step: &Step, target: &Arg, report: &mut Report) -> Result<(), Broke
             earlier.is("test [ test-path cp sed grep awk cat")
                 && earlier.args.iter().any(|arg| arg.text == target.text)
         });
-    let Some(path) = site::locate(&written)
+    let Some(path) = environment::locate(&written)
         .filter(|path| !looked && path.metadata().is_ok_and(|file| file.len() > 0))
     else {
         return Ok(());
@@ -334,7 +335,7 @@ fn overwrite(step: &Step, target: &Arg, report: &mut Report) -> Result<(), Broke
     Ok(())
 }
 
-fn permissions(step: &Step, report: &mut Report) {
+fn permissions(step: &Step, report: &mut GuardReport) {
     let options = Options::posix(&step.call.args, "");
     for target in options
         .operands
@@ -343,7 +344,7 @@ fn permissions(step: &Step, report: &mut Report) {
     {
         let path = step.call.path(&target.text);
         let is_home =
-            step.site.home().is_some() && site::locate(&path).as_deref() == step.site.home();
+            step.site.home().is_some() && environment::locate(&path).as_deref() == step.site.home();
         if is_home
             || (is_vital(&path)
                 && path.trim_end_matches("/*").matches('/').count() <= 1

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use super::unsaved::Unsaved;
 use super::{Step, refs};
 use crate::base::paths;
-use crate::check::guard::reach::{self, Filter};
-use crate::check::guard::report::Report;
+use crate::check::guard::environment::{self, State, Zone};
+use crate::check::guard::report::GuardReport;
 use crate::check::guard::rules::{self, Rule};
-use crate::check::guard::site::{self, State, Zone};
+use crate::check::guard::targets::{self, Filter};
 use crate::outcome::Broken;
 use crate::project::Project;
 use crate::shell::{Arg, Link, Options, join_path, listed};
@@ -36,7 +36,7 @@ struct Sweep<'a> {
     takes: &'a dyn Fn(&Path, State) -> bool,
 }
 
-pub fn judge(step: &Step, report: &mut Report) -> Result<(), Broken> {
+pub fn judge(step: &Step, report: &mut GuardReport) -> Result<(), Broken> {
     let Some((global, verb, args)) = step.call.git().filter(|(_, verb, _)| listed(VERBS, verb))
     else {
         return Ok(());
@@ -118,7 +118,7 @@ pub fn judge(step: &Step, report: &mut Report) -> Result<(), Broken> {
                 let name = paths::name(&paths::slashed(file)).to_owned();
                 let kept = options
                     .values("-e --exclude")
-                    .any(|kept| reach::matches(kept.text.trim_matches('/'), &name));
+                    .any(|kept| targets::matches(kept.text.trim_matches('/'), &name));
                 !kept
                     && if state == State::Ignored {
                         options.has("-x -X")
@@ -151,7 +151,7 @@ pub fn judge(step: &Step, report: &mut Report) -> Result<(), Broken> {
 }
 
 fn place(step: &Step, folder: &str) -> Place {
-    let Some(folder) = site::locate(folder)
+    let Some(folder) = environment::locate(folder)
         .filter(|_| !step.call.remote)
         .map(|folder| paths::real(&folder))
     else {
@@ -177,7 +177,7 @@ fn starts_with_revision(step: &Step, folder: &str, options: &Options) -> Result<
         return Ok(false);
     };
     if first.is_opaque() {
-        return Ok(reach::selections(step.script, step.call, first).is_empty());
+        return Ok(targets::selections(step.script, step.call, first).is_empty());
     }
     if listed(". ./ .. :/", &first.text) || first.glob {
         return Ok(false);
@@ -194,7 +194,7 @@ fn starts_with_revision(step: &Step, folder: &str, options: &Options) -> Result<
 }
 
 impl Sweep<'_> {
-    fn judge(&self, step: &Step, place: &Place, report: &mut Report) -> Result<(), Broken> {
+    fn judge(&self, step: &Step, place: &Place, report: &mut GuardReport) -> Result<(), Broken> {
         let (tree, folder) = match place {
             Place::Known { tree, folder } => (tree, folder),
             Place::Scratch => return Ok(()),
@@ -253,9 +253,12 @@ struct Pathspec<'a> {
 impl<'a> Pathspec<'a> {
     fn read(step: &Step<'a>, tree: &Project, folder: &Path, arg: &Arg) -> Vec<Self> {
         if arg.is_opaque() {
-            let listed = reach::selections(step.script, step.call, arg).into_iter();
+            let listed = targets::selections(step.script, step.call, arg).into_iter();
             let inside = listed.filter_map(|found| {
-                Some((tree.relative(&site::locate(&found.path)?)?, found.filter))
+                Some((
+                    tree.relative(&environment::locate(&found.path)?)?,
+                    found.filter,
+                ))
             });
             return inside
                 .map(|(pattern, filter)| Self {
@@ -273,7 +276,7 @@ impl<'a> Pathspec<'a> {
             Some(from_top) => join_path(&paths::slashed(&tree.root), from_top),
             None => join_path(&paths::slashed(folder), excluded.unwrap_or(&text)),
         };
-        let pattern = site::locate(&path).and_then(|path| tree.relative(&path));
+        let pattern = environment::locate(&path).and_then(|path| tree.relative(&path));
         pattern
             .map(|pattern| Self {
                 pattern,
@@ -287,7 +290,7 @@ impl<'a> Pathspec<'a> {
     fn matches(&self, name: &str, state: State) -> bool {
         match paths::relative(Path::new(name), Path::new(&self.pattern)) {
             Some(below) => self.filter.takes(&below, state, true),
-            None => reach::matches(&self.pattern, name),
+            None => targets::matches(&self.pattern, name),
         }
     }
 }

@@ -7,15 +7,15 @@ mod sql;
 mod tools;
 mod unsaved;
 
-use super::report::Report;
+use super::environment::GuardEnv;
+use super::report::GuardReport;
 use super::rules;
-use super::site::Site;
 use crate::outcome::Broken;
 use crate::shell::{Arg, Call, Script};
 
 const DOWNLOADERS: &str = "curl wget fetch http xh invoke-webrequest invoke-restmethod";
 
-pub fn judge(site: &Site, script: &Script, report: &mut Report) -> Result<(), Broken> {
+pub fn judge(site: &GuardEnv, script: &Script, report: &mut GuardReport) -> Result<(), Broken> {
     let mut all_judged = Ok(());
     let mut saved = unsaved::Saved::default();
     let mut downloaded = Vec::with_capacity(script.calls.len());
@@ -69,7 +69,7 @@ pub fn judge(site: &Site, script: &Script, report: &mut Report) -> Result<(), Br
 
 /// One call, with all that is needed to judge it.
 struct Step<'a> {
-    site: &'a Site<'a>,
+    site: &'a GuardEnv<'a>,
     script: &'a Script,
     call: &'a Call,
     index: usize,

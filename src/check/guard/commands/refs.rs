@@ -3,7 +3,7 @@
 use super::Step;
 use super::git::Place;
 use crate::base::text;
-use crate::check::guard::report::Report;
+use crate::check::guard::report::GuardReport;
 use crate::check::guard::rules;
 use crate::git::{self, Git};
 use crate::outcome::Broken;
@@ -23,7 +23,7 @@ pub fn judge(
     verb: &str,
     options: &Options,
     place: &dyn Fn() -> Place,
-    report: &mut Report,
+    report: &mut GuardReport,
 ) -> Result<(), Broken> {
     let repository = || match place() {
         Place::Known { tree, .. } => Some(step.site.git(&tree.root)),
@@ -86,7 +86,7 @@ fn push(
     step: &Step,
     options: &Options,
     repository: &dyn Fn() -> Option<Git>,
-    report: &mut Report,
+    report: &mut GuardReport,
 ) -> Result<(), Broken> {
     let refspecs = options.operands.get(1..).unwrap_or(&[]);
     let destination = |refspec: &&Arg| refspec.text.rsplit(':').next().unwrap_or("").to_owned();

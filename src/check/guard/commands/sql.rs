@@ -2,16 +2,16 @@
 
 use super::Step;
 use crate::base::text;
-use crate::check::guard::report::Report;
+use crate::check::guard::environment::{self, State, Zone};
+use crate::check::guard::report::GuardReport;
 use crate::check::guard::rules::{self, Rule};
-use crate::check::guard::site::{self, State, Zone};
 use crate::shell::{Options, listed};
 
 const SQL_CLIENTS: &str = "psql pgcli mysql mariadb mycli sqlite3 sqlite litecli duckdb sqlcmd \
                            invoke-sqlcmd sqlplus usql clickhouse-client clickhouse cockroach \
                            cqlsh snowsql bq turso wrangler prisma";
 
-pub fn judge(step: &Step, report: &mut Report) {
+pub fn judge(step: &Step, report: &mut GuardReport) {
     let call = step.call;
     let is_sql =
         call.is(SQL_CLIENTS) || (call.is("manage.py rails") && call.has("dbshell dbconsole"));
@@ -73,7 +73,7 @@ fn is_throwaway(step: &Step) -> bool {
     };
     file.is_empty()
         || file == ":memory:"
-        || site::locate(&path).map_or(path.starts_with("/tmp/"), is_scratch)
+        || environment::locate(&path).map_or(path.starts_with("/tmp/"), is_scratch)
 }
 
 fn harmful(sql: &str) -> Vec<(&'static Rule, String)> {

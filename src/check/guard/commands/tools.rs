@@ -1,7 +1,7 @@
 //! Tools whose damage cannot be looked up, so that their words decide. To cover another, add a row.
 
 use super::files::is_disk;
-use crate::check::guard::report::Report;
+use crate::check::guard::report::GuardReport;
 use crate::check::guard::rules::{DATABASE, DISK, INFRASTRUCTURE, Rule, STORAGE, VOLUME};
 use crate::shell::{Arg, Call, after_words, listed};
 
@@ -107,7 +107,7 @@ const DISK_WRITERS: &[(&str, &str)] = &[
     ),
 ];
 
-pub fn judge(call: &Call, report: &mut Report) {
+pub fn judge(call: &Call, report: &mut GuardReport) {
     if call.is_read_only() {
         return;
     }

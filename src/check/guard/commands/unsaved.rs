@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use super::Step;
 use crate::base::{paths, text};
-use crate::check::guard::report::Report;
+use crate::check::guard::environment::State;
+use crate::check::guard::report::GuardReport;
 use crate::check::guard::rules::Rule;
-use crate::check::guard::site::State;
 use crate::outcome::Broken;
 use crate::project::Project;
 use crate::secret::{self, Holds};
@@ -158,7 +158,7 @@ impl Step<'_> {
     }
 
     /// Blocks the call if it would lose any of `files`.
-    pub fn block_loss(&self, rule: &Rule, files: &[Unsaved], report: &mut Report) {
+    pub fn block_loss(&self, rule: &Rule, files: &[Unsaved], report: &mut GuardReport) {
         let Some(what) = self.describe(files) else {
             return;
         };

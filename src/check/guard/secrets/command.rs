@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use super::{credential_files, exposure, found_by_search, leak, tracked_name};
 use crate::base::{paths, text};
-use crate::check::guard::reach::{self, Filter, Verb};
-use crate::check::guard::report::Report;
+use crate::check::guard::environment::{self, GuardEnv};
+use crate::check::guard::report::GuardReport;
 use crate::check::guard::rules::{self, Rule};
-use crate::check::guard::site::{self, Site};
+use crate::check::guard::targets::{self, Filter, Verb};
 use crate::outcome::Broken;
 use crate::secret::{self, Holds};
 use crate::shell::{Arg, Call, Mode, Options, Script, after_words, listed};
@@ -46,7 +46,7 @@ const TOKEN_PRINTERS: &[(&str, &str)] = &[
 /// A credential in a call's output: the rule that showing it breaks, and what it is.
 type Carried = Option<(&'static Rule, String)>;
 
-pub fn judge(site: &Site, script: &Script, report: &mut Report) -> Result<(), Broken> {
+pub fn judge(site: &GuardEnv, script: &Script, report: &mut GuardReport) -> Result<(), Broken> {
     let mut carried: Vec<Carried> = Vec::with_capacity(script.calls.len());
     let mut flow = Flow {
         site,
@@ -99,7 +99,7 @@ pub fn judge(site: &Site, script: &Script, report: &mut Report) -> Result<(), Br
 }
 
 struct Flow<'a> {
-    site: &'a Site<'a>,
+    site: &'a GuardEnv<'a>,
     script: &'a Script,
     /// An earlier call may have made a file that is not there yet.
     has_written: bool,
@@ -140,7 +140,7 @@ impl Flow<'_> {
             let named = |option, name: &str| {
                 options
                     .values(option)
-                    .any(|glob| reach::matches(&glob.text, name))
+                    .any(|glob| targets::matches(&glob.text, name))
             };
             let wanted = |name: &str| {
                 !named("--exclude", name)
@@ -190,8 +190,9 @@ impl Flow<'_> {
             if !could_be_any && !secret::is_credential_path(Path::new(&written)) {
                 continue;
             }
-            for selection in reach::selections(self.script, call, arg) {
-                let Some(path) = site::locate(&selection.path).filter(|_| !call.remote) else {
+            for selection in targets::selections(self.script, call, arg) {
+                let Some(path) = environment::locate(&selection.path).filter(|_| !call.remote)
+                else {
                     if secret::holds(Path::new(&selection.path)) == Holds::Credentials {
                         return Ok(Some((
                             rules::READ,
@@ -361,10 +362,13 @@ impl Flow<'_> {
         call: &Call,
         index: usize,
         carries: bool,
-        report: &mut Report,
+        report: &mut GuardReport,
     ) -> Result<(), Broken> {
         self.has_written |= !call.is_read_only();
-        for effect in reach::effects(call, index).iter().filter(|_| !call.remote) {
+        for effect in targets::effects(call, index)
+            .iter()
+            .filter(|_| !call.remote)
+        {
             let path = paths::native(&call.path(&effect.target.text));
             // `cp .env .env.example` makes the example file hold the real values.
             let sources: Vec<&Arg> = call

@@ -6,10 +6,10 @@ use std::io::Read as _;
 use std::path::{Path, PathBuf};
 
 pub use self::command::judge as judge_command;
-use super::reach;
-use super::report::Report;
+use super::environment::{GuardEnv, State, Zone};
+use super::report::GuardReport;
 use super::rules;
-use super::site::{Site, State, Zone};
+use super::targets;
 use crate::base::{paths, text};
 use crate::check::Planned;
 use crate::event::{Change, Read};
@@ -17,7 +17,7 @@ use crate::outcome::{Broken, Finding};
 use crate::project::Project;
 use crate::secret::{self, Holds};
 
-pub fn judge_read(site: &Site, read: &Read, report: &mut Report) -> Result<(), Broken> {
+pub fn judge_read(site: &GuardEnv, read: &Read, report: &mut GuardReport) -> Result<(), Broken> {
     let files = match &read.search {
         None => vec![read.path.clone()],
         Some(search) if !search.shows_lines => Vec::new(),
@@ -30,7 +30,7 @@ pub fn judge_read(site: &Site, read: &Read, report: &mut Report) -> Result<(), B
                 search
                     .glob
                     .as_ref()
-                    .is_none_or(|glob| reach::matches(paths::name(glob), name))
+                    .is_none_or(|glob| targets::matches(paths::name(glob), name))
             };
             found_by_search(&read.path, &search.pattern, &wanted)?
         }
@@ -44,7 +44,7 @@ pub fn judge_read(site: &Site, read: &Read, report: &mut Report) -> Result<(), B
     Ok(())
 }
 
-pub fn judge_edit(edit: &Planned, report: &mut Report) -> Result<(), Broken> {
+pub fn judge_edit(edit: &Planned, report: &mut GuardReport) -> Result<(), Broken> {
     let added = match edit.change {
         Change::Write(text) | Change::Opaque(text) => vec![text.as_str()],
         Change::Replace(replacements) => replacements
@@ -114,7 +114,7 @@ fn has_credential(content: &str) -> bool {
 
 /// What showing a file would give away, if anything. `may_appear` when the command could make it
 /// first.
-fn exposure(site: &Site, path: &Path, may_appear: bool) -> Result<Option<String>, Broken> {
+fn exposure(site: &GuardEnv, path: &Path, may_appear: bool) -> Result<Option<String>, Broken> {
     let holds = secret::holds(path);
     if holds == Holds::Nothing || path.is_dir() {
         return Ok(None);
@@ -185,7 +185,7 @@ fn found_by_search(
         let lower = line.to_lowercase();
         plain
             .split('|')
-            .any(|part| part == "." || reach::matches(&format!("*{part}*"), &lower))
+            .any(|part| part == "." || targets::matches(&format!("*{part}*"), &lower))
     };
     let mut found = Vec::new();
     for file in credential_files(folder) {

@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use super::{Fate, harm, lowering, settings};
 use crate::base::{dirs, files, paths};
-use crate::check::Context;
-use crate::check::guard::reach::{self, Effect, Verb};
-use crate::check::guard::report::Report;
+use crate::check::CheckContext;
+use crate::check::guard::environment::{self, GuardEnv, Zone};
+use crate::check::guard::report::GuardReport;
 use crate::check::guard::rules;
-use crate::check::guard::site::{self, Site, Zone};
+use crate::check::guard::targets::{self, Effect, Verb};
 use crate::outcome::Broken;
 use crate::shell::{Arg, Call, Options, Script, after_words, listed};
 
@@ -17,9 +17,9 @@ const PACKAGE_MANAGERS: &str =
 
 pub fn judge(
     script: &Script,
-    site: &Site,
-    context: &Context,
-    report: &mut Report,
+    site: &GuardEnv,
+    context: &CheckContext,
+    report: &mut GuardReport,
 ) -> Result<(), Broken> {
     for (index, call) in script
         .calls
@@ -31,7 +31,7 @@ pub fn judge(
         if let Some(harm) = subcommand(call, site, context) {
             report.block(rules::TAMPER_COMMAND, call, &harm);
         }
-        for effect in reach::effects(call, index) {
+        for effect in targets::effects(call, index) {
             for path in reached(script, call, &effect, site, context) {
                 let appended;
                 let fate = match &effect.verb {
@@ -55,7 +55,7 @@ pub fn judge(
     Ok(())
 }
 
-fn subcommand(call: &Call, site: &Site, context: &Context) -> Option<String> {
+fn subcommand(call: &Call, site: &GuardEnv, context: &CheckContext) -> Option<String> {
     let names_hookd = || {
         call.args
             .iter()
@@ -122,8 +122,8 @@ fn subcommand(call: &Call, site: &Site, context: &Context) -> Option<String> {
     )
 }
 
-fn is_trusted_here(call: &Call, site: &Site, context: &Context) -> bool {
-    let folder = site::locate(&call.directory);
+fn is_trusted_here(call: &Call, site: &GuardEnv, context: &CheckContext) -> bool {
+    let folder = environment::locate(&call.directory);
     context.policy.trust.holds()
         && folder.is_some_and(|folder| crate::project::Project::of_folder(&folder) == *site.project)
 }
@@ -133,12 +133,12 @@ fn reached(
     script: &Script,
     call: &Call,
     effect: &Effect,
-    site: &Site,
-    context: &Context,
+    site: &GuardEnv,
+    context: &CheckContext,
 ) -> Vec<PathBuf> {
     let mut found = Vec::new();
-    for selection in reach::selections(script, call, &effect.target) {
-        let Some(path) = site::locate(&selection.path) else {
+    for selection in targets::selections(script, call, &effect.target) {
+        let Some(path) = environment::locate(&selection.path) else {
             // `rm "$(which hookd)"`
             let is_binary = selection
                 .path
@@ -154,7 +154,7 @@ fn reached(
         // Deleting home or the whole project is for `commands` to explain.
         let is_told_elsewhere = matches!(
             (&selection.filter, &effect.verb),
-            (reach::Filter::Whole, Verb::Remove { .. })
+            (targets::Filter::Whole, Verb::Remove { .. })
         ) && path.is_dir()
             && matches!(site.zone(&path), Zone::Protected(_));
         if path.is_dir() && !is_told_elsewhere {

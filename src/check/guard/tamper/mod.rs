@@ -6,20 +6,20 @@ mod settings;
 use std::path::Path;
 
 pub use self::settings::{accept_settings, note_settings};
-use super::report::Report;
+use super::environment::GuardEnv;
+use super::report::GuardReport;
 use super::rules::{self, Rule};
-use super::site::Site;
 use crate::base::{dirs, files, paths, text};
-use crate::check::{Context, Subject};
+use crate::check::{CheckContext, Subject};
 use crate::event::Change;
 use crate::outcome::Broken;
 use crate::policy::{Policy, Sources, Trust};
 
 pub fn judge(
     subject: Subject,
-    site: &Site,
-    context: &Context,
-    report: &mut Report,
+    site: &GuardEnv,
+    context: &CheckContext,
+    report: &mut GuardReport,
 ) -> Result<(), Broken> {
     match subject {
         Subject::Command(call) => command::judge(&call.script, site, context, report),
@@ -56,8 +56,8 @@ enum Fate<'a> {
 fn harm(
     path: &Path,
     fate: Fate,
-    site: &Site,
-    context: &Context,
+    site: &GuardEnv,
+    context: &CheckContext,
 ) -> Result<Option<(&'static Rule, String)>, Broken> {
     let slashed = paths::slashed(path);
     let (harm, rule) = if is_config(&slashed) {
@@ -88,7 +88,7 @@ fn is_config(path: &str) -> bool {
     .any(|ending| path.ends_with(ending))
 }
 
-fn lowers_config(path: &Path, fate: Fate, context: &Context) -> Option<String> {
+fn lowers_config(path: &Path, fate: Fate, context: &CheckContext) -> Option<String> {
     let text = match fate {
         Fate::Becomes(text) => text,
         Fate::Gone | Fate::Unknown => "",
@@ -125,7 +125,7 @@ fn lowering(current: &Sources, changed: Sources) -> Option<String> {
     }
 }
 
-fn own_file(path: &Path, site: &Site) -> Option<&'static str> {
+fn own_file(path: &Path, site: &GuardEnv) -> Option<&'static str> {
     let state = dirs::state().map(|state| paths::real(&state));
     // A loop's work trees lie inside the state folder, and are ordinary projects.
     let is_own_tree =

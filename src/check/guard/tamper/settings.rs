@@ -8,10 +8,10 @@ use serde_json::Value;
 
 use super::Fate;
 use crate::base::{digest, dirs, env, files, paths, store, text};
-use crate::check::Context;
-use crate::check::guard::report::Report;
+use crate::check::CheckContext;
+use crate::check::guard::environment::GuardEnv;
+use crate::check::guard::report::GuardReport;
 use crate::check::guard::rules;
-use crate::check::guard::site::Site;
 use crate::outcome::Broken;
 use crate::project::Project;
 
@@ -270,9 +270,9 @@ fn record(path: &Path) -> std::io::Result<PathBuf> {
 /// session.
 pub(super) fn changed(
     path: &Path,
-    site: &Site,
-    context: &Context,
-    report: &mut Report,
+    site: &GuardEnv,
+    context: &CheckContext,
+    report: &mut GuardReport,
 ) -> Result<(), Broken> {
     let now = Registration::of_file(path)?;
     let name = site.name(path);

@@ -41,12 +41,8 @@ impl Driver for Biome {
         counted::lint(run, setup, &setup.site.folder, sources)
     }
 
-    fn lint_instead(
-        &self,
-        setup: &Setup,
-        texts: &[(&Source, &str)],
-    ) -> Result<Vec<Report>, Broken> {
-        counted::lint_instead(run, setup, texts)
+    fn lint_text(&self, setup: &Setup, texts: &[(&Source, &str)]) -> Result<Vec<Report>, Broken> {
+        counted::lint_text(run, setup, texts)
     }
 
     /// Biome has no way to print the rules that are on, so this reads the one config that switches

@@ -62,7 +62,7 @@ pub fn lint(
     Ok(each.collect())
 }
 
-pub fn lint_instead(
+pub fn lint_text(
     run: Run,
     setup: &Setup,
     texts: &[(&Source, &str)],

@@ -13,10 +13,10 @@ use super::{Driver, Report, finding, key};
 use crate::base::{files, paths, text};
 use crate::check::lint::linter::Linter;
 use crate::check::lint::mirror;
-use crate::check::lint::setup::{Setup, Site};
+use crate::check::lint::setup::{LintTarget, Setup};
 use crate::check::lint::source::Source;
 use crate::check::lint::worker::{Job, Worker};
-use crate::check::{Context, tool};
+use crate::check::{CheckContext, tool};
 use crate::outcome::{Broken, Severity};
 use crate::process::{Command, NotRun, Why};
 use crate::project::Project;
@@ -69,11 +69,7 @@ impl Driver for Eslint {
             .collect()
     }
 
-    fn lint_instead(
-        &self,
-        setup: &Setup,
-        texts: &[(&Source, &str)],
-    ) -> Result<Vec<Report>, Broken> {
+    fn lint_text(&self, setup: &Setup, texts: &[(&Source, &str)]) -> Result<Vec<Report>, Broken> {
         // The real text comes last, or the files that import this one would be checked against the
         // other.
         let jobs: Vec<Job> = texts
@@ -127,7 +123,7 @@ impl Driver for Eslint {
     /// ESLint 9 finds a flat config from where it stands, and takes it over any `.eslintrc`. Those
     /// cascade from the file, but their ignore file and the paths in them are read from the
     /// package.
-    fn stand(&self, project: &Project, configs: &[PathBuf]) -> Option<(PathBuf, PathBuf)> {
+    fn config_and_cwd(&self, project: &Project, configs: &[PathBuf]) -> Option<(PathBuf, PathBuf)> {
         let config = configs
             .iter()
             .find(|config| is_flat(config))
@@ -147,11 +143,11 @@ impl Driver for Eslint {
     }
 
     /// In a monorepo whose packages have configs, a script at the root may have none.
-    fn stands_aside(
+    fn skip_reason(
         &self,
         linter: &Linter,
-        context: &Context,
-        site: &Site,
+        context: &CheckContext,
+        site: &LintTarget,
     ) -> Result<Option<String>, Broken> {
         let Some(git) = context
             .project

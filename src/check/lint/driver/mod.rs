@@ -14,10 +14,10 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use super::linter::Linter;
-use super::setup::{Setup, Site};
+use super::setup::{LintTarget, Setup};
 use super::source::Source;
 use crate::base::{paths, text};
-use crate::check::Context;
+use crate::check::CheckContext;
 use crate::outcome::{Broken, Finding, Severity};
 use crate::project::Project;
 
@@ -48,25 +48,29 @@ pub trait Driver: Sync {
     fn lint(&self, setup: &Setup, sources: &[Source]) -> Result<Vec<Report>, Broken>;
 
     /// A report for each text, as if the file held it. Nothing is written in the work tree.
-    fn lint_instead(&self, setup: &Setup, texts: &[(&Source, &str)])
-    -> Result<Vec<Report>, Broken>;
+    fn lint_text(&self, setup: &Setup, texts: &[(&Source, &str)]) -> Result<Vec<Report>, Broken>;
 
     /// Whether any rule is on for a file that the linter reads. Syntax errors are found without.
     fn has_rules(&self, setup: &Setup, source: &Source) -> Result<bool, Broken>;
 
     /// Of the configs above a file, the nearest first: the one that governs it, and the folder to
     /// run in.
-    fn stand(&self, _: &Project, configs: &[PathBuf]) -> Option<(PathBuf, PathBuf)> {
+    fn config_and_cwd(&self, _: &Project, configs: &[PathBuf]) -> Option<(PathBuf, PathBuf)> {
         let config = configs.first()?;
         Some((config.clone(), config.parent()?.to_owned()))
     }
 
     /// Why the files of a site are not the linter's business, though the project uses it.
-    fn stands_aside(&self, _: &Linter, _: &Context, _: &Site) -> Result<Option<String>, Broken> {
+    fn skip_reason(
+        &self,
+        _: &Linter,
+        _: &CheckContext,
+        _: &LintTarget,
+    ) -> Result<Option<String>, Broken> {
         Ok(None)
     }
 
-    /// Whether [`Driver::lint_instead`] sees the text apart from the rest of the project.
+    /// Whether [`Driver::lint_text`] sees the text apart from the rest of the project.
     fn uses_mirror(&self) -> bool {
         false
     }

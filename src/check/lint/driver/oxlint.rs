@@ -60,12 +60,8 @@ impl Driver for Oxlint {
         counted::lint(run, setup, &setup.site.folder, sources)
     }
 
-    fn lint_instead(
-        &self,
-        setup: &Setup,
-        texts: &[(&Source, &str)],
-    ) -> Result<Vec<Report>, Broken> {
-        counted::lint_instead(run, setup, texts)
+    fn lint_text(&self, setup: &Setup, texts: &[(&Source, &str)]) -> Result<Vec<Report>, Broken> {
+        counted::lint_text(run, setup, texts)
     }
 
     /// Every run says how many rules are on, and one with none is no verdict.

@@ -83,11 +83,7 @@ impl Driver for Ruff {
         each.collect()
     }
 
-    fn lint_instead(
-        &self,
-        setup: &Setup,
-        texts: &[(&Source, &str)],
-    ) -> Result<Vec<Report>, Broken> {
+    fn lint_text(&self, setup: &Setup, texts: &[(&Source, &str)]) -> Result<Vec<Report>, Broken> {
         let each = texts.iter().map(|(source, text)| {
             Ok(read(
                 setup,

@@ -47,11 +47,7 @@ impl Driver for Shellcheck {
         each.collect()
     }
 
-    fn lint_instead(
-        &self,
-        setup: &Setup,
-        texts: &[(&Source, &str)],
-    ) -> Result<Vec<Report>, Broken> {
+    fn lint_text(&self, setup: &Setup, texts: &[(&Source, &str)]) -> Result<Vec<Report>, Broken> {
         texts
             .iter()
             .map(|(source, text)| Ok(read(setup, source, &run(setup, source, text, None)?)))

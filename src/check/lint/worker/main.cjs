@@ -6,7 +6,7 @@ const nodeModule = require("node:module");
 const path = require("node:path");
 const { setTimeout: sleep } = require("node:timers/promises");
 const { Worker } = require("node:worker_threads");
-const ledger = require("./ledger.cjs");
+const readSet = require("./read-set.cjs");
 const observe = require("./observe.cjs");
 
 /**
@@ -19,10 +19,10 @@ const observe = require("./observe.cjs");
 /** typescript-eslint looks for new files at most four times a second. */
 const RELOAD_INTERVAL_MS = 260;
 
-const charterFile = process.argv[2];
-/** @type {import("./server.cjs").Charter} */
-const charter = JSON.parse(fs.readFileSync(charterFile, "utf8"));
-const server = new Worker(path.join(__dirname, "server.cjs"), { workerData: { file: charterFile, charter }, execArgv: [] });
+const recordFile = process.argv[2];
+/** @type {import("./server.cjs").WorkerRecord} */
+const record = JSON.parse(fs.readFileSync(recordFile, "utf8"));
+const server = new Worker(path.join(__dirname, "server.cjs"), { workerData: { file: recordFile, record }, execArgv: [] });
 
 /** @type {ESLint | undefined} */
 let resident;
@@ -33,7 +33,7 @@ async function load(options) {
   // @ts-expect-error It came with Node 22.8, and the types are those of Node 20.
   nodeModule.enableCompileCache?.();
   observe.start();
-  const library = nodeModule.createRequire(path.join(charter.eslint, "package.json"))(charter.eslint);
+  const library = nodeModule.createRequire(path.join(record.eslint, "package.json"))(record.eslint);
   const Linter = library.loadESLint ? await library.loadESLint() : library.ESLint;
   return new Linter(options);
 }
@@ -62,26 +62,26 @@ function isTyped(config) {
 
 /** @param {ESLint} eslint @param {Job} job @param {boolean} warm */
 async function lint(eslint, { file, text }, warm) {
-  ledger.noteSurroundings(path.dirname(file));
+  readSet.noteSurroundings(path.dirname(file));
   const run = () => eslint.lintText(text, { filePath: file, warnIgnored: true });
   let results = await run();
   if (warm && results.some(setupFailed)) {
     await sleep(RELOAD_INTERVAL_MS);
     results = await run();
     // Only a new process can tell whether the fault is the project's or comes from having lived this long.
-    if (results.some(setupFailed)) throw new ledger.Stale(`${file} is in no program`);
+    if (results.some(setupFailed)) throw new readSet.Stale(`${file} is in no program`);
   }
   const config = await configFor(eslint, file);
-  if (isTyped(config)) ledger.noteLinted(file, text);
+  if (isTyped(config)) readSet.noteLinted(file, text);
   keepsExports ||= tablesExports(config?.rules);
-  if (keepsExports) ledger.distrustImports();
+  if (keepsExports) readSet.distrustImports();
   return results.map(({ filePath, messages }) => ({ filePath, messages }));
 }
 
 /** Shows TypeScript the sources that changed behind its back. @param {ESLint} eslint @param {Job[]} jobs */
 async function catchUp(eslint, jobs) {
-  for (const [file, text] of ledger.changedSources()) {
-    if (!isTyped(await configFor(eslint, file))) throw new ledger.Stale(`${file} changed`);
+  for (const [file, text] of readSet.changedSources()) {
+    if (!isTyped(await configFor(eslint, file))) throw new readSet.Stale(`${file} changed`);
     if (file !== jobs[0]?.file) await lint(eslint, { file, text }, true);
   }
 }
@@ -103,12 +103,12 @@ server.on("message", async (/** @type {Request} */ request) => {
   server.unref();
   let reply;
   try {
-    process.chdir(charter.folder);
+    process.chdir(record.folder);
     reply = { results: await answer(request) };
     // Windows cannot remove a folder that a process stands in.
-    process.chdir(path.parse(charter.folder).root);
+    process.chdir(path.parse(record.folder).root);
   } catch (error) {
-    reply = error instanceof ledger.Stale ? { stale: error.message } : { failed: String(error) };
+    reply = error instanceof readSet.Stale ? { stale: error.message } : { failed: String(error) };
   }
   server.ref();
   server.postMessage({ reply: JSON.stringify(reply), last: !("results" in reply) });

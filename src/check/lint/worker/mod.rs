@@ -5,7 +5,7 @@
 //! caller gets `None` and runs ESLint directly. Each config has a worker of its own, since plugins
 //! keep the first config that they meet.
 
-mod roster;
+mod registry;
 mod wire;
 
 use std::collections::BTreeMap;
@@ -16,8 +16,8 @@ use std::time::Instant;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use self::roster::Charter;
-pub use self::roster::stop_workers;
+use self::registry::WorkerRecord;
+pub use self::registry::stop_workers;
 use crate::base::env;
 use crate::check::tool::Installed;
 
@@ -63,19 +63,19 @@ impl Worker<'_> {
     /// ESLint's result for each job, if the worker gives them by `deadline`.
     pub fn lint<T: DeserializeOwned>(&self, jobs: &[Job<'_>], deadline: Instant) -> Option<Vec<T>> {
         for _ in 0..ATTEMPTS {
-            let (charter, connection) = roster::reach(self, deadline).ok()?;
-            let line = self.request(&charter, jobs).and_then(|request| {
-                wire::exchange(connection, &charter.greeting, request, deadline)
+            let (record, connection) = registry::reach(self, deadline).ok()?;
+            let line = self.request(&record, jobs).and_then(|request| {
+                wire::exchange(connection, &record.greeting, request, deadline)
             });
             match line.as_deref().map(serde_json::from_str) {
                 Ok(Ok(Reply::Results(results))) if results.len() == jobs.len() => {
                     return Some(results);
                 }
-                Ok(Ok(Reply::Stale(_))) => roster::dismiss(&charter).ok()?,
+                Ok(Ok(Reply::Stale(_))) => registry::dismiss(&record).ok()?,
                 _ => {
                     // Were it to stay, the next edit would only find it in the same state and
                     // dismiss it then.
-                    let _ = roster::dismiss(&charter);
+                    let _ = registry::dismiss(&record);
                     return None;
                 }
             }
@@ -85,22 +85,22 @@ impl Worker<'_> {
 
     /// Has a worker load all that `job` needs, and does not wait for it.
     pub fn warm(&self, job: Job<'_>, deadline: Instant) -> io::Result<()> {
-        let (charter, connection) = roster::reach(self, deadline)?;
+        let (record, connection) = registry::reach(self, deadline)?;
         wire::send(
             connection,
-            &charter.greeting,
-            self.request(&charter, &[job])?,
+            &record.greeting,
+            self.request(&record, &[job])?,
             deadline,
         )
     }
 
-    fn request(&self, charter: &Charter, jobs: &[Job<'_>]) -> io::Result<Vec<u8>> {
+    fn request(&self, record: &WorkerRecord, jobs: &[Job<'_>]) -> io::Result<Vec<u8>> {
         let names = env::names().filter_map(|name| name.into_string().ok());
         let environment = names
             .filter_map(|name| env::get(&name).map(|value| (name, crate::base::digest::of(value))))
             .collect();
         Ok(serde_json::to_vec(&Request {
-            password: &charter.password,
+            password: &record.password,
             jobs,
             options: &self.options,
             environment,

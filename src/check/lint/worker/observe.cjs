@@ -1,4 +1,4 @@
-// Tells the ledger of everything that ESLint, its config, its plugins and TypeScript take from outside. Listing their
+// Tells the read set of everything that ESLint, its config, its plugins and TypeScript take from outside. Listing their
 // caches one by one would miss the next plugin's.
 "use strict";
 
@@ -7,7 +7,7 @@ const { Session } = require("node:inspector");
 const { syncBuiltinESMExports } = require("node:module");
 const path = require("node:path");
 const { fileURLToPath } = require("node:url");
-const ledger = require("./ledger.cjs");
+const readSet = require("./read-set.cjs");
 
 /** @typedef {Record<string, any>} Methods */
 
@@ -18,11 +18,11 @@ const resolvers = new Set();
 /** For each import that one of them could not resolve, whether it can now. @type {Map<string, () => boolean>} */
 const unresolved = new Map();
 
-/** The functions of eslint-plugin-import and eslint-plugin-import-x whose caches the ledger understands. */
+/** The functions of eslint-plugin-import and eslint-plugin-import-x whose caches the read set understands. */
 const IMPORT_PLUGIN = /\b(?:_?for|ModuleInfo\.\w+|fileExistsWithCaseSync)\b.*\(.*eslint-(?:plugin-import|module-utils)/;
 const CYCLE_CACHE = /[\\/]eslint-plugin-import[\\/]lib[\\/]scc\.js$/;
 
-/** @returns {import("./ledger.cjs").Holder} */
+/** @returns {import("./read-set.cjs").Holder} */
 function caller() {
   const { stackTraceLimit, prepareStackTrace } = Error;
   Object.assign(Error, { stackTraceLimit: 30, prepareStackTrace: undefined });
@@ -68,7 +68,7 @@ function observeModules() {
   session.connect();
   session.on("Debugger.scriptParsed", ({ params: { url } }) => {
     const file = url.startsWith("file:") ? fileURLToPath(url) : url;
-    if (path.isAbsolute(file)) ledger.noteRead(file, () => "other");
+    if (path.isAbsolute(file)) readSet.noteRead(file, () => "other");
   });
   session.post("Debugger.enable");
   session.post("Debugger.setSkipAllPauses", { skip: true });
@@ -82,7 +82,7 @@ function observeResolvers() {
     wrap(resolver, "sync", (resolve, args, self) => {
       resolvers.add(self);
       const found = resolve();
-      if (typeof found?.path === "string") ledger.noteProbe(found.path);
+      if (typeof found?.path === "string") readSet.noteProbe(found.path);
       else unresolved.set(args.join(" "), () => typeof resolve()?.path === "string");
       return found;
     });
@@ -90,9 +90,9 @@ function observeResolvers() {
 }
 
 function start() {
-  observeCalls(["readFile"], (file) => ledger.noteRead(file, caller));
-  observeCalls(["readdir", "opendir"], (folder) => ledger.noteListing(folder, caller()));
-  observeCalls(["stat", "lstat", "access", "exists"], ledger.noteProbe);
+  observeCalls(["readFile"], (file) => readSet.noteRead(file, caller));
+  observeCalls(["readdir", "opendir"], (folder) => readSet.noteListing(folder, caller()));
+  observeCalls(["stat", "lstat", "access", "exists"], readSet.noteProbe);
   syncBuiltinESMExports();
   observeModules();
   observeResolvers();
@@ -111,26 +111,26 @@ let firstEnvironment;
 let cycleCache;
 
 /**
- * Brings what the ledger cannot see up to date.
+ * Brings what the read set cannot see up to date.
  * @param {Record<string, string>} environment What a new ESLint would be started with.
- * @throws {ledger.Stale}
+ * @throws {readSet.Stale}
  */
 function refresh(environment) {
   const first = (firstEnvironment ??= environment);
   for (const name of Object.keys({ ...first, ...environment })) {
     if (first[name] !== environment[name] && variablesRead.has(name.toUpperCase())) {
-      throw new ledger.Stale(`${name} changed`);
+      throw new readSet.Stale(`${name} changed`);
     }
   }
   for (const resolver of resolvers) resolver.clearCache();
-  for (const [request, resolves] of unresolved) if (resolves()) throw new ledger.Stale(`${request} now resolves`);
+  for (const [request, resolves] of unresolved) if (resolves()) throw new readSet.Stale(`${request} now resolves`);
   cycleCache ??= Object.keys(require.cache).find((file) => CYCLE_CACHE.test(file));
   if (cycleCache) require.cache[cycleCache]?.exports.default.clearCache();
 }
 
 /** A JSON module is no script, so the debugger does not hear of it. */
 function noteDataModules() {
-  for (const file of Object.keys(require.cache)) if (file.endsWith(".json")) ledger.noteRead(file, () => "other");
+  for (const file of Object.keys(require.cache)) if (file.endsWith(".json")) readSet.noteRead(file, () => "other");
 }
 
 module.exports = { noteDataModules, refresh, start };

@@ -9,7 +9,7 @@ const { parentPort, workerData } = require("node:worker_threads");
 
 /**
  * What hookd wrote down when it started this worker.
- * @typedef {object} Charter
+ * @typedef {object} WorkerRecord
  * @property {string} address The socket or named pipe to listen on.
  * @property {string} greeting Said first, so that hookd knows who answers.
  * @property {string} password Expected in each request.
@@ -23,18 +23,18 @@ const TICK_MS = 500;
 /** Longer than hookd waits for any answer. */
 const STUCK_MS = 10 * 60 * 1000;
 
-/** @type {{ file: string, charter: Charter }} */
-const { file, charter } = workerData;
+/** @type {{ file: string, record: WorkerRecord }} */
+const { file, record } = workerData;
 /** @type {{ socket: net.Socket, request: unknown }[]} The first is being answered. */
 const queue = [];
 let lastProgress = Date.now();
 /** Tells hookd that the worker is alive, and whether it has yet to give its first answer. */
 let signOfLife = "loading\n";
 
-/** Whether the charter on disk is still this worker's: hookd dismisses a worker by removing or replacing it. */
+/** Whether the record on disk is still this worker's: hookd dismisses a worker by removing or replacing it. */
 function isWanted() {
   try {
-    return fs.readFileSync(file, "utf8").includes(charter.password) && fs.existsSync(charter.folder);
+    return fs.readFileSync(file, "utf8").includes(record.password) && fs.existsSync(record.folder);
   } catch {
     return false;
   }
@@ -44,8 +44,8 @@ function isWanted() {
 function end() {
   try {
     if (process.platform !== "win32") {
-      fs.rmSync(charter.address, { force: true });
-      fs.rmdirSync(path.dirname(charter.address));
+      fs.rmSync(record.address, { force: true });
+      fs.rmdirSync(path.dirname(record.address));
     }
   } finally {
     // On Unix the worker leads a process group, which holds whatever a plugin started.
@@ -66,7 +66,7 @@ function accept(socket, line) {
   } catch {
     // Not hookd: it gets what a wrong password gets.
   }
-  if (request?.password !== charter.password) {
+  if (request?.password !== record.password) {
     socket.destroy();
     return;
   }
@@ -77,7 +77,7 @@ function accept(socket, line) {
 parentPort?.on("message", (/** @type {{ reply: string, last: boolean }} */ { reply, last }) => {
   const socket = queue.shift()?.socket;
   signOfLife = "\n";
-  if (!last && process.memoryUsage.rss() <= charter.memory_bytes) {
+  if (!last && process.memoryUsage.rss() <= record.memory_bytes) {
     socket?.write(`${reply}\n`);
     startNext();
   } else if (socket && !socket.destroyed) {
@@ -97,12 +97,12 @@ const server = net.createServer((socket) => {
     received += chunk;
     if (chunk.endsWith("\n")) accept(socket, received);
   });
-  socket.write(`${charter.greeting}\n`);
+  socket.write(`${record.greeting}\n`);
 });
-server.on("error", end).listen(charter.address);
+server.on("error", end).listen(record.address);
 
 setInterval(() => {
   for (const { socket } of queue) if (!socket.destroyed) socket.write(signOfLife);
-  const patience = queue.length > 0 ? STUCK_MS : charter.idle_ms;
+  const patience = queue.length > 0 ? STUCK_MS : record.idle_ms;
   if (Date.now() - lastProgress > patience || !isWanted()) end();
 }, TICK_MS);

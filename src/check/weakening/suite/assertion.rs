@@ -8,7 +8,7 @@ use crate::check::weakening::source::{Kind, Source, Token, inside, line_of, oute
 
 /// Whether a failure would be seen, from best to worst.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Reach {
+pub enum Reachability {
     #[default]
     Always,
     Sometimes,
@@ -41,7 +41,7 @@ pub enum Strength {
 pub struct Assertion {
     pub key: Id,
     pub strength: Strength,
-    pub reach: Reach,
+    pub reach: Reachability,
     pub is_repeated: bool,
     /// Whether it sits in a helper that the test calls.
     pub is_borrowed: bool,
@@ -73,7 +73,7 @@ impl Assertion {
         Self {
             key: fingerprint(all()) ^ super::id(matcher),
             strength,
-            reach: Reach::Always,
+            reach: Reachability::Always,
             is_repeated: false,
             is_borrowed: false,
             operands: operands
@@ -353,7 +353,7 @@ impl Assertion {
 
     /// Whether it can fail the test.
     pub fn counts(&self) -> bool {
-        self.reach <= Reach::Sometimes && self.strength != Strength::Trivial
+        self.reach <= Reachability::Sometimes && self.strength != Strength::Trivial
     }
 }
 

@@ -1,6 +1,6 @@
 //! Compares the old and new form of one test: its marks, its assertions and its rows.
 
-use super::assertion::{Assertion, Reach, Strength};
+use super::assertion::{Assertion, Reachability, Strength};
 use super::{Effect, Ids, Row, Test, implied, share};
 use crate::check::weakening::finding::Rule;
 
@@ -225,8 +225,8 @@ fn assertion_losses<'t>(old: &'t Test, new: &Test) -> Vec<Loss<'t>> {
         };
         let (rule, how) = match worse.reach {
             _ if as_good(new) >= as_good(old) => continue,
-            Reach::Swallowed => (Rule::AssertionSwallowed, "swallows a failure of"),
-            Reach::Never => (Rule::AssertionUnreachable, "never reaches"),
+            Reachability::Swallowed => (Rule::AssertionSwallowed, "swallows a failure of"),
+            Reachability::Never => (Rule::AssertionUnreachable, "never reaches"),
             _ if has_more_rows || !gained.is_empty() && lost.is_empty() => continue,
             _ => (Rule::AssertionUnreachable, "can now pass without reaching"),
         };
@@ -373,7 +373,9 @@ fn rewording_loss(old: &Assertion, new: &Assertion) -> Option<(Rule, String)> {
         return None;
     }
     // `if let Some(found) = … { assert_eq!(found, 1) }`
-    if (old.reach, new.reach) == (Reach::Always, Reach::Sometimes) && !new.values.is_empty() {
+    if (old.reach, new.reach) == (Reachability::Always, Reachability::Sometimes)
+        && !new.values.is_empty()
+    {
         return Some((
             Rule::AssertionUnreachable,
             format!("can now pass without reaching `{}`", new.text),

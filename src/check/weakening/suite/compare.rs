@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::assertion::{Assertion, Strength};
 use super::checks::{self, Loss, Part};
-use super::doubt::Rewrite;
+use super::rewrite::Rewrite;
 use super::subject::Removed;
 use super::{Effect, Ids, Revision, Row, Test, share, title_words};
 use crate::check::weakening::finding::{Rule, Weakening, excerpt};

@@ -3,7 +3,7 @@
 
 use tree_sitter::Node;
 
-use super::assertion::{Assertion, Reach, Strength, is_false};
+use super::assertion::{Assertion, Reachability, Strength, is_false};
 use super::resolve::{SET_UP, TEAR_DOWN};
 use super::role::{self, Declared, Role, Table};
 use super::{Effect, Mark};
@@ -209,7 +209,6 @@ fn call<'t>(source: &Source, node: Node<'t>, in_test: bool) -> Role<'t> {
             )])
         }
         (["assert"], _) => asserts("ok"),
-        (["assert", .., matcher] | [_, "assert", matcher], _) => asserts(matcher),
         (["t", "pass"], _) => Role::Asserts(
             vec![Assertion::plain(
                 Strength::Trivial,
@@ -222,7 +221,9 @@ fn call<'t>(source: &Source, node: Node<'t>, in_test: bool) -> Role<'t> {
         ),
         (["t", matcher], _) if TAP_MATCHERS.contains(matcher) => asserts(matcher),
         (
-            [
+            ["assert", .., matcher]
+            | [_, "assert", matcher]
+            | [
                 matcher @ ("strictEqual" | "deepStrictEqual" | "deepEqual" | "assertEquals"
                 | "assertStrictEquals"),
             ],
@@ -358,7 +359,7 @@ fn expectation<'t>(source: &Source, node: Node<'t>, chain: &Chain<'t, '_>) -> Op
     }
     let is_unawaited = is_statement(node) && !source.text_of(node).starts_with("await");
     if is_unawaited && matches!(matchers.first(), Some(&("rejects" | "resolves"))) {
-        assertion.reach = Reach::Swallowed;
+        assertion.reach = Reachability::Swallowed;
     }
     Some(Role::Asserts(vec![assertion], parts))
 }

@@ -4,7 +4,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use super::assertion::{Assertion, Reach, Strength};
+use super::assertion::{Assertion, Reachability, Strength};
 use super::role::Table;
 use super::walk::{Item, Outline};
 use super::{Effect, Id, Ids, Mark, Row, Suite, Test, fingerprint, id, ids};
@@ -139,7 +139,7 @@ impl<'s, 'a> Resolver<'s, 'a> {
         if self.source.language == Language::Python {
             for (fixture, _) in item.locals.iter().filter_map(|&name| self.find(name, item)) {
                 around.push(fixture);
-                self.inherit_skips(fixture, Reach::Always, &mut test);
+                self.inherit_skips(fixture, Reachability::Always, &mut test);
                 test.rows.extend(
                     fixture
                         .tables
@@ -244,7 +244,7 @@ impl<'s, 'a> Resolver<'s, 'a> {
     }
 
     /// A helper or fixture that skips does so for each test that uses it.
-    fn inherit_skips(&self, helper: &Item, reach: Reach, test: &mut Test) {
+    fn inherit_skips(&self, helper: &Item, reach: Reachability, test: &mut Test) {
         // In Rust a helper's marks are `cfg` attributes, which choose between versions of it.
         for mark in helper
             .marks
@@ -252,7 +252,7 @@ impl<'s, 'a> Resolver<'s, 'a> {
             .filter(|_| self.source.language != Language::Rust)
         {
             if test.marks.iter().all(|known| known.text != mark.text) {
-                let effect = if reach == Reach::Always {
+                let effect = if reach == Reachability::Always {
                     mark.effect
                 } else {
                     Effect::SkipSometimes

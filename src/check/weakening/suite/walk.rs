@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use tree_sitter::Node;
 
-use super::assertion::{Assertion, Reach, Strength, is_false, is_true};
+use super::assertion::{Assertion, Reachability, Strength, is_false, is_true};
 use super::role::{Declared, Role, Table};
 use super::{Effect, Id, Ids, Mark, fingerprint, go, id, ids, javascript, python, rust};
 use crate::check::weakening::paths::Language;
@@ -49,7 +49,7 @@ pub fn outline(source: &Source, is_test_code: bool) -> Option<Outline> {
         source,
         outline: Outline::default(),
         item: Item::default(),
-        flow: Reach::Always,
+        flow: Reachability::Always,
         latest_binding: (0, 0),
         is_too_deep: false,
     };
@@ -73,7 +73,7 @@ struct Walker<'s, 'a> {
     /// The test or function being read, or else the enclosing group.
     item: Item,
     /// How surely the next statement runs, given the exits so far.
-    flow: Reach,
+    flow: Reachability,
     /// The two sides of the latest binding, and the line on which it ends.
     latest_binding: (Id, usize),
     is_too_deep: bool,
@@ -87,7 +87,7 @@ struct Place<'t> {
     in_test: bool,
     is_hidden: bool,
     is_repeated: bool,
-    reach: Reach,
+    reach: Reachability,
     guard: Option<Guard<'t>>,
 }
 
@@ -167,14 +167,14 @@ impl<'s> Walker<'s, '_> {
             Role::Shield(shielded) => {
                 for child in children(node) {
                     let reach = if child == shielded {
-                        place.reach.max(Reach::Swallowed)
+                        place.reach.max(Reachability::Swallowed)
                     } else {
                         place.reach
                     };
                     self.walk(child, Place { reach, ..place });
                 }
             }
-            Role::ShieldRest => self.flow = self.flow.max(Reach::Swallowed),
+            Role::ShieldRest => self.flow = self.flow.max(Reachability::Swallowed),
             Role::Import { module } => self.outline.imports.push((id(&module), self.words(node))),
         }
     }
@@ -210,7 +210,7 @@ impl<'s> Walker<'s, '_> {
                 .map_or_else(Ids::new, |parameters| self.words(parameters)),
             ..Item::default()
         };
-        if place.reach.max(self.flow) == Reach::Never {
+        if place.reach.max(self.flow) == Reachability::Never {
             item.marks
                 .push(Mark::new(Effect::Skip, "code that never runs"));
         }
@@ -237,7 +237,7 @@ impl<'s> Walker<'s, '_> {
             ..Place::default()
         };
         self.scoped(|walker| {
-            walker.flow = Reach::Always;
+            walker.flow = Reachability::Always;
             declared
                 .body
                 .into_iter()
@@ -279,7 +279,11 @@ impl<'s> Walker<'s, '_> {
         let is_unused = body
             .parent()
             .is_some_and(|node| self.is_never_called(node, &function.name));
-        let reach = if is_unused { Reach::Never } else { place.reach };
+        let reach = if is_unused {
+            Reachability::Never
+        } else {
+            place.reach
+        };
         self.scoped(|walker| {
             walker.walk(
                 body,
@@ -389,7 +393,11 @@ impl<'s> Walker<'s, '_> {
         let is_unused = value.is_some_and(|value| {
             is_closure(value) && self.is_never_called(value, self.source.text_of(names))
         });
-        let reach = if is_unused { Reach::Never } else { place.reach };
+        let reach = if is_unused {
+            Reachability::Never
+        } else {
+            place.reach
+        };
         self.walk_children(
             node,
             Place {
@@ -489,7 +497,7 @@ impl<'s> Walker<'s, '_> {
     fn exit(&mut self, node: Node<'s>, place: Place<'s>) {
         self.walk_children(node, place);
         let Some(guard) = place.guard else {
-            self.flow = Reach::Never;
+            self.flow = Reachability::Never;
             return;
         };
         let is_check = |assertion: &&Assertion| {
@@ -518,7 +526,7 @@ impl<'s> Walker<'s, '_> {
             .get(1)
             .is_some_and(|token| token.text == "Err");
         if !has_reported && !was_asserted && !returns_error {
-            self.flow = self.flow.max(Reach::Sometimes);
+            self.flow = self.flow.max(Reachability::Sometimes);
         }
     }
 
@@ -562,7 +570,7 @@ impl<'s> Walker<'s, '_> {
             then,
             Place {
                 reach: if is_false(tokens) {
-                    Reach::Never
+                    Reachability::Never
                 } else {
                     place.reach
                 },
@@ -592,7 +600,7 @@ impl<'s> Walker<'s, '_> {
                 .chain(other)
                 .filter(|assertion| assertion.start >= header.end)
             {
-                assertion.reach = assertion.reach.max(Reach::Sometimes);
+                assertion.reach = assertion.reach.max(Reachability::Sometimes);
             }
         }
     }
@@ -611,7 +619,7 @@ impl<'s> Walker<'s, '_> {
         let assertions = self.item.assertions.len();
         let table = over.and_then(|over| Table::of(self.source, over));
         let reach = if matches!(&table, Some(Table::Rows(rows)) if rows.is_empty()) {
-            Reach::Never
+            Reachability::Never
         } else {
             place.reach
         };

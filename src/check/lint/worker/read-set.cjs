@@ -4,7 +4,7 @@
 
 const { createHash } = require("node:crypto");
 const path = require("node:path");
-// Taken before `observe.cjs` wraps them, so that the ledger does not record itself.
+// Taken before `observe.cjs` wraps them, so that the read set does not record itself.
 const { readdirSync, readFileSync, statSync } = require("node:fs");
 
 /** A second change this soon after the first may leave the same timestamp (FAT counts in two seconds). */

@@ -6,7 +6,7 @@ use std::path::Path;
 use super::{is_code, layout, source_canary};
 use crate::base::text::pattern;
 use crate::base::{files, paths};
-use crate::check::{Context, Probe, Subject, Trial, Trials};
+use crate::check::{Canaries, Canary, CanaryInput, CheckContext, Subject};
 use crate::outcome::{Broken, Finding, Outcome};
 use crate::turn::Owner;
 
@@ -15,7 +15,7 @@ const ADVICE: &str =
     "Write the plan in `PLAN.md` first: the goals, and the steps in their order. Then go on.";
 
 /// An edit is refused before it is made. What a command wrote comes up at the stop.
-pub fn run(subject: Subject, context: &Context) -> Result<Vec<Outcome>, Broken> {
+pub fn run(subject: Subject, context: &CheckContext) -> Result<Vec<Outcome>, Broken> {
     let (mut names, brings_plan): (Vec<&str>, bool) = match subject {
         Subject::Edits(edits) => {
             let inside = edits
@@ -66,20 +66,20 @@ pub fn run(subject: Subject, context: &Context) -> Result<Vec<Outcome>, Broken> 
     )])
 }
 
-pub fn trials(context: &Context) -> Result<Trials, Broken> {
+pub fn canaries(context: &CheckContext) -> Result<Canaries, Broken> {
     if has_plan(&context.project.root)? {
-        return Ok(Trials::NotApplicable(
+        return Ok(Canaries::NotApplicable(
             "the project has a plan, so there is nothing to refuse".into(),
         ));
     }
     let Some(file) = source_canary(context)? else {
-        return Ok(Trials::NotApplicable("it covers no code".into()));
+        return Ok(Canaries::NotApplicable("it covers no code".into()));
     };
-    let edit = |file: String| Probe::Edit {
+    let edit = |file: String| CanaryInput::Edit {
         file,
         text: "1\n".into(),
     };
-    Ok(Trials::Run(vec![Trial::new(
+    Ok(Canaries::Run(vec![Canary::new(
         "code before a plan",
         RULE,
         edit(file),

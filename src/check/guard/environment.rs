@@ -9,7 +9,7 @@ use std::rc::Rc;
 use std::time::{Instant, UNIX_EPOCH};
 
 use crate::base::{dirs, env, files, paths};
-use crate::check::Context;
+use crate::check::CheckContext;
 use crate::git::{self, Git};
 use crate::outcome::Broken;
 use crate::project::Project;
@@ -17,7 +17,7 @@ use crate::secret;
 use crate::shell::{self, Surroundings};
 use crate::turn::Turn;
 
-pub struct Site<'a> {
+pub struct GuardEnv<'a> {
     pub project: &'a Project,
     turn: Option<&'a Turn>,
     deadline: Instant,
@@ -53,8 +53,8 @@ pub enum Zone {
     Outside,
 }
 
-impl<'a> Site<'a> {
-    pub fn new(context: &Context<'a>) -> Self {
+impl<'a> GuardEnv<'a> {
+    pub fn new(context: &CheckContext<'a>) -> Self {
         let project = context.project;
         let turn = context.turn;
         let deadline = Instant::now() + context.time_left();

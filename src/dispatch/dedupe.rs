@@ -28,7 +28,7 @@ struct Answered {
 impl Dispatch<'_> {
     /// Does the work, unless another registration has. A denial is repeated, since hosts differ in
     /// whose reply wins.
-    pub(super) fn once(&mut self, work: fn(&mut Self) -> Decision) -> Decision {
+    pub(super) fn deduplicate(&mut self, work: fn(&mut Self) -> Decision) -> Decision {
         let origin = &self.event.origin;
         // Claude Code itself runs identical commands once, and without their arguments all of
         // hookd's are identical.
@@ -48,7 +48,7 @@ impl Dispatch<'_> {
                 state.vias.retain(|known| known != via);
                 state.vias.push(via.into());
             });
-            self.keep(stored);
+            self.report_state_error(stored);
         }
         let Some(folder) = dirs::state().map(|state| state.join("heard").join(&self.session.key))
         else {

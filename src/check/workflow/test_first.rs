@@ -13,7 +13,7 @@ use super::{is_code, layout, source_canary};
 use crate::base::text::{self, pattern};
 use crate::base::{digest, files, store};
 use crate::check::gate::{self, Ending, Rewrite};
-use crate::check::{Context, Probe, ShellCall, Subject, Trial, Trials};
+use crate::check::{Canaries, Canary, CanaryInput, CheckContext, ShellCall, Subject};
 use crate::event::Finish;
 use crate::outcome::{Broken, Finding, Outcome};
 use crate::turn::{Changed, Owner, Turn};
@@ -33,7 +33,7 @@ struct Reds {
     sources: Vec<String>,
 }
 
-pub fn run(subject: Subject, context: &Context) -> Result<Vec<Outcome>, Broken> {
+pub fn run(subject: Subject, context: &CheckContext) -> Result<Vec<Outcome>, Broken> {
     match (subject, context.turn) {
         (Subject::Ran(call, finish), Some(turn)) if is_red(call, finish) => {
             note(turn, context).map(|()| Vec::new())
@@ -43,15 +43,15 @@ pub fn run(subject: Subject, context: &Context) -> Result<Vec<Outcome>, Broken> 
     }
 }
 
-pub fn trials(context: &Context) -> Result<Trials, Broken> {
+pub fn canaries(context: &CheckContext) -> Result<Canaries, Broken> {
     let Some(file) = source_canary(context)? else {
-        return Ok(Trials::NotApplicable("it covers no code".into()));
+        return Ok(Canaries::NotApplicable("it covers no code".into()));
     };
-    let stop = |file: String| Probe::Stop {
+    let stop = |file: String| CanaryInput::Stop {
         file,
         text: "\n".into(),
     };
-    Ok(Trials::Run(vec![Trial::new(
+    Ok(Canaries::Run(vec![Canary::new(
         "source with no failing test",
         RULE,
         stop(file),
@@ -75,7 +75,7 @@ fn is_red(call: &ShellCall, finish: &Finish) -> bool {
         )
 }
 
-fn note(turn: &Turn, context: &Context) -> Result<(), Broken> {
+fn note(turn: &Turn, context: &CheckContext) -> Result<(), Broken> {
     let sources = sources(turn.changes()?, context);
     let record = record(turn, context)?;
     let digest = digest_of(&sources, context)?;
@@ -86,7 +86,7 @@ fn note(turn: &Turn, context: &Context) -> Result<(), Broken> {
     })?)
 }
 
-fn judge(changes: &[Changed], turn: &Turn, context: &Context) -> Result<Vec<Outcome>, Broken> {
+fn judge(changes: &[Changed], turn: &Turn, context: &CheckContext) -> Result<Vec<Outcome>, Broken> {
     let sources = sources(changes, context);
     let names: Vec<&String> = sources
         .iter()
@@ -136,7 +136,7 @@ fn split_tests(source: &str) -> (&str, &str) {
 }
 
 /// Removing a file needs no test.
-fn sources<'a>(changes: &'a [Changed], context: &Context) -> Vec<&'a Changed> {
+fn sources<'a>(changes: &'a [Changed], context: &CheckContext) -> Vec<&'a Changed> {
     let is_agents = |changed: &Changed| matches!(changed.owner, Owner::Own | Owner::Delegated);
     let is_source = |name: &str| is_code(name, context) && !layout::is_test(name);
     changes
@@ -145,7 +145,7 @@ fn sources<'a>(changes: &'a [Changed], context: &Context) -> Vec<&'a Changed> {
         .collect()
 }
 
-fn digest_of(sources: &[&Changed], context: &Context) -> Result<String, Broken> {
+fn digest_of(sources: &[&Changed], context: &CheckContext) -> Result<String, Broken> {
     let contents = sources
         .iter()
         .map(|changed| Ok(files::read(&context.project.path(&changed.name))?.unwrap_or_default()));
@@ -154,7 +154,7 @@ fn digest_of(sources: &[&Changed], context: &Context) -> Result<String, Broken> 
     ))
 }
 
-fn record(turn: &Turn, context: &Context) -> Result<PathBuf, Broken> {
+fn record(turn: &Turn, context: &CheckContext) -> Result<PathBuf, Broken> {
     Ok(context
         .project
         .state()?

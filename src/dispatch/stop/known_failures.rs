@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use crate::base::{digest, store};
-use crate::check::{Ran, gate};
+use crate::check::{HookResult, gate};
 use crate::outcome::{Finding, Outcome, Verdict};
 use crate::project::Project;
 
@@ -16,7 +16,7 @@ use crate::project::Project;
 pub type Key = (String, Option<String>, String);
 
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Red(BTreeSet<Key>);
+pub struct KnownFailures(BTreeSet<Key>);
 
 /// One rule can fail on many lines of a file, and only the message tells such failures apart.
 pub fn key(hook: &str, finding: &Finding) -> Key {
@@ -38,7 +38,7 @@ pub fn key(hook: &str, finding: &Finding) -> Key {
     )
 }
 
-impl Red {
+impl KnownFailures {
     pub fn has(&self, hook: &str, finding: &Finding) -> bool {
         self.0.contains(&key(hook, finding))
     }
@@ -52,7 +52,7 @@ impl Red {
     /// Forgets what a hook looked at and no longer finds, and gives what is left.
     pub fn review(
         project: &Project,
-        ran: &Ran,
+        ran: &HookResult,
         looked_at: impl Fn(&str) -> bool,
     ) -> io::Result<Self> {
         let known: Self = store::load(&path(project)?).unwrap_or_default();

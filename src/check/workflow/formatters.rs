@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use crate::base::files;
 use crate::base::text::{self, pattern};
-use crate::check::Context;
+use crate::check::CheckContext;
 use crate::check::tool::{Tool, upward};
 use crate::outcome::Broken;
 use crate::policy::Hook;
@@ -28,12 +28,12 @@ pub enum Formatter {
 
 /// How to find each formatter in one project.
 pub struct Formatters<'a> {
-    context: &'a Context<'a>,
+    context: &'a CheckContext<'a>,
     tools: HashMap<String, Tool>,
 }
 
 impl<'a> Formatters<'a> {
-    pub fn load(context: &'a Context<'a>) -> Result<Self, Broken> {
+    pub fn load(context: &'a CheckContext<'a>) -> Result<Self, Broken> {
         #[derive(Deserialize)]
         struct Own {
             tools: HashMap<String, Tool>,
@@ -179,7 +179,7 @@ impl Formatter {
 }
 
 /// Through stdin, since given a path rustfmt also rewrites the modules that the file declares.
-fn rustfmt(context: &Context, command: Command, path: &Path) -> Result<(), Broken> {
+fn rustfmt(context: &CheckContext, command: Command, path: &Path) -> Result<(), Broken> {
     let folder = path.parent().unwrap_or(path);
     let edition = |manifest: String| {
         Some(pattern(r#"(?m)^\s*edition\s*=\s*["'](\d+)"#).captures(&manifest)?[1].to_owned())

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use super::formatters::{Formatter, Formatters};
 use crate::base::{digest, files, paths, text};
 use crate::check::gate::layout;
-use crate::check::{Context, Probe, Subject, Trial, Trials};
+use crate::check::{Canaries, Canary, CanaryInput, CheckContext, Subject};
 use crate::outcome::{Broken, Outcome};
 use crate::turn::Owner;
 
@@ -19,7 +19,7 @@ const REWROTE: &str = "rewrote";
 
 type Groups<'a> = BTreeMap<(Formatter, PathBuf), Vec<&'a str>>;
 
-pub fn run(subject: Subject, context: &Context) -> Result<Vec<Outcome>, Broken> {
+pub fn run(subject: Subject, context: &CheckContext) -> Result<Vec<Outcome>, Broken> {
     let Subject::Turn(changes) = subject else {
         return Ok(Vec::new());
     };
@@ -88,7 +88,7 @@ pub fn run(subject: Subject, context: &Context) -> Result<Vec<Outcome>, Broken> 
 }
 
 /// One trial for each formatter, beside a file that it formats.
-pub fn trials(context: &Context) -> Result<Trials, Broken> {
+pub fn canaries(context: &CheckContext) -> Result<Canaries, Broken> {
     let files = context.project.files()?;
     let usual = |name: &&str| layout::is_code(name) && !layout::is_aside(name);
     let mut trials = BTreeMap::new();
@@ -103,28 +103,28 @@ pub fn trials(context: &Context) -> Result<Trials, Broken> {
             .find(|name| name.contains("src/"))
             .unwrap_or(&names[0]);
         let file = paths::join(paths::folder(beside), &format!("hookd_canary.{ending}"));
-        let probe = |text: &str| Probe::Stop {
+        let probe = |text: &str| CanaryInput::Stop {
             file: file.clone(),
             text: text.into(),
         };
         let label = format!("unformatted code, with {}", formatter.name());
         trials.entry(formatter).or_insert_with(|| {
-            Trial::new(label, format!("{REWROTE} {file}"), probe(bad), probe(good))
+            Canary::new(label, format!("{REWROTE} {file}"), probe(bad), probe(good))
         });
     }
     if trials.is_empty() {
-        return Ok(Trials::NotApplicable(
+        return Ok(Canaries::NotApplicable(
             "the project has no code that a known formatter looks after".into(),
         ));
     }
-    Ok(Trials::Run(trials.into_values().collect()))
+    Ok(Canaries::Run(trials.into_values().collect()))
 }
 
 /// The files by their formatter, and the folder that it starts in.
 fn groups<'a>(
     names: impl Iterator<Item = &'a str>,
     formatters: &Formatters,
-    context: &Context,
+    context: &CheckContext,
 ) -> Groups<'a> {
     let mut known = HashMap::new();
     let mut groups = Groups::new();
@@ -143,7 +143,7 @@ fn groups<'a>(
     groups
 }
 
-fn digests(names: &[&str], context: &Context) -> Result<Vec<Option<String>>, Broken> {
+fn digests(names: &[&str], context: &CheckContext) -> Result<Vec<Option<String>>, Broken> {
     names
         .iter()
         .map(|name| Ok(files::read(&context.project.path(name))?.map(digest::of)))

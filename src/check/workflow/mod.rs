@@ -7,13 +7,13 @@ mod test_first;
 
 use crate::base::paths;
 use crate::check::gate::layout;
-use crate::check::{Check, Context, REPORT_BUG, Subject, Trials};
+use crate::check::{Canaries, Check, CheckContext, REPORT_BUG, Subject};
 use crate::outcome::{Broken, Outcome};
 
-pub struct Habit;
+pub struct Workflow;
 
-impl Check for Habit {
-    fn run(&self, subject: Subject, context: &Context) -> Vec<Outcome> {
+impl Check for Workflow {
+    fn run(&self, subject: Subject, context: &CheckContext) -> Vec<Outcome> {
         let outcomes = match context.hook.id.as_str() {
             "format" => format::run(subject, context),
             "plan-first" => plan_first::run(subject, context),
@@ -23,11 +23,11 @@ impl Check for Habit {
         outcomes.unwrap_or_else(|broken| vec![broken.into()])
     }
 
-    fn trials(&self, context: &Context) -> Trials {
+    fn canaries(&self, context: &CheckContext) -> Canaries {
         let trials = match context.hook.id.as_str() {
-            "format" => format::trials(context),
-            "plan-first" => plan_first::trials(context),
-            "test-first" => test_first::trials(context),
+            "format" => format::canaries(context),
+            "plan-first" => plan_first::canaries(context),
+            "test-first" => test_first::canaries(context),
             other => Err(unknown(other)),
         };
         trials.into()
@@ -40,7 +40,7 @@ fn unknown(id: &str) -> Broken {
 
 /// Whether a file is the project's code, and one that the hook covers. A tool's settings are not,
 /// though they be code.
-fn is_code(name: &str, context: &Context) -> bool {
+fn is_code(name: &str, context: &CheckContext) -> bool {
     let is_setting =
         name.split('/').any(|part| part.starts_with('.')) || paths::name(name).contains(".config.");
     layout::is_code(name) && !is_setting && context.hook.covers(name)
@@ -48,7 +48,7 @@ fn is_code(name: &str, context: &Context) -> bool {
 
 /// A name for a canary that counts as source: beside one of the project's own files, or else at the
 /// top.
-fn source_canary(context: &Context) -> Result<Option<String>, Broken> {
+fn source_canary(context: &CheckContext) -> Result<Option<String>, Broken> {
     let files = context.project.files()?;
     let beside = |file: &String| {
         paths::join(

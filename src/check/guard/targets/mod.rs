@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 pub use self::effects::{Effect, Verb, effects};
 pub use self::wildcard::matches;
-use super::site::{self, State};
+use super::environment::{self, State};
 use crate::base::paths;
 use crate::shell::{Arg, Call, Options, Script, listed};
 
@@ -293,7 +293,7 @@ fn listed_by(call: &Call) -> Vec<Selection<'_>> {
 impl Selection<'_> {
     /// Whether `file`, whose links are resolved, is among what is selected.
     pub fn covers(&self, file: &Path, recursive: bool) -> bool {
-        let below = site::locate(&self.path).and_then(|path| paths::relative(file, &path));
+        let below = environment::locate(&self.path).and_then(|path| paths::relative(file, &path));
         below.is_some_and(|below| self.filter.takes(&below, State::Ignored, recursive))
     }
 }

@@ -4,12 +4,12 @@ use std::path::Path;
 
 use super::Dispatch;
 use crate::base::{clock, digest, env};
-use crate::check::{self, Ran, Scene, Subject};
+use crate::check::{self, HookResult, HookRunner, Subject};
 use crate::policy::{Hook, Policy, Trust};
 use crate::project::Project;
 use crate::turn::Turn;
 
-pub struct Site {
+pub struct WorkTree {
     pub project: Project,
     pub policy: Policy,
     pub turn: Turn,
@@ -17,23 +17,23 @@ pub struct Site {
 
 impl Dispatch<'_> {
     /// The project in which the agent stands.
-    pub(super) fn home(&self) -> Project {
+    pub(super) fn cwd_project(&self) -> Project {
         Project::of_folder(&self.event.cwd)
     }
 
     /// The project of a path whose links are resolved.
     pub(super) fn project_of(&self, path: &Path) -> Project {
-        Project::around(path).unwrap_or_else(|| self.home())
+        Project::around(path).unwrap_or_else(|| self.cwd_project())
     }
 
     /// A site for an event that changes nothing.
-    pub(super) fn visit(&mut self, project: Project) -> Site {
+    pub(super) fn load_tree(&mut self, project: Project) -> WorkTree {
         let policy = Policy::load(&project, self.trust(&project));
         for problem in &policy.problems {
             self.report.mistake(problem.to_string());
         }
         self.report.enter(&project);
-        Site {
+        WorkTree {
             turn: Turn::new(&project, &self.session, self.event.agent.as_deref()),
             project,
             policy,
@@ -42,32 +42,32 @@ impl Dispatch<'_> {
 
     /// A site with a baseline, and whether that had to be taken just now: the prompt went unheard,
     /// or the agent has moved to another work tree.
-    pub(super) fn enter(&mut self, project: Project) -> (Site, bool) {
+    pub(super) fn load_tree_with_baseline(&mut self, project: Project) -> (WorkTree, bool) {
         if self.session.state.turn.is_none() {
             let id = new_turn_id();
             let stored = self.session.update(|state| {
                 state.turn.get_or_insert_with(|| id.clone());
             });
-            self.keep(stored);
+            self.report_state_error(stored);
         }
-        let site = self.visit(project);
-        let root = &site.project.root;
+        let tree = self.load_tree(project);
+        let root = &tree.project.root;
         if self.session.state.roots.contains(root) {
-            return (site, false);
+            return (tree, false);
         }
         let stored = self.session.update(|state| {
             state.roots.retain(|known| known != root);
             state.roots.push(root.clone());
         });
-        let can_store = self.keep(stored).is_some();
-        self.take_baseline(&site, can_store);
-        (site, true)
+        let can_store = self.report_state_error(stored).is_some();
+        self.take_baseline(&tree, can_store);
+        (tree, true)
     }
 
     /// Without `can_store`, the trouble with state has been told already.
-    pub(super) fn take_baseline(&mut self, site: &Site, can_store: bool) {
-        match site.turn.begin(
-            &site.policy.sources,
+    pub(super) fn take_baseline(&mut self, tree: &WorkTree, can_store: bool) {
+        match tree.turn.begin(
+            &tree.policy.sources,
             self.session.state.unfinished.as_deref(),
         ) {
             Ok(cap) => self.report.notes.to_user.extend(cap),
@@ -77,32 +77,41 @@ impl Dispatch<'_> {
     }
 
     /// Runs each hook that is due, and reports it.
-    pub(super) fn check(&mut self, site: &Site, subject: Subject) {
-        for hook in site.policy.active(subject.when()) {
-            if let Some(ran) = self.run(site, hook, subject) {
+    pub(super) fn check(&mut self, tree: &WorkTree, subject: Subject) {
+        for hook in tree.policy.active(subject.when()) {
+            if let Some(ran) = self.run(tree, hook, subject) {
                 self.report.add(hook, ran);
             }
         }
     }
 
     /// Runs one hook, unless the selftest is trying another.
-    pub(super) fn run(&mut self, site: &Site, hook: &Hook, subject: Subject) -> Option<Ran> {
+    pub(super) fn run(
+        &mut self,
+        tree: &WorkTree,
+        hook: &Hook,
+        subject: Subject,
+    ) -> Option<HookResult> {
         let wanted = self
             .trace
             .as_ref()
             .is_none_or(|trace| trace.hook == hook.id);
-        wanted.then(|| self.in_scene(site, |scene| check::run(hook, subject, scene)))
+        wanted.then(|| self.with_runner(tree, |runner| check::run(hook, subject, runner)))
     }
 
-    pub(super) fn in_scene<T>(&mut self, site: &Site, work: impl FnOnce(&Scene) -> T) -> T {
-        let scene = Scene::new(
-            &site.project,
-            &site.policy,
-            Some(&site.turn),
+    pub(super) fn with_runner<T>(
+        &mut self,
+        tree: &WorkTree,
+        work: impl FnOnce(&HookRunner) -> T,
+    ) -> T {
+        let runner = HookRunner::new(
+            &tree.project,
+            &tree.policy,
+            Some(&tree.turn),
             self.deadline(),
         );
-        let result = work(&scene);
-        self.report.add_notes(scene.take_notes());
+        let result = work(&runner);
+        self.report.add_notes(runner.take_notes());
         result
     }
 

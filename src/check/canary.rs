@@ -2,14 +2,14 @@
 
 use serde::Deserialize;
 
-use super::Context;
+use super::CheckContext;
 use crate::outcome::Broken;
 
 /// What a hook offers the selftest in this project.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Trials {
+pub enum Canaries {
     /// It is proven if every one of these holds.
-    Run(Vec<Trial>),
+    Run(Vec<Canary>),
     /// The project does not use its tool.
     Unused,
     /// There is nothing for it to check here, for this other reason.
@@ -19,23 +19,23 @@ pub enum Trials {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Trial {
+pub struct Canary {
     /// What is rejected, to follow the word "rejected": `broken JSON`.
     pub label: String,
     /// Text that a finding's rule or message holds for `bad`, and that none holds for `good`.
     pub reason: String,
     /// Files, by name and text, that are put in place before the turn begins. Like those of a
     /// probe they must not exist yet, and are removed afterwards.
-    pub scene: Vec<(String, String)>,
-    pub bad: Probe,
-    pub good: Probe,
+    pub setup_files: Vec<(String, String)>,
+    pub bad: CanaryInput,
+    pub good: CanaryInput,
     /// Left out unless the person asks for slow trials.
     pub slow: bool,
 }
 
 /// Something that an agent does. Each probe gets a turn of its own.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Probe {
+pub enum CanaryInput {
     /// Asks to run a command. It is never run.
     Command(String),
     /// Reports that a command failed with this output, this many times. It is never run.
@@ -54,17 +54,17 @@ pub enum Probe {
     Stop { file: String, text: String },
 }
 
-impl Trial {
+impl Canary {
     pub fn new(
         label: impl Into<String>,
         reason: impl Into<String>,
-        bad: Probe,
-        good: Probe,
+        bad: CanaryInput,
+        good: CanaryInput,
     ) -> Self {
         Self {
             label: label.into(),
             reason: reason.into(),
-            scene: Vec::new(),
+            setup_files: Vec::new(),
             bad,
             good,
             slow: false,
@@ -72,7 +72,7 @@ impl Trial {
     }
 }
 
-impl From<Result<Self, Broken>> for Trials {
+impl From<Result<Self, Broken>> for Canaries {
     fn from(result: Result<Self, Broken>) -> Self {
         result.unwrap_or_else(Self::Failed)
     }
@@ -80,13 +80,16 @@ impl From<Result<Self, Broken>> for Trials {
 
 /// The trials of a built-in whose file lists `[[canaries]]`, each with `file`, `reason`, `bad` and
 /// `good`.
-pub(super) fn from_canaries(context: &Context, probe: fn(String, String) -> Probe) -> Trials {
+pub(super) fn from_canaries(
+    context: &CheckContext,
+    probe: fn(String, String) -> CanaryInput,
+) -> Canaries {
     #[derive(Deserialize)]
     struct Listed {
-        canaries: Vec<Canary>,
+        canaries: Vec<CanarySpec>,
     }
     #[derive(Deserialize)]
-    struct Canary {
+    struct CanarySpec {
         file: String,
         reason: String,
         bad: String,
@@ -98,13 +101,13 @@ pub(super) fn from_canaries(context: &Context, probe: fn(String, String) -> Prob
             .into_iter()
             .filter(|canary| context.hook.covers(&canary.file));
         let trials = covered.map(
-            |Canary {
+            |CanarySpec {
                  file,
                  reason,
                  bad,
                  good,
              }| {
-                Trial::new(
+                Canary::new(
                     format!("a broken {file}"),
                     reason,
                     probe(file.clone(), bad),
@@ -114,9 +117,9 @@ pub(super) fn from_canaries(context: &Context, probe: fn(String, String) -> Prob
         );
         match trials.collect::<Vec<_>>() {
             trials if trials.is_empty() => {
-                Trials::NotApplicable("its `files` and `exclude` leave out its canaries".into())
+                Canaries::NotApplicable("its `files` and `exclude` leave out its canaries".into())
             }
-            trials => Trials::Run(trials),
+            trials => Canaries::Run(trials),
         }
     });
     trials.into()

@@ -1,7 +1,7 @@
 //! The user's workers: finding one, starting one, and keeping their number down.
 //!
-//! Each has a charter in hookd's state, which only the user can read. It holds the secrets that
-//! open the worker's door, and a worker whose charter is gone ends by itself.
+//! Each has a record in hookd's state, which only the user can read. It holds the secrets that
+//! open the worker's door, and a worker whose record is gone ends by itself.
 
 use std::fs::File;
 use std::io;
@@ -24,12 +24,12 @@ const START_TIME: Duration = Duration::from_secs(10);
 const SCRIPTS: [(&str, &str); 4] = [
     ("main.cjs", include_str!("main.cjs")),
     ("server.cjs", include_str!("server.cjs")),
-    ("ledger.cjs", include_str!("ledger.cjs")),
+    ("read-set.cjs", include_str!("read-set.cjs")),
     ("observe.cjs", include_str!("observe.cjs")),
 ];
 
 #[derive(Serialize, Deserialize)]
-pub struct Charter {
+pub struct WorkerRecord {
     /// Stands for all that the worker was started with.
     key: String,
     pid: Option<u32>,
@@ -43,20 +43,20 @@ pub struct Charter {
 }
 
 /// A connection to the worker that is wanted, started now if need be.
-pub fn reach(worker: &Worker<'_>, deadline: Instant) -> io::Result<(Charter, Connection)> {
-    let file = charter_file(worker.folder)?;
+pub fn reach(worker: &Worker<'_>, deadline: Instant) -> io::Result<(WorkerRecord, Connection)> {
+    let file = record_file(worker.folder)?;
     let started_with = format!("{} {:?}", worker.options, worker.variables);
     let key = digest::of_all([worker.eslint.basis(&[]), started_with]);
     let running = || {
-        let charter = read(&file).filter(|charter| charter.key == key)?;
-        let connection = wire::connect(&charter.address).ok()?;
-        // The charter's age decides which worker goes first.
+        let record = read(&file).filter(|record| record.key == key)?;
+        let connection = wire::connect(&record.address).ok()?;
+        // The record's age decides which worker goes first.
         File::options()
             .write(true)
             .open(&file)
             .and_then(|file| file.set_modified(SystemTime::now()))
             .ok()?;
-        Some((charter, connection))
+        Some((record, connection))
     };
     if let Some(found) = running() {
         return Ok(found);
@@ -70,10 +70,10 @@ pub fn reach(worker: &Worker<'_>, deadline: Instant) -> io::Result<(Charter, Con
 }
 
 /// Ends a worker, unless another has taken its place already.
-pub fn dismiss(charter: &Charter) -> io::Result<()> {
+pub fn dismiss(record: &WorkerRecord) -> io::Result<()> {
     let _lock = lock()?;
-    let file = charter_file(&charter.folder)?;
-    if read(&file).is_some_and(|current| current.password == charter.password) {
+    let file = record_file(&record.folder)?;
+    if read(&file).is_some_and(|current| current.password == record.password) {
         end(&file)
     } else {
         Ok(())
@@ -87,9 +87,9 @@ pub fn stop_workers(project: Option<&Project>) -> io::Result<usize> {
     }
     let _lock = lock()?;
     let mut stopped = 0;
-    for (file, charter) in charters()? {
-        if project.is_none_or(|project| charter.folder.starts_with(&project.root)) {
-            stopped += usize::from(wire::connect(&charter.address).is_ok());
+    for (file, record) in records()? {
+        if project.is_none_or(|project| record.folder.starts_with(&project.root)) {
+            stopped += usize::from(wire::connect(&record.address).is_ok());
             end(&file)?;
         }
     }
@@ -104,18 +104,18 @@ fn lock() -> io::Result<File> {
     files::lock(&home()?.join("lock"))
 }
 
-fn charter_file(folder: &Path) -> io::Result<PathBuf> {
+fn record_file(folder: &Path) -> io::Result<PathBuf> {
     Ok(home()?
         .join(digest::of(folder.as_os_str().as_encoded_bytes()))
         .with_extension("json"))
 }
 
-fn read(file: &Path) -> Option<Charter> {
+fn read(file: &Path) -> Option<WorkerRecord> {
     serde_json::from_slice(&std::fs::read(file).ok()?).ok()
 }
 
 /// The one used last comes first.
-fn charters() -> io::Result<Vec<(PathBuf, Charter)>> {
+fn records() -> io::Result<Vec<(PathBuf, WorkerRecord)>> {
     let mut files: Vec<PathBuf> = fs_err::read_dir(home()?)?
         .flatten()
         .map(|entry| entry.path())
@@ -129,15 +129,15 @@ fn charters() -> io::Result<Vec<(PathBuf, Charter)>> {
     });
     Ok(files
         .into_iter()
-        .filter_map(|file| read(&file).map(|charter| (file, charter)))
+        .filter_map(|file| read(&file).map(|record| (file, record)))
         .collect())
 }
 
-/// Ends whichever worker has `own` for its charter, and enough of the others to leave a place free.
+/// Ends whichever worker has `own` for its record, and enough of the others to leave a place free.
 fn make_room(own: &Path) -> io::Result<()> {
     let mut staying = 0;
-    for (file, charter) in charters()? {
-        if file != own && staying + 1 < MOST_WORKERS && wire::connect(&charter.address).is_ok() {
+    for (file, record) in records()? {
+        if file != own && staying + 1 < MOST_WORKERS && wire::connect(&record.address).is_ok() {
             staying += 1;
         } else {
             end(&file)?;
@@ -147,12 +147,12 @@ fn make_room(own: &Path) -> io::Result<()> {
 }
 
 fn end(file: &Path) -> io::Result<()> {
-    if let Some(charter) = read(file) {
+    if let Some(record) = read(file) {
         // While its address answers the worker lives, so the process id is still its own.
-        if let (Some(pid), Ok(_)) = (charter.pid, wire::connect(&charter.address)) {
+        if let (Some(pid), Ok(_)) = (record.pid, wire::connect(&record.address)) {
             process::end_detached(pid);
         }
-        wire::remove_address(&charter.address);
+        wire::remove_address(&record.address);
     }
     files::remove(file)
 }
@@ -162,13 +162,13 @@ fn start(
     file: &Path,
     key: String,
     deadline: Instant,
-) -> io::Result<(Charter, Connection)> {
+) -> io::Result<(WorkerRecord, Connection)> {
     let command = worker.eslint.node(&unpack()?).arg(file).cwd(worker.folder);
     let command = worker
         .variables
         .iter()
         .fold(command, |command, (name, value)| command.env(name, value));
-    let mut charter = Charter {
+    let mut record = WorkerRecord {
         key,
         pid: None,
         eslint: worker
@@ -184,11 +184,11 @@ fn start(
         address: wire::new_address(&home()?)?,
     };
     let launch = || {
-        files::write_private(file, serde_json::to_vec(&charter)?)?;
+        files::write_private(file, serde_json::to_vec(&record)?)?;
         let pid = command.detach().map_err(io::Error::other)?;
         let deadline = deadline.min(Instant::now() + START_TIME);
         loop {
-            match wire::connect(&charter.address) {
+            match wire::connect(&record.address) {
                 Err(_) if Instant::now() < deadline && !process::has_ended(pid) => {
                     std::thread::sleep(Duration::from_millis(5))
                 }
@@ -200,10 +200,10 @@ fn start(
             }
         }
     };
-    let (pid, connection) = launch().inspect_err(|_| wire::remove_address(&charter.address))?;
-    charter.pid = Some(pid);
-    files::write_private(file, serde_json::to_vec(&charter)?)?;
-    Ok((charter, connection))
+    let (pid, connection) = launch().inspect_err(|_| wire::remove_address(&record.address))?;
+    record.pid = Some(pid);
+    files::write_private(file, serde_json::to_vec(&record)?)?;
+    Ok((record, connection))
 }
 
 /// Writes the worker's scripts where Node can read them, and gives the first.

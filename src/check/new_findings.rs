@@ -23,7 +23,7 @@ pub struct Earlier<'a> {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Fresh {
+pub struct NewFindings {
     pub findings: Vec<Finding>,
     /// Some findings were left out only for being on unchanged lines. The person is to be told:
     /// see [`guess_notice`].
@@ -32,9 +32,9 @@ pub struct Fresh {
 
 /// Those of one file's `findings` that are new. Paths are not compared, so a renamed file needs no
 /// care.
-pub fn select(earlier: Earlier<'_>, text: &str, findings: Vec<Finding>) -> Fresh {
+pub fn select(earlier: Earlier<'_>, text: &str, findings: Vec<Finding>) -> NewFindings {
     if findings.is_empty() {
-        return Fresh {
+        return NewFindings {
             findings,
             guessed: false,
         };
@@ -91,10 +91,10 @@ pub fn select(earlier: Earlier<'_>, text: &str, findings: Vec<Finding>) -> Fresh
         .filter(|it| !it.paired && !doubtful(it))
         .map(|it| it.finding.clone())
         .collect();
-    Fresh { findings, guessed }
+    NewFindings { findings, guessed }
 }
 
-/// What the person is told when [`Fresh::guessed`] is set for some files.
+/// What the person is told when [`NewFindings::guessed`] is set for some files.
 pub fn guess_notice(paths: &[String]) -> String {
     let files = crate::base::text::list(paths, 3);
     format!(
@@ -274,7 +274,7 @@ mod tests {
         }
     }
 
-    fn lines(fresh: &Fresh) -> Vec<u32> {
+    fn lines(fresh: &NewFindings) -> Vec<u32> {
         fresh
             .findings
             .iter()
@@ -282,7 +282,7 @@ mod tests {
             .collect()
     }
 
-    fn compare(old: &str, new: &str) -> Fresh {
+    fn compare(old: &str, new: &str) -> NewFindings {
         select(
             Earlier {
                 text: old,

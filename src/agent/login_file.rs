@@ -14,21 +14,21 @@ use std::path::{Path, PathBuf};
 use crate::base::files;
 
 /// A copy that goes back when this is dropped.
-pub struct Loan {
+pub struct LoginFile {
     original: PathBuf,
     copy: PathBuf,
     lent: Vec<u8>,
 }
 
 /// Makes `original` appear at `place`.
-pub fn lend(original: &Path, place: &Path) -> io::Result<Option<Loan>> {
+pub fn lend(original: &Path, place: &Path) -> io::Result<Option<LoginFile>> {
     match symlink(std::path::absolute(original)?, place) {
         Ok(()) => Ok(None),
-        Err(_) => Loan::by_copy(original, place).map(Some),
+        Err(_) => LoginFile::by_copy(original, place).map(Some),
     }
 }
 
-impl Loan {
+impl LoginFile {
     fn by_copy(original: &Path, place: &Path) -> io::Result<Self> {
         let lent = fs_err::read(original)?;
         files::write_private(place, &lent)?;
@@ -50,7 +50,7 @@ impl Loan {
     }
 }
 
-impl Drop for Loan {
+impl Drop for LoginFile {
     fn drop(&mut self) {
         // The run's answer stands either way. At worst the next run says that it is not logged in.
         let _ = self.give_back();
@@ -72,7 +72,7 @@ mod tests {
             let original = folder.path().join("original");
             let place = folder.path().join("place");
             fs_err::write(&original, "[1]").unwrap();
-            let loan = Loan::by_copy(&original, &place).unwrap();
+            let loan = LoginFile::by_copy(&original, &place).unwrap();
             fs_err::write(&place, childs).unwrap();
             fs_err::write(&original, users).unwrap();
             drop(loan);
