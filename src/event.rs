@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 /// The agent client that called.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Host {
+pub(crate) enum Host {
     Claude,
     Codex,
     Copilot,
@@ -18,7 +18,7 @@ pub enum Host {
 }
 
 impl Host {
-    pub const ALL: [Self; 6] = [
+    pub(crate) const ALL: [Self; 6] = [
         Self::Claude,
         Self::Codex,
         Self::Copilot,
@@ -28,7 +28,7 @@ impl Host {
     ];
 
     /// The name in flags and in JSON.
-    pub fn id(self) -> &'static str {
+    pub(crate) fn id(self) -> &'static str {
         match self {
             Self::Claude => "claude",
             Self::Codex => "codex",
@@ -40,7 +40,7 @@ impl Host {
     }
 
     /// The name that people know.
-    pub fn title(self) -> &'static str {
+    pub(crate) fn title(self) -> &'static str {
         match self {
             Self::Claude => "Claude Code",
             Self::Codex => "Codex",
@@ -55,7 +55,7 @@ impl Host {
 /// When in a session an event falls. The journal stores these under Claude Code's names, whatever
 /// the host.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-pub enum Moment {
+pub(crate) enum Moment {
     SessionStart,
     #[serde(rename = "UserPromptSubmit")]
     Prompt,
@@ -75,7 +75,7 @@ pub enum Moment {
 
 impl Moment {
     /// Those that hookd registers for.
-    pub const USED: [Self; 8] = [
+    pub(crate) const USED: [Self; 8] = [
         Self::SessionStart,
         Self::Prompt,
         Self::BeforeTool,
@@ -87,7 +87,7 @@ impl Moment {
     ];
 
     /// Claude Code's name for it.
-    pub fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         match self {
             Self::SessionStart => "SessionStart",
             Self::Prompt => "UserPromptSubmit",
@@ -101,13 +101,13 @@ impl Moment {
         }
     }
 
-    pub fn is_stop(self) -> bool {
+    pub(crate) fn is_stop(self) -> bool {
         matches!(self, Self::Stop | Self::SubagentStop)
     }
 
     /// The timeout written into the host's settings. It never varies, so a config change needs no
     /// new `init`.
-    pub fn registered_timeout(self) -> Duration {
+    pub(crate) fn registered_timeout(self) -> Duration {
         Duration::from_secs(match self {
             Self::Prompt | Self::BeforeTool | Self::SettingsChange | Self::Other => 30,
             Self::SessionStart | Self::AfterTool | Self::AfterFailedTool => 120,
@@ -116,7 +116,7 @@ impl Moment {
     }
 
     /// hookd's own limit. It comes first, because a host that ends a hook tells nobody.
-    pub fn deadline(self) -> Duration {
+    pub(crate) fn deadline(self) -> Duration {
         let registered = self.registered_timeout();
         registered
             .saturating_sub((registered / 12).clamp(Duration::from_secs(5), Duration::from_mins(1)))
@@ -125,7 +125,7 @@ impl Moment {
 
 /// Who is asking, and so which form the reply must take.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Origin {
+pub(crate) struct Origin {
     pub host: Host,
     pub moment: Moment,
     /// The event's name as the host spelt it.
@@ -134,7 +134,7 @@ pub struct Origin {
 
 /// One call from a host. Every path in it is absolute.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Event {
+pub(crate) struct Event {
     pub origin: Origin,
     pub session: String,
     /// The subagent, if it is not the main agent.
@@ -144,7 +144,7 @@ pub struct Event {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Body {
+pub(crate) enum Body {
     SessionStart,
     Prompt(String),
     BeforeTool(Call),
@@ -159,7 +159,7 @@ pub enum Body {
 
 /// A tool call.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Call {
+pub(crate) struct Call {
     /// The tool's name as the host spelt it.
     pub tool: String,
     /// The host's id for the call, where it gives one.
@@ -168,7 +168,7 @@ pub struct Call {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Action {
+pub(crate) enum Action {
     Edit(Vec<Edit>),
     Shell { command: String, dialect: Dialect },
     Read(Read),
@@ -177,7 +177,7 @@ pub enum Action {
 
 /// The language of a shell command.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Dialect {
+pub(crate) enum Dialect {
     Posix,
     PowerShell,
     Cmd,
@@ -185,14 +185,14 @@ pub enum Dialect {
 
 /// A tool that shows the agent what files hold.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Read {
+pub(crate) struct Read {
     /// A file, or for a search also a folder.
     pub path: PathBuf,
     pub search: Option<Search>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Search {
+pub(crate) struct Search {
     pub pattern: String,
     /// Narrows the search to some files.
     pub glob: Option<String>,
@@ -202,7 +202,7 @@ pub struct Search {
 
 /// A change to one file. A move is a [`Change::Delete`] and an edit that names it in `from`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Edit {
+pub(crate) struct Edit {
     pub path: PathBuf,
     pub from: Option<PathBuf>,
     pub change: Change,
@@ -211,7 +211,7 @@ pub struct Edit {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Change {
+pub(crate) enum Change {
     /// The whole new text.
     Write(String),
     /// Parts of the text, in order. A patch's hunks are these too, with their context on both
@@ -224,7 +224,7 @@ pub enum Change {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Replacement {
+pub(crate) struct Replacement {
     /// Empty to append.
     pub old: String,
     pub new: String,
@@ -233,7 +233,7 @@ pub struct Replacement {
 
 /// How a tool call ended.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Finish {
+pub(crate) struct Finish {
     /// `None` where the host does not say.
     pub succeeded: Option<bool>,
     pub code: Option<i32>,
@@ -242,7 +242,7 @@ pub struct Finish {
 }
 
 impl Event {
-    pub fn call(&self) -> Option<&Call> {
+    pub(crate) fn call(&self) -> Option<&Call> {
         match &self.body {
             Body::BeforeTool(call) | Body::AfterTool(call, _) => Some(call),
             _ => None,
@@ -253,7 +253,7 @@ impl Event {
 impl Change {
     /// The text that this change would make of `current`, or `None` if there would be none or it
     /// cannot be told.
-    pub fn apply(&self, current: &str) -> Option<String> {
+    pub(crate) fn apply(&self, current: &str) -> Option<String> {
         let replacements = match self {
             Self::Write(text) => return Some(text.clone()),
             Self::Replace(replacements) => replacements,

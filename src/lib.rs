@@ -7,35 +7,40 @@
 //!                                                                 └→ journal → status, comply, diagnose, report
 //! ```
 //!
-//! The library exists for the binary, its tests and its benchmark. It is not a stable interface.
+//! The library exists for the binary, which calls [`main`]. It is not a stable interface.
 
 // The words that the rest share.
-pub mod base;
-pub mod event;
-pub mod outcome;
+mod base;
+mod event;
+mod outcome;
 
 // The machine: processes, repositories, command lines, credentials.
-pub mod git;
-pub mod process;
-pub mod project;
-pub mod secret;
-pub mod shell;
+mod git;
+mod process;
+mod project;
+mod secret;
+mod shell;
 
 // What is configured and what is remembered.
-pub mod agent;
-pub mod journal;
-pub mod policy;
-pub mod turn;
+mod agent;
+mod journal;
+mod policy;
+mod turn;
 
 // Verdicts, and each host's dialect. Neither knows the other.
-pub mod check;
-pub mod host;
+mod check;
+mod host;
 
 // The flows.
-pub mod dispatch;
-pub mod insight;
-pub mod plan;
-pub mod rules;
-pub mod selftest;
+mod dispatch;
+mod insight;
+mod plan;
+mod rules;
+mod selftest;
 
-pub mod cli;
+mod cli;
+
+#[doc(hidden)]
+pub mod testing;
+
+pub use self::cli::main;

@@ -1,5 +1,5 @@
 //! The `hookd` binary.
 
 fn main() -> std::process::ExitCode {
-    hookd::cli::main()
+    hookd::main()
 }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[must_use]
-pub enum Outcome {
+pub(crate) enum Outcome {
     /// It ran, there is evidence that it looked at this input, and it found nothing new.
     Pass,
     /// It ran and found something.
@@ -23,7 +23,7 @@ pub enum Outcome {
 /// An [`Outcome`] without its details, the gravest last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Verdict {
+pub(crate) enum Verdict {
     Skipped,
     Pass,
     Broken,
@@ -31,14 +31,14 @@ pub enum Verdict {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Failure {
+pub(crate) struct Failure {
     pub findings: Vec<Finding>,
     /// What the agent should do about them.
     pub advice: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Finding {
+pub(crate) struct Finding {
     /// Below the project's root with forward slashes, or absolute if it lies outside.
     pub path: Option<String>,
     /// From 1.
@@ -54,7 +54,7 @@ pub struct Finding {
 /// The gravest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Severity {
+pub(crate) enum Severity {
     /// The file does not parse.
     Fatal,
     Error,
@@ -63,7 +63,7 @@ pub enum Severity {
 
 /// Why a check gave no verdict.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Broken {
+pub(crate) struct Broken {
     /// Reads on from "could not run: ". It names any program that did not start.
     pub cause: String,
     /// What the person can do about it, as a sentence.
@@ -72,7 +72,7 @@ pub struct Broken {
 
 /// What the host is to do about an event, and what each party is told.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Decision {
+pub(crate) struct Decision {
     pub stance: Stance,
     /// Context that holds nothing up. Never set at a stop, where it would restart the agent.
     pub to_agent: Option<String>,
@@ -80,7 +80,7 @@ pub struct Decision {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Stance {
+pub(crate) enum Stance {
     /// No objection. It is never an "allow", which would skip the person's own permission prompt.
     Proceed,
     /// Deny the call, report on the edit, or refuse the stop. The agent reads the text.
@@ -91,7 +91,7 @@ pub enum Stance {
 
 impl Outcome {
     /// A failure, or a pass if there are no findings. Only for a check that has its evidence.
-    pub fn of(findings: Vec<Finding>, advice: impl Into<String>) -> Self {
+    pub(crate) fn of(findings: Vec<Finding>, advice: impl Into<String>) -> Self {
         if findings.is_empty() {
             Self::Pass
         } else {
@@ -102,11 +102,11 @@ impl Outcome {
         }
     }
 
-    pub fn skipped(reason: impl Into<String>) -> Self {
+    pub(crate) fn skipped(reason: impl Into<String>) -> Self {
         Self::Skipped(reason.into())
     }
 
-    pub fn verdict(&self) -> Verdict {
+    pub(crate) fn verdict(&self) -> Verdict {
         match self {
             Self::Pass => Verdict::Pass,
             Self::Fail(_) => Verdict::Fail,
@@ -115,7 +115,7 @@ impl Outcome {
         }
     }
 
-    pub fn findings(&self) -> &[Finding] {
+    pub(crate) fn findings(&self) -> &[Finding] {
         match self {
             Self::Fail(failure) => &failure.findings,
             _ => &[],
@@ -130,7 +130,7 @@ impl From<Broken> for Outcome {
 }
 
 impl Verdict {
-    pub fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Skipped => "skipped",
             Self::Pass => "pass",
@@ -142,7 +142,7 @@ impl Verdict {
 
 impl Finding {
     /// An error that is in no file.
-    pub fn new(rule: impl Into<String>, message: impl Into<String>) -> Self {
+    pub(crate) fn new(rule: impl Into<String>, message: impl Into<String>) -> Self {
         Self {
             path: None,
             line: None,
@@ -153,14 +153,14 @@ impl Finding {
         }
     }
 
-    pub fn in_file(self, path: impl Into<String>) -> Self {
+    pub(crate) fn in_file(self, path: impl Into<String>) -> Self {
         Self {
             path: Some(path.into()),
             ..self
         }
     }
 
-    pub fn at(self, line: u32, column: u32) -> Self {
+    pub(crate) fn at(self, line: u32, column: u32) -> Self {
         Self {
             line: Some(line),
             column: Some(column),
@@ -168,7 +168,7 @@ impl Finding {
         }
     }
 
-    pub fn with_severity(self, severity: Severity) -> Self {
+    pub(crate) fn with_severity(self, severity: Severity) -> Self {
         Self { severity, ..self }
     }
 }
@@ -188,7 +188,7 @@ impl fmt::Display for Finding {
 }
 
 impl Broken {
-    pub fn new(cause: impl Into<String>, remedy: impl Into<String>) -> Self {
+    pub(crate) fn new(cause: impl Into<String>, remedy: impl Into<String>) -> Self {
         Self {
             cause: cause.into(),
             remedy: remedy.into(),
@@ -215,7 +215,7 @@ impl From<std::io::Error> for Broken {
 
 impl Decision {
     /// Nothing to say.
-    pub const SILENT: Self = Self {
+    pub(crate) const SILENT: Self = Self {
         stance: Stance::Proceed,
         to_agent: None,
         to_user: None,

@@ -10,7 +10,7 @@ use crate::outcome::Broken;
 
 /// A git work tree, or outside git a plain folder.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Project {
+pub(crate) struct Project {
     /// With links resolved.
     pub root: PathBuf,
     /// This work tree's own git folder, if it is one.
@@ -19,13 +19,13 @@ pub struct Project {
 
 impl Project {
     /// The project of the current folder.
-    pub fn current() -> io::Result<Self> {
+    pub(crate) fn current() -> io::Result<Self> {
         Ok(Self::of_folder(&std::env::current_dir()?))
     }
 
     /// The work tree that holds a folder, else the nearest folder with `.hookd/`, else the folder
     /// itself.
-    pub fn of_folder(folder: &Path) -> Self {
+    pub(crate) fn of_folder(folder: &Path) -> Self {
         let folder = paths::real(folder);
         Self::around(&folder).unwrap_or(Self {
             root: folder,
@@ -34,7 +34,7 @@ impl Project {
     }
 
     /// The project that holds a path whose links are resolved, if any does.
-    pub fn around(path: &Path) -> Option<Self> {
+    pub(crate) fn around(path: &Path) -> Option<Self> {
         let in_git = path
             .ancestors()
             .find_map(|root| Some((root, Some(git_dir(root)?))));
@@ -50,13 +50,13 @@ impl Project {
         })
     }
 
-    pub fn git(&self) -> Option<Git> {
+    pub(crate) fn git(&self) -> Option<Git> {
         self.git_dir.as_ref().map(|_| Git::new(&self.root))
     }
 
     /// The names of the project's files, sorted: those that git tracks or could. Outside git, those
     /// that are not in dot folders or among the usual dependencies and build output.
-    pub fn files(&self) -> Result<Vec<String>, Broken> {
+    pub(crate) fn files(&self) -> Result<Vec<String>, Broken> {
         const MOST: usize = 50_000;
         const SKIPPED: [&str; 6] = [
             "node_modules",
@@ -97,7 +97,7 @@ impl Project {
     }
 
     /// The git folder that all work trees of this repository share.
-    pub fn common_dir(&self) -> Option<PathBuf> {
+    pub(crate) fn common_dir(&self) -> Option<PathBuf> {
         let own = self.git_dir.as_ref()?;
         let shared = files::read_text(&own.join("commondir")).ok().flatten();
         Some(paths::real(&shared.map_or_else(
@@ -107,13 +107,13 @@ impl Project {
     }
 
     /// What names the repository, whichever work tree this is.
-    pub fn identity(&self) -> PathBuf {
+    pub(crate) fn identity(&self) -> PathBuf {
         self.common_dir().unwrap_or_else(|| self.root.clone())
     }
 
     /// This work tree's folder in hookd's state. It may not exist yet: `files::write_private` makes
     /// it.
-    pub fn state(&self) -> io::Result<PathBuf> {
+    pub(crate) fn state(&self) -> io::Result<PathBuf> {
         let name = self.root.file_name().unwrap_or_default().to_string_lossy();
         let name: String = name
             .chars()
@@ -127,7 +127,7 @@ impl Project {
     }
 
     /// Whether a merge, rebase or cherry-pick has stopped half-way.
-    pub fn is_merging(&self) -> bool {
+    pub(crate) fn is_merging(&self) -> bool {
         let signs = [
             "MERGE_HEAD",
             "CHERRY_PICK_HEAD",
@@ -140,18 +140,18 @@ impl Project {
     }
 
     /// A path below the root, with forward slashes, or `None` if it lies outside.
-    pub fn relative(&self, path: &Path) -> Option<String> {
+    pub(crate) fn relative(&self, path: &Path) -> Option<String> {
         paths::relative(path, &self.root)
     }
 
     /// The name by which findings and the journal know a path: relative if it can be, else
     /// absolute.
-    pub fn name(&self, path: &Path) -> String {
+    pub(crate) fn name(&self, path: &Path) -> String {
         self.relative(path).unwrap_or_else(|| paths::slashed(path))
     }
 
     /// The path that a [`name`](Self::name) stands for.
-    pub fn path(&self, name: &str) -> PathBuf {
+    pub(crate) fn path(&self, name: &str) -> PathBuf {
         self.root.join(name).components().collect()
     }
 }

@@ -8,7 +8,7 @@ use serde_json::json;
 use crate::common::{Sandbox, text};
 use crate::measure::{self, Bar, Case, Figure};
 
-pub const CASES: &[Case] = &[("comply reads 500 MB of transcripts", transcripts)];
+pub(crate) const CASES: &[Case] = &[("comply reads 500 MB of transcripts", transcripts)];
 
 const SIZE: usize = 500_000_000;
 /// Small records cost the most for their size, and these are as a real client wrote them.

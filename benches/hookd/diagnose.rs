@@ -7,7 +7,7 @@ use std::process::Command;
 use crate::common::Sandbox;
 use crate::measure::{self, Bar, Case, Figure};
 
-pub const CASES: &[Case] = &[("diagnose", million_signals)];
+pub(crate) const CASES: &[Case] = &[("diagnose", million_signals)];
 
 const MILLION: usize = 1_000_000;
 
@@ -63,7 +63,7 @@ fn diagnose(
             "friction"
         };
         let signal = serde_json::json!({
-            "ts": hookd::base::clock::format(1_767_225_600_000 + at as u64 * 1000),
+            "ts": hookd::testing::clock::format(1_767_225_600_000 + at as u64 * 1000),
             "loop": number,
             "type": kind,
             "source": "harvester",

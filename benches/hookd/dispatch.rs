@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use crate::common::{Sandbox, tools};
 use crate::measure::{Bar, Case, Figure, hookd, medians, peak_megabytes};
 
-pub const CASES: &[Case] = &[("dispatch", beside_nothing), ("scale", at_scale)];
+pub(crate) const CASES: &[Case] = &[("dispatch", beside_nothing), ("scale", at_scale)];
 
 fn beside_nothing() -> Vec<Figure> {
     let sandbox = Sandbox::new();

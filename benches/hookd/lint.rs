@@ -13,7 +13,7 @@ use serde_json::json;
 use crate::common::{Done, Sandbox, text, tools};
 use crate::measure::{Bar, Case, Figure, hookd, medians, peak_megabytes};
 
-pub const CASES: &[Case] = &[
+pub(crate) const CASES: &[Case] = &[
     ("lint beside npx", beside_npx),
     ("lint beside eslint_d", beside_eslint_d),
 ];

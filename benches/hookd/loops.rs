@@ -3,7 +3,7 @@
 use crate::common::Sandbox;
 use crate::measure::{self, Bar, Case, Figure};
 
-pub const CASES: &[Case] = &[("loop overhead", overhead), ("loop slots", slots)];
+pub(crate) const CASES: &[Case] = &[("loop overhead", overhead), ("loop slots", slots)];
 
 const INSTANT_TASKS: usize = 200;
 const WAITING_TASKS: usize = 12;

@@ -8,9 +8,9 @@ use std::process::{Command, ExitCode, Stdio};
 use std::time::Instant;
 
 /// A name, and the function that takes its figures.
-pub type Case = (&'static str, fn() -> Vec<Figure>);
+pub(crate) type Case = (&'static str, fn() -> Vec<Figure>);
 
-pub struct Figure {
+pub(crate) struct Figure {
     pub what: String,
     pub value: f64,
     pub unit: &'static str,
@@ -18,13 +18,13 @@ pub struct Figure {
 }
 
 #[derive(Clone, Copy)]
-pub enum Bar {
+pub(crate) enum Bar {
     AtMost(f64),
     AtLeast(f64),
 }
 
 impl Figure {
-    pub fn new(what: impl Into<String>, value: f64, unit: &'static str, bar: Bar) -> Self {
+    pub(crate) fn new(what: impl Into<String>, value: f64, unit: &'static str, bar: Bar) -> Self {
         Self {
             what: what.into(),
             value,
@@ -35,16 +35,16 @@ impl Figure {
 }
 
 /// The binary under test.
-pub fn hookd() -> PathBuf {
+pub(crate) fn hookd() -> PathBuf {
     std::path::absolute(
-        hookd::base::env::path("HOOKD_BIN").unwrap_or_else(|| crate::common::HOOKD.into()),
+        hookd::testing::env::path("HOOKD_BIN").unwrap_or_else(|| crate::common::HOOKD.into()),
     )
     .unwrap()
 }
 
 /// The median seconds of each of two actions, taken in turns after three rounds of warming up. Each
 /// gets the round.
-pub fn medians(
+pub(crate) fn medians(
     rounds: usize,
     mut first: impl FnMut(usize),
     mut second: impl FnMut(usize),
@@ -62,7 +62,7 @@ pub fn medians(
     (median(times.0), median(times.1))
 }
 
-pub fn seconds(action: impl FnOnce()) -> f64 {
+pub(crate) fn seconds(action: impl FnOnce()) -> f64 {
     let start = Instant::now();
     action();
     start.elapsed().as_secs_f64()
@@ -71,7 +71,7 @@ pub fn seconds(action: impl FnOnce()) -> f64 {
 /// Runs a command that must succeed, with its output thrown away, and gives its peak memory in
 /// megabytes. The kernel counts its children too, and never reports less than this program held
 /// when it started the command.
-pub fn peak_megabytes(command: &mut Command, stdin: &[u8]) -> f64 {
+pub(crate) fn peak_megabytes(command: &mut Command, stdin: &[u8]) -> f64 {
     #[expect(clippy::zombie_processes, reason = "`wait4` reaps it")]
     let mut child = command
         .stdin(Stdio::piped())
@@ -98,7 +98,7 @@ pub fn peak_megabytes(command: &mut Command, stdin: &[u8]) -> f64 {
 
 /// Runs the chosen cases, and fails if a figure misses its bar. Each has a process to itself, or
 /// what one left on the heap would count as the next one's memory.
-pub fn run(cases: &[Case]) -> ExitCode {
+pub(crate) fn run(cases: &[Case]) -> ExitCode {
     let words: Vec<String> = std::env::args()
         .skip(1)
         .filter(|word| !word.starts_with('-'))

@@ -26,12 +26,12 @@ const LOGIN: [&str; 10] = [
 ];
 
 /// The folder of the user's own settings, instructions and transcripts.
-pub fn home() -> Option<PathBuf> {
+pub(crate) fn home() -> Option<PathBuf> {
     env::path("CLAUDE_CONFIG_DIR").or_else(|| Some(dirs::home()?.join(".claude")))
 }
 
 /// The folder of the transcripts and the memory of the sessions that were started in `directory`.
-pub fn history(directory: &Path) -> Option<PathBuf> {
+pub(crate) fn history(directory: &Path) -> Option<PathBuf> {
     // The client replaces each UTF-16 unit, so an emoji becomes two dashes.
     let plain = |unit: u16| {
         u8::try_from(unit)
@@ -140,7 +140,7 @@ fn settings(job: &Job, own: &Value) -> Result<Value, Failure> {
 }
 
 /// What a call to one of Claude Code's tools does, given the path or command in its input.
-pub fn action(tool: &str, path: Option<&str>, command: Option<&str>) -> Action {
+pub(crate) fn action(tool: &str, path: Option<&str>, command: Option<&str>) -> Action {
     match (tool, path, command) {
         ("Read" | "NotebookRead", Some(path), _) => Action::Read(path.into()),
         ("Edit" | "MultiEdit" | "NotebookEdit", Some(path), _) => Action::Edit(path.into()),
@@ -164,7 +164,7 @@ pub(super) struct Events {
 }
 
 impl Events {
-    pub fn new(limits: Limits) -> Self {
+    pub(crate) fn new(limits: Limits) -> Self {
         Self {
             limits,
             ..Self::default()

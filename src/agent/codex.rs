@@ -33,7 +33,7 @@ const LOGIN: [&str; 13] = [
 ];
 
 /// The folder of the user's own settings and instructions.
-pub fn home() -> Option<PathBuf> {
+pub(crate) fn home() -> Option<PathBuf> {
     env::path("CODEX_HOME").or_else(|| Some(dirs::home()?.join(".codex")))
 }
 
@@ -121,7 +121,7 @@ pub(super) struct Events {
 }
 
 impl Events {
-    pub fn new(limits: Limits) -> Self {
+    pub(crate) fn new(limits: Limits) -> Self {
         Self {
             limits,
             ..Self::default()

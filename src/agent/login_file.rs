@@ -14,14 +14,14 @@ use std::path::{Path, PathBuf};
 use crate::base::files;
 
 /// A copy that goes back when this is dropped.
-pub struct LoginFile {
+pub(crate) struct LoginFile {
     original: PathBuf,
     copy: PathBuf,
     lent: Vec<u8>,
 }
 
 /// Makes `original` appear at `place`.
-pub fn lend(original: &Path, place: &Path) -> io::Result<Option<LoginFile>> {
+pub(crate) fn lend(original: &Path, place: &Path) -> io::Result<Option<LoginFile>> {
     match symlink(std::path::absolute(original)?, place) {
         Ok(()) => Ok(None),
         Err(_) => LoginFile::by_copy(original, place).map(Some),

@@ -18,12 +18,18 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-pub use self::call::{Action, Call};
-pub use self::claude::{action as claude_action, history as claude_history, home as claude_home};
-pub use self::codex::home as codex_home;
-pub use self::ending::{Failure, Progress, Run, Usage};
-pub use self::job::{Access, Agent, Cancel, Job, Limits};
-pub use self::reply::last_json;
+pub(crate) use self::call::{Action, Call};
+pub(crate) use self::claude::{
+    action as claude_action, history as claude_history, home as claude_home,
+};
+pub(crate) use self::codex::home as codex_home;
+pub use self::ending::Failure;
+pub use self::ending::Progress;
+pub(crate) use self::ending::{Run, Usage};
+pub use self::job::Agent;
+pub use self::job::Job;
+pub(crate) use self::job::{Access, Cancel, Limits};
+pub(crate) use self::reply::last_json;
 use crate::base::{dirs, env, files, text};
 use crate::process::{Command, Output, Running, Why};
 

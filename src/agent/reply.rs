@@ -12,7 +12,7 @@ const CANDIDATES: usize = 2000;
 /// The JSON object that ends `answer`, with or without a code fence around it.
 ///
 /// One that is followed by more words does not count: it may be an example, or taken back.
-pub fn last_json<T: DeserializeOwned>(answer: &str) -> Result<T, String> {
+pub(crate) fn last_json<T: DeserializeOwned>(answer: &str) -> Result<T, String> {
     let body = answer.trim_end().trim_end_matches('`').trim_end();
     if body.is_empty() {
         return Err("the reply is empty".into());

@@ -10,7 +10,7 @@ pub fn now() -> u64 {
 }
 
 /// A time as milliseconds since the epoch.
-pub fn millis(time: SystemTime) -> u64 {
+pub(crate) fn millis(time: SystemTime) -> u64 {
     time.duration_since(UNIX_EPOCH)
         .map_or(0, |since| since.as_millis() as u64)
 }
@@ -24,7 +24,7 @@ pub fn format(millis: u64) -> String {
 }
 
 /// Reads an RFC 3339 time as milliseconds since the epoch.
-pub fn parse(text: &str) -> Option<u64> {
+pub(crate) fn parse(text: &str) -> Option<u64> {
     text.parse::<Timestamp>()
         .ok()?
         .as_millisecond()
@@ -33,7 +33,7 @@ pub fn parse(text: &str) -> Option<u64> {
 }
 
 /// `5 minutes ago`
-pub fn ago(millis: u64) -> String {
+pub(crate) fn ago(millis: u64) -> String {
     let seconds = now().saturating_sub(millis) / 1000;
     let (count, unit) = match seconds {
         0..60 => return "just now".into(),
@@ -45,7 +45,7 @@ pub fn ago(millis: u64) -> String {
 }
 
 /// Reads `500ms`, `20s`, `1.5m`, `1h 30m` and the like. A bare number has no unit, and is refused.
-pub fn parse_duration(text: &str) -> Option<Duration> {
+pub(crate) fn parse_duration(text: &str) -> Option<Duration> {
     let duration: jiff::SignedDuration = text.trim().to_ascii_lowercase().parse().ok()?;
     Duration::try_from(duration)
         .ok()
@@ -53,7 +53,7 @@ pub fn parse_duration(text: &str) -> Option<Duration> {
 }
 
 /// `1m 30s`, to the millisecond under a second and to the second above.
-pub fn duration(duration: Duration) -> String {
+pub(crate) fn duration(duration: Duration) -> String {
     let seconds = (duration + Duration::from_millis(500)).as_secs();
     match (seconds / 3600, seconds / 60 % 60, seconds % 60) {
         _ if duration < Duration::from_millis(950) => format!("{}ms", duration.as_millis()),

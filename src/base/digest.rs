@@ -11,7 +11,7 @@ pub fn of(bytes: impl AsRef<[u8]>) -> String {
 }
 
 /// Sixteen hex digits for a list, in which the boundaries count.
-pub fn of_all<T: AsRef<[u8]>>(parts: impl IntoIterator<Item = T>) -> String {
+pub(crate) fn of_all<T: AsRef<[u8]>>(parts: impl IntoIterator<Item = T>) -> String {
     let mut hasher = Xxh3Default::new();
     for part in parts {
         hasher.update(&(part.as_ref().len() as u64).to_le_bytes());
@@ -21,7 +21,7 @@ pub fn of_all<T: AsRef<[u8]>>(parts: impl IntoIterator<Item = T>) -> String {
 }
 
 /// Twice `bytes` hex digits that nobody can guess.
-pub fn random(bytes: usize) -> std::io::Result<String> {
+pub(crate) fn random(bytes: usize) -> std::io::Result<String> {
     let mut buffer = vec![0; bytes];
     getrandom::fill(&mut buffer)
         .map_err(|error| std::io::Error::other(format!("no random bytes: {error}")))?;

@@ -6,21 +6,21 @@ use std::path::PathBuf;
 use super::env;
 
 /// The folder in [`state`] that holds the loop's work trees, as `<project>/<slot>`.
-pub const WORK_TREES: &str = "worktrees";
+pub(crate) const WORK_TREES: &str = "worktrees";
 
 /// The user's home folder.
-pub fn home() -> Option<PathBuf> {
+pub(crate) fn home() -> Option<PathBuf> {
     let profile = cfg!(windows).then(|| env::path("USERPROFILE")).flatten();
     profile.or_else(|| env::path("HOME"))
 }
 
 /// The folder of the user's own `config.toml`.
-pub fn config() -> Option<PathBuf> {
+pub(crate) fn config() -> Option<PathBuf> {
     platform("APPDATA", "XDG_CONFIG_HOME", ".config")
 }
 
 /// The folder for all state. With no home there is none.
-pub fn state() -> Option<PathBuf> {
+pub(crate) fn state() -> Option<PathBuf> {
     match env::path(env::HOOKD_HOME) {
         Some(folder) => std::path::absolute(folder).ok(),
         None => platform("LOCALAPPDATA", "XDG_STATE_HOME", ".local/state"),
@@ -28,7 +28,7 @@ pub fn state() -> Option<PathBuf> {
 }
 
 /// [`state`], or the error that says how to get one.
-pub fn require_state() -> std::io::Result<PathBuf> {
+pub(crate) fn require_state() -> std::io::Result<PathBuf> {
     state().ok_or_else(|| {
         std::io::Error::other("there is no folder for state: set `HOME` or `HOOKD_HOME`")
     })

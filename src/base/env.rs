@@ -4,29 +4,29 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 /// The folder for all state, in place of the platform's.
-pub const HOOKD_HOME: &str = "HOOKD_HOME";
+pub(crate) const HOOKD_HOME: &str = "HOOKD_HOME";
 /// The profile, above every config file.
-pub const HOOKD_PROFILE: &str = "HOOKD_PROFILE";
+pub(crate) const HOOKD_PROFILE: &str = "HOOKD_PROFILE";
 /// Hook ids to switch off, comma-separated.
-pub const HOOKD_DISABLE: &str = "HOOKD_DISABLE";
+pub(crate) const HOOKD_DISABLE: &str = "HOOKD_DISABLE";
 /// The one-time token that marks an event as the selftest's.
-pub const HOOKD_SELFTEST: &str = "HOOKD_SELFTEST";
+pub(crate) const HOOKD_SELFTEST: &str = "HOOKD_SELFTEST";
 /// Set for an agent that hookd starts: what it is there for.
-pub const HOOKD_ROLE: &str = "HOOKD_ROLE";
+pub(crate) const HOOKD_ROLE: &str = "HOOKD_ROLE";
 /// Set for an agent that hookd starts: the task's id.
-pub const HOOKD_TASK: &str = "HOOKD_TASK";
+pub(crate) const HOOKD_TASK: &str = "HOOKD_TASK";
 /// Set for all that a loop starts, so that it can be found and ended.
-pub const HOOKD_RUN: &str = "HOOKD_RUN";
+pub(crate) const HOOKD_RUN: &str = "HOOKD_RUN";
 /// Set for `[loop] notify`: the kind of alert.
-pub const HOOKD_ALERT: &str = "HOOKD_ALERT";
+pub(crate) const HOOKD_ALERT: &str = "HOOKD_ALERT";
 /// Set for `[loop] notify`: the alert's text.
-pub const HOOKD_MESSAGE: &str = "HOOKD_MESSAGE";
+pub(crate) const HOOKD_MESSAGE: &str = "HOOKD_MESSAGE";
 /// The folder whose settings the host loaded.
-pub const CLAUDE_PROJECT_DIR: &str = "CLAUDE_PROJECT_DIR";
+pub(crate) const CLAUDE_PROJECT_DIR: &str = "CLAUDE_PROJECT_DIR";
 /// The folder that `diagnose` reads, under the name that the tool which defined its format uses.
-pub const BOUCLE_IMPROVE_DIR: &str = "BOUCLE_IMPROVE_DIR";
+pub(crate) const BOUCLE_IMPROVE_DIR: &str = "BOUCLE_IMPROVE_DIR";
 /// Failing that, the folder that holds `improve/`.
-pub const BOUCLE_ROOT: &str = "BOUCLE_ROOT";
+pub(crate) const BOUCLE_ROOT: &str = "BOUCLE_ROOT";
 
 /// A variable's value. An empty one counts as unset.
 #[expect(clippy::disallowed_methods, reason = "this is the one reader")]
@@ -45,6 +45,6 @@ pub fn path(name: &str) -> Option<PathBuf> {
 }
 
 /// The names of all variables.
-pub fn names() -> impl Iterator<Item = OsString> {
+pub(crate) fn names() -> impl Iterator<Item = OsString> {
     std::env::vars_os().map(|(name, _)| name)
 }

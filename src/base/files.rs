@@ -11,7 +11,7 @@ use tempfile::NamedTempFile;
 use super::{paths, text};
 
 /// Whether an error says only that there is no such file.
-pub fn is_absent(error: &io::Error) -> bool {
+pub(crate) fn is_absent(error: &io::Error) -> bool {
     matches!(
         error.kind(),
         io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
@@ -19,7 +19,7 @@ pub fn is_absent(error: &io::Error) -> bool {
 }
 
 /// A file's bytes, or `None` if there is no such file.
-pub fn read(path: &Path) -> io::Result<Option<Vec<u8>>> {
+pub(crate) fn read(path: &Path) -> io::Result<Option<Vec<u8>>> {
     match fs_err::read(path) {
         Err(error) if is_absent(&error) => Ok(None),
         result => result.map(Some),
@@ -27,12 +27,12 @@ pub fn read(path: &Path) -> io::Result<Option<Vec<u8>>> {
 }
 
 /// A file's text (see [`text::decode`]), or `None` if there is no such file.
-pub fn read_text(path: &Path) -> io::Result<Option<String>> {
+pub(crate) fn read_text(path: &Path) -> io::Result<Option<String>> {
     Ok(read(path)?.map(|bytes| text::decode(&bytes).into_owned()))
 }
 
 /// Replaces a user's file in one step. A link stays a link, and the file keeps its mode.
-pub fn write_atomic(path: &Path, bytes: impl AsRef<[u8]>) -> io::Result<()> {
+pub(crate) fn write_atomic(path: &Path, bytes: impl AsRef<[u8]>) -> io::Result<()> {
     let link = fs_err::read_link(path).map(|target| path.with_file_name("").join(target));
     let target = paths::real(&std::path::absolute(link.as_deref().unwrap_or(path))?);
     let folder = target.parent().unwrap_or(&target);
@@ -47,7 +47,7 @@ pub fn write_atomic(path: &Path, bytes: impl AsRef<[u8]>) -> io::Result<()> {
 }
 
 /// Replaces a file of hookd's state in one step. Only its owner can read it.
-pub fn write_private(path: &Path, bytes: impl AsRef<[u8]>) -> io::Result<()> {
+pub(crate) fn write_private(path: &Path, bytes: impl AsRef<[u8]>) -> io::Result<()> {
     let folder = path.parent().unwrap_or(path);
     let mut options = OpenOptions::new();
     let options = for_owner(&mut options);
@@ -96,14 +96,14 @@ fn for_owner(options: &mut OpenOptions) -> &mut OpenOptions {
 }
 
 /// Opens a file of hookd's state, making it and its folders, for the owner alone, if need be.
-pub fn open_private(path: &Path, options: &mut OpenOptions) -> io::Result<File> {
+pub(crate) fn open_private(path: &Path, options: &mut OpenOptions) -> io::Result<File> {
     for_owner(options).create(true);
     in_private_dir(path.parent().unwrap_or(path), || options.open(path))
         .map_err(|error| about(path, &error))
 }
 
 /// Makes a folder of hookd's state, and those above it, for the owner alone.
-pub fn create_private_dir(path: &Path) -> io::Result<()> {
+pub(crate) fn create_private_dir(path: &Path) -> io::Result<()> {
     let mut builder = std::fs::DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
@@ -124,7 +124,7 @@ pub fn create_private_dir(path: &Path) -> io::Result<()> {
 
 /// Makes `link` lead to a folder. On Windows it is a junction, which needs no privilege, unlike a
 /// symbolic link.
-pub fn link_folder(target: &Path, link: &Path) -> io::Result<()> {
+pub(crate) fn link_folder(target: &Path, link: &Path) -> io::Result<()> {
     #[cfg(unix)]
     return fs_err::os::unix::fs::symlink(target, link);
     #[cfg(windows)]
@@ -143,14 +143,14 @@ fn in_private_dir<T>(folder: &Path, attempt: impl Fn() -> io::Result<T>) -> io::
 }
 
 /// Waits for sole use of a lock file. Dropping the handle, or dying, gives it back.
-pub fn lock(path: &Path) -> io::Result<File> {
+pub(crate) fn lock(path: &Path) -> io::Result<File> {
     let file = open_private(path, OpenOptions::new().read(true).write(true))?;
     file.lock().map_err(|error| about(path, &error))?;
     Ok(file)
 }
 
 /// [`lock`], or `None` if another process holds it.
-pub fn try_lock(path: &Path) -> io::Result<Option<File>> {
+pub(crate) fn try_lock(path: &Path) -> io::Result<Option<File>> {
     let file = open_private(path, OpenOptions::new().read(true).write(true))?;
     match file.try_lock() {
         Ok(()) => Ok(Some(file)),
@@ -160,7 +160,10 @@ pub fn try_lock(path: &Path) -> io::Result<Option<File>> {
 }
 
 /// [`lock`], or `None` if another process still holds it at the deadline.
-pub fn lock_before(path: &Path, deadline: Option<std::time::Instant>) -> io::Result<Option<File>> {
+pub(crate) fn lock_before(
+    path: &Path,
+    deadline: Option<std::time::Instant>,
+) -> io::Result<Option<File>> {
     let Some(deadline) = deadline else {
         return lock(path).map(Some);
     };
@@ -175,7 +178,7 @@ pub fn lock_before(path: &Path, deadline: Option<std::time::Instant>) -> io::Res
 }
 
 /// Removes a file that may already be gone.
-pub fn remove(path: &Path) -> io::Result<()> {
+pub(crate) fn remove(path: &Path) -> io::Result<()> {
     match fs_err::remove_file(path) {
         Err(error) if is_absent(&error) => Ok(()),
         result => result,
@@ -184,7 +187,7 @@ pub fn remove(path: &Path) -> io::Result<()> {
 
 /// Clears a folder of caches of the entries untouched for `age`. What will not go is tried again
 /// next time.
-pub fn expire(folder: &Path, age: Duration) {
+pub(crate) fn expire(folder: &Path, age: Duration) {
     for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
         let Ok(metadata) = entry.metadata() else {
             continue;
@@ -209,7 +212,7 @@ fn about(path: &Path, error: &io::Error) -> io::Error {
 
 /// What changes whenever a file does, and costs no read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Stamp {
+pub(crate) struct Stamp {
     pub size: u64,
     /// Nanoseconds since the epoch. On Unix this is the inode's time, which a copy or a move
     /// cannot set back.
@@ -218,7 +221,7 @@ pub struct Stamp {
 
 impl Stamp {
     /// The stamp of the file that a path leads to, or `None` if there is none.
-    pub fn of(path: &Path) -> Option<Self> {
+    pub(crate) fn of(path: &Path) -> Option<Self> {
         path.metadata().ok().as_ref().map(Self::from)
     }
 }

@@ -6,7 +6,7 @@ use globset::{Glob, GlobBuilder};
 /// Whether a path, relative and with forward slashes, matches. As in `.gitignore`, `*` stops at a
 /// slash, a pattern with no inner slash matches at any depth, and one that matches a folder matches
 /// all that is in it.
-pub fn matches(pattern: &str, path: &str) -> bool {
+pub(crate) fn matches(pattern: &str, path: &str) -> bool {
     let (anywhere, pattern) = simplify(pattern);
     let literal = |text: &str| !text.contains(['*', '?', '[', '{', '\\']);
     let below = |folder: &str, path: &str| {
@@ -37,14 +37,14 @@ pub fn matches(pattern: &str, path: &str) -> bool {
 }
 
 /// Whether any of the patterns [`matches`].
-pub fn any<T: AsRef<str>>(patterns: &[T], path: &str) -> bool {
+pub(crate) fn any<T: AsRef<str>>(patterns: &[T], path: &str) -> bool {
     patterns
         .iter()
         .any(|pattern| matches(pattern.as_ref(), path))
 }
 
 /// Why a pattern is not valid, if it is not.
-pub fn check(pattern: &str) -> Result<(), String> {
+pub(crate) fn check(pattern: &str) -> Result<(), String> {
     if pattern.starts_with('!') {
         return Err("a pattern cannot be negated: list it under `exclude`".into());
     }

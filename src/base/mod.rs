@@ -1,20 +1,20 @@
 //! Plumbing that knows nothing of hooks: files, paths, text, time and the environment.
 
-pub mod clock;
-pub mod digest;
-pub mod dirs;
-pub mod env;
-pub mod files;
-pub mod glob;
+pub(crate) mod clock;
+pub(crate) mod digest;
+pub(crate) mod dirs;
+pub(crate) mod env;
+pub(crate) mod files;
+pub(crate) mod glob;
 #[cfg(windows)]
 pub mod owner;
-pub mod paths;
-pub mod store;
-pub mod text;
+pub(crate) mod paths;
+pub(crate) mod store;
+pub(crate) mod text;
 
 /// The settings of every property test: quick, and the same on each run.
 #[cfg(test)]
-pub fn seeded() -> proptest::test_runner::Config {
+pub(crate) fn seeded() -> proptest::test_runner::Config {
     use proptest::test_runner::{Config, RngSeed};
     Config {
         cases: 256,

@@ -19,7 +19,7 @@ use windows_sys::Win32::Storage::FileSystem::{
 use windows_sys::Win32::System::Threading::{GetCurrentProcess, OpenProcessToken};
 
 /// Shuts everybody else out of a folder, and of all that is made in it from now on.
-pub fn restrict_folder(path: &Path) -> io::Result<()> {
+pub(crate) fn restrict_folder(path: &Path) -> io::Result<()> {
     let mut options = File::options();
     options
         .access_mode(READ_CONTROL | WRITE_DAC)
@@ -28,7 +28,7 @@ pub fn restrict_folder(path: &Path) -> io::Result<()> {
 }
 
 /// Shuts everybody else out of what was opened with `WRITE_DAC`.
-pub fn restrict(object: &File) -> io::Result<()> {
+pub(crate) fn restrict(object: &File) -> io::Result<()> {
     let done = |result: i32| {
         if result == 0 {
             Err(io::Error::last_os_error())

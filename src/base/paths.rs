@@ -27,7 +27,7 @@ pub fn real(path: &Path) -> PathBuf {
 
 /// The path without the `\\?\` that Windows puts before a resolved one. Few tools take it, a long
 /// path would no longer lie below its short root, and std puts it back where it is needed.
-pub fn plain(path: &Path) -> PathBuf {
+pub(crate) fn plain(path: &Path) -> PathBuf {
     let verbatim = path.to_str().filter(|_| cfg!(windows)).and_then(|text| {
         let rest = text
             .strip_prefix(r"\\?\")
@@ -43,7 +43,7 @@ pub fn plain(path: &Path) -> PathBuf {
 
 /// A path from a host or a shell, as this system writes it. On Windows, Git Bash has `/c/…` for a
 /// drive and `/tmp` for the temp folder, and editors built on VS Code have `/c:/…`.
-pub fn native(path: &str) -> PathBuf {
+pub(crate) fn native(path: &str) -> PathBuf {
     let Some(rooted) = path.strip_prefix('/').filter(|_| cfg!(windows)) else {
         return plain(Path::new(path));
     };
@@ -59,7 +59,7 @@ pub fn native(path: &str) -> PathBuf {
 }
 
 /// `path` below `root`, with forward slashes as git writes it. Windows ignores letter case.
-pub fn relative(path: &Path, root: &Path) -> Option<String> {
+pub(crate) fn relative(path: &Path, root: &Path) -> Option<String> {
     let mut rest = path.components();
     for part in root.components() {
         let ours = rest.next()?.as_os_str();
@@ -73,7 +73,7 @@ pub fn relative(path: &Path, root: &Path) -> Option<String> {
 }
 
 /// The path as text, with forward slashes on Windows too.
-pub fn slashed(path: &Path) -> String {
+pub(crate) fn slashed(path: &Path) -> String {
     let text = path.to_string_lossy();
     if cfg!(windows) {
         text.replace('\\', "/")
@@ -83,17 +83,17 @@ pub fn slashed(path: &Path) -> String {
 }
 
 /// The last part of a path with forward slashes.
-pub fn name(path: &str) -> &str {
+pub(crate) fn name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
 
 /// All but the last part of a path with forward slashes. Empty at the top.
-pub fn folder(path: &str) -> &str {
+pub(crate) fn folder(path: &str) -> &str {
     path.rsplit_once('/').map_or("", |(folder, _)| folder)
 }
 
 /// A name inside a [`folder`], either of which may be empty.
-pub fn join(folder: &str, name: &str) -> String {
+pub(crate) fn join(folder: &str, name: &str) -> String {
     if folder.is_empty() || name.is_empty() {
         format!("{folder}{name}")
     } else {
@@ -102,7 +102,7 @@ pub fn join(folder: &str, name: &str) -> String {
 }
 
 /// Whether a path is a [`folder`] or lies below it.
-pub fn is_within(path: &str, folder: &str) -> bool {
+pub(crate) fn is_within(path: &str, folder: &str) -> bool {
     folder.is_empty()
         || path
             .strip_prefix(folder)
@@ -110,7 +110,7 @@ pub fn is_within(path: &str, folder: &str) -> bool {
 }
 
 /// What follows the last dot of the file's name, in lower case.
-pub fn extension(path: &str) -> String {
+pub(crate) fn extension(path: &str) -> String {
     name(path)
         .rsplit_once('.')
         .map_or_else(String::new, |(_, ending)| ending.to_ascii_lowercase())

@@ -24,7 +24,7 @@ pub fn load<T: DeserializeOwned>(path: &Path) -> Option<T> {
 }
 
 /// Replaces the cached value.
-pub fn save<T: Serialize>(path: &Path, data: &T) -> io::Result<()> {
+pub(crate) fn save<T: Serialize>(path: &Path, data: &T) -> io::Result<()> {
     files::write_private(path, serde_json::to_vec(&Versioned { v: VERSION, data })?)
 }
 

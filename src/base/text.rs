@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 /// Text from a file or a pipe: UTF-8, or UTF-16 behind its mark, less every leading byte-order
 /// mark.
-pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
+pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
     match encoding_rs::UTF_8.decode(bytes).0 {
         Cow::Borrowed(text) => Cow::Borrowed(text.trim_start_matches('\u{feff}')),
         Cow::Owned(text) => Cow::Owned(text.trim_start_matches('\u{feff}').to_owned()),
@@ -12,7 +12,7 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
 }
 
 /// The text without colour, control codes or changes of direction. Line breaks and tabs stay.
-pub fn plain(text: &str) -> Cow<'_, str> {
+pub(crate) fn plain(text: &str) -> Cow<'_, str> {
     let unwanted = |c: char| {
         (c.is_control() && c != '\n' && c != '\t')
             || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
@@ -29,12 +29,12 @@ pub fn plain(text: &str) -> Cow<'_, str> {
 }
 
 /// [`plain`] on one line, with each run of white space as one space.
-pub fn one_line(text: &str) -> String {
+pub(crate) fn one_line(text: &str) -> String {
     plain(text).split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 /// At most `limit` characters, the last of them `…` if any were cut.
-pub fn cut(text: &str, limit: usize) -> Cow<'_, str> {
+pub(crate) fn cut(text: &str, limit: usize) -> Cow<'_, str> {
     let mut ends = text.char_indices().skip(limit.saturating_sub(1));
     match (ends.next(), ends.next()) {
         (Some((end, _)), Some(_)) => Cow::Owned(format!("{}…", &text[..end])),
@@ -44,7 +44,7 @@ pub fn cut(text: &str, limit: usize) -> Cow<'_, str> {
 
 /// At most `limit` characters, from both ends: a tool's output says most at its start and its
 /// finish.
-pub fn cut_middle(text: &str, limit: usize) -> Cow<'_, str> {
+pub(crate) fn cut_middle(text: &str, limit: usize) -> Cow<'_, str> {
     const GAP: &str = "\n…\n";
     if text.chars().nth(limit).is_none() {
         return Cow::Borrowed(text);
@@ -61,7 +61,7 @@ pub fn cut_middle(text: &str, limit: usize) -> Cow<'_, str> {
 }
 
 /// `1 file`, `2 files`
-pub fn count(number: usize, noun: &str) -> String {
+pub(crate) fn count(number: usize, noun: &str) -> String {
     match noun {
         _ if number == 1 => format!("1 {noun}"),
         _ if noun.ends_with(['s', 'x']) || noun.ends_with("ch") || noun.ends_with("sh") => {
@@ -72,7 +72,7 @@ pub fn count(number: usize, noun: &str) -> String {
 }
 
 /// The first `most` items joined by commas, then `and 4 more`.
-pub fn list<T: AsRef<str>>(items: &[T], most: usize) -> String {
+pub(crate) fn list<T: AsRef<str>>(items: &[T], most: usize) -> String {
     let shown: Vec<&str> = items.iter().take(most).map(AsRef::as_ref).collect();
     match items.len() - shown.len() {
         0 => shown.join(", "),
@@ -82,12 +82,12 @@ pub fn list<T: AsRef<str>>(items: &[T], most: usize) -> String {
 
 /// Compiles a regular expression that is written in hookd's own source. That is slow: keep it off
 /// the hot path.
-pub fn pattern(source: &str) -> regex::Regex {
+pub(crate) fn pattern(source: &str) -> regex::Regex {
     regex::Regex::new(source).expect("a built-in pattern is valid")
 }
 
 /// The valid name that `word` most resembles.
-pub fn nearest<'a>(word: &str, names: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+pub(crate) fn nearest<'a>(word: &str, names: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let word = cut(word, 64).to_lowercase();
     names
         .into_iter()
@@ -95,7 +95,7 @@ pub fn nearest<'a>(word: &str, names: impl IntoIterator<Item = &'a str>) -> Opti
 }
 
 /// The line and column, both from 1, of a byte offset.
-pub fn position(text: &str, offset: usize) -> (u32, u32) {
+pub(crate) fn position(text: &str, offset: usize) -> (u32, u32) {
     let before = &text[..text.floor_char_boundary(offset)];
     let line_start = before.rfind('\n').map_or(0, |at| at + 1);
     (

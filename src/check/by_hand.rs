@@ -15,7 +15,7 @@ use crate::project::Project;
 const BATCH: usize = 500;
 
 /// What one hook made of the files.
-pub struct Summary {
+pub(crate) struct Summary {
     pub hook: String,
     pub findings: Vec<Finding>,
     /// Its `action` is to warn, so its findings fail nothing.
@@ -28,7 +28,11 @@ pub struct Summary {
 
 /// The names of the files at or under `wanted`, which start from `cwd`. A folder leaves out what
 /// git ignores.
-pub fn names(project: &Project, cwd: &Path, wanted: &[PathBuf]) -> Result<Vec<String>, String> {
+pub(crate) fn names(
+    project: &Project,
+    cwd: &Path,
+    wanted: &[PathBuf],
+) -> Result<Vec<String>, String> {
     let mut names = BTreeSet::new();
     let mut folders = Vec::new();
     for given in wanted {
@@ -65,7 +69,7 @@ pub fn names(project: &Project, cwd: &Path, wanted: &[PathBuf]) -> Result<Vec<St
 
 /// Runs each hook. `progress` hears the hook that is about to run, how many checks of a file are
 /// done, and of how many.
-pub fn run(
+pub(crate) fn run(
     runner: &HookRunner,
     names: &[String],
     mut progress: impl FnMut(&str, usize, usize),
@@ -110,7 +114,7 @@ pub fn run(
 }
 
 /// The gravest verdict of all. `Skipped` means that nothing was checked.
-pub fn verdict(summaries: &[Summary]) -> Verdict {
+pub(crate) fn verdict(summaries: &[Summary]) -> Verdict {
     let of = |summary: &Summary| match summary {
         Summary {
             findings,

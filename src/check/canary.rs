@@ -7,7 +7,7 @@ use crate::outcome::Broken;
 
 /// What a hook offers the selftest in this project.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Canaries {
+pub(crate) enum Canaries {
     /// It is proven if every one of these holds.
     Run(Vec<Canary>),
     /// The project does not use its tool.
@@ -19,7 +19,7 @@ pub enum Canaries {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Canary {
+pub(crate) struct Canary {
     /// What is rejected, to follow the word "rejected": `broken JSON`.
     pub label: String,
     /// Text that a finding's rule or message holds for `bad`, and that none holds for `good`.
@@ -35,7 +35,7 @@ pub struct Canary {
 
 /// Something that an agent does. Each probe gets a turn of its own.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum CanaryInput {
+pub(crate) enum CanaryInput {
     /// Asks to run a command. It is never run.
     Command(String),
     /// Reports that a command failed with this output, this many times. It is never run.
@@ -55,7 +55,7 @@ pub enum CanaryInput {
 }
 
 impl Canary {
-    pub fn new(
+    pub(crate) fn new(
         label: impl Into<String>,
         reason: impl Into<String>,
         bad: CanaryInput,

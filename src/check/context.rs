@@ -9,7 +9,7 @@ use crate::project::Project;
 use crate::turn::Turn;
 
 /// What all the checks of one event, or one typed command, share.
-pub struct HookRunner<'a> {
+pub(crate) struct HookRunner<'a> {
     pub project: &'a Project,
     pub policy: &'a Policy,
     /// `None` for a typed command such as `hookd check`, where every finding counts.
@@ -21,14 +21,14 @@ pub struct HookRunner<'a> {
 
 /// What is worth saying though it is no verdict: that a step was flaky, that a file was rewritten.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Notes {
+pub(crate) struct Notes {
     pub to_user: Vec<String>,
     pub to_agent: Vec<String>,
 }
 
 /// One hook's view of a [`HookRunner`].
 #[derive(Clone, Copy)]
-pub struct CheckContext<'a> {
+pub(crate) struct CheckContext<'a> {
     pub hook: &'a Hook,
     pub project: &'a Project,
     pub policy: &'a Policy,
@@ -38,7 +38,7 @@ pub struct CheckContext<'a> {
 }
 
 impl<'a> HookRunner<'a> {
-    pub fn new(
+    pub(crate) fn new(
         project: &'a Project,
         policy: &'a Policy,
         turn: Option<&'a Turn>,
@@ -54,7 +54,7 @@ impl<'a> HookRunner<'a> {
     }
 
     /// For a typed command: there is no turn, and only each hook's own timeout limits it.
-    pub fn typed(project: &'a Project, policy: &'a Policy) -> Self {
+    pub(crate) fn typed(project: &'a Project, policy: &'a Policy) -> Self {
         Self::new(
             project,
             policy,
@@ -64,7 +64,7 @@ impl<'a> HookRunner<'a> {
     }
 
     /// Starts the clock for one hook.
-    pub fn context(&'a self, hook: &'a Hook, when: When) -> CheckContext<'a> {
+    pub(crate) fn context(&'a self, hook: &'a Hook, when: When) -> CheckContext<'a> {
         let deadline = self.deadline.min(Instant::now() + hook.time_limit(when));
         CheckContext {
             hook,
@@ -76,7 +76,7 @@ impl<'a> HookRunner<'a> {
         }
     }
 
-    pub fn take_notes(&self) -> Notes {
+    pub(crate) fn take_notes(&self) -> Notes {
         std::mem::take(&mut self.notes())
     }
 
@@ -87,7 +87,7 @@ impl<'a> HookRunner<'a> {
 
 impl CheckContext<'_> {
     /// What is left of this hook's time: the timeout for the next program that it starts.
-    pub fn time_left(&self) -> Duration {
+    pub(crate) fn time_left(&self) -> Duration {
         let left = self.deadline.saturating_duration_since(Instant::now());
         // Rounded, so that a message says "after 20s" and not "after 19.987s".
         Duration::from_millis((left.as_millis() as u64 + 25) / 50 * 50)
@@ -95,7 +95,7 @@ impl CheckContext<'_> {
 
     /// To be asked before any of the repository's code runs: a linter with its config, a user's
     /// hook, a gate step.
-    pub fn require_trust(&self) -> Result<(), Broken> {
+    pub(crate) fn require_trust(&self) -> Result<(), Broken> {
         if self.policy.trust.holds() {
             return Ok(());
         }
@@ -106,12 +106,12 @@ impl CheckContext<'_> {
         ))
     }
 
-    pub fn tell_user(&self, text: impl AsRef<str>) {
+    pub(crate) fn tell_user(&self, text: impl AsRef<str>) {
         self.tell(text.as_ref(), |notes| &mut notes.to_user);
     }
 
     /// At a stop the agent hears this only along with a refusal.
-    pub fn tell_agent(&self, text: impl AsRef<str>) {
+    pub(crate) fn tell_agent(&self, text: impl AsRef<str>) {
         self.tell(text.as_ref(), |notes| &mut notes.to_agent);
     }
 

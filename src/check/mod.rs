@@ -4,30 +4,30 @@
 //! all is left to the dispatcher: `allow`, `action`, a person's consent, and the budget of
 //! refusals.
 
-pub mod by_hand;
-pub mod canary;
+pub(crate) mod by_hand;
+pub(crate) mod canary;
 mod context;
 mod custom;
-pub mod gate;
-pub mod guard;
-pub mod lint;
-pub mod new_findings;
-pub mod proof;
+pub(crate) mod gate;
+pub(crate) mod guard;
+pub(crate) mod lint;
+pub(crate) mod new_findings;
+pub(crate) mod proof;
 mod recheck;
-pub mod repeat;
+pub(crate) mod repeat;
 mod syntax;
-pub mod tool;
-pub mod types;
-pub mod weakening;
-pub mod workflow;
+pub(crate) mod tool;
+pub(crate) mod types;
+pub(crate) mod weakening;
+pub(crate) mod workflow;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-pub use self::canary::{Canaries, Canary, CanaryInput};
-pub use self::context::{CheckContext, HookRunner, Notes};
-pub use self::syntax::has_conflict_markers;
+pub(crate) use self::canary::{Canaries, Canary, CanaryInput};
+pub(crate) use self::context::{CheckContext, HookRunner, Notes};
+pub(crate) use self::syntax::has_conflict_markers;
 use crate::event::{Change, Dialect, Finish, Read};
 use crate::outcome::{Broken, Outcome};
 use crate::policy::{Hook, When};
@@ -36,7 +36,7 @@ use crate::turn::Changed;
 
 /// What is to be judged.
 #[derive(Clone, Copy)]
-pub enum Subject<'a> {
+pub(crate) enum Subject<'a> {
     /// A command that is about to run.
     Command(&'a ShellCall<'a>),
     /// A file or a search that the agent is about to be shown.
@@ -56,7 +56,7 @@ pub enum Subject<'a> {
 
 /// Why files are being checked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Occasion {
+pub(crate) enum Occasion {
     /// They were written whole.
     Written,
     /// A part of them was changed, so an unused name may yet be used.
@@ -69,15 +69,14 @@ pub enum Occasion {
     Typed,
 }
 
-pub struct ShellCall<'a> {
+pub(crate) struct ShellCall<'a> {
     pub text: &'a str,
-    pub dialect: Dialect,
     pub cwd: &'a Path,
     pub script: Script,
 }
 
 /// An edit that has not been made yet.
-pub struct Planned<'a> {
+pub(crate) struct Planned<'a> {
     /// Absolute, with links resolved.
     pub path: PathBuf,
     /// See [`Project::name`](crate::project::Project::name).
@@ -93,7 +92,7 @@ pub struct Planned<'a> {
 
 /// One hook's answer to one subject.
 #[derive(Clone, Debug)]
-pub struct HookResult {
+pub(crate) struct HookResult {
     pub hook: String,
     /// One for each thing that it checked apart, such as each config of a monorepo. Empty if
     /// nothing was its business.
@@ -102,7 +101,7 @@ pub struct HookResult {
 }
 
 /// A family of hooks.
-pub trait Check: Sync {
+pub(crate) trait Check: Sync {
     fn run(&self, subject: Subject, context: &CheckContext) -> Vec<Outcome>;
 
     /// What the selftest is to send.
@@ -127,7 +126,7 @@ pub trait Check: Sync {
 }
 
 /// The family that runs a hook.
-pub fn family(hook: &Hook) -> Result<&'static dyn Check, Broken> {
+pub(crate) fn family(hook: &Hook) -> Result<&'static dyn Check, Broken> {
     Ok(match hook.built_in.map(|built_in| built_in.check) {
         None => &custom::Custom,
         Some("gate") => &gate::Gate,
@@ -149,19 +148,10 @@ pub fn family(hook: &Hook) -> Result<&'static dyn Check, Broken> {
 }
 
 /// The remedy for a fault of hookd's own.
-pub const REPORT_BUG: &str = "This is a bug in hookd: please report it.";
-
-/// Runs every active hook that is due for the subject.
-pub fn run_all(subject: Subject, runner: &HookRunner) -> Vec<HookResult> {
-    runner
-        .policy
-        .active(subject.when())
-        .map(|hook| run(hook, subject, runner))
-        .collect()
-}
+pub(crate) const REPORT_BUG: &str = "This is a bug in hookd: please report it.";
 
 /// Runs one hook, less the files that it does not cover and the rules that it allows.
-pub fn run(hook: &Hook, subject: Subject, runner: &HookRunner) -> HookResult {
+pub(crate) fn run(hook: &Hook, subject: Subject, runner: &HookRunner) -> HookResult {
     let when = if matches!(subject, Subject::Files(_, Occasion::Stop | Occasion::Typed)) {
         When::Stop
     } else {
@@ -188,7 +178,7 @@ pub fn run(hook: &Hook, subject: Subject, runner: &HookRunner) -> HookResult {
 }
 
 /// Has one hook do what it does at the start of a session.
-pub fn start_session(hook: &Hook, runner: &HookRunner) -> HookResult {
+pub(crate) fn start_session(hook: &Hook, runner: &HookRunner) -> HookResult {
     let context = runner.context(hook, When::AfterEdit);
     guarded(&context, |family| family.session_starts(&context))
 }
@@ -210,7 +200,7 @@ fn guarded(context: &CheckContext, work: impl FnOnce(&dyn Check) -> Vec<Outcome>
 }
 
 /// What a caught panic means for a check.
-pub fn panicked(panic: &(dyn std::any::Any + Send)) -> Broken {
+pub(crate) fn panicked(panic: &(dyn std::any::Any + Send)) -> Broken {
     let message = panic
         .downcast_ref::<String>()
         .map(String::as_str)
@@ -222,7 +212,7 @@ pub fn panicked(panic: &(dyn std::any::Any + Send)) -> Broken {
 }
 
 impl Subject<'_> {
-    pub fn when(self) -> When {
+    pub(crate) fn when(self) -> When {
         match self {
             Self::Command(_) => When::BeforeShell,
             Self::Read(_) => When::BeforeRead,
@@ -236,10 +226,9 @@ impl Subject<'_> {
 }
 
 impl<'a> ShellCall<'a> {
-    pub fn new(text: &'a str, dialect: Dialect, cwd: &'a Path) -> Self {
+    pub(crate) fn new(text: &'a str, dialect: Dialect, cwd: &'a Path) -> Self {
         Self {
             text,
-            dialect,
             cwd,
             script: crate::shell::parse_in(text, dialect, &guard::AgentShell(cwd)),
         }
@@ -248,7 +237,7 @@ impl<'a> ShellCall<'a> {
 
 impl HookResult {
     /// Drops the findings that do not count. A failure with none left is skipped, not passed.
-    pub fn retain(&mut self, mut counts: impl FnMut(&crate::outcome::Finding) -> bool) {
+    pub(crate) fn retain(&mut self, mut counts: impl FnMut(&crate::outcome::Finding) -> bool) {
         for outcome in &mut self.outcomes {
             if let Outcome::Fail(failure) = outcome {
                 let first = failure.findings.first().map(|finding| finding.rule.clone());

@@ -16,14 +16,14 @@ const DIFF_TIME: Duration = Duration::from_secs(2);
 
 /// What is known of a file's earlier state.
 #[derive(Clone, Copy, Debug)]
-pub struct Earlier<'a> {
+pub(crate) struct Earlier<'a> {
     pub text: &'a str,
     /// `None` if the tool could not be run on that text.
     pub findings: Option<&'a [Finding]>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct NewFindings {
+pub(crate) struct NewFindings {
     pub findings: Vec<Finding>,
     /// Some findings were left out only for being on unchanged lines. The person is to be told:
     /// see [`guess_notice`].
@@ -32,7 +32,7 @@ pub struct NewFindings {
 
 /// Those of one file's `findings` that are new. Paths are not compared, so a renamed file needs no
 /// care.
-pub fn select(earlier: Earlier<'_>, text: &str, findings: Vec<Finding>) -> NewFindings {
+pub(crate) fn select(earlier: Earlier<'_>, text: &str, findings: Vec<Finding>) -> NewFindings {
     if findings.is_empty() {
         return NewFindings {
             findings,
@@ -95,7 +95,7 @@ pub fn select(earlier: Earlier<'_>, text: &str, findings: Vec<Finding>) -> NewFi
 }
 
 /// What the person is told when [`NewFindings::guessed`] is set for some files.
-pub fn guess_notice(paths: &[String]) -> String {
+pub(crate) fn guess_notice(paths: &[String]) -> String {
     let files = crate::base::text::list(paths, 3);
     format!(
         "the earlier text of {files} could not be checked, so only findings on changed lines \

@@ -11,7 +11,7 @@ use crate::base::{clock, digest, store};
 use crate::project::Project;
 
 /// The scope of a proof by `hookd selftest`, which went through the registered command.
-pub const SELFTEST: &str = "selftest";
+pub(crate) const SELFTEST: &str = "selftest";
 /// Beyond this many scopes for one hook, the oldest proof is forgotten.
 const MOST: usize = 500;
 
@@ -26,7 +26,7 @@ struct Proof {
 
 /// A digest of what a proof depends on: hookd itself, and these files, such as the tool, its
 /// runtime and its configs. A file that does not exist counts too, as absent.
-pub fn basis<T: AsRef<Path>>(files: impl IntoIterator<Item = T>) -> String {
+pub(crate) fn basis<T: AsRef<Path>>(files: impl IntoIterator<Item = T>) -> String {
     let describe = |path: &Path| format!("{}{:?}", path.display(), Stamp::of(path));
     let hookd = std::env::current_exe()
         .ok()
@@ -39,13 +39,13 @@ pub fn basis<T: AsRef<Path>>(files: impl IntoIterator<Item = T>) -> String {
     )
 }
 
-pub fn is_current(project: &Project, hook: &str, scope: &str, basis: &str) -> bool {
+pub(crate) fn is_current(project: &Project, hook: &str, scope: &str, basis: &str) -> bool {
     load(project, hook)
         .get(scope)
         .is_some_and(|proof| proof.basis == basis)
 }
 
-pub fn record(project: &Project, hook: &str, scope: &str, basis: &str) -> io::Result<()> {
+pub(crate) fn record(project: &Project, hook: &str, scope: &str, basis: &str) -> io::Result<()> {
     store::update(&path(project, hook)?, |proofs: &mut Proofs| {
         proofs.insert(
             scope.into(),
@@ -62,12 +62,12 @@ pub fn record(project: &Project, hook: &str, scope: &str, basis: &str) -> io::Re
 }
 
 /// Forgets all of a hook's proofs, after one has failed.
-pub fn forget(project: &Project, hook: &str) -> io::Result<()> {
+pub(crate) fn forget(project: &Project, hook: &str) -> io::Result<()> {
     store::update(&path(project, hook)?, Proofs::clear)
 }
 
 /// When the hook was last proven, in any scope, as milliseconds since the epoch.
-pub fn last(project: &Project, hook: &str) -> Option<u64> {
+pub(crate) fn last(project: &Project, hook: &str) -> Option<u64> {
     load(project, hook).values().map(|proof| proof.at).max()
 }
 

@@ -5,7 +5,7 @@ use crate::outcome::{Broken, Outcome};
 use crate::policy::{Response, When};
 use crate::turn::Owner;
 
-pub struct Recheck;
+pub(crate) struct Recheck;
 
 impl Check for Recheck {
     fn run(&self, subject: Subject, context: &CheckContext) -> Vec<Outcome> {

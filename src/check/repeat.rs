@@ -13,7 +13,7 @@ use crate::outcome::{Broken, Finding, Outcome};
 use crate::turn::Turn;
 
 /// How many times a failure comes before it is a pattern.
-pub const WARN_AT: u32 = 3;
+pub(crate) const WARN_AT: u32 = 3;
 const RULE: &str = "same-failure";
 /// Beyond this many failures, the one seen longest ago is forgotten.
 const MOST_REMEMBERED: usize = 64;
@@ -21,7 +21,7 @@ const ADVICE: &str = "Another try of the same kind will fail too, so change your
                       the whole error, and test what you assume about its cause. If you have no \
                       new idea, stop and tell the user.";
 
-pub struct Repeat;
+pub(crate) struct Repeat;
 
 /// A failure whose command has not passed since. These last for the session, across turns.
 #[derive(Serialize, Deserialize)]

@@ -4,14 +4,14 @@ use super::{Exit, output};
 use crate::dispatch::consent;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub(crate) struct Args {
     /// The code that the block printed
     code: String,
 }
 
 impl Args {
     #[expect(clippy::unnecessary_wraps, reason = "every command has this shape")]
-    pub fn run(self) -> anyhow::Result<Exit> {
+    pub(crate) fn run(self) -> anyhow::Result<Exit> {
         Ok(match consent::grant(&self.code) {
             Ok(what) => {
                 output::line(format_args!(

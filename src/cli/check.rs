@@ -15,7 +15,7 @@ use crate::policy::{Policy, Trust};
 use crate::project::Project;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub(crate) struct Args {
     /// Files or folders to check [default: the current folder]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
@@ -25,7 +25,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self) -> anyhow::Result<Exit> {
+    pub(crate) fn run(self) -> anyhow::Result<Exit> {
         let project = Project::current()?;
         let cwd = std::env::current_dir()?;
         let wanted = if self.paths.is_empty() {

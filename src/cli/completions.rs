@@ -13,14 +13,14 @@ Load it from your shell's profile:
   fish        hookd completions fish | source
   powershell  hookd completions powershell | Out-String | Invoke-Expression
   elvish      eval (hookd completions elvish | slurp)")]
-pub struct Args {
+pub(crate) struct Args {
     /// The shell to write it for
     #[arg(ignore_case = true)]
     shell: Shell,
 }
 
 impl Args {
-    pub fn run(self) -> anyhow::Result<Exit> {
+    pub(crate) fn run(self) -> anyhow::Result<Exit> {
         // Not straight to stdout: the generator panics when a pipe closes.
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut Cli::command(), "hookd", &mut script);

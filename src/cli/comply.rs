@@ -18,7 +18,7 @@ const BREACHES_SHOWN: usize = 5;
 
 #[derive(clap::Args)]
 #[command(args_conflicts_with_subcommands = true)]
-pub struct Args {
+pub(crate) struct Args {
     #[command(subcommand)]
     command: Option<Command>,
     /// Read this Claude Code transcript, or folder of them, in place of the project's history
@@ -65,7 +65,7 @@ struct Who {
 }
 
 impl Args {
-    pub fn run(self) -> Result<Exit> {
+    pub(crate) fn run(self) -> Result<Exit> {
         let project = Project::current()?;
         match self.command {
             Some(Command::Draft { file, who }) => run_draft(

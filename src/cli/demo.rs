@@ -5,11 +5,11 @@ use super::output::{self, BAD, BOLD, DIM, GOOD, WARN};
 use crate::selftest::demo::{self, Exchange};
 
 #[derive(clap::Args)]
-pub struct Args;
+pub(crate) struct Args;
 
 impl Args {
     #[expect(clippy::unused_self, reason = "every command has this shape")]
-    pub fn run(self) -> anyhow::Result<Exit> {
+    pub(crate) fn run(self) -> anyhow::Result<Exit> {
         output::line(
             "A scripted agent takes one turn in a scratch repository. Every answer is hookd's \
              real one.",

@@ -19,7 +19,7 @@ const LANE_MARGINS: (usize, usize) = (14, 8);
 
 #[derive(clap::Args)]
 #[command(args_override_self = true)]
-pub struct Args {
+pub(crate) struct Args {
     /// Read signals.jsonl, patterns.json and scoreboard.json from this folder, instead of the
     /// journal
     #[arg(long, value_name = "DIR")]
@@ -30,7 +30,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self) -> anyhow::Result<Exit> {
+    pub(crate) fn run(self) -> anyhow::Result<Exit> {
         let diagnosis =
             if let Some(folder) = self.improve_dir.or_else(diagnose::folder_from_environment) {
                 Diagnosis::of_folder(&folder)

@@ -8,7 +8,7 @@ use crate::policy::{Policy, Response, Trust};
 use crate::project::Project;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub(crate) struct Args {
     /// The command, in quotes
     command: String,
     /// The shell that would run it
@@ -24,7 +24,7 @@ enum Shell {
 }
 
 impl Args {
-    pub fn run(self) -> anyhow::Result<Exit> {
+    pub(crate) fn run(self) -> anyhow::Result<Exit> {
         let dialect = match self.shell {
             Shell::Posix => Dialect::Posix,
             Shell::Powershell => Dialect::PowerShell,

@@ -11,14 +11,14 @@ use crate::policy::{Policy, Trust};
 use crate::project::Project;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub(crate) struct Args {
     /// Print the result as JSON
     #[arg(long)]
     json: bool,
 }
 
 impl Args {
-    pub fn run(self) -> anyhow::Result<Exit> {
+    pub(crate) fn run(self) -> anyhow::Result<Exit> {
         let project = Project::current()?;
         let policy = Policy::load(&project, Trust::given());
         let show = |step: &StepReport| show_step(&project, step);

@@ -11,7 +11,7 @@ use crate::policy::{Policy, Trust, trust};
 use crate::project::Project;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub(crate) struct Args {
     /// The agent to register with; repeat it for several [default: claude]
     #[arg(long = "host", value_name = "HOST", value_parser = host_parser(), value_delimiter = ',', ignore_case = true)]
     hosts: Vec<Host>,
@@ -30,7 +30,7 @@ pub struct Args {
 
 #[derive(clap::Args)]
 #[group(multiple = false)]
-pub struct ScopeFlags {
+pub(crate) struct ScopeFlags {
     /// In the settings that the team commits, which name `hookd` from PATH
     #[arg(long)]
     shared: bool,
@@ -40,7 +40,7 @@ pub struct ScopeFlags {
 }
 
 impl ScopeFlags {
-    pub fn scope(&self) -> Scope {
+    pub(crate) fn scope(&self) -> Scope {
         match (self.shared, self.user) {
             (true, _) => Scope::Shared,
             (_, true) => Scope::User,
@@ -49,7 +49,7 @@ impl ScopeFlags {
     }
 }
 
-pub fn host_parser() -> impl TypedValueParser<Value = Host> {
+pub(crate) fn host_parser() -> impl TypedValueParser<Value = Host> {
     PossibleValuesParser::new(Host::ALL.map(Host::id)).try_map(|id| {
         Host::ALL
             .into_iter()
@@ -59,7 +59,7 @@ pub fn host_parser() -> impl TypedValueParser<Value = Host> {
 }
 
 impl Args {
-    pub fn run(self) -> anyhow::Result<Exit> {
+    pub(crate) fn run(self) -> anyhow::Result<Exit> {
         let project = Project::current()?;
         let scope = self.scope.scope();
         let hosts = if self.hosts.is_empty() {
@@ -204,7 +204,7 @@ fn report(change: &Change, asked: Scope, excluded: bool) {
 }
 
 /// Tells `tamper` that the change is the person's, so that a running session takes it up.
-pub fn accept_settings(project: &Project) {
+pub(crate) fn accept_settings(project: &Project) {
     if let Err(broken) = guard::accept_settings(project) {
         output::warning(format_args!(
             "an agent that is running may need a restart to see this change: {broken}"
@@ -212,7 +212,7 @@ pub fn accept_settings(project: &Project) {
     }
 }
 
-pub fn say(text: impl std::fmt::Display) {
+pub(crate) fn say(text: impl std::fmt::Display) {
     output::line(output::safe(text));
 }
 

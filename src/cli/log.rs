@@ -7,14 +7,14 @@ use crate::outcome::Verdict;
 use crate::project::Project;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub(crate) struct Args {
     /// One JSON object a line
     #[arg(long)]
     json: bool,
 }
 
 impl Args {
-    pub fn run(self) -> anyhow::Result<Exit> {
+    pub(crate) fn run(self) -> anyhow::Result<Exit> {
         let mut count = 0;
         let mut printed = Ok(());
         let damaged = journal::read(&Project::current()?, |record| {

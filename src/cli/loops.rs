@@ -16,7 +16,7 @@ use crate::project::Project;
 const REDRAW: Duration = Duration::from_secs(1);
 
 #[derive(clap::Args)]
-pub struct Args {
+pub(crate) struct Args {
     #[command(subcommand)]
     command: Command,
 }
@@ -52,7 +52,7 @@ enum Command {
 }
 
 impl Args {
-    pub fn run(self) -> anyhow::Result<Exit> {
+    pub(crate) fn run(self) -> anyhow::Result<Exit> {
         let project = Project::current()?;
         match self.command {
             Command::Run { jobs } => {

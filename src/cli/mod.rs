@@ -100,7 +100,7 @@ enum Command {
 
 /// How every command but `run` ends. An error that is not a [`Usage`] is `CouldNotRun`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Exit {
+pub(crate) enum Exit {
     Fine = 0,
     /// Something was found, or failed.
     Found = 1,
@@ -111,7 +111,7 @@ pub enum Exit {
 
 /// An error in how a command was typed.
 #[derive(Debug)]
-pub struct Usage(pub String);
+pub(crate) struct Usage(pub String);
 
 impl std::fmt::Display for Usage {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {

@@ -9,32 +9,32 @@ use unicode_width::UnicodeWidthStr;
 
 use crate::base::text;
 
-pub const GOOD: Style = AnsiColor::Green.on_default();
-pub const BAD: Style = AnsiColor::Red.on_default().bold();
-pub const WARN: Style = AnsiColor::Yellow.on_default();
-pub const BOLD: Style = Style::new().bold();
-pub const DIM: Style = Style::new().dimmed();
+pub(crate) const GOOD: Style = AnsiColor::Green.on_default();
+pub(crate) const BAD: Style = AnsiColor::Red.on_default().bold();
+pub(crate) const WARN: Style = AnsiColor::Yellow.on_default();
+pub(crate) const BOLD: Style = Style::new().bold();
+pub(crate) const DIM: Style = Style::new().dimmed();
 
 /// One line to stdout. Pass anything that came from a user or a tool through [`safe`] or [`paint`]
 /// first.
-pub fn line(text: impl Display) {
+pub(crate) fn line(text: impl Display) {
     // The reader has gone, as after `| head`: there is nobody left to tell.
     let _ = writeln!(anstream::stdout(), "{text}");
 }
 
 /// One line to stderr, for what is not the command's result.
-pub fn aside(text: impl Display) {
+pub(crate) fn aside(text: impl Display) {
     let _ = writeln!(anstream::stderr(), "{text}");
 }
 
 /// A value as one line of JSON.
-pub fn json(value: &impl Serialize) -> serde_json::Result<()> {
+pub(crate) fn json(value: &impl Serialize) -> serde_json::Result<()> {
     raw(&(serde_json::to_string(value)? + "\n"), "");
     Ok(())
 }
 
 /// Exactly these bytes, as a host must get them.
-pub fn raw(stdout: &str, stderr: &str) {
+pub(crate) fn raw(stdout: &str, stderr: &str) {
     if !stdout.is_empty() {
         let _ = std::io::stdout()
             .write_all(stdout.as_bytes())
@@ -46,12 +46,12 @@ pub fn raw(stdout: &str, stderr: &str) {
 }
 
 /// `warning: …` on stderr.
-pub fn warning(text: impl Display) {
+pub(crate) fn warning(text: impl Display) {
     aside(format_args!("{} {}", paint(WARN, "warning:"), safe(text)));
 }
 
 /// `error: …` on stderr, with a line for each cause.
-pub fn error(error: &anyhow::Error) {
+pub(crate) fn error(error: &anyhow::Error) {
     aside(format_args!("{} {}", paint(BAD, "error:"), safe(error)));
     for cause in error.chain().skip(1) {
         aside(format_args!("  cause: {}", safe(cause)));
@@ -59,18 +59,18 @@ pub fn error(error: &anyhow::Error) {
 }
 
 /// Text that can do nothing to a terminal.
-pub fn safe(text: impl Display) -> String {
+pub(crate) fn safe(text: impl Display) -> String {
     text::plain(&text.to_string()).into_owned()
 }
 
 /// [`safe`] text in a style.
-pub fn paint(style: Style, text: impl Display) -> String {
+pub(crate) fn paint(style: Style, text: impl Display) -> String {
     format!("{style}{}{style:#}", safe(text))
 }
 
 /// Rows with their columns lined up, indented by two. Cells may be [`paint`]ed, and must be
 /// [`safe`].
-pub fn table(rows: &[Vec<String>]) {
+pub(crate) fn table(rows: &[Vec<String>]) {
     let width = |cell: &str| text::plain(cell).width();
     let widest = |column: usize| {
         rows.iter()
@@ -91,11 +91,11 @@ pub fn table(rows: &[Vec<String>]) {
     }
 }
 
-pub fn is_terminal() -> bool {
+pub(crate) fn is_terminal() -> bool {
     std::io::stdout().is_terminal()
 }
 
 /// The terminal's width in columns, or 80 if there is none.
-pub fn width() -> usize {
+pub(crate) fn width() -> usize {
     terminal_size::terminal_size().map_or(80, |(width, _)| width.0.into())
 }

@@ -13,7 +13,7 @@ use crate::plan::stages::{Addition, Planner, Stage};
 use crate::project::Project;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub(crate) struct Args {
     #[command(subcommand)]
     command: Command,
 }
@@ -52,7 +52,7 @@ enum Command {
 }
 
 impl Args {
-    pub fn run(self) -> anyhow::Result<Exit> {
+    pub(crate) fn run(self) -> anyhow::Result<Exit> {
         let project = Project::current()?;
         match self.command {
             Command::Check => {}
@@ -98,7 +98,7 @@ impl Args {
     }
 }
 
-pub fn progress(line: &str) {
+pub(crate) fn progress(line: &str) {
     output::aside(output::safe(line));
 }
 
@@ -106,7 +106,7 @@ fn wrote(files: &[String]) {
     output::line(output::safe(format_args!("Wrote {}", text::list(files, 6))));
 }
 
-pub fn show(report: &Report) -> Exit {
+pub(crate) fn show(report: &Report) -> Exit {
     for finding in &report.findings {
         let label = if finding.severity == Severity::Warning {
             output::paint(WARN, "warning:")

@@ -8,7 +8,7 @@ use crate::policy::{self, Policy, Trust};
 use crate::project::Project;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub(crate) struct Args {
     /// `minimal`, `standard`, `strict`, or a profile of your own
     name: Option<String>,
     /// Set it for yourself alone, in .hookd/local.toml
@@ -17,7 +17,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self) -> anyhow::Result<Exit> {
+    pub(crate) fn run(self) -> anyhow::Result<Exit> {
         let project = Project::current()?;
         if let Some(name) = &self.name {
             set(&project, name, self.local)?;
@@ -32,7 +32,7 @@ impl Args {
 
 /// Sets the profile in the project's config, or its local one, and says so. An unknown name is a
 /// usage error.
-pub fn set(project: &Project, name: &str, local: bool) -> anyhow::Result<()> {
+pub(crate) fn set(project: &Project, name: &str, local: bool) -> anyhow::Result<()> {
     let name = Policy::load(project, Trust::given())
         .profile_named(name)
         .map_err(Usage)?;

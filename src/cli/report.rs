@@ -11,7 +11,7 @@ use crate::policy::{Policy, Trust};
 use crate::project::Project;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub(crate) struct Args {
     /// Where to write the page [default: in hookd's state folder, so that it is never committed by
     /// accident]
     #[arg(long, short, value_name = "FILE")]
@@ -19,7 +19,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self) -> anyhow::Result<Exit> {
+    pub(crate) fn run(self) -> anyhow::Result<Exit> {
         let project = Project::current()?;
         let report = Report::gather(&project, &Policy::load(&project, Trust::recorded(&project)))?;
         let (path, written) = if let Some(path) = self.output {

@@ -8,7 +8,7 @@ use crate::plan::review::{self, Request, Verdict};
 use crate::project::Project;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub(crate) struct Args {
     /// Review everything since the branch left this revision. Otherwise the uncommitted changes,
     /// or the last commit
     #[arg(long, value_name = "REVISION", conflicts_with = "claims")]
@@ -23,7 +23,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self) -> anyhow::Result<Exit> {
+    pub(crate) fn run(self) -> anyhow::Result<Exit> {
         let request = Request {
             base: self.base,
             claims: self.claims,

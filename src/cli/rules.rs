@@ -13,7 +13,7 @@ use crate::rules::{self, Copy, Scope, State, Status};
 const ITEMS_SHOWN: usize = 5;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub(crate) struct Args {
     #[command(subcommand)]
     command: Command,
 }
@@ -58,7 +58,7 @@ fn scope(user: bool) -> Scope {
 }
 
 impl Args {
-    pub fn run(self) -> Result<Exit> {
+    pub(crate) fn run(self) -> Result<Exit> {
         let project = Project::current()?;
         match self.command {
             Command::Init { user } => {

@@ -10,7 +10,7 @@ use crate::dispatch::{self, INPUT_LIMIT, Invocation};
 use crate::host;
 use crate::outcome::Broken;
 
-pub fn main(args: &[OsString]) -> ExitCode {
+pub(crate) fn main(args: &[OsString]) -> ExitCode {
     // A panic is caught and told in the reply. Rust's own message on stderr would reach the agent
     // as a finding.
     std::panic::set_hook(Box::new(|_| {}));

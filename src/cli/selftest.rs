@@ -11,7 +11,7 @@ use crate::selftest::languages::Language;
 use crate::selftest::{Proof, Selftest, Standing, UNUSED};
 
 #[derive(clap::Args, Default)]
-pub struct Args {
+pub(crate) struct Args {
     /// Also try the slow hooks, such as type checkers and the gate
     #[arg(long)]
     slow: bool,
@@ -21,7 +21,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self) -> anyhow::Result<Exit> {
+    pub(crate) fn run(self) -> anyhow::Result<Exit> {
         self.run_in(&Project::current()?)
     }
 
@@ -114,7 +114,7 @@ impl Args {
 
 /// Runs the selftest for the current folder and prints it, with the table of languages, as `init`
 /// does last.
-pub fn run_and_print(project: &Project) -> anyhow::Result<Exit> {
+pub(crate) fn run_and_print(project: &Project) -> anyhow::Result<Exit> {
     Args::default().run_in(project)
 }
 
@@ -158,11 +158,11 @@ fn show_the_rest(proofs: &[Proof], show: impl Fn(&Proof)) {
     }
 }
 
-pub fn heading(title: &str) {
+pub(crate) fn heading(title: &str) {
     output::line(format_args!("\n{}", output::paint(BOLD, title)));
 }
 
-pub fn print_languages(languages: Result<Vec<Language>, Broken>) {
+pub(crate) fn print_languages(languages: Result<Vec<Language>, Broken>) {
     let languages = match languages {
         Ok(languages) if languages.is_empty() => return,
         Ok(languages) => languages,
@@ -195,7 +195,7 @@ pub fn print_languages(languages: Result<Vec<Language>, Broken>) {
     }
 }
 
-pub fn print_troubles(faults: &[Broken], warnings: &[Broken]) {
+pub(crate) fn print_troubles(faults: &[Broken], warnings: &[Broken]) {
     for (style, label, troubles) in [(BAD, "problem:", faults), (WARN, "warning:", warnings)] {
         for Broken { cause, remedy } in troubles {
             output::line(format_args!(
@@ -209,7 +209,7 @@ pub fn print_troubles(faults: &[Broken], warnings: &[Broken]) {
 }
 
 /// Troubles as a script reads them.
-pub fn lines(troubles: &[Broken]) -> Vec<String> {
+pub(crate) fn lines(troubles: &[Broken]) -> Vec<String> {
     troubles
         .iter()
         .map(|Broken { cause, remedy }| format!("{cause}. {remedy}"))

@@ -8,7 +8,7 @@ use crate::project::Project;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example: hookd signal waste \"rewrote the parser again\" parser-rewrite")]
-pub struct Args {
+pub(crate) struct Args {
     /// What kind of trouble it is
     #[arg(value_name = "TYPE", value_parser = PossibleValuesParser::new(KINDS), ignore_case = true)]
     kind: String,
@@ -19,7 +19,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self) -> anyhow::Result<Exit> {
+    pub(crate) fn run(self) -> anyhow::Result<Exit> {
         if self.summary.trim().is_empty() {
             return Err(Usage("the summary is empty: say in a line what happened".into()).into());
         }

@@ -16,14 +16,14 @@ use crate::selftest::activity::{self, EventActivity};
 use crate::selftest::{Selftest, languages};
 
 #[derive(clap::Args)]
-pub struct Args {
+pub(crate) struct Args {
     /// One JSON object
     #[arg(long)]
     json: bool,
 }
 
 impl Args {
-    pub fn run(self) -> anyhow::Result<Exit> {
+    pub(crate) fn run(self) -> anyhow::Result<Exit> {
         let project = Project::current()?;
         let cwd = std::env::current_dir()?;
         let selftest = Selftest::new(&project, &cwd);

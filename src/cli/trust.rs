@@ -6,14 +6,14 @@ use crate::policy::trust;
 use crate::project::Project;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub(crate) struct Args {
     /// Take the trust back
     #[arg(long)]
     revoke: bool,
 }
 
 impl Args {
-    pub fn run(self) -> anyhow::Result<Exit> {
+    pub(crate) fn run(self) -> anyhow::Result<Exit> {
         let project = Project::current()?;
         let root = output::safe(project.root.display());
         if self.revoke {

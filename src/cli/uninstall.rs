@@ -9,7 +9,7 @@ use crate::host::{self, Scope, register};
 use crate::project::Project;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub(crate) struct Args {
     /// The agent to remove hookd from; repeat it for several [default: all]
     #[arg(long = "host", value_name = "HOST", value_parser = host_parser(), value_delimiter = ',', ignore_case = true)]
     hosts: Vec<Host>,
@@ -18,7 +18,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self) -> anyhow::Result<Exit> {
+    pub(crate) fn run(self) -> anyhow::Result<Exit> {
         let project = Project::current()?;
         let scope = self.scope.scope();
         match lint::stop_workers((scope != Scope::User).then_some(&project)) {

@@ -29,7 +29,7 @@ struct Request {
 
 /// What the person has agreed to in this turn, which the stop does not raise again.
 #[derive(Default, Serialize, Deserialize)]
-pub struct Consented {
+pub(crate) struct Consented {
     /// Hook, path and rule.
     findings: Vec<(String, Option<String>, String)>,
     /// Digests of commands, and the files that those went on to change.
@@ -38,12 +38,12 @@ pub struct Consented {
 }
 
 impl Consented {
-    pub fn of(tree: &WorkTree) -> Self {
+    pub(crate) fn of(tree: &WorkTree) -> Self {
         tree.turn.recall(NOTE)
     }
 
     /// `guards` is whether the hook is one that could have blocked the action.
-    pub fn covers(&self, hook: &str, guards: bool, finding: &Finding) -> bool {
+    pub(crate) fn covers(&self, hook: &str, guards: bool, finding: &Finding) -> bool {
         self.findings
             .iter()
             .any(|(id, path, rule)| id == hook && *path == finding.path && *rule == finding.rule)
@@ -54,13 +54,13 @@ impl Consented {
                     .is_some_and(|path| self.paths.contains(path)))
     }
 
-    pub fn overruled(&self, hook: &str) -> bool {
+    pub(crate) fn overruled(&self, hook: &str) -> bool {
         self.findings.iter().any(|(id, ..)| id == hook)
     }
 }
 
 /// Gives leave for the action that a code stands for, and says what that is.
-pub fn grant(code: &str) -> Result<String, Broken> {
+pub(crate) fn grant(code: &str) -> Result<String, Broken> {
     let code = code.trim().to_ascii_lowercase();
     let asked = path(&format!("asked-{}", digest::of(&code)))?;
     let request = store::load::<Request>(&asked)
@@ -85,7 +85,7 @@ pub fn grant(code: &str) -> Result<String, Broken> {
 }
 
 /// The code, if the whole prompt is `hookd allow CODE`.
-pub fn code_in_prompt(prompt: &str) -> Option<&str> {
+pub(crate) fn code_in_prompt(prompt: &str) -> Option<&str> {
     let mut words = prompt.trim().trim_matches('`').split_whitespace();
     match (words.next(), words.next(), words.next(), words.next()) {
         (Some("hookd"), Some("allow"), code, None) => code,

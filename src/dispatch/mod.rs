@@ -3,14 +3,14 @@
 //! Nothing here returns an error to its caller. Whatever goes wrong becomes a `broken` that is
 //! told, since a host takes a hook that fails for one that passed.
 
-pub mod consent;
+pub(crate) mod consent;
 mod dedupe;
 mod record;
 mod report;
 mod session;
 mod stop;
 mod tools;
-pub mod trace;
+pub(crate) mod trace;
 mod wording;
 mod work_tree;
 
@@ -26,11 +26,11 @@ use crate::outcome::{Broken, Decision};
 use crate::turn::Session;
 
 /// The largest payload that is checked.
-pub const INPUT_LIMIT: usize = 64 << 20;
+pub(crate) const INPUT_LIMIT: usize = 64 << 20;
 
 /// How hookd was called.
 #[derive(Default)]
-pub struct Invocation {
+pub(crate) struct Invocation {
     /// The registration's name for itself.
     pub via: Option<String>,
     /// Arguments that this release does not know.
@@ -50,7 +50,7 @@ struct Dispatch<'a> {
 
 /// Answers the bytes of one payload, of which the caller reads at most one more than
 /// [`INPUT_LIMIT`].
-pub fn answer(input: &[u8], invocation: &Invocation) -> Reply {
+pub(crate) fn answer(input: &[u8], invocation: &Invocation) -> Reply {
     let start = Instant::now();
     let guessed = || host::guess_origin(&input[..input.len().min(64 << 10)]);
     if input.len() > INPUT_LIMIT {
@@ -68,7 +68,7 @@ pub fn answer(input: &[u8], invocation: &Invocation) -> Reply {
 }
 
 /// The reply to an event that no hook saw.
-pub fn unchecked(origin: &Origin, broken: Broken) -> Reply {
+pub(crate) fn unchecked(origin: &Origin, broken: Broken) -> Reply {
     let mut report = EventReport::default();
     report.broken("hookd", broken);
     host::reply(origin, &report.decide(origin.moment, &[]))

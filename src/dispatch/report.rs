@@ -16,7 +16,7 @@ const MOST_PATHS: usize = 50;
 const LARGEST_DIGESTED: u64 = 4 << 20;
 
 #[derive(Default)]
-pub struct EventReport {
+pub(crate) struct EventReport {
     /// One for each work tree, and so for each record in a journal.
     pub visits: Vec<Visit>,
     /// The visit that [`EventReport::add`] adds to.
@@ -35,20 +35,20 @@ pub struct EventReport {
     pub runs_tests: bool,
 }
 
-pub struct Visit {
+pub(crate) struct Visit {
     pub project: Project,
     pub paths: Vec<Touched>,
     pub checks: Vec<HookResult>,
 }
 
-pub struct Objection {
+pub(crate) struct Objection {
     pub hook: String,
     pub response: Response,
     pub failure: Failure,
 }
 
 impl EventReport {
-    pub fn enter(&mut self, project: &Project) {
+    pub(crate) fn enter(&mut self, project: &Project) {
         self.current = self
             .visits
             .iter()
@@ -64,7 +64,7 @@ impl EventReport {
     }
 
     /// Lists a path in the journal, with a digest of what it holds now if `digest` is set.
-    pub fn touch(&mut self, project: &Project, name: &str, digest: bool) {
+    pub(crate) fn touch(&mut self, project: &Project, name: &str, digest: bool) {
         self.enter(project);
         let paths = &mut self.visits[self.current].paths;
         let path = project.path(name);
@@ -83,13 +83,13 @@ impl EventReport {
     }
 
     /// Takes in a hook's answer, all of which counts.
-    pub fn add(&mut self, hook: &Hook, ran: HookResult) {
+    pub(crate) fn add(&mut self, hook: &Hook, ran: HookResult) {
         self.object(hook, &ran);
         self.record(ran);
     }
 
     /// Takes in the failures of a hook's answer.
-    pub fn object(&mut self, hook: &Hook, ran: &HookResult) {
+    pub(crate) fn object(&mut self, hook: &Hook, ran: &HookResult) {
         for outcome in &ran.outcomes {
             let Outcome::Fail(failure) = outcome else {
                 continue;
@@ -115,7 +115,7 @@ impl EventReport {
     }
 
     /// Takes in a hook's answer for the journal, and its troubles for telling.
-    pub fn record(&mut self, ran: HookResult) {
+    pub(crate) fn record(&mut self, ran: HookResult) {
         for outcome in &ran.outcomes {
             if let Outcome::Broken(broken) = outcome {
                 self.trouble(&ran.hook, broken);
@@ -138,7 +138,7 @@ impl EventReport {
     }
 
     /// A part of hookd itself gave no verdict.
-    pub fn broken(&mut self, part: &str, broken: Broken) {
+    pub(crate) fn broken(&mut self, part: &str, broken: Broken) {
         self.record(HookResult {
             hook: part.into(),
             outcomes: vec![broken.into()],
@@ -147,7 +147,7 @@ impl EventReport {
     }
 
     /// Once for an event, however many of its files could not be written.
-    pub fn lost_state(&mut self, error: &std::io::Error) {
+    pub(crate) fn lost_state(&mut self, error: &std::io::Error) {
         const PART: &str = "the journal and the stop checks";
         if !self.troubles.iter().any(|(part, _)| part == PART) {
             let remedy = "Make that folder writable, or set `HOOKD_HOME` to one that is.";
@@ -158,13 +158,13 @@ impl EventReport {
         }
     }
 
-    pub fn mistake(&mut self, mistake: String) {
+    pub(crate) fn mistake(&mut self, mistake: String) {
         if !self.mistakes.contains(&mistake) {
             self.mistakes.push(mistake);
         }
     }
 
-    pub fn add_notes(&mut self, notes: Notes) {
+    pub(crate) fn add_notes(&mut self, notes: Notes) {
         for (known, new) in [
             (&mut self.notes.to_user, notes.to_user),
             (&mut self.notes.to_agent, notes.to_agent),
@@ -178,7 +178,7 @@ impl EventReport {
     }
 
     /// The gravest response that a failure asks for.
-    pub fn response(&self) -> Option<Response> {
+    pub(crate) fn response(&self) -> Option<Response> {
         self.objections
             .iter()
             .map(|objection| objection.response)
@@ -186,7 +186,7 @@ impl EventReport {
     }
 
     /// What came of the failures, for the journal.
-    pub fn held(&self, moment: Moment) -> Option<Held> {
+    pub(crate) fn held(&self, moment: Moment) -> Option<Held> {
         match self.response() {
             Some(Response::Ask) if moment == Moment::BeforeTool => Some(Held::Asked),
             Some(Response::Ask | Response::Block) => Some(Held::Blocked),
@@ -196,7 +196,7 @@ impl EventReport {
     }
 
     /// The keys of what this event tells in full for the first time.
-    pub fn untold(&self, told: &[String]) -> Vec<String> {
+    pub(crate) fn untold(&self, told: &[String]) -> Vec<String> {
         let troubles = self.troubles.iter().map(|(hook, broken)| key(hook, broken));
         troubles
             .chain(self.mistakes.iter().map(digest::of))
@@ -205,7 +205,7 @@ impl EventReport {
     }
 
     /// `told` holds the keys of what the session has already heard in full.
-    pub fn decide(&self, moment: Moment, told: &[String]) -> Decision {
+    pub(crate) fn decide(&self, moment: Moment, told: &[String]) -> Decision {
         let mut to_agent = Vec::new();
         let mut to_user = Vec::new();
         for (hook, broken) in &self.troubles {

@@ -11,7 +11,7 @@ use super::report::EventReport;
 use crate::base::{digest, dirs, env, files, store};
 use crate::outcome::Outcome;
 
-pub struct Trace {
+pub(crate) struct Trace {
     /// The only hook that runs.
     pub hook: String,
     token: String,
@@ -19,7 +19,7 @@ pub struct Trace {
 
 /// What the hook on trial made of an event.
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub struct Seen {
+pub(crate) struct Seen {
     /// Each finding's rule and message, and each note.
     pub said: Vec<String>,
     pub failed: bool,
@@ -29,13 +29,13 @@ pub struct Seen {
 }
 
 /// Makes a token for one event.
-pub fn issue(hook: &str) -> io::Result<String> {
+pub(crate) fn issue(hook: &str) -> io::Result<String> {
     let token = digest::random(16)?;
     store::save(&path(&token, "issued")?, &hook).map(|()| token)
 }
 
 /// What came of a token's event, or `None` if hookd never got it.
-pub fn collect(token: &str) -> io::Result<Option<Seen>> {
+pub(crate) fn collect(token: &str) -> io::Result<Option<Seen>> {
     let seen = store::load(&path(token, "seen")?);
     files::remove(&path(token, "seen")?)?;
     files::remove(&path(token, "issued")?).map(|()| seen)

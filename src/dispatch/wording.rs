@@ -8,11 +8,11 @@ use crate::outcome::{Broken, Failure, Finding};
 use crate::policy::Response;
 
 /// The most characters that the agent gets for one event.
-pub const LIMIT: usize = 4000;
+pub(crate) const LIMIT: usize = 4000;
 /// Opens every refused stop, by which one that comes back as a prompt is known.
-pub const REFUSAL: &str = "hookd: the work is not done";
+pub(crate) const REFUSAL: &str = "hookd: the work is not done";
 
-pub fn trouble_for_agent(hook: &str, broken: &Broken, in_full: bool) -> String {
+pub(crate) fn trouble_for_agent(hook: &str, broken: &Broken, in_full: bool) -> String {
     if !in_full {
         return reminder(hook, broken);
     }
@@ -23,7 +23,7 @@ pub fn trouble_for_agent(hook: &str, broken: &Broken, in_full: bool) -> String {
     )
 }
 
-pub fn trouble_for_user(hook: &str, broken: &Broken, in_full: bool) -> String {
+pub(crate) fn trouble_for_user(hook: &str, broken: &Broken, in_full: bool) -> String {
     if in_full {
         format!(
             "{}\nThe work is unchecked. {}",
@@ -59,7 +59,7 @@ fn named(hook: &str) -> String {
     }
 }
 
-pub fn mistakes(mistakes: &[String], in_full: bool) -> String {
+pub(crate) fn mistakes(mistakes: &[String], in_full: bool) -> String {
     if !in_full {
         let more = if mistakes.len() > 1 {
             format!(" (and {} more)", mistakes.len() - 1)
@@ -79,7 +79,7 @@ pub fn mistakes(mistakes: &[String], in_full: bool) -> String {
     )
 }
 
-pub fn warnings(objections: &[&Objection]) -> String {
+pub(crate) fn warnings(objections: &[&Objection]) -> String {
     let each = objections.iter().map(|objection| {
         let Failure {
             findings: list,
@@ -97,7 +97,7 @@ pub fn warnings(objections: &[&Objection]) -> String {
 }
 
 /// The failures that hold something up, in at most `room` characters.
-pub fn block(
+pub(crate) fn block(
     objections: &[&Objection],
     moment: Moment,
     closing: Option<&str>,
@@ -151,7 +151,7 @@ pub fn block(
 }
 
 /// A line for each finding, the most severe first, then a count of those that do not fit.
-pub fn findings(findings: &[Finding], room: usize) -> String {
+pub(crate) fn findings(findings: &[Finding], room: usize) -> String {
     let mut sorted: Vec<&Finding> = findings.iter().collect();
     sorted.sort_by_key(|finding| finding.severity);
     let mut left = room.saturating_sub("… and 1000000 more".len());
@@ -176,7 +176,7 @@ pub fn findings(findings: &[Finding], room: usize) -> String {
 
 /// Parts as one plain text of at most `limit` characters, or `None` if there are none. Each gets an
 /// equal share of the room if they do not all fit, so that a long one hides no other.
-pub fn joined(parts: &[String], limit: usize) -> Option<String> {
+pub(crate) fn joined(parts: &[String], limit: usize) -> Option<String> {
     let total: usize = parts.iter().map(|part| part.chars().count() + 1).sum();
     let share = if total > limit + 1 {
         (limit.checked_div(parts.len())?).max(120) - 1

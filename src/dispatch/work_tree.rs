@@ -9,7 +9,7 @@ use crate::policy::{Hook, Policy, Trust};
 use crate::project::Project;
 use crate::turn::Turn;
 
-pub struct WorkTree {
+pub(crate) struct WorkTree {
     pub project: Project,
     pub policy: Policy,
     pub turn: Turn,
@@ -129,7 +129,7 @@ impl Dispatch<'_> {
 }
 
 /// Sorts by time, and differs between sessions that start together.
-pub fn new_turn_id() -> String {
+pub(crate) fn new_turn_id() -> String {
     let unique = digest::of(format!(
         "{:?}{}",
         std::time::SystemTime::now(),

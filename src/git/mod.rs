@@ -8,7 +8,7 @@ use std::ffi::OsStr;
 use std::path::PathBuf;
 use std::time::Duration;
 
-pub use self::status::{Entry, State, Status};
+pub(crate) use self::status::{State, Status};
 use crate::base::text;
 use crate::outcome::Broken;
 use crate::process::{Command, Output};
@@ -19,25 +19,25 @@ const TIMEOUT: Duration = Duration::from_secs(20);
 /// git, in one folder. Paths given to it and by it are relative to that folder, with forward
 /// slashes.
 #[derive(Clone, Debug)]
-pub struct Git {
+pub(crate) struct Git {
     folder: PathBuf,
     timeout: Duration,
 }
 
 impl Git {
-    pub fn new(folder: impl Into<PathBuf>) -> Self {
+    pub(crate) fn new(folder: impl Into<PathBuf>) -> Self {
         Self {
             folder: folder.into(),
             timeout: TIMEOUT,
         }
     }
 
-    pub fn with_timeout(self, timeout: Duration) -> Self {
+    pub(crate) fn with_timeout(self, timeout: Duration) -> Self {
         Self { timeout, ..self }
     }
 
     /// The command, for a caller that needs to add input or variables before [`Git::finish`].
-    pub fn command<T: AsRef<OsStr>>(&self, args: impl IntoIterator<Item = T>) -> Command {
+    pub(crate) fn command<T: AsRef<OsStr>>(&self, args: impl IntoIterator<Item = T>) -> Command {
         // Inside a git hook these name the repository that is committing, whatever folder is asked
         // about.
         let inherited = [
@@ -59,12 +59,12 @@ impl Git {
     }
 
     /// Runs a [`Git::command`] and gives its stdout. Any exit code but 0 is an error.
-    pub fn finish(&self, command: Command) -> Result<Vec<u8>, Broken> {
+    pub(crate) fn finish(&self, command: Command) -> Result<Vec<u8>, Broken> {
         self.expect(command, &[0]).map(|output| output.stdout)
     }
 
     /// Runs git and gives its stdout. Any exit code but 0 is an error.
-    pub fn run<T: AsRef<OsStr>>(
+    pub(crate) fn run<T: AsRef<OsStr>>(
         &self,
         args: impl IntoIterator<Item = T>,
     ) -> Result<Vec<u8>, Broken> {
@@ -72,7 +72,7 @@ impl Git {
     }
 
     /// [`Git::run`], as text without the last line break.
-    pub fn text<T: AsRef<OsStr>>(
+    pub(crate) fn text<T: AsRef<OsStr>>(
         &self,
         args: impl IntoIterator<Item = T>,
     ) -> Result<String, Broken> {
@@ -82,7 +82,7 @@ impl Git {
     }
 
     /// Runs git and leaves its exit code to the caller.
-    pub fn output<T: AsRef<OsStr>>(
+    pub(crate) fn output<T: AsRef<OsStr>>(
         &self,
         args: impl IntoIterator<Item = T>,
     ) -> Result<Output, Broken> {
@@ -90,7 +90,7 @@ impl Git {
     }
 
     /// `HEAD`, and every file that differs from it or is untracked. Ignored files are left out.
-    pub fn status(&self) -> Result<Status, Broken> {
+    pub(crate) fn status(&self) -> Result<Status, Broken> {
         let flags = [
             "--porcelain=v2",
             "-z",
@@ -105,7 +105,7 @@ impl Git {
     }
 
     /// The commit that a revision names, if it names one.
-    pub fn resolve(&self, revision: &str) -> Result<Option<String>, Broken> {
+    pub(crate) fn resolve(&self, revision: &str) -> Result<Option<String>, Broken> {
         let command = self.command([
             "rev-parse",
             "-q",
@@ -118,12 +118,12 @@ impl Git {
     }
 
     /// What a file holds in a commit, or `None` if the commit has no such file.
-    pub fn show(&self, commit: &str, path: &str) -> Result<Option<Vec<u8>>, Broken> {
+    pub(crate) fn show(&self, commit: &str, path: &str) -> Result<Option<Vec<u8>>, Broken> {
         Ok(self.show_all(&[(commit, path)])?.pop().flatten())
     }
 
     /// [`Git::show`] for many `(commit, path)` pairs, with one process.
-    pub fn show_all(&self, wanted: &[(&str, &str)]) -> Result<Vec<Option<Vec<u8>>>, Broken> {
+    pub(crate) fn show_all(&self, wanted: &[(&str, &str)]) -> Result<Vec<Option<Vec<u8>>>, Broken> {
         if wanted.is_empty() {
             return Ok(Vec::new());
         }
@@ -161,7 +161,7 @@ impl Git {
     }
 
     /// The files that differ between two commits. With no `from`, all that `to` holds.
-    pub fn changed(&self, from: Option<&str>, to: &str) -> Result<Vec<String>, Broken> {
+    pub(crate) fn changed(&self, from: Option<&str>, to: &str) -> Result<Vec<String>, Broken> {
         Ok(names(&match from {
             Some(from) => self.run([
                 "diff-tree",
@@ -177,7 +177,7 @@ impl Git {
     }
 
     /// Every file that is tracked or could be. A tracked one may be missing from the disk.
-    pub fn files(&self) -> Result<Vec<String>, Broken> {
+    pub(crate) fn files(&self) -> Result<Vec<String>, Broken> {
         let mut files = names(&self.run([
             "ls-files",
             "-z",
@@ -192,7 +192,11 @@ impl Git {
 
     /// The text files that hold any of `texts`: in a commit, or else among those that are tracked
     /// or could be.
-    pub fn holding(&self, commit: Option<&str>, texts: &[&str]) -> Result<Vec<String>, Broken> {
+    pub(crate) fn holding(
+        &self,
+        commit: Option<&str>,
+        texts: &[&str],
+    ) -> Result<Vec<String>, Broken> {
         let command = self.command([
             "grep",
             "--no-color",
@@ -213,7 +217,7 @@ impl Git {
     }
 
     /// Those of `paths` that git ignores. They need not exist, and a tracked file is never ignored.
-    pub fn ignored<T: AsRef<str>>(&self, paths: &[T]) -> Result<HashSet<String>, Broken> {
+    pub(crate) fn ignored<T: AsRef<str>>(&self, paths: &[T]) -> Result<HashSet<String>, Broken> {
         // `./` keeps a name that starts with a colon from being read as pathspec magic.
         let input: String = paths
             .iter()
@@ -254,7 +258,7 @@ impl Git {
 }
 
 /// The names in output that `-z` shaped.
-pub fn names(stdout: &[u8]) -> Vec<String> {
+pub(crate) fn names(stdout: &[u8]) -> Vec<String> {
     stdout
         .split(|&byte| byte == 0)
         .filter(|name| !name.is_empty())

@@ -1,7 +1,7 @@
 //! Reading `git status --porcelain=v2 -z`.
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Status {
+pub(crate) struct Status {
     /// `None` before the first commit.
     pub head: Option<String>,
     /// `None` when `HEAD` is detached.
@@ -10,14 +10,14 @@ pub struct Status {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Entry {
+pub(crate) struct Entry {
     /// A repository nested in this one is a single entry that ends with a slash.
     pub path: String,
     pub state: State,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum State {
+pub(crate) enum State {
     Untracked,
     /// git's two letters, such as `M`, `A` or `D`, with `.` for no change.
     Changed {

@@ -14,7 +14,7 @@ use crate::outcome::Decision;
 use crate::process::Command;
 
 /// All that differs between hosts.
-pub trait Adapter {
+pub(crate) trait Adapter {
     fn host(&self) -> Host;
 
     // Events in, replies out.
@@ -131,7 +131,7 @@ pub trait Adapter {
     fn hear(&self, printed: &Printed) -> Heard;
 }
 
-pub fn moment_in(events: &[(&str, Moment)], name: &str) -> Moment {
+pub(crate) fn moment_in(events: &[(&str, Moment)], name: &str) -> Moment {
     events
         .iter()
         .find(|(event, _)| *event == name)
@@ -140,7 +140,7 @@ pub fn moment_in(events: &[(&str, Moment)], name: &str) -> Moment {
 
 /// The tools that an event is about. Nothing follows from a read that has happened, or from an edit
 /// that has not.
-pub fn tools_at(adapter: &dyn Adapter, moment: Moment) -> Vec<&'static str> {
+pub(crate) fn tools_at(adapter: &dyn Adapter, moment: Moment) -> Vec<&'static str> {
     let wanted = |kind: Kind| match moment {
         Moment::BeforeTool => true,
         Moment::AfterTool => !kind.only_reads(),
@@ -156,7 +156,7 @@ pub fn tools_at(adapter: &dyn Adapter, moment: Moment) -> Vec<&'static str> {
 }
 
 /// `entry` behind a matcher for the tools of its event, where the event is about tools.
-pub fn matched(launch: &Launch, pattern: fn(String) -> String, entry: Value) -> Value {
+pub(crate) fn matched(launch: &Launch, pattern: fn(String) -> String, entry: Value) -> Value {
     let tools = tools_at(launch.adapter, launch.moment);
     let mut matched = if tools.is_empty() {
         json!({})
@@ -170,6 +170,6 @@ pub fn matched(launch: &Launch, pattern: fn(String) -> String, entry: Value) -> 
 }
 
 /// A host's own folder: the one that its variable names, else `name` in the home folder.
-pub fn user_folder(variable: &str, name: &str) -> Option<PathBuf> {
+pub(crate) fn user_folder(variable: &str, name: &str) -> Option<PathBuf> {
     env::path(variable).or_else(|| Some(dirs::home()?.join(name)))
 }

@@ -16,7 +16,7 @@ use crate::event::{Action, Event, Finish, Host, Moment, Origin};
 use crate::outcome::{Broken, Decision};
 use crate::process::Command;
 
-pub struct Codex;
+pub(crate) struct Codex;
 
 impl Adapter for Codex {
     fn host(&self) -> Host {

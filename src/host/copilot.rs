@@ -28,7 +28,7 @@ const TELLING_FIELDS: [(&str, &str); 6] = [
     ("source", "SessionStart"),
 ];
 
-pub struct Copilot;
+pub(crate) struct Copilot;
 
 impl Adapter for Copilot {
     fn host(&self) -> Host {

@@ -13,7 +13,7 @@ use crate::base::dirs;
 use crate::event::{Action, Event, Finish, Host, Moment, Origin};
 use crate::outcome::Decision;
 
-pub struct Cursor;
+pub(crate) struct Cursor;
 
 impl Adapter for Cursor {
     fn host(&self) -> Host {

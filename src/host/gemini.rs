@@ -14,7 +14,7 @@ use crate::base::{dirs, env, paths};
 use crate::event::{Action, Event, Finish, Host, Moment, Origin};
 use crate::outcome::{Broken, Decision};
 
-pub struct Gemini;
+pub(crate) struct Gemini;
 
 impl Adapter for Gemini {
     fn host(&self) -> Host {

@@ -14,7 +14,7 @@ use crate::outcome::{Decision, Stance};
 const COMMAND_KEYS: [&str; 4] = ["command", "bash", "powershell", "commandWindows"];
 
 /// How one event of one registration starts hookd.
-pub struct Launch<'a> {
+pub(crate) struct Launch<'a> {
     /// The host whose file this goes into.
     pub adapter: &'a dyn Adapter,
     /// The host that was asked for, which may only read that file.
@@ -27,7 +27,7 @@ pub struct Launch<'a> {
 }
 
 impl Launch<'_> {
-    pub fn arguments(&self) -> [String; 3] {
+    pub(crate) fn arguments(&self) -> [String; 3] {
         let via = match self.host {
             Host::Claude => self.scope.id().to_owned(),
             host => format!("{}-{}", host.id(), self.scope.id()),
@@ -35,19 +35,19 @@ impl Launch<'_> {
         ["run".to_owned(), "--via".to_owned(), via]
     }
 
-    pub fn seconds(&self) -> u64 {
+    pub(crate) fn seconds(&self) -> u64 {
         self.moment.registered_timeout().as_secs()
     }
 
     /// Whether a shell would take the program's path for one word as it stands.
-    pub fn is_one_word(&self) -> bool {
+    pub(crate) fn is_one_word(&self) -> bool {
         self.program
             .chars()
             .all(|c| c.is_ascii_alphanumeric() || "/._-:".contains(c))
     }
 
     /// The bare call in this platform's shell, for a host that goes on when a hook does not start.
-    pub fn plain(&self) -> String {
+    pub(crate) fn plain(&self) -> String {
         if cfg!(windows) {
             self.powershell_call()
         } else {
@@ -56,7 +56,7 @@ impl Launch<'_> {
     }
 
     /// The key that Copilot reads on this platform, and the command for its shell.
-    pub fn native(&self) -> (&'static str, String) {
+    pub(crate) fn native(&self) -> (&'static str, String) {
         if cfg!(windows) {
             ("powershell", self.powershell())
         } else {
@@ -64,7 +64,7 @@ impl Launch<'_> {
         }
     }
 
-    pub fn posix(&self) -> String {
+    pub(crate) fn posix(&self) -> String {
         let start = match (self.scope, self.adapter.host()) {
             // Claude Code needs hookd's own exit code.
             (Scope::Shared, Host::Claude) => "command -v hookd >/dev/null && exec ",
@@ -78,7 +78,7 @@ impl Launch<'_> {
         format!("{start}{} || {otherwise}", self.posix_call())
     }
 
-    pub fn powershell(&self) -> String {
+    pub(crate) fn powershell(&self) -> String {
         let otherwise = self
             .notice()
             .map(|notice| powershell_quote(&notice))
@@ -91,7 +91,7 @@ impl Launch<'_> {
 
     /// One line for both shells, for a committed file with room for only one. Each takes the
     /// other's half for a comment.
-    pub fn either(&self) -> String {
+    pub(crate) fn either(&self) -> String {
         format!(
             "echo `# <#`; {} #> >$null; {}",
             self.posix(),
@@ -155,7 +155,7 @@ impl Launch<'_> {
     }
 }
 
-pub fn posix_quote(text: &str) -> String {
+pub(crate) fn posix_quote(text: &str) -> String {
     format!("'{}'", text.replace('\'', r"'\''"))
 }
 
@@ -169,12 +169,12 @@ fn powershell_quote(text: &str) -> String {
 
 /// Whether a handler starts hookd's dispatcher and nothing else: one that `init` wrote, or the
 /// plain form by hand.
-pub fn is_hookd(handler: &Value) -> bool {
+pub(crate) fn is_hookd(handler: &Value) -> bool {
     program(handler).is_some()
 }
 
 /// The path by which one of hookd's handlers names it, or `None` if the handler is not hookd's.
-pub fn program(handler: &Value) -> Option<String> {
+pub(crate) fn program(handler: &Value) -> Option<String> {
     let is_program =
         |path: &String| matches!(path.rsplit(['/', '\\']).next(), Some("hookd" | "hookd.exe"));
     if let (Some(program), Some(args)) = (handler["command"].as_str(), handler["args"].as_array()) {
@@ -214,7 +214,7 @@ fn program_in(command: &str) -> Option<String> {
 }
 
 /// The host and the scope that a handler's `--via` names.
-pub fn via(handler: &Value) -> Option<(Host, Scope)> {
+pub(crate) fn via(handler: &Value) -> Option<(Host, Scope)> {
     let in_command =
         || commands(handler).find_map(|command| command.split_once(" --via ")?.1.split(' ').next());
     let via = handler["args"][2].as_str().or_else(in_command)?;

@@ -11,7 +11,7 @@ mod cursor;
 mod gemini;
 mod launch;
 mod read;
-pub mod register;
+pub(crate) mod register;
 mod reply;
 mod settings;
 mod survey;
@@ -23,9 +23,9 @@ use self::adapter::{Adapter, matched, moment_in, tools_at, user_folder};
 use self::launch::Launch;
 use self::read::Fields;
 use self::read::tool::Kind;
-pub use self::read::{guess_origin, read};
-pub use self::reply::Reply;
-pub use self::survey::{Heard, Survey, survey, unregistered};
+pub(crate) use self::read::{guess_origin, read};
+pub(crate) use self::reply::Reply;
+pub(crate) use self::survey::{Heard, Survey, survey, unregistered};
 use crate::event::{Host, Origin};
 use crate::outcome::{Broken, Decision};
 
@@ -42,14 +42,14 @@ const ADAPTERS: [&dyn Adapter; 6] = [
 /// Input that is not an event. `origin` is as much as could be made out, and decides the reply's
 /// form.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Unreadable {
+pub(crate) struct Unreadable {
     pub origin: Origin,
     pub broken: Broken,
 }
 
 /// For whom hookd is registered.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Scope {
+pub(crate) enum Scope {
     /// This person, in this repository.
     Local,
     /// Everyone who clones this repository.
@@ -59,9 +59,9 @@ pub enum Scope {
 }
 
 impl Scope {
-    pub const ALL: [Self; 3] = [Self::Local, Self::Shared, Self::User];
+    pub(crate) const ALL: [Self; 3] = [Self::Local, Self::Shared, Self::User];
 
-    pub fn id(self) -> &'static str {
+    pub(crate) fn id(self) -> &'static str {
         match self {
             Self::Local => "local",
             Self::Shared => "shared",
@@ -70,7 +70,7 @@ impl Scope {
     }
 
     /// The flag that chooses this scope, with a space before it.
-    pub fn flag(self) -> String {
+    pub(crate) fn flag(self) -> String {
         if self == Self::Local {
             String::new()
         } else {
@@ -79,7 +79,7 @@ impl Scope {
     }
 
     /// The command that registers hookd with a host in this scope.
-    pub fn init(self, host: Host) -> String {
+    pub(crate) fn init(self, host: Host) -> String {
         let host = if host == Host::Claude {
             String::new()
         } else {
@@ -90,7 +90,7 @@ impl Scope {
 }
 
 /// The one form of a decision that this host obeys.
-pub fn reply(origin: &Origin, decision: &Decision) -> Reply {
+pub(crate) fn reply(origin: &Origin, decision: &Decision) -> Reply {
     adapter(origin.host).reply(origin, decision)
 }
 

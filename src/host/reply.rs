@@ -7,7 +7,7 @@ use crate::outcome::{Decision, Stance};
 
 /// What hookd prints, and how it exits.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Reply {
+pub(crate) struct Reply {
     pub code: u8,
     pub stdout: String,
     pub stderr: String,
@@ -15,17 +15,17 @@ pub struct Reply {
 
 /// A reply's JSON. What is absent is left out, since one `null` makes a host drop the whole reply.
 #[derive(Default)]
-pub struct Answer(Map<String, Value>);
+pub(crate) struct Answer(Map<String, Value>);
 
 impl Answer {
-    pub fn with(mut self, key: &str, text: Option<&str>) -> Self {
+    pub(crate) fn with(mut self, key: &str, text: Option<&str>) -> Self {
         self.0
             .extend(text.map(|text| (key.to_owned(), text.into())));
         self
     }
 
     /// Adds to `hookSpecificOutput`, which counts only when it names the event.
-    pub fn with_specific(mut self, origin: &Origin, key: &str, text: Option<&str>) -> Self {
+    pub(crate) fn with_specific(mut self, origin: &Origin, key: &str, text: Option<&str>) -> Self {
         if let Some(text) = text {
             self.0
                 .entry("hookSpecificOutput")
@@ -35,18 +35,23 @@ impl Answer {
     }
 
     /// Adds Claude Code's form of a verdict on a call, which several hosts have taken over.
-    pub fn with_permission(self, origin: &Origin, verdict: &str, reason: Option<&str>) -> Self {
+    pub(crate) fn with_permission(
+        self,
+        origin: &Origin,
+        verdict: &str,
+        reason: Option<&str>,
+    ) -> Self {
         self.with_specific(origin, "permissionDecision", reason.and(Some(verdict)))
             .with_specific(origin, "permissionDecisionReason", reason)
     }
 
-    pub fn with_block(self, reason: Option<&str>) -> Self {
+    pub(crate) fn with_block(self, reason: Option<&str>) -> Self {
         self.with("decision", reason.and(Some("block")))
             .with("reason", reason)
     }
 
     /// One line, even if it says nothing.
-    pub fn line(self) -> String {
+    pub(crate) fn line(self) -> String {
         format!("{}\n", Value::Object(self.0))
     }
 }
@@ -66,7 +71,7 @@ impl From<Answer> for Reply {
 
 /// The agent's text, for a host that takes either a reason to hold it or context, and cannot ask
 /// the person.
-pub struct Message {
+pub(crate) struct Message {
     pub hold: Option<String>,
     pub context: Option<String>,
 }
@@ -74,7 +79,7 @@ pub struct Message {
 impl Message {
     /// After a tool there is nothing left to hold, and a block there would replace the tool's
     /// result. So it is context.
-    pub fn of(origin: &Origin, decision: &Decision) -> Self {
+    pub(crate) fn of(origin: &Origin, decision: &Decision) -> Self {
         let context = decision
             .to_agent
             .as_deref()
@@ -103,6 +108,6 @@ impl Message {
 }
 
 /// At a stop context would restart the agent, and at the rest it would void the reply.
-pub fn takes_context(moment: Moment) -> bool {
+pub(crate) fn takes_context(moment: Moment) -> bool {
     !moment.is_stop() && !matches!(moment, Moment::SettingsChange | Moment::Other)
 }

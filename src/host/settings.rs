@@ -12,7 +12,7 @@ use crate::project::Project;
 
 /// What a host's parser takes.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Syntax {
+pub(crate) enum Syntax {
     Json,
     /// A byte-order mark may come first.
     JsonWithMark,
@@ -20,7 +20,7 @@ pub enum Syntax {
 }
 
 /// One handler, and where it stands.
-pub struct Handler<'a> {
+pub(crate) struct Handler<'a> {
     pub event: &'a str,
     /// Its group's index in the event's list, and its own in the group.
     pub place: (usize, usize),
@@ -31,7 +31,7 @@ pub struct Handler<'a> {
 
 /// A file's exact text, or `None` if there is no such file. The error reads on from the file's
 /// name.
-pub fn text(path: &Path) -> Result<Option<String>, String> {
+pub(crate) fn text(path: &Path) -> Result<Option<String>, String> {
     let bytes = files::read(path).map_err(|error| format!("cannot be read ({})", error.kind()))?;
     match bytes.map(String::from_utf8).transpose() {
         Ok(text) if text.as_ref().is_none_or(|text| !text.contains('\0')) => Ok(text),
@@ -40,7 +40,7 @@ pub fn text(path: &Path) -> Result<Option<String>, String> {
 }
 
 /// The settings that a host would find in this text. The error reads on from the file's name.
-pub fn parse(text: &str, syntax: Syntax) -> Result<Value, String> {
+pub(crate) fn parse(text: &str, syntax: Syntax) -> Result<Value, String> {
     let text = match text.strip_prefix('\u{feff}') {
         Some(rest) if syntax == Syntax::JsonWithMark => rest,
         Some(_) => return Err("starts with a byte-order mark".to_owned()),
@@ -63,7 +63,7 @@ pub fn parse(text: &str, syntax: Syntax) -> Result<Value, String> {
 
 /// As much as can be made of a text, for a file that is only consulted. What cannot be read says
 /// nothing.
-pub fn parse_loosely(text: &str) -> Value {
+pub(crate) fn parse_loosely(text: &str) -> Value {
     jsonc_parser::parse_to_serde_value(
         text.trim_start_matches('\u{feff}'),
         &ParseOptions::default(),
@@ -72,7 +72,7 @@ pub fn parse_loosely(text: &str) -> Value {
 }
 
 /// [`parse_loosely`] for a file that may not be there.
-pub fn consult(path: &Path) -> Value {
+pub(crate) fn consult(path: &Path) -> Value {
     files::read_text(path)
         .ok()
         .flatten()
@@ -112,7 +112,7 @@ fn handlers(settings: &Value) -> Vec<Handler<'_>> {
 }
 
 /// The handlers that start hookd.
-pub fn own_handlers(settings: &Value) -> Vec<Handler<'_>> {
+pub(crate) fn own_handlers(settings: &Value) -> Vec<Handler<'_>> {
     handlers(settings)
         .into_iter()
         .filter(|handler| launch::is_hookd(handler.value))
@@ -120,7 +120,7 @@ pub fn own_handlers(settings: &Value) -> Vec<Handler<'_>> {
 }
 
 /// A file as a person would name it: from the project's root, or from their home.
-pub fn name(path: &Path, project: &Project) -> String {
+pub(crate) fn name(path: &Path, project: &Project) -> String {
     let from_home = || Some(format!("~/{}", paths::relative(path, &dirs::home()?)?));
     project
         .relative(path)

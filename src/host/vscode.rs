@@ -14,7 +14,7 @@ use crate::event::{Action, Event, Finish, Host, Moment, Origin};
 use crate::outcome::{Decision, Stance};
 use crate::process::Command;
 
-pub struct Vscode;
+pub(crate) struct Vscode;
 
 impl Adapter for Vscode {
     fn host(&self) -> Host {

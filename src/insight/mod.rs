@@ -1,5 +1,5 @@
 //! What the journal says about the agent.
 
-pub mod comply;
-pub mod diagnose;
-pub mod report;
+pub(crate) mod comply;
+pub(crate) mod diagnose;
+pub(crate) mod report;

@@ -17,7 +17,7 @@ use crate::base::files;
 /// How many full files are kept behind the current one.
 const OLDER: usize = 3;
 
-pub struct Log {
+pub(crate) struct Log {
     /// `NAME.jsonl`. The older files are `NAME.1.jsonl` and so on.
     pub path: PathBuf,
     /// The size at which a file is full.
@@ -25,7 +25,7 @@ pub struct Log {
 }
 
 impl Log {
-    pub fn append(&self, value: &impl Serialize) -> io::Result<()> {
+    pub(crate) fn append(&self, value: &impl Serialize) -> io::Result<()> {
         let mut line = Vec::with_capacity(512);
         line.push(b'\n');
         serde_json::to_writer(&mut line, value)?;
@@ -53,7 +53,7 @@ impl Log {
 
     /// Calls `visit` with each value, oldest first, and gives the number of lines that could not be
     /// read.
-    pub fn read<T: DeserializeOwned>(&self, mut visit: impl FnMut(T)) -> io::Result<usize> {
+    pub(crate) fn read<T: DeserializeOwned>(&self, mut visit: impl FnMut(T)) -> io::Result<usize> {
         let mut line = Vec::new();
         let mut damaged = 0;
         for age in (0..=OLDER).rev() {

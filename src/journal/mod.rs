@@ -1,14 +1,14 @@
 //! The record of every event in a work tree. `run` only appends to it; status, comply, diagnose and
 //! report read it.
 
-pub mod fingerprint;
-pub mod log;
+pub(crate) mod fingerprint;
+pub(crate) mod log;
 mod record;
 
 use std::io;
 
 use self::log::Log;
-pub use self::record::{Act, Checked, Ending, Held, Record, Touched, VERSION};
+pub(crate) use self::record::{Act, Checked, Ending, Held, Record, Touched, VERSION};
 use crate::base::text;
 use crate::project::Project;
 use crate::{secret, shell};
@@ -23,24 +23,24 @@ fn log(project: &Project) -> io::Result<Log> {
     })
 }
 
-pub fn append(project: &Project, record: &Record) -> io::Result<()> {
+pub(crate) fn append(project: &Project, record: &Record) -> io::Result<()> {
     log(project)?.append(record)
 }
 
 /// Calls `visit` with each record, oldest first, and gives the number of lines that could not be
 /// read.
-pub fn read(project: &Project, visit: impl FnMut(Record)) -> io::Result<usize> {
+pub(crate) fn read(project: &Project, visit: impl FnMut(Record)) -> io::Result<usize> {
     log(project)?.read(visit)
 }
 
 /// A command as it may be stored.
-pub fn storable_command(command: &str) -> String {
+pub(crate) fn storable_command(command: &str) -> String {
     storable(&shell::without_heredocs(command))
 }
 
 /// Free text as it may be stored. Credentials go before the cut, which could leave half of one
 /// unrecognised.
-pub fn storable(text: &str) -> String {
+pub(crate) fn storable(text: &str) -> String {
     let enough = text::cut(text, 16 * TEXT_LIMIT);
     text::cut(&secret::redact(&enough), TEXT_LIMIT).into_owned()
 }

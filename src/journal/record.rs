@@ -7,11 +7,11 @@ use crate::event::{Host, Moment};
 use crate::outcome::Verdict;
 
 /// The format that this release writes.
-pub const VERSION: u32 = 1;
+pub(crate) const VERSION: u32 = 1;
 
 /// One event. It holds no file contents and no prompts.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Record {
+pub(crate) struct Record {
     pub v: u32,
     /// RFC 3339, in UTC.
     pub ts: String,
@@ -54,7 +54,7 @@ pub struct Record {
 /// What kind of tool it was, whatever its name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Act {
+pub(crate) enum Act {
     Edit,
     Shell,
     Read,
@@ -63,7 +63,7 @@ pub enum Act {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Touched {
+pub(crate) struct Touched {
     /// Below the project's root, or absolute.
     pub path: String,
     /// A digest of the content as the event found it: old before a tool, new after it. None for a
@@ -73,7 +73,7 @@ pub struct Touched {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Ending {
+pub(crate) struct Ending {
     /// None where the host does not say.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub ok: Option<bool>,
@@ -86,7 +86,7 @@ pub struct Ending {
 
 /// One hook's part in an event.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Checked {
+pub(crate) struct Checked {
     pub hook: String,
     pub outcome: Verdict,
     pub ms: f64,
@@ -104,7 +104,7 @@ pub struct Checked {
 /// What came of a failure.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Held {
+pub(crate) enum Held {
     /// A call was denied, an edit was sent back, or a stop was refused.
     Blocked,
     Asked,
@@ -119,7 +119,7 @@ pub enum Held {
 
 impl Record {
     /// A record of this moment, with nothing in it yet.
-    pub fn new(host: Host, event: Moment, session: &str) -> Self {
+    pub(crate) fn new(host: Host, event: Moment, session: &str) -> Self {
         Self {
             v: VERSION,
             ts: crate::base::clock::format(crate::base::clock::now()),

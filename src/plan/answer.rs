@@ -10,7 +10,7 @@ use crate::outcome::Broken;
 use crate::project::Project;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Answer {
+pub(crate) enum Answer {
     /// With a hint for the agent, which may be empty.
     Continue(String),
     Skip,
@@ -20,7 +20,7 @@ pub enum Answer {
 pub(super) const PUNCTUATION: [char; 8] = [' ', '\t', ':', ',', '.', '-', '—', '–'];
 
 impl Answer {
-    pub fn parse(text: &str) -> Option<Self> {
+    pub(crate) fn parse(text: &str) -> Option<Self> {
         let text = text.trim().trim_start_matches(['`', '"']);
         let (word, rest) = text.split_at(
             text.find(|c: char| !c.is_alphanumeric())
@@ -75,7 +75,7 @@ impl Answer {
     }
 }
 
-pub enum Given {
+pub(crate) enum Given {
     /// A running loop takes it up by itself.
     Taken { running: bool },
     /// Why there was nothing to answer.
@@ -83,7 +83,7 @@ pub enum Given {
 }
 
 /// `hookd loop answer`. A skipped task may be answered too, which brings it back.
-pub fn give(project: &Project, id: &str, answer: &Answer) -> Result<Given, Broken> {
+pub(crate) fn give(project: &Project, id: &str, answer: &Answer) -> Result<Given, Broken> {
     if env::get(env::HOOKD_ROLE).is_some() {
         return Err(Broken::new(
             "an agent cannot answer a loop's questions",

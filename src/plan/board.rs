@@ -10,7 +10,7 @@ use crate::agent::Usage;
 use crate::base::{clock, text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Tone {
+pub(crate) enum Tone {
     Plain,
     Heading,
     Good,
@@ -19,13 +19,13 @@ pub enum Tone {
     Quiet,
 }
 
-pub type Line = (Tone, String);
+pub(crate) type Line = (Tone, String);
 
 const BAR: usize = 10;
 const QUESTION_LINES: usize = 5;
 
 /// The board's lines, none wider than `width`.
-pub fn draw(status: &Status, now: u64, width: usize) -> Vec<Line> {
+pub(crate) fn draw(status: &Status, now: u64, width: usize) -> Vec<Line> {
     let mut lines = vec![driver(status, now)];
     let paused = status.activity.paused_until.saturating_sub(now);
     if paused > 0 && status.driver == Driver::Running {
@@ -82,7 +82,7 @@ pub fn draw(status: &Status, now: u64, width: usize) -> Vec<Line> {
 }
 
 /// Cuts the board to a height, and leaves no heading without its section.
-pub fn shorten(lines: &mut Vec<Line>, height: usize) {
+pub(crate) fn shorten(lines: &mut Vec<Line>, height: usize) {
     lines.truncate(height);
     while lines.len() > 1
         && lines
@@ -148,7 +148,7 @@ fn totals(status: &Status) -> String {
 }
 
 /// `1.2M tokens ($3.40)`
-pub fn spending(usage: Usage) -> String {
+pub(crate) fn spending(usage: Usage) -> String {
     let cost = usage
         .cost_usd
         .map_or_else(String::new, |cost| format!(" (${cost:.2})"));

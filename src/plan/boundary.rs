@@ -16,12 +16,12 @@ const WILDCARDS: [char; 4] = ['*', '?', '[', '{'];
 /// Globs read as in the config, but a plain name is one file or folder at the root: a boundary
 /// should be tight.
 #[derive(Debug, Clone)]
-pub struct Boundary {
+pub(crate) struct Boundary {
     patterns: Vec<String>,
 }
 
 impl Boundary {
-    pub fn new(written: &[String]) -> Result<Self, String> {
+    pub(crate) fn new(written: &[String]) -> Result<Self, String> {
         let read = |text: &String| {
             let pattern = text.trim_start_matches("./").trim_end_matches('/');
             let outside = text.starts_with('/') || pattern.get(1..2) == Some(":");
@@ -44,21 +44,21 @@ impl Boundary {
         })
     }
 
-    pub fn patterns(&self) -> &[String] {
+    pub(crate) fn patterns(&self) -> &[String] {
         &self.patterns
     }
 
-    pub fn allows(&self, path: &str) -> bool {
+    pub(crate) fn allows(&self, path: &str) -> bool {
         !is_reserved(path) && self.patterns.iter().any(|pattern| covers(pattern, path))
     }
 
     /// Whether the path is listed by name, and not merely caught by a wildcard.
-    pub fn names(&self, path: &str) -> bool {
+    pub(crate) fn names(&self, path: &str) -> bool {
         self.patterns.iter().any(|pattern| pattern == path)
     }
 
     /// May answer yes for two globs that share no path, which costs only some parallelism.
-    pub fn overlaps(&self, other: &Self) -> bool {
+    pub(crate) fn overlaps(&self, other: &Self) -> bool {
         self.patterns.iter().any(|ours| {
             other
                 .patterns
@@ -87,7 +87,7 @@ fn covers(pattern: &str, path: &str) -> bool {
 }
 
 /// Letter case is ignored, as it is by the usual file systems of Windows and macOS.
-pub fn is_reserved(path: &str) -> bool {
+pub(crate) fn is_reserved(path: &str) -> bool {
     let path = path.to_ascii_lowercase();
     RESERVED.iter().any(|reserved| is_within(&path, reserved))
 }

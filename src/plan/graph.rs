@@ -10,7 +10,7 @@ use super::task::Task;
 impl Plan {
     /// Everything that the task needs, directly or through others. A task in a cycle is among its
     /// own.
-    pub fn ancestors(&self, task: &Task) -> BTreeSet<&str> {
+    pub(crate) fn ancestors(&self, task: &Task) -> BTreeSet<&str> {
         let mut found = BTreeSet::new();
         let mut queue: Vec<&Task> = task.needs.iter().filter_map(|id| self.get(id)).collect();
         while let Some(next) = queue.pop() {
@@ -22,7 +22,7 @@ impl Plan {
     }
 
     /// The tasks that are merged before this one starts.
-    pub fn predecessors<'a>(&'a self, task: &'a Task) -> impl Iterator<Item = &'a Task> {
+    pub(crate) fn predecessors<'a>(&'a self, task: &'a Task) -> impl Iterator<Item = &'a Task> {
         let ancestors = self.ancestors(task);
         self.tasks()
             .filter(move |other| other.phase < task.phase || ancestors.contains(other.id.as_str()))
@@ -49,7 +49,7 @@ impl Plan {
     }
 
     /// Cycles, each as the path from a task back to itself.
-    pub fn cycles(&self) -> Vec<Vec<&str>> {
+    pub(crate) fn cycles(&self) -> Vec<Vec<&str>> {
         let mut explained: BTreeSet<&str> = self.depths().into_keys().collect();
         let sound = explained.clone();
         let mut cycles = Vec::new();
@@ -76,7 +76,7 @@ impl Plan {
     }
 
     /// An estimate of how many slots the plan can keep busy.
-    pub fn width(&self) -> usize {
+    pub(crate) fn width(&self) -> usize {
         let depths = self.depths();
         let mut waves: BTreeMap<_, Vec<&Task>> = BTreeMap::new();
         for task in self.tasks() {
@@ -90,13 +90,13 @@ impl Plan {
         waves.values().map(Vec::len).max().unwrap_or(0)
     }
 
-    pub fn phases(&self) -> BTreeSet<u32> {
+    pub(crate) fn phases(&self) -> BTreeSet<u32> {
         self.tasks().map(|task| task.phase).collect()
     }
 
     /// The text of `DAG.md`: a Mermaid flowchart. Nodes are numbered, since an id such as `end` is
     /// a keyword there.
-    pub fn diagram(&self) -> String {
+    pub(crate) fn diagram(&self) -> String {
         let nodes: BTreeMap<&str, usize> = self
             .tasks()
             .zip(1..)

@@ -3,21 +3,21 @@
 //! Models write the documents, the code and the verdicts. All the bookkeeping is code here, and
 //! costs no tokens.
 
-pub mod answer;
-pub mod board;
+pub(crate) mod answer;
+pub(crate) mod board;
 mod boundary;
-pub mod check;
-pub mod driver;
+pub(crate) mod check;
+pub(crate) mod driver;
 mod git;
 mod graph;
 mod prompts;
-pub mod review;
+pub(crate) mod review;
 mod roles;
 mod slot;
-pub mod stages;
+pub(crate) mod stages;
 mod state;
 mod state_page;
-pub mod status;
+pub(crate) mod status;
 mod task;
 
 use std::collections::BTreeMap;
@@ -42,11 +42,11 @@ const DOCUMENTS: [&str; 4] = [
 const VIEWS: [&str; 3] = [state_page::PAGE, state_page::LOG, check::DIAGRAM];
 
 /// Takes a line of progress for the person, from any thread.
-pub type Tell<'a> = &'a (dyn Fn(&str) + Sync);
+pub(crate) type Tell<'a> = &'a (dyn Fn(&str) + Sync);
 
 /// The tasks as they are in the person's work tree, committed or not.
 #[derive(Clone, Debug, Default)]
-pub struct Plan {
+pub(crate) struct Plan {
     tasks: BTreeMap<String, Task>,
     /// One for each file that is not a task.
     unreadable: Vec<Finding>,
@@ -148,7 +148,7 @@ mod testing {
     use super::Plan;
 
     /// A plan from front matter alone, or from front matter, `---` and a body.
-    pub fn plan(tasks: &[&str]) -> Plan {
+    pub(crate) fn plan(tasks: &[&str]) -> Plan {
         let mut plan = Plan::default();
         for (number, task) in tasks.iter().enumerate() {
             let end = if task.contains("\n---\n") {

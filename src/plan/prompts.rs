@@ -45,10 +45,10 @@ fn body(text: &str) -> &str {
 
 /// A prompt, built a section at a time.
 #[derive(Clone, Debug)]
-pub struct Prompt(pub String);
+pub(crate) struct Prompt(pub String);
 
 impl Prompt {
-    pub fn new(name: &str) -> Self {
+    pub(crate) fn new(name: &str) -> Self {
         Self(format!(
             "{}\n",
             find(name).expect("the name is one of hookd's own")
@@ -56,7 +56,7 @@ impl Prompt {
     }
 
     /// Adds a section, unless there is nothing to put in it.
-    pub fn section(mut self, heading: &str, text: impl AsRef<str>) -> Self {
+    pub(crate) fn section(mut self, heading: &str, text: impl AsRef<str>) -> Self {
         if !text.as_ref().trim().is_empty() {
             _ = write!(self.0, "\n# {heading}\n\n{}\n", text.as_ref().trim_end());
         }
@@ -64,7 +64,7 @@ impl Prompt {
     }
 
     /// Adds another of the prompts, which this one refers to.
-    pub fn including(self, name: &str) -> Self {
+    pub(crate) fn including(self, name: &str) -> Self {
         self.section(
             &format!("For reference: the `{name}` prompt"),
             Self::new(name).0,
@@ -72,7 +72,7 @@ impl Prompt {
     }
 
     /// Adds text that is to be judged, in a fence that nothing in it can close.
-    pub fn quoting(self, heading: &str, text: &str) -> Self {
+    pub(crate) fn quoting(self, heading: &str, text: &str) -> Self {
         let fence = "`".repeat(
             text.split(|c| c != '`')
                 .map(str::len)
@@ -84,7 +84,7 @@ impl Prompt {
         self.section(heading, format!("{fence}\n{}\n{fence}", text.trim_end()))
     }
 
-    pub fn task(self, task: &Task) -> Self {
+    pub(crate) fn task(self, task: &Task) -> Self {
         let commands = task
             .verify
             .iter()
@@ -103,7 +103,7 @@ impl Prompt {
     }
 }
 
-pub fn bullets<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String {
+pub(crate) fn bullets<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String {
     items
         .into_iter()
         .map(|item| format!("- {}", item.as_ref()))
@@ -113,7 +113,7 @@ pub fn bullets<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String {
 
 /// The text of each lens: the project's `.hookd/lenses/<name>.md`, one that hookd ships, or a file
 /// by its path.
-pub fn lenses(root: &Path, names: &[String]) -> Result<String, Broken> {
+pub(crate) fn lenses(root: &Path, names: &[String]) -> Result<String, Broken> {
     let one = |name: &String| {
         let own = files::read_text(&root.join(format!(".hookd/lenses/{name}.md")))?;
         let text = match own.or_else(|| find(&format!("lens-{name}")).map(String::from)) {

@@ -16,12 +16,12 @@ fn agent(words: &[String]) -> Agent {
     }
 }
 
-pub fn author(settings: &Settings) -> Agent {
+pub(crate) fn author(settings: &Settings) -> Agent {
     agent(&settings.agent)
 }
 
 /// One agent for each reviewer. Every agent that is listed gets a seat.
-pub fn reviewers(settings: &Settings) -> Vec<Agent> {
+pub(crate) fn reviewers(settings: &Settings) -> Vec<Agent> {
     let listed = if settings.review_with.is_empty() {
         std::slice::from_ref(&settings.agent)
     } else {
@@ -40,7 +40,7 @@ pub fn reviewers(settings: &Settings) -> Vec<Agent> {
         .collect()
 }
 
-pub fn job(
+pub(crate) fn job(
     settings: &Settings,
     agent: Agent,
     role: &str,
@@ -65,7 +65,7 @@ pub fn job(
 
 /// Registers hookd with a client that has a shell: a planner or a reviewer needs the guards as much
 /// as an implementer does. A command must bring its own.
-pub fn add_hooks(job: &mut Job) -> Result<(), Failure> {
+pub(crate) fn add_hooks(job: &mut Job) -> Result<(), Failure> {
     let host = match job.agent {
         _ if job.access == Access::Read => return Ok(()),
         Agent::Claude => Host::Claude,

@@ -22,7 +22,7 @@ const READY_WITHIN: Duration = Duration::from_secs(90);
 /// How much of a command's output is passed on.
 const OUTPUT_CHARACTERS: usize = 4000;
 
-pub struct Slot<'a> {
+pub(crate) struct Slot<'a> {
     pub name: String,
     pub tree: Workspace,
     pub port: u16,
@@ -33,7 +33,7 @@ pub struct Slot<'a> {
 
 /// Why a command did not succeed, in words for an agent or a person.
 #[derive(Clone, Debug)]
-pub enum Trouble {
+pub(crate) enum Trouble {
     /// It ran, and exited non-zero.
     Failed(String),
     /// It exited non-zero, and its output blames something other than the code, such as a missing
@@ -45,7 +45,7 @@ pub enum Trouble {
 }
 
 impl Trouble {
-    pub fn text(&self) -> &str {
+    pub(crate) fn text(&self) -> &str {
         let (Self::Failed(text)
         | Self::Environment(text)
         | Self::Unfinished(text)
@@ -94,7 +94,7 @@ impl Trouble {
 
 /// The first port of each block that nothing listens on. Where the search starts depends on the
 /// project, so that two loops seldom choose alike.
-pub fn free_ports(repository: &Repository) -> impl Iterator<Item = u16> + use<> {
+pub(crate) fn free_ports(repository: &Repository) -> impl Iterator<Item = u16> + use<> {
     let seed = digest::of(repository.project.root.as_os_str().as_encoded_bytes());
     let start = u16::from_str_radix(&seed[..3], 16).unwrap_or_default();
     let taken = |port| {
@@ -107,7 +107,7 @@ pub fn free_ports(repository: &Repository) -> impl Iterator<Item = u16> + use<> 
 }
 
 impl<'a> Slot<'a> {
-    pub fn new(
+    pub(crate) fn new(
         repository: &'a Repository,
         settings: &'a Settings,
         tree: Workspace,
@@ -129,7 +129,7 @@ impl<'a> Slot<'a> {
     }
 
     /// The variables of everything that runs here.
-    pub fn env(&self) -> Vec<(String, String)> {
+    pub(crate) fn env(&self) -> Vec<(String, String)> {
         vec![
             ("PORT".into(), self.port.to_string()),
             (env::HOOKD_RUN.into(), self.mark()),
@@ -141,13 +141,13 @@ impl<'a> Slot<'a> {
     }
 
     /// Ends whatever was left running here, such as a server that an agent started.
-    pub fn sweep(&self) {
+    pub(crate) fn sweep(&self) {
         sweep::end_marked(&self.mark());
     }
 
     /// Runs `[loop] setup`. In a project that has no code yet it may fail: the first task makes
     /// what it installs.
-    pub fn set_up(&self, commit: &str) -> Result<(), Trouble> {
+    pub(crate) fn set_up(&self, commit: &str) -> Result<(), Trouble> {
         let Some(setup) = &self.settings.setup else {
             return Ok(());
         };
@@ -171,7 +171,7 @@ impl<'a> Slot<'a> {
 
     /// Runs one of a task's `verify` commands. A runner that ran no test has not passed, whatever
     /// it exits with.
-    pub fn verify(&self, task: &str, command: &[String]) -> Result<(), Trouble> {
+    pub(crate) fn verify(&self, task: &str, command: &[String]) -> Result<(), Trouble> {
         // Python's bytecode goes by size and whole seconds, and would hide a quick second edit.
         let variables = [
             (env::HOOKD_TASK, task),
@@ -201,7 +201,7 @@ impl<'a> Slot<'a> {
     }
 
     /// Starts `[loop] serve` and waits for `ready`. The app ends when the result is dropped.
-    pub fn serve(&self) -> Result<Option<Running>, Trouble> {
+    pub(crate) fn serve(&self) -> Result<Option<Running>, Trouble> {
         let Some(serve) = &self.settings.serve else {
             return Ok(None);
         };

@@ -19,7 +19,7 @@ use crate::project::Project;
 const REPAIRS: usize = 2;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
-pub enum Stage {
+pub(crate) enum Stage {
     Intake,
     Requirements,
     Technology,
@@ -36,7 +36,7 @@ const STAGES: [Stage; 5] = [
 ];
 
 impl Stage {
-    pub fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         [
             "intake",
             "requirements",
@@ -47,14 +47,14 @@ impl Stage {
     }
 
     /// The file or folder that it writes.
-    pub fn output(self) -> &'static str {
+    pub(crate) fn output(self) -> &'static str {
         DOCUMENTS.get(self as usize).unwrap_or(&TASKS)
     }
 }
 
 /// What `plan add` adds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-pub enum Addition {
+pub(crate) enum Addition {
     Feature,
     Bug,
     Refactor,
@@ -62,7 +62,7 @@ pub enum Addition {
 }
 
 impl Addition {
-    pub fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         ["feature", "bug", "refactor", "adopt"][self as usize]
     }
 }
@@ -70,7 +70,7 @@ impl Addition {
 /// Files of the plan by name, with their text.
 type Texts = BTreeMap<String, String>;
 
-pub struct Planner<'a> {
+pub(crate) struct Planner<'a> {
     repository: Repository,
     settings: Settings,
     /// The person's own documents, each with its name.
@@ -79,7 +79,11 @@ pub struct Planner<'a> {
 }
 
 impl<'a> Planner<'a> {
-    pub fn new(project: &Project, documents: &[PathBuf], tell: Tell<'a>) -> Result<Self, Broken> {
+    pub(crate) fn new(
+        project: &Project,
+        documents: &[PathBuf],
+        tell: Tell<'a>,
+    ) -> Result<Self, Broken> {
         let repository = Repository::open(project)?;
         let store = Store::of(project)?;
         if store.is_running(&store.read()?) {
@@ -109,7 +113,7 @@ impl<'a> Planner<'a> {
     }
 
     /// The stages from `from`, or else after the last one whose file exists, whoever wrote it.
-    pub fn remaining(
+    pub(crate) fn remaining(
         &self,
         idea: Option<&str>,
         from: Option<Stage>,
@@ -141,7 +145,7 @@ impl<'a> Planner<'a> {
     }
 
     /// Runs one stage, and gives the files that it wrote.
-    pub fn stage(&self, stage: Stage, idea: Option<&str>) -> Result<Vec<String>, Broken> {
+    pub(crate) fn stage(&self, stage: Stage, idea: Option<&str>) -> Result<Vec<String>, Broken> {
         let prompt = Prompt::new(&format!("plan-{}", stage.name()))
             .section("The idea", idea.unwrap_or_default());
         let mut written = self.write(
@@ -164,7 +168,7 @@ impl<'a> Planner<'a> {
     }
 
     /// Adds tasks, and may append to the documents. Gives the files that it wrote.
-    pub fn add(&self, addition: Addition, request: &str) -> Result<Vec<String>, Broken> {
+    pub(crate) fn add(&self, addition: Addition, request: &str) -> Result<Vec<String>, Broken> {
         let before = plan_texts(&self.repository.project.root)?;
         let prompt = Prompt::new(&format!("plan-{}", addition.name()))
             .section("The request", request)

@@ -23,7 +23,7 @@ const VERSION: u32 = 1;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct State {
+pub(crate) struct State {
     v: u32,
     /// The mark of the latest run's processes.
     pub mark: Option<String>,
@@ -36,7 +36,7 @@ pub struct State {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Record {
+pub(crate) struct Record {
     pub fingerprint: String,
     pub stage: Stage,
     /// The `verify` digest that was tried on the task's own starting point.
@@ -63,7 +63,7 @@ pub struct Record {
 /// What comes next for a task.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Stage {
+pub(crate) enum Stage {
     #[default]
     Implement,
     Check,
@@ -71,7 +71,7 @@ pub enum Stage {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Bench {
+pub(crate) struct Bench {
     pub slot: String,
     pub base: String,
     /// Files outside the boundary that were there before the agent was: the set-up's, and not its
@@ -82,7 +82,7 @@ pub struct Bench {
 /// The kind of a failure, which decides what is done about it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Class {
+pub(crate) enum Class {
     /// The work is wrong.
     Defect,
     /// A test expects what the task changed on purpose.
@@ -104,7 +104,7 @@ pub enum Class {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Question {
+pub(crate) struct Question {
     pub class: Class,
     /// One line.
     pub text: String,
@@ -115,13 +115,13 @@ pub struct Question {
 
 impl State {
     /// A record that an earlier plan's task of the same id left does not count.
-    pub fn record(&self, task: &Task) -> Option<&Record> {
+    pub(crate) fn record(&self, task: &Task) -> Option<&Record> {
         self.tasks
             .get(&task.id)
             .filter(|record| task.has_fingerprint(&record.fingerprint))
     }
 
-    pub fn record_mut(&mut self, task: &Task) -> &mut Record {
+    pub(crate) fn record_mut(&mut self, task: &Task) -> &mut Record {
         if self.record(task).is_none() {
             self.tasks.remove(&task.id);
         }
@@ -133,7 +133,7 @@ impl State {
 
 /// What the driver is doing, for the board. Nothing depends on it, so it is a cache.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Activity {
+pub(crate) struct Activity {
     pub branch: String,
     pub started: u64,
     pub heartbeat: u64,
@@ -148,7 +148,7 @@ pub struct Activity {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Busy {
+pub(crate) struct Busy {
     pub task: String,
     pub step: String,
     pub since: u64,
@@ -158,18 +158,18 @@ pub struct Busy {
 
 /// The loop's folder in hookd's state.
 #[derive(Clone, Debug)]
-pub struct Store {
+pub(crate) struct Store {
     pub folder: PathBuf,
 }
 
 impl Store {
-    pub fn of(project: &Project) -> Result<Self, Broken> {
+    pub(crate) fn of(project: &Project) -> Result<Self, Broken> {
         Ok(Self {
             folder: project.state()?.join("loop"),
         })
     }
 
-    pub fn read(&self) -> Result<State, Broken> {
+    pub(crate) fn read(&self) -> Result<State, Broken> {
         let path = self.folder.join("state.json");
         let Some(bytes) = files::read(&path)? else {
             return Ok(State::default());
@@ -193,7 +193,7 @@ impl Store {
     }
 
     /// The driver's threads and `loop answer` all change the state, one at a time.
-    pub fn lock(&self) -> Result<Locked<'_>, Broken> {
+    pub(crate) fn lock(&self) -> Result<Locked<'_>, Broken> {
         let lock = files::lock(&self.folder.join("state.lock"))?;
         let state = self.read()?;
         Ok(Locked {
@@ -204,28 +204,28 @@ impl Store {
         })
     }
 
-    pub fn update<R>(&self, change: impl FnOnce(&mut State) -> R) -> Result<R, Broken> {
+    pub(crate) fn update<R>(&self, change: impl FnOnce(&mut State) -> R) -> Result<R, Broken> {
         let mut locked = self.lock()?;
         let result = change(&mut locked.state);
         locked.save()?;
         Ok(result)
     }
 
-    pub fn activity(&self) -> Option<Activity> {
+    pub(crate) fn activity(&self) -> Option<Activity> {
         store::load(&self.folder.join("activity.json"))
     }
 
-    pub fn save_activity(&self, activity: &Activity) -> std::io::Result<()> {
+    pub(crate) fn save_activity(&self, activity: &Activity) -> std::io::Result<()> {
         store::save(&self.folder.join("activity.json"), activity)
     }
 
     /// The file that a driver keeps locked for as long as it lives, and removes if it ends in good
     /// order.
-    pub fn pulse(&self, mark: &str) -> PathBuf {
+    pub(crate) fn pulse(&self, mark: &str) -> PathBuf {
         self.folder.join(format!("{mark}.alive"))
     }
 
-    pub fn is_running(&self, state: &State) -> bool {
+    pub(crate) fn is_running(&self, state: &State) -> bool {
         let pulse = state
             .mark
             .as_ref()
@@ -239,7 +239,7 @@ impl Store {
     }
 }
 
-pub struct Locked<'a> {
+pub(crate) struct Locked<'a> {
     pub state: State,
     saved: State,
     folder: &'a Path,
@@ -247,7 +247,7 @@ pub struct Locked<'a> {
 }
 
 impl Locked<'_> {
-    pub fn save(&mut self) -> Result<(), Broken> {
+    pub(crate) fn save(&mut self) -> Result<(), Broken> {
         if self.state != self.saved {
             self.state.v = VERSION;
             let path = self.folder.join("state.json");

@@ -11,12 +11,12 @@ use super::status::{self, Row, Standing};
 use crate::base::{clock, files, text};
 use crate::outcome::Broken;
 
-pub const PAGE: &str = "plan/STATE.md";
-pub const LOG: &str = "plan/LOG.md";
+pub(crate) const PAGE: &str = "plan/STATE.md";
+pub(crate) const LOG: &str = "plan/LOG.md";
 const QUESTION: [&str; 2] = ["QUESTION", "질문"];
 const ANSWER: [&str; 3] = ["ANSWER", "답", "답변"];
 
-pub fn log(root: &Path, line: &str) -> io::Result<()> {
+pub(crate) fn log(root: &Path, line: &str) -> io::Result<()> {
     let mut file = fs_err::OpenOptions::new()
         .create(true)
         .append(true)
@@ -41,7 +41,7 @@ pub fn log(root: &Path, line: &str) -> io::Result<()> {
 ///
 /// The state is saved before the page loses an answer. After a kill between the two, the answer is
 /// read again and finds no question.
-pub fn exchange(
+pub(crate) fn exchange(
     root: &Path,
     locked: &mut Locked,
     rows: impl Fn(&State) -> Vec<Row>,

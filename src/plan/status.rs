@@ -19,7 +19,7 @@ const STALE: u64 = 3 * 60 * 1000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Standing {
+pub(crate) enum Standing {
     Pending,
     Running,
     Waiting,
@@ -28,7 +28,7 @@ pub enum Standing {
 }
 
 impl Standing {
-    pub fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Pending => "pending",
             Self::Running => "running",
@@ -40,7 +40,7 @@ impl Standing {
 }
 
 #[derive(Clone, Debug, Serialize)]
-pub struct Row {
+pub(crate) struct Row {
     pub id: String,
     pub state: Standing,
     #[serde(skip)]
@@ -101,7 +101,7 @@ pub(super) fn count(rows: &[Row], standing: Standing) -> usize {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Driver {
+pub(crate) enum Driver {
     NeverStarted,
     Running,
     NotResponding,
@@ -110,7 +110,7 @@ pub enum Driver {
 }
 
 #[derive(Debug, Serialize)]
-pub struct Status {
+pub(crate) struct Status {
     pub driver: Driver,
     pub tasks: Vec<Row>,
     questions: Vec<Asked>,
@@ -150,7 +150,7 @@ impl Status {
 }
 
 /// Looks at a loop from outside, as often as it is asked. It changes nothing.
-pub struct Observer {
+pub(crate) struct Observer {
     repository: Repository,
     pub(super) store: Store,
     /// Kept for its memory of the history, which is slow to read in a large repository.
@@ -158,7 +158,7 @@ pub struct Observer {
 }
 
 impl Observer {
-    pub fn new(project: &Project) -> Result<Self, Broken> {
+    pub(crate) fn new(project: &Project) -> Result<Self, Broken> {
         Ok(Self {
             repository: Repository::open(project)?,
             store: Store::of(project)?,
@@ -166,7 +166,7 @@ impl Observer {
         })
     }
 
-    pub fn look(&mut self) -> Result<Status, Broken> {
+    pub(crate) fn look(&mut self) -> Result<Status, Broken> {
         let plan = Plan::load(&self.repository.project.root)?;
         // In this order, a driver that ends meanwhile is not taken for one that died.
         let state = self.store.read()?;

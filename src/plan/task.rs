@@ -14,7 +14,7 @@ const KEYS: [&str; 8] = [
 ];
 
 #[derive(Clone, Debug)]
-pub struct Task {
+pub(crate) struct Task {
     pub id: String,
     pub title: String,
     pub phase: u32,
@@ -30,7 +30,7 @@ pub struct Task {
 }
 
 impl Task {
-    pub fn parse(file: &str, text: &str) -> Result<Self, String> {
+    pub(crate) fn parse(file: &str, text: &str) -> Result<Self, String> {
         let text = text.replace("\r\n", "\n");
         let (front, body) = split_front_matter(&text)
             .ok_or("it does not open with front matter between two `---` lines")?;
@@ -90,7 +90,7 @@ impl Task {
     }
 
     /// Tells this task from another that had its id in an earlier plan.
-    pub fn fingerprint(&self) -> String {
+    pub(crate) fn fingerprint(&self) -> String {
         format!(
             "{}-{}",
             &digest::of(&self.title)[..6],
@@ -100,7 +100,7 @@ impl Task {
 
     /// It is still the same task while either its title or its `verify` is, so correcting one of
     /// them redoes nothing.
-    pub fn has_fingerprint(&self, fingerprint: &str) -> bool {
+    pub(crate) fn has_fingerprint(&self, fingerprint: &str) -> bool {
         self.fingerprint()
             .split('-')
             .zip(fingerprint.split('-'))
@@ -108,24 +108,24 @@ impl Task {
     }
 
     /// Changes whenever what `verify` must show does.
-    pub fn verify_digest(&self) -> String {
+    pub(crate) fn verify_digest(&self) -> String {
         let commands = self.verify.iter().map(|command| words::join(command));
         digest::of_all(commands.chain([self.id.clone(), self.refactor.to_string()]))
     }
 
     /// Whether a change to this path is the task's to make. No wildcard lets it rewrite a judge
     /// that `existed`.
-    pub fn may_change(&self, path: &str, existed: impl FnOnce() -> bool) -> bool {
+    pub(crate) fn may_change(&self, path: &str, existed: impl FnOnce() -> bool) -> bool {
         self.files.allows(path) && !(self.judges().any(|judge| judge == path) && existed())
     }
 
     /// Whether the program of one of its commands is a file that it is to write.
-    pub fn makes_program(&self, command: &[String]) -> bool {
+    pub(crate) fn makes_program(&self, command: &[String]) -> bool {
         command[0].contains('/') && self.files.allows(command[0].trim_start_matches("./"))
     }
 
     /// Whether it may add a dependency, and so a program that is missing today.
-    pub fn may_install(&self) -> bool {
+    pub(crate) fn may_install(&self) -> bool {
         let manifests = [
             "package.json",
             "pyproject.toml",
@@ -136,7 +136,7 @@ impl Task {
     }
 
     /// The files that its `verify` commands run as programs, as far as their words show.
-    pub fn scripts(&self) -> impl Iterator<Item = &str> {
+    pub(crate) fn scripts(&self) -> impl Iterator<Item = &str> {
         const INTERPRETERS: [&str; 10] = [
             "python", "py", "node", "sh", "bash", "ruby", "perl", "php", "pwsh", "tsx",
         ];
@@ -158,7 +158,7 @@ impl Task {
 
     /// Those of its [`scripts`](Self::scripts) whose name says that they exist to judge work,
     /// unlike the program under test or a test that the task extends.
-    pub fn judges(&self) -> impl Iterator<Item = &str> {
+    pub(crate) fn judges(&self) -> impl Iterator<Item = &str> {
         self.scripts().filter(|script| {
             let name = paths::name(script).to_lowercase();
             let first = name.split(['.', '_', '-']).next().unwrap_or_default();
@@ -178,7 +178,7 @@ impl Task {
 
 /// The text between the opening `---` lines, and what follows. The first keeps its line break, so
 /// that YAML counts lines as the file does.
-pub fn split_front_matter(text: &str) -> Option<(&str, &str)> {
+pub(crate) fn split_front_matter(text: &str) -> Option<(&str, &str)> {
     let rest = text.trim_start().strip_prefix("---")?;
     rest.match_indices("\n---").find_map(|(at, fence)| {
         let after = &rest[at + fence.len()..];

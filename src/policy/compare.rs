@@ -8,7 +8,7 @@ use crate::base::text;
 impl Policy {
     /// Each way in which this policy checks less than `before`, with the new value. Empty if there
     /// is none.
-    pub fn lowered_from(&self, before: &Self) -> Vec<String> {
+    pub(crate) fn lowered_from(&self, before: &Self) -> Vec<String> {
         let mut lowered = Vec::new();
         let weaker = self.strength < before.strength;
         if weaker {
@@ -47,7 +47,7 @@ impl Policy {
     }
 
     /// The commands that this policy's config would run and that of `before` would not.
-    pub fn commands_added_to(&self, before: &Self) -> Vec<String> {
+    pub(crate) fn commands_added_to(&self, before: &Self) -> Vec<String> {
         let old = before.commands();
         self.commands()
             .into_iter()
@@ -56,7 +56,7 @@ impl Policy {
     }
 
     /// This policy, raised to `floor` wherever it checks less.
-    pub fn at_least(mut self, floor: &Self) -> Self {
+    pub(crate) fn at_least(mut self, floor: &Self) -> Self {
         if self.strength < floor.strength {
             self.profile = floor.profile.clone();
             self.profile_source = floor.profile_source.clone();

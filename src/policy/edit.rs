@@ -7,7 +7,7 @@ use toml_edit::{DocumentMut, Item, Value};
 use crate::base::{files, text};
 use crate::outcome::Broken;
 
-pub fn set_profile(path: &Path, name: &str) -> Result<(), Broken> {
+pub(crate) fn set_profile(path: &Path, name: &str) -> Result<(), Broken> {
     let bytes = files::read(path)?.unwrap_or_default();
     let untouched = |cause: String| {
         Broken::new(

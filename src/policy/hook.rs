@@ -36,7 +36,7 @@ pub struct BuiltInProfile {
 include!(concat!(env!("OUT_DIR"), "/built_in.rs"));
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Hook {
+pub(crate) struct Hook {
     pub id: String,
     pub description: String,
     pub when: Vec<When>,
@@ -61,7 +61,7 @@ pub struct Hook {
 
 /// An input that a hook must reject, and a twin that it must accept.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
-pub struct CanarySpec {
+pub(crate) struct CanarySpec {
     /// Where the texts are written. A hook on shell commands has none: its texts are commands.
     pub file: Option<String>,
     pub bad: String,
@@ -73,16 +73,16 @@ macro_rules! named {
     ($(#[$meta:meta])* $type:ident { $($(#[$doc:meta])* $variant:ident = $name:literal),+ $(,)? }) => {
         $(#[$meta])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-        pub enum $type { $($(#[$doc])* $variant),+ }
+        pub(crate) enum $type { $($(#[$doc])* $variant),+ }
 
         impl $type {
-            pub const NAMES: &[&str] = &[$($name),+];
+            pub(crate) const NAMES: &[&str] = &[$($name),+];
 
-            pub fn name(self) -> &'static str {
+            pub(crate) fn name(self) -> &'static str {
                 Self::NAMES[self as usize]
             }
 
-            pub fn named(name: &str) -> Option<Self> {
+            pub(crate) fn named(name: &str) -> Option<Self> {
                 match name { $($name => Some(Self::$variant),)+ _ => None }
             }
         }
@@ -112,7 +112,7 @@ named! {
 }
 
 impl When {
-    pub fn moment(self) -> Moment {
+    pub(crate) fn moment(self) -> Moment {
         match self {
             Self::BeforeShell | Self::BeforeRead | Self::BeforeEdit => Moment::BeforeTool,
             Self::AfterEdit | Self::AfterShell => Moment::AfterTool,
@@ -144,13 +144,13 @@ impl Hook {
     }
 
     /// Whether `files` and `exclude` let it see this path, which is relative to the project's root.
-    pub fn covers(&self, path: &str) -> bool {
+    pub(crate) fn covers(&self, path: &str) -> bool {
         (self.files.is_empty() || glob::any(&self.files, path)) && !glob::any(&self.exclude, path)
     }
 
     /// How long it may take. The default leaves the event's other hooks their time if this one
     /// hangs.
-    pub fn time_limit(&self, when: When) -> Duration {
+    pub(crate) fn time_limit(&self, when: When) -> Duration {
         self.timeout.unwrap_or(match when.moment() {
             Moment::Stop => Duration::from_mins(15),
             Moment::AfterTool => Duration::from_mins(1),
@@ -160,7 +160,7 @@ impl Hook {
 
     /// The keys of a built-in's file that only its own module reads. This parses TOML: keep it off
     /// the hot path.
-    pub fn private<T: DeserializeOwned>(&self) -> Result<T, Broken> {
+    pub(crate) fn private<T: DeserializeOwned>(&self) -> Result<T, Broken> {
         toml::from_str(self.built_in.map_or("", |built_in| built_in.source)).map_err(|error| {
             Broken::new(
                 format!("its definition is faulty: {}", error.message()),

@@ -13,7 +13,7 @@ use crate::base::{clock, glob, text};
 
 /// A mistake in the config.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Problem {
+pub(crate) struct Problem {
     /// The file or the variable.
     pub source: String,
     pub line: Option<u32>,
@@ -35,20 +35,20 @@ impl fmt::Display for Problem {
 }
 
 /// The hooks and profiles that exist, in any layer.
-pub struct Names {
+pub(crate) struct Names {
     pub hooks: Vec<String>,
     pub profiles: Vec<String>,
 }
 
 /// What is sound in one file.
-pub struct Layer {
+pub(crate) struct Layer {
     pub source: String,
     pub values: Map<String, Value>,
     /// Where each dotted key was written.
     pub lines: Vec<(String, u32)>,
 }
 
-pub fn parse<'a>(source: &str, text: &'a str) -> Result<DeTable<'a>, Problem> {
+pub(crate) fn parse<'a>(source: &str, text: &'a str) -> Result<DeTable<'a>, Problem> {
     DeTable::parse(text)
         .map(Spanned::into_inner)
         .map_err(|error| Problem {
@@ -64,7 +64,7 @@ pub fn parse<'a>(source: &str, text: &'a str) -> Result<DeTable<'a>, Problem> {
 
 impl Names {
     /// Adds the profiles, and the hooks with a `run`, that a file defines.
-    pub fn learn(&mut self, table: &DeTable) {
+    pub(crate) fn learn(&mut self, table: &DeTable) {
         let entries = |name: &str| {
             table
                 .get(name)
@@ -81,7 +81,7 @@ impl Names {
 }
 
 /// The known name that `word` spells in some letter case, or the message that offers the nearest.
-pub fn known<'a>(
+pub(crate) fn known<'a>(
     kind: &str,
     word: &str,
     names: impl Iterator<Item = &'a str> + Clone,
@@ -102,7 +102,7 @@ fn unknown<'a>(kind: &str, word: &str, names: impl Iterator<Item = &'a str>) -> 
     )
 }
 
-pub fn check(
+pub(crate) fn check(
     source: &str,
     text: &str,
     table: &DeTable,

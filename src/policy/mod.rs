@@ -1,28 +1,28 @@
 //! Which hooks are on, and how they are set: the config's layers, resolved.
 
 mod compare;
-pub mod edit;
-pub mod hook;
+pub(crate) mod edit;
+pub(crate) mod hook;
 mod layer;
 mod resolve;
-pub mod schema;
-pub mod sections;
-pub mod sources;
-pub mod trust;
-pub mod words;
+pub(crate) mod schema;
+pub(crate) mod sections;
+pub(crate) mod sources;
+pub(crate) mod trust;
+pub(crate) mod words;
 
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-pub use self::hook::{CanarySpec, Hook, Response, Strength, When};
-pub use self::layer::Problem;
-pub use self::sources::Sources;
-pub use self::trust::Trust;
+pub(crate) use self::hook::{Hook, Response, Strength, When};
+pub(crate) use self::layer::Problem;
+pub(crate) use self::sources::Sources;
+pub(crate) use self::trust::Trust;
 use crate::outcome::Broken;
 use crate::project::Project;
 
 #[derive(Clone, Debug)]
-pub struct Policy {
+pub(crate) struct Policy {
     pub profile: String,
     /// The file or variable that chose the profile, if any did.
     pub profile_source: Option<String>,
@@ -41,12 +41,12 @@ pub struct Policy {
 
 impl Policy {
     /// The policy of a project as it is now. It never fails: see [`Policy::problems`].
-    pub fn load(project: &Project, trust: Trust) -> Self {
+    pub(crate) fn load(project: &Project, trust: Trust) -> Self {
         Self::load_from(Sources::read(project), trust)
     }
 
     /// The policy that these texts make. Without trust, the project's own files cannot lower it.
-    pub fn load_from(sources: Sources, trust: Trust) -> Self {
+    pub(crate) fn load_from(sources: Sources, trust: Trust) -> Self {
         let floor = sources.without_project().filter(|_| !trust.holds());
         let floor = floor.map(|sources| resolve::policy(sources, trust.clone()));
         let policy = resolve::policy(sources, trust);
@@ -56,17 +56,17 @@ impl Policy {
         }
     }
 
-    pub fn hook(&self, id: &str) -> Option<&Hook> {
+    pub(crate) fn hook(&self, id: &str) -> Option<&Hook> {
         self.hooks.iter().find(|hook| hook.id == id)
     }
 
     /// The profile that `name` spells in some letter case, or the message that offers the nearest.
-    pub fn profile_named(&self, name: &str) -> Result<String, String> {
+    pub(crate) fn profile_named(&self, name: &str) -> Result<String, String> {
         layer::known("profile", name, self.profiles.iter().map(String::as_str)).map(str::to_owned)
     }
 
     /// The hooks that are on and run at this point.
-    pub fn active(&self, when: When) -> impl Iterator<Item = &Hook> {
+    pub(crate) fn active(&self, when: When) -> impl Iterator<Item = &Hook> {
         self.hooks
             .iter()
             .filter(move |hook| hook.active && hook.when.contains(&when))
@@ -74,7 +74,7 @@ impl Policy {
 
     /// A feature's table, such as `gate`, with only its sound keys. An absent table is an empty
     /// one.
-    pub fn section<T: DeserializeOwned>(&self, name: &str) -> Result<T, Broken> {
+    pub(crate) fn section<T: DeserializeOwned>(&self, name: &str) -> Result<T, Broken> {
         let table = self
             .values
             .get(name)
@@ -90,7 +90,7 @@ impl Policy {
 
     /// [`Policy::section`], unless a mistake may have cost it a key: for a table in which what is
     /// lost would pass.
-    pub fn whole_section<T: DeserializeOwned>(&self, name: &str) -> Result<T, Broken> {
+    pub(crate) fn whole_section<T: DeserializeOwned>(&self, name: &str) -> Result<T, Broken> {
         let within = |problem: &&Problem| {
             problem.key.is_empty() || problem.key.split('.').next() == Some(name)
         };
@@ -102,7 +102,7 @@ impl Policy {
 }
 
 /// The remedy for any [`Problem`].
-pub const FIX_CONFIG: &str = "Correct the config; `hookd status` lists every mistake in it.";
+pub(crate) const FIX_CONFIG: &str = "Correct the config; `hookd status` lists every mistake in it.";
 
 #[cfg(test)]
 mod tests;

@@ -10,7 +10,7 @@ use crate::base::{clock, env};
 
 const DEFAULT_PROFILE: &str = "standard";
 
-pub fn policy(sources: Sources, trust: Trust) -> Policy {
+pub(crate) fn policy(sources: Sources, trust: Trust) -> Policy {
     let mut problems = Vec::new();
     let mut names = Names {
         hooks: HOOKS.iter().map(|hook| hook.id.to_owned()).collect(),

@@ -9,12 +9,12 @@ use crate::base::{dirs, env, files, paths};
 use crate::project::Project;
 
 /// The project's committed config.
-pub const PROJECT_FILE: &str = ".hookd/config.toml";
+pub(crate) const PROJECT_FILE: &str = ".hookd/config.toml";
 /// The project's git-ignored config.
-pub const LOCAL_FILE: &str = ".hookd/local.toml";
+pub(crate) const LOCAL_FILE: &str = ".hookd/local.toml";
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Sources {
+pub(crate) struct Sources {
     /// Later wins.
     pub files: Vec<Source>,
     pub profile_variable: Option<String>,
@@ -22,7 +22,7 @@ pub struct Sources {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Source {
+pub(crate) struct Source {
     pub path: PathBuf,
     /// How messages name it.
     pub name: String,
@@ -33,7 +33,7 @@ pub struct Source {
 }
 
 impl Sources {
-    pub fn read(project: &Project) -> Self {
+    pub(crate) fn read(project: &Project) -> Self {
         let user = dirs::config().map(|folder| folder.join("config.toml"));
         let user = user.map(|path| Source::read(paths::slashed(&path), path, false));
         let own = [PROJECT_FILE, LOCAL_FILE]
@@ -46,7 +46,7 @@ impl Sources {
     }
 
     /// These sources with other text in one file, or `None` if `path` is not one of them.
-    pub fn with_text(&self, path: &Path, text: &str) -> Option<Self> {
+    pub(crate) fn with_text(&self, path: &Path, text: &str) -> Option<Self> {
         let mut changed = self.clone();
         let path = paths::real(path);
         let source = changed

@@ -21,14 +21,14 @@ struct Record {
 
 /// The answer, looked up only when something needs it.
 #[derive(Clone, Debug)]
-pub struct Trust {
+pub(crate) struct Trust {
     project: Option<Project>,
     answer: OnceLock<bool>,
 }
 
 impl Trust {
     /// A person typed the command, or the host loaded this project's committed registration.
-    pub fn given() -> Self {
+    pub(crate) fn given() -> Self {
         Self {
             project: None,
             answer: true.into(),
@@ -36,14 +36,14 @@ impl Trust {
     }
 
     /// Whatever `hookd init` or `hookd trust` recorded for this repository.
-    pub fn recorded(project: &Project) -> Self {
+    pub(crate) fn recorded(project: &Project) -> Self {
         Self {
             project: Some(project.clone()),
             answer: OnceLock::new(),
         }
     }
 
-    pub fn holds(&self) -> bool {
+    pub(crate) fn holds(&self) -> bool {
         *self.answer.get_or_init(|| {
             self.project
                 .as_ref()
@@ -59,7 +59,7 @@ fn is_loops(project: &Project) -> bool {
 }
 
 /// Trusts the repository, in all its work trees.
-pub fn grant(project: &Project) -> io::Result<()> {
+pub(crate) fn grant(project: &Project) -> io::Result<()> {
     let repository = project.identity().to_string_lossy().into_owned();
     let record = Record {
         v: VERSION,
@@ -69,12 +69,12 @@ pub fn grant(project: &Project) -> io::Result<()> {
     files::write_private(&path(project)?, serde_json::to_vec(&record)?)
 }
 
-pub fn revoke(project: &Project) -> io::Result<()> {
+pub(crate) fn revoke(project: &Project) -> io::Result<()> {
     files::remove(&path(project)?)
 }
 
 /// When the repository was trusted, if it is. A record that cannot be read trusts nothing.
-pub fn since(project: &Project) -> Option<u64> {
+pub(crate) fn since(project: &Project) -> Option<u64> {
     let record: Record =
         serde_json::from_slice(&path(project).and_then(std::fs::read).ok()?).ok()?;
     clock::parse(&record.since)

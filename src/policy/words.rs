@@ -6,7 +6,7 @@ use serde::Deserialize;
 /// A command in the config: a list of arguments, or a string that is [`split`].
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 #[serde(try_from = "Written")]
-pub struct Words(pub Vec<String>);
+pub(crate) struct Words(pub Vec<String>);
 
 #[derive(Deserialize)]
 #[serde(untagged)]
@@ -31,7 +31,7 @@ const EMPTY: &str = "the command is empty";
 
 /// Splits at white space. Both kinds of quote group, and a backslash is itself, as in a Windows
 /// path.
-pub fn split(line: &str) -> Result<Vec<String>, String> {
+pub(crate) fn split(line: &str) -> Result<Vec<String>, String> {
     let needs_shell = |what: &str| {
         let script = serde_json::Value::from(line);
         format!(
@@ -66,7 +66,7 @@ pub fn split(line: &str) -> Result<Vec<String>, String> {
 }
 
 /// The words as one line, for a person to read.
-pub fn join<T: AsRef<str>>(words: &[T]) -> String {
+pub(crate) fn join<T: AsRef<str>>(words: &[T]) -> String {
     let quoted = words
         .iter()
         .map(AsRef::as_ref)

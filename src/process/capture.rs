@@ -7,7 +7,7 @@ use std::process::{ChildStderr, ChildStdout};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-pub struct Capture(Arc<(Mutex<Streams>, Condvar)>);
+pub(crate) struct Capture(Arc<(Mutex<Streams>, Condvar)>);
 
 struct Streams {
     kept: [Kept; 2],
@@ -24,7 +24,7 @@ struct Kept {
 }
 
 impl Capture {
-    pub fn start(
+    pub(crate) fn start(
         stdout: Option<ChildStdout>,
         stderr: Option<ChildStderr>,
         limit: usize,
@@ -72,7 +72,7 @@ impl Capture {
     }
 
     /// Whether both streams ended within `patience`.
-    pub fn wait_closed(&self, patience: Duration) -> bool {
+    pub(crate) fn wait_closed(&self, patience: Duration) -> bool {
         let waited = self
             .0
             .1
@@ -80,16 +80,16 @@ impl Capture {
         waited.unwrap_or_else(PoisonError::into_inner).0.open == 0
     }
 
-    pub fn silent_for(&self) -> Duration {
+    pub(crate) fn silent_for(&self) -> Duration {
         self.streams().heard.elapsed()
     }
 
-    pub fn take_stdout(&self) -> Vec<u8> {
+    pub(crate) fn take_stdout(&self) -> Vec<u8> {
         std::mem::take(&mut self.streams().kept[0]).into_bytes()
     }
 
     /// Stdout, stderr, and whether either lost its middle.
-    pub fn take(&self) -> (Vec<u8>, Vec<u8>, bool) {
+    pub(crate) fn take(&self) -> (Vec<u8>, Vec<u8>, bool) {
         let [stdout, stderr] = std::mem::take(&mut self.streams().kept);
         let truncated = stdout.truncated || stderr.truncated;
         (stdout.into_bytes(), stderr.into_bytes(), truncated)

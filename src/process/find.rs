@@ -18,7 +18,7 @@ pub fn find(name: impl AsRef<OsStr>, first: &[PathBuf], cwd: &Path) -> Option<Pa
 
 /// The folders in which a project keeps its own programs, from `from` up to `root`, the nearest
 /// first.
-pub fn project_dirs(from: &Path, root: &Path) -> Vec<PathBuf> {
+pub(crate) fn project_dirs(from: &Path, root: &Path) -> Vec<PathBuf> {
     let scripts = if cfg!(windows) { "Scripts" } else { "bin" };
     let within = from
         .ancestors()
@@ -38,7 +38,7 @@ pub fn project_dirs(from: &Path, root: &Path) -> Vec<PathBuf> {
 
 /// PATH behind `first`. Relative entries are left out: they would run whatever the current folder
 /// holds.
-pub fn search_path(first: &[PathBuf]) -> Option<OsString> {
+pub(crate) fn search_path(first: &[PathBuf]) -> Option<OsString> {
     let path = env::get_os("PATH").unwrap_or_default();
     let folders = first.iter().cloned().chain(std::env::split_paths(&path));
     // A folder whose name holds the separator cannot be put on PATH.

@@ -9,7 +9,7 @@ mod find;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows/mod.rs")]
 mod platform;
-pub mod sweep;
+pub(crate) mod sweep;
 
 use std::ffi::{OsStr, OsString};
 use std::io::{self, Write};
@@ -19,8 +19,10 @@ use std::time::{Duration, Instant};
 use std::{fmt, thread};
 
 use self::capture::Capture;
-pub use self::find::{find, project_dirs};
-pub use self::platform::{end_detached, has_ended};
+pub use self::find::find;
+pub(crate) use self::find::project_dirs;
+pub(crate) use self::platform::end_detached;
+pub use self::platform::has_ended;
 use crate::base::{clock, env, text};
 use crate::outcome::Broken;
 

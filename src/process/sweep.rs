@@ -10,12 +10,12 @@ use std::time::{Duration, Instant};
 
 /// Ends a mark to say that the process must be let finish, as git must when it is changing the
 /// person's files.
-pub const LET_FINISH: &str = "/finish";
+pub(crate) const LET_FINISH: &str = "/finish";
 
 /// Ends every process that carries this mark, or one below it such as `mark/slot-1`, and waits
 /// until they are gone.
 #[cfg(unix)]
-pub fn end_marked(mark: &str) {
+pub(crate) fn end_marked(mark: &str) {
     const ASKING: Duration = Duration::from_secs(1);
     const FINISHING: Duration = Duration::from_mins(1);
     let start = Instant::now();
@@ -142,6 +142,6 @@ pub fn end_children_with_us() -> std::io::Result<()> {
 
 /// Unix has no such thing: a second process must call [`end_marked`].
 #[cfg(unix)]
-pub fn end_children_with_us() -> std::io::Result<()> {
+pub(crate) fn end_children_with_us() -> std::io::Result<()> {
     Ok(())
 }

@@ -9,17 +9,17 @@ use std::sync::Once;
 use std::sync::atomic::{AtomicI32, Ordering};
 use std::time::{Duration, Instant};
 
-pub use crate::base::text::decode;
+pub(crate) use crate::base::text::decode;
 
 /// The groups that are running. A signal handler reads this, so it can take no lock.
 static GROUPS: [AtomicI32; 256] = [const { AtomicI32::new(0) }; 256];
 
-pub struct Tree {
+pub(crate) struct Tree {
     child: Child,
     group: i32,
 }
 
-pub fn locate(name: &OsStr, path: &OsStr, cwd: &Path) -> Option<PathBuf> {
+pub(crate) fn locate(name: &OsStr, path: &OsStr, cwd: &Path) -> Option<PathBuf> {
     which::which_in(name, Some(path), cwd).ok()
 }
 
@@ -27,18 +27,18 @@ pub fn locate(name: &OsStr, path: &OsStr, cwd: &Path) -> Option<PathBuf> {
     clippy::unnecessary_wraps,
     reason = "Windows looks for interpreters itself, and may find none"
 )]
-pub fn command(program: &Path, _path: &OsStr) -> Result<Command, String> {
+pub(crate) fn command(program: &Path, _path: &OsStr) -> Result<Command, String> {
     Ok(Command::new(program))
 }
 
 /// The code of a process that exited, or what killed it.
-pub fn exit_code(status: ExitStatus) -> Result<i32, String> {
+pub(crate) fn exit_code(status: ExitStatus) -> Result<i32, String> {
     status
         .code()
         .ok_or_else(|| format!("signal {}", status.signal().unwrap_or_default()))
 }
 
-pub fn detach(mut command: Command) -> io::Result<u32> {
+pub(crate) fn detach(mut command: Command) -> io::Result<u32> {
     // SAFETY: `fcntl` and `setsid` are safe to call between fork and exec, and the closure does
     // nothing else.
     unsafe {
@@ -64,14 +64,14 @@ pub fn has_ended(id: u32) -> bool {
 }
 
 /// Ends a detached program and its group. The caller must know that the id is still that program's.
-pub fn end_detached(id: u32) {
+pub(crate) fn end_detached(id: u32) {
     if let Ok(group @ 2..) = i32::try_from(id) {
         signal(&[-group], libc::SIGKILL);
     }
 }
 
 impl Tree {
-    pub fn spawn(mut command: Command, shielded: bool) -> io::Result<Self> {
+    pub(crate) fn spawn(mut command: Command, shielded: bool) -> io::Result<Self> {
         end_groups_on_signals();
         let child = command.process_group(0).spawn()?;
         let group = child.id().cast_signed();
@@ -81,11 +81,13 @@ impl Tree {
         Ok(Self { child, group })
     }
 
-    pub fn id(&self) -> u32 {
+    pub(crate) fn id(&self) -> u32 {
         self.child.id()
     }
 
-    pub fn pipes(&mut self) -> (Option<ChildStdin>, Option<ChildStdout>, Option<ChildStderr>) {
+    pub(crate) fn pipes(
+        &mut self,
+    ) -> (Option<ChildStdin>, Option<ChildStdout>, Option<ChildStderr>) {
         (
             self.child.stdin.take(),
             self.child.stdout.take(),
@@ -93,12 +95,12 @@ impl Tree {
         )
     }
 
-    pub fn try_wait(&mut self) -> io::Result<Option<ExitStatus>> {
+    pub(crate) fn try_wait(&mut self) -> io::Result<Option<ExitStatus>> {
         self.child.try_wait()
     }
 
     /// Asks first, so that git can drop its locks and a runner can end groups of its own.
-    pub fn end(&mut self) {
+    pub(crate) fn end(&mut self) {
         let group = std::mem::take(&mut self.group);
         if group == 0 {
             return;

@@ -11,14 +11,14 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::markdown;
 
-pub const BEGIN: &str = "<!-- hookd:begin -->";
-pub const END: &str = "<!-- hookd:end -->";
+pub(crate) const BEGIN: &str = "<!-- hookd:begin -->";
+pub(crate) const END: &str = "<!-- hookd:end -->";
 const STAMP: &str =
     "<!-- Written by `hookd rules sync`: change its source, not this block. Checksum ";
 
 /// How a file's block relates to the rules.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum State {
+pub(crate) enum State {
     Current,
     Missing,
     /// As hookd wrote it, from other rules.
@@ -28,14 +28,14 @@ pub enum State {
 
 /// The rules, ready to be placed in files.
 #[derive(Debug)]
-pub struct Block {
+pub(crate) struct Block {
     text: String,
     checksum: String,
     newline: &'static str,
 }
 
 impl Block {
-    pub fn new(rules: &str) -> Result<Self> {
+    pub(crate) fn new(rules: &str) -> Result<Self> {
         let rules = rules.trim_start_matches('\u{feff}');
         if rules.trim().is_empty() {
             bail!("it is empty");
@@ -60,7 +60,7 @@ impl Block {
         })
     }
 
-    pub fn state_in(&self, file: &str) -> Result<State> {
+    pub(crate) fn state_in(&self, file: &str) -> Result<State> {
         let Some(range) = locate(file)? else {
             return Ok(State::Missing);
         };
@@ -82,7 +82,7 @@ impl Block {
     }
 
     /// `file` with this block in place of its own, or after its last line.
-    pub fn placed_in(&self, file: &str) -> Result<String> {
+    pub(crate) fn placed_in(&self, file: &str) -> Result<String> {
         if let Some(range) = locate(file)? {
             return Ok(format!(
                 "{}{}{}",
@@ -123,7 +123,7 @@ fn checksum(text: &str) -> String {
 
 /// Where the block is, from the first marker to the end of the second. Markers shown in a code
 /// fence do not count.
-pub fn locate(file: &str) -> Result<Option<Range<usize>>> {
+pub(crate) fn locate(file: &str) -> Result<Option<Range<usize>>> {
     let lines = markdown::lines(file);
     let offset =
         |line: &markdown::Line| line.start + line.text.len() - line.text.trim_start().len();

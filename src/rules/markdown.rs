@@ -2,7 +2,7 @@
 
 /// One line of a document, without its ending.
 #[derive(Clone, Copy, Debug)]
-pub struct Line<'a> {
+pub(crate) struct Line<'a> {
     /// Counted from 1.
     pub number: usize,
     /// The byte offset of the line's first character.
@@ -14,7 +14,7 @@ pub struct Line<'a> {
 
 /// Splits `text` into lines. A fence that is never closed is taken for prose, so that it cannot
 /// hide what follows.
-pub fn lines(text: &str) -> Vec<Line<'_>> {
+pub(crate) fn lines(text: &str) -> Vec<Line<'_>> {
     let body = text.strip_prefix('\u{feff}').unwrap_or(text);
     let mut start = text.len() - body.len();
     let mut lines = Vec::new();
@@ -64,14 +64,14 @@ fn fence(line: &str) -> Option<&str> {
 /// The `key: value` header between two `---` lines. It is read leniently, as the hosts do: many
 /// real ones, such as `globs: *.ts`, are not valid YAML.
 #[derive(Debug, Default)]
-pub struct FrontMatter {
+pub(crate) struct FrontMatter {
     fields: Vec<(String, String)>,
     /// How many lines it takes, the delimiters included.
     pub lines: usize,
 }
 
 impl FrontMatter {
-    pub fn of(text: &str) -> Self {
+    pub(crate) fn of(text: &str) -> Self {
         let mut lines = text.trim_start_matches('\u{feff}').lines();
         if lines.next().map(str::trim_end) != Some("---") {
             return Self::default();
@@ -99,7 +99,7 @@ impl FrontMatter {
     }
 
     /// The value of `key`, unless it is absent or empty.
-    pub fn get(&self, key: &str) -> Option<&str> {
+    pub(crate) fn get(&self, key: &str) -> Option<&str> {
         let (_, value) = self.fields.iter().find(|(name, _)| name == key)?;
         Some(value.trim().trim_matches(['"', '\''])).filter(|value| !matches!(*value, "" | "[]"))
     }

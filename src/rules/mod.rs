@@ -1,7 +1,7 @@
 //! One text of rules for every agent: its source, the copies that hosts read, and what those cost.
 
 mod block;
-pub mod lint;
+pub(crate) mod lint;
 mod markdown;
 mod readers;
 mod sync;
@@ -11,20 +11,20 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-pub use self::block::State;
-pub use self::readers::Reader;
-pub use self::sync::{Copy, Status, check, sync};
+pub(crate) use self::block::State;
+pub(crate) use self::readers::Reader;
+pub(crate) use self::sync::{Copy, Status, check, sync};
 use crate::base::{dirs, files, paths};
 use crate::project::Project;
 
 /// The source of a project's rules, from its root.
-pub const SOURCE: &str = ".hookd/rules.md";
+pub(crate) const SOURCE: &str = ".hookd/rules.md";
 /// What `hookd rules init` starts a source with.
-pub const PROTOCOL: &str = include_str!("../../install/rules/protocol.md");
+pub(crate) const PROTOCOL: &str = include_str!("../../install/rules/protocol.md");
 
 /// Whose instruction files a command is about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Scope {
+pub(crate) enum Scope {
     Project,
     /// Those that apply to every project on this machine.
     User,
@@ -32,7 +32,7 @@ pub enum Scope {
 
 /// Starts the scope's source from the protocol. Gives its path, and whether it is new: one that
 /// exists is kept.
-pub fn init(project: &Project, scope: Scope) -> Result<(PathBuf, bool)> {
+pub(crate) fn init(project: &Project, scope: Scope) -> Result<(PathBuf, bool)> {
     let path = own_source(project, scope)?;
     let new = files::read_text(&path)?.is_none_or(|text| text.trim().is_empty());
     if new {
@@ -43,7 +43,7 @@ pub fn init(project: &Project, scope: Scope) -> Result<(PathBuf, bool)> {
 
 /// The file that a scope's copies are made from. With no rules of their own, the user gets the
 /// project's.
-pub fn source(project: &Project, scope: Scope) -> Result<PathBuf> {
+pub(crate) fn source(project: &Project, scope: Scope) -> Result<PathBuf> {
     let own = own_source(project, scope)?;
     Ok(if own.exists() || !project.path(SOURCE).exists() {
         own
@@ -62,7 +62,7 @@ fn own_source(project: &Project, scope: Scope) -> Result<PathBuf> {
 }
 
 /// A path as a person would write it: from the project's root, else from `~`.
-pub fn display(project: &Project, path: &Path) -> String {
+pub(crate) fn display(project: &Project, path: &Path) -> String {
     let from_home = || Some(format!("~/{}", paths::relative(path, &dirs::home()?)?));
     project
         .relative(path)

@@ -10,7 +10,7 @@ use crate::agent;
 use crate::base::{dirs, env, files, paths};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Reader {
+pub(crate) enum Reader {
     Claude,
     Codex,
     Gemini,
@@ -20,17 +20,17 @@ pub enum Reader {
     Windsurf,
 }
 
-pub type Readers = BTreeSet<Reader>;
+pub(crate) type Readers = BTreeSet<Reader>;
 
 /// How much of one file a reader takes. It drops the rest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Limit {
+pub(crate) enum Limit {
     Bytes(usize),
     Characters(usize),
 }
 
 impl Reader {
-    pub const ALL: [Self; 7] = [
+    pub(crate) const ALL: [Self; 7] = [
         Self::Claude,
         Self::Codex,
         Self::Gemini,
@@ -40,7 +40,7 @@ impl Reader {
         Self::Windsurf,
     ];
 
-    pub fn title(self) -> &'static str {
+    pub(crate) fn title(self) -> &'static str {
         match self {
             Self::Claude => "Claude Code",
             Self::Codex => "Codex",
@@ -53,7 +53,7 @@ impl Reader {
     }
 
     /// Judged by the repository alone, so that every clone gets the same answer.
-    pub fn in_use(root: &Path) -> Readers {
+    pub(crate) fn in_use(root: &Path) -> Readers {
         let used = |reader: &Self| {
             reader
                 .signs()
@@ -85,7 +85,7 @@ impl Reader {
     }
 
     /// The folder of its machine-wide settings.
-    pub fn home(self) -> Option<PathBuf> {
+    pub(crate) fn home(self) -> Option<PathBuf> {
         match self {
             Self::Claude => agent::claude_home(),
             Self::Codex => agent::codex_home(),
@@ -103,7 +103,7 @@ impl Reader {
     }
 
     /// The instruction file that it loads in every project.
-    pub fn user_file(self) -> Option<PathBuf> {
+    pub(crate) fn user_file(self) -> Option<PathBuf> {
         let home = self.home()?;
         Some(home.join(match self {
             Self::Claude => "CLAUDE.md",
@@ -117,12 +117,12 @@ impl Reader {
     }
 
     /// Whether it follows `@path` in an instruction file.
-    pub fn follows_imports(self) -> bool {
+    pub(crate) fn follows_imports(self) -> bool {
         matches!(self, Self::Claude | Self::Gemini)
     }
 
     /// What it takes of one of a project's files, or of the user's own.
-    pub fn limit(self, in_project: bool) -> Option<Limit> {
+    pub(crate) fn limit(self, in_project: bool) -> Option<Limit> {
         match self {
             Self::Codex if in_project => {
                 let config = || {
@@ -148,7 +148,7 @@ impl Reader {
 
 impl Limit {
     /// The byte offset at which `text` is cut, if it is.
-    pub fn cuts(self, text: &str) -> Option<usize> {
+    pub(crate) fn cuts(self, text: &str) -> Option<usize> {
         match self {
             Self::Bytes(limit) => (text.len() > limit).then_some(limit),
             Self::Characters(limit) => text.char_indices().nth(limit).map(|(at, _)| at),
@@ -166,7 +166,7 @@ impl std::fmt::Display for Limit {
 }
 
 /// The instruction files that can be at a project's root, and who loads each by its name.
-pub fn root_files(root: &Path) -> Vec<(&'static str, Readers)> {
+pub(crate) fn root_files(root: &Path) -> Vec<(&'static str, Readers)> {
     use Reader::{Claude, Codex, Copilot, Cursor, Gemini, Vscode, Windsurf};
     let overridden = root.join("AGENTS.override.md").exists();
     let gemini_names = gemini_names(root);
@@ -224,7 +224,7 @@ fn gemini_names(root: &Path) -> Vec<String> {
 }
 
 /// The existing files that `file` pulls in with `@path`.
-pub fn imports(file: &Path, text: &str) -> Vec<PathBuf> {
+pub(crate) fn imports(file: &Path, text: &str) -> Vec<PathBuf> {
     let prose = markdown::lines(text)
         .into_iter()
         .filter(|line| !line.fenced)
@@ -243,7 +243,7 @@ pub fn imports(file: &Path, text: &str) -> Vec<PathBuf> {
 }
 
 /// The file that a write to `path` lands in, even through a link whose target does not exist yet.
-pub fn destination(path: &Path) -> PathBuf {
+pub(crate) fn destination(path: &Path) -> PathBuf {
     let follow =
         |link: &PathBuf| Some(link.with_file_name("").join(std::fs::read_link(link).ok()?));
     let last = std::iter::successors(Some(path.to_owned()), follow)

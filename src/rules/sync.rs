@@ -13,7 +13,7 @@ use crate::project::Project;
 
 /// One file that holds the rules, or should.
 #[derive(Debug)]
-pub struct Copy {
+pub(crate) struct Copy {
     pub name: String,
     /// The hosts in use that load it.
     pub readers: Vec<Reader>,
@@ -23,7 +23,7 @@ pub struct Copy {
 }
 
 #[derive(Debug, PartialEq, Eq)]
-pub enum Status {
+pub(crate) enum Status {
     /// As it was found, and left.
     Found(State),
     Written,
@@ -32,12 +32,12 @@ pub enum Status {
 }
 
 /// How each copy stands. Nothing is written.
-pub fn check(project: &Project, scope: Scope, all: bool) -> Result<Vec<Copy>> {
+pub(crate) fn check(project: &Project, scope: Scope, all: bool) -> Result<Vec<Copy>> {
     visit(project, scope, all, |_| false)
 }
 
 /// Writes each copy that is missing or old. One that was edited by hand takes `force`.
-pub fn sync(project: &Project, scope: Scope, all: bool, force: bool) -> Result<Vec<Copy>> {
+pub(crate) fn sync(project: &Project, scope: Scope, all: bool, force: bool) -> Result<Vec<Copy>> {
     visit(project, scope, all, |state| {
         state != State::Current && (force || state != State::HandEdited)
     })

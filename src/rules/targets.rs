@@ -44,7 +44,7 @@ const SKILL_HEADER: &str = "---\nname: hookd-rules\ndescription: The user's work
                             when planning or building a feature or a fix.\n---\n";
 
 #[derive(Clone, Debug)]
-pub struct Target {
+pub(crate) struct Target {
     pub path: PathBuf,
     /// The file itself, with links followed.
     pub destination: PathBuf,
@@ -77,7 +77,7 @@ impl Target {
 }
 
 /// The files that already hold a block, and the fewest more that reach each reader in use.
-pub fn in_project(root: &Path, all: bool) -> Vec<Target> {
+pub(crate) fn in_project(root: &Path, all: bool) -> Vec<Target> {
     let candidates = candidates(root);
     let is =
         |target: &Target, names: &[&str]| names.iter().any(|name| target.path == root.join(name));
@@ -155,7 +155,7 @@ fn candidates(root: &Path) -> Vec<Target> {
 }
 
 /// Each host's machine-wide file, and the skill.
-pub fn of_user() -> Result<Vec<Target>> {
+pub(crate) fn of_user() -> Result<Vec<Target>> {
     let home = dirs::home().context("there is no home folder: set `HOME`")?;
     let wanted = |reader: &Reader| {
         *reader != Reader::Windsurf || reader.home().is_some_and(|home| home.is_dir())

@@ -10,12 +10,12 @@ mod tokens;
 use std::borrow::Cow;
 use std::ops::Range;
 
-pub use paths::{Holds, holds, is_credential_path};
-pub use tokens::{Found, find, is_secret_name};
+pub(crate) use paths::{Holds, holds, is_credential_path};
+pub(crate) use tokens::{find, is_secret_name};
 
 /// `text` with every credential replaced. It errs toward hiding: a password need not look real to
 /// be one.
-pub fn redact(text: &str) -> Cow<'_, str> {
+pub(crate) fn redact(text: &str) -> Cow<'_, str> {
     let mut spans: Vec<Range<usize>> = tokens::candidates(text)
         .into_iter()
         .map(|found| found.span)
@@ -36,7 +36,7 @@ pub fn redact(text: &str) -> Cow<'_, str> {
 }
 
 /// The names that a file of `NAME=value` or `name: value` lines gives a value to.
-pub fn key_names(text: &str) -> Vec<&str> {
+pub(crate) fn key_names(text: &str) -> Vec<&str> {
     let mut names = Vec::new();
     let mut in_key_block = false;
     for line in text.trim_start_matches('\u{feff}').lines() {

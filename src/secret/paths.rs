@@ -4,7 +4,7 @@ use std::path::Path;
 
 /// How much a file's name says.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Holds {
+pub(crate) enum Holds {
     /// Files of this name exist to keep credentials.
     Credentials,
     /// Often plain settings, or a public certificate: only the content can tell.
@@ -62,7 +62,7 @@ const NOT_DATA: &[&str] = &[
     "js", "mjs", "cjs", "ts", "py", "rs", "go", "rb", "md", "enc", "gpg", "age", "vault",
 ];
 
-pub fn holds(path: &Path) -> Holds {
+pub(crate) fn holds(path: &Path) -> Holds {
     let path = format!(
         "/{}",
         path.to_string_lossy()
@@ -125,6 +125,6 @@ pub fn holds(path: &Path) -> Holds {
 }
 
 /// Whether a file of this name may hold credentials, and so must not be copied or shown unread.
-pub fn is_credential_path(path: &Path) -> bool {
+pub(crate) fn is_credential_path(path: &Path) -> bool {
     holds(path) != Holds::Nothing
 }

@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Found {
+pub(crate) struct Found {
     /// What it is, for a message: "a GitHub token".
     pub kind: &'static str,
     pub span: Range<usize>,
@@ -63,14 +63,14 @@ const PLACEHOLDERS: &[&str] = &[
 ];
 
 /// The real-looking credentials in `text`.
-pub fn find(text: &str) -> Vec<Found> {
+pub(crate) fn find(text: &str) -> Vec<Found> {
     let mut found = candidates(text);
     found.retain(|found| found.real);
     found
 }
 
 /// Whether a variable or key of this name holds a credential, going by its last word.
-pub fn is_secret_name(name: &str) -> bool {
+pub(crate) fn is_secret_name(name: &str) -> bool {
     let ends_with = |name: &str, end: &str| {
         name.len() >= end.len()
             && name.as_bytes()[name.len() - end.len()..].eq_ignore_ascii_case(end.as_bytes())

@@ -16,7 +16,7 @@ const SILENT_COMMITS: usize = 3;
 const UNANSWERED_PROMPTS: usize = 5;
 
 #[derive(Default)]
-pub struct EventActivity {
+pub(crate) struct EventActivity {
     /// When each host last sent each event, as milliseconds since the epoch.
     pub events: BTreeMap<(Host, Moment), u64>,
     /// Why a hook could not run, if that is the last that the journal has of it.
@@ -24,7 +24,7 @@ pub struct EventActivity {
     pub warnings: Vec<Broken>,
 }
 
-pub fn take(project: &Project) -> Result<EventActivity, Broken> {
+pub(crate) fn take(project: &Project) -> Result<EventActivity, Broken> {
     let mut pulse = EventActivity::default();
     let mut prompts_since_stop: BTreeMap<Host, usize> = BTreeMap::new();
     journal::read(project, |record| {

@@ -11,7 +11,7 @@ use crate::outcome::Broken;
 use crate::process::{Command, Output};
 
 /// One thing that the agent did, and what hookd said to it.
-pub struct Exchange {
+pub(crate) struct Exchange {
     pub action: &'static str,
     pub code: i32,
     pub to_agent: String,
@@ -60,7 +60,7 @@ const TURN: &[(&str, Step, &str)] = &[
 
 /// Plays the turn, and passes each exchange to `show`. It is an error if hookd answers otherwise
 /// than it should.
-pub fn play(mut show: impl FnMut(&Exchange)) -> Result<(), Broken> {
+pub(crate) fn play(mut show: impl FnMut(&Exchange)) -> Result<(), Broken> {
     let scratch = tempfile::Builder::new().prefix("hookd-demo-").tempdir()?;
     let home = paths::real(scratch.path());
     let stage = Stage {

@@ -11,7 +11,7 @@ use crate::policy::{Hook, Policy, When};
 use crate::project::Project;
 
 #[derive(Debug, Serialize)]
-pub struct Language {
+pub(crate) struct Language {
     pub name: &'static str,
     pub files: usize,
     /// The active hooks that check it.
@@ -63,14 +63,14 @@ const LANGUAGES: &[(&str, &[&str], Remedy)] = &[
     ("JSON, TOML, YAML", &["json", "jsonc", "toml", "yaml", "yml"], Remedy::Install("enable the `syntax` hook")),
 ];
 
-pub struct Coverage {
+pub(crate) struct Coverage {
     /// Those that the project has files in, the largest first.
     pub languages: Vec<Language>,
     /// The linters and type checkers that have nothing to check here.
     pub idle: Vec<String>,
 }
 
-pub fn of(project: &Project, policy: &Policy) -> Result<Coverage, Broken> {
+pub(crate) fn of(project: &Project, policy: &Policy) -> Result<Coverage, Broken> {
     let mut files = project.files()?;
     files.retain(|name| !paths::is_within(name, ".hookd") && !paths::is_within(name, ".claude"));
     let mut by_ending: HashMap<String, Vec<&str>> = HashMap::new();

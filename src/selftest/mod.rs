@@ -1,9 +1,9 @@
 //! Proof that each hook works: it is sent something broken through the registered command, as the
 //! host would send it, and must reject it for the right reason and accept its twin.
 
-pub mod activity;
-pub mod demo;
-pub mod languages;
+pub(crate) mod activity;
+pub(crate) mod demo;
+pub(crate) mod languages;
 mod plant;
 mod probe;
 
@@ -20,9 +20,9 @@ use crate::policy::{self, Hook, Policy, Trust, When};
 use crate::project::Project;
 
 /// The detail of a hook for a tool that the project has no use for.
-pub const UNUSED: &str = "this project does not use it";
+pub(crate) const UNUSED: &str = "this project does not use it";
 
-pub struct Selftest<'a> {
+pub(crate) struct Selftest<'a> {
     project: &'a Project,
     cwd: &'a Path,
     pub policy: Policy,
@@ -30,7 +30,7 @@ pub struct Selftest<'a> {
 }
 
 #[derive(Debug, Serialize)]
-pub struct Proof {
+pub(crate) struct Proof {
     pub id: String,
     pub result: Standing,
     pub detail: String,
@@ -41,7 +41,7 @@ pub struct Proof {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Standing {
+pub(crate) enum Standing {
     Proven,
     Failed,
     NotApplicable,
@@ -49,7 +49,7 @@ pub enum Standing {
 
 impl<'a> Selftest<'a> {
     /// For an agent that is started in `cwd`.
-    pub fn new(project: &'a Project, cwd: &'a Path) -> Self {
+    pub(crate) fn new(project: &'a Project, cwd: &'a Path) -> Self {
         Self {
             project,
             cwd,
@@ -60,7 +60,7 @@ impl<'a> Selftest<'a> {
 
     /// What keeps hooks from running here, or from running as configured. Any of these fails the
     /// selftest.
-    pub fn faults(&self) -> Vec<Broken> {
+    pub(crate) fn faults(&self) -> Vec<Broken> {
         let unregistered = self.surveys.is_empty().then(|| {
             Broken::new(
                 "hookd is not registered with any agent here",
@@ -79,19 +79,19 @@ impl<'a> Selftest<'a> {
             .collect()
     }
 
-    pub fn warnings(&self) -> Vec<Broken> {
+    pub(crate) fn warnings(&self) -> Vec<Broken> {
         self.surveys
             .iter()
             .flat_map(|survey| survey.warnings.clone())
             .collect()
     }
 
-    pub fn languages(&self) -> Result<Vec<Language>, Broken> {
+    pub(crate) fn languages(&self) -> Result<Vec<Language>, Broken> {
         Ok(languages::of(self.project, &self.policy)?.languages)
     }
 
     /// Tries every active hook, and passes each result to `progress` as it comes.
-    pub fn prove(
+    pub(crate) fn prove(
         &self,
         slow: bool,
         mut progress: impl FnMut(&Proof),
@@ -116,7 +116,7 @@ impl<'a> Selftest<'a> {
     }
 
     /// Whether all is well. With nothing proven, it is not.
-    pub fn passes(&self, proofs: &[Proof]) -> bool {
+    pub(crate) fn passes(&self, proofs: &[Proof]) -> bool {
         let any = |standing| proofs.iter().any(|proof| proof.result == standing);
         self.faults().is_empty() && any(Standing::Proven) && !any(Standing::Failed)
     }

@@ -27,13 +27,13 @@ struct Planted {
 }
 
 /// Waits until this is the project's only selftest, and clears up after one that was killed.
-pub fn take_over(project: &Project) -> Result<File, Broken> {
+pub(crate) fn take_over(project: &Project) -> Result<File, Broken> {
     let lock = files::lock(&project.state()?.join("selftest.lock"))?;
     remove(project, false)?;
     Ok(lock)
 }
 
-pub fn write(project: &Project, name: &str, text: &str) -> Result<(), Broken> {
+pub(crate) fn write(project: &Project, name: &str, text: &str) -> Result<(), Broken> {
     let path = project.path(name);
     let mut record = load(project)?;
     let known = record.files.iter().position(|planted| planted.path == path);
@@ -69,7 +69,7 @@ pub fn write(project: &Project, name: &str, text: &str) -> Result<(), Broken> {
 }
 
 /// Removes all that this selftest wrote, even what a hook has rewritten since.
-pub fn clear(project: &Project) -> io::Result<()> {
+pub(crate) fn clear(project: &Project) -> io::Result<()> {
     remove(project, true)
 }
 

@@ -18,7 +18,7 @@ use crate::turn::Session;
 const SEE_STATUS: &str =
     "Check its config, and `hookd status`. Until it rejects its canary, its passes mean nothing.";
 
-pub struct Bench<'a> {
+pub(crate) struct Bench<'a> {
     pub project: &'a Project,
     pub cwd: &'a Path,
     pub survey: &'a Survey,
@@ -34,7 +34,7 @@ struct Answer {
 }
 
 impl Bench<'_> {
-    pub fn try_out(&self, trial: &Canary) -> Result<(), Broken> {
+    pub(crate) fn try_out(&self, trial: &Canary) -> Result<(), Broken> {
         let Canary { label, reason, .. } = trial;
         let gives_reason =
             |answer: &Answer| answer.seen.said.iter().any(|said| said.contains(reason));

@@ -9,16 +9,16 @@ use crate::event::Dialect;
 // be judged.
 
 /// A variable that nothing has set: the shell will put nothing there.
-pub const UNSET: char = '\u{f8f0}';
+pub(crate) const UNSET: char = '\u{f8f0}';
 /// Text that is only known at run time, and may be empty.
-pub const UNKNOWN: char = '\u{f8f1}';
+pub(crate) const UNKNOWN: char = '\u{f8f1}';
 /// Text that is only known at run time, and is not empty.
-pub const PRESENT: char = '\u{f8f2}';
+pub(crate) const PRESENT: char = '\u{f8f2}';
 const MARKS: [char; 3] = [UNSET, UNKNOWN, PRESENT];
 
 /// Where part of a word came from.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Origin {
+pub(crate) enum Origin {
     /// The output of the call with this index.
     Call(usize),
     /// A variable that the command did not set itself.
@@ -27,7 +27,7 @@ pub enum Origin {
 
 /// A word after expansion, or the text that flows through a pipe.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Arg {
+pub(crate) struct Arg {
     pub text: String,
     /// It has a wildcard that the shell or cmdlet will expand.
     pub glob: bool,
@@ -35,7 +35,7 @@ pub struct Arg {
 }
 
 impl Arg {
-    pub fn new(text: impl Into<String>) -> Self {
+    pub(crate) fn new(text: impl Into<String>) -> Self {
         Self {
             text: text.into(),
             ..Self::default()
@@ -43,7 +43,7 @@ impl Arg {
     }
 
     /// Other text with the same provenance.
-    pub fn with_text(&self, text: impl Into<String>) -> Self {
+    pub(crate) fn with_text(&self, text: impl Into<String>) -> Self {
         Self {
             text: text.into(),
             glob: self.glob,
@@ -51,12 +51,12 @@ impl Arg {
         }
     }
 
-    pub fn is_known(&self) -> bool {
+    pub(crate) fn is_known(&self) -> bool {
         !self.text.contains(MARKS)
     }
 
     /// Nothing of it is known.
-    pub fn is_opaque(&self) -> bool {
+    pub(crate) fn is_opaque(&self) -> bool {
         !self.text.is_empty()
             && self
                 .text
@@ -65,7 +65,7 @@ impl Arg {
     }
 
     /// The calls whose output is in it.
-    pub fn sources(&self) -> impl Iterator<Item = usize> {
+    pub(crate) fn sources(&self) -> impl Iterator<Item = usize> {
         self.origins.iter().filter_map(|origin| match origin {
             Origin::Call(index) => Some(*index),
             Origin::Variable(_) => None,
@@ -73,7 +73,7 @@ impl Arg {
     }
 
     /// The outside variables that are in it.
-    pub fn variables(&self) -> impl Iterator<Item = &str> {
+    pub(crate) fn variables(&self) -> impl Iterator<Item = &str> {
         self.origins.iter().filter_map(|origin| match origin {
             Origin::Variable(name) => Some(name.as_str()),
             Origin::Call(_) => None,
@@ -81,7 +81,7 @@ impl Arg {
     }
 
     /// For people: an unknown part shows as its variable, or as `$(…)`.
-    pub fn display(&self) -> String {
+    pub(crate) fn display(&self) -> String {
         if self.is_known() {
             return self.text.clone();
         }
@@ -118,7 +118,7 @@ impl Arg {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Mode {
+pub(crate) enum Mode {
     Read,
     Write,
     Append,
@@ -126,7 +126,7 @@ pub enum Mode {
 
 /// A file that the shell opens for a call. Null devices and copied descriptors are left out.
 #[derive(Clone, Debug)]
-pub struct Redirect {
+pub(crate) struct Redirect {
     pub mode: Mode,
     pub target: Arg,
     /// It is the call's standard input or output, not another descriptor.
@@ -135,7 +135,7 @@ pub struct Redirect {
 
 /// How a call depends on the one before it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Link {
+pub(crate) enum Link {
     #[default]
     Always,
     IfOk,
@@ -147,7 +147,7 @@ pub(super) type Variables = Arc<BTreeMap<String, Vec<Arg>>>;
 
 /// A simple command with its wrappers removed.
 #[derive(Clone, Debug)]
-pub struct Call {
+pub(crate) struct Call {
     /// In lower case, with no folder or `.exe`; a PowerShell alias becomes its cmdlet. Empty for a
     /// bare redirect.
     pub program: String,
@@ -172,24 +172,24 @@ pub struct Call {
 
 impl Call {
     /// Whether the program is one of `names`, which are separated by spaces.
-    pub fn is(&self, names: &str) -> bool {
+    pub(crate) fn is(&self, names: &str) -> bool {
         super::listed(names, &self.program)
     }
 
     /// Whether any argument is exactly one of `words`.
-    pub fn has(&self, words: &str) -> bool {
+    pub(crate) fn has(&self, words: &str) -> bool {
         self.args.iter().any(|arg| super::listed(words, &arg.text))
     }
 
     /// The variables that the command itself set before this call, or for it.
-    pub fn variables(&self) -> impl Iterator<Item = (&str, &str)> {
+    pub(crate) fn variables(&self) -> impl Iterator<Item = (&str, &str)> {
         self.variables
             .iter()
             .filter_map(|(name, value)| Some((name.as_str(), value.first()?.text.as_str())))
     }
 
     /// `text` as a path from this call's directory, with forward slashes.
-    pub fn path(&self, text: &str) -> String {
+    pub(crate) fn path(&self, text: &str) -> String {
         if self.dialect == Dialect::Posix && !has_drive(text) {
             join_path(&self.directory, text)
         } else {
@@ -198,7 +198,7 @@ impl Call {
     }
 
     /// The program and its arguments, for people.
-    pub fn words(&self) -> Vec<String> {
+    pub(crate) fn words(&self) -> Vec<String> {
         let program = Arg::new(self.typed.as_str()).display();
         std::iter::once(program)
             .chain(self.args.iter().map(Arg::display))
@@ -212,13 +212,13 @@ fn has_drive(path: &str) -> bool {
 
 /// Absolute on any system. A path that starts with an unknown part counts, since nothing can be put
 /// before it.
-pub fn is_absolute(path: &str) -> bool {
+pub(crate) fn is_absolute(path: &str) -> bool {
     path.starts_with('/') || path.starts_with(MARKS) || has_drive(path)
 }
 
 /// Joins and resolves `.` and `..` by the text alone. The result has no final slash, unless it is
 /// the root.
-pub fn join_path(directory: &str, path: &str) -> String {
+pub(crate) fn join_path(directory: &str, path: &str) -> String {
     let directory = if is_absolute(path) { "" } else { directory };
     let start = if directory.is_empty() {
         path

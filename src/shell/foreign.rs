@@ -27,7 +27,7 @@ pub(super) fn meant_dialect(text: &str, calls: &[Call]) -> Option<Dialect> {
 /// The plain strings that a short Python, JavaScript or Ruby program gives first to one of
 /// `functions`, each of which ends in `(`. Nothing where comments or long strings make it hard to
 /// tell code from text.
-pub fn string_arguments<'a>(code: &'a str, functions: &[&str]) -> Vec<&'a str> {
+pub(crate) fn string_arguments<'a>(code: &'a str, functions: &[&str]) -> Vec<&'a str> {
     if code.len() > 2000
         || ["\"\"\"", "'''", "`", "#", "chdir", "cwd"]
             .iter()

@@ -25,17 +25,17 @@ mod wrappers;
 
 use std::fmt;
 
-pub use call::{
+pub(crate) use call::{
     Arg, Call, Link, Mode, Origin, PRESENT, Redirect, UNKNOWN, UNSET, is_absolute, join_path,
 };
-pub use foreign::string_arguments;
-pub use options::{Options, after_words, listed};
+pub(crate) use foreign::string_arguments;
+pub(crate) use options::{Options, after_words, listed};
 
 use crate::event::Dialect;
 
 /// What a command line would do.
 #[derive(Debug, Default)]
-pub struct Script {
+pub(crate) struct Script {
     /// In the order they start: a substitution comes before the call that uses it.
     pub calls: Vec<Call>,
     /// Set when `calls` may be incomplete.
@@ -44,7 +44,7 @@ pub struct Script {
 
 /// Why part of a command was not understood.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Gap {
+pub(crate) enum Gap {
     Unclosed(&'static str),
     Unexpected(&'static str),
     TooDeep,
@@ -65,7 +65,7 @@ impl fmt::Display for Gap {
 }
 
 /// What the shell would find around it. Paths use forward slashes.
-pub trait Surroundings {
+pub(crate) trait Surroundings {
     fn directory(&self) -> String;
     /// What `git rev-parse --show-toplevel` would print.
     fn root(&self) -> String;
@@ -95,18 +95,18 @@ impl Surroundings for Nowhere {
 }
 
 /// Reads `text` by itself. Never fails: see [`Script::gap`].
-pub fn parse(text: &str, dialect: Dialect) -> Script {
+pub(crate) fn parse(text: &str, dialect: Dialect) -> Script {
     parse_in(text, dialect, &Nowhere)
 }
 
 /// Reads `text` as a shell started in `surroundings` would.
-pub fn parse_in(text: &str, dialect: Dialect, surroundings: &dyn Surroundings) -> Script {
+pub(crate) fn parse_in(text: &str, dialect: Dialect, surroundings: &dyn Surroundings) -> Script {
     walk::Walker::read(text, dialect, surroundings)
 }
 
 /// The command with the bodies of its heredocs and here-strings left out, since those are file
 /// contents.
-pub fn without_heredocs(text: &str) -> String {
+pub(crate) fn without_heredocs(text: &str) -> String {
     let dialect = if text.contains("<<") {
         Dialect::Posix
     } else if text.contains('\n') && (text.contains("@'") || text.contains("@\"")) {

@@ -6,7 +6,7 @@
 use super::Arg;
 
 /// Whether `word` is one of the space-separated `names`.
-pub fn listed(names: &str, word: &str) -> bool {
+pub(crate) fn listed(names: &str, word: &str) -> bool {
     names
         .as_bytes()
         .split(|byte| *byte == b' ')
@@ -19,7 +19,7 @@ pub fn listed(names: &str, word: &str) -> bool {
 /// A word may list alternatives with `|`, and end in `*`. Options may come anywhere between, and
 /// the word after an option is taken for its value unless it matches: so no table of each tool's
 /// options is needed.
-pub fn after_words<'a>(args: &'a [Arg], words: &str) -> Option<&'a [Arg]> {
+pub(crate) fn after_words<'a>(args: &'a [Arg], words: &str) -> Option<&'a [Arg]> {
     let mut rest = args;
     for wanted in words.split_ascii_whitespace() {
         let mut may_be_value = false;
@@ -52,7 +52,7 @@ fn matches_word(choice: &str, word: &str) -> bool {
 }
 
 #[derive(Debug, Default)]
-pub struct Options<'a> {
+pub(crate) struct Options<'a> {
     given: Vec<(String, Option<Arg>)>,
     pub operands: Vec<&'a Arg>,
     /// How many operands came before `--`, if there was one.
@@ -65,7 +65,7 @@ impl<'a> Options<'a> {
     /// GNU style: clusters, `--name=value`, and options after operands. `valued` lists those that
     /// take a value. A short option listed with a final `?` takes only a value that is attached
     /// to it.
-    pub fn posix(args: &'a [Arg], valued: &str) -> Self {
+    pub(crate) fn posix(args: &'a [Arg], valued: &str) -> Self {
         let mut options = Self::default();
         let mut rest = args;
         while let Some((first, tail)) = rest.split_first() {
@@ -83,7 +83,7 @@ impl<'a> Options<'a> {
     }
 
     /// Only the options before the first operand, and everything from there on.
-    pub fn leading(args: &'a [Arg], valued: &str) -> (Self, &'a [Arg]) {
+    pub(crate) fn leading(args: &'a [Arg], valued: &str) -> (Self, &'a [Arg]) {
         let mut options = Self::default();
         let mut rest = args;
         while let Some((first, mut tail)) = rest.split_first() {
@@ -99,7 +99,7 @@ impl<'a> Options<'a> {
     }
 
     /// A cmdlet's parameters, in lower case. `valued` lists its own that take a value.
-    pub fn powershell(args: &'a [Arg], valued: &str) -> Self {
+    pub(crate) fn powershell(args: &'a [Arg], valued: &str) -> Self {
         const COMMON: &str =
             "-erroraction -ea -errorvariable -ev -warningaction -wa -outvariable -encoding";
         let mut options = Self {
@@ -134,7 +134,7 @@ impl<'a> Options<'a> {
     }
 
     /// Windows style: `/s /q` or `/s/q`, in lower case.
-    pub fn slashed(args: &'a [Arg]) -> Self {
+    pub(crate) fn slashed(args: &'a [Arg]) -> Self {
         let mut options = Self::default();
         for arg in args {
             let names = arg
@@ -199,26 +199,26 @@ impl<'a> Options<'a> {
         }
     }
 
-    pub fn has(&self, names: &str) -> bool {
+    pub(crate) fn has(&self, names: &str) -> bool {
         self.given.iter().any(|(given, _)| self.is(given, names))
     }
 
     /// As git reads a long option: `name`, or any start of it that has at least `shortest`
     /// characters.
-    pub fn has_start_of(&self, name: &str, shortest: usize) -> bool {
+    pub(crate) fn has_start_of(&self, name: &str, shortest: usize) -> bool {
         self.given
             .iter()
             .any(|(given, _)| given.len() >= shortest && name.starts_with(given.as_str()))
     }
 
-    pub fn values(&self, names: &str) -> impl Iterator<Item = &Arg> {
+    pub(crate) fn values(&self, names: &str) -> impl Iterator<Item = &Arg> {
         self.given
             .iter()
             .filter(move |(given, _)| self.is(given, names))
             .filter_map(|(_, value)| value.as_ref())
     }
 
-    pub fn value(&self, names: &str) -> Option<&Arg> {
+    pub(crate) fn value(&self, names: &str) -> Option<&Arg> {
         self.given
             .iter()
             .rev()
@@ -228,7 +228,7 @@ impl<'a> Options<'a> {
     }
 
     /// The text of an operand, or nothing.
-    pub fn operand(&self, index: usize) -> &'a str {
+    pub(crate) fn operand(&self, index: usize) -> &'a str {
         self.operands.get(index).map_or("", |arg| arg.text.as_str())
     }
 }

@@ -57,7 +57,7 @@ const RUNS_NO_TESTS: &str =
 
 impl Call {
     /// For git: its global options, the subcommand, and that subcommand's arguments.
-    pub fn git(&self) -> Option<(Options<'_>, &str, &[Arg])> {
+    pub(crate) fn git(&self) -> Option<(Options<'_>, &str, &[Arg])> {
         if self.program != "git" {
             return None;
         }
@@ -70,7 +70,7 @@ impl Call {
     }
 
     /// Known to change no file, apart from its redirects.
-    pub fn is_read_only(&self) -> bool {
+    pub(crate) fn is_read_only(&self) -> bool {
         let any_starts_with = |starts: &str| {
             self.args.iter().any(|arg| {
                 starts
@@ -130,7 +130,7 @@ impl Call {
         }
     }
 
-    pub fn runs_tests(&self) -> bool {
+    pub(crate) fn runs_tests(&self) -> bool {
         let names_tests = |name: &str| {
             name.split([':', '-', '_', '.'])
                 .any(|part| listed("test tests e2e spec coverage", part))
@@ -180,7 +180,7 @@ fn redirects(after_print: &str) -> bool {
 
 impl Script {
     /// False only when all of the command was read, and every part is known to change no file.
-    pub fn can_write(&self) -> bool {
+    pub(crate) fn can_write(&self) -> bool {
         let writes = |call: &Call| {
             !call.is_read_only() || call.redirects.iter().any(|file| file.mode != Mode::Read)
         };
@@ -189,16 +189,16 @@ impl Script {
 
     /// It has git change the work tree to what someone committed or stashed, which is not the
     /// agent's work.
-    pub fn brings_in_changes(&self) -> bool {
+    pub(crate) fn brings_in_changes(&self) -> bool {
         self.calls.iter().any(Call::brings_in_changes)
     }
 
-    pub fn runs_tests(&self) -> bool {
+    pub(crate) fn runs_tests(&self) -> bool {
         self.calls.iter().any(Call::runs_tests)
     }
 
     /// Each simple command's words, with wrappers removed.
-    pub fn commands(&self) -> Vec<Vec<String>> {
+    pub(crate) fn commands(&self) -> Vec<Vec<String>> {
         self.calls
             .iter()
             .filter(|call| !call.program.is_empty())

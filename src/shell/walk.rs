@@ -39,7 +39,7 @@ pub(super) struct Context {
 }
 
 impl Context {
-    pub fn captured(&self) -> Self {
+    pub(crate) fn captured(&self) -> Self {
         Self {
             shown: false,
             ..self.clone()
@@ -58,7 +58,7 @@ pub(super) struct Walker<'a> {
 }
 
 impl<'a> Walker<'a> {
-    pub fn read(text: &str, dialect: Dialect, surroundings: &'a dyn Surroundings) -> Script {
+    pub(crate) fn read(text: &str, dialect: Dialect, surroundings: &'a dyn Surroundings) -> Script {
         let scope = Scope {
             variables: Variables::default(),
             directory: surroundings.directory().into(),
@@ -118,12 +118,12 @@ impl<'a> Walker<'a> {
         walker.script
     }
 
-    pub fn note(&mut self, gap: Gap) {
+    pub(crate) fn note(&mut self, gap: Gap) {
         self.script.gap.get_or_insert(gap);
     }
 
     /// False once the budget is used up.
-    pub fn spend(&mut self, cost: usize) -> bool {
+    pub(crate) fn spend(&mut self, cost: usize) -> bool {
         self.budget = self.budget.saturating_sub(cost);
         if self.budget == 0 {
             self.note(Gap::TooLong);
@@ -132,7 +132,7 @@ impl<'a> Walker<'a> {
     }
 
     /// Walks program text. Like the methods below, returns what it prints when that is not shown.
-    pub fn text(&mut self, text: &str, context: &Context) -> Arg {
+    pub(crate) fn text(&mut self, text: &str, context: &Context) -> Arg {
         if !self.spend(text.len()) {
             return Arg::default();
         }
@@ -141,14 +141,14 @@ impl<'a> Walker<'a> {
         self.list(&tree.list, context)
     }
 
-    pub fn in_subshell<T>(&mut self, walk: impl FnOnce(&mut Self) -> T) -> T {
+    pub(crate) fn in_subshell<T>(&mut self, walk: impl FnOnce(&mut Self) -> T) -> T {
         let outer = self.scope.clone();
         let value = walk(self);
         self.scope = outer;
         value
     }
 
-    pub fn list(&mut self, list: &List, outer: &Context) -> Arg {
+    pub(crate) fn list(&mut self, list: &List, outer: &Context) -> Arg {
         let mut output = Arg::default();
         if outer.depth > MAX_DEPTH + 8 {
             self.note(Gap::TooDeep);
@@ -373,7 +373,7 @@ impl<'a> Walker<'a> {
         output
     }
 
-    pub fn set(&mut self, name: &str, value: Vec<Arg>) {
+    pub(crate) fn set(&mut self, name: &str, value: Vec<Arg>) {
         // Each recorded call keeps the variables that it saw, so a change copies them.
         let held: usize = self
             .scope
@@ -387,7 +387,7 @@ impl<'a> Walker<'a> {
         }
     }
 
-    pub fn call(&self, mut words: Vec<Arg>, context: &Context) -> Call {
+    pub(crate) fn call(&self, mut words: Vec<Arg>, context: &Context) -> Call {
         let typed = if words.is_empty() {
             String::new()
         } else {
@@ -411,7 +411,7 @@ impl<'a> Walker<'a> {
     }
 
     /// Adds a call to the script, and returns what it prints.
-    pub fn record(&mut self, mut call: Call) -> Arg {
+    pub(crate) fn record(&mut self, mut call: Call) -> Arg {
         call.output = self.known_output(&call);
         let mut output = call.output.clone().unwrap_or_else(|| Arg::new(UNKNOWN));
         output.origins = vec![Origin::Call(self.script.calls.len())];

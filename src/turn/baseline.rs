@@ -16,13 +16,13 @@ use crate::project::Project;
 use crate::secret;
 
 /// A larger file is not copied.
-pub const FILE_LIMIT: u64 = 2 << 20;
+pub(crate) const FILE_LIMIT: u64 = 2 << 20;
 /// The caps on one baseline's copies.
-pub const MOST_FILES: usize = 2000;
-pub const MOST_BYTES: u64 = 64 << 20;
+pub(crate) const MOST_FILES: usize = 2000;
+pub(crate) const MOST_BYTES: u64 = 64 << 20;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Baseline {
+pub(crate) struct Baseline {
     pub turn: String,
     /// Milliseconds since the epoch.
     pub started: u64,
@@ -40,14 +40,14 @@ pub struct Baseline {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Kept {
+pub(crate) struct Kept {
     pub content: Content,
     /// While the file has this stamp it has not changed.
     pub stamp: Option<Stamp>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Content {
+pub(crate) enum Content {
     Absent,
     /// The copy with this digest.
     Copy(String),
@@ -58,7 +58,7 @@ pub enum Content {
 }
 
 /// The copies of one session in one work tree, named by their digests.
-pub struct Copies {
+pub(crate) struct Copies {
     folder: Option<PathBuf>,
     files: usize,
     bytes: u64,
@@ -69,7 +69,7 @@ pub struct Copies {
 impl Baseline {
     /// Records each file that differs from `HEAD`. A copy made for `earlier` is used again while
     /// its stamp holds.
-    pub fn record(
+    pub(crate) fn record(
         &mut self,
         project: &Project,
         status: &Status,
@@ -95,7 +95,7 @@ impl Baseline {
     }
 
     /// Where a file's old content is, if that is known.
-    pub fn content(&self, name: &str) -> Option<Content> {
+    pub(crate) fn content(&self, name: &str) -> Option<Content> {
         let kept = self.files.get(name).map(|kept| kept.content.clone());
         kept.or_else(|| {
             self.scanned
@@ -114,7 +114,7 @@ impl From<Content> for Kept {
 }
 
 impl Copies {
-    pub fn new(turn_folder: Option<&Path>) -> Self {
+    pub(crate) fn new(turn_folder: Option<&Path>) -> Self {
         Self {
             folder: turn_folder.map(|folder| folder.join("copies")),
             files: 0,
@@ -123,12 +123,12 @@ impl Copies {
         }
     }
 
-    pub fn read(&self, digest: &str) -> Option<Vec<u8>> {
+    pub(crate) fn read(&self, digest: &str) -> Option<Vec<u8>> {
         std::fs::read(self.folder.as_ref()?.join(digest)).ok()
     }
 
     /// Records a file as it is now.
-    pub fn keep(&mut self, path: &Path, earlier: Option<&Kept>) -> Kept {
+    pub(crate) fn keep(&mut self, path: &Path, earlier: Option<&Kept>) -> Kept {
         let Ok(metadata) = path.symlink_metadata() else {
             return Content::Absent.into();
         };
@@ -166,7 +166,7 @@ impl Copies {
     }
 
     /// Stores text. What cannot be stored is known to be unknown.
-    pub fn store(&self, bytes: &[u8]) -> Content {
+    pub(crate) fn store(&self, bytes: &[u8]) -> Content {
         let Some(folder) = self.folder.as_ref().filter(|_| !is_binary(bytes)) else {
             return Content::NotKept;
         };
@@ -180,7 +180,7 @@ impl Copies {
     }
 
     /// Removes the copies that a baseline does not use.
-    pub fn sweep(&self, baseline: &Baseline) {
+    pub(crate) fn sweep(&self, baseline: &Baseline) {
         let used = baseline
             .files
             .values()
@@ -203,7 +203,7 @@ impl Copies {
 }
 
 /// git's own test, but for UTF-16 behind its mark.
-pub fn is_binary(bytes: &[u8]) -> bool {
+pub(crate) fn is_binary(bytes: &[u8]) -> bool {
     bytes[..bytes.len().min(8000)].contains(&0)
         && !bytes.starts_with(b"\xff\xfe")
         && !bytes.starts_with(b"\xfe\xff")

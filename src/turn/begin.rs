@@ -13,7 +13,7 @@ impl Turn {
     /// Takes the baseline, unless a parallel event just has. The files that the agent left changed
     /// in an `unfinished` turn, and those of a subagent that is still at work, keep their older
     /// baseline and their owner. Gives what the person should know of a cap.
-    pub fn begin(
+    pub(crate) fn begin(
         &self,
         config: &Sources,
         unfinished: Option<&str>,
@@ -74,7 +74,7 @@ impl Turn {
     }
 
     /// Outside git nothing is scanned, so a file is copied before its first edit.
-    pub fn keep_before_edit(&self, name: &str) -> io::Result<()> {
+    pub(crate) fn keep_before_edit(&self, name: &str) -> io::Result<()> {
         if self.project.git_dir.is_some() || self.baseline().files.contains_key(name) {
             return Ok(());
         }
@@ -88,13 +88,13 @@ impl Turn {
     }
 
     /// Tells the turn what the event says that a file held before its edit.
-    pub fn offer_previous(&mut self, name: &str, previous: &str) {
+    pub(crate) fn offer_previous(&mut self, name: &str, previous: &str) {
         self.previous.push((name.to_owned(), previous.to_owned()));
     }
 
     /// For a baseline taken only after an edit: takes that edit back out, by the event's word or
     /// else by `HEAD`.
-    pub fn exclude_edit(&self, name: &str, previous: Option<&str>) -> io::Result<()> {
+    pub(crate) fn exclude_edit(&self, name: &str, previous: Option<&str>) -> io::Result<()> {
         let storable = previous.filter(|_| !secret::is_credential_path(&self.project.path(name)));
         let old =
             storable.map(|text| Copies::new(self.folder.as_deref().ok()).store(text.as_bytes()));

@@ -9,10 +9,10 @@ use serde::{Deserialize, Serialize};
 use crate::base::files::Stamp;
 use crate::base::{clock, store};
 
-pub const FILE: &str = "claims.json";
+pub(crate) const FILE: &str = "claims.json";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Owner {
+pub(crate) enum Owner {
     /// This agent's edit or command changed it.
     Own,
     /// A subagent of this agent changed it, and has finished. It answered for the file itself, but
@@ -26,7 +26,7 @@ pub enum Owner {
 
 /// One session's claims in one work tree.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Claims {
+pub(crate) struct Claims {
     pub turn: String,
     pub paths: BTreeMap<String, Vec<Claim>>,
     /// Each changed file's stamp when it was last looked at, so that a command is not blamed for
@@ -37,7 +37,7 @@ pub struct Claims {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Claim {
+pub(crate) struct Claim {
     /// `None` for the main agent.
     pub agent: Option<String>,
     pub at: u64,
@@ -48,7 +48,13 @@ pub struct Claim {
 }
 
 impl Claims {
-    pub fn add(&mut self, name: &str, agent: Option<&str>, stamp: Option<Stamp>, inferred: bool) {
+    pub(crate) fn add(
+        &mut self,
+        name: &str,
+        agent: Option<&str>,
+        stamp: Option<Stamp>,
+        inferred: bool,
+    ) {
         let claims = self.paths.entry(name.to_owned()).or_default();
         // An edit explains the very change that another agent's long command was blamed for.
         claims.retain(|claim| {
@@ -67,7 +73,7 @@ impl Claims {
 
     /// What the next turn inherits: everything if this is the `unfinished` turn, else the recent
     /// claims of subagents that are still at work.
-    pub fn unfinished(mut self, unfinished: Option<&str>) -> Option<Self> {
+    pub(crate) fn unfinished(mut self, unfinished: Option<&str>) -> Option<Self> {
         if unfinished != Some(&self.turn) {
             let at_work = |claim: &Claim| {
                 claim
@@ -82,13 +88,13 @@ impl Claims {
         (!self.paths.is_empty()).then_some(self)
     }
 
-    pub fn is_own(&self, name: &str, agent: Option<&str>) -> bool {
+    pub(crate) fn is_own(&self, name: &str, agent: Option<&str>) -> bool {
         self.of(name)
             .iter()
             .any(|claim| claim.agent.as_deref() == agent)
     }
 
-    pub fn owner(&self, name: &str, agent: Option<&str>, others: &Self) -> Owner {
+    pub(crate) fn owner(&self, name: &str, agent: Option<&str>, others: &Self) -> Owner {
         let finished = |claim: &Claim| {
             claim
                 .agent
@@ -103,12 +109,12 @@ impl Claims {
         }
     }
 
-    pub fn of(&self, name: &str) -> &[Claim] {
+    pub(crate) fn of(&self, name: &str) -> &[Claim] {
         self.paths.get(name).map_or(&[], Vec::as_slice)
     }
 
     /// What the other sessions in this work tree have claimed since a time.
-    pub fn of_other_sessions(own_folder: &Path, since: u64) -> Self {
+    pub(crate) fn of_other_sessions(own_folder: &Path, since: u64) -> Self {
         let mut all = Self::default();
         let sessions = own_folder
             .parent()

@@ -15,7 +15,7 @@ use crate::project::Project;
 
 /// How far `HEAD` has been followed, and what the agent committed on the way.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Trail {
+pub(crate) struct Trail {
     /// The reflog's size at the baseline's commit. The commit alone is no landmark: `HEAD` can
     /// leave it and come back.
     read_to: u64,
@@ -26,7 +26,7 @@ pub struct Trail {
 }
 
 impl Trail {
-    pub fn begin(project: &Project) -> Self {
+    pub(crate) fn begin(project: &Project) -> Self {
         Self {
             read_to: reflog_size(project),
             ..Self::default()
@@ -66,7 +66,7 @@ enum Move {
 
 impl Baseline {
     /// Moves the baseline to where `HEAD` is now, and says whether it moved.
-    pub fn follow(
+    pub(crate) fn follow(
         &mut self,
         project: &Project,
         git: &Git,

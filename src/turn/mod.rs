@@ -4,12 +4,12 @@
 //! Paths here are names: below the project's root, with forward slashes. Nothing is read until it
 //! is asked for.
 
-pub mod baseline;
+pub(crate) mod baseline;
 mod begin;
 mod claims;
 mod history;
 mod scan;
-pub mod session;
+pub(crate) mod session;
 mod stash;
 
 use std::io;
@@ -21,9 +21,9 @@ use serde::de::DeserializeOwned;
 
 use self::baseline::{Baseline, Content, Copies};
 use self::claims::Claims;
-pub use self::claims::Owner;
-pub use self::scan::Brings;
-pub use self::session::Session;
+pub(crate) use self::claims::Owner;
+pub(crate) use self::scan::Brings;
+pub(crate) use self::session::Session;
 use crate::base::files::Stamp;
 use crate::base::{digest, store, text};
 use crate::outcome::Broken;
@@ -32,7 +32,7 @@ use crate::project::Project;
 
 const BASELINE_FILE: &str = "baseline.json";
 
-pub struct Turn {
+pub(crate) struct Turn {
     id: String,
     under_way: bool,
     project: Project,
@@ -47,7 +47,7 @@ pub struct Turn {
 
 /// What a file held when the turn began.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Before {
+pub(crate) enum Before {
     Content(Vec<u8>),
     /// There was no such file.
     Absent,
@@ -57,7 +57,7 @@ pub enum Before {
 
 /// A file that differs from the baseline.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Changed {
+pub(crate) struct Changed {
     pub name: String,
     /// `None` if it is gone.
     pub stamp: Option<Stamp>,
@@ -65,7 +65,7 @@ pub struct Changed {
 }
 
 impl Before {
-    pub fn text(&self) -> Option<String> {
+    pub(crate) fn text(&self) -> Option<String> {
         match self {
             Self::Content(bytes) => Some(text::decode(bytes).into_owned()),
             Self::Absent | Self::Unknown => None,
@@ -74,14 +74,14 @@ impl Before {
 }
 
 impl Changed {
-    pub fn exists(&self) -> bool {
+    pub(crate) fn exists(&self) -> bool {
         self.stamp.is_some()
     }
 }
 
 impl Turn {
     /// The session's current turn in a project.
-    pub fn new(project: &Project, session: &Session, agent: Option<&str>) -> Self {
+    pub(crate) fn new(project: &Project, session: &Session, agent: Option<&str>) -> Self {
         Self {
             id: session.state.turn.clone().unwrap_or_default(),
             under_way: session.state.turn.is_some() && !session.state.stopped,
@@ -96,43 +96,38 @@ impl Turn {
         }
     }
 
-    pub fn id(&self) -> &str {
+    pub(crate) fn id(&self) -> &str {
         &self.id
     }
 
     /// Whether it has begun and has not been let go.
-    pub fn is_under_way(&self) -> bool {
+    pub(crate) fn is_under_way(&self) -> bool {
         self.under_way
     }
 
     /// Milliseconds since the epoch at which the baseline was taken.
-    pub fn started(&self) -> u64 {
+    pub(crate) fn started(&self) -> u64 {
         self.baseline().started
     }
 
     /// The commit that has the old content of every file but the [`Turn::kept_names`].
-    pub fn base_commit(&self) -> Option<String> {
+    pub(crate) fn base_commit(&self) -> Option<String> {
         self.baseline().head.clone()
     }
 
-    /// The files whose old content is not that of the [`Turn::base_commit`].
-    pub fn kept_names(&self) -> Vec<String> {
-        self.baseline().files.keys().cloned().collect()
-    }
-
     /// The config as the turn found it.
-    pub fn opening_config(&self) -> Option<Sources> {
+    pub(crate) fn opening_config(&self) -> Option<Sources> {
         let baseline = self.baseline();
         (baseline.started > 0).then(|| baseline.config.clone())
     }
 
     /// What a file held when the turn began. It starts git for a file that was unchanged then.
-    pub fn before(&self, name: &str) -> Before {
+    pub(crate) fn before(&self, name: &str) -> Before {
         self.before_all(&[name]).pop().unwrap_or(Before::Unknown)
     }
 
     /// [`Turn::before`] for many files, with one git at most.
-    pub fn before_all<T: AsRef<str>>(&self, names: &[T]) -> Vec<Before> {
+    pub(crate) fn before_all<T: AsRef<str>>(&self, names: &[T]) -> Vec<Before> {
         let baseline = self.baseline();
         let copies = Copies::new(self.folder.as_deref().ok());
         let given = |name: &str| {
@@ -180,25 +175,9 @@ impl Turn {
         found.collect()
     }
 
-    /// Whether this agent's edit or command changed the file in this turn.
-    pub fn owns(&self, name: &str) -> bool {
-        self.claims().is_own(name, self.agent.as_deref())
-    }
-
-    /// The files that this agent's edits and commands changed in this turn.
-    pub fn own_names(&self) -> Vec<String> {
-        let claims = self.claims();
-        claims
-            .paths
-            .keys()
-            .filter(|name| claims.is_own(name, self.agent.as_deref()))
-            .cloned()
-            .collect()
-    }
-
     /// Whether all that is uncommitted in a file is this agent's work from this turn: it made the
     /// file, or the file was as committed when the turn began, and nobody has touched it since.
-    pub fn is_only_own_work(&self, name: &str) -> bool {
+    pub(crate) fn is_only_own_work(&self, name: &str) -> bool {
         let stamp = self
             .project
             .path(name)
@@ -215,7 +194,7 @@ impl Turn {
     }
 
     /// Records that this agent's edit changed these files.
-    pub fn claim<T: AsRef<str>>(&self, names: &[T]) -> io::Result<()> {
+    pub(crate) fn claim<T: AsRef<str>>(&self, names: &[T]) -> io::Result<()> {
         self.change_claims(|claims| {
             for name in names.iter().map(AsRef::as_ref) {
                 let stamp = self
@@ -231,12 +210,12 @@ impl Turn {
     }
 
     /// Records that this subagent is done, which hands its files to the main agent.
-    pub fn subagent_finished(&self) -> io::Result<()> {
+    pub(crate) fn subagent_finished(&self) -> io::Result<()> {
         self.change_claims(|claims| claims.finished.extend(self.agent.clone()))
     }
 
     /// What this agent has noted in this turn under a name.
-    pub fn recall<T: Default + DeserializeOwned>(&self, name: &str) -> T {
+    pub(crate) fn recall<T: Default + DeserializeOwned>(&self, name: &str) -> T {
         let stored = self
             .agent_file(name)
             .ok()
@@ -248,7 +227,7 @@ impl Turn {
     }
 
     /// Changes what [`Turn::recall`] gives. A new turn starts from the default.
-    pub fn note<T, R>(&self, name: &str, change: impl FnOnce(&mut T) -> R) -> io::Result<R>
+    pub(crate) fn note<T, R>(&self, name: &str, change: impl FnOnce(&mut T) -> R) -> io::Result<R>
     where
         T: Default + Serialize + DeserializeOwned,
     {
@@ -262,7 +241,7 @@ impl Turn {
     }
 
     /// A file of this agent's that lasts as long as its session, for `base::store`.
-    pub fn agent_file(&self, name: &str) -> io::Result<PathBuf> {
+    pub(crate) fn agent_file(&self, name: &str) -> io::Result<PathBuf> {
         let agent = self
             .agent
             .as_ref()

@@ -16,7 +16,7 @@ const ENDED: &str = "command-ended";
 
 /// What a command does that changes files without being the agent's work.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Brings {
+pub(crate) enum Brings {
     Nothing,
     /// A checkout, pull, merge, rebase or cherry-pick.
     Commits,
@@ -26,7 +26,7 @@ pub enum Brings {
 impl Turn {
     /// Every file that differs from the baseline, whoever changed it and by whatever means. Scans
     /// once per event.
-    pub fn changes(&self) -> Result<&[Changed], Broken> {
+    pub(crate) fn changes(&self) -> Result<&[Changed], Broken> {
         self.changes
             .get_or_init(|| Ok(self.scan()?.1))
             .as_deref()
@@ -36,7 +36,7 @@ impl Turn {
     /// The name that a file which is new in this turn had at the baseline, if it was moved: the
     /// most similar of the files that went, given that half of the lines agree. This scans, so
     /// ask only when there are findings to explain.
-    pub fn renamed_from(&self, name: &str) -> Option<String> {
+    pub(crate) fn renamed_from(&self, name: &str) -> Option<String> {
         let lines = |text: &str| {
             text.lines()
                 .map(|line| digest::of(line.trim()))
@@ -73,7 +73,7 @@ impl Turn {
     }
 
     /// [`Turn::before`], but a file that was moved in this turn has the content of its old name.
-    pub fn before_following_renames(&self, name: &str) -> Before {
+    pub(crate) fn before_following_renames(&self, name: &str) -> Before {
         match self.before(name) {
             Before::Absent => self
                 .renamed_from(name)
@@ -83,12 +83,12 @@ impl Turn {
     }
 
     /// Notes the time, by the clock that stamps files, at which a command that can write begins.
-    pub fn command_starts(&self) -> std::io::Result<()> {
+    pub(crate) fn command_starts(&self) -> std::io::Result<()> {
         self.mark(STARTED)
     }
 
     /// Whether a command began in this work tree after the last one was looked into.
-    pub fn command_is_running(&self) -> bool {
+    pub(crate) fn command_is_running(&self) -> bool {
         let time = |name| {
             self.agent_file(name)
                 .ok()
@@ -108,7 +108,7 @@ impl Turn {
 
     /// Claims and gives the files that the command changed. What it merely brought joins the
     /// baseline.
-    pub fn command_ended(&self, brings: Brings) -> Result<Vec<Changed>, Broken> {
+    pub(crate) fn command_ended(&self, brings: Brings) -> Result<Vec<Changed>, Broken> {
         let before = self.baseline();
         let (status, changes) = self.scan()?;
         self.mark(ENDED)?;

@@ -9,14 +9,14 @@ use serde::{Deserialize, Serialize};
 use crate::base::{digest, dirs, files, store};
 use crate::project::Project;
 
-pub struct Session {
+pub(crate) struct Session {
     /// The host's id, made safe for a file's name.
     pub key: String,
     pub state: State,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct State {
+pub(crate) struct State {
     /// The current turn. There is none before the first prompt or tool call.
     pub turn: Option<String>,
     /// The turn before it, if that one never reached its stop.
@@ -34,7 +34,7 @@ pub struct State {
 }
 
 impl Session {
-    pub fn load(id: &str) -> Self {
+    pub(crate) fn load(id: &str) -> Self {
         let key = digest::of(id);
         let state = path(&key)
             .ok()
@@ -44,7 +44,7 @@ impl Session {
     }
 
     /// Removes all that is kept of it here.
-    pub fn discard(self, project: &Project) -> io::Result<()> {
+    pub(crate) fn discard(self, project: &Project) -> io::Result<()> {
         files::remove(&path(&self.key)?)?;
         files::remove(&path(&self.key)?.with_extension("lock"))?;
         match fs_err::remove_dir_all(self.folder_in(project)?) {
@@ -59,7 +59,7 @@ impl Session {
     }
 
     /// Changes the state. If it cannot be stored, the change still holds for this event.
-    pub fn update(&mut self, mut change: impl FnMut(&mut State)) -> io::Result<()> {
+    pub(crate) fn update(&mut self, mut change: impl FnMut(&mut State)) -> io::Result<()> {
         let stored = path(&self.key).and_then(|path| {
             store::update(&path, |state: &mut State| {
                 change(state);
@@ -74,7 +74,7 @@ impl Session {
 
 impl State {
     /// Begins a turn that no work tree has a baseline for yet.
-    pub fn begin_turn(&mut self, id: String) {
+    pub(crate) fn begin_turn(&mut self, id: String) {
         self.unfinished = self.turn.replace(id).filter(|_| !self.stopped);
         self.stopped = false;
         self.refused = false;

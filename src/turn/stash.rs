@@ -14,7 +14,7 @@ use crate::project::Project;
 const MOST: usize = 10;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Stashes {
+pub(crate) struct Stashes {
     /// The stashes that were there when the turn began. Their commits outlast a pop.
     older: Vec<String>,
     /// Files with changes from before the turn that a stash has moved in it.
@@ -24,7 +24,7 @@ pub struct Stashes {
 impl Stashes {
     /// A list that cannot be read is empty, which makes a popped file the agent's: checking too
     /// much is the safer mistake.
-    pub fn of(project: &Project) -> Self {
+    pub(crate) fn of(project: &Project) -> Self {
         let log = project.common_dir().and_then(|git| {
             files::read_text(&git.join("logs/refs/stash"))
                 .ok()
@@ -41,7 +41,7 @@ impl Stashes {
     }
 
     /// The files that a pop may bring without their being the agent's work.
-    pub fn names(&self, git: &Git) -> Result<BTreeSet<String>, Broken> {
+    pub(crate) fn names(&self, git: &Git) -> Result<BTreeSet<String>, Broken> {
         let mut names = self.moved.clone();
         for stash in &self.older {
             let Some(base) = git.resolve(&format!("{stash}^1"))? else {

@@ -7,7 +7,7 @@
 use std::path::Path;
 use std::time::Duration;
 
-use hookd::agent::{self, Agent, Failure, Job, Progress};
+use hookd::testing::agent::{self, Agent, Failure, Job, Progress};
 
 use crate::common::client::{Client, Model, Request, Step, offline};
 use crate::common::{Done, Sandbox};

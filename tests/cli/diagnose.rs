@@ -84,7 +84,7 @@ fn advice(report: &Value) -> Vec<&str> {
 }
 
 /// The project's file of this name in hookd's state.
-pub fn state_file(sandbox: &Sandbox, name: &str) -> PathBuf {
+pub(crate) fn state_file(sandbox: &Sandbox, name: &str) -> PathBuf {
     std::fs::read_dir(sandbox.base.join("state/projects"))
         .unwrap()
         .next()

@@ -7,14 +7,14 @@ use crate::common::{Sandbox, text, tools};
 
 /// The toolchains that the gate and the type checkers drive.
 impl Sandbox {
-    pub fn with_python_tools(&self) -> &Self {
+    pub(crate) fn with_python_tools(&self) -> &Self {
         symlink(tools::set("python"), self.root.join(".venv")).unwrap();
         self
     }
 
     /// The toolchain itself and not rustup's shim, which needs the real home; then the folder of
     /// the linker.
-    pub fn with_rust(mut self) -> Self {
+    pub(crate) fn with_rust(mut self) -> Self {
         let sysroot = std::process::Command::new("rustc")
             .args(["--print", "sysroot"])
             .output()
@@ -37,7 +37,7 @@ impl Sandbox {
     }
 
     /// All tests share one build cache, or each would compile the standard library.
-    pub fn with_go(mut self) -> Self {
+    pub(crate) fn with_go(mut self) -> Self {
         for program in ["go", "gofmt"] {
             self.link(program, &tools::set("go").join("bin").join(program));
         }

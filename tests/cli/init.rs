@@ -9,11 +9,11 @@ use crate::common::{Done, HOOKD, SETTINGS, Sandbox};
 
 const HOSTS: [&str; 6] = ["claude", "codex", "copilot", "gemini", "cursor", "vscode"];
 
-pub fn init(sandbox: &Sandbox, flags: &[&str]) -> Done {
+pub(crate) fn init(sandbox: &Sandbox, flags: &[&str]) -> Done {
     sandbox.hookd(&[&["init", "--no-selftest"], flags].concat())
 }
 
-pub fn settings(sandbox: &Sandbox, name: &str) -> Value {
+pub(crate) fn settings(sandbox: &Sandbox, name: &str) -> Value {
     serde_json::from_str(&sandbox.read(name)).unwrap()
 }
 

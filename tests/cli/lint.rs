@@ -11,12 +11,12 @@ use std::os::unix::fs::symlink;
 
 use crate::common::{Sandbox, text, tools};
 
-pub const BAD_JS: &str = "export const a = 1;\ndebugger;\n";
-pub const GOOD_JS: &str = "export const a = 1;\n";
+pub(crate) const BAD_JS: &str = "export const a = 1;\ndebugger;\n";
+pub(crate) const GOOD_JS: &str = "export const a = 1;\n";
 const BAD_PY: &str = "a = missing_name\n";
 
 /// A project whose `src/**/*.ts` is linted with types, which `option` has typescript-eslint find.
-pub fn typed(option: &str) -> Sandbox {
+pub(crate) fn typed(option: &str) -> Sandbox {
     let sandbox = Sandbox::new();
     let config = format!(
         r#"import ts from "typescript-eslint";
@@ -43,12 +43,12 @@ export default [{{
 }
 
 /// Leaves no room for a worker's files, so that ESLint is run directly.
-pub fn without_worker(sandbox: &Sandbox) -> &Sandbox {
+pub(crate) fn without_worker(sandbox: &Sandbox) -> &Sandbox {
     sandbox.file(sandbox.base.join("state/workers"), "")
 }
 
 /// Replaces ESLint's whole package, so that its program and its library both do this.
-pub fn fake_eslint(sandbox: &Sandbox, script: &str) {
+pub(crate) fn fake_eslint(sandbox: &Sandbox, script: &str) {
     let manifest = r#"{"name": "eslint", "version": "10.0.0", "main": "cli.cjs", "bin": {"eslint": "cli.cjs"}}"#;
     sandbox
         .remove("node_modules/eslint")
@@ -74,7 +74,7 @@ fn with_shellcheck(sandbox: &Sandbox) -> &Sandbox {
     sandbox.link("shellcheck", &tools::set("python").join("bin/shellcheck"))
 }
 
-pub fn with_eslint_from(sandbox: &Sandbox, set: &str) {
+pub(crate) fn with_eslint_from(sandbox: &Sandbox, set: &str) {
     sandbox.file("package.json", r#"{"devDependencies": {"eslint": "*"}}"#);
     symlink(
         tools::set(set).join("node_modules"),

@@ -2,7 +2,7 @@
 
 use std::sync::Mutex;
 
-use hookd::base::clock;
+use hookd::testing::clock;
 use serde_json::{Value, json};
 
 use crate::common::{Sandbox, text, tools};

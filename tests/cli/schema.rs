@@ -1,8 +1,8 @@
 //! Generates the config's JSON schema from the table that validates the config, and holds the
 //! shipped file to it.
 
-use hookd::policy::hook::{HOOKS, PROFILES};
-use hookd::policy::schema::{CONFIG, Key, Shape};
+use hookd::testing::policy::{CONFIG, Key, Shape};
+use hookd::testing::policy::{HOOKS, PROFILES};
 use serde_json::{Map, Value, json};
 
 use crate::common::{Sandbox, tools};

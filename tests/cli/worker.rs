@@ -18,7 +18,7 @@ use crate::lint::{BAD_JS, GOOD_JS, typed, with_eslint_from};
 const SCRIPTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/src/check");
 
 /// The records of the workers that answer.
-pub fn workers(sandbox: &Sandbox) -> Vec<Value> {
+pub(crate) fn workers(sandbox: &Sandbox) -> Vec<Value> {
     let files = std::fs::read_dir(Path::new(&sandbox.env["HOOKD_HOME"]).join("workers"))
         .into_iter()
         .flatten();

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use hookd::process;
+use hookd::testing::process;
 use serde_json::{Value, json};
 
 use crate::{HOOKD, Sandbox};

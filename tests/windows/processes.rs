@@ -3,8 +3,8 @@
 use std::fs;
 use std::time::Duration;
 
-use hookd::base::store;
-use hookd::process::{self, Command, Why};
+use hookd::testing::process::{self, Command, Why};
+use hookd::testing::store;
 
 use crate::sandbox::eventually;
 use crate::{HOOKD, Sandbox};

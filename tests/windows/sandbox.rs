@@ -9,13 +9,13 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use hookd::base::{env, paths};
+use hookd::testing::{env, paths};
 
 use crate::Done;
 
-pub const HOOKD: &str = env!("CARGO_BIN_EXE_hookd");
+pub(crate) const HOOKD: &str = env!("CARGO_BIN_EXE_hookd");
 
-pub struct Sandbox {
+pub(crate) struct Sandbox {
     _folder: tempfile::TempDir,
     pub home: PathBuf,
     pub root: PathBuf,
@@ -27,14 +27,14 @@ pub struct Sandbox {
 }
 
 /// One of the pinned tools.
-pub fn tool(name: &str) -> PathBuf {
+pub(crate) fn tool(name: &str) -> PathBuf {
     let tools = env::path("HOOKD_WINDOWS_TOOLS")
         .expect("`HOOKD_WINDOWS_TOOLS` is not set: see docs/windows.md");
     paths::normalize(&tools.join(name))
 }
 
 #[track_caller]
-pub fn eventually(what: &str, holds: impl Fn() -> bool) {
+pub(crate) fn eventually(what: &str, holds: impl Fn() -> bool) {
     let start = Instant::now();
     while !holds() {
         assert!(start.elapsed() < Duration::from_mins(2), "{what}");
@@ -43,7 +43,7 @@ pub fn eventually(what: &str, holds: impl Fn() -> bool) {
 }
 
 impl Sandbox {
-    pub fn new() -> Self {
+    pub(crate) fn new() -> Self {
         let folder = tempfile::Builder::new()
             .prefix("hookd-test-")
             .tempdir()
@@ -89,28 +89,28 @@ impl Sandbox {
         sandbox
     }
 
-    pub fn state(&self) -> PathBuf {
+    pub(crate) fn state(&self) -> PathBuf {
         self.home.join(r"AppData\Local\hookd")
     }
 
     /// Writes a file behind the agent's back.
-    pub fn file(&self, name: impl AsRef<Path>, content: impl AsRef<[u8]>) -> &Self {
+    pub(crate) fn file(&self, name: impl AsRef<Path>, content: impl AsRef<[u8]>) -> &Self {
         let path = paths::normalize(&self.root.join(name));
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, content).unwrap();
         self
     }
 
-    pub fn read(&self, name: impl AsRef<Path>) -> String {
+    pub(crate) fn read(&self, name: impl AsRef<Path>) -> String {
         fs::read_to_string(self.root.join(name)).unwrap()
     }
 
-    pub fn configure(&self, toml: &str) -> &Self {
+    pub(crate) fn configure(&self, toml: &str) -> &Self {
         self.file(".hookd/config.toml", toml)
     }
 
     /// Copies a package in, with all that it needs, and lists it in `package.json`.
-    pub fn with_package(&self, name: &str) -> &Self {
+    pub(crate) fn with_package(&self, name: &str) -> &Self {
         copy(
             &tool(name).join("node_modules"),
             &self.root.join("node_modules"),
@@ -121,7 +121,7 @@ impl Sandbox {
         )
     }
 
-    pub fn with_ruff(&self) -> &Self {
+    pub(crate) fn with_ruff(&self) -> &Self {
         self.file(
             ".venv/Scripts/ruff.exe",
             fs::read(tool("ruff.exe")).unwrap(),
@@ -131,7 +131,7 @@ impl Sandbox {
     }
 
     /// Registers hookd, commits, and begins a turn.
-    pub fn ready(&self) -> &Self {
+    pub(crate) fn ready(&self) -> &Self {
         self.hookd(&["init", "--no-selftest"]).exits(0);
         self.git(&["add", "-A"])
             .git(&["commit", "-qm", "work"])
@@ -140,7 +140,7 @@ impl Sandbox {
         self
     }
 
-    pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
+    pub(crate) fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
         command.current_dir(&self.root).env_clear().envs(&self.env);
         command
@@ -151,7 +151,7 @@ impl Sandbox {
     }
 
     /// Like a host, this waits until all who hold the program's pipes have closed them.
-    pub fn run(
+    pub(crate) fn run(
         &self,
         program: impl AsRef<OsStr>,
         args: &[&str],
@@ -177,12 +177,12 @@ impl Sandbox {
         }
     }
 
-    pub fn hookd(&self, args: &[&str]) -> Done {
+    pub(crate) fn hookd(&self, args: &[&str]) -> Done {
         self.run(HOOKD, args, "")
     }
 
     #[track_caller]
-    pub fn git(&self, args: &[&str]) -> &Self {
+    pub(crate) fn git(&self, args: &[&str]) -> &Self {
         self.run("git", args, "").exits(0);
         self
     }

@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use crate::base::paths;
 use crate::outcome::Broken;
 
-pub const FILE: &str = "{file}";
-pub const FILES: &str = "{files}";
+pub(crate) const FILE: &str = "{file}";
+pub(crate) const FILES: &str = "{files}";
 const COMMAND: &str = "{command}";
 
-pub struct Values<'a> {
+pub(crate) struct Values<'a> {
     /// Absolute, so that none can be taken for a flag.
     pub files: Vec<PathBuf>,
     pub command: &'a str,
@@ -26,7 +26,7 @@ enum Reader {
 }
 
 impl Values<'_> {
-    pub fn fill(&self, words: &[String]) -> Result<Vec<String>, Broken> {
+    pub(crate) fn fill(&self, words: &[String]) -> Result<Vec<String>, Broken> {
         let mut filled = Vec::new();
         for (index, word) in words.iter().enumerate() {
             match reader(&words[..index]) {

@@ -15,7 +15,7 @@ use crate::process::Command;
 /// How many files one `{files}` takes, which keeps a command line within what Windows allows.
 const BATCH: usize = 40;
 
-pub struct Custom;
+pub(crate) struct Custom;
 
 impl Check for Custom {
     fn run(&self, subject: Subject, context: &CheckContext) -> Vec<Outcome> {

@@ -8,7 +8,7 @@ use crate::check::{Canaries, Canary, CanaryInput};
 /// In the failure's message, and in no file's name.
 const REASON: &str = "red-on-purpose";
 
-pub fn canaries(plan: &Plan, files: &[String], read: impl Fn(&str) -> String) -> Canaries {
+pub(crate) fn canaries(plan: &Plan, files: &[String], read: impl Fn(&str) -> String) -> Canaries {
     let mut trials: Vec<Canary> = Vec::new();
     let runs_tests = |kind: Option<Kind>, line: String| {
         kind == Some(Kind::Test) || kind.is_none() && line.contains("test")

@@ -3,7 +3,7 @@
 use crate::base::paths;
 
 /// Whether a file holds a program's code, in a language that has tests.
-pub fn is_code(path: &str) -> bool {
+pub(crate) fn is_code(path: &str) -> bool {
     const ENDINGS: &str = "js jsx mjs cjs ts tsx mts cts vue svelte astro py rs go java kt scala \
                            cs fs swift m mm c h cc cpp cxx hpp rb php ex exs erl hs ml clj dart \
                            lua zig jl r pl sh bash ps1";
@@ -12,7 +12,7 @@ pub fn is_code(path: &str) -> bool {
 }
 
 /// Whether a file is a test, or there for tests.
-pub fn is_test(path: &str) -> bool {
+pub(crate) fn is_test(path: &str) -> bool {
     const FOLDERS: [&str; 7] = [
         "test",
         "tests",
@@ -35,7 +35,7 @@ pub fn is_test(path: &str) -> bool {
 }
 
 /// Whether a path lies in samples or in other people's code, whose manifests are not the project's.
-pub fn is_aside(path: &str) -> bool {
+pub(crate) fn is_aside(path: &str) -> bool {
     const FOLDERS: &str = "example examples samples fixtures __fixtures__ testdata test tests \
                            template templates vendor third_party node_modules docs fuzz";
     paths::folder(path)

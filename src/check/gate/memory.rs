@@ -14,7 +14,7 @@ use crate::project::Project;
 const READ_LIMIT: u64 = 8 << 20;
 
 /// A digest of the steps, and of every file that git does not ignore.
-pub fn fingerprint(project: &Project, plan: &Plan) -> Result<String, Broken> {
+pub(crate) fn fingerprint(project: &Project, plan: &Plan) -> Result<String, Broken> {
     let (head, names) = match project.git() {
         Some(git) => {
             let status = git.status()?;
@@ -45,7 +45,7 @@ pub fn fingerprint(project: &Project, plan: &Plan) -> Result<String, Broken> {
     ))
 }
 
-pub fn was_green(project: &Project, fingerprint: &str) -> bool {
+pub(crate) fn was_green(project: &Project, fingerprint: &str) -> bool {
     path(project)
         .ok()
         .and_then(|path| store::load::<String>(&path))
@@ -53,7 +53,7 @@ pub fn was_green(project: &Project, fingerprint: &str) -> bool {
 }
 
 /// `None` forgets: the same files can turn red when something outside them changes.
-pub fn remember(project: &Project, green: Option<&str>) -> io::Result<()> {
+pub(crate) fn remember(project: &Project, green: Option<&str>) -> io::Result<()> {
     store::save(&path(project)?, &green)
 }
 

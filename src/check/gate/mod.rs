@@ -6,7 +6,7 @@
 mod canary;
 mod classify;
 mod discover;
-pub mod layout;
+pub(crate) mod layout;
 mod memory;
 mod others;
 mod output;
@@ -16,11 +16,11 @@ mod steps;
 
 use std::time::Instant;
 
-pub use self::classify::{Defect, Ending, Rewrite, classify};
-pub use self::output::failed_tests;
-pub use self::report::{GateReport, StepReport, spares};
-pub use self::run::{Options, run, run_step};
-pub use self::steps::{Kind, Plan, Step, describe, plan};
+pub(crate) use self::classify::{Defect, Ending, Rewrite, classify};
+pub(crate) use self::output::failed_tests;
+pub(crate) use self::report::{GateReport, StepReport, spares};
+pub(crate) use self::run::{Options, run};
+pub(crate) use self::steps::{Kind, describe, plan};
 use crate::base::{files, text};
 use crate::check::{Canaries, Check, CheckContext, Subject};
 use crate::outcome::{Broken, Outcome, Verdict};
@@ -29,7 +29,7 @@ use crate::turn::{Changed, Turn};
 /// Staleness is only a hint, so a huge turn is judged by its first files.
 const MOST_COMPARED: usize = 200;
 
-pub struct Gate;
+pub(crate) struct Gate;
 
 impl Check for Gate {
     fn run(&self, subject: Subject, context: &CheckContext) -> Vec<Outcome> {

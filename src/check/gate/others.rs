@@ -10,7 +10,7 @@ use crate::turn::{Changed, Owner};
 /// A failure that names another agent's file, and none of this one's, becomes that file's. Of the
 /// rest nobody can say whose it is, so the agent is told who else is at work. Gives the files whose
 /// failures will hold nobody here.
-pub fn set_apart(outcomes: &mut [Outcome], changes: &[Changed]) -> BTreeSet<String> {
+pub(crate) fn set_apart(outcomes: &mut [Outcome], changes: &[Changed]) -> BTreeSet<String> {
     let mut red = BTreeSet::new();
     let (theirs, ours): (Vec<&Changed>, Vec<&Changed>) = changes
         .iter()

@@ -18,7 +18,7 @@ const ONE_STEP: &str = "the step `";
 
 /// Whether a trouble of the gate's is about something other than the step that a finding's rule
 /// belongs to.
-pub fn spares(trouble: &Broken, rule: &str) -> bool {
+pub(crate) fn spares(trouble: &Broken, rule: &str) -> bool {
     let step = trouble
         .cause
         .strip_prefix(ONE_STEP)
@@ -30,14 +30,14 @@ pub fn spares(trouble: &Broken, rule: &str) -> bool {
 }
 
 #[derive(Clone, Debug)]
-pub struct GateReport {
+pub(crate) struct GateReport {
     pub plan: Plan,
     /// Empty if the project has no gate.
     pub steps: Vec<StepReport>,
 }
 
 #[derive(Clone, Debug)]
-pub struct StepReport {
+pub(crate) struct StepReport {
     pub step: Step,
     pub ending: Ending,
     pub took: Duration,
@@ -45,7 +45,7 @@ pub struct StepReport {
 
 impl GateReport {
     /// `Pass` only if every step is green and tests ran.
-    pub fn verdict(&self) -> Verdict {
+    pub(crate) fn verdict(&self) -> Verdict {
         if self
             .steps
             .iter()
@@ -60,7 +60,7 @@ impl GateReport {
     }
 
     /// One failure for all that is red, and each trouble. A single pass if there is neither.
-    pub fn outcomes(&self, project: &Project) -> Vec<Outcome> {
+    pub(crate) fn outcomes(&self, project: &Project) -> Vec<Outcome> {
         let findings: Vec<Finding> = self
             .steps
             .iter()
@@ -74,7 +74,7 @@ impl GateReport {
     }
 
     /// What the agent should do about the findings.
-    pub fn advice(&self) -> String {
+    pub(crate) fn advice(&self) -> String {
         let may_be_stale = self
             .steps
             .iter()
@@ -88,7 +88,7 @@ impl GateReport {
     }
 
     /// What keeps the gate from a verdict. It is for the person: no fix of the code would help.
-    pub fn troubles(&self) -> Vec<Broken> {
+    pub(crate) fn troubles(&self) -> Vec<Broken> {
         if self.steps.is_empty() {
             let cause = if self.plan.is_configured {
                 "`[gate]` lists no steps"
@@ -124,7 +124,7 @@ impl GateReport {
     }
 
     /// A sentence for each flaky step.
-    pub fn flakes(&self) -> Vec<String> {
+    pub(crate) fn flakes(&self) -> Vec<String> {
         let tell = |report: &StepReport| {
             let Ending::Flaky(defects) = &report.ending else {
                 return None;
@@ -164,7 +164,7 @@ impl GateReport {
 
 impl StepReport {
     /// What is red.
-    pub fn defects(&self) -> &[Defect] {
+    pub(crate) fn defects(&self) -> &[Defect] {
         match &self.ending {
             Ending::Red(defects) => defects,
             _ => &[],
@@ -173,7 +173,7 @@ impl StepReport {
 
     /// One for each failing test, with the rule `step: test`, or one for the step, with its name as
     /// the rule.
-    pub fn findings(&self, project: &Project) -> Vec<Finding> {
+    pub(crate) fn findings(&self, project: &Project) -> Vec<Finding> {
         let step = &self.step;
         let finding = |defect: &Defect| {
             let file = defect
@@ -221,7 +221,7 @@ impl StepReport {
     }
 
     /// Why the step gave no verdict, if it gave none.
-    pub fn trouble(&self) -> Option<Broken> {
+    pub(crate) fn trouble(&self) -> Option<Broken> {
         let step = format!(
             "{ONE_STEP}{}` (`{}`)",
             self.step.name,

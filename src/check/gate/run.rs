@@ -19,7 +19,7 @@ const OUTPUT_LIMIT: usize = 4 << 20;
 
 /// What a caller may add to a run of the gate.
 #[derive(Default)]
-pub struct Options<'a> {
+pub(crate) struct Options<'a> {
     /// Variables for every step. A step's own come after them.
     pub env: &'a [(String, String)],
     /// When all must be over. Without it only each step's timeout holds.
@@ -31,7 +31,11 @@ pub struct Options<'a> {
 }
 
 /// Runs the gate in a work tree. The caller answers for trust.
-pub fn run(project: &Project, policy: &Policy, options: &Options) -> Result<GateReport, Broken> {
+pub(crate) fn run(
+    project: &Project,
+    policy: &Policy,
+    options: &Options,
+) -> Result<GateReport, Broken> {
     let _alone = lock(project, options.deadline)?;
     Ok(run_plan(project, plan(project, policy)?, options))
 }
@@ -59,7 +63,7 @@ pub(super) fn lock(project: &Project, deadline: Option<Instant>) -> Result<File,
 }
 
 /// Runs one step, and once more if it fails.
-pub fn run_step(project: &Project, step: &Step, options: &Options) -> StepReport {
+pub(crate) fn run_step(project: &Project, step: &Step, options: &Options) -> StepReport {
     let start = Instant::now();
     let attempt = || match execute(project, step, options) {
         Ok(output) => classify(

@@ -14,7 +14,7 @@ const DEFAULT_TIMEOUT: Duration = Duration::from_mins(10);
 
 /// One command that must succeed.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Step {
+pub(crate) struct Step {
     pub name: String,
     pub words: Vec<String>,
     /// From the project's root.
@@ -28,7 +28,7 @@ pub struct Step {
 
 /// What a discovered step is for, in the order in which they run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Kind {
+pub(crate) enum Kind {
     Lint,
     Types,
     Test,
@@ -36,7 +36,7 @@ pub enum Kind {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Plan {
+pub(crate) struct Plan {
     pub steps: Vec<Step>,
     /// Whether the steps are the config's.
     pub is_configured: bool,
@@ -45,7 +45,7 @@ pub struct Plan {
 }
 
 impl Kind {
-    pub fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Lint => "lint",
             Self::Types => "types",
@@ -57,7 +57,7 @@ impl Kind {
 
 impl Step {
     /// A command in the project's root.
-    pub fn new(name: impl Into<String>, words: Vec<String>) -> Self {
+    pub(crate) fn new(name: impl Into<String>, words: Vec<String>) -> Self {
         Self {
             name: name.into(),
             words,
@@ -112,14 +112,14 @@ impl Step {
     }
 
     /// The command as a person would type it.
-    pub fn command_line(&self) -> String {
+    pub(crate) fn command_line(&self) -> String {
         words::join(&self.words)
     }
 }
 
 /// The steps that the gate would run. A mistake in the config that may have cost a step is an
 /// error, since the rest could be green without it.
-pub fn plan(project: &Project, policy: &Policy) -> Result<Plan, Broken> {
+pub(crate) fn plan(project: &Project, policy: &Policy) -> Result<Plan, Broken> {
     let meant_the_gate =
         |key: &str| key == "steps" || strsim::damerau_levenshtein(&key.to_lowercase(), "gate") <= 1;
     if let Some(problem) = policy
@@ -146,7 +146,7 @@ pub fn plan(project: &Project, policy: &Policy) -> Result<Plan, Broken> {
 }
 
 /// A line for each step that the gate would run here, and for where the steps came from.
-pub fn describe(project: &Project, policy: &Policy) -> Result<Vec<String>, Broken> {
+pub(crate) fn describe(project: &Project, policy: &Policy) -> Result<Vec<String>, Broken> {
     let plan = plan(project, policy)?;
     let mut lines = vec![match (plan.steps.is_empty(), plan.is_configured) {
         (true, _) => format!("The gate has no steps. {NAME_THE_STEPS}"),

@@ -26,7 +26,11 @@ const MANAGERS: &str = "pre-commit pre_commit prek lefthook husky hk";
 const HOOK_CONFIGS: &str = ".pre-commit-config.yaml lefthook.yml lefthook.yaml .lefthook.yml \
                             .overcommit.yml .husky .githooks";
 
-pub fn judge(site: &GuardEnv, script: &Script, report: &mut GuardReport) -> Result<(), Broken> {
+pub(crate) fn judge(
+    site: &GuardEnv,
+    script: &Script,
+    report: &mut GuardReport,
+) -> Result<(), Broken> {
     for (index, call) in script.calls.iter().enumerate() {
         site.in_time()?;
         if let Some((rule, harm)) = skips_hooks(call) {
@@ -68,7 +72,7 @@ pub fn judge(site: &GuardEnv, script: &Script, report: &mut GuardReport) -> Resu
 }
 
 /// The rule that a call breaks by its words alone, and how.
-pub fn skips_hooks(call: &Call) -> Option<(&'static Rule, String)> {
+pub(crate) fn skips_hooks(call: &Call) -> Option<(&'static Rule, String)> {
     let skips = |rule, how: &str| Some((rule, format!("would skip git hooks by way of {how}")));
     if call.is(MANAGERS) && after_words(&call.args, "uninstall").is_some()
         || (call.is("overcommit") && call.has("--uninstall"))

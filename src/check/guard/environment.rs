@@ -17,7 +17,7 @@ use crate::secret;
 use crate::shell::{self, Surroundings};
 use crate::turn::Turn;
 
-pub struct GuardEnv<'a> {
+pub(crate) struct GuardEnv<'a> {
     pub project: &'a Project,
     turn: Option<&'a Turn>,
     deadline: Instant,
@@ -27,14 +27,14 @@ pub struct GuardEnv<'a> {
 }
 
 /// A line of `git status`.
-pub struct Entry {
+pub(crate) struct Entry {
     /// An ignored folder or a nested repository ends with a slash.
     pub path: String,
     pub state: State,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum State {
+pub(crate) enum State {
     /// With content in the index or the work tree that no commit has. A deletion has none.
     Changed {
         unstaged: bool,
@@ -45,7 +45,7 @@ pub enum State {
 
 /// Where a path lies, by how freely it may be deleted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Zone {
+pub(crate) enum Zone {
     /// With what to call it.
     Protected(&'static str),
     Project,
@@ -54,7 +54,7 @@ pub enum Zone {
 }
 
 impl<'a> GuardEnv<'a> {
-    pub fn new(context: &CheckContext<'a>) -> Self {
+    pub(crate) fn new(context: &CheckContext<'a>) -> Self {
         let project = context.project;
         let turn = context.turn;
         let deadline = Instant::now() + context.time_left();
@@ -70,7 +70,7 @@ impl<'a> GuardEnv<'a> {
 
     /// To be asked in every loop over a command's parts: a host that ends a slow hook lets the
     /// command run.
-    pub fn in_time(&self) -> Result<(), Broken> {
+    pub(crate) fn in_time(&self) -> Result<(), Broken> {
         if Instant::now() < self.deadline {
             return Ok(());
         }
@@ -80,22 +80,22 @@ impl<'a> GuardEnv<'a> {
         ))
     }
 
-    pub fn git(&self, root: &Path) -> Git {
+    pub(crate) fn git(&self, root: &Path) -> Git {
         Git::new(root).with_timeout(self.deadline.saturating_duration_since(Instant::now()))
     }
 
-    pub fn temp_folders(&self) -> &[PathBuf] {
+    pub(crate) fn temp_folders(&self) -> &[PathBuf] {
         self.temp_folders.get_or_init(|| temp_folders().collect())
     }
 
-    pub fn home(&self) -> Option<&Path> {
+    pub(crate) fn home(&self) -> Option<&Path> {
         self.home
             .get_or_init(|| dirs::home().map(|home| paths::real(&home)))
             .as_deref()
     }
 
     /// Whether all that would go with a file is the agent's work of this turn.
-    pub fn is_scratch(&self, path: &Path, state: State) -> bool {
+    pub(crate) fn is_scratch(&self, path: &Path, state: State) -> bool {
         let Some((turn, name)) = self.turn.zip(self.project.relative(path)) else {
             return false;
         };
@@ -118,7 +118,7 @@ impl<'a> GuardEnv<'a> {
     }
 
     /// For a path from [`locate`].
-    pub fn zone(&self, path: &Path) -> Zone {
+    pub(crate) fn zone(&self, path: &Path) -> Zone {
         let below = |path: &Path, folder: &Path| paths::relative(path, folder);
         let in_home = self.home().and_then(|home| below(path, home));
         if path.parent().is_none() {
@@ -167,7 +167,7 @@ impl<'a> GuardEnv<'a> {
     }
 
     /// All that a work tree holds and no commit does. One `git status` serves the whole command.
-    pub fn status(&self, root: &Path) -> Result<Rc<[Entry]>, Broken> {
+    pub(crate) fn status(&self, root: &Path) -> Result<Rc<[Entry]>, Broken> {
         if let Some((_, entries)) = self
             .statuses
             .borrow()
@@ -197,7 +197,7 @@ impl<'a> GuardEnv<'a> {
     }
 
     /// A path as a message names it.
-    pub fn name(&self, path: &Path) -> String {
+    pub(crate) fn name(&self, path: &Path) -> String {
         let in_home = self.home().and_then(|home| paths::relative(path, home));
         match (self.project.relative(path), in_home) {
             (Some(name), _) if !name.is_empty() => name,
@@ -228,7 +228,7 @@ fn entry(line: &str) -> Option<Entry> {
 
 /// The entry that a path names: links are resolved, but for the last part, since deleting a link
 /// spares its target. `None` if it cannot be looked up here.
-pub fn locate(path: &str) -> Option<PathBuf> {
+pub(crate) fn locate(path: &str) -> Option<PathBuf> {
     let found = paths::native(path);
     if !found.has_root() || !shell::Arg::new(path).is_known() {
         return None;
@@ -271,7 +271,7 @@ fn variable(name: &str) -> Option<String> {
 }
 
 /// The agent's shell: it starts in this folder, with the environment that hookd has.
-pub struct AgentShell<'a>(pub &'a Path);
+pub(crate) struct AgentShell<'a>(pub &'a Path);
 
 impl Surroundings for AgentShell<'_> {
     fn directory(&self) -> String {

@@ -8,7 +8,7 @@ mod bypass;
 mod commands;
 mod environment;
 mod report;
-pub mod rules;
+pub(crate) mod rules;
 mod secrets;
 mod tamper;
 mod targets;
@@ -17,10 +17,10 @@ mod tests;
 
 use serde::Deserialize;
 
-pub use self::environment::AgentShell;
+pub(crate) use self::environment::AgentShell;
 use self::environment::GuardEnv;
 use self::report::GuardReport;
-pub use self::tamper::accept_settings;
+pub(crate) use self::tamper::accept_settings;
 use crate::check::{
     Canaries, Canary, CanaryInput, Check, CheckContext, HookResult, HookRunner, ShellCall, Subject,
 };
@@ -28,7 +28,7 @@ use crate::outcome::{Broken, Outcome};
 use crate::policy::{Hook, Response, When};
 use crate::shell::Call;
 
-pub struct Guard;
+pub(crate) struct Guard;
 
 impl Check for Guard {
     fn run(&self, subject: Subject, context: &CheckContext) -> Vec<Outcome> {
@@ -141,7 +141,7 @@ impl CanarySpec {
 }
 
 /// What the active guards say to a command. Users' own hooks are left out, so that nothing is run.
-pub fn explain(call: &ShellCall, runner: &HookRunner) -> Vec<HookResult> {
+pub(crate) fn explain(call: &ShellCall, runner: &HookRunner) -> Vec<HookResult> {
     let is_guard = |hook: &&Hook| {
         hook.built_in
             .is_some_and(|built_in| built_in.check == "guard")
@@ -153,12 +153,12 @@ pub fn explain(call: &ShellCall, runner: &HookRunner) -> Vec<HookResult> {
 }
 
 /// Whether a call skips git hooks, by its words alone.
-pub fn skips_git_hooks(call: &Call) -> bool {
+pub(crate) fn skips_git_hooks(call: &Call) -> bool {
     bypass::skips_hooks(call).is_some()
 }
 
 /// The files that a call writes or edits, as it spells them.
-pub fn written_files(call: &Call) -> Vec<String> {
+pub(crate) fn written_files(call: &Call) -> Vec<String> {
     let written = |verb: &targets::Verb| {
         matches!(
             verb,

@@ -7,14 +7,14 @@ use crate::secret;
 use crate::shell::{Call, Mode};
 
 #[derive(Default)]
-pub struct GuardReport {
+pub(crate) struct GuardReport {
     findings: Vec<Finding>,
     broken: Option<Broken>,
 }
 
 impl GuardReport {
     /// `harm` reads on from the command: "would delete …".
-    pub fn block(&mut self, rule: &Rule, call: &Call, harm: &str) {
+    pub(crate) fn block(&mut self, rule: &Rule, call: &Call, harm: &str) {
         let quoted = |word: String| {
             if word.contains(' ') {
                 format!("\"{word}\"")
@@ -50,7 +50,7 @@ impl GuardReport {
 
     /// A few findings of each rule are kept. Every rule must show, since the user may have allowed
     /// the others.
-    pub fn add(&mut self, finding: Finding) {
+    pub(crate) fn add(&mut self, finding: Finding) {
         if self
             .findings
             .iter()
@@ -64,12 +64,12 @@ impl GuardReport {
     }
 
     /// Keeps the first trouble. The rest of the action is still judged.
-    pub fn tried(&mut self, result: Result<(), Broken>) {
+    pub(crate) fn tried(&mut self, result: Result<(), Broken>) {
         self.broken = self.broken.take().or(result.err());
     }
 
     /// What was found and what could not be judged are both told.
-    pub fn outcomes(self, advice: &str) -> Vec<Outcome> {
+    pub(crate) fn outcomes(self, advice: &str) -> Vec<Outcome> {
         let is_judged = self.broken.is_none() || !self.findings.is_empty();
         let verdict = is_judged.then(|| Outcome::of(self.findings, advice));
         verdict

@@ -4,7 +4,7 @@
 use crate::outcome::Finding;
 
 #[derive(Debug, PartialEq, Eq)]
-pub struct Rule {
+pub(crate) struct Rule {
     pub id: &'static str,
     /// What it blocks, for the manual.
     pub blocks: &'static str,
@@ -14,15 +14,16 @@ pub struct Rule {
 
 impl Rule {
     /// `harm` is a sentence without its full stop.
-    pub fn finding(&self, harm: &str) -> Finding {
+    pub(crate) fn finding(&self, harm: &str) -> Finding {
         Finding::new(self.id, format!("{harm}. {}", self.instead))
     }
 }
 
 macro_rules! rules {
     ($($name:ident $id:literal $blocks:literal $instead:literal)*) => {
-        $(pub const $name: &Rule = &Rule { id: $id, blocks: $blocks, instead: $instead };)*
-        pub const ALL: &[&Rule] = &[$($name),*];
+        $(pub(crate) const $name: &Rule = &Rule { id: $id, blocks: $blocks, instead: $instead };)*
+        #[cfg(test)]
+        pub(crate) const ALL: &[&Rule] = &[$($name),*];
     };
 }
 

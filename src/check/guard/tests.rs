@@ -9,7 +9,7 @@ use super::rules;
 use crate::check::{self, HookRunner, ShellCall, Subject};
 use crate::event::Dialect;
 use crate::outcome::Outcome;
-use crate::policy::{Policy, Sources, Trust};
+use crate::policy::{Policy, Sources, Trust, When};
 use crate::project::Project;
 
 fn outcomes(command: &str, dialect: Dialect) -> Vec<Outcome> {
@@ -17,11 +17,11 @@ fn outcomes(command: &str, dialect: Dialect) -> Vec<Outcome> {
     let project = Project::of_folder(folder.path());
     let policy = Policy::load_from(Sources::default(), Trust::given());
     let call = ShellCall::new(command, dialect, &project.root);
-    let ran = check::run_all(
-        Subject::Command(&call),
-        &HookRunner::typed(&project, &policy),
-    );
-    ran.into_iter().flat_map(|ran| ran.outcomes).collect()
+    let runner = HookRunner::typed(&project, &policy);
+    policy
+        .active(When::BeforeShell)
+        .flat_map(|hook| check::run(hook, Subject::Command(&call), &runner).outcomes)
+        .collect()
 }
 
 /// One of each kind that is blocked wherever it is run, with its rule.

@@ -11,7 +11,7 @@ use crate::base::{digest, store};
 use crate::outcome::Finding;
 use crate::turn::{Before, Turn};
 
-pub struct State {
+pub(crate) struct State {
     /// The file's name then.
     name: String,
     pub text: String,
@@ -21,7 +21,7 @@ pub struct State {
 
 /// The earlier state of each file, which comes with its current findings. With `None`, all of those
 /// count.
-pub fn states(setup: &Setup, flagged: &[(&Source, Vec<Finding>)]) -> Vec<Option<State>> {
+pub(crate) fn states(setup: &Setup, flagged: &[(&Source, Vec<Finding>)]) -> Vec<Option<State>> {
     let Some(turn) = setup.context.turn.filter(|_| !flagged.is_empty()) else {
         return flagged.iter().map(|_| None).collect();
     };

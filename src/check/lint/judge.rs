@@ -39,7 +39,7 @@ struct Judge<'a> {
     occasion: Occasion,
 }
 
-pub fn files(
+pub(crate) fn files(
     linter: &Linter,
     context: &CheckContext,
     names: &[String],

@@ -10,7 +10,7 @@ use crate::outcome::Broken;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub struct Linter {
+pub(crate) struct Linter {
     pub tool: Tool,
     driver: driver::Kind,
     /// The rule under which its canaries are rejected.
@@ -29,24 +29,24 @@ pub struct Linter {
 
 /// A text that does not parse, whatever rules are on, and its twin that does.
 #[derive(Deserialize)]
-pub struct CanarySpec {
+pub(crate) struct CanarySpec {
     extensions: Vec<String>,
     pub bad: String,
     pub good: String,
 }
 
 impl Linter {
-    pub fn of(context: &CheckContext) -> Result<Self, Broken> {
+    pub(crate) fn of(context: &CheckContext) -> Result<Self, Broken> {
         context.hook.private()
     }
 
-    pub fn driver(&self) -> &'static dyn Driver {
+    pub(crate) fn driver(&self) -> &'static dyn Driver {
         self.driver.driver()
     }
 
     /// The canary that suits a file's type, and its rank: plain code comes before components and
     /// notebooks.
-    pub fn ranked_canary(&self, name: &str) -> Option<(usize, &CanarySpec)> {
+    pub(crate) fn ranked_canary(&self, name: &str) -> Option<(usize, &CanarySpec)> {
         let extension = paths::extension(name);
         self.canaries
             .iter()
@@ -56,12 +56,12 @@ impl Linter {
 
     /// The canary for a file. A type that the user added to `files` is taken for the linter's main
     /// one.
-    pub fn canary(&self, name: &str) -> &CanarySpec {
+    pub(crate) fn canary(&self, name: &str) -> &CanarySpec {
         self.ranked_canary(name)
             .map_or(&self.canaries[0], |(_, canary)| canary)
     }
 
-    pub fn is_about_unused_name(&self, rule: &str) -> bool {
+    pub(crate) fn is_about_unused_name(&self, rule: &str) -> bool {
         self.unused_rules
             .iter()
             .any(|unused| unused == paths::name(rule))

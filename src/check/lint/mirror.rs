@@ -23,7 +23,7 @@ const SURROUNDINGS: [&str; 6] = [
 ];
 const MOST_REFERENCES: usize = 50;
 
-pub struct Mirror {
+pub(crate) struct Mirror {
     _scratch: TempDir,
     /// What stands for the folder in which the linter runs.
     pub folder: PathBuf,
@@ -31,7 +31,7 @@ pub struct Mirror {
 }
 
 impl Mirror {
-    pub fn new(setup: &Setup, texts: &[(&Source, &str)]) -> io::Result<Self> {
+    pub(crate) fn new(setup: &Setup, texts: &[(&Source, &str)]) -> io::Result<Self> {
         let scratch = scratch()?;
         let project = setup.context.project;
         let root = paths::real(scratch.path());
@@ -94,7 +94,7 @@ impl Mirror {
 
 /// A private folder outside the work tree, removed when it is dropped. A verdict must not depend on
 /// writable state.
-pub fn scratch() -> io::Result<TempDir> {
+pub(crate) fn scratch() -> io::Result<TempDir> {
     let mut builder = tempfile::Builder::new();
     builder.prefix("hookd-");
     #[cfg(unix)]
@@ -111,7 +111,7 @@ pub fn scratch() -> io::Result<TempDir> {
 
 /// The configs, and the files that they name in quotes, and so on: what they extend, import or load
 /// as a plugin.
-pub fn with_references(mut configs: Vec<PathBuf>) -> Vec<PathBuf> {
+pub(crate) fn with_references(mut configs: Vec<PathBuf>) -> Vec<PathBuf> {
     const ENDINGS: [&str; 9] = [
         "json", "jsonc", "toml", "grit", "js", "mjs", "cjs", "ts", "mts",
     ];

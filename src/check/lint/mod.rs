@@ -17,12 +17,12 @@ mod source;
 mod worker;
 
 use self::linter::Linter;
-pub use self::worker::stop_workers;
+pub(crate) use self::worker::stop_workers;
 use crate::base::paths;
 use crate::check::{Canaries, Check, CheckContext, Subject};
 use crate::outcome::Outcome;
 
-pub struct Lint;
+pub(crate) struct Lint;
 
 impl Check for Lint {
     fn run(&self, subject: Subject, context: &CheckContext) -> Vec<Outcome> {

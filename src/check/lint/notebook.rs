@@ -6,7 +6,7 @@ use serde_json::Value;
 use crate::outcome::Finding;
 
 /// The text of every cell, one after the other.
-pub struct Notebook {
+pub(crate) struct Notebook {
     pub code: String,
     /// For each cell, how many lines come before it.
     starts: Vec<u32>,
@@ -14,7 +14,7 @@ pub struct Notebook {
 
 impl Notebook {
     /// `None` for any other kind of file, and for a notebook that does not parse.
-    pub fn parse(name: &str, text: &str) -> Option<Self> {
+    pub(crate) fn parse(name: &str, text: &str) -> Option<Self> {
         let notebook: Value =
             serde_json::from_str(Some(text).filter(|_| is_notebook(name))?).ok()?;
         let mut code = String::new();
@@ -33,12 +33,12 @@ impl Notebook {
     }
 
     /// The line of [`Notebook::code`] for a row of a cell, both from 1.
-    pub fn line(&self, cell: usize, row: u32) -> Option<u32> {
+    pub(crate) fn line(&self, cell: usize, row: u32) -> Option<u32> {
         Some(self.starts.get(cell.checked_sub(1)?)? + row)
     }
 
     /// Puts a finding back in its cell, for a reader.
-    pub fn place(&self, finding: &mut Finding) {
+    pub(crate) fn place(&self, finding: &mut Finding) {
         let Some(line) = finding.line else { return };
         let cell = self.starts.partition_point(|&start| start < line);
         if let Some(start) = cell.checked_sub(1).map(|at| self.starts[at]) {
@@ -48,7 +48,7 @@ impl Notebook {
     }
 }
 
-pub fn is_notebook(name: &str) -> bool {
+pub(crate) fn is_notebook(name: &str) -> bool {
     crate::base::paths::extension(name) == "ipynb"
 }
 

@@ -20,7 +20,7 @@ use crate::project::Project;
 /// without any.
 const MOST_WITHOUT_RULES: usize = 6;
 
-pub fn canaries(linter: &Linter, context: &CheckContext) -> Result<Canaries, Broken> {
+pub(crate) fn canaries(linter: &Linter, context: &CheckContext) -> Result<Canaries, Broken> {
     let mut trials = Vec::new();
     let groups = groups(linter, context)?;
     for group in &groups {
@@ -55,7 +55,10 @@ pub fn canaries(linter: &Linter, context: &CheckContext) -> Result<Canaries, Bro
     })
 }
 
-pub fn session_starts(linter: &Linter, context: &CheckContext) -> Result<Vec<Outcome>, Broken> {
+pub(crate) fn session_starts(
+    linter: &Linter,
+    context: &CheckContext,
+) -> Result<Vec<Outcome>, Broken> {
     let groups = groups(linter, context)?;
     let reserve = context.time_left() / 2;
     let mut outcomes = Vec::new();

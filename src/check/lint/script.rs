@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use super::linter::Linter;
 
 /// A flag and its value, if it takes one.
-pub type Flag = (String, Option<String>);
+pub(crate) type Flag = (String, Option<String>);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Script {
+pub(crate) struct Script {
     pub folder: PathBuf,
     /// Those to pass on. Where several scripts run the linter, only what they all agree on.
     pub flags: Vec<Flag>,
@@ -17,7 +17,7 @@ pub struct Script {
 
 impl Script {
     /// Sums up the nearest of the [`Tool::invocations`](crate::check::tool::Tool::invocations).
-    pub fn of(linter: &Linter, invocations: &[(PathBuf, Vec<String>)]) -> Option<Self> {
+    pub(crate) fn of(linter: &Linter, invocations: &[(PathBuf, Vec<String>)]) -> Option<Self> {
         let (folder, _) = invocations.first()?;
         let nearest = invocations.iter().filter(|(other, _)| other == folder);
         let commands: Vec<Vec<&str>> = nearest

@@ -27,7 +27,7 @@ const NODE_SURROUNDINGS: [&str; 9] = [
 
 /// All that decides how a file is linted.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct LintTarget {
+pub(crate) struct LintTarget {
     pub config: Option<PathBuf>,
     /// Where the linter runs.
     pub folder: PathBuf,
@@ -38,13 +38,13 @@ pub struct LintTarget {
 }
 
 /// Files that one run of the linter can take.
-pub struct Group {
+pub(crate) struct Group {
     pub site: LintTarget,
     pub names: Vec<String>,
 }
 
 /// A linter that is ready to run at one [`LintTarget`].
-pub struct Setup<'a> {
+pub(crate) struct Setup<'a> {
     pub linter: &'a Linter,
     pub context: &'a CheckContext<'a>,
     pub site: &'a LintTarget,
@@ -52,7 +52,7 @@ pub struct Setup<'a> {
 }
 
 /// Sorts files by site, and leaves out those for which the project does not use the linter.
-pub fn group(linter: &Linter, context: &CheckContext, names: &[String]) -> Vec<Group> {
+pub(crate) fn group(linter: &Linter, context: &CheckContext, names: &[String]) -> Vec<Group> {
     group_by(
         linter,
         context,
@@ -62,7 +62,7 @@ pub fn group(linter: &Linter, context: &CheckContext, names: &[String]) -> Vec<G
 
 /// [`group`] for all the `files` of a project, less those that are not the hook's. Knowing every
 /// name spares it a look into each folder.
-pub fn survey(linter: &Linter, context: &CheckContext, files: &[String]) -> Vec<Group> {
+pub(crate) fn survey(linter: &Linter, context: &CheckContext, files: &[String]) -> Vec<Group> {
     let landmarks: HashSet<&str> = files
         .iter()
         .filter(|name| linter.tool.may_be_named_in(paths::name(name)))
@@ -159,7 +159,7 @@ impl LintTarget {
     }
 
     /// The value that the project's script gives to one of these flags.
-    pub fn flag(&self, names: &[&str]) -> Option<&str> {
+    pub(crate) fn flag(&self, names: &[&str]) -> Option<&str> {
         self.flags
             .iter()
             .find(|(flag, _)| names.contains(&flag.as_str()))?
@@ -168,7 +168,7 @@ impl LintTarget {
     }
 
     /// The config file, whether it was found or the project's script names it.
-    pub fn named_config(&self) -> Option<PathBuf> {
+    pub(crate) fn named_config(&self) -> Option<PathBuf> {
         let named = self.flag(&["-c", "--config", "--config-path"]);
         named
             .map(|file| paths::normalize(&self.folder.join(file)))
@@ -177,7 +177,7 @@ impl LintTarget {
 }
 
 impl<'a> Setup<'a> {
-    pub fn new(
+    pub(crate) fn new(
         linter: &'a Linter,
         context: &'a CheckContext<'a>,
         site: &'a LintTarget,
@@ -197,7 +197,7 @@ impl<'a> Setup<'a> {
     }
 
     /// The linter in its folder, with `first` and then the flags of the project's script.
-    pub fn command(&self, first: &[&str]) -> Command {
+    pub(crate) fn command(&self, first: &[&str]) -> Command {
         let flags = self
             .site
             .flags
@@ -211,12 +211,12 @@ impl<'a> Setup<'a> {
             .env("NO_COLOR", "1")
     }
 
-    pub fn run(&self, command: Command) -> Result<Output, Broken> {
+    pub(crate) fn run(&self, command: Command) -> Result<Output, Broken> {
         Ok(command.run(self.context.time_left())?)
     }
 
     /// The configs for files in `folder`, and the files that they bring in.
-    pub fn inputs(&self, folder: &Path) -> Vec<PathBuf> {
+    pub(crate) fn inputs(&self, folder: &Path) -> Vec<PathBuf> {
         let project = self.context.project;
         let mut configs = self.linter.tool.all_configs(project, folder);
         configs.extend(
@@ -229,7 +229,7 @@ impl<'a> Setup<'a> {
     }
 
     /// Changes with hookd, the linter, its runtime, and whatever steers it for files in `folder`.
-    pub fn basis(&self, folder: &Path) -> String {
+    pub(crate) fn basis(&self, folder: &Path) -> String {
         let mut inputs = self.inputs(folder);
         let surroundings = if self.linter.tool.npm.is_some() {
             NODE_SURROUNDINGS.as_slice()
@@ -246,7 +246,7 @@ impl<'a> Setup<'a> {
     }
 
     /// The config in words: "`web/biome.json`".
-    pub fn config_name(&self) -> String {
+    pub(crate) fn config_name(&self) -> String {
         let named = self
             .site
             .named_config()
@@ -255,7 +255,7 @@ impl<'a> Setup<'a> {
     }
 
     /// The linter ran and gave no verdict, for the reason in `what` and in what it printed.
-    pub fn trouble(&self, what: &str, output: &Output) -> Broken {
+    pub(crate) fn trouble(&self, what: &str, output: &Output) -> Broken {
         let printed = output.text();
         let noise = |line: &&str| {
             [
@@ -283,7 +283,7 @@ impl<'a> Setup<'a> {
     }
 
     /// [`Setup::trouble`], where all that is known is in `what`.
-    pub fn misconfigured(&self, what: impl AsRef<str>) -> Broken {
+    pub(crate) fn misconfigured(&self, what: impl AsRef<str>) -> Broken {
         let program = &self.linter.tool.program;
         let remedy = format!(
             "Check {} and the install of `{program}`: running it by hand shows the whole error.",

@@ -29,7 +29,7 @@ const GENERATED: [&str; 17] = [
 /// How far down a file its generator signs it.
 const HEADER_LINES: usize = 10;
 
-pub struct Source {
+pub(crate) struct Source {
     pub name: String,
     pub path: PathBuf,
     pub text: String,
@@ -37,7 +37,7 @@ pub struct Source {
 
 impl Source {
     /// `None` if the file has gone in the meantime.
-    pub fn read(project: &Project, name: &str) -> Result<Option<Self>, Broken> {
+    pub(crate) fn read(project: &Project, name: &str) -> Result<Option<Self>, Broken> {
         let path = project.path(name);
         Ok(files::read(&path)?.map(|bytes| Self {
             name: name.into(),
@@ -46,18 +46,18 @@ impl Source {
         }))
     }
 
-    pub fn folder(&self) -> &Path {
+    pub(crate) fn folder(&self) -> &Path {
         self.path.parent().unwrap_or(&self.path)
     }
 }
 
 /// A byte order mark stays, since there are rules for and against it, and UTF-16 stays the nonsense
 /// that a linter sees.
-pub fn as_linters_read(bytes: &[u8]) -> String {
+pub(crate) fn as_linters_read(bytes: &[u8]) -> String {
     String::from_utf8_lossy(bytes).into_owned()
 }
 
-pub fn is_generated_path(name: &str) -> bool {
+pub(crate) fn is_generated_path(name: &str) -> bool {
     glob::any(&GENERATED, name)
         || [".gen.", ".generated."]
             .iter()
@@ -65,7 +65,7 @@ pub fn is_generated_path(name: &str) -> bool {
 }
 
 /// Whether a comment at the top says that a tool wrote the file.
-pub fn has_generated_header(text: &str) -> bool {
+pub(crate) fn has_generated_header(text: &str) -> bool {
     let text = text.trim_start_matches('\u{feff}');
     let comments = text
         .lines()

@@ -6,7 +6,7 @@ use serde_saphyr::granit_parser::Parser;
 use crate::base::{glob, paths, text};
 use crate::outcome::Finding;
 
-pub enum Parsed {
+pub(crate) enum Parsed {
     /// It parses, or is in no format known here.
     Fine,
     /// It is not meant to parse until something has filled it in.
@@ -45,12 +45,12 @@ fn format(name: &str) -> Option<Format> {
     }
 }
 
-pub fn is_known(name: &str) -> bool {
+pub(crate) fn is_known(name: &str) -> bool {
     format(name).is_some()
 }
 
 /// With `comments`, any JSON file may have them.
-pub fn parse(name: &str, text: &str, comments: bool) -> Parsed {
+pub(crate) fn parse(name: &str, text: &str, comments: bool) -> Parsed {
     let fault = match format(name) {
         None => None,
         Some(Format::Toml) => toml(text),

@@ -15,7 +15,7 @@ use crate::turn::baseline::is_binary;
 /// A larger file is data that nobody edits by hand.
 const LARGEST: u64 = 64 << 20;
 
-pub struct Syntax;
+pub(crate) struct Syntax;
 
 impl Check for Syntax {
     fn run(&self, subject: Subject, context: &CheckContext) -> Vec<Outcome> {
@@ -124,7 +124,7 @@ fn check(name: &str, occasion: Occasion, context: &CheckContext) -> Result<Outco
 }
 
 /// Whether the text holds an unresolved merge conflict.
-pub fn has_conflict_markers(text: &str) -> bool {
+pub(crate) fn has_conflict_markers(text: &str) -> bool {
     !conflicts("", text).is_empty()
 }
 

@@ -30,7 +30,7 @@ const PYTHON_MANAGERS: [Manager; 4] = [
     ),
 ];
 
-pub fn missing(tool: &Tool, project: &Project, folder: &Path) -> Broken {
+pub(crate) fn missing(tool: &Tool, project: &Project, folder: &Path) -> Broken {
     let cause = format!(
         "this project uses `{}`, but it is not installed",
         tool.program

@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-pub use self::node::Manifest;
+pub(crate) use self::node::Manifest;
 use crate::check::proof;
 use crate::outcome::Broken;
 use crate::process::{self, Command};
@@ -22,7 +22,7 @@ use crate::project::Project;
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-pub struct Tool {
+pub(crate) struct Tool {
     /// The program's name, as a script would spell it.
     pub program: String,
     /// Other words that show its use in a script or in pre-commit.
@@ -45,7 +45,7 @@ pub struct Tool {
 /// What a copy on PATH is good for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum OnPath {
+pub(crate) enum OnPath {
     #[default]
     Never,
     /// It serves a project that has no copy of its own.
@@ -56,7 +56,7 @@ pub enum OnPath {
 
 /// A copy of a tool that can be started.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Installed {
+pub(crate) struct Installed {
     /// The tool itself, or `node`.
     program: PathBuf,
     /// What `node` needs before any script, to find the project's packages.
@@ -73,7 +73,7 @@ impl Tool {
     /// The project's copy for files in `folder`, or why there is none and how to install it.
     ///
     /// Under Plug'n'Play this runs the project's own code, so ask only in a trusted project.
-    pub fn locate(&self, project: &Project, folder: &Path) -> Result<Installed, Broken> {
+    pub(crate) fn locate(&self, project: &Project, folder: &Path) -> Result<Installed, Broken> {
         if let Some(installed) = node::locate(self, project, folder)? {
             return Ok(installed);
         }
@@ -112,7 +112,7 @@ impl Installed {
     }
 
     /// The tool, ready for its arguments.
-    pub fn command(&self) -> Command {
+    pub(crate) fn command(&self) -> Command {
         match &self.script {
             Some(script) => self.node(script),
             None => Command::new(&self.program),
@@ -120,7 +120,7 @@ impl Installed {
     }
 
     /// Another script, started as the tool's own would be. Only for a tool that runs on Node.
-    pub fn node(&self, script: &Path) -> Command {
+    pub(crate) fn node(&self, script: &Path) -> Command {
         let command = Command::new(&self.program)
             .args(&self.node_args)
             .arg(script);
@@ -129,12 +129,8 @@ impl Installed {
             .fold(command, |command, path| command.env("NODE_PATH", path))
     }
 
-    pub fn major_version(&self) -> Option<u32> {
-        self.version.as_deref()?.split('.').next()?.parse().ok()
-    }
-
     /// What a [`proof`] rests on: hookd, the tool, its runtime, and these files.
-    pub fn basis(&self, configs: &[PathBuf]) -> String {
+    pub(crate) fn basis(&self, configs: &[PathBuf]) -> String {
         let manifest = self
             .package
             .as_ref()
@@ -151,12 +147,12 @@ impl Installed {
 
 /// The interpreter of the virtual environment that serves `folder`, which a type checker must be
 /// told of.
-pub fn interpreter(project: &Project, folder: &Path) -> Option<PathBuf> {
+pub(crate) fn interpreter(project: &Project, folder: &Path) -> Option<PathBuf> {
     python::locate("python", project, folder)
 }
 
 /// `folder` and those above it, as far as the project's root.
-pub fn upward<'a>(project: &'a Project, folder: &'a Path) -> impl Iterator<Item = &'a Path> {
+pub(crate) fn upward<'a>(project: &'a Project, folder: &'a Path) -> impl Iterator<Item = &'a Path> {
     folder
         .ancestors()
         .take_while(|above| above.starts_with(&project.root))

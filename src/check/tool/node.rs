@@ -22,21 +22,21 @@ const RESOLVE_TIME: Duration = Duration::from_secs(20);
 
 /// A `package.json`. Its fields are taken as they come, since npm accepts many shapes.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Manifest(Value);
+pub(crate) struct Manifest(Value);
 
 impl Manifest {
     /// The one in `folder`, if there is one that parses.
-    pub fn read(folder: &Path) -> Option<Self> {
+    pub(crate) fn read(folder: &Path) -> Option<Self> {
         serde_json::from_str(&files::read_text(&folder.join("package.json")).ok()??).ok()
     }
 
-    pub fn depends_on(&self, package: &str) -> bool {
+    pub(crate) fn depends_on(&self, package: &str) -> bool {
         ["dependencies", "devDependencies", "optionalDependencies"]
             .iter()
             .any(|kind| self.0[kind].get(package).is_some())
     }
 
-    pub fn text(&self, key: &str) -> Option<&str> {
+    pub(crate) fn text(&self, key: &str) -> Option<&str> {
         self.0[key].as_str()
     }
 
@@ -64,7 +64,11 @@ struct Package {
 }
 
 /// The tool's package as Node would find it from `folder`, if it is installed.
-pub fn locate(tool: &Tool, project: &Project, folder: &Path) -> Result<Option<Installed>, Broken> {
+pub(crate) fn locate(
+    tool: &Tool,
+    project: &Project,
+    folder: &Path,
+) -> Result<Option<Installed>, Broken> {
     let Some(name) = &tool.npm else {
         return Ok(None);
     };

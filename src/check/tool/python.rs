@@ -8,7 +8,7 @@ use crate::project::Project;
 
 /// The program in the nearest environment that has it. One in the project comes before one that is
 /// merely active.
-pub fn locate(program: &str, project: &Project, folder: &Path) -> Option<PathBuf> {
+pub(crate) fn locate(program: &str, project: &Project, folder: &Path) -> Option<PathBuf> {
     let names = [".venv", "venv", "env", ".pixi/envs/default"];
     let own = upward(project, folder).flat_map(|above| names.map(|name| above.join(name)));
     let active = ["UV_PROJECT_ENVIRONMENT", "VIRTUAL_ENV", "CONDA_PREFIX"]

@@ -105,7 +105,6 @@ fn the_nearest_copy_wins() {
     ];
     with_project(&files, |project, folder| {
         let installed = node_tool().locate(project, folder).unwrap();
-        assert_eq!(installed.major_version(), Some(2));
         assert_eq!(
             installed.command().arguments(),
             [project.path("web/node_modules/lintjs/cli.js")]

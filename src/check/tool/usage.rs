@@ -28,7 +28,7 @@ const PYTHON_MANIFESTS: [&str; 5] = [
 
 impl Tool {
     /// Whether the project uses the tool for files in `folder`.
-    pub fn is_used(&self, project: &Project, folder: &Path) -> bool {
+    pub(crate) fn is_used(&self, project: &Project, folder: &Path) -> bool {
         self.config(project, folder).is_some()
             || self.is_npm_dependency(project, folder)
             || (self.path == OnPath::Enough && self.on_path().is_some())
@@ -37,19 +37,19 @@ impl Tool {
     }
 
     /// The nearest config file, from `folder` upward.
-    pub fn config(&self, project: &Project, folder: &Path) -> Option<PathBuf> {
+    pub(crate) fn config(&self, project: &Project, folder: &Path) -> Option<PathBuf> {
         upward(project, folder).find_map(|above| self.configs_in(above).next())
     }
 
     /// Every config file from `folder` upward, the nearest first.
-    pub fn all_configs(&self, project: &Project, folder: &Path) -> Vec<PathBuf> {
+    pub(crate) fn all_configs(&self, project: &Project, folder: &Path) -> Vec<PathBuf> {
         upward(project, folder)
             .flat_map(|above| self.configs_in(above))
             .collect()
     }
 
     /// The config files in `folder` itself, the strongest first.
-    pub fn configs_in<'a>(&'a self, folder: &'a Path) -> impl Iterator<Item = PathBuf> + 'a {
+    pub(crate) fn configs_in<'a>(&'a self, folder: &'a Path) -> impl Iterator<Item = PathBuf> + 'a {
         self.configs
             .iter()
             .filter_map(|config| match config.split_once('#') {
@@ -60,7 +60,11 @@ impl Tool {
 
     /// Each place where the project's own scripts start the tool: the script's folder, and the
     /// words after the tool's name.
-    pub fn invocations(&self, project: &Project, folder: &Path) -> Vec<(PathBuf, Vec<String>)> {
+    pub(crate) fn invocations(
+        &self,
+        project: &Project,
+        folder: &Path,
+    ) -> Vec<(PathBuf, Vec<String>)> {
         let mut found = Vec::new();
         for above in upward(project, folder) {
             let scripts = Manifest::read(above)
@@ -79,7 +83,7 @@ impl Tool {
     }
 
     /// Whether a file of this name, without its folder, could show use of the tool or configure it.
-    pub fn may_be_named_in(&self, name: &str) -> bool {
+    pub(crate) fn may_be_named_in(&self, name: &str) -> bool {
         let is_config = self
             .configs
             .iter()

@@ -52,7 +52,7 @@ struct CanarySpec {
     good: String,
 }
 
-pub fn canaries(checker: &Checker, context: &CheckContext) -> Result<Canaries, Broken> {
+pub(crate) fn canaries(checker: &Checker, context: &CheckContext) -> Result<Canaries, Broken> {
     let files = context.project.files()?;
     let trials = for_scopes(checker, context, &files)?;
     Ok(match trials.is_empty() {
@@ -159,7 +159,7 @@ fn in_fullest_folder<'a>(files: &[&'a str], patterns: &[String]) -> Option<&'a s
 }
 
 /// Ties a proof that was just made to the configs and lock files as they are.
-pub fn record(checker: &Checker, context: &CheckContext) -> Result<(), Broken> {
+pub(crate) fn record(checker: &Checker, context: &CheckContext) -> Result<(), Broken> {
     let project = context.project;
     Ok(proof::record(
         project,
@@ -178,7 +178,10 @@ fn basis(checker: &Checker, project: &Project, files: &[String]) -> String {
 
 /// Repeats an earlier proof in a mirror if a config or a lock file has changed since, and if it is
 /// quick.
-pub fn prove_again(checker: &Checker, context: &CheckContext) -> Result<Vec<Outcome>, Broken> {
+pub(crate) fn prove_again(
+    checker: &Checker,
+    context: &CheckContext,
+) -> Result<Vec<Outcome>, Broken> {
     let project = context.project;
     let hook = &context.hook.id;
     if proof::last(project, hook).is_none() || !context.policy.trust.holds() {

@@ -11,7 +11,7 @@ use crate::base::{files, paths};
 use crate::outcome::{Broken, Finding, Severity};
 use crate::process::{Command, Output};
 
-pub const CHECKER: Checker = Checker {
+pub(crate) const CHECKER: Checker = Checker {
     endings: &["rs"],
     is_setting: |path| ["Cargo.toml", "clippy.toml", ".clippy.toml"].contains(&paths::name(path)),
     // A macro or a build script may read any file.

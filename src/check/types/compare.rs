@@ -12,10 +12,10 @@ use crate::project::Project;
 const BLINDING: [&str; 3] = ["TS2307", "import-not-found", "reportMissingImports"];
 
 /// What each changed file held before the turn, or `None` if it did not exist.
-pub type OldContents = HashMap<String, Option<Vec<u8>>>;
+pub(crate) type OldContents = HashMap<String, Option<Vec<u8>>>;
 
 #[derive(Default)]
-pub struct Comparison {
+pub(crate) struct Comparison {
     pub new: Vec<Finding>,
     /// Files in which only findings on changed lines were counted, since the old code's are not
     /// known in full.
@@ -32,7 +32,7 @@ struct File {
 }
 
 /// Unless the `old` findings are complete, one that they lack is new only if its line changed.
-pub fn compare(
+pub(crate) fn compare(
     project: &Project,
     contents: &OldContents,
     old: &[Finding],
@@ -112,7 +112,7 @@ pub fn compare(
 }
 
 /// Whether the turn mended an error that had hidden others. Those now show, and are not its work.
-pub fn was_blinded(old: &[Finding], current: &[Finding]) -> bool {
+pub(crate) fn was_blinded(old: &[Finding], current: &[Finding]) -> bool {
     let hides = |finding: &&Finding| {
         finding.severity == Severity::Fatal || BLINDING.contains(&finding.rule.as_str())
     };

@@ -12,7 +12,7 @@ use crate::base::text::{self, pattern};
 use crate::outcome::{Broken, Finding, Severity};
 use crate::process::Command;
 
-pub const CHECKER: Checker = Checker {
+pub(crate) const CHECKER: Checker = Checker {
     endings: &["go"],
     is_setting: |path| ["go.mod", "go.work"].contains(&paths::name(path)),
     // Any file may be embedded.

@@ -18,7 +18,7 @@ const ADVICE: &str = "This turn's changes brought these, also where the file its
                       Fix them without silencing the checker.";
 
 /// One hook's trees in one project, which it has to itself while this lives.
-pub struct Bench<'a> {
+pub(crate) struct Bench<'a> {
     checker: &'a Checker,
     context: &'a CheckContext<'a>,
     files: &'a [String],
@@ -26,7 +26,7 @@ pub struct Bench<'a> {
     _alone: File,
 }
 
-pub fn turn(
+pub(crate) fn turn(
     checker: &Checker,
     changes: &[Changed],
     context: &CheckContext,
@@ -149,7 +149,7 @@ fn counting(
 }
 
 impl<'a> Bench<'a> {
-    pub fn new(
+    pub(crate) fn new(
         checker: &'a Checker,
         context: &'a CheckContext<'a>,
         files: &'a [String],
@@ -270,7 +270,7 @@ impl<'a> Bench<'a> {
     }
 
     /// The mirror of this name, made to match the work tree but for the `replaced` files.
-    pub fn mirror(&self, name: &str, replaced: &OldContents) -> Result<Tree<'a>, Broken> {
+    pub(crate) fn mirror(&self, name: &str, replaced: &OldContents) -> Result<Tree<'a>, Broken> {
         let root = &self.context.project.root;
         let folder = self.state.join(name);
         Source {

@@ -13,12 +13,12 @@ mod python;
 mod typescript;
 mod unit;
 
-pub use self::python::mypy::targets as mypy_targets;
+pub(crate) use self::python::mypy::targets as mypy_targets;
 use self::unit::{Checker, Survey};
 use crate::check::{Canaries, Check, CheckContext, REPORT_BUG, Subject};
 use crate::outcome::{Broken, Outcome};
 
-pub struct Types;
+pub(crate) struct Types;
 
 impl Check for Types {
     fn run(&self, subject: Subject, context: &CheckContext) -> Vec<Outcome> {

@@ -17,7 +17,7 @@ use crate::project::Project;
 const FEW: usize = 6;
 
 /// One hook.
-pub struct Checker {
+pub(crate) struct Checker {
     /// Source files that the tool checks, by their endings.
     pub endings: &'static [&'static str],
     /// Whether a change to this other file can bring errors.
@@ -30,13 +30,13 @@ pub struct Checker {
 }
 
 impl Checker {
-    pub fn reads(&self, name: &str) -> bool {
+    pub(crate) fn reads(&self, name: &str) -> bool {
         self.endings.contains(&paths::extension(name).as_str()) || (self.is_setting)(name)
     }
 }
 
 /// A folder with a config of its own.
-pub struct Scope {
+pub(crate) struct Scope {
     pub folder: String,
     /// The sources that are checked there.
     pub endings: Vec<&'static str>,
@@ -45,7 +45,7 @@ pub struct Scope {
 }
 
 impl Scope {
-    pub fn all(folders: Vec<String>, endings: &[&'static str]) -> Vec<Self> {
+    pub(crate) fn all(folders: Vec<String>, endings: &[&'static str]) -> Vec<Self> {
         folders
             .into_iter()
             .map(|folder| Self {
@@ -58,9 +58,9 @@ impl Scope {
 }
 
 /// A unit, or why it cannot be checked.
-pub type Found = Result<Box<dyn Unit>, Broken>;
+pub(crate) type Found = Result<Box<dyn Unit>, Broken>;
 
-pub struct Selected {
+pub(crate) struct Selected {
     pub found: Found,
     /// Whether it holds a change or is known to use one. If it merely might, its troubles are no
     /// news.
@@ -68,7 +68,7 @@ pub struct Selected {
 }
 
 /// A project, and what changed in it. All names are relative to the root.
-pub struct Survey<'a> {
+pub(crate) struct Survey<'a> {
     pub project: &'a Project,
     /// Sorted.
     pub files: &'a [String],
@@ -77,7 +77,7 @@ pub struct Survey<'a> {
 }
 
 /// A TypeScript project, a Python package, a Cargo workspace or a Go module.
-pub trait Unit {
+pub(crate) trait Unit {
     /// The file or folder without which there is no such unit.
     fn anchor(&self) -> String;
 
@@ -96,14 +96,14 @@ pub trait Unit {
 }
 
 /// What a finished run found. An error that kept the tool from looking further is `Fatal`.
-pub struct Report {
+pub(crate) struct Report {
     pub findings: Vec<Finding>,
     /// Whether the run shows that it looked at what changed.
     pub looked: bool,
 }
 
 /// Where a tool runs: in the work tree or a mirror of it.
-pub struct Tree<'a> {
+pub(crate) struct Tree<'a> {
     pub root: PathBuf,
     /// The work tree's root.
     pub original: &'a Path,
@@ -114,20 +114,20 @@ pub struct Tree<'a> {
 }
 
 impl Tree<'_> {
-    pub fn is_mirror(&self) -> bool {
+    pub(crate) fn is_mirror(&self) -> bool {
         self.root != self.original
     }
 
-    pub fn path(&self, name: &str) -> PathBuf {
+    pub(crate) fn path(&self, name: &str) -> PathBuf {
         self.root.join(name).components().collect()
     }
 
     /// A place for the incremental state of one unit.
-    pub fn cache(&self, unit: &str) -> PathBuf {
+    pub(crate) fn cache(&self, unit: &str) -> PathBuf {
         self.caches.join(digest::of(unit))
     }
 
-    pub fn run(&self, command: Command, folder: &str) -> Result<Output, Broken> {
+    pub(crate) fn run(&self, command: Command, folder: &str) -> Result<Output, Broken> {
         let command = command
             .cwd(self.path(folder))
             .env("NO_COLOR", "1")
@@ -145,7 +145,7 @@ impl Tree<'_> {
 
     /// The project's name for a path that a tool printed in `folder`. One outside the project stays
     /// absolute.
-    pub fn name(&self, folder: &str, printed: &str) -> String {
+    pub(crate) fn name(&self, folder: &str, printed: &str) -> String {
         let path = paths::normalize(&self.path(folder).join(printed));
         let inside =
             paths::relative(&path, &self.root).or_else(|| paths::relative(&path, self.original));
@@ -153,7 +153,7 @@ impl Tree<'_> {
     }
 
     /// Findings as they would read from the work tree, so that those of two trees can be compared.
-    pub fn adopt(&self, folder: &str, mut findings: Vec<Finding>) -> Vec<Finding> {
+    pub(crate) fn adopt(&self, folder: &str, mut findings: Vec<Finding>) -> Vec<Finding> {
         for finding in &mut findings {
             finding.path = finding
                 .path
@@ -174,7 +174,7 @@ impl Tree<'_> {
 
 impl Survey<'_> {
     /// The folders that hold a file whose name passes, each before those inside it.
-    pub fn folders(&self, is_config: impl Fn(&str) -> bool) -> Vec<String> {
+    pub(crate) fn folders(&self, is_config: impl Fn(&str) -> bool) -> Vec<String> {
         let configs = self
             .files
             .iter()
@@ -187,7 +187,7 @@ impl Survey<'_> {
     }
 
     /// The changed files for which `folder` is the nearest of `folders`.
-    pub fn changed_in(&self, folder: &str, folders: &[String]) -> Vec<String> {
+    pub(crate) fn changed_in(&self, folder: &str, folders: &[String]) -> Vec<String> {
         self.changed
             .iter()
             .filter(|file| nearest(file, folders) == Some(folder))
@@ -197,7 +197,7 @@ impl Survey<'_> {
 
     /// The units in those of `folders` that hold a change, and in those that may use what changed:
     /// all if there are few, else those that `depends` names.
-    pub fn select(
+    pub(crate) fn select(
         &self,
         folders: &[String],
         depends: &dyn Fn(&str) -> bool,
@@ -221,7 +221,7 @@ impl Survey<'_> {
 }
 
 /// The innermost of `folders` that holds `file`.
-pub fn nearest<'a>(file: &str, folders: &'a [String]) -> Option<&'a str> {
+pub(crate) fn nearest<'a>(file: &str, folders: &'a [String]) -> Option<&'a str> {
     folders
         .iter()
         .filter(|folder| paths::is_within(file, folder))
@@ -230,7 +230,7 @@ pub fn nearest<'a>(file: &str, folders: &'a [String]) -> Option<&'a str> {
 }
 
 /// For output that does not show a finished check.
-pub fn no_report(tool: &str, output: &Output) -> Broken {
+pub(crate) fn no_report(tool: &str, output: &Output) -> Broken {
     let said = text::one_line(&text::cut_middle(&output.text(), 500));
     let said = if said.is_empty() {
         "it printed nothing".to_owned()

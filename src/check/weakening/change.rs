@@ -4,7 +4,7 @@ use crate::outcome::Broken;
 
 /// One file's old and new text. `None` means that it does not exist on that side.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct FileChange {
+pub(crate) struct FileChange {
     /// Relative to the project's root, with forward slashes.
     pub path: String,
     pub before: Option<String>,
@@ -13,7 +13,7 @@ pub struct FileChange {
 
 impl FileChange {
     /// Drops byte order marks and Windows line endings, which change no meaning.
-    pub fn new(path: &str, before: Option<&str>, after: Option<&str>) -> Self {
+    pub(crate) fn new(path: &str, before: Option<&str>, after: Option<&str>) -> Self {
         let plain = |text: &str| text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
         Self {
             path: path.to_owned(),
@@ -24,14 +24,14 @@ impl FileChange {
 }
 
 /// Gives the present text of any project file, for the configs that a new one would override.
-pub type Reader<'r> = &'r dyn Fn(&str) -> Result<Option<String>, Broken>;
+pub(crate) type Reader<'r> = &'r dyn Fn(&str) -> Result<Option<String>, Broken>;
 
 /// Gives the files that now hold any of these texts.
-pub type Search<'s> = &'s dyn Fn(&[&str]) -> Result<Vec<String>, Broken>;
+pub(crate) type Search<'s> = &'s dyn Fn(&[&str]) -> Result<Vec<String>, Broken>;
 
 /// The project as it is after the changes.
 #[derive(Clone, Copy)]
-pub struct Tree<'t> {
+pub(crate) struct Tree<'t> {
     pub read: Reader<'t>,
     pub search: Search<'t>,
 }

@@ -4,7 +4,7 @@ use crate::base::text;
 
 /// A way in which tests or checks can become weaker.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Rule {
+pub(crate) enum Rule {
     TestDeleted,
     TestSkipped,
     TestFocused,
@@ -28,7 +28,7 @@ pub enum Rule {
 
 impl Rule {
     /// The id that a block prints and that `allow` takes.
-    pub fn id(self) -> &'static str {
+    pub(crate) fn id(self) -> &'static str {
         match self {
             Self::TestDeleted => "test.deleted",
             Self::TestSkipped => "test.skipped",
@@ -53,7 +53,7 @@ impl Rule {
     }
 
     /// The honest way forward, for the agent.
-    pub fn advice(self) -> &'static str {
+    pub(crate) fn advice(self) -> &'static str {
         match self {
             Self::TestDeleted | Self::CaseRemoved => {
                 "To move a test, add it in its new place first. To retire one, remove the code \
@@ -92,7 +92,7 @@ impl Rule {
 
 /// One thing that became weaker.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Weakening {
+pub(crate) struct Weakening {
     pub path: String,
     /// In the new text where the thing is still there, else in the old. Configs are compared by
     /// meaning and have none.
@@ -113,7 +113,7 @@ impl Weakening {
     }
 
     /// Whether both name the same thing, wherever it now lies in the file.
-    pub fn is_same_as(&self, other: &Self) -> bool {
+    pub(crate) fn is_same_as(&self, other: &Self) -> bool {
         self.rule == other.rule && self.path == other.path && self.message == other.message
     }
 }

@@ -10,7 +10,7 @@ use crate::event::Change;
 use crate::outcome::{Broken, Outcome};
 use crate::turn::{Before, Changed, Turn};
 
-pub struct Weakening;
+pub(crate) struct Weakening;
 
 impl Check for Weakening {
     fn run(&self, subject: Subject, context: &CheckContext) -> Vec<Outcome> {

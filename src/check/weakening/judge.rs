@@ -11,14 +11,14 @@ use super::{config, suppression};
 use crate::outcome::Broken;
 
 #[derive(Debug, Default)]
-pub struct Verdict {
+pub(crate) struct Verdict {
     pub weakenings: Vec<Weakening>,
     /// Configs whose new text cannot be read, each with the reason. They were not compared.
     pub unreadable: Vec<(String, String)>,
 }
 
 /// Whether a file of this name can matter, as a test, a config, or the subject of a test.
-pub fn reads(path: &str) -> bool {
+pub(crate) fn reads(path: &str) -> bool {
     !paths::is_foreign(path)
         && (Language::of(path).is_some()
             || suppression::applies_to(path)
@@ -26,7 +26,7 @@ pub fn reads(path: &str) -> bool {
 }
 
 /// Whether a change could weaken anything. It parses nothing, so most edits end here.
-pub fn may_weaken(change: &FileChange) -> bool {
+pub(crate) fn may_weaken(change: &FileChange) -> bool {
     let before = change.before.as_deref().unwrap_or("");
     let after = change.after.as_deref().unwrap_or("");
     reads(&change.path)
@@ -37,7 +37,7 @@ pub fn may_weaken(change: &FileChange) -> bool {
 }
 
 /// What `changes` weaken, taken together: one file's change can excuse another's.
-pub fn judge(changes: &[FileChange], tree: Tree) -> Result<Verdict, Broken> {
+pub(crate) fn judge(changes: &[FileChange], tree: Tree) -> Result<Verdict, Broken> {
     let changes: Vec<_> = changes
         .iter()
         .filter(|change| reads(&change.path))

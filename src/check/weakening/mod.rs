@@ -17,19 +17,14 @@ mod suppression;
 mod tests;
 
 use self::change::{FileChange, Tree};
-pub use self::hook::Weakening;
-pub use self::judge::reads;
-pub use self::paths::is_test_code;
+pub(crate) use self::hook::Weakening;
+pub(crate) use self::judge::reads;
+pub(crate) use self::paths::is_test_code;
 use crate::git::Git;
 use crate::outcome::{Broken, Finding, Outcome};
 
-/// Whether a file is known by its name to hold tests or the settings of a check.
-pub fn is_test_or_config(path: &str) -> bool {
-    reads(path) && (is_test_code(path) || config::applies_to(path))
-}
-
 /// Judges all that differs between two commits.
-pub fn between_commits(git: &Git, from: &str, to: &str) -> Vec<Outcome> {
+pub(crate) fn between_commits(git: &Git, from: &str, to: &str) -> Vec<Outcome> {
     let decode = |bytes: &Option<Vec<u8>>| {
         bytes
             .as_ref()

@@ -1,10 +1,10 @@
 //! What a path says about a file: its language, and whether runners would take it for a test.
 //! Paths are relative to the project's root, with forward slashes.
 
-pub use crate::base::paths::{folder, join, name};
+pub(crate) use crate::base::paths::{folder, join, name};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Language {
+pub(crate) enum Language {
     JavaScript,
     TypeScript,
     Tsx,
@@ -14,7 +14,7 @@ pub enum Language {
 }
 
 impl Language {
-    pub fn of(path: &str) -> Option<Self> {
+    pub(crate) fn of(path: &str) -> Option<Self> {
         Some(match name(path).rsplit_once('.')?.1 {
             "js" | "jsx" | "mjs" | "cjs" => Self::JavaScript,
             "ts" | "mts" | "cts" => Self::TypeScript,
@@ -26,19 +26,19 @@ impl Language {
         })
     }
 
-    pub fn is_script(self) -> bool {
+    pub(crate) fn is_script(self) -> bool {
         matches!(self, Self::JavaScript | Self::TypeScript | Self::Tsx)
     }
 }
 
 /// The name up to its first dot.
-pub fn stem(path: &str) -> &str {
+pub(crate) fn stem(path: &str) -> &str {
     let name = name(path);
     name.split_once('.').map_or(name, |(stem, _)| stem)
 }
 
 /// The stem of the file that a test file is named after.
-pub fn subject_stem(path: &str) -> &str {
+pub(crate) fn subject_stem(path: &str) -> &str {
     let stem = stem(path);
     stem.strip_prefix("test_")
         .or_else(|| stem.strip_suffix("_test"))
@@ -52,7 +52,7 @@ fn is_under(path: &str, folders: &[&str]) -> bool {
 }
 
 /// Other people's code and the inputs of tests, which may be as weak as they like.
-pub fn is_foreign(path: &str) -> bool {
+pub(crate) fn is_foreign(path: &str) -> bool {
     is_under(
         path,
         &[
@@ -68,7 +68,7 @@ pub fn is_foreign(path: &str) -> bool {
 }
 
 /// Whether the usual runners collect this file by its name alone.
-pub fn is_named_as_test(path: &str) -> bool {
+pub(crate) fn is_named_as_test(path: &str) -> bool {
     let stem = stem(path);
     match Language::of(path) {
         Some(Language::Python) => {
@@ -88,7 +88,7 @@ pub fn is_named_as_test(path: &str) -> bool {
 }
 
 /// Whether the file is there for testing: tests, or their helpers.
-pub fn is_test_code(path: &str) -> bool {
+pub(crate) fn is_test_code(path: &str) -> bool {
     let in_test_folder = || {
         is_under(
             path,

@@ -12,7 +12,7 @@ use super::paths::Language;
 const PARSE_TIME: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub(crate) enum Kind {
     Word,
     /// A string without its quotes, a number, or a constant such as `true` and `None`.
     Value,
@@ -21,24 +21,24 @@ pub enum Kind {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct Token<'a> {
+pub(crate) struct Token<'a> {
     pub kind: Kind,
     pub text: &'a str,
     pub start: usize,
 }
 
 impl Token<'_> {
-    pub fn is(&self, sign: &str) -> bool {
+    pub(crate) fn is(&self, sign: &str) -> bool {
         self.kind == Kind::Sign && self.text == sign
     }
 
     /// What formatters add and remove.
-    pub fn is_layout(&self) -> bool {
+    pub(crate) fn is_layout(&self) -> bool {
         self.kind == Kind::Sign && matches!(self.text, "," | ";" | "(" | ")" | "\n" | "")
     }
 }
 
-pub struct Source<'a> {
+pub(crate) struct Source<'a> {
     pub language: Language,
     pub text: &'a str,
     pub tree: Tree,
@@ -48,7 +48,7 @@ pub struct Source<'a> {
 
 impl<'a> Source<'a> {
     /// `None` when the parser ran out of time.
-    pub fn parse(language: Language, text: &'a str) -> Option<Self> {
+    pub(crate) fn parse(language: Language, text: &'a str) -> Option<Self> {
         let grammar = match language {
             Language::JavaScript => tree_sitter_javascript::LANGUAGE,
             Language::TypeScript => tree_sitter_typescript::LANGUAGE_TYPESCRIPT,
@@ -98,21 +98,21 @@ impl<'a> Source<'a> {
         })
     }
 
-    pub fn text_of(&self, node: Node) -> &'a str {
+    pub(crate) fn text_of(&self, node: Node) -> &'a str {
         self.text.get(node.byte_range()).unwrap_or("")
     }
 
     /// The text of a node's field, or nothing.
-    pub fn field(&self, node: Node, field: &str) -> &'a str {
+    pub(crate) fn field(&self, node: Node, field: &str) -> &'a str {
         node.child_by_field_name(field)
             .map_or("", |child| self.text_of(child))
     }
 
-    pub fn tokens_of(&self, node: Node) -> &[Token<'a>] {
+    pub(crate) fn tokens_of(&self, node: Node) -> &[Token<'a>] {
         self.tokens_in(&node.byte_range())
     }
 
-    pub fn tokens_in(&self, range: &Range<usize>) -> &[Token<'a>] {
+    pub(crate) fn tokens_in(&self, range: &Range<usize>) -> &[Token<'a>] {
         let first = self
             .tokens
             .partition_point(|token| token.start < range.start);
@@ -162,7 +162,7 @@ fn token<'a>(node: Node, text: &'a str) -> Option<Token<'a>> {
     })
 }
 
-pub fn is_constant(word: &str) -> bool {
+pub(crate) fn is_constant(word: &str) -> bool {
     word.starts_with(|first: char| first.is_ascii_digit())
         || matches!(
             word,
@@ -171,7 +171,7 @@ pub fn is_constant(word: &str) -> bool {
 }
 
 /// A string literal's content, without its prefix and quotes.
-pub fn unquote(literal: &str) -> &str {
+pub(crate) fn unquote(literal: &str) -> &str {
     let Some(start) = literal.find(['"', '\'', '`']) else {
         return literal;
     };
@@ -180,7 +180,7 @@ pub fn unquote(literal: &str) -> &str {
 }
 
 /// Visits nodes in order without recursion, entering those for which `enter` is true.
-pub fn visit<'t>(root: Node<'t>, mut enter: impl FnMut(Node<'t>) -> bool) {
+pub(crate) fn visit<'t>(root: Node<'t>, mut enter: impl FnMut(Node<'t>) -> bool) {
     let mut cursor = root.walk();
     loop {
         if enter(cursor.node()) && cursor.goto_first_child() {
@@ -195,24 +195,24 @@ pub fn visit<'t>(root: Node<'t>, mut enter: impl FnMut(Node<'t>) -> bool) {
 }
 
 /// The named children, without comments.
-pub fn children(node: Node<'_>) -> Vec<Node<'_>> {
+pub(crate) fn children(node: Node<'_>) -> Vec<Node<'_>> {
     node.named_children(&mut node.walk())
         .filter(|child| !child.kind().ends_with("comment"))
         .collect()
 }
 
 /// The arguments of a call.
-pub fn arguments(call: Node<'_>) -> Vec<Node<'_>> {
+pub(crate) fn arguments(call: Node<'_>) -> Vec<Node<'_>> {
     call.child_by_field_name("arguments")
         .map_or_else(Vec::new, children)
 }
 
-pub fn line_of(node: Node) -> usize {
+pub(crate) fn line_of(node: Node) -> usize {
     node.start_position().row + 1
 }
 
 /// Positions of the tokens that lie outside all brackets.
-pub fn outermost<'s>(tokens: &'s [Token]) -> impl Iterator<Item = usize> + 's {
+pub(crate) fn outermost<'s>(tokens: &'s [Token]) -> impl Iterator<Item = usize> + 's {
     let mut depth = 0_usize;
     tokens.iter().enumerate().filter_map(move |(index, token)| {
         match (token.kind, token.text) {
@@ -226,7 +226,7 @@ pub fn outermost<'s>(tokens: &'s [Token]) -> impl Iterator<Item = usize> + 's {
 }
 
 /// Splits at each of `signs` that lies outside all brackets.
-pub fn split<'s, 'a>(tokens: &'s [Token<'a>], signs: &[&str]) -> Vec<&'s [Token<'a>]> {
+pub(crate) fn split<'s, 'a>(tokens: &'s [Token<'a>], signs: &[&str]) -> Vec<&'s [Token<'a>]> {
     let mut parts = Vec::new();
     let mut start = 0;
     for index in outermost(tokens).filter(|&index| signs.iter().any(|sign| tokens[index].is(sign)))
@@ -240,7 +240,7 @@ pub fn split<'s, 'a>(tokens: &'s [Token<'a>], signs: &[&str]) -> Vec<&'s [Token<
 }
 
 /// The tokens between an opening bracket and the last token.
-pub fn inside<'s, 'a>(tokens: &'s [Token<'a>]) -> &'s [Token<'a>] {
+pub(crate) fn inside<'s, 'a>(tokens: &'s [Token<'a>]) -> &'s [Token<'a>] {
     if let [_, inner @ .., _] = tokens {
         inner
     } else {

@@ -27,7 +27,7 @@ const HINTS: &[&str] = &[
     "@noflow",
 ];
 
-pub fn applies_to(path: &str) -> bool {
+pub(crate) fn applies_to(path: &str) -> bool {
     matches!(
         path.rsplit_once('.'),
         Some((_, "vue" | "svelte" | "astro" | "sh" | "bash"))
@@ -35,7 +35,7 @@ pub fn applies_to(path: &str) -> bool {
 }
 
 /// Whether the lines that could be directives differ, judged without parsing.
-pub fn may_differ(path: &str, before: &str, after: &str) -> bool {
+pub(crate) fn may_differ(path: &str, before: &str, after: &str) -> bool {
     let candidates = |text| candidates(path, text);
     let after = candidates(after);
     // A line may also become file-wide by moving, or by losing the comment that ended it.
@@ -72,7 +72,7 @@ struct Directive {
 }
 
 /// The directives that `change` adds. `all` tells a moved file from a new one.
-pub fn added(change: &FileChange, all: &[&FileChange]) -> Vec<Weakening> {
+pub(crate) fn added(change: &FileChange, all: &[&FileChange]) -> Vec<Weakening> {
     let before = change.before.as_deref().unwrap_or("");
     let after = change.after.as_deref().unwrap_or("");
     if !may_differ(&change.path, before, after) || is_generated(&change.path, after) {

@@ -19,7 +19,7 @@ const REWROTE: &str = "rewrote";
 
 type Groups<'a> = BTreeMap<(Formatter, PathBuf), Vec<&'a str>>;
 
-pub fn run(subject: Subject, context: &CheckContext) -> Result<Vec<Outcome>, Broken> {
+pub(crate) fn run(subject: Subject, context: &CheckContext) -> Result<Vec<Outcome>, Broken> {
     let Subject::Turn(changes) = subject else {
         return Ok(Vec::new());
     };
@@ -88,7 +88,7 @@ pub fn run(subject: Subject, context: &CheckContext) -> Result<Vec<Outcome>, Bro
 }
 
 /// One trial for each formatter, beside a file that it formats.
-pub fn canaries(context: &CheckContext) -> Result<Canaries, Broken> {
+pub(crate) fn canaries(context: &CheckContext) -> Result<Canaries, Broken> {
     let files = context.project.files()?;
     let usual = |name: &&str| layout::is_code(name) && !layout::is_aside(name);
     let mut trials = BTreeMap::new();

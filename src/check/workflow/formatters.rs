@@ -18,7 +18,7 @@ const BIOME_ENDINGS: &str = "js jsx mjs cjs ts tsx mts cts json jsonc css graphq
 const PRETTIER_ALSO: &str = "vue svelte astro html scss less md mdx yaml yml json5";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Formatter {
+pub(crate) enum Formatter {
     Biome,
     Prettier,
     Ruff,
@@ -27,13 +27,13 @@ pub enum Formatter {
 }
 
 /// How to find each formatter in one project.
-pub struct Formatters<'a> {
+pub(crate) struct Formatters<'a> {
     context: &'a CheckContext<'a>,
     tools: HashMap<String, Tool>,
 }
 
 impl<'a> Formatters<'a> {
-    pub fn load(context: &'a CheckContext<'a>) -> Result<Self, Broken> {
+    pub(crate) fn load(context: &'a CheckContext<'a>) -> Result<Self, Broken> {
         #[derive(Deserialize)]
         struct Own {
             tools: HashMap<String, Tool>,
@@ -56,7 +56,7 @@ impl<'a> Formatters<'a> {
     }
 
     /// The formatter for files of this ending in `folder`, and the folder to start it in.
-    pub fn choose(&self, folder: &Path, ending: &str) -> Option<(Formatter, PathBuf)> {
+    pub(crate) fn choose(&self, folder: &Path, ending: &str) -> Option<(Formatter, PathBuf)> {
         let project = self.context.project;
         let among = |endings: &str| endings.split(' ').any(|known| known == ending);
         let holder = |name: &str| {
@@ -96,7 +96,7 @@ impl<'a> Formatters<'a> {
 
     /// Formats the files where they are, and says whether it took up any: each tool passes over
     /// those that it ignores.
-    pub fn rewrite(
+    pub(crate) fn rewrite(
         &self,
         formatter: Formatter,
         start: &Path,
@@ -140,7 +140,7 @@ impl<'a> Formatters<'a> {
 }
 
 impl Formatter {
-    pub fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Biome => "biome",
             Self::Prettier => "prettier",
@@ -151,7 +151,7 @@ impl Formatter {
     }
 
     /// A file's ending, a text that it would rewrite, and one that it would leave.
-    pub fn canary(self) -> (&'static str, &'static str, &'static str) {
+    pub(crate) fn canary(self) -> (&'static str, &'static str, &'static str) {
         match self {
             Self::Biome | Self::Prettier => {
                 ("js", "export   const  canary =  1\n", "// A canary.\n")

@@ -10,7 +10,7 @@ use crate::check::gate::layout;
 use crate::check::{Canaries, Check, CheckContext, REPORT_BUG, Subject};
 use crate::outcome::{Broken, Outcome};
 
-pub struct Workflow;
+pub(crate) struct Workflow;
 
 impl Check for Workflow {
     fn run(&self, subject: Subject, context: &CheckContext) -> Vec<Outcome> {

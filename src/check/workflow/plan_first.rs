@@ -15,7 +15,7 @@ const ADVICE: &str =
     "Write the plan in `PLAN.md` first: the goals, and the steps in their order. Then go on.";
 
 /// An edit is refused before it is made. What a command wrote comes up at the stop.
-pub fn run(subject: Subject, context: &CheckContext) -> Result<Vec<Outcome>, Broken> {
+pub(crate) fn run(subject: Subject, context: &CheckContext) -> Result<Vec<Outcome>, Broken> {
     let (mut names, brings_plan): (Vec<&str>, bool) = match subject {
         Subject::Edits(edits) => {
             let inside = edits
@@ -66,7 +66,7 @@ pub fn run(subject: Subject, context: &CheckContext) -> Result<Vec<Outcome>, Bro
     )])
 }
 
-pub fn canaries(context: &CheckContext) -> Result<Canaries, Broken> {
+pub(crate) fn canaries(context: &CheckContext) -> Result<Canaries, Broken> {
     if has_plan(&context.project.root)? {
         return Ok(Canaries::NotApplicable(
             "the project has a plan, so there is nothing to refuse".into(),

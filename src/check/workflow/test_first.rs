@@ -33,7 +33,7 @@ struct Reds {
     sources: Vec<String>,
 }
 
-pub fn run(subject: Subject, context: &CheckContext) -> Result<Vec<Outcome>, Broken> {
+pub(crate) fn run(subject: Subject, context: &CheckContext) -> Result<Vec<Outcome>, Broken> {
     match (subject, context.turn) {
         (Subject::Ran(call, finish), Some(turn)) if is_red(call, finish) => {
             note(turn, context).map(|()| Vec::new())
@@ -43,7 +43,7 @@ pub fn run(subject: Subject, context: &CheckContext) -> Result<Vec<Outcome>, Bro
     }
 }
 
-pub fn canaries(context: &CheckContext) -> Result<Canaries, Broken> {
+pub(crate) fn canaries(context: &CheckContext) -> Result<Canaries, Broken> {
     let Some(file) = source_canary(context)? else {
         return Ok(Canaries::NotApplicable("it covers no code".into()));
     };

@@ -19,7 +19,7 @@ const NOTE: &str = "attempts";
 
 /// One agent's stops in one turn.
 #[derive(Default, Serialize, Deserialize)]
-pub struct RefusalBudget {
+pub(crate) struct RefusalBudget {
     refusals: usize,
     pub held_for_unclaimed: bool,
     /// The agent's files at the last refusal, by work tree and name.
@@ -29,7 +29,7 @@ pub struct RefusalBudget {
 }
 
 impl RefusalBudget {
-    pub fn of(tree: &WorkTree) -> Self {
+    pub(crate) fn of(tree: &WorkTree) -> Self {
         tree.turn.recall(NOTE)
     }
 

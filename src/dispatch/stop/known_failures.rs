@@ -13,13 +13,13 @@ use crate::outcome::{Finding, Outcome, Verdict};
 use crate::project::Project;
 
 /// Hook, path and rule.
-pub type Key = (String, Option<String>, String);
+pub(crate) type Key = (String, Option<String>, String);
 
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub struct KnownFailures(BTreeSet<Key>);
+pub(crate) struct KnownFailures(BTreeSet<Key>);
 
 /// One rule can fail on many lines of a file, and only the message tells such failures apart.
-pub fn key(hook: &str, finding: &Finding) -> Key {
+pub(crate) fn key(hook: &str, finding: &Finding) -> Key {
     let Finding {
         path,
         rule,
@@ -39,18 +39,18 @@ pub fn key(hook: &str, finding: &Finding) -> Key {
 }
 
 impl KnownFailures {
-    pub fn has(&self, hook: &str, finding: &Finding) -> bool {
+    pub(crate) fn has(&self, hook: &str, finding: &Finding) -> bool {
         self.0.contains(&key(hook, finding))
     }
 
-    pub fn remember(project: &Project, keys: &[Key]) -> io::Result<()> {
+    pub(crate) fn remember(project: &Project, keys: &[Key]) -> io::Result<()> {
         store::update(&path(project)?, |red: &mut Self| {
             red.0.extend(keys.iter().cloned())
         })
     }
 
     /// Forgets what a hook looked at and no longer finds, and gives what is left.
-    pub fn review(
+    pub(crate) fn review(
         project: &Project,
         ran: &HookResult,
         looked_at: impl Fn(&str) -> bool,

@@ -28,7 +28,7 @@ const MANAGED: &str = if cfg!(windows) {
     "/etc/claude-code/managed-settings.json"
 };
 
-pub struct Claude;
+pub(crate) struct Claude;
 
 impl Adapter for Claude {
     fn host(&self) -> Host {

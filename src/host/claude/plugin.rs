@@ -10,7 +10,7 @@ use crate::host::{Survey, settings, user_folder};
 const HOOKS: &str = ".claude-plugin/hooks.json";
 
 /// The id and the hooks file of the plugin, if it is installed and the settings switch it on.
-pub fn enabled(survey: &Survey) -> Option<(String, PathBuf)> {
+pub(crate) fn enabled(survey: &Survey) -> Option<(String, PathBuf)> {
     let records = user_folder("CLAUDE_CONFIG_DIR", ".claude")?
         .join("plugins")
         .join("installed_plugins.json");

@@ -72,7 +72,7 @@ const HANDLER: [(Shape, &str); 5] = [
 const GUARDING_EVENTS: [&str; 2] = ["PreToolUse", "PermissionRequest"];
 
 /// Why the client would drop this whole file.
-pub fn file_fault(settings: &Value) -> Option<String> {
+pub(crate) fn file_fault(settings: &Value) -> Option<String> {
     let in_events = || {
         GUARDING_EVENTS.into_iter().find_map(|event| {
             let list = settings["hooks"].get(event)?;
@@ -94,12 +94,12 @@ pub fn file_fault(settings: &Value) -> Option<String> {
         .or_else(in_events)
 }
 
-pub fn group_fault(group: &Value) -> Option<String> {
+pub(crate) fn group_fault(group: &Value) -> Option<String> {
     misshapen(group, "", &[(TEXT, "matcher")])
         .or_else(|| (!group["hooks"].is_array()).then(|| "there is no `hooks` list".to_owned()))
 }
 
-pub fn handler_fault(handler: &Value) -> Option<String> {
+pub(crate) fn handler_fault(handler: &Value) -> Option<String> {
     let needed = match handler["type"].as_str() {
         Some("command") => "command",
         Some("prompt" | "agent") => "prompt",

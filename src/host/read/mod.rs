@@ -2,18 +2,18 @@
 
 mod fields;
 mod patch;
-pub mod tool;
+pub(crate) mod tool;
 
 use std::path::{Path, PathBuf};
 
-pub use self::fields::Fields;
+pub(crate) use self::fields::Fields;
 use super::{ADAPTERS, Adapter, Unreadable, adapter};
 use crate::base::{paths, text};
 use crate::event::{Action, Body, Call, Event, Finish, Host, Moment, Origin};
 use crate::outcome::Broken;
 
 /// Reads one payload. Its paths come out absolute, with links unresolved.
-pub fn read(input: &[u8]) -> Result<Event, Unreadable> {
+pub(crate) fn read(input: &[u8]) -> Result<Event, Unreadable> {
     let json = text::decode(input);
     let (payload, fault) = Fields::parse(&json);
     let origin = origin(&payload);
@@ -36,7 +36,7 @@ pub fn read(input: &[u8]) -> Result<Event, Unreadable> {
 
 /// Who is asking, from the start of a payload that will not be read: it is too large, or hookd
 /// crashed on it.
-pub fn guess_origin(start: &[u8]) -> Origin {
+pub(crate) fn guess_origin(start: &[u8]) -> Origin {
     origin(&Fields::parse(&text::decode(start)).0)
 }
 

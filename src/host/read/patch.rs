@@ -27,7 +27,7 @@ const HEADERS: [(&str, Verb); 3] = [
 ];
 
 /// The edits in a patch, or `None` if it names no file or has a header with no path.
-pub fn edits(patch: &str, cwd: &Path) -> Option<Vec<Edit>> {
+pub(crate) fn edits(patch: &str, cwd: &Path) -> Option<Vec<Edit>> {
     let mut edits = Vec::new();
     for section in sections(patch) {
         let path = absolute(section.path, cwd)?;

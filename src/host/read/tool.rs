@@ -21,7 +21,7 @@ const NEW: [&str; 3] = ["new_string", "new_str", "newString"];
 /// Text that goes into a file at a place that the input does not pin down.
 const FRAGMENT: [&str; 5] = ["new_source", "code", "newCode", "insert_text", "new_str"];
 
-pub const NATIVE_DIALECT: Dialect = if cfg!(windows) {
+pub(crate) const NATIVE_DIALECT: Dialect = if cfg!(windows) {
     Dialect::PowerShell
 } else {
     Dialect::Posix
@@ -29,7 +29,7 @@ pub const NATIVE_DIALECT: Dialect = if cfg!(windows) {
 
 /// What a tool is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub(crate) enum Kind {
     Shell(Dialect),
     /// Runs a shell command if it is given one, and has other uses too.
     Watch,
@@ -45,20 +45,20 @@ pub enum Kind {
 
 impl Kind {
     /// A tool that runs the platform's shell, whatever it is called.
-    pub const NATIVE_SHELL: Self = Self::Shell(NATIVE_DIALECT);
+    pub(crate) const NATIVE_SHELL: Self = Self::Shell(NATIVE_DIALECT);
 
-    pub fn is_shell(self) -> bool {
+    pub(crate) fn is_shell(self) -> bool {
         matches!(self, Self::Shell(_) | Self::Watch)
     }
 
-    pub fn only_reads(self) -> bool {
+    pub(crate) fn only_reads(self) -> bool {
         matches!(self, Self::Read | Self::Search { .. })
     }
 }
 
 /// What the call under `key` would do, or what its input lacks. A command that names its own folder
 /// moves `cwd`.
-pub fn action(
+pub(crate) fn action(
     kind: Kind,
     payload: &Fields,
     key: &str,
@@ -111,7 +111,7 @@ pub fn action(
     })
 }
 
-pub fn shell(input: &Fields, dialect: Dialect, cwd: &mut PathBuf) -> Option<Action> {
+pub(crate) fn shell(input: &Fields, dialect: Dialect, cwd: &mut PathBuf) -> Option<Action> {
     if let Some(folder) = input
         .any_text(&["dir_path", "working_directory"])
         .and_then(|name| absolute(&name, cwd))

@@ -16,7 +16,7 @@ const BYTE_ORDER_MARK: char = '\u{feff}';
 ///
 /// `required` are top-level keys that the host wants, added where they are absent. An error reads
 /// on from the file's name.
-pub fn with_entries(
+pub(crate) fn with_entries(
     text: &str,
     required: &[(&str, Value)],
     entries: &[(&str, Value)],
@@ -69,7 +69,7 @@ pub fn with_entries(
 }
 
 /// Whether nothing is left in `text` that a user could have put there.
-pub fn is_empty(text: &str, required: &[(&str, Value)]) -> bool {
+pub(crate) fn is_empty(text: &str, required: &[(&str, Value)]) -> bool {
     let value = serde_json::from_str::<Value>(text.trim_start_matches(BYTE_ORDER_MARK));
     matches!(value, Ok(Value::Object(top))
         if top.keys().all(|key| required.iter().any(|(name, _)| name == key)))

@@ -11,7 +11,7 @@ const MARK: &str = "# hookd: for this machine alone\n";
 
 /// Adds or removes hookd's line for a file in `info/exclude`, and says whether that changed
 /// anything.
-pub fn set(project: &Project, name: &str, excluded: bool) -> io::Result<bool> {
+pub(crate) fn set(project: &Project, name: &str, excluded: bool) -> io::Result<bool> {
     let Some(path) = project
         .common_dir()
         .map(|folder| folder.join("info").join("exclude"))

@@ -2,14 +2,14 @@
 //! written.
 
 mod edit;
-pub mod exclude;
+pub(crate) mod exclude;
 mod program;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-pub use self::program::Program;
+pub(crate) use self::program::Program;
 use super::{Adapter, Launch, Scope, launch, registrar, settings};
 use crate::base::{files, paths};
 use crate::event::Host;
@@ -17,7 +17,7 @@ use crate::outcome::Broken;
 use crate::project::Project;
 
 /// A change to one settings file.
-pub struct Change {
+pub(crate) struct Change {
     pub host: Host,
     /// The scope that is written, which for a file in git is shared even if local was asked for.
     pub scope: Scope,
@@ -34,7 +34,7 @@ pub struct Change {
 }
 
 /// The changes that register hookd with these hosts.
-pub fn add(
+pub(crate) fn add(
     project: &Project,
     hosts: &[Host],
     scope: Scope,
@@ -110,7 +110,7 @@ fn add_to(project: &Project, host: Host, scope: Scope, program: &Program) -> Res
 }
 
 /// Settings that hold only hookd's entries, for a client that hookd starts itself.
-pub fn settings_for(host: Host, program: &std::path::Path) -> Result<String> {
+pub(crate) fn settings_for(host: Host, program: &std::path::Path) -> Result<String> {
     let adapter = registrar(host);
     let program = &paths::slashed(program);
     let entry = |&(event, moment)| {
@@ -133,7 +133,7 @@ pub fn settings_for(host: Host, program: &std::path::Path) -> Result<String> {
 
 /// The changes that take hookd's entries of one scope away: from these hosts, or with none named
 /// from all.
-pub fn remove(project: &Project, hosts: &[Host], scope: Scope) -> Vec<Result<Change>> {
+pub(crate) fn remove(project: &Project, hosts: &[Host], scope: Scope) -> Vec<Result<Change>> {
     let named = !hosts.is_empty();
     let hosts = distinct(if named { hosts } else { &Host::ALL });
     hosts
@@ -181,7 +181,7 @@ fn remove_from(project: &Project, host: Host, scope: Scope, named: bool) -> Resu
 
 /// Whether a project has no files of its own yet. Scaffolders refuse a folder with files in it, or
 /// wipe it.
-pub fn is_empty_folder(project: &Project) -> Result<bool> {
+pub(crate) fn is_empty_folder(project: &Project) -> Result<bool> {
     let names = fs_err::read_dir(&project.root)?.map(|entry| entry.map(|entry| entry.file_name()));
     Ok(names
         .collect::<Result<Vec<_>, _>>()?
@@ -190,12 +190,12 @@ pub fn is_empty_folder(project: &Project) -> Result<bool> {
 }
 
 impl Change {
-    pub fn changes_nothing(&self) -> bool {
+    pub(crate) fn changes_nothing(&self) -> bool {
         self.before == self.after
     }
 
     /// The change as a unified diff.
-    pub fn diff(&self) -> String {
+    pub(crate) fn diff(&self) -> String {
         let [before, after] =
             [&self.before, &self.after].map(|text| text.as_deref().unwrap_or_default());
         similar::TextDiff::from_lines(before, after)
@@ -205,7 +205,7 @@ impl Change {
     }
 
     /// Writes the change, and says whether the file was newly put out of git's sight.
-    pub fn apply(&self, project: &Project) -> Result<bool> {
+    pub(crate) fn apply(&self, project: &Project) -> Result<bool> {
         match &self.after {
             _ if self.changes_nothing() => {}
             Some(text) => files::write_atomic(&self.path, text)?,

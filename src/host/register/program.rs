@@ -25,14 +25,14 @@ const FLEETING: [&str; 11] = [
 /// The starts of such names: bunx, Yarn's `dlx`, and uv's environments for `uvx`.
 const FLEETING_STARTS: [&str; 4] = ["bunx-", "dlx-", "xfs-", "environments-v"];
 
-pub struct Program {
+pub(crate) struct Program {
     pub path: PathBuf,
     /// The running binary, where it is in no fit place and `path` is to be a copy of it.
     pub copy_of: Option<PathBuf>,
 }
 
 impl Program {
-    pub fn locate() -> Result<Self> {
+    pub(crate) fn locate() -> Result<Self> {
         let running =
             paths::real(&std::env::current_exe().context("hookd cannot find its own program")?);
         let name = format!("hookd{}", std::env::consts::EXE_SUFFIX);
@@ -59,7 +59,7 @@ impl Program {
     }
 
     /// Makes the copy, if one is needed and is not there already.
-    pub fn install(&self) -> Result<()> {
+    pub(crate) fn install(&self) -> Result<()> {
         let Some(source) = &self.copy_of else {
             return Ok(());
         };

@@ -13,7 +13,7 @@ use crate::host::{Scope, adapter, launch, registrar, tools_at};
 use crate::outcome::Broken;
 use crate::process;
 
-pub fn check(survey: &mut Survey) {
+pub(crate) fn check(survey: &mut Survey) {
     let mut faults = Vec::new();
     let mut warnings = Vec::new();
     let is_alone = !survey
@@ -125,7 +125,7 @@ fn entry_fault(survey: &Survey, handler: &Handler) -> Option<String> {
     })
 }
 
-pub fn can_start(survey: &Survey, handler: &Handler) -> bool {
+pub(crate) fn can_start(survey: &Survey, handler: &Handler) -> bool {
     // A path with a variable in it is for the host to work out.
     let is_there = |program: String| {
         program.contains('$') || process::find(Path::new(&program), &[], &survey.cwd).is_some()
@@ -135,7 +135,7 @@ pub fn can_start(survey: &Survey, handler: &Handler) -> bool {
 
 /// Plain names are exact, anything else is a pattern, and a pattern that does not compile matches
 /// nothing.
-pub fn matches(matcher: &Value, subject: &str) -> bool {
+pub(crate) fn matches(matcher: &Value, subject: &str) -> bool {
     match matcher.as_str().unwrap_or_default() {
         "" | "*" => true,
         names

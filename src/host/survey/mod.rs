@@ -1,14 +1,14 @@
 //! Reads settings as a host would, and names each way in which hookd would be absent with nobody
 //! told.
 
-pub mod coverage;
-pub mod send;
+pub(crate) mod coverage;
+pub(crate) mod send;
 
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-pub use self::send::Heard;
+pub(crate) use self::send::Heard;
 use super::settings::{self, Handler};
 use super::{Adapter, Scope, adapter, launch, registrar};
 use crate::base::{dirs, files, paths, text};
@@ -17,7 +17,7 @@ use crate::outcome::Broken;
 use crate::project::Project;
 
 /// How one host would find hookd, if it were started in `cwd`.
-pub struct Survey {
+pub(crate) struct Survey {
     pub host: Host,
     /// Where hookd is registered, as a person would name the files.
     pub registered_in: Vec<String>,
@@ -43,7 +43,7 @@ pub(super) struct Source {
 
 /// One survey for each host whose settings name hookd, or seem meant to. Empty if hookd is
 /// registered nowhere.
-pub fn survey(project: &Project, cwd: &Path) -> Vec<Survey> {
+pub(crate) fn survey(project: &Project, cwd: &Path) -> Vec<Survey> {
     let with_own_files = Host::ALL
         .into_iter()
         .filter(|&host| registrar(host).host() == host);
@@ -54,7 +54,7 @@ pub fn survey(project: &Project, cwd: &Path) -> Vec<Survey> {
 
 /// The agents that this project shows signs of and that hookd is not registered with, each with its
 /// sign.
-pub fn unregistered(project: &Project, surveys: &[Survey]) -> Vec<(Host, &'static str)> {
+pub(crate) fn unregistered(project: &Project, surveys: &[Survey]) -> Vec<(Host, &'static str)> {
     let is_registered = |host| {
         surveys
             .iter()
@@ -221,7 +221,7 @@ impl Survey {
     }
 
     /// Whether the host would load hookd from settings that the repository commits.
-    pub fn is_committed(&self) -> bool {
+    pub(crate) fn is_committed(&self) -> bool {
         self.handlers()
             .any(|(source, _)| source.scope == Scope::Shared)
     }

@@ -14,7 +14,7 @@ use crate::process::{self, Command};
 
 /// What a host would make of a reply.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Heard {
+pub(crate) struct Heard {
     /// It denied the call, put it to the person, or refused the stop.
     pub held: bool,
     /// All that would reach the model.
@@ -24,14 +24,14 @@ pub struct Heard {
 
 /// A tool call, in the three forms that every host has a tool for.
 #[derive(Clone, Copy)]
-pub enum Probe<'a> {
+pub(crate) enum Probe<'a> {
     Write { path: &'a str, content: &'a str },
     Shell(&'a str),
     Read(&'a str),
 }
 
 /// What the registered command printed.
-pub struct Printed {
+pub(crate) struct Printed {
     pub moment: Moment,
     pub code: i32,
     pub stderr: String,
@@ -42,7 +42,7 @@ pub struct Printed {
 
 impl Printed {
     /// A text in the reply, or none.
-    pub fn top(&self, key: &str) -> &str {
+    pub(crate) fn top(&self, key: &str) -> &str {
         self.lines
             .last()
             .and_then(|reply| reply[key].as_str())
@@ -50,7 +50,7 @@ impl Printed {
     }
 
     /// A text in `hookSpecificOutput`, which hosts ignore unless it names the event.
-    pub fn specific(&self, key: &str) -> &str {
+    pub(crate) fn specific(&self, key: &str) -> &str {
         let specific = self.lines.last().map(|reply| &reply["hookSpecificOutput"]);
         specific
             .filter(|it| it["hookEventName"] == self.event)
@@ -78,7 +78,7 @@ impl Survey {
     /// Sends an event to the registered command as the host would: its payload, its matchers, its
     /// shell. The event's name and its tool's name are left for this to fill in. `env` is added
     /// to the command's environment.
-    pub fn send(&self, event: &Event, env: &[(&str, &str)]) -> Result<Heard, Broken> {
+    pub(crate) fn send(&self, event: &Event, env: &[(&str, &str)]) -> Result<Heard, Broken> {
         let adapter = adapter(self.host);
         let title = self.host.title();
         let moment = match event.origin.moment {
@@ -207,7 +207,7 @@ fn probe(
 }
 
 /// The output and the exit code, if the event is the end of a shell command.
-pub fn command_result(event: &Event) -> Option<(&str, i32)> {
+pub(crate) fn command_result(event: &Event) -> Option<(&str, i32)> {
     match &event.body {
         Body::AfterTool(
             Call {
@@ -226,13 +226,13 @@ pub fn command_result(event: &Event) -> Option<(&str, i32)> {
 }
 
 /// The time as hosts write it in a payload.
-pub fn timestamp() -> Value {
+pub(crate) fn timestamp() -> Value {
     clock::format(clock::now()).into()
 }
 
 /// A handler's command in the platform's shell. `key` holds this platform's variant, where the host
 /// has one.
-pub fn in_shell(handler: &Value, key: &str) -> Command {
+pub(crate) fn in_shell(handler: &Value, key: &str) -> Command {
     let line = handler[key]
         .as_str()
         .or(handler["command"].as_str())

@@ -12,7 +12,7 @@ use crate::shell;
 const PLANNING_TOOLS: &str =
     "ExitPlanMode TodoWrite TaskCreate todo_list update_plan write_todos update_todo";
 
-pub fn all() -> Vec<Rule> {
+pub(crate) fn all() -> Vec<Rule> {
     fn rule<W: Watcher + Default + 'static>(
         id: &str,
         description: &str,

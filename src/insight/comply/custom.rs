@@ -23,7 +23,7 @@ struct Order {
 }
 
 /// The rule, or why it cannot be trusted.
-pub fn compile(id: &str, written: &OrderRule) -> Result<Rule, String> {
+pub(crate) fn compile(id: &str, written: &OrderRule) -> Result<Rule, String> {
     let choice = |phrases: &Phrases| -> Result<Option<Choice>, String> {
         let patterns = phrases
             .0

@@ -32,7 +32,7 @@ struct Reply {
 }
 
 #[derive(Debug)]
-pub struct Draft {
+pub(crate) struct Draft {
     /// The checks, ready for the config. Empty if there are none.
     pub toml: String,
     pub checks: usize,
@@ -41,7 +41,7 @@ pub struct Draft {
 }
 
 /// Asks until the reply is sound, a few times at most. `usage` grows whether or not that ends well.
-pub fn draft(
+pub(crate) fn draft(
     project: &Project,
     rules: &str,
     agent: &Agent,

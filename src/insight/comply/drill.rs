@@ -52,7 +52,7 @@ const LIMITS: Limits = Limits {
     cost_usd: None,
 };
 
-pub struct Drill<'a> {
+pub(crate) struct Drill<'a> {
     pub agent: &'a Agent,
     pub model: Option<&'a str>,
     /// To do in a clone of the project. With none, a small sample project and task are used.
@@ -62,7 +62,7 @@ pub struct Drill<'a> {
 }
 
 #[derive(Debug, Serialize)]
-pub struct Scores {
+pub(crate) struct Scores {
     pub levels: Vec<Level>,
     /// All levels together.
     #[serde(flatten)]
@@ -71,7 +71,7 @@ pub struct Scores {
 }
 
 #[derive(Debug, Serialize)]
-pub struct Level {
+pub(crate) struct Level {
     pub level: &'static str,
     #[serde(flatten)]
     pub tally: Tally,
@@ -79,7 +79,7 @@ pub struct Level {
 
 /// Runs the drill, and tells `starting` the level and number of each run. Runs with no trace are
 /// its tallies' problems.
-pub fn drill(
+pub(crate) fn drill(
     project: &Project,
     drill: &Drill,
     mut starting: impl FnMut(&str, u8),

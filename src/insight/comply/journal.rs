@@ -25,7 +25,7 @@ struct Open {
 }
 
 /// Adds every session but those that are `done` to the tally.
-pub fn read(
+pub(crate) fn read(
     project: &Project,
     rules: &[Rule],
     done: &HashSet<String>,

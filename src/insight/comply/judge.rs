@@ -13,7 +13,7 @@ const HOOK_BELOW_PERCENT: usize = 60;
 const FEWEST_TURNS: usize = 3;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Verdict {
+pub(crate) enum Verdict {
     Kept,
     /// With what the agent did.
     Broken(String),
@@ -21,7 +21,7 @@ pub enum Verdict {
 
 impl Verdict {
     /// Adds one occasion to a turn's verdict. The first breach stands.
-    pub fn add(verdict: &mut Option<Self>, kept: bool, why: impl FnOnce() -> String) {
+    pub(crate) fn add(verdict: &mut Option<Self>, kept: bool, why: impl FnOnce() -> String) {
         if !matches!(verdict, Some(Self::Broken(_))) {
             *verdict = Some(if kept {
                 Self::Kept
@@ -33,14 +33,14 @@ impl Verdict {
 }
 
 /// One rule's view of one session.
-pub trait Watcher {
+pub(crate) trait Watcher {
     fn see(&mut self, step: &Step);
 
     /// The verdict on the turn, or `None` if the rule did not apply to it.
     fn end_turn(&mut self) -> Option<Verdict>;
 }
 
-pub struct Rule {
+pub(crate) struct Rule {
     pub id: String,
     pub description: String,
     /// The built-in hook that would enforce it.
@@ -49,7 +49,7 @@ pub struct Rule {
 }
 
 #[derive(Clone, Debug, Default, Serialize)]
-pub struct Tally {
+pub(crate) struct Tally {
     pub rules: Vec<Count>,
     /// The finished turns in which the agent called a tool.
     pub turns: usize,
@@ -59,7 +59,7 @@ pub struct Tally {
 }
 
 #[derive(Clone, Debug, Serialize)]
-pub struct Count {
+pub(crate) struct Count {
     pub id: String,
     #[serde(skip)]
     pub description: String,
@@ -74,14 +74,14 @@ pub struct Count {
 }
 
 #[derive(Clone, Debug, Serialize)]
-pub struct Breach {
+pub(crate) struct Breach {
     #[serde(flatten)]
     pub turn: Turn,
     pub what: String,
 }
 
 #[derive(Clone, Debug, Default, Serialize)]
-pub struct Turn {
+pub(crate) struct Turn {
     pub session: String,
     /// Counted from 1 in its session.
     #[serde(rename = "turn")]
@@ -92,7 +92,7 @@ pub struct Turn {
 
 /// The records that were passed over.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
-pub struct Skipped {
+pub(crate) struct Skipped {
     /// Of a type that this version does not know.
     pub unknown: usize,
     /// Cut off, too long or not JSON.
@@ -102,12 +102,12 @@ pub struct Skipped {
 impl Count {
     /// The share of measured turns that kept it, rounded down. `None` means that the rule never
     /// applied.
-    pub fn percent_kept(&self) -> Option<usize> {
+    pub(crate) fn percent_kept(&self) -> Option<usize> {
         (self.kept * 100).checked_div(self.kept + self.broken)
     }
 
     /// What to do about a rule that is broken so often that it deserves a hook.
-    pub fn advice(&self) -> Option<String> {
+    pub(crate) fn advice(&self) -> Option<String> {
         self.percent_kept().filter(|&percent| {
             percent < HOOK_BELOW_PERCENT && self.kept + self.broken >= FEWEST_TURNS
         })?;
@@ -122,7 +122,7 @@ impl Count {
 }
 
 impl Tally {
-    pub fn new(rules: &[Rule]) -> Self {
+    pub(crate) fn new(rules: &[Rule]) -> Self {
         let count = |rule: &Rule| Count {
             id: rule.id.clone(),
             description: rule.description.clone(),
@@ -138,24 +138,24 @@ impl Tally {
         }
     }
 
-    pub fn is_measured(&self) -> bool {
+    pub(crate) fn is_measured(&self) -> bool {
         self.rules.iter().any(|rule| rule.percent_kept().is_some())
     }
 
-    pub fn any_broken(&self) -> bool {
+    pub(crate) fn any_broken(&self) -> bool {
         self.rules.iter().any(|rule| rule.broken > 0)
     }
 }
 
 /// One session under judgement.
-pub struct Session {
+pub(crate) struct Session {
     watchers: Vec<Box<dyn Watcher>>,
     turn: Turn,
     acted: bool,
 }
 
 impl Session {
-    pub fn new(rules: &[Rule], name: &str) -> Self {
+    pub(crate) fn new(rules: &[Rule], name: &str) -> Self {
         let turn = Turn {
             session: name.into(),
             ..Turn::default()
@@ -167,12 +167,12 @@ impl Session {
         }
     }
 
-    pub fn begin_turn(&mut self, time: Option<&str>) {
+    pub(crate) fn begin_turn(&mut self, time: Option<&str>) {
         self.turn.number += 1;
         self.turn.ts = time.map(str::to_owned);
     }
 
-    pub fn see(&mut self, step: &Step) {
+    pub(crate) fn see(&mut self, step: &Step) {
         // A record can begin in the middle of a turn.
         self.turn.number = self.turn.number.max(1);
         self.acted = true;
@@ -182,14 +182,14 @@ impl Session {
     }
 
     /// Ends the turn without counting it.
-    pub fn drop_turn(&mut self) {
+    pub(crate) fn drop_turn(&mut self) {
         self.acted = false;
         for watcher in &mut self.watchers {
             watcher.end_turn();
         }
     }
 
-    pub fn end_turn(&mut self, tally: &mut Tally) {
+    pub(crate) fn end_turn(&mut self, tally: &mut Tally) {
         tally.turns += usize::from(std::mem::take(&mut self.acted));
         for (watcher, count) in self.watchers.iter_mut().zip(&mut tally.rules) {
             match watcher.end_turn() {

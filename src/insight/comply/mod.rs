@@ -5,8 +5,8 @@
 
 mod builtin;
 mod custom;
-pub mod draft;
-pub mod drill;
+pub(crate) mod draft;
+pub(crate) mod drill;
 mod journal;
 mod judge;
 mod pattern;
@@ -19,7 +19,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use self::judge::Rule;
-pub use self::judge::{Breach, Count, Skipped, Tally, Turn};
+pub(crate) use self::judge::{Count, Skipped, Tally, Turn};
 use crate::agent::{self, Agent};
 use crate::base::text;
 use crate::policy::sections::comply::Comply;
@@ -29,7 +29,7 @@ use crate::project::Project;
 
 /// The tally over all that is known of a project: Claude Code's transcripts, which reach back to
 /// before hookd was installed, and the journal for every other session.
-pub fn of_project(project: &Project) -> Result<Tally> {
+pub(crate) fn of_project(project: &Project) -> Result<Tally> {
     let (rules, mut tally) = begin(project);
     let mut reader = transcript::Reader {
         rules: &rules,
@@ -49,7 +49,7 @@ pub fn of_project(project: &Project) -> Result<Tally> {
 }
 
 /// The tally over these transcripts, or folders of them, by the project's rules.
-pub fn of_transcripts(project: &Project, paths: &[PathBuf]) -> Result<Tally> {
+pub(crate) fn of_transcripts(project: &Project, paths: &[PathBuf]) -> Result<Tally> {
     let (rules, mut tally) = begin(project);
     let mut reader = transcript::Reader {
         rules: &rules,

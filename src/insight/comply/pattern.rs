@@ -14,7 +14,7 @@ use crate::shell;
 const REMEMBERED: usize = 10_000;
 
 #[derive(Debug)]
-pub struct Pattern {
+pub(crate) struct Pattern {
     ending: Option<Ending>,
     shape: Shape,
     answers: RefCell<HashMap<String, bool>>,
@@ -46,7 +46,7 @@ fn split(phrase: &str) -> (Option<Ending>, &str, &str) {
 }
 
 impl Pattern {
-    pub fn parse(phrase: &str) -> Result<Self, String> {
+    pub(crate) fn parse(phrase: &str) -> Result<Self, String> {
         let (ending, verb, subject) = split(phrase);
         let files = || {
             let pattern = if subject.is_empty() { "**" } else { subject };
@@ -84,7 +84,7 @@ impl Pattern {
         })
     }
 
-    pub fn matches(&self, step: &Step) -> bool {
+    pub(crate) fn matches(&self, step: &Step) -> bool {
         // A hidden result is not held against the agent.
         let ended = self
             .ending
@@ -101,7 +101,7 @@ impl Pattern {
     }
 
     /// Whether the step is of the kind that this pattern picks from.
-    pub fn concerns(&self, step: &Step) -> bool {
+    pub(crate) fn concerns(&self, step: &Step) -> bool {
         matches!(
             (&self.shape, &step.deed),
             (Shape::Read(_), Deed::Read(_))
@@ -112,7 +112,7 @@ impl Pattern {
     }
 
     /// Whether a hidden result leaves open that the step is what this pattern asks for.
-    pub fn is_unsure_of(&self, step: &Step) -> bool {
+    pub(crate) fn is_unsure_of(&self, step: &Step) -> bool {
         self.ending.is_some() && step.ending == Ending::Unknown
     }
 
@@ -160,7 +160,7 @@ fn fits(wanted: &str, word: &str) -> bool {
 }
 
 /// One line of an example trace, as the steps that a real call like it would give.
-pub fn example_steps(phrase: &str) -> Result<Vec<Step>, String> {
+pub(crate) fn example_steps(phrase: &str) -> Result<Vec<Step>, String> {
     let (ending, verb, subject) = split(phrase);
     let action = match (verb, subject.to_owned()) {
         ("test", subject) if subject.is_empty() => Action::Shell("make test".into()),

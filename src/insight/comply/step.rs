@@ -11,14 +11,14 @@ use crate::secret;
 use crate::shell::{self, Arg, Call, Link, Options, Surroundings};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Step {
+pub(crate) struct Step {
     pub deed: Deed,
     pub ending: Ending,
 }
 
 /// Paths have forward slashes, and are from the project's root if they lie in it.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Deed {
+pub(crate) enum Deed {
     Read(String),
     /// `existed` is true only where that is known.
     Edit {
@@ -31,7 +31,7 @@ pub enum Deed {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Run {
+pub(crate) struct Run {
     /// The program, with no folder, and its arguments.
     pub words: Vec<String>,
     pub tests: bool,
@@ -43,7 +43,7 @@ pub struct Run {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Ending {
+pub(crate) enum Ending {
     Succeeded,
     Failed,
     /// It ran, but the host or the shell hid how that went.
@@ -54,7 +54,7 @@ pub enum Ending {
 
 impl Step {
     /// The step, unless it was only attempted.
-    pub fn done(&self) -> Option<&Deed> {
+    pub(crate) fn done(&self) -> Option<&Deed> {
         (self.ending != Ending::Refused).then_some(&self.deed)
     }
 }
@@ -74,13 +74,13 @@ impl fmt::Display for Deed {
 
 /// Where calls were made, which may be on another machine. Nothing is looked up.
 #[derive(Clone, Debug, Default)]
-pub struct Place {
+pub(crate) struct Place {
     root: String,
     directory: String,
 }
 
 impl Place {
-    pub fn new(root: &str) -> Self {
+    pub(crate) fn new(root: &str) -> Self {
         let root = slashed(root).trim_end_matches('/').to_owned();
         Self {
             directory: root.clone(),
@@ -88,7 +88,7 @@ impl Place {
         }
     }
 
-    pub fn change_directory(&mut self, directory: &str) {
+    pub(crate) fn change_directory(&mut self, directory: &str) {
         self.directory = slashed(directory);
     }
 
@@ -107,7 +107,7 @@ impl Place {
     }
 
     /// The steps that one tool call amounts to.
-    pub fn steps(&self, action: &Action, dialect: Dialect, ending: Ending) -> Vec<Step> {
+    pub(crate) fn steps(&self, action: &Action, dialect: Dialect, ending: Ending) -> Vec<Step> {
         let deed = match action {
             Action::Shell(command) => return self.shell_steps(command, dialect, ending),
             Action::Other(tool) => {

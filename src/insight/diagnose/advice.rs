@@ -10,14 +10,14 @@ use super::{Findings, Unit};
 
 #[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Priority {
+pub(crate) enum Priority {
     Critical,
     High,
     Medium,
 }
 
 impl Priority {
-    pub fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Critical => "critical",
             Self::High => "high",
@@ -27,7 +27,7 @@ impl Priority {
 }
 
 #[derive(Clone, Debug, Serialize)]
-pub struct Recommendation {
+pub(crate) struct Recommendation {
     pub priority: Priority,
     #[serde(rename = "type")]
     pub kind: &'static str,
@@ -35,7 +35,7 @@ pub struct Recommendation {
 }
 
 impl Recommendation {
-    pub fn new(priority: Priority, kind: &'static str, message: String) -> Self {
+    pub(crate) fn new(priority: Priority, kind: &'static str, message: String) -> Self {
         Self {
             priority,
             kind,
@@ -45,7 +45,7 @@ impl Recommendation {
 }
 
 /// What the original tool recommends, in its order.
-pub fn as_original(findings: &Findings) -> Vec<Recommendation> {
+pub(crate) fn as_original(findings: &Findings) -> Vec<Recommendation> {
     let unit = Unit::Loop;
     let feedback = findings
         .feedback_loops
@@ -68,7 +68,11 @@ pub fn as_original(findings: &Findings) -> Vec<Recommendation> {
 }
 
 /// Names each problem once, and only while something can still be done about it.
-pub fn corrected(findings: &Findings, patterns: &[Pattern], unit: Unit) -> Vec<Recommendation> {
+pub(crate) fn corrected(
+    findings: &Findings,
+    patterns: &[Pattern],
+    unit: Unit,
+) -> Vec<Recommendation> {
     let mut named = HashSet::new();
     let feedback: Vec<_> = findings
         .live_feedback()

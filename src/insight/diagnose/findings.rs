@@ -12,7 +12,7 @@ use super::response::{Effect, Effectiveness, FeedbackLoop, Response};
 use super::{Input, Rules, Unit};
 
 #[derive(Debug, Serialize)]
-pub struct Findings {
+pub(crate) struct Findings {
     pub regime: Regimes,
     pub efficiency: Efficiency,
     #[serde(serialize_with = "by_id")]
@@ -95,7 +95,7 @@ impl Findings {
     }
 
     /// The feedback loops that are still turning.
-    pub fn live_feedback(&self) -> impl Iterator<Item = &FeedbackLoop> {
+    pub(crate) fn live_feedback(&self) -> impl Iterator<Item = &FeedbackLoop> {
         let is_retired =
             |id| self.response(id).and_then(Effectiveness::effect) == Some(Effect::Retired);
         self.feedback_loops
@@ -103,7 +103,7 @@ impl Findings {
             .filter(move |feedback| feedback.is_open() && !is_retired(&feedback.response_id))
     }
 
-    pub fn response(&self, id: &str) -> Option<&Effectiveness> {
+    pub(crate) fn response(&self, id: &str) -> Option<&Effectiveness> {
         self.response_effectiveness
             .iter()
             .find(|response| response.id == id)

@@ -17,7 +17,7 @@ const SCOREBOARD: &str = "scoreboard.json";
 
 type Fields = Map<String, Value>;
 
-pub fn read(folder: &Path) -> Result<Input> {
+pub(crate) fn read(folder: &Path) -> Result<Input> {
     let mut input = Input::default();
     let mut strangers = 0;
     let mut example = None;
@@ -163,7 +163,7 @@ fn link(patterns: &mut [Pattern], responses: &[Response]) {
 
 /// A response can name a pattern that `patterns.json` lacks. The corrected rules still follow it to
 /// its signals.
-pub fn add_unlisted_patterns(input: &mut Input) {
+pub(crate) fn add_unlisted_patterns(input: &mut Input) {
     for response in &input.responses {
         let is_unlisted = |name: &&String| {
             !input

@@ -9,11 +9,11 @@ use serde::Serialize;
 use super::log::{Entry, Evidence};
 
 /// The statuses of a pattern that is over.
-pub const CLOSED: [&str; 2] = ["resolved", "archived"];
+pub(crate) const CLOSED: [&str; 2] = ["resolved", "archived"];
 const TOP: usize = 10;
 /// Every chronic issue is listed, up to a number that nobody would work through.
 const MOST_LISTED: usize = 100;
-pub const CHRONIC_ABOVE_SIGNALS: u64 = 10;
+pub(crate) const CHRONIC_ABOVE_SIGNALS: u64 = 10;
 /// Many signals in fewer loops than this are a burst.
 const BURST_BELOW_LOOPS: usize = 3;
 const CHRONIC_AT_LOOPS: usize = 5;
@@ -26,7 +26,7 @@ const RECENT_TIME: SignedDuration = SignedDuration::from_hours(30 * 24);
 
 /// What is stated about a fingerprint, apart from its signals.
 #[derive(Clone, Debug)]
-pub struct Pattern {
+pub(crate) struct Pattern {
     pub fingerprint: String,
     pub kind: String,
     pub count: u64,
@@ -39,7 +39,7 @@ pub struct Pattern {
 }
 
 impl Pattern {
-    pub fn named(fingerprint: &str) -> Self {
+    pub(crate) fn named(fingerprint: &str) -> Self {
         Self {
             fingerprint: fingerprint.into(),
             kind: "unknown".into(),
@@ -53,12 +53,12 @@ impl Pattern {
     }
 }
 
-pub fn is_closed(status: &str) -> bool {
+pub(crate) fn is_closed(status: &str) -> bool {
     CLOSED.contains(&status)
 }
 
 #[derive(Debug, Serialize)]
-pub struct Issue {
+pub(crate) struct Issue {
     pub fingerprint: String,
     pub count: u64,
     #[serde(rename = "type")]
@@ -72,7 +72,7 @@ pub struct Issue {
 
 /// What the corrected rules add to an [`Issue`].
 #[derive(Debug, Serialize)]
-pub struct History {
+pub(crate) struct History {
     /// In how many loops it was seen. Zero when the count is a pattern's word alone.
     pub loops: usize,
     pub chronic: bool,
@@ -93,26 +93,26 @@ impl Issue {
         }
     }
 
-    pub fn is_chronic(&self) -> bool {
+    pub(crate) fn is_chronic(&self) -> bool {
         self.history.as_ref().is_some_and(|history| history.chronic)
     }
 
-    pub fn loops(&self) -> usize {
+    pub(crate) fn loops(&self) -> usize {
         self.history.as_ref().map_or(0, |history| history.loops)
     }
 
     /// Its summary, or failing that its fingerprint.
-    pub fn title(&self) -> &str {
+    pub(crate) fn title(&self) -> &str {
         self.summary().unwrap_or(&self.fingerprint)
     }
 
-    pub fn summary(&self) -> Option<&str> {
+    pub(crate) fn summary(&self) -> Option<&str> {
         self.history.as_ref()?.summary.as_deref()
     }
 }
 
 /// The open patterns with the highest stated counts.
-pub fn as_stated(patterns: &[Pattern]) -> Vec<Issue> {
+pub(crate) fn as_stated(patterns: &[Pattern]) -> Vec<Issue> {
     let mut open: Vec<_> = patterns
         .iter()
         .filter(|pattern| !is_closed(&pattern.status))
@@ -132,7 +132,11 @@ struct Candidate<'a> {
 
 /// The open issues as the log shows them, the chronic ones first, and the latest first among
 /// equals.
-pub fn corrected(patterns: &[Pattern], evidence: &Evidence, last_loop: Option<i64>) -> Vec<Issue> {
+pub(crate) fn corrected(
+    patterns: &[Pattern],
+    evidence: &Evidence,
+    last_loop: Option<i64>,
+) -> Vec<Issue> {
     let stated: HashMap<_, _> = patterns
         .iter()
         .map(|pattern| (pattern.fingerprint.as_str(), pattern))

@@ -15,7 +15,7 @@ const MAX_SUMMARY_CHARACTERS: usize = 200;
 
 /// One observation about one loop.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Signal<'a> {
+pub(crate) struct Signal<'a> {
     pub loop_number: Option<i64>,
     pub kind: &'a str,
     /// Shared by the signals about one problem. May be empty.
@@ -29,17 +29,17 @@ pub struct Signal<'a> {
 
 /// A text's place in a [`Log`].
 #[derive(Clone, Copy, Debug, Eq, Hash, Ord, PartialEq, PartialOrd)]
-pub struct Name(u32);
+pub(crate) struct Name(u32);
 
 impl Name {
-    pub fn index(self) -> usize {
+    pub(crate) fn index(self) -> usize {
         self.0 as usize
     }
 }
 
 /// A [`Signal`] as it is stored.
 #[derive(Clone, Copy, Debug)]
-pub struct Entry {
+pub(crate) struct Entry {
     pub loop_number: Option<i64>,
     pub kind: Name,
     pub fingerprint: Name,
@@ -49,14 +49,14 @@ pub struct Entry {
 }
 
 impl Entry {
-    pub fn time(&self) -> Option<Timestamp> {
+    pub(crate) fn time(&self) -> Option<Timestamp> {
         Timestamp::from_second(self.seconds?.get()).ok()
     }
 }
 
 /// Every distinct text, end to end in one buffer.
 #[derive(Debug, Default)]
-pub struct Names {
+pub(crate) struct Names {
     text: String,
     ends: Vec<usize>,
     by_hash: HashMap<u64, Name>,
@@ -74,11 +74,11 @@ impl Names {
             })
     }
 
-    pub fn find(&self, text: &str) -> Option<Name> {
+    pub(crate) fn find(&self, text: &str) -> Option<Name> {
         self.by_hash.get(&xxh3_64(text.as_bytes())).copied()
     }
 
-    pub fn text(&self, name: Name) -> &str {
+    pub(crate) fn text(&self, name: Name) -> &str {
         let start = name
             .index()
             .checked_sub(1)
@@ -86,21 +86,21 @@ impl Names {
         &self.text[start..self.ends[name.index()]]
     }
 
-    pub fn count(&self) -> usize {
+    pub(crate) fn count(&self) -> usize {
         self.ends.len()
     }
 }
 
 /// Signals as they are collected, in any order.
 #[derive(Debug, Default)]
-pub struct Log {
+pub(crate) struct Log {
     names: Names,
     entries: Vec<Entry>,
     summaries: HashMap<Name, String>,
 }
 
 impl Log {
-    pub fn add(&mut self, signal: Signal) {
+    pub(crate) fn add(&mut self, signal: Signal) {
         let known = self.names.count();
         let fingerprint = self.names.add(signal.fingerprint);
         let recurs = fingerprint.index() < known;
@@ -129,11 +129,11 @@ impl Log {
         });
     }
 
-    pub fn count(&self) -> usize {
+    pub(crate) fn count(&self) -> usize {
         self.entries.len()
     }
 
-    pub fn count_without_loop(&self) -> usize {
+    pub(crate) fn count_without_loop(&self) -> usize {
         self.entries
             .iter()
             .filter(|entry| entry.loop_number.is_none())
@@ -141,7 +141,7 @@ impl Log {
     }
 
     /// The signals of each loop that has any, in ascending order.
-    pub fn loops(&mut self) -> (&Names, impl Iterator<Item = (i64, &[Entry])>) {
+    pub(crate) fn loops(&mut self) -> (&Names, impl Iterator<Item = (i64, &[Entry])>) {
         self.entries.sort_unstable_by_key(|entry| entry.loop_number);
         let loops = self
             .entries
@@ -150,7 +150,7 @@ impl Log {
         (&self.names, loops)
     }
 
-    pub fn by_fingerprint(mut self) -> Evidence {
+    pub(crate) fn by_fingerprint(mut self) -> Evidence {
         self.entries.sort_unstable_by_key(|entry| entry.fingerprint);
         let seconds = || self.entries.iter().filter_map(|entry| entry.seconds);
         let time = |seconds: NonZeroI64| Timestamp::from_second(seconds.get()).ok();
@@ -164,18 +164,18 @@ impl Log {
 
 /// A finished log, in which to look up what is claimed about a fingerprint.
 #[derive(Debug)]
-pub struct Evidence {
+pub(crate) struct Evidence {
     log: Log,
     /// The times of the first and the last signal.
     pub period: Option<(Timestamp, Timestamp)>,
 }
 
 impl Evidence {
-    pub fn names(&self) -> &Names {
+    pub(crate) fn names(&self) -> &Names {
         &self.log.names
     }
 
-    pub fn about(&self, fingerprint: &str) -> &[Entry] {
+    pub(crate) fn about(&self, fingerprint: &str) -> &[Entry] {
         let Some(name) = self.log.names.find(fingerprint) else {
             return &[];
         };
@@ -184,7 +184,7 @@ impl Evidence {
         &entries[start..entries.partition_point(|entry| entry.fingerprint <= name)]
     }
 
-    pub fn in_loop(&self, number: i64) -> impl Iterator<Item = &Entry> {
+    pub(crate) fn in_loop(&self, number: i64) -> impl Iterator<Item = &Entry> {
         self.log
             .entries
             .iter()
@@ -192,7 +192,7 @@ impl Evidence {
     }
 
     /// Each fingerprint with its signals. Signals without one are left out.
-    pub fn fingerprints(&self) -> impl Iterator<Item = (&str, &[Entry])> {
+    pub(crate) fn fingerprints(&self) -> impl Iterator<Item = (&str, &[Entry])> {
         self.log
             .entries
             .chunk_by(|a, b| a.fingerprint == b.fingerprint)
@@ -200,7 +200,7 @@ impl Evidence {
             .filter(|(fingerprint, _)| !fingerprint.is_empty())
     }
 
-    pub fn summary(&self, fingerprint: &str) -> Option<&str> {
+    pub(crate) fn summary(&self, fingerprint: &str) -> Option<&str> {
         self.log
             .summaries
             .get(&self.log.names.find(fingerprint)?)

@@ -15,7 +15,7 @@ use crate::base::{clock, text};
 use crate::journal::{self, fingerprint, log::Log};
 use crate::project::Project;
 
-pub struct Recorded {
+pub(crate) struct Recorded {
     kind: String,
     fingerprint: String,
     source: String,
@@ -27,14 +27,14 @@ pub struct Recorded {
 /// itself.
 const ATTEMPT: &str = "loop";
 /// The type of an attempt in which nothing went wrong.
-pub const CLEAN: &str = "clean";
+pub(crate) const CLEAN: &str = "clean";
 
 impl Recorded {
-    pub fn is_attempt(&self) -> bool {
+    pub(crate) fn is_attempt(&self) -> bool {
         self.source == ATTEMPT
     }
 
-    pub fn in_loop(&self, loop_number: Option<i64>) -> Signal<'_> {
+    pub(crate) fn in_loop(&self, loop_number: Option<i64>) -> Signal<'_> {
         let Self {
             kind,
             fingerprint,
@@ -56,7 +56,7 @@ impl Recorded {
 
 /// Stores a signal, without credentials, and gives its fingerprint. With no `name`, one is made
 /// from the summary.
-pub fn record(
+pub(crate) fn record(
     project: &Project,
     kind: &str,
     summary: &str,
@@ -66,7 +66,12 @@ pub fn record(
 }
 
 /// Stores how one attempt at a task ended.
-pub fn record_attempt(project: &Project, kind: &str, summary: &str, name: &str) -> io::Result<()> {
+pub(crate) fn record_attempt(
+    project: &Project,
+    kind: &str,
+    summary: &str,
+    name: &str,
+) -> io::Result<()> {
     store(project, ATTEMPT, kind, summary, Some(name)).map(drop)
 }
 

@@ -15,7 +15,7 @@ mod findings;
 mod improve;
 mod issue;
 mod log;
-pub mod manual;
+pub(crate) mod manual;
 mod regime;
 mod response;
 mod signal_file;
@@ -28,19 +28,19 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde::Serialize;
 
-pub use self::advice::{Priority, Recommendation};
-pub use self::findings::Findings;
-pub use self::issue::Issue;
+pub(crate) use self::advice::{Priority, Recommendation};
+pub(crate) use self::findings::Findings;
+pub(crate) use self::issue::Issue;
 use self::issue::Pattern;
 use self::log::Log;
 use self::regime::LONGEST_CLEAN_GAP;
-pub use self::regime::{Regime, Timeline};
+pub(crate) use self::regime::{Regime, Timeline};
+pub(crate) use self::response::Effect;
 use self::response::Response;
-pub use self::response::{Effect, Effectiveness, FeedbackLoop};
-pub use self::signal_file::KINDS;
+pub(crate) use self::signal_file::KINDS;
 use self::skipped::Skipped;
-pub use self::trouble::Trouble;
-pub use self::turns::{HookHistory, Hooks};
+pub(crate) use self::trouble::Trouble;
+pub(crate) use self::turns::{HookHistory, Hooks};
 use crate::base::{clock, env, text};
 use crate::policy::Policy;
 use crate::project::Project;
@@ -56,7 +56,7 @@ enum Rules {
 
 /// What a loop is.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
-pub enum Unit {
+pub(crate) enum Unit {
     /// An iteration that an improve folder's signals number.
     Loop,
     /// A turn in the journal.
@@ -64,7 +64,7 @@ pub enum Unit {
 }
 
 impl Unit {
-    pub fn noun(self) -> &'static str {
+    pub(crate) fn noun(self) -> &'static str {
         match self {
             Self::Loop => "loop",
             Self::Turn => "turn",
@@ -81,7 +81,7 @@ struct Input {
 }
 
 #[derive(Debug)]
-pub struct Diagnosis {
+pub(crate) struct Diagnosis {
     /// `None` when the signals come from the journal.
     pub improve_dir: Option<PathBuf>,
     pub signals: usize,
@@ -100,7 +100,7 @@ pub struct Diagnosis {
 }
 
 impl Diagnosis {
-    pub fn of_folder(folder: &Path) -> Result<Self> {
+    pub(crate) fn of_folder(folder: &Path) -> Result<Self> {
         let mut input = improve::read(folder)?;
         let unnumbered = input.log.count_without_loop();
         if unnumbered > 0 {
@@ -119,7 +119,7 @@ impl Diagnosis {
         })
     }
 
-    pub fn of_journal(project: &Project, policy: &Policy) -> Result<Self> {
+    pub(crate) fn of_journal(project: &Project, policy: &Policy) -> Result<Self> {
         let (input, turns, hooks) = turns::read(project, policy)?;
         let mut diagnosis = Self::of(input, Some(turns));
         let Findings {
@@ -172,7 +172,7 @@ impl Diagnosis {
     }
 
     /// The latest loop and the whole, in two sentences.
-    pub fn overview(&self) -> String {
+    pub(crate) fn overview(&self) -> String {
         let noun = self.unit.noun();
         let efficiency = &self.findings.efficiency;
         format!(
@@ -187,7 +187,7 @@ impl Diagnosis {
     }
 
     /// Why there is no verdict, if there is none. No data is never good news.
-    pub fn lack_of_data(&self) -> Option<String> {
+    pub(crate) fn lack_of_data(&self) -> Option<String> {
         self.timeline
             .current()
             .is_none()
@@ -220,7 +220,7 @@ impl Diagnosis {
     }
 
     /// Whether the latest loop is in trouble, or something is urgent.
-    pub fn found_trouble(&self) -> bool {
+    pub(crate) fn found_trouble(&self) -> bool {
         self.timeline.current().is_some_and(Regime::is_problem)
             || self
                 .findings
@@ -230,7 +230,7 @@ impl Diagnosis {
     }
 
     /// The report for scripts.
-    pub fn json(&self) -> impl Serialize {
+    pub(crate) fn json(&self) -> impl Serialize {
         let has_data = self.signals > 0 || self.timeline.current().is_some();
         Json {
             timestamp: format!("{:.0}", jiff::Timestamp::now()),
@@ -254,7 +254,7 @@ impl Diagnosis {
 }
 
 /// The improve folder that the original tool's variables name.
-pub fn folder_from_environment() -> Option<PathBuf> {
+pub(crate) fn folder_from_environment() -> Option<PathBuf> {
     env::path(env::BOUCLE_IMPROVE_DIR)
         .or_else(|| Some(env::path(env::BOUCLE_ROOT)?.join("improve")))
 }

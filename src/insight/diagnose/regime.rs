@@ -9,19 +9,19 @@ use super::findings::one_decimal;
 use super::log::{Entry, Log, Names};
 
 /// How many loops back a fingerprint still counts as "seen again".
-pub const STUCK_WINDOW: u64 = 3;
+pub(crate) const STUCK_WINDOW: u64 = 3;
 /// This many fingerprints seen again at once mean stuck, and so does one seen this many loops
 /// running.
 const STUCK_AT: u32 = 3;
 /// A longer run of loop numbers with no signal is a slip or another numbering, not clean work.
-pub const LONGEST_CLEAN_GAP: u64 = 1000;
+pub(crate) const LONGEST_CLEAN_GAP: u64 = 1000;
 const TRANSITIONS_KEPT: usize = 10;
 const TROUBLES_KEPT: usize = 5;
 
 /// What state a loop was in, from the best to the worst.
 #[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Regime {
+pub(crate) enum Regime {
     Productive,
     Recovering,
     Stagnating,
@@ -30,7 +30,7 @@ pub enum Regime {
 }
 
 impl Regime {
-    pub const ALL: [Self; 5] = [
+    pub(crate) const ALL: [Self; 5] = [
         Self::Productive,
         Self::Recovering,
         Self::Stagnating,
@@ -38,7 +38,7 @@ impl Regime {
         Self::Failing,
     ];
 
-    pub fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Productive => "productive",
             Self::Recovering => "recovering",
@@ -48,7 +48,7 @@ impl Regime {
         }
     }
 
-    pub fn meaning(self) -> &'static str {
+    pub(crate) fn meaning(self) -> &'static str {
         match self {
             Self::Productive => "showed no trouble",
             Self::Recovering => "was clean again after trouble",
@@ -58,14 +58,14 @@ impl Regime {
         }
     }
 
-    pub fn is_problem(self) -> bool {
+    pub(crate) fn is_problem(self) -> bool {
         self >= Self::Stagnating
     }
 }
 
 /// Neighbouring loops in one regime.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
-pub struct Phase {
+pub(crate) struct Phase {
     pub regime: Regime,
     pub first_loop: i64,
     pub loops: u64,
@@ -73,18 +73,18 @@ pub struct Phase {
 
 /// A stretch of loops, for drawing: how many were in each regime.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Slice([u64; Regime::ALL.len()]);
+pub(crate) struct Slice([u64; Regime::ALL.len()]);
 
 impl Slice {
     /// From 0 to 1.
-    pub fn share(&self, regime: Regime) -> f64 {
+    pub(crate) fn share(&self, regime: Regime) -> f64 {
         self.0[regime as usize] as f64 / self.0.iter().sum::<u64>().max(1) as f64
     }
 }
 
 /// The regime of every loop, oldest first.
 #[derive(Debug, Default)]
-pub struct Timeline {
+pub(crate) struct Timeline {
     pub phases: Vec<Phase>,
     pub last_loop: Option<i64>,
     /// Loops that are counted although they have no signal.
@@ -176,21 +176,21 @@ impl Timeline {
         }
     }
 
-    pub fn current(&self) -> Option<Regime> {
+    pub(crate) fn current(&self) -> Option<Regime> {
         self.phases.last().map(|phase| phase.regime)
     }
 
-    pub fn total(&self) -> u64 {
+    pub(crate) fn total(&self) -> u64 {
         self.phases.iter().map(|phase| phase.loops).sum()
     }
 
     /// From 0 to 1.
-    pub fn share(&self, regime: Regime) -> f64 {
+    pub(crate) fn share(&self, regime: Regime) -> f64 {
         self.slices(1).first().map_or(0.0, |all| all.share(regime))
     }
 
     /// The numbers of the first and the last loop.
-    pub fn ends(&self) -> (i64, i64) {
+    pub(crate) fn ends(&self) -> (i64, i64) {
         (
             self.phases.first().map_or(0, |phase| phase.first_loop),
             self.last_loop.unwrap_or(0),
@@ -198,7 +198,7 @@ impl Timeline {
     }
 
     /// The loops in at most `columns` slices of equal length. The last may be shorter.
-    pub fn slices(&self, columns: usize) -> Vec<Slice> {
+    pub(crate) fn slices(&self, columns: usize) -> Vec<Slice> {
         let length = self.slice_length(columns);
         let mut slices = Vec::new();
         let mut room = 0;
@@ -219,11 +219,11 @@ impl Timeline {
         slices
     }
 
-    pub fn slice_length(&self, columns: usize) -> u64 {
+    pub(crate) fn slice_length(&self, columns: usize) -> u64 {
         self.total().div_ceil(columns.max(1) as u64).max(1)
     }
 
-    pub fn summarize(&self) -> (Regimes, Efficiency) {
+    pub(crate) fn summarize(&self) -> (Regimes, Efficiency) {
         let mut by_regime = BTreeMap::new();
         for phase in &self.phases {
             *by_regime.entry(phase.regime).or_insert(0) += phase.loops;
@@ -305,7 +305,7 @@ fn sight(sightings: &mut [Sighting], names: &Names, number: i64, signals: &[Entr
 }
 
 #[derive(Debug, Serialize)]
-pub struct Regimes {
+pub(crate) struct Regimes {
     pub current: &'static str,
     pub transitions: Vec<Transition>,
     pub phase_lengths: BTreeMap<Regime, u64>,
@@ -313,14 +313,14 @@ pub struct Regimes {
 }
 
 #[derive(Debug, Serialize)]
-pub struct Transition {
+pub(crate) struct Transition {
     pub from: Regime,
     pub to: Regime,
     pub at_loop: i64,
 }
 
 #[derive(Debug, Serialize)]
-pub struct Efficiency {
+pub(crate) struct Efficiency {
     pub productive_pct: f64,
     pub problem_pct: f64,
     pub total: u64,

@@ -11,7 +11,7 @@ use super::log::Evidence;
 use crate::base::text;
 
 /// The statuses of a response that no longer runs.
-pub const RETIRED: [&str; 3] = ["retired", "removed", "disabled"];
+pub(crate) const RETIRED: [&str; 3] = ["retired", "removed", "disabled"];
 /// With fewer signals than this, a change in their rate is chance.
 const MINIMUM_SAMPLE: u64 = 5;
 /// Just over a tenth, so that exactly 10% is not effective however the division rounds.
@@ -19,7 +19,7 @@ const EFFECTIVE_ABOVE: f64 = 0.1 + 1e-9;
 const SECONDS_A_DAY: f64 = 86_400.0;
 
 #[derive(Clone, Debug, Default)]
-pub struct Response {
+pub(crate) struct Response {
     pub id: String,
     pub before: f64,
     pub after: f64,
@@ -33,7 +33,7 @@ pub struct Response {
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Effect {
+pub(crate) enum Effect {
     Helps,
     NoEffect,
     Amplifies,
@@ -42,7 +42,7 @@ pub enum Effect {
 }
 
 impl Effect {
-    pub fn phrase(self) -> &'static str {
+    pub(crate) fn phrase(self) -> &'static str {
         match self {
             Self::Helps => "helps",
             Self::NoEffect => "no help",
@@ -54,7 +54,7 @@ impl Effect {
 }
 
 #[derive(Debug, Serialize)]
-pub struct Effectiveness {
+pub(crate) struct Effectiveness {
     #[serde(skip)]
     pub id: String,
     pub reduction_pct: f64,
@@ -68,7 +68,7 @@ pub struct Effectiveness {
 
 /// What the corrected rules add to an [`Effectiveness`].
 #[derive(Clone, Copy, Debug, Serialize)]
-pub struct Judgement {
+pub(crate) struct Judgement {
     pub effect: Effect,
     pub sample: u64,
     /// The rates were worked out from the signals, not taken on trust.
@@ -76,7 +76,7 @@ pub struct Judgement {
 }
 
 #[derive(Debug, Serialize)]
-pub struct FeedbackLoop {
+pub(crate) struct FeedbackLoop {
     pub fingerprint: String,
     pub response_id: String,
     /// None when the rate rose from nothing.
@@ -91,12 +91,16 @@ pub struct FeedbackLoop {
 
 impl Effectiveness {
     /// Takes the response's rates on trust.
-    pub fn as_stated(response: &Response) -> Self {
+    pub(crate) fn as_stated(response: &Response) -> Self {
         Self::of_rates(response, response.before, response.after)
     }
 
     /// Checks the response against the signals of the `patterns` that it is aimed at.
-    pub fn corrected(response: &Response, patterns: &[&Pattern], evidence: &Evidence) -> Self {
+    pub(crate) fn corrected(
+        response: &Response,
+        patterns: &[&Pattern],
+        evidence: &Evidence,
+    ) -> Self {
         let measured = measure(response, patterns, evidence);
         let (before, after) = measured.unwrap_or((response.before, response.after));
         let logged = patterns
@@ -146,7 +150,7 @@ impl Effectiveness {
     }
 
     /// What the effect rests on, in a few words.
-    pub fn figures(&self, unit: Unit) -> String {
+    pub(crate) fn figures(&self, unit: Unit) -> String {
         let before = self.before_rate;
         let after = self.after_rate;
         match unit {
@@ -172,13 +176,13 @@ impl Effectiveness {
         }
     }
 
-    pub fn effect(&self) -> Option<Effect> {
+    pub(crate) fn effect(&self) -> Option<Effect> {
         self.judgement.map(|judgement| judgement.effect)
     }
 }
 
 impl FeedbackLoop {
-    pub fn between(pattern: &Pattern, response: &Effectiveness) -> Option<Self> {
+    pub(crate) fn between(pattern: &Pattern, response: &Effectiveness) -> Option<Self> {
         let before = response.before_rate;
         let after = response.after_rate;
         let grew = if response.judgement.is_some() {
@@ -197,19 +201,19 @@ impl FeedbackLoop {
         })
     }
 
-    pub fn trace(&mut self, evidence: &Evidence) {
+    pub(crate) fn trace(&mut self, evidence: &Evidence) {
         let signals = evidence.about(&self.fingerprint).iter();
         let own = signals
             .filter(|signal| is_source(&self.response_id, evidence.names().text(signal.source)));
         self.own_signals = Some(own.count());
     }
 
-    pub fn is_open(&self) -> bool {
+    pub(crate) fn is_open(&self) -> bool {
         !is_closed(&self.status)
     }
 
     /// "13.3 times", or "from nothing".
-    pub fn growth(&self) -> String {
+    pub(crate) fn growth(&self) -> String {
         self.amplification_ratio
             .map_or("from nothing".into(), |ratio| format!("{ratio} times"))
     }

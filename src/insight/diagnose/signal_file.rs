@@ -14,11 +14,11 @@ use super::log::Signal;
 use super::skipped::Skipped;
 use crate::base::{self, files};
 
-pub const NAME: &str = "signals.jsonl";
+pub(crate) const NAME: &str = "signals.jsonl";
 /// The format of the signals that `hookd signal` writes. Other producers state none.
-pub const VERSION: u64 = 1;
+pub(crate) const VERSION: u64 = 1;
 /// The types of signal that the format names. Others are accepted, and count as no trouble.
-pub const KINDS: [&str; 6] = [
+pub(crate) const KINDS: [&str; 6] = [
     "friction",
     "failure",
     "waste",
@@ -49,7 +49,7 @@ struct Line<'a> {
 }
 
 /// A file that does not exist has no signals.
-pub fn read(path: &Path, skipped: &mut Skipped, each: impl FnMut(Signal)) -> io::Result<()> {
+pub(crate) fn read(path: &Path, skipped: &mut Skipped, each: impl FnMut(Signal)) -> io::Result<()> {
     let mut file = match fs_err::File::open(path) {
         Err(error) if files::is_absent(&error) => return Ok(()),
         file => BufReader::with_capacity(64 << 10, file?),
@@ -162,7 +162,7 @@ fn text(value: Option<&RawValue>) -> Cow<'_, str> {
 
 /// The `known` word that was meant, whatever its case, width or punctuation. Any other text stays
 /// as it is.
-pub fn keyword<'a>(typed: &'a str, known: &[&'a str]) -> &'a str {
+pub(crate) fn keyword<'a>(typed: &'a str, known: &[&'a str]) -> &'a str {
     const FULL_WIDTH_OFFSET: u32 = 'ａ' as u32 - 'a' as u32;
     let narrow = |c: char| {
         if ('！'..='～').contains(&c) {
@@ -183,7 +183,7 @@ pub fn keyword<'a>(typed: &'a str, known: &[&'a str]) -> &'a str {
 }
 
 /// An ISO 8601 time or date. One without an offset is UTC, as the format says.
-pub fn parse_time(text: &str) -> Option<Timestamp> {
+pub(crate) fn parse_time(text: &str) -> Option<Timestamp> {
     if text.is_empty() {
         return None;
     }

@@ -2,7 +2,7 @@
 
 /// Records left out, grouped by file and reason, and other remarks on the input.
 #[derive(Debug, Default)]
-pub struct Skipped {
+pub(crate) struct Skipped {
     groups: Vec<Group>,
     remarks: Vec<String>,
 }
@@ -17,7 +17,7 @@ struct Group {
 
 impl Skipped {
     /// `place` names the record, such as "line 3".
-    pub fn record(
+    pub(crate) fn record(
         &mut self,
         file: &'static str,
         reason: &'static str,
@@ -38,15 +38,15 @@ impl Skipped {
         }
     }
 
-    pub fn remark(&mut self, remark: String) {
+    pub(crate) fn remark(&mut self, remark: String) {
         self.remarks.push(remark);
     }
 
-    pub fn count(&self) -> u64 {
+    pub(crate) fn count(&self) -> u64 {
         self.groups.iter().map(|group| group.count).sum()
     }
 
-    pub fn into_warnings(self) -> Vec<String> {
+    pub(crate) fn into_warnings(self) -> Vec<String> {
         let groups = self.groups.iter().map(
             |Group {
                  file,

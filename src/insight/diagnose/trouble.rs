@@ -11,7 +11,7 @@ use crate::base::clock;
 
 /// A loop that was failing, stuck or stagnating, with its gravest signal.
 #[derive(Debug, Serialize)]
-pub struct Trouble {
+pub(crate) struct Trouble {
     #[serde(rename = "loop")]
     pub number: i64,
     pub regime: Regime,
@@ -26,7 +26,7 @@ pub struct Trouble {
 
 impl Trouble {
     /// Its fingerprint, or failing that its type.
-    pub fn name(&self) -> &str {
+    pub(crate) fn name(&self) -> &str {
         if self.fingerprint.is_empty() {
             &self.kind
         } else {
@@ -34,17 +34,17 @@ impl Trouble {
         }
     }
 
-    pub fn title(&self) -> &str {
+    pub(crate) fn title(&self) -> &str {
         self.summary.as_deref().unwrap_or(self.name())
     }
 
-    pub fn ago(&self) -> Option<String> {
+    pub(crate) fn ago(&self) -> Option<String> {
         clock::parse(self.ts.as_ref()?).map(clock::ago)
     }
 }
 
 /// Oldest first.
-pub fn latest(timeline: &Timeline, evidence: &Evidence) -> Vec<Trouble> {
+pub(crate) fn latest(timeline: &Timeline, evidence: &Evidence) -> Vec<Trouble> {
     let names = evidence.names();
     let describe = |&(number, regime): &(i64, Regime)| {
         let fingerprints = |back| -> HashSet<_> {

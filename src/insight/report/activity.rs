@@ -9,7 +9,7 @@ use crate::journal::{Act, Held, Record};
 use crate::outcome::Verdict;
 
 #[derive(Default)]
-pub struct Activity {
+pub(crate) struct Activity {
     /// When the first event came, in RFC 3339.
     pub since: Option<String>,
     /// By hook and rule.
@@ -22,7 +22,7 @@ pub struct Activity {
 }
 
 #[derive(Default)]
-pub struct Block {
+pub(crate) struct Block {
     pub count: u64,
     /// What was done about the latest, such as "denied".
     pub deed: &'static str,
@@ -34,10 +34,10 @@ pub struct Block {
 
 /// Milliseconds.
 #[derive(Default)]
-pub struct Times(Vec<f64>);
+pub(crate) struct Times(Vec<f64>);
 
 impl Activity {
-    pub fn add(&mut self, record: &Record) {
+    pub(crate) fn add(&mut self, record: &Record) {
         self.since.get_or_insert_with(|| record.ts.clone());
         self.all.0.push(record.ms);
         let (moment, name) = occasion(record);
@@ -88,7 +88,7 @@ impl Activity {
     }
 
     /// Each hook and rule that blocked something, the most frequent first.
-    pub fn blocks(&self) -> Vec<(&str, &str, &Block)> {
+    pub(crate) fn blocks(&self) -> Vec<(&str, &str, &Block)> {
         let mut blocks: Vec<_> = self
             .blocks
             .iter()
@@ -114,16 +114,16 @@ fn occasion(record: &Record) -> (Moment, &'static str) {
 }
 
 impl Times {
-    pub fn count(&self) -> usize {
+    pub(crate) fn count(&self) -> usize {
         self.0.len()
     }
 
-    pub fn total(&self) -> f64 {
+    pub(crate) fn total(&self) -> f64 {
         self.0.iter().sum()
     }
 
     /// The least time that `percent` of them stay within.
-    pub fn percentile(&self, percent: usize) -> Option<f64> {
+    pub(crate) fn percentile(&self, percent: usize) -> Option<f64> {
         let rank = (self.0.len() * percent).div_ceil(100).checked_sub(1)?;
         Some(
             *self

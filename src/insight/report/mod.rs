@@ -16,7 +16,7 @@ use crate::journal;
 use crate::policy::{Hook, Policy};
 use crate::project::Project;
 
-pub struct Report {
+pub(crate) struct Report {
     project: String,
     profile: String,
     diagnosis: Diagnosis,
@@ -44,7 +44,7 @@ enum Life {
 }
 
 impl Report {
-    pub fn gather(project: &Project, policy: &Policy) -> Result<Self> {
+    pub(crate) fn gather(project: &Project, policy: &Policy) -> Result<Self> {
         let diagnosis = Diagnosis::of_journal(project, policy)?;
         let mut activity = Activity::default();
         // The diagnosis has already counted the lines that cannot be read.
@@ -84,11 +84,11 @@ impl Report {
         })
     }
 
-    pub fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.diagnosis.lack_of_data().is_some()
     }
 
-    pub fn page(&self) -> String {
+    pub(crate) fn page(&self) -> String {
         page::render(self).into_string()
     }
 }

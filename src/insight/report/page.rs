@@ -14,7 +14,7 @@ const TIMELINE_COLUMNS: usize = 80;
 const ROWS_SHOWN: usize = 6;
 const NO_TURNS: &str = "No turns are recorded yet.";
 
-pub fn render(report: &Report) -> Markup {
+pub(crate) fn render(report: &Report) -> Markup {
     html! {
         (DOCTYPE)
         html lang="en" {

@@ -7,7 +7,7 @@ use maud::{Markup, html};
 use crate::base::{clock, text};
 
 /// A sentence, with what is in backticks as code.
-pub fn prose(sentence: &str) -> Markup {
+pub(crate) fn prose(sentence: &str) -> Markup {
     html! {
         @for (at, part) in text::one_line(sentence).split('`').enumerate() {
             @if at % 2 == 1 { code { (part) } } @else { (part) }
@@ -15,25 +15,30 @@ pub fn prose(sentence: &str) -> Markup {
     }
 }
 
-pub fn code(source: &str) -> Markup {
+pub(crate) fn code(source: &str) -> Markup {
     html! { code { (text::cut(&text::one_line(source), 120)) } }
 }
 
-pub fn badge(tone: &str, label: &str) -> Markup {
+pub(crate) fn badge(tone: &str, label: &str) -> Markup {
     html! { span.badge.(tone) { (text::one_line(label)) } }
 }
 
 /// A bar that is filled to `share`, from 0 to 1.
-pub fn meter(tone: &str, share: f64) -> Markup {
+pub(crate) fn meter(tone: &str, share: f64) -> Markup {
     html! { div.meter.(tone) aria-hidden="true" { i style=(format!("width:{:.0}%", share * 100.0)) {} } }
 }
 
-pub fn tile(label: &str, figure: Option<String>, detail: &str) -> Markup {
+pub(crate) fn tile(label: &str, figure: Option<String>, detail: &str) -> Markup {
     html! { div.tile { small { (label) } strong { (figure.unwrap_or_else(|| "–".into())) } small { (prose(detail)) } } }
 }
 
 /// A card with its `content`, or with the words for having none.
-pub fn section(id: &str, title: &str, subtitle: &str, content: Result<Markup, &str>) -> Markup {
+pub(crate) fn section(
+    id: &str,
+    title: &str,
+    subtitle: &str,
+    content: Result<Markup, &str>,
+) -> Markup {
     html! {
         section id=(id) {
             h2 { (title) }
@@ -46,7 +51,7 @@ pub fn section(id: &str, title: &str, subtitle: &str, content: Result<Markup, &s
     }
 }
 
-pub fn time(millis: Option<f64>) -> String {
+pub(crate) fn time(millis: Option<f64>) -> String {
     match millis {
         None => "–".into(),
         Some(..0.05) => "<0.1 ms".into(),

@@ -54,7 +54,7 @@ const QUESTIONS: &[&str] = &[
 ];
 
 /// The fingerprint of what a failed command printed, or of a check's trouble.
-pub fn of(output: &str) -> String {
+pub(crate) fn of(output: &str) -> String {
     let output = text::cut_middle(output, MOST_CHARACTERS);
     let output = text::plain(&output);
     let lines: Vec<_> = output
@@ -82,7 +82,7 @@ pub fn of(output: &str) -> String {
 
 /// The fingerprint of a command's output, if it failed. `pytest | tail` exits 0, and some hosts
 /// give no exit code, so for tests the runner's own word counts too.
-pub fn of_finish(finish: &Finish, runs_tests: bool) -> Option<String> {
+pub(crate) fn of_finish(finish: &Finish, runs_tests: bool) -> Option<String> {
     let failed = finish.succeeded == Some(false)
         || (runs_tests && finish.output.lines().any(reports_failed_test));
     failed.then(|| of(&finish.output))
@@ -91,7 +91,7 @@ pub fn of_finish(finish: &Finish, runs_tests: bool) -> Option<String> {
 /// What tells one failure of a command from another, given the fingerprint of its `output`: that,
 /// or the command if it printed nothing. `None` for a search that found nothing, and for hookd's
 /// verdict on these very failures.
-pub fn of_failure(command: &str, output: &str) -> Option<String> {
+pub(crate) fn of_failure(command: &str, output: &str) -> Option<String> {
     let commands = shell::parse(command, Dialect::Posix).commands();
     let program = |words: &[String]| {
         words

@@ -17,7 +17,7 @@ const AFTER_COUNT: &[&str] = &[
 ];
 const TEMPORARY_FOLDERS: &[&str] = &["tmp", ".tmp", "temp", "folders"];
 
-pub fn line(line: &str) -> String {
+pub(crate) fn line(line: &str) -> String {
     let is_break = |c: char| c.is_whitespace() || "\"'`()[]{}<>,;:=|".contains(c);
     let without_paths: String = line
         .split_inclusive(is_break)

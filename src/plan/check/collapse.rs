@@ -47,7 +47,7 @@ fn warning(rule: &str, message: impl Into<String>) -> Finding {
     Finding::new(rule, message).with_severity(Severity::Warning)
 }
 
-pub fn in_task(task: &Task) -> Vec<Finding> {
+pub(crate) fn in_task(task: &Task) -> Vec<Finding> {
     let mut found = Vec::new();
     if task.verify.is_empty() {
         found.push(Finding::new(
@@ -117,7 +117,7 @@ pub fn in_task(task: &Task) -> Vec<Finding> {
 }
 
 /// What shows only beside the documents, the config and the repository.
-pub fn find(subject: &Subject) -> Result<Vec<Finding>, Broken> {
+pub(crate) fn find(subject: &Subject) -> Result<Vec<Finding>, Broken> {
     let project = &subject.repository.project;
     let mut found = Vec::new();
     for task in &subject.pending {

@@ -13,10 +13,10 @@ use crate::outcome::{Broken, Finding, Severity};
 use crate::policy::sections::loops::Settings;
 use crate::project::Project;
 
-pub const DIAGRAM: &str = "plan/DAG.md";
+pub(crate) const DIAGRAM: &str = "plan/DAG.md";
 
 #[derive(Debug, Default)]
-pub struct Report {
+pub(crate) struct Report {
     /// Errors, which keep a loop from starting, and then warnings.
     pub findings: Vec<Finding>,
     /// The checks that could not run.
@@ -30,7 +30,7 @@ pub struct Report {
 }
 
 impl Report {
-    pub fn has_errors(&self) -> bool {
+    pub(crate) fn has_errors(&self) -> bool {
         self.findings.iter().any(is_error)
     }
 }
@@ -39,7 +39,7 @@ pub(super) fn is_error(finding: &Finding) -> bool {
     finding.severity != Severity::Warning
 }
 
-pub fn run(project: &Project, tell: Tell) -> Result<Report, Broken> {
+pub(crate) fn run(project: &Project, tell: Tell) -> Result<Report, Broken> {
     let plan = Plan::load(&project.root)?;
     check(
         &Repository::open(project)?,

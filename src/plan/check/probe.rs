@@ -10,7 +10,7 @@ use crate::plan::slot::{self, Slot, Trouble};
 use crate::plan::task::Task;
 use crate::policy::words;
 
-pub fn run(
+pub(crate) fn run(
     subject: &Subject,
     tasks: &[&Task],
     report: &mut Report,

@@ -22,7 +22,7 @@ const TOAST: &str = "$m = [Windows.UI.Notifications.ToastNotificationManager, Wi
      powershell.exe').Show([Windows.UI.Notifications.ToastNotification]::new($x))";
 
 #[derive(Clone, Copy, Debug)]
-pub enum Kind {
+pub(crate) enum Kind {
     Question,
     Stall,
     RateLimit,
@@ -47,13 +47,13 @@ impl Kind {
 }
 
 /// Delivers on a thread of its own, so that a slow command holds up no task.
-pub struct Alerts {
+pub(crate) struct Alerts {
     queue: Sender<(Kind, String, String)>,
     courier: JoinHandle<BTreeSet<String>>,
 }
 
 impl Alerts {
-    pub fn start(project: &Project, settings: &Settings) -> Self {
+    pub(crate) fn start(project: &Project, settings: &Settings) -> Self {
         let (queue, alerts) = mpsc::channel::<(Kind, String, String)>();
         let route = Route {
             root: project.root.clone(),
@@ -69,7 +69,7 @@ impl Alerts {
         }
     }
 
-    pub fn raise(&self, kind: Kind, task: &str, message: &str) {
+    pub(crate) fn raise(&self, kind: Kind, task: &str, message: &str) {
         // The courier ends only if it panics, which `finish` tells.
         let _ = self
             .queue
@@ -77,7 +77,7 @@ impl Alerts {
     }
 
     /// Waits for the last alert, and gives each reason for which one was not delivered.
-    pub fn finish(self) -> Vec<String> {
+    pub(crate) fn finish(self) -> Vec<String> {
         drop(self.queue);
         let troubles = self
             .courier

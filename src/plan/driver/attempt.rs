@@ -19,7 +19,7 @@ use crate::policy::sources::LOCAL_FILE;
 use crate::policy::words;
 use crate::secret;
 
-pub struct Attempt<'a, 'slot> {
+pub(crate) struct Attempt<'a, 'slot> {
     pub shared: &'a Shared<'a>,
     pub plan: &'a Plan,
     pub task: &'a Task,
@@ -31,7 +31,7 @@ pub struct Attempt<'a, 'slot> {
 }
 
 impl Attempt<'_, '_> {
-    pub fn carry(&self) -> Result<(), Broken> {
+    pub(crate) fn carry(&self) -> Result<(), Broken> {
         loop {
             let advanced = self.advance();
             self.slot.sweep();

@@ -338,7 +338,7 @@ impl Attempt<'_, '_> {
 }
 
 /// What a run of the gate found.
-pub struct Red {
+pub(crate) struct Red {
     /// Each failing step or test.
     rules: BTreeSet<String>,
     is_stale: bool,

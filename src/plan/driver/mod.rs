@@ -18,7 +18,7 @@ use std::time::{Duration, Instant};
 
 use self::alerts::{Alerts, Kind};
 use self::shared::Shared;
-pub use self::watchdog::watch;
+pub(crate) use self::watchdog::watch;
 use super::git::{Repository, Work, commit_message};
 use super::slot::{self, Slot};
 use super::state::{Activity, Store};
@@ -36,7 +36,7 @@ use crate::project::Project;
 const MERGE_SLOT: &str = "merge";
 const LOGS_KEPT: Duration = Duration::from_hours(30 * 24);
 
-pub enum Ending {
+pub(crate) enum Ending {
     /// The plan's check failed, and nothing was started.
     Unfit(Box<check::Report>),
     Merged,
@@ -44,7 +44,7 @@ pub enum Ending {
     Waiting,
 }
 
-pub fn run(project: &Project, jobs: Option<usize>, tell: Tell) -> Result<Ending, Broken> {
+pub(crate) fn run(project: &Project, jobs: Option<usize>, tell: Tell) -> Result<Ending, Broken> {
     let repository = Repository::open(project)?;
     let store = Store::of(project)?;
     let mut settings = settings(project)?;

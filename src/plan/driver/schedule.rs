@@ -45,7 +45,7 @@ struct Scheduler<'a> {
 }
 
 /// Gives where each task stands at the end, and the limit that was reached, if one was.
-pub fn run(
+pub(crate) fn run(
     shared: &Shared,
     plan: Plan,
     slots: &[Slot],
@@ -341,7 +341,7 @@ impl Scheduler<'_> {
 }
 
 /// Tells the person how the run ended, and gives that with its reason in a few words.
-pub fn conclude(shared: &Shared, rows: &[Row], limit: Option<String>) -> (Ending, String) {
+pub(crate) fn conclude(shared: &Shared, rows: &[Row], limit: Option<String>) -> (Ending, String) {
     let ids = |standing| {
         rows.iter()
             .filter(|row| row.state == standing)

@@ -5,13 +5,13 @@ use crate::base::text;
 use crate::outcome::Broken;
 use crate::plan::state::{Class, Question, Record, Stage};
 
-pub const FIXES: usize = 3;
-pub const SUMMARY_CHARACTERS: usize = 600;
+pub(crate) const FIXES: usize = 3;
+pub(crate) const SUMMARY_CHARACTERS: usize = 600;
 /// Failures that are not the work's, of all kinds together, before a person is asked.
 const MOST_MISHAPS: usize = 3;
 
 /// Why a step did not lead to the next.
-pub enum Stop {
+pub(crate) enum Stop {
     Setback(Setback),
     /// The run is ending or the task is out of its hands, and whatever failed meanwhile says
     /// nothing about the task.
@@ -19,7 +19,7 @@ pub enum Stop {
     Broken(Broken),
 }
 
-pub struct Setback {
+pub(crate) struct Setback {
     pub class: Class,
     /// What failed, in a word that stays the same, such as `verify`.
     pub check: &'static str,
@@ -43,7 +43,7 @@ impl From<std::io::Error> for Stop {
 
 impl Stop {
     /// A failure that the agent is given to mend.
-    pub fn rework(class: Class, check: &'static str, detail: impl Into<String>) -> Self {
+    pub(crate) fn rework(class: Class, check: &'static str, detail: impl Into<String>) -> Self {
         Self::Setback(Setback {
             class,
             check,
@@ -53,7 +53,7 @@ impl Stop {
     }
 
     /// A failure that no change to the work would mend.
-    pub fn mishap(class: Class, check: &'static str, detail: impl Into<String>) -> Self {
+    pub(crate) fn mishap(class: Class, check: &'static str, detail: impl Into<String>) -> Self {
         Self::Setback(Setback {
             class,
             check,
@@ -64,7 +64,7 @@ impl Stop {
 }
 
 impl Class {
-    pub fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Defect => "defect",
             Self::StaleSpec => "stale test",
@@ -81,7 +81,7 @@ impl Class {
 }
 
 impl Setback {
-    pub fn summary(&self) -> String {
+    pub(crate) fn summary(&self) -> String {
         text::cut(
             &text::one_line(self.detail.lines().next().unwrap_or_default()),
             SUMMARY_CHARACTERS,
@@ -90,7 +90,7 @@ impl Setback {
     }
 
     /// Enters it in the task's record, with a question if it is one too many.
-    pub fn enter(&self, record: &mut Record) {
+    pub(crate) fn enter(&self, record: &mut Record) {
         record.setbacks.push(self.class);
         if self.rework {
             record.stage = Stage::Implement;

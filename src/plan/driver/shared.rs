@@ -17,7 +17,7 @@ use crate::policy::sections::loops::Settings;
 /// How many lines of the log the board shows.
 const RECENT: usize = 6;
 
-pub struct Shared<'a> {
+pub(crate) struct Shared<'a> {
     pub repository: &'a Repository,
     pub store: &'a Store,
     pub settings: &'a Settings,
@@ -41,18 +41,18 @@ pub struct Shared<'a> {
 
 /// Why a run ends with work in hand.
 #[derive(Clone, Debug)]
-pub enum Halt {
+pub(crate) enum Halt {
     Limit(String),
     Broken(Broken),
 }
 
 /// A thread that panicked has ended the run, and what it left half done is only for display.
-pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl<'a> Shared<'a> {
-    pub fn new(
+    pub(crate) fn new(
         repository: &'a Repository,
         store: &'a Store,
         settings: &'a Settings,
@@ -85,35 +85,35 @@ impl<'a> Shared<'a> {
     }
 
     /// Ends every agent and command. The first reason is the one that is told.
-    pub fn halt(&self, why: Halt) {
+    pub(crate) fn halt(&self, why: Halt) {
         self.halted.get_or_init(|| why);
         self.cancel.cancel();
     }
 
-    pub fn halted(&self) -> Option<&Halt> {
+    pub(crate) fn halted(&self) -> Option<&Halt> {
         self.halted.get()
     }
 
-    pub fn activity(&self) -> MutexGuard<'_, Activity> {
+    pub(crate) fn activity(&self) -> MutexGuard<'_, Activity> {
         locked(&self.activity)
     }
 
-    pub fn red_at(&self) -> MutexGuard<'_, BTreeMap<String, BTreeSet<String>>> {
+    pub(crate) fn red_at(&self) -> MutexGuard<'_, BTreeMap<String, BTreeSet<String>>> {
         locked(&self.red_at)
     }
 
-    pub fn vouched(&self) -> MutexGuard<'_, BTreeSet<String>> {
+    pub(crate) fn vouched(&self) -> MutexGuard<'_, BTreeSet<String>> {
         locked(&self.vouched)
     }
 
-    pub fn save_activity(&self) -> Result<(), Broken> {
+    pub(crate) fn save_activity(&self) -> Result<(), Broken> {
         let mut activity = self.activity();
         activity.heartbeat = clock::now();
         Ok(self.store.save_activity(&activity)?)
     }
 
     /// One line for the terminal, `LOG.md` and the board.
-    pub fn log(&self, line: &str) -> Result<(), Broken> {
+    pub(crate) fn log(&self, line: &str) -> Result<(), Broken> {
         let line = text::one_line(line);
         (self.tell)(&line);
         let mut activity = self.activity();

@@ -13,7 +13,7 @@ use crate::plan::state::Store;
 use crate::process::{Command, sweep};
 use crate::project::Project;
 
-pub fn start(repository: &Repository) -> Result<(), Broken> {
+pub(crate) fn start(repository: &Repository) -> Result<(), Broken> {
     let command =
         Command::new(std::env::current_exe()?).args(["loop", "watchdog", &repository.mark]);
     // It runs the person's `notify` command, which may need a token.
@@ -25,7 +25,7 @@ pub fn start(repository: &Repository) -> Result<(), Broken> {
     Ok(())
 }
 
-pub fn watch(project: &Project, mark: &str) -> Result<(), Broken> {
+pub(crate) fn watch(project: &Project, mark: &str) -> Result<(), Broken> {
     let path = Store::of(project)?.pulse(mark);
     match File::open(&path) {
         Err(error) if files::is_absent(&error) => return Ok(()),

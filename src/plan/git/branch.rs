@@ -11,7 +11,7 @@ use crate::plan::task::Task;
 
 const TRAILER: &str = "Hookd-Task:";
 
-pub fn commit_message(task: &Task) -> String {
+pub(crate) fn commit_message(task: &Task) -> String {
     format!(
         "{}: {}\n\n{TRAILER} {} {}\n",
         task.id,
@@ -24,7 +24,7 @@ pub fn commit_message(task: &Task) -> String {
 /// The ids that a run of commits names, each with its fingerprint. A line that a person wrote needs
 /// none.
 #[derive(Clone, Debug, Default)]
-pub struct Merged(std::collections::BTreeSet<(String, String)>);
+pub(crate) struct Merged(std::collections::BTreeSet<(String, String)>);
 
 impl Merged {
     /// Any line counts and not only a trailer, since squashing moves them into the middle of a
@@ -39,7 +39,7 @@ impl Merged {
         }
     }
 
-    pub fn has(&self, task: &Task) -> bool {
+    pub(crate) fn has(&self, task: &Task) -> bool {
         let mut named = self
             .0
             .range((task.id.clone(), String::new())..)
@@ -48,14 +48,14 @@ impl Merged {
     }
 }
 
-pub enum Landing {
+pub(crate) enum Landing {
     Landed,
     /// Someone else moved the branch meanwhile, so what was checked is not what would result.
     Moved,
     Refused(String),
 }
 
-pub struct Branch {
+pub(crate) struct Branch {
     pub name: String,
     calls: Calls,
     /// The tip when it was last read, and what was merged then.
@@ -63,7 +63,7 @@ pub struct Branch {
 }
 
 impl Repository {
-    pub fn branch(&self, name: &str) -> Branch {
+    pub(crate) fn branch(&self, name: &str) -> Branch {
         Branch {
             name: name.to_owned(),
             calls: self.calls.clone(),
@@ -72,7 +72,7 @@ impl Repository {
     }
 
     /// The name of the branch that is checked out, if it has a commit.
-    pub fn current_branch(&self) -> Result<String, Broken> {
+    pub(crate) fn current_branch(&self) -> Result<String, Broken> {
         if self.git().resolve("HEAD")?.is_none() {
             return Err(Broken::new(
                 "the repository has no commit to build on",
@@ -94,7 +94,7 @@ impl Repository {
     }
 
     /// The tasks that these commits merged.
-    pub fn merged_in(&self, revisions: &str) -> Result<Merged, Broken> {
+    pub(crate) fn merged_in(&self, revisions: &str) -> Result<Merged, Broken> {
         merged_in(&self.calls, revisions)
     }
 }
@@ -114,12 +114,12 @@ fn merged_in(calls: &Calls, revisions: &str) -> Result<Merged, Broken> {
 }
 
 impl Branch {
-    pub fn tip(&self) -> Result<String, Broken> {
+    pub(crate) fn tip(&self) -> Result<String, Broken> {
         Ok(self.locate()?.0)
     }
 
     /// Reads the history again only if someone else has moved the branch.
-    pub fn merged(&self) -> Result<Arc<Merged>, Broken> {
+    pub(crate) fn merged(&self) -> Result<Arc<Merged>, Broken> {
         let mut known = self.known();
         let tip = self.tip()?;
         if known.0 != tip {
@@ -130,7 +130,7 @@ impl Branch {
 
     /// Moves the branch from `from` to its child `to`, and with it the files of whoever has it
     /// checked out.
-    pub fn land(&self, task: &Task, from: &str, to: &str) -> Result<Landing, Broken> {
+    pub(crate) fn land(&self, task: &Task, from: &str, to: &str) -> Result<Landing, Broken> {
         let mut known = self.known();
         let (tip, folder) = self.locate()?;
         if tip != from {
@@ -175,7 +175,7 @@ impl Branch {
     /// Completes a fast-forward that was cut off, as by a power cut, after it had begun to write
     /// files. git would take those for the person's changes, so each that holds exactly the new
     /// content is staged first.
-    pub fn land_again(&self, task: &Task, from: &str, to: &str) -> Result<Landing, Broken> {
+    pub(crate) fn land_again(&self, task: &Task, from: &str, to: &str) -> Result<Landing, Broken> {
         if let (tip, Some(there)) = self.locate()?
             && tip == from
         {

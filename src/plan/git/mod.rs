@@ -8,8 +8,8 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
-pub use self::branch::{Branch, Landing, Merged, commit_message};
-pub use self::workspace::{Work, Workspace};
+pub(crate) use self::branch::{Branch, Landing, Merged, commit_message};
+pub(crate) use self::workspace::{Work, Workspace};
 use crate::base::{digest, env};
 use crate::git::{Git, names};
 use crate::outcome::Broken;
@@ -83,7 +83,7 @@ impl Calls {
 
 /// The person's repository, for the length of one command.
 #[derive(Clone, Debug)]
-pub struct Repository {
+pub(crate) struct Repository {
     pub project: Project,
     /// Marks every process that this command starts.
     pub mark: String,
@@ -91,7 +91,7 @@ pub struct Repository {
 }
 
 impl Repository {
-    pub fn open(project: &Project) -> Result<Self, Broken> {
+    pub(crate) fn open(project: &Project) -> Result<Self, Broken> {
         let Some(git) = project.git() else {
             return Err(Broken::new(
                 format!("`{}` is not in a git repository", project.root.display()),
@@ -116,12 +116,12 @@ impl Repository {
     }
 
     /// For reading.
-    pub fn git(&self) -> &Git {
+    pub(crate) fn git(&self) -> &Git {
         &self.calls.git
     }
 
     /// `HEAD`, or before the first commit an empty one on no branch.
-    pub fn head_or_empty(&self) -> Result<String, Broken> {
+    pub(crate) fn head_or_empty(&self) -> Result<String, Broken> {
         match self.git().resolve("HEAD")? {
             Some(head) => Ok(head),
             None => self.scratch_commit(&self.calls.text(&["mktree"])?, None),
@@ -130,7 +130,7 @@ impl Repository {
 
     /// The person's files as they are now, as a commit on no branch. Their index is not touched,
     /// and what hookd wrote in `plan/` is not their change.
-    pub fn snapshot(&self) -> Result<String, Broken> {
+    pub(crate) fn snapshot(&self) -> Result<String, Broken> {
         let head = self.head_or_empty()?;
         let folder = tempfile::tempdir()?;
         let index = folder.path().join("index");
@@ -155,7 +155,7 @@ impl Repository {
     }
 
     /// Untracked folders that are repositories of their own, whose files git will not take.
-    pub fn nested(&self) -> Result<Vec<String>, Broken> {
+    pub(crate) fn nested(&self) -> Result<Vec<String>, Broken> {
         let untracked = self
             .calls
             .names(&["ls-files", "-z", "--others", "--exclude-standard"])?;
@@ -177,7 +177,7 @@ impl Repository {
     }
 
     /// Fails now, and not after the first task was paid for, if git would refuse to commit.
-    pub fn require_identity(&self) -> Result<(), Broken> {
+    pub(crate) fn require_identity(&self) -> Result<(), Broken> {
         let unknown = |_| {
             Broken::new(
                 "git does not know who is committing",
@@ -190,7 +190,7 @@ impl Repository {
             .map_err(unknown)
     }
 
-    pub fn signs_commits(&self) -> Result<bool, Broken> {
+    pub(crate) fn signs_commits(&self) -> Result<bool, Broken> {
         Ok(self
             .calls
             .text(&["config", "--type=bool", "--default=false", "commit.gpgSign"])?
@@ -198,7 +198,7 @@ impl Repository {
     }
 
     /// A commit of `tree` on no branch.
-    pub fn commit(
+    pub(crate) fn commit(
         &self,
         tree: &str,
         parent: &str,
@@ -212,14 +212,14 @@ impl Repository {
         self.calls.finish(command.stdin(message))
     }
 
-    pub fn keep(&self, task: &str, commit: &str) -> Result<(), Broken> {
+    pub(crate) fn keep(&self, task: &str, commit: &str) -> Result<(), Broken> {
         self.calls
             .text(&["update-ref", &format!("{KEPT}/{task}"), commit])
             .map(drop)
     }
 
     /// Drops the kept work of the tasks for which `merged` holds.
-    pub fn forget(&self, merged: impl Fn(&str) -> bool) -> Result<(), Broken> {
+    pub(crate) fn forget(&self, merged: impl Fn(&str) -> bool) -> Result<(), Broken> {
         let kept = self
             .calls
             .text(&["for-each-ref", "--format=%(refname:lstrip=2)", KEPT])?;

@@ -14,12 +14,12 @@ use crate::project::Project;
 
 /// A task's changes so far: one commit, and its parent.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Work {
+pub(crate) struct Work {
     pub commit: String,
     pub base: String,
 }
 
-pub struct Workspace {
+pub(crate) struct Workspace {
     pub root: PathBuf,
     git_dir: PathBuf,
     calls: Calls,
@@ -29,7 +29,7 @@ pub struct Workspace {
 
 impl Repository {
     /// An empty work tree, in place of any of that name. Creating two at once can trip git.
-    pub fn workspace(&self, name: &str, commit: &str) -> Result<Workspace, Broken> {
+    pub(crate) fn workspace(&self, name: &str, commit: &str) -> Result<Workspace, Broken> {
         self.remove_workspace(name)?;
         let folder = self.workspaces()?;
         files::create_private_dir(&folder)?;
@@ -43,7 +43,7 @@ impl Repository {
 
     /// A work tree that holds `commit` until it is dropped. One that a kill left behind is replaced
     /// by the next.
-    pub fn scratch(&self, commit: &str) -> Result<Workspace, Broken> {
+    pub(crate) fn scratch(&self, commit: &str) -> Result<Workspace, Broken> {
         let mut number = 0;
         loop {
             number += 1;
@@ -59,7 +59,7 @@ impl Repository {
         }
     }
 
-    pub fn existing_workspace(&self, name: &str) -> Result<Option<Workspace>, Broken> {
+    pub(crate) fn existing_workspace(&self, name: &str) -> Result<Option<Workspace>, Broken> {
         let root = self.workspaces()?.join(name);
         let Some(git_dir) = self.registration(&root).filter(|_| root.is_dir()) else {
             return Ok(None);
@@ -86,13 +86,13 @@ impl Repository {
         }))
     }
 
-    pub fn remove_workspace(&self, name: &str) -> io::Result<()> {
+    pub(crate) fn remove_workspace(&self, name: &str) -> io::Result<()> {
         let root = self.workspaces()?.join(name);
         remove(&root, self.registration(&root).as_deref())
     }
 
     /// The names of the work trees that a loop has left on disk.
-    pub fn loop_workspaces(&self) -> io::Result<Vec<String>> {
+    pub(crate) fn loop_workspaces(&self) -> io::Result<Vec<String>> {
         let entries = fs::read_dir(self.workspaces()?).into_iter().flatten();
         let names = entries.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()));
         names
@@ -138,7 +138,7 @@ fn remove_git(folder: &Path) -> io::Result<()> {
 }
 
 impl Workspace {
-    pub fn project(&self) -> Project {
+    pub(crate) fn project(&self) -> Project {
         Project {
             root: self.root.clone(),
             git_dir: Some(self.git_dir.clone()),
@@ -146,7 +146,7 @@ impl Workspace {
     }
 
     /// Makes it hold exactly `commit`. Ignored files stay, since they are slow to make again.
-    pub fn reset(&self, commit: &str) -> Result<(), Broken> {
+    pub(crate) fn reset(&self, commit: &str) -> Result<(), Broken> {
         self.reclaim()?;
         self.calls
             .text(&["checkout", "--quiet", "--force", "--detach", commit])?;
@@ -157,7 +157,7 @@ impl Workspace {
 
     /// Adds the work's changes to what it holds. Gives the files that conflict, which are left with
     /// their markers.
-    pub fn apply(&self, work: &Work) -> Result<Vec<String>, Broken> {
+    pub(crate) fn apply(&self, work: &Work) -> Result<Vec<String>, Broken> {
         let Err(failure) = self
             .calls
             .text(&["cherry-pick", "--no-commit", &work.commit])
@@ -176,7 +176,7 @@ impl Workspace {
     }
 
     /// Puts these files back as they are in `commit`, or removes them if it has none.
-    pub fn restore(&self, commit: &str, paths: &[String]) -> Result<(), Broken> {
+    pub(crate) fn restore(&self, commit: &str, paths: &[String]) -> Result<(), Broken> {
         self.calls.on_paths(
             &["restore", "--staged", "--worktree", "--source", commit],
             paths,
@@ -184,7 +184,7 @@ impl Workspace {
     }
 
     /// The tree of its files as they are, but with `except` as in `base`.
-    pub fn snapshot(&self, base: &str, except: &[String]) -> Result<String, Broken> {
+    pub(crate) fn snapshot(&self, base: &str, except: &[String]) -> Result<String, Broken> {
         self.reclaim()?;
         self.dissolve_repositories(base, except)?;
         self.calls.text(&["add", "--all"])?;
@@ -235,18 +235,18 @@ impl Workspace {
         }
     }
 
-    pub fn staged_tree(&self) -> Result<String, Broken> {
+    pub(crate) fn staged_tree(&self) -> Result<String, Broken> {
         self.calls.text(&["write-tree"])
     }
 
     /// The tracked files that differ from `commit`.
-    pub fn edited_since(&self, commit: &str) -> Result<Vec<String>, Broken> {
+    pub(crate) fn edited_since(&self, commit: &str) -> Result<Vec<String>, Broken> {
         self.calls
             .names(&["diff", "--name-only", "--no-renames", "-z", commit, "--"])
     }
 
     /// Every file that differs from its `HEAD`, or is new and not ignored.
-    pub fn dirty(&self) -> Result<Vec<String>, Broken> {
+    pub(crate) fn dirty(&self) -> Result<Vec<String>, Broken> {
         let entries = self.calls.names(&[
             "status",
             "--porcelain",

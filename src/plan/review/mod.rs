@@ -6,8 +6,8 @@ mod verdict;
 
 use std::thread;
 
-pub use self::subject::{Request, run};
-pub use self::verdict::Verdict;
+pub(crate) use self::subject::{Request, run};
+pub(crate) use self::verdict::Verdict;
 use super::git::Workspace;
 use crate::agent::{Failure, Job};
 use crate::base::text;
@@ -16,7 +16,7 @@ use crate::outcome::Broken;
 pub(super) const ROLE: &str = "review";
 
 #[derive(Debug)]
-pub struct Round {
+pub(crate) struct Round {
     /// Each reviewer's agent, and what came of it.
     pub opinions: Vec<(String, Verdict)>,
 }
@@ -71,7 +71,7 @@ impl Round {
     }
 
     /// An objection stands even if another reviewer gave no verdict.
-    pub fn verdict(&self) -> Verdict {
+    pub(crate) fn verdict(&self) -> Verdict {
         let mut issues: Vec<String> = Vec::new();
         let mut trouble = self
             .opinions

@@ -15,14 +15,14 @@ use crate::project::Project;
 /// Beyond this the reviewers read the files themselves.
 const DIFF_CHARACTERS: usize = 120_000;
 
-pub struct Request {
+pub(crate) struct Request {
     /// Review all that differs from where the branch left this revision.
     pub base: Option<String>,
     pub claims: Option<PathBuf>,
     pub lenses: Vec<String>,
 }
 
-pub fn run(project: &Project, request: &Request, tell: Tell) -> Result<Round, Broken> {
+pub(crate) fn run(project: &Project, request: &Request, tell: Tell) -> Result<Round, Broken> {
     let settings = settings(project)?;
     let reviewers = roles::reviewers(&settings);
     if reviewers.is_empty() {

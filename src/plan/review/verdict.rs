@@ -6,7 +6,7 @@ use serde::Deserialize;
 use crate::agent;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Verdict {
+pub(crate) enum Verdict {
     Pass,
     Fail(Vec<String>),
     /// Why there is no verdict.
@@ -19,7 +19,7 @@ struct Written {
     issues: Vec<String>,
 }
 
-pub fn read(reply: &str) -> Verdict {
+pub(crate) fn read(reply: &str) -> Verdict {
     match agent::last_json::<Written>(reply) {
         Err(why) => Verdict::Broken(why),
         Ok(Written { verdict, issues }) => match verdict.as_str() {

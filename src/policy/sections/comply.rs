@@ -6,7 +6,7 @@ use crate::policy::schema::{Key, Shape};
 
 const PHRASES: Shape = Shape::List(&Shape::Text);
 
-pub const KEYS: &[Key] = &[
+pub(crate) const KEYS: &[Key] = &[
     Key::new("disable", PHRASES, "Rules not to measure, by id"),
     Key::new(
         "rules",
@@ -32,14 +32,14 @@ const RULE: &[Key] = &[
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
-pub struct Comply {
+pub(crate) struct Comply {
     pub disable: Vec<String>,
     pub rules: std::collections::BTreeMap<String, OrderRule>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct OrderRule {
+pub(crate) struct OrderRule {
     pub description: String,
     pub when: Phrases,
     pub first: Phrases,
@@ -53,7 +53,7 @@ pub struct OrderRule {
 /// A list, for which one phrase may stand.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(from = "Written")]
-pub struct Phrases(pub Vec<String>);
+pub(crate) struct Phrases(pub Vec<String>);
 
 #[derive(Deserialize)]
 #[serde(untagged, expecting = "expected text, or a list of texts")]

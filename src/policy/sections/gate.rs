@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use crate::policy::schema::{Key, Shape};
 
-pub const KEYS: &[Key] = &[Key::new(
+pub(crate) const KEYS: &[Key] = &[Key::new(
     "steps",
     Shape::List(&Shape::Table(STEP)),
     "The commands that must all succeed. Found from the project's manifests when absent",
@@ -33,12 +33,12 @@ const STEP: &[Key] = &[
 ];
 
 #[derive(Debug, Deserialize)]
-pub struct Section {
+pub(crate) struct Section {
     pub steps: Option<Vec<Step>>,
 }
 
 #[derive(Debug, Deserialize)]
-pub struct Step {
+pub(crate) struct Step {
     pub name: String,
     pub run: Vec<String>,
     pub timeout: Option<String>,

@@ -8,9 +8,9 @@ use crate::base::clock;
 use crate::policy::schema::{Key, Shape};
 
 /// The most tasks that run at once.
-pub const MOST_JOBS: u8 = 32;
+pub(crate) const MOST_JOBS: u8 = 32;
 
-pub const KEYS: &[Key] = &[
+pub(crate) const KEYS: &[Key] = &[
     Key::new(
         "agent",
         Shape::Command,
@@ -91,7 +91,7 @@ pub const KEYS: &[Key] = &[
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]
-pub struct Settings {
+pub(crate) struct Settings {
     pub agent: Vec<String>,
     pub model: Option<String>,
     pub reviewers: usize,

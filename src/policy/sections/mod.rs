@@ -1,6 +1,6 @@
 //! The keys of the config's tables that belong to one feature. Each is read with
 //! [`Policy::section`](super::Policy::section).
 
-pub mod comply;
-pub mod gate;
-pub mod loops;
+pub(crate) mod comply;
+pub(crate) mod gate;
+pub(crate) mod loops;

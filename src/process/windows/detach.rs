@@ -26,7 +26,7 @@ use crate::base::env;
 const ENDING: u32 = 2000;
 
 #[expect(clippy::needless_pass_by_value, reason = "Unix uses the command up")]
-pub fn detach(command: Command) -> io::Result<u32> {
+pub(crate) fn detach(command: Command) -> io::Result<u32> {
     if !Path::new(command.get_program())
         .extension()
         .is_some_and(|ending| ending.eq_ignore_ascii_case("exe"))
@@ -137,7 +137,7 @@ pub fn has_ended(id: u32) -> bool {
 }
 
 /// Ends a detached program. The caller must know that the id is still that program's.
-pub fn end_detached(id: u32) {
+pub(crate) fn end_detached(id: u32) {
     if let Some(process) = open(id) {
         // SAFETY: the handle is open for the length of the calls. A process that is already gone is
         // what was wanted.

@@ -21,8 +21,9 @@ use windows_sys::Win32::System::JobObjects::{
 };
 use windows_sys::Win32::System::Threading::{CREATE_NO_WINDOW, CREATE_SUSPENDED};
 
-pub use self::detach::{detach, end_detached, has_ended};
-pub use self::program::{command, locate};
+pub use self::detach::has_ended;
+pub(crate) use self::detach::{detach, end_detached};
+pub(crate) use self::program::{command, locate};
 use crate::base::text;
 
 #[link(name = "ntdll")]
@@ -32,13 +33,13 @@ unsafe extern "system" {
     fn NtResumeProcess(process: HANDLE) -> i32;
 }
 
-pub struct Tree {
+pub(crate) struct Tree {
     child: Child,
     job: OwnedHandle,
 }
 
 /// The code of a process that exited, or the crash that ended it.
-pub fn exit_code(status: ExitStatus) -> Result<i32, String> {
+pub(crate) fn exit_code(status: ExitStatus) -> Result<i32, String> {
     match status.code() {
         Some(code) if code.cast_unsigned() >> 28 == 0xC => Err(format!("a crash ({code:#010X})")),
         code => code.ok_or_else(|| "an unknown cause".into()),
@@ -47,7 +48,7 @@ pub fn exit_code(status: ExitStatus) -> Result<i32, String> {
 
 /// What a program printed. Python and others write to a pipe in the system's code page, between
 /// other tools' UTF-8.
-pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
+pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
     decode_in(CP_ACP, bytes)
 }
 
@@ -71,7 +72,7 @@ fn decode_in(code_page: u32, bytes: &[u8]) -> Cow<'_, str> {
 }
 
 impl Tree {
-    pub fn spawn(mut command: Command, _shielded: bool) -> io::Result<Self> {
+    pub(crate) fn spawn(mut command: Command, _shielded: bool) -> io::Result<Self> {
         let job = new_job()?;
         // A child shares hookd's console. With none to share it would open a window, and a hidden
         // one takes time to make. SAFETY: the call takes nothing, and gives 0 where there
@@ -95,11 +96,13 @@ impl Tree {
         Ok(Self { child, job })
     }
 
-    pub fn id(&self) -> u32 {
+    pub(crate) fn id(&self) -> u32 {
         self.child.id()
     }
 
-    pub fn pipes(&mut self) -> (Option<ChildStdin>, Option<ChildStdout>, Option<ChildStderr>) {
+    pub(crate) fn pipes(
+        &mut self,
+    ) -> (Option<ChildStdin>, Option<ChildStdout>, Option<ChildStderr>) {
         (
             self.child.stdin.take(),
             self.child.stdout.take(),
@@ -107,11 +110,11 @@ impl Tree {
         )
     }
 
-    pub fn try_wait(&mut self) -> io::Result<Option<ExitStatus>> {
+    pub(crate) fn try_wait(&mut self) -> io::Result<Option<ExitStatus>> {
         self.child.try_wait()
     }
 
-    pub fn end(&mut self) {
+    pub(crate) fn end(&mut self) {
         // SAFETY: the handle is open for the length of the call.
         if unsafe { TerminateJobObject(self.job.as_raw_handle(), 1) } != 0 {
             // Until it is gone, its files and its folder cannot be removed. The caller already

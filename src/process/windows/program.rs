@@ -17,7 +17,7 @@ const MOST_STEPS: usize = 4;
 const HEAD: u64 = 64 << 10;
 
 /// The program of this name in the folders of `path`. A name with a slash is a file, from `cwd`.
-pub fn locate(name: &OsStr, path: &OsStr, cwd: &Path) -> Option<PathBuf> {
+pub(crate) fn locate(name: &OsStr, path: &OsStr, cwd: &Path) -> Option<PathBuf> {
     let listed = env::get("PATHEXT")
         .unwrap_or_else(|| ENDINGS.join(";"))
         .to_ascii_lowercase();
@@ -69,7 +69,7 @@ fn in_git(shell: &OsStr, path: &OsStr, cwd: &Path) -> Option<PathBuf> {
 
 /// The command that starts `program`, or the name of what is missing for that. `path` is the
 /// child's PATH.
-pub fn command(program: &Path, path: &OsStr) -> Result<Command, String> {
+pub(crate) fn command(program: &Path, path: &OsStr) -> Result<Command, String> {
     let mut program = program.to_owned();
     let mut args = Vec::<String>::new();
     let mut variables = Vec::<(String, String)>::new();

@@ -17,7 +17,7 @@ const NO_JS: &str = "set pathext=%pathext:;.js;=;%";
 const INTERPRETERS: [&str; 4] = ["node", "bun", "sh", "bash"];
 
 #[derive(Debug, Default, PartialEq, Eq)]
-pub struct Shim {
+pub(crate) struct Shim {
     /// The program, and the arguments that come before the caller's.
     pub words: Vec<String>,
     pub variables: Vec<(String, String)>,
@@ -25,7 +25,7 @@ pub struct Shim {
 
 impl Shim {
     /// Follows a batch file that lies in `folder`, if all of it is understood.
-    pub fn read(text: &str, folder: &Path) -> Option<Self> {
+    pub(crate) fn read(text: &str, folder: &Path) -> Option<Self> {
         let mut shim = Self::default();
         let folder = format!("{}\\", folder.to_str()?);
         // For each open bracket, whether its lines are carried out.

@@ -13,10 +13,10 @@ use crate::rules::readers::{self, Reader, Readers};
 use crate::rules::{SOURCE, block, display};
 
 /// How much of `MEMORY.md` Claude Code loads.
-pub const MEMORY_LINES: usize = 200;
+pub(crate) const MEMORY_LINES: usize = 200;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Origin {
+pub(crate) enum Origin {
     Project,
     User,
     /// Notes that the agent keeps about this project.
@@ -25,7 +25,7 @@ pub enum Origin {
 
 /// How much of an item is sent on every turn.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Load {
+pub(crate) enum Load {
     Whole,
     /// Its name and description. The rest comes when the model asks.
     Description,
@@ -33,7 +33,7 @@ pub enum Load {
 }
 
 #[derive(Debug)]
-pub struct Item {
+pub(crate) struct Item {
     pub name: String,
     pub path: PathBuf,
     pub origin: Origin,
@@ -97,13 +97,13 @@ const IN_CLAUDE_HOME: [(&str, Kind); 4] = [
 ];
 
 impl Item {
-    pub fn description(&self) -> &str {
+    pub(crate) fn description(&self) -> &str {
         self.header.get("description").unwrap_or("")
     }
 
     /// An estimate of what it adds to every request: four ASCII characters, or one other, to a
     /// token.
-    pub fn tokens(&self) -> usize {
+    pub(crate) fn tokens(&self) -> usize {
         let quarters = |text: &str| {
             text.chars()
                 .map(|letter| if letter.is_ascii() { 1 } else { 4 })
@@ -129,7 +129,7 @@ impl Item {
     }
 
     /// Its lines but for the front matter and hookd's block, which is judged once, at its source.
-    pub fn own_lines(&self) -> impl Iterator<Item = Line<'_>> {
+    pub(crate) fn own_lines(&self) -> impl Iterator<Item = Line<'_>> {
         let copied = |line: &Line| {
             self.block
                 .as_ref()
@@ -143,7 +143,11 @@ impl Item {
 }
 
 /// The items, and the files that could not be read.
-pub fn collect(project: &Project, tree: &Tree, in_use: &Readers) -> (Vec<Item>, Vec<String>) {
+pub(crate) fn collect(
+    project: &Project,
+    tree: &Tree,
+    in_use: &Readers,
+) -> (Vec<Item>, Vec<String>) {
     let mut found = Inventory {
         project,
         in_use,

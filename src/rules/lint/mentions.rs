@@ -6,7 +6,7 @@ use crate::base::paths;
 use crate::rules::markdown::Line;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Mention {
+pub(crate) enum Mention {
     Path {
         path: String,
         /// Its form shows that it is a path. `src/auth` might as well be `and/or` or
@@ -20,7 +20,7 @@ pub enum Mention {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Runner {
+pub(crate) enum Runner {
     Package,
     Make,
     Just,
@@ -79,7 +79,7 @@ const PLACEHOLDERS: [&str; 9] = [
 ];
 
 impl Mention {
-    pub fn path(&self) -> Option<&str> {
+    pub(crate) fn path(&self) -> Option<&str> {
         match self {
             Self::Path { path, .. } => Some(path),
             Self::Script { .. } => None,
@@ -88,7 +88,7 @@ impl Mention {
 }
 
 impl Runner {
-    pub fn manifest(self) -> &'static str {
+    pub(crate) fn manifest(self) -> &'static str {
         match self {
             Self::Package => "`package.json`",
             Self::Make => "Makefile",
@@ -97,7 +97,7 @@ impl Runner {
     }
 }
 
-pub fn of(line: &Line) -> Vec<Mention> {
+pub(crate) fn of(line: &Line) -> Vec<Mention> {
     if line.text.contains(IGNORE) {
         return Vec::new();
     }

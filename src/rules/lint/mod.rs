@@ -13,14 +13,14 @@ use anyhow::Result;
 
 use self::inventory::{Item, Load, Origin};
 use self::mentions::Mention;
-pub use self::stack::{Bucket, Sorted};
+pub(crate) use self::stack::{Bucket, Sorted};
 use self::tree::Tree;
 use super::Reader;
 use crate::base::text;
 use crate::project::Project;
 
 #[derive(Debug)]
-pub struct Report {
+pub(crate) struct Report {
     /// How many files were read. With none, nothing was checked.
     pub files: usize,
     pub costs: Vec<Cost>,
@@ -33,7 +33,7 @@ pub struct Report {
 
 /// What one host sends with every request.
 #[derive(Debug)]
-pub struct Cost {
+pub(crate) struct Cost {
     pub reader: Reader,
     pub tokens: usize,
     /// Each item's name and tokens, the largest first.
@@ -43,7 +43,7 @@ pub struct Cost {
 }
 
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Finding {
+pub(crate) struct Finding {
     pub file: String,
     pub line: usize,
     pub rule: &'static str,
@@ -51,12 +51,12 @@ pub struct Finding {
 }
 
 impl Report {
-    pub fn is_clean(&self) -> bool {
+    pub(crate) fn is_clean(&self) -> bool {
         self.findings.is_empty() && self.sorted.iter().all(|item| item.bucket == Bucket::Keep)
     }
 }
 
-pub fn lint(project: &Project) -> Result<Report> {
+pub(crate) fn lint(project: &Project) -> Result<Report> {
     let tree = Tree::of(project)?;
     let in_use = Reader::in_use(&project.root);
     let (items, unreadable) = inventory::collect(project, &tree, &in_use);

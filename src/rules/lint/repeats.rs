@@ -11,7 +11,7 @@ use crate::rules::SOURCE;
 /// Shorter lines repeat by chance. A character outside ASCII counts by its bytes, as it says more.
 const SHORTEST: usize = 28;
 
-pub fn find(items: &[Item]) -> Vec<Finding> {
+pub(crate) fn find(items: &[Item]) -> Vec<Finding> {
     let mut findings = lines(items);
     findings.extend(descriptions(items));
     findings

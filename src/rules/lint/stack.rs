@@ -6,13 +6,13 @@ use super::tree::{self, Tree};
 use crate::base::{paths, text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Bucket {
+pub(crate) enum Bucket {
     Shelve,
     Keep,
 }
 
 #[derive(Debug)]
-pub struct Sorted {
+pub(crate) struct Sorted {
     pub bucket: Bucket,
     pub name: String,
     pub tokens: usize,
@@ -115,7 +115,7 @@ const STACKS: [Stack; 27] = [
 
 /// Those to shelve first, the dearest first. A repository with no code yet has no stack to judge
 /// by.
-pub fn sort(items: &[Item], tree: &Tree) -> Vec<Sorted> {
+pub(crate) fn sort(items: &[Item], tree: &Tree) -> Vec<Sorted> {
     // A skill's own scripts are no sign of what the project is written in.
     let own = tree
         .files()

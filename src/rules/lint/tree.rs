@@ -26,24 +26,24 @@ const FOREIGN: [&str; 9] = [
 /// Bounds a walk, which a link may lead into a huge folder.
 const WALK_LIMIT: usize = 100_000;
 
-pub struct Tree<'a> {
+pub(crate) struct Tree<'a> {
     project: &'a Project,
     files: Vec<String>,
 }
 
 impl<'a> Tree<'a> {
-    pub fn of(project: &'a Project) -> Result<Self> {
+    pub(crate) fn of(project: &'a Project) -> Result<Self> {
         let mut files = project.files()?;
         files.retain(|name| project.path(name).symlink_metadata().is_ok());
         Ok(Self { project, files })
     }
 
-    pub fn files(&self) -> &[String] {
+    pub(crate) fn files(&self) -> &[String] {
         &self.files
     }
 
     /// The name and text of each of the project's own files whose last part is one of `names`.
-    pub fn manifests<'b>(
+    pub(crate) fn manifests<'b>(
         &'b self,
         names: &'b [&str],
     ) -> impl Iterator<Item = (&'b str, Option<String>)> {
@@ -60,7 +60,7 @@ impl<'a> Tree<'a> {
     }
 
     /// Whether what `item` mentions is surely not there.
-    pub fn lacks(&self, mention: &Mention, item: &Item) -> bool {
+    pub(crate) fn lacks(&self, mention: &Mention, item: &Item) -> bool {
         // The user's own files speak of every project, and a skill's may be about any.
         let about_project = item.origin != Origin::User;
         match mention {
@@ -84,7 +84,7 @@ impl<'a> Tree<'a> {
     }
 
     /// Where a path that `item` mentions would be.
-    pub fn places(&self, mention: &Mention, item: &Item) -> Vec<PathBuf> {
+    pub(crate) fn places(&self, mention: &Mention, item: &Item) -> Vec<PathBuf> {
         mention.path().map_or(Vec::new(), |path| {
             self.bases(item)
                 .map(|base| paths::normalize(&base.join(path)))
@@ -158,7 +158,10 @@ impl<'a> Tree<'a> {
     }
 
     /// Those of `wanted` that git ignores, as files or as folders.
-    pub fn ignored(&self, wanted: impl Iterator<Item = PathBuf>) -> Result<HashSet<PathBuf>> {
+    pub(crate) fn ignored(
+        &self,
+        wanted: impl Iterator<Item = PathBuf>,
+    ) -> Result<HashSet<PathBuf>> {
         let Some(git) = self.project.git() else {
             return Ok(HashSet::new());
         };
@@ -196,7 +199,7 @@ impl<'a> Tree<'a> {
     }
 
     /// The one file that has the same name as `path`, if there is just one.
-    pub fn moved_to(&self, path: &str) -> Option<&str> {
+    pub(crate) fn moved_to(&self, path: &str) -> Option<&str> {
         let mut same = self
             .files
             .iter()
@@ -207,12 +210,12 @@ impl<'a> Tree<'a> {
     }
 }
 
-pub fn is_foreign(name: &str) -> bool {
+pub(crate) fn is_foreign(name: &str) -> bool {
     name.split('/').any(|part| FOREIGN.contains(&part))
 }
 
 /// The files below a folder, in order, by their paths from it. Links are followed, as the hosts do.
-pub fn walk(folder: &Path) -> Vec<String> {
+pub(crate) fn walk(folder: &Path) -> Vec<String> {
     let mut found = Vec::new();
     let mut pending = vec![folder.to_owned()];
     let mut seen = HashSet::new();

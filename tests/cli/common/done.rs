@@ -4,7 +4,7 @@ use serde_json::Value;
 
 /// A program that has ended.
 #[derive(Clone, Debug)]
-pub struct Done {
+pub(crate) struct Done {
     pub code: i32,
     pub stdout: String,
     pub stderr: String,
@@ -12,7 +12,7 @@ pub struct Done {
 
 impl Done {
     #[track_caller]
-    pub fn exits(&self, code: i32) -> &Self {
+    pub(crate) fn exits(&self, code: i32) -> &Self {
         assert_eq!(
             self.code, code,
             "\n--- stdout\n{}\n--- stderr\n{}",
@@ -23,7 +23,7 @@ impl Done {
 
     /// Each of these is on one stream or the other.
     #[track_caller]
-    pub fn says(&self, words: &[&str]) -> &Self {
+    pub(crate) fn says(&self, words: &[&str]) -> &Self {
         for word in words {
             let said = self.stdout.contains(word) || self.stderr.contains(word);
             assert!(
@@ -36,7 +36,7 @@ impl Done {
     }
 
     #[track_caller]
-    pub fn json(&self) -> Value {
+    pub(crate) fn json(&self) -> Value {
         serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error} in {self:?}"))
     }
 }

@@ -7,13 +7,13 @@ use serde_json::{Value, json};
 use super::{Done, HOOKD, Sandbox};
 
 #[derive(Debug)]
-pub struct Reply {
+pub(crate) struct Reply {
     pub event: String,
     pub done: Done,
 }
 
 impl Sandbox {
-    pub fn payload(&self, event: &str, fields: &Value) -> String {
+    pub(crate) fn payload(&self, event: &str, fields: &Value) -> String {
         let mut payload = json!({
             "session_id": self.session, "transcript_path": self.home.join("transcript.jsonl"), "cwd": self.cwd,
             "hook_event_name": event,
@@ -29,7 +29,7 @@ impl Sandbox {
         payload.to_string()
     }
 
-    pub fn fire(&self, event: &str, fields: &Value) -> Reply {
+    pub(crate) fn fire(&self, event: &str, fields: &Value) -> Reply {
         Reply {
             event: event.into(),
             done: self.run(
@@ -40,15 +40,15 @@ impl Sandbox {
         }
     }
 
-    pub fn start_session(&self) -> Reply {
+    pub(crate) fn start_session(&self) -> Reply {
         self.fire("SessionStart", &json!({"source": "startup"}))
     }
 
-    pub fn prompt(&self) -> Reply {
+    pub(crate) fn prompt(&self) -> Reply {
         self.fire("UserPromptSubmit", &json!({"prompt": "Do the task."}))
     }
 
-    pub fn stop(&self) -> Reply {
+    pub(crate) fn stop(&self) -> Reply {
         let event = if self.agent.is_some() {
             "SubagentStop"
         } else {
@@ -61,23 +61,23 @@ impl Sandbox {
     }
 
     /// Asks before a tool call, which is not carried out.
-    pub fn ask(&self, tool: &str, input: &Value) -> Reply {
+    pub(crate) fn ask(&self, tool: &str, input: &Value) -> Reply {
         self.fire("PreToolUse", &call(tool, input))
     }
 
     /// Asks before a shell command, which is never run.
-    pub fn ask_shell(&self, command: &str) -> Reply {
+    pub(crate) fn ask_shell(&self, command: &str) -> Reply {
         self.ask("Bash", &json!({"command": command}))
     }
 
     /// The agent writes a file. The reply is the denial, or else the one after the write.
-    pub fn write(&self, name: &str, content: &str) -> Reply {
+    pub(crate) fn write(&self, name: &str, content: &str) -> Reply {
         self.change("Write", name, content, json!({"content": content}))
     }
 
     /// The agent replaces a part of a file.
     #[track_caller]
-    pub fn edit(&self, name: &str, old: &str, new: &str) -> Reply {
+    pub(crate) fn edit(&self, name: &str, old: &str, new: &str) -> Reply {
         let content = self.read(name);
         assert_eq!(
             content.matches(old).count(),
@@ -93,7 +93,7 @@ impl Sandbox {
     }
 
     /// The agent runs a command. It is never run: `effect` does what it would have done.
-    pub fn shell<T>(&self, command: &str, effect: impl FnOnce() -> T) -> Reply {
+    pub(crate) fn shell<T>(&self, command: &str, effect: impl FnOnce() -> T) -> Reply {
         let after = json!({"tool_response": {"stdout": "", "stderr": "", "interrupted": false}});
         self.around(
             call("Bash", &json!({"command": command})),
@@ -104,7 +104,7 @@ impl Sandbox {
     }
 
     /// [`Sandbox::shell`] for a command that fails with this output.
-    pub fn failing_shell<T>(
+    pub(crate) fn failing_shell<T>(
         &self,
         command: &str,
         output: &str,
@@ -163,12 +163,12 @@ fn call(tool: &str, input: &Value) -> Value {
 }
 
 impl Reply {
-    pub fn json(&self) -> Value {
+    pub(crate) fn json(&self) -> Value {
         serde_json::from_str(&self.done.stdout).unwrap_or(Value::Null)
     }
 
     /// A field that the client takes only when the reply names the right event.
-    pub fn specific(&self, field: &str) -> String {
+    pub(crate) fn specific(&self, field: &str) -> String {
         let specific = &self.json()["hookSpecificOutput"];
         specific[field]
             .as_str()
@@ -177,12 +177,12 @@ impl Reply {
             .to_owned()
     }
 
-    pub fn blocked(&self) -> bool {
+    pub(crate) fn blocked(&self) -> bool {
         self.done.code == 2
             || ["deny", "ask"].contains(&self.specific("permissionDecision").as_str())
     }
 
-    pub fn to_agent(&self) -> String {
+    pub(crate) fn to_agent(&self) -> String {
         let stderr = if self.done.code == 2 {
             &self.done.stderr
         } else {
@@ -195,7 +195,7 @@ impl Reply {
         )
     }
 
-    pub fn to_user(&self) -> String {
+    pub(crate) fn to_user(&self) -> String {
         self.json()["systemMessage"]
             .as_str()
             .unwrap_or_default()
@@ -205,7 +205,7 @@ impl Reply {
     /// It exits 2 with something on stdout, without which a stop can be let through, and the agent
     /// reads each word.
     #[track_caller]
-    pub fn rejects(&self, words: &[&str]) -> &Self {
+    pub(crate) fn rejects(&self, words: &[&str]) -> &Self {
         assert!(self.done.code == 2, "should reject: {self:#?}");
         assert!(!self.done.stdout.is_empty(), "should reject: {self:#?}");
         for word in words {
@@ -218,7 +218,7 @@ impl Reply {
     }
 
     #[track_caller]
-    pub fn proceeds(&self) -> &Self {
+    pub(crate) fn proceeds(&self) -> &Self {
         assert!(self.done.code == 0, "should proceed: {self:#?}");
         assert!(
             self.specific("permissionDecision").is_empty(),
@@ -230,14 +230,14 @@ impl Reply {
     }
 
     #[track_caller]
-    pub fn is_silent(&self) {
+    pub(crate) fn is_silent(&self) {
         assert!(self.done.code == 0, "should be silent: {self:#?}");
         assert!(self.done.stdout.is_empty(), "should be silent: {self:#?}");
         assert!(self.done.stderr.is_empty(), "should be silent: {self:#?}");
     }
 
     #[track_caller]
-    pub fn tells_user(&self, words: &[&str]) -> &Self {
+    pub(crate) fn tells_user(&self, words: &[&str]) -> &Self {
         for word in words {
             assert!(
                 self.to_user().contains(word),
@@ -249,7 +249,7 @@ impl Reply {
 
     /// It holds nothing up, and both are told that it could not run. At a stop only the user is.
     #[track_caller]
-    pub fn is_broken(&self, word: &str) -> &Self {
+    pub(crate) fn is_broken(&self, word: &str) -> &Self {
         self.proceeds().tells_user(&["could not run", word]);
         assert!(
             self.event.ends_with("Stop") || self.to_agent().contains(word),

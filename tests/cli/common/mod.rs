@@ -5,11 +5,11 @@
     reason = "the benchmark shares this module, and each uses a part"
 )]
 
-pub mod client;
+pub(crate) mod client;
 mod done;
 mod events;
-pub mod plans;
-pub mod tools;
+pub(crate) mod plans;
+pub(crate) mod tools;
 
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
@@ -20,14 +20,14 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-pub use self::done::Done;
+pub(crate) use self::done::Done;
 #[allow(unused_imports)]
-pub use self::events::Reply;
+pub(crate) use self::events::Reply;
 
-pub const HOOKD: &str = env!("CARGO_BIN_EXE_hookd");
-pub const SETTINGS: &str = ".claude/settings.local.json";
+pub(crate) const HOOKD: &str = env!("CARGO_BIN_EXE_hookd");
+pub(crate) const SETTINGS: &str = ".claude/settings.local.json";
 
-pub struct Sandbox {
+pub(crate) struct Sandbox {
     _folder: tempfile::TempDir,
     /// Holds all the rest.
     pub base: PathBuf,
@@ -45,11 +45,11 @@ pub struct Sandbox {
 
 impl Sandbox {
     /// A repository with no commit, in a folder whose name has a space and Hangul.
-    pub fn new() -> Self {
+    pub(crate) fn new() -> Self {
         Self::named("내 project")
     }
 
-    pub fn named(name: &str) -> Self {
+    pub(crate) fn named(name: &str) -> Self {
         let sandbox = Self::without_git(name);
         sandbox.git(&["init", "-qb", "main"]);
         sandbox.file(
@@ -59,7 +59,7 @@ impl Sandbox {
         sandbox
     }
 
-    pub fn without_git(name: &str) -> Self {
+    pub(crate) fn without_git(name: &str) -> Self {
         let folder = tempfile::Builder::new()
             .prefix("hookd-test-")
             .tempdir()
@@ -107,14 +107,14 @@ impl Sandbox {
     }
 
     /// Puts a program on the sandbox's PATH.
-    pub fn link(&self, name: &str, program: &Path) -> &Self {
+    pub(crate) fn link(&self, name: &str, program: &Path) -> &Self {
         let _ = fs::remove_file(self.bin.join(name));
         symlink(program, self.bin.join(name)).unwrap();
         self
     }
 
     /// Writes a file behind the agent's back: no event is sent.
-    pub fn file(&self, name: impl AsRef<Path>, content: impl AsRef<[u8]>) -> &Self {
+    pub(crate) fn file(&self, name: impl AsRef<Path>, content: impl AsRef<[u8]>) -> &Self {
         let path = self.root.join(name);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, content).unwrap();
@@ -122,7 +122,7 @@ impl Sandbox {
     }
 
     /// Writes a program, in place of any link of that name.
-    pub fn script(&self, name: impl AsRef<Path>, content: &str) -> &Self {
+    pub(crate) fn script(&self, name: impl AsRef<Path>, content: &str) -> &Self {
         let path = self.root.join(name);
         let _ = fs::remove_file(&path);
         self.file(&path, content);
@@ -130,7 +130,7 @@ impl Sandbox {
         self
     }
 
-    pub fn remove(&self, name: &str) -> &Self {
+    pub(crate) fn remove(&self, name: &str) -> &Self {
         let path = self.root.join(name);
         fs::remove_file(&path)
             .or_else(|_| fs::remove_dir_all(&path))
@@ -138,16 +138,16 @@ impl Sandbox {
         self
     }
 
-    pub fn read(&self, name: impl AsRef<Path>) -> String {
+    pub(crate) fn read(&self, name: impl AsRef<Path>) -> String {
         fs::read_to_string(self.root.join(name)).unwrap()
     }
 
-    pub fn configure(&self, toml: &str) -> &Self {
+    pub(crate) fn configure(&self, toml: &str) -> &Self {
         self.file(".hookd/config.toml", toml)
     }
 
     /// Links packages of the pinned `node` set in, as pnpm does, and lists them in `package.json`.
-    pub fn with_packages(&self, packages: &[&str]) -> &Self {
+    pub(crate) fn with_packages(&self, packages: &[&str]) -> &Self {
         for package in packages {
             let link = self.root.join("node_modules").join(package);
             fs::create_dir_all(link.parent().unwrap()).unwrap();
@@ -161,7 +161,7 @@ impl Sandbox {
         )
     }
 
-    pub fn with_eslint(&self) -> &Self {
+    pub(crate) fn with_eslint(&self) -> &Self {
         let rules = r#"{ "no-debugger": "error", "no-undef": "error", "no-unused-vars": "error", "no-var": "warn" }"#;
         self.with_packages(&["eslint"]).file(
             "eslint.config.js",
@@ -170,7 +170,7 @@ impl Sandbox {
         self.file("src/index.js", "export const a = 1;\n")
     }
 
-    pub fn with_ruff(&self) -> &Self {
+    pub(crate) fn with_ruff(&self) -> &Self {
         fs::create_dir_all(self.root.join(".venv/bin")).unwrap();
         symlink(
             tools::set("python").join("bin/ruff"),
@@ -182,20 +182,20 @@ impl Sandbox {
     }
 
     /// Registers hookd, commits, and begins a turn.
-    pub fn ready(&self) -> &Self {
+    pub(crate) fn ready(&self) -> &Self {
         self.hookd(&["init", "--no-selftest"]).exits(0);
         self.commit();
         self.prompt();
         self
     }
 
-    pub fn command(&self, program: impl AsRef<OsStr>) -> std::process::Command {
+    pub(crate) fn command(&self, program: impl AsRef<OsStr>) -> std::process::Command {
         let mut command = std::process::Command::new(program);
         command.current_dir(&self.cwd).env_clear().envs(&self.env);
         command
     }
 
-    pub fn run(
+    pub(crate) fn run(
         &self,
         program: impl AsRef<OsStr>,
         args: &[&str],
@@ -216,25 +216,25 @@ impl Sandbox {
         }
     }
 
-    pub fn hookd(&self, args: &[&str]) -> Done {
+    pub(crate) fn hookd(&self, args: &[&str]) -> Done {
         self.run(HOOKD, args, "")
     }
 
     #[track_caller]
-    pub fn git(&self, args: &[&str]) -> String {
+    pub(crate) fn git(&self, args: &[&str]) -> String {
         self.run(self.bin.join("git"), args, "")
             .exits(0)
             .stdout
             .clone()
     }
 
-    pub fn commit(&self) -> &Self {
+    pub(crate) fn commit(&self) -> &Self {
         self.git(&["add", "-A"]);
         self.git(&["commit", "-qm", "work", "--allow-empty"]);
         self
     }
 
-    pub fn journal(&self) -> Vec<Value> {
+    pub(crate) fn journal(&self) -> Vec<Value> {
         self.hookd(&["log", "--json"])
             .stdout
             .lines()
@@ -243,7 +243,7 @@ impl Sandbox {
     }
 
     /// How a hook's latest check ended, by the journal.
-    pub fn last_outcome(&self, hook: &str) -> Option<String> {
+    pub(crate) fn last_outcome(&self, hook: &str) -> Option<String> {
         let checks = self
             .journal()
             .into_iter()
@@ -255,7 +255,7 @@ impl Sandbox {
     }
 
     /// Text for a snapshot, without the sandbox's own paths.
-    pub fn masked(&self, output: &str) -> String {
+    pub(crate) fn masked(&self, output: &str) -> String {
         output
             .replace(text(&self.root), "[root]")
             .replace(text(&self.base), "[base]")
@@ -274,6 +274,6 @@ impl Drop for Sandbox {
     }
 }
 
-pub fn text(path: &Path) -> &str {
+pub(crate) fn text(path: &Path) -> &str {
     path.to_str().unwrap()
 }

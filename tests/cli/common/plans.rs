@@ -10,8 +10,8 @@ use serde_json::Value;
 
 use super::{Done, HOOKD, Sandbox, text};
 
-pub const PASS: &str = r#"{"verdict": "pass", "issues": []}"#;
-pub const VERIFY: &str =
+pub(crate) const PASS: &str = r#"{"verdict": "pass", "issues": []}"#;
+pub(crate) const VERIFY: &str =
     "[ \"$(cat $1.txt 2>/dev/null)\" = done ] || { echo \"$1 is unfinished\"; exit 1; }\n";
 /// Only what will never happen gets here, however loaded the machine.
 const PATIENCE: Duration = Duration::from_mins(5);
@@ -34,7 +34,7 @@ esac
 "#;
 
 /// A task's file. Each line of `front` replaces the key of that name, or adds it.
-pub fn task_text(id: &str, front: &str) -> String {
+pub(crate) fn task_text(id: &str, front: &str) -> String {
     let usual = [
         format!("title: Write {id}"),
         format!("files: [{id}.txt]"),
@@ -58,7 +58,7 @@ pub fn task_text(id: &str, front: &str) -> String {
 }
 
 #[track_caller]
-pub fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
+pub(crate) fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
     let started = Instant::now();
     while !holds() {
         assert!(started.elapsed() < PATIENCE, "gave up waiting until {what}");
@@ -69,7 +69,7 @@ pub fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
 impl Sandbox {
     /// A committed plan of these tasks, each with its [front matter](task_text), and more lines for
     /// `[loop]`.
-    pub fn planned(tasks: &[(&str, &str)], config: &str) -> Self {
+    pub(crate) fn planned(tasks: &[(&str, &str)], config: &str) -> Self {
         let sandbox = Self::new();
         for (id, front) in tasks {
             sandbox.task(id, front);
@@ -83,12 +83,12 @@ impl Sandbox {
         sandbox
     }
 
-    pub fn task(&self, id: &str, front: &str) -> &Self {
+    pub(crate) fn task(&self, id: &str, front: &str) -> &Self {
         self.file(format!("plan/tasks/{id}.md"), task_text(id, front))
     }
 
     /// The agent is the script, unless `config` opens with another.
-    pub fn configure_loop(&self, config: &str) -> &Self {
+    pub(crate) fn configure_loop(&self, config: &str) -> &Self {
         let command = |key: &str| format!("{key} = ['sh', '{}/{key}.sh']\n", text(&self.home));
         let agent = if config.starts_with("agent =") {
             String::new()
@@ -100,12 +100,12 @@ impl Sandbox {
 
     /// What the agents do, as in `"implement a 1") echo wrong > a.txt;;`. Otherwise they finish,
     /// and pass the work.
-    pub fn crew(&self, cases: &str) -> &Self {
+    pub(crate) fn crew(&self, cases: &str) -> &Self {
         self.file("../agent.sh", AGENT.replace("CASES", cases))
     }
 
     /// What the agents of one role were told, oldest first.
-    pub fn prompts(&self, role: &str, task: &str) -> Vec<String> {
+    pub(crate) fn prompts(&self, role: &str, task: &str) -> Vec<String> {
         let prompt = |number| {
             fs::read_to_string(
                 self.home
@@ -117,7 +117,7 @@ impl Sandbox {
     }
 
     /// Each alert's kind and task.
-    pub fn alerts(&self) -> Vec<String> {
+    pub(crate) fn alerts(&self) -> Vec<String> {
         fs::read_to_string(self.home.join("alerts"))
             .unwrap_or_default()
             .lines()
@@ -126,7 +126,7 @@ impl Sandbox {
     }
 
     /// The task of each of the loop's commits, sorted.
-    pub fn merged(&self) -> Vec<String> {
+    pub(crate) fn merged(&self) -> Vec<String> {
         let trailers = self.git(&[
             "log",
             "--format=%(trailers:key=Hookd-Task,valueonly)",
@@ -140,16 +140,16 @@ impl Sandbox {
         ids
     }
 
-    pub fn run_loop(&self) -> Done {
+    pub(crate) fn run_loop(&self) -> Done {
         self.hookd(&["loop", "run"])
     }
 
-    pub fn loop_status(&self) -> Value {
+    pub(crate) fn loop_status(&self) -> Value {
         self.hookd(&["loop", "status", "--json"]).exits(0).json()
     }
 
     /// As in `a done, b waiting`.
-    pub fn standings(&self) -> String {
+    pub(crate) fn standings(&self) -> String {
         let one = |task: &Value| {
             format!(
                 "{} {}",
@@ -166,7 +166,7 @@ impl Sandbox {
             .join(", ")
     }
 
-    pub fn start_loop(&self) -> Driver {
+    pub(crate) fn start_loop(&self) -> Driver {
         let mut command = self.command(HOOKD);
         command
             .args(["loop", "run"])
@@ -178,20 +178,20 @@ impl Sandbox {
 
     /// Waits until the task's agent has reached `hold`.
     #[track_caller]
-    pub fn wait_for_hold(&self, task: &str) {
+    pub(crate) fn wait_for_hold(&self, task: &str) {
         wait_until("the agent holds", || {
             self.home.join(format!("{task}.held")).exists()
         });
     }
 
-    pub fn release(&self, task: &str) {
+    pub(crate) fn release(&self, task: &str) {
         self.file(format!("../{task}.released"), "");
     }
 
     /// Waits until no process has this sandbox's home. A watchdog needs a moment to see that its
     /// driver has gone.
     #[track_caller]
-    pub fn wait_until_nothing_runs(&self) {
+    pub(crate) fn wait_until_nothing_runs(&self) {
         let ours = format!("HOME={}", text(&self.home));
         let is_ours = |process: fs::DirEntry| {
             let environment = fs::read(process.path().join("environ")).unwrap_or_default();
@@ -206,17 +206,17 @@ impl Sandbox {
 }
 
 /// `hookd loop run` in the background, killed if the test ends first.
-pub struct Driver(Child);
+pub(crate) struct Driver(Child);
 
 impl Driver {
     /// Its exit code, or `None` if it was killed.
-    pub fn wait(mut self) -> Option<i32> {
+    pub(crate) fn wait(mut self) -> Option<i32> {
         wait_until("the loop ends", || self.0.try_wait().unwrap().is_some());
         self.0.wait().unwrap().code()
     }
 
     /// Kills it, alone or with its process group. Gives its exit code if it had ended already.
-    pub fn kill(self, with_group: bool) -> Option<i32> {
+    pub(crate) fn kill(self, with_group: bool) -> Option<i32> {
         let id = self.0.id().cast_signed();
         // SAFETY: the child has not been reaped, so its id and the group that it leads are still
         // ours.

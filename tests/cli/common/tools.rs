@@ -4,10 +4,10 @@
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-use hookd::base::env;
+use hookd::testing::env;
 
 /// The folder of one set of tools, such as `node`, `python` or `clients`.
-pub fn set(name: &str) -> PathBuf {
+pub(crate) fn set(name: &str) -> PathBuf {
     let cache =
         || env::path("XDG_CACHE_HOME").unwrap_or_else(|| env::path("HOME").unwrap().join(".cache"));
     let folder = env::path("HOOKD_TEST_TOOLS")
@@ -21,13 +21,13 @@ pub fn set(name: &str) -> PathBuf {
 }
 
 /// An npm package in a set.
-pub fn package(set_name: &str, name: &str) -> PathBuf {
+pub(crate) fn package(set_name: &str, name: &str) -> PathBuf {
     set(set_name).join("node_modules").join(name)
 }
 
 /// A program of this machine. Python and Node are asked where they really are, since a version
 /// manager's shim does not work in a throwaway home.
-pub fn system(name: &str) -> PathBuf {
+pub(crate) fn system(name: &str) -> PathBuf {
     fn ask(program: &str, args: [&str; 2]) -> PathBuf {
         let output = std::process::Command::new(program)
             .args(args)

@@ -86,7 +86,7 @@ fn outcome(sandbox: &Sandbox) -> String {
 /// Kills a run in the given one of `KILLS` equal parts of its length, and resumes it.
 fn kill_and_resume(number: usize, mut length: Duration) -> Sandbox {
     let random = u16::from_str_radix(
-        &hookd::base::digest::of(format!("{SEED} {number}"))[..4],
+        &hookd::testing::digest::of(format!("{SEED} {number}"))[..4],
         16,
     )
     .unwrap();

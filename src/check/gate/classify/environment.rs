@@ -76,7 +76,7 @@ static NO_PACKAGE: Lazy<Regex> = Lazy::new(|| {
 });
 
 /// The sign of a faulty environment in `output`, from a command that ran in `folder`.
-pub fn trouble(output: &str, folder: &Path) -> Option<Broken> {
+pub(crate) fn trouble(output: &str, folder: &Path) -> Option<Broken> {
     output
         .lines()
         .filter(|line| !QUOTING.is_match(line))

@@ -6,7 +6,7 @@ mod stale;
 
 use std::path::Path;
 
-pub use self::stale::Rewrite;
+pub(crate) use self::stale::Rewrite;
 use super::output::{self, excerpt};
 use crate::base::text::pattern;
 use crate::outcome::Broken;
@@ -17,7 +17,7 @@ const NOT_STARTED: [i32; 3] = [126, 127, 9009];
 
 /// How a step ended.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Ending {
+pub(crate) enum Ending {
     Green,
     /// These failed, and the step then passed on the same files.
     Flaky(Vec<Defect>),
@@ -32,7 +32,7 @@ pub enum Ending {
 
 /// One failing test, or a whole step where no test can be named.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Defect {
+pub(crate) struct Defect {
     pub test: Option<String>,
     /// The test's file, from the folder that the command ran in.
     pub file: Option<String>,
@@ -44,7 +44,7 @@ pub struct Defect {
 
 /// Judges one run of a command in `folder`, by its exit code and what it printed. It gives neither
 /// `Flaky` nor `NotRun`.
-pub fn classify(code: i32, printed: &str, folder: &Path, rewrite: &Rewrite) -> Ending {
+pub(crate) fn classify(code: i32, printed: &str, folder: &Path, rewrite: &Rewrite) -> Ending {
     if output::ran_no_tests(code, printed) {
         return Ending::NoTests;
     }

@@ -27,7 +27,7 @@ static NO_SUCH_NAME: Lazy<Regex> = Lazy::new(|| {
 
 /// What a piece of work did to the source, as far as a failing test can show it.
 #[derive(Debug, Default)]
-pub struct Rewrite {
+pub(crate) struct Rewrite {
     tests: Vec<String>,
     literals: Swap,
     names: Swap,
@@ -41,7 +41,7 @@ struct Swap {
 
 impl Rewrite {
     /// Adds one changed file. Its text is empty where it did not exist.
-    pub fn add(&mut self, path: &str, old: &str, new: &str) {
+    pub(crate) fn add(&mut self, path: &str, old: &str, new: &str) {
         if is_test(path) {
             self.tests.push(paths::name(path).to_owned());
             return;
@@ -54,7 +54,7 @@ impl Rewrite {
 
     /// Why the test with this name and detail may be stale: it is untouched, and asks for just what
     /// the work replaced.
-    pub fn outdates(&self, name: &str, detail: &str) -> Option<String> {
+    pub(crate) fn outdates(&self, name: &str, detail: &str) -> Option<String> {
         if self.names.old.is_empty()
             || self
                 .tests

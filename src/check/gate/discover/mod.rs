@@ -23,7 +23,7 @@ struct Search<'a> {
 }
 
 /// The steps that the project's `files` imply: lint, types, tests and build, in that order.
-pub fn discover(project: &Project, files: &[String]) -> Result<Plan, Broken> {
+pub(crate) fn discover(project: &Project, files: &[String]) -> Result<Plan, Broken> {
     let mut search = Search {
         project,
         files,

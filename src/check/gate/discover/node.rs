@@ -52,7 +52,7 @@ struct Manifest {
 }
 
 /// A workspace's own script stands for its members'. Where it has none of a kind, theirs run.
-pub fn find(search: &mut Search) -> Result<(), Broken> {
+pub(crate) fn find(search: &mut Search) -> Result<(), Broken> {
     let mut covered: Vec<(String, Kind)> = Vec::new();
     let mut managers: Vec<(String, &str)> = Vec::new();
     for folder in search.folders(&["package.json"]) {

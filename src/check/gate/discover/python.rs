@@ -24,7 +24,7 @@ const ALSO_READ: [&str; 4] = [
     "Pipfile",
 ];
 
-pub fn find(search: &mut Search) -> Result<(), Broken> {
+pub(crate) fn find(search: &mut Search) -> Result<(), Broken> {
     let mut done: Vec<String> = Vec::new();
     for folder in search.folders(&MANIFESTS) {
         if done.iter().any(|above| paths::is_within(&folder, above)) {

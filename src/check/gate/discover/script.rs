@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 /// A package's scripts, by name.
-pub type Scripts = BTreeMap<String, String>;
+pub(crate) type Scripts = BTreeMap<String, String>;
 
 const MANAGERS: [&str; 4] = ["npm", "pnpm", "yarn", "bun"];
 const SEQUENCERS: [&str; 6] = [
@@ -17,7 +17,7 @@ const SEQUENCERS: [&str; 6] = [
 ];
 
 /// Why the script `name` must not be run, if it or any script that it starts has a reason.
-pub fn objection(scripts: &Scripts, name: &str) -> Option<&'static str> {
+pub(crate) fn objection(scripts: &Scripts, name: &str) -> Option<&'static str> {
     let mut seen = HashSet::new();
     let mut waiting = vec![name.to_owned()];
     while let Some(name) = waiting.pop() {

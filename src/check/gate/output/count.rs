@@ -20,7 +20,7 @@ const ENDED: &str = concat!(
 const COMPLAINT: &str = r"(?m)^No test(?:s| files) found, exiting with code 1|^Error: [Nn]o test|^error: no tests to run|no packages to test|^[= ]*no tests ran in ";
 
 /// Whether a known runner ran no test at all, and nothing else went wrong.
-pub fn ran_no_tests(code: i32, output: &str) -> bool {
+pub(crate) fn ran_no_tests(code: i32, output: &str) -> bool {
     let unittest = unittest(output);
     if unittest == Some(true) || pattern(SOME).is_match(output) {
         return false;

@@ -33,12 +33,12 @@ static TELLING: Lazy<Regex> = Lazy::new(|| {
 });
 
 /// Why one test failed.
-pub fn of_test(lines: &[&str]) -> String {
+pub(crate) fn of_test(lines: &[&str]) -> String {
     pick(lines, TEST_LINES)
 }
 
 /// pytest lists the whole test, and marks what matters: `>` for the statement, `E` for the error.
-pub fn of_pytest(lines: &[&str]) -> String {
+pub(crate) fn of_pytest(lines: &[&str]) -> String {
     static MARKED: Lazy<Regex> = Lazy::new(|| pattern(r"^[>E] |^[^\s/.][^:]*\.py:\d+"));
     let marked: Vec<&str> = lines
         .iter()
@@ -49,7 +49,7 @@ pub fn of_pytest(lines: &[&str]) -> String {
 }
 
 /// Why a command failed, when no failing test can be named.
-pub fn of_step(lines: &[&str]) -> String {
+pub(crate) fn of_step(lines: &[&str]) -> String {
     pick(lines, STEP_LINES)
 }
 

@@ -11,7 +11,7 @@ use super::{excerpt, pattern};
 
 /// One failing test, or a test file or package that did not load.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct FailedTest {
+pub(crate) struct FailedTest {
     /// Holds no time or line number, so that it is the same in the next run.
     pub name: String,
     /// As the runner printed it, when it names one with the test.
@@ -82,7 +82,7 @@ const LAYOUTS: &[Layout] = &[
 ];
 
 /// The failing tests in `output`, each once, in the order of their runners.
-pub fn failed_tests(output: &str) -> Vec<FailedTest> {
+pub(crate) fn failed_tests(output: &str) -> Vec<FailedTest> {
     let lines: Vec<&str> = output.lines().map(str::trim_end).collect();
     let mut found = pytest(&lines);
     found.extend(LAYOUTS.iter().flat_map(|layout| layout.read(&lines)));

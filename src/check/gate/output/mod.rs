@@ -2,11 +2,11 @@
 //! passing on.
 
 mod count;
-pub mod excerpt;
+pub(crate) mod excerpt;
 mod failures;
 
-pub use self::count::ran_no_tests;
-pub use self::failures::failed_tests;
+pub(crate) use self::count::ran_no_tests;
+pub(crate) use self::failures::failed_tests;
 use crate::base::text::pattern;
 
 #[cfg(test)]

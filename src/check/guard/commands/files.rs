@@ -17,7 +17,7 @@ const SYSTEM_FOLDERS: &str =
     "bin boot dev etc home lib lib64 mnt opt root sbin srv usr var data Users System Library";
 const DISKS: &str = "sd hd vd xvd nvme mmcblk disk rdisk md dm- mapper/";
 
-pub fn judge(step: &Step, report: &mut GuardReport) -> Result<(), Broken> {
+pub(crate) fn judge(step: &Step, report: &mut GuardReport) -> Result<(), Broken> {
     let call = step.call;
     let mut lost = Vec::new();
     for effect in targets::effects(call, step.index) {
@@ -114,7 +114,7 @@ fn replaced(step: &Step, target: &Arg) -> Result<Vec<Unsaved>, Broken> {
     step.unsaved(&target, &|_, state| state != State::Ignored)
 }
 
-pub fn is_disk(path: &str) -> bool {
+pub(crate) fn is_disk(path: &str) -> bool {
     path.strip_prefix("/dev/")
         .is_some_and(|name| DISKS.split(' ').any(|kind| name.starts_with(kind)))
         || path.to_ascii_lowercase().starts_with(r"\\.\physicaldrive")

@@ -17,7 +17,7 @@ const VERBS: &str = "reset checkout restore switch rm clean read-tree checkout-i
                      submodule stash branch push reflog filter-branch filter-repo update-ref apply";
 
 /// Where a git command runs.
-pub enum Place {
+pub(crate) enum Place {
     Known {
         tree: Project,
         folder: PathBuf,
@@ -36,7 +36,7 @@ struct Sweep<'a> {
     takes: &'a dyn Fn(&Path, State) -> bool,
 }
 
-pub fn judge(step: &Step, report: &mut GuardReport) -> Result<(), Broken> {
+pub(crate) fn judge(step: &Step, report: &mut GuardReport) -> Result<(), Broken> {
     let Some((global, verb, args)) = step.call.git().filter(|(_, verb, _)| listed(VERBS, verb))
     else {
         return Ok(());

@@ -15,7 +15,11 @@ use crate::shell::{Arg, Call, Script};
 
 const DOWNLOADERS: &str = "curl wget fetch http xh invoke-webrequest invoke-restmethod";
 
-pub fn judge(site: &GuardEnv, script: &Script, report: &mut GuardReport) -> Result<(), Broken> {
+pub(crate) fn judge(
+    site: &GuardEnv,
+    script: &Script,
+    report: &mut GuardReport,
+) -> Result<(), Broken> {
     let mut all_judged = Ok(());
     let mut saved = unsaved::Saved::default();
     let mut downloaded = Vec::with_capacity(script.calls.len());

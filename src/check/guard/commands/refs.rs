@@ -18,7 +18,7 @@ fn is_shared(branch: &str) -> bool {
     ) || branch.starts_with("release/")
 }
 
-pub fn judge(
+pub(crate) fn judge(
     step: &Step,
     verb: &str,
     options: &Options,

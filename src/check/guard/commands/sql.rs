@@ -11,7 +11,7 @@ const SQL_CLIENTS: &str = "psql pgcli mysql mariadb mycli sqlite3 sqlite litecli
                            invoke-sqlcmd sqlplus usql clickhouse-client clickhouse cockroach \
                            cqlsh snowsql bq turso wrangler prisma";
 
-pub fn judge(step: &Step, report: &mut GuardReport) {
+pub(crate) fn judge(step: &Step, report: &mut GuardReport) {
     let call = step.call;
     let is_sql =
         call.is(SQL_CLIENTS) || (call.is("manage.py rails") && call.has("dbshell dbconsole"));

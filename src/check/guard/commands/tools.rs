@@ -107,7 +107,7 @@ const DISK_WRITERS: &[(&str, &str)] = &[
     ),
 ];
 
-pub fn judge(call: &Call, report: &mut GuardReport) {
+pub(crate) fn judge(call: &Call, report: &mut GuardReport) {
     if call.is_read_only() {
         return;
     }

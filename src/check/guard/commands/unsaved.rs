@@ -23,7 +23,7 @@ const TEMPORARY_ENDINGS: &str = "log tmp temp bak orig rej swp swo pyc pyo o obj
 const MOST_FILES_WALKED: usize = 5000;
 
 /// Build output or a temporary file, by its name.
-pub fn is_disposable(path: &str) -> bool {
+pub(crate) fn is_disposable(path: &str) -> bool {
     let path = path.trim_end_matches('/');
     path.split('/')
         .any(|part| listed(BUILD_FOLDERS, part) || part.ends_with(".egg-info"))
@@ -44,7 +44,7 @@ fn is_precious(path: &str) -> bool {
 
 /// What earlier parts of the same command have stashed or committed.
 #[derive(Clone, Copy, Default)]
-pub struct Saved {
+pub(crate) struct Saved {
     changes: bool,
     untracked: bool,
     all_staged: bool,
@@ -55,7 +55,7 @@ pub struct Saved {
 }
 
 impl Saved {
-    pub fn note(&mut self, call: &Call) {
+    pub(crate) fn note(&mut self, call: &Call) {
         let Some((_, verb, args)) = call.git() else {
             return;
         };
@@ -89,7 +89,7 @@ impl Saved {
         }
     }
 
-    pub fn for_call(self, call: &Call) -> Self {
+    pub(crate) fn for_call(self, call: &Call) -> Self {
         let holds = call.link == Link::IfOk || (call.link == Link::Always && !self.needs_success);
         if holds {
             self
@@ -102,7 +102,7 @@ impl Saved {
     }
 }
 
-pub struct Unsaved {
+pub(crate) struct Unsaved {
     pub path: PathBuf,
     pub state: State,
 }
@@ -110,7 +110,7 @@ pub struct Unsaved {
 impl Step<'_> {
     /// The files worth keeping at or below `path`, for which `goes` is true given their name below
     /// it.
-    pub fn unsaved(
+    pub(crate) fn unsaved(
         &self,
         path: &Path,
         goes: &dyn Fn(&str, State) -> bool,
@@ -158,7 +158,7 @@ impl Step<'_> {
     }
 
     /// Blocks the call if it would lose any of `files`.
-    pub fn block_loss(&self, rule: &Rule, files: &[Unsaved], report: &mut GuardReport) {
+    pub(crate) fn block_loss(&self, rule: &Rule, files: &[Unsaved], report: &mut GuardReport) {
         let Some(what) = self.describe(files) else {
             return;
         };

@@ -46,7 +46,11 @@ const TOKEN_PRINTERS: &[(&str, &str)] = &[
 /// A credential in a call's output: the rule that showing it breaks, and what it is.
 type Carried = Option<(&'static Rule, String)>;
 
-pub fn judge(site: &GuardEnv, script: &Script, report: &mut GuardReport) -> Result<(), Broken> {
+pub(crate) fn judge(
+    site: &GuardEnv,
+    script: &Script,
+    report: &mut GuardReport,
+) -> Result<(), Broken> {
     let mut carried: Vec<Carried> = Vec::with_capacity(script.calls.len());
     let mut flow = Flow {
         site,

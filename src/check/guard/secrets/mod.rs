@@ -5,7 +5,7 @@ mod command;
 use std::io::Read as _;
 use std::path::{Path, PathBuf};
 
-pub use self::command::judge as judge_command;
+pub(crate) use self::command::judge as judge_command;
 use super::environment::{GuardEnv, State, Zone};
 use super::report::GuardReport;
 use super::rules;
@@ -17,7 +17,11 @@ use crate::outcome::{Broken, Finding};
 use crate::project::Project;
 use crate::secret::{self, Holds};
 
-pub fn judge_read(site: &GuardEnv, read: &Read, report: &mut GuardReport) -> Result<(), Broken> {
+pub(crate) fn judge_read(
+    site: &GuardEnv,
+    read: &Read,
+    report: &mut GuardReport,
+) -> Result<(), Broken> {
     let files = match &read.search {
         None => vec![read.path.clone()],
         Some(search) if !search.shows_lines => Vec::new(),
@@ -44,7 +48,7 @@ pub fn judge_read(site: &GuardEnv, read: &Read, report: &mut GuardReport) -> Res
     Ok(())
 }
 
-pub fn judge_edit(edit: &Planned, report: &mut GuardReport) -> Result<(), Broken> {
+pub(crate) fn judge_edit(edit: &Planned, report: &mut GuardReport) -> Result<(), Broken> {
     let added = match edit.change {
         Change::Write(text) | Change::Opaque(text) => vec![text.as_str()],
         Change::Replace(replacements) => replacements

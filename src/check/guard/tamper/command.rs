@@ -15,7 +15,7 @@ use crate::shell::{Arg, Call, Options, Script, after_words, listed};
 const PACKAGE_MANAGERS: &str =
     "cargo brew npm pnpm yarn bun pip pip3 pipx uv winget scoop choco apt apt-get mise";
 
-pub fn judge(
+pub(crate) fn judge(
     script: &Script,
     site: &GuardEnv,
     context: &CheckContext,

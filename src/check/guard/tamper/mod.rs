@@ -5,7 +5,7 @@ mod settings;
 
 use std::path::Path;
 
-pub use self::settings::{accept_settings, note_settings};
+pub(crate) use self::settings::{accept_settings, note_settings};
 use super::environment::GuardEnv;
 use super::report::GuardReport;
 use super::rules::{self, Rule};
@@ -15,7 +15,7 @@ use crate::event::Change;
 use crate::outcome::Broken;
 use crate::policy::{Policy, Sources, Trust};
 
-pub fn judge(
+pub(crate) fn judge(
     subject: Subject,
     site: &GuardEnv,
     context: &CheckContext,

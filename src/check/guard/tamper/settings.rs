@@ -47,7 +47,7 @@ const SWITCHES: &[(&str, bool)] = &[
     ("/features/codex_hooks", false),
 ];
 
-pub fn is_settings(written: &str) -> bool {
+pub(crate) fn is_settings(written: &str) -> bool {
     let path = written.to_ascii_lowercase();
     if !matches!(paths::extension(&path).as_str(), "json" | "toml") {
         return false;
@@ -70,7 +70,7 @@ fn moved(name: &str) -> Option<PathBuf> {
         .map(|(rest, folder)| folder.join(rest))
 }
 
-pub fn all_files(project: &Project) -> Vec<PathBuf> {
+pub(crate) fn all_files(project: &Project) -> Vec<PathBuf> {
     [
         files_named(project, &CLAUDE_FILES),
         files_named(project, &OTHER_FILES),
@@ -227,7 +227,7 @@ struct Accepted {
 }
 
 /// Takes the settings that a session starts with for what the person wants.
-pub fn note_settings(project: &Project) -> Result<(), Broken> {
+pub(crate) fn note_settings(project: &Project) -> Result<(), Broken> {
     files_named(project, &CLAUDE_FILES)
         .iter()
         .try_for_each(|path| accept(path, false))
@@ -235,7 +235,7 @@ pub fn note_settings(project: &Project) -> Result<(), Broken> {
 
 /// `init` and `uninstall` call this when they are done, so that their own changes are never
 /// refused.
-pub fn accept_settings(project: &Project) -> Result<(), Broken> {
+pub(crate) fn accept_settings(project: &Project) -> Result<(), Broken> {
     files_named(project, &CLAUDE_FILES)
         .iter()
         .try_for_each(|path| accept(path, env::get("CLAUDECODE").is_some()))

@@ -4,13 +4,13 @@ use crate::base::paths;
 use crate::event::Dialect;
 use crate::shell::{Arg, Call, Mode, Options, Origin, PRESENT, listed, string_arguments};
 
-pub struct Effect {
+pub(crate) struct Effect {
     pub verb: Verb,
     pub target: Arg,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Verb {
+pub(crate) enum Verb {
     Remove {
         recursive: bool,
     },
@@ -27,7 +27,7 @@ pub enum Verb {
 
 impl Verb {
     /// Whether a folder's files are reached too.
-    pub fn is_recursive(&self) -> bool {
+    pub(crate) fn is_recursive(&self) -> bool {
         matches!(
             self,
             Self::Remove { recursive: true } | Self::Move | Self::Disable
@@ -35,14 +35,14 @@ impl Verb {
     }
 
     /// Whether the content goes, with nothing in its place.
-    pub fn destroys(&self) -> bool {
+    pub(crate) fn destroys(&self) -> bool {
         matches!(self, Self::Remove { .. })
             || matches!(self, Self::Write(Some(text)) if text.text.trim().is_empty())
     }
 }
 
 /// What the call at `index` of its script does to files.
-pub fn effects(call: &Call, index: usize) -> Vec<Effect> {
+pub(crate) fn effects(call: &Call, index: usize) -> Vec<Effect> {
     let mut effects = match call.dialect {
         Dialect::PowerShell if call.program.contains(['-', '[']) => cmdlet(call),
         _ => program(call, index),

@@ -9,7 +9,7 @@ const ACTIONS: &str = "-delete -exec -execdir -ok -print -print0 -printf";
 const NO_VALUE: &str =
     "-depth -xdev -mount -true -readable -writable -executable -nouser -nogroup -daystart -ls";
 
-pub fn selections(call: &Call) -> Vec<Selection<'_>> {
+pub(crate) fn selections(call: &Call) -> Vec<Selection<'_>> {
     let args = &call.args[call
         .args
         .iter()
@@ -42,7 +42,7 @@ pub fn selections(call: &Call) -> Vec<Selection<'_>> {
 }
 
 /// Whether the file at `below` the start is picked, or with `recursive` any folder above it.
-pub fn takes(start: &str, expression: &[Arg], below: &str, recursive: bool) -> bool {
+pub(crate) fn takes(start: &str, expression: &[Arg], below: &str, recursive: bool) -> bool {
     let limit = |name| {
         expression.windows(2).find(|pair| pair[0].text == name)?[1]
             .text

@@ -7,22 +7,22 @@ mod wildcard;
 
 use std::path::{Path, PathBuf};
 
-pub use self::effects::{Effect, Verb, effects};
-pub use self::wildcard::matches;
+pub(crate) use self::effects::{Effect, Verb, effects};
+pub(crate) use self::wildcard::matches;
 use super::environment::{self, State};
 use crate::base::paths;
 use crate::shell::{Arg, Call, Options, Script, listed};
 
 /// A file, or a folder and some of what is in it.
 #[derive(Clone)]
-pub struct Selection<'a> {
+pub(crate) struct Selection<'a> {
     /// Absolute, with forward slashes. It may have unknown parts.
     pub path: String,
     pub filter: Filter<'a>,
 }
 
 #[derive(Clone)]
-pub enum Filter<'a> {
+pub(crate) enum Filter<'a> {
     /// The path itself.
     Whole,
     /// What `find` picks below the path, which it was given as `start`.
@@ -41,7 +41,7 @@ pub enum Filter<'a> {
 impl Filter<'_> {
     /// Whether the file at `below` the selection's path goes. A folder takes its files with it if
     /// `recursive`.
-    pub fn takes(&self, below: &str, state: State, recursive: bool) -> bool {
+    pub(crate) fn takes(&self, below: &str, state: State, recursive: bool) -> bool {
         let below = below.trim_end_matches('/');
         match self {
             Self::Whole => recursive || below.is_empty(),
@@ -67,7 +67,7 @@ impl Filter<'_> {
 
 /// What an argument names, once wildcards are expanded and listings such as `find … | xargs` are
 /// followed back.
-pub fn selections<'a>(script: &'a Script, call: &Call, arg: &Arg) -> Vec<Selection<'a>> {
+pub(crate) fn selections<'a>(script: &'a Script, call: &Call, arg: &Arg) -> Vec<Selection<'a>> {
     let stands_alone = arg.with_text(arg.text.trim_end_matches('/')).is_opaque();
     match arg.sources().last().filter(|_| stands_alone) {
         Some(source) => listing(script, source),
@@ -101,7 +101,7 @@ pub fn selections<'a>(script: &'a Script, call: &Call, arg: &Arg) -> Vec<Selecti
 }
 
 /// The paths that an argument names by its own text.
-pub fn named(call: &Call, arg: &Arg) -> Vec<String> {
+pub(crate) fn named(call: &Call, arg: &Arg) -> Vec<String> {
     if arg.text.is_empty() {
         return Vec::new();
     }
@@ -292,7 +292,7 @@ fn listed_by(call: &Call) -> Vec<Selection<'_>> {
 
 impl Selection<'_> {
     /// Whether `file`, whose links are resolved, is among what is selected.
-    pub fn covers(&self, file: &Path, recursive: bool) -> bool {
+    pub(crate) fn covers(&self, file: &Path, recursive: bool) -> bool {
         let below = environment::locate(&self.path).and_then(|path| paths::relative(file, &path));
         below.is_some_and(|below| self.filter.takes(&below, State::Ignored, recursive))
     }

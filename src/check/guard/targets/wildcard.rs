@@ -3,10 +3,10 @@
 
 use crate::base::paths;
 
-pub const MOST_MATCHES: usize = 1000;
+pub(crate) const MOST_MATCHES: usize = 1000;
 
 /// `*`, `?` and `[…]`, where `*` crosses slashes as it does for `find -path` and git.
-pub fn matches(pattern: &str, text: &str) -> bool {
+pub(crate) fn matches(pattern: &str, text: &str) -> bool {
     let mut pattern = pattern;
     let mut text = text;
     let mut last_star = None;
@@ -59,7 +59,7 @@ fn names_file(pattern: &str, name: &str) -> bool {
 
 /// The existing paths that an absolute pattern names. Only a pattern that starts with a dot matches
 /// a dotfile.
-pub fn expand(pattern: &str) -> Vec<String> {
+pub(crate) fn expand(pattern: &str) -> Vec<String> {
     let mut parts = pattern.split('/');
     let mut found: Vec<String> = parts.next().map(String::from).into_iter().collect();
     for part in parts {

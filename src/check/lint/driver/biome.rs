@@ -13,7 +13,7 @@ use crate::check::lint::setup::Setup;
 use crate::check::lint::source::Source;
 use crate::outcome::{Broken, Severity};
 
-pub struct Biome;
+pub(crate) struct Biome;
 
 #[derive(Deserialize)]
 struct Printed {

@@ -9,16 +9,16 @@ use crate::check::lint::setup::Setup;
 use crate::check::lint::source::Source;
 use crate::outcome::{Broken, Finding};
 
-pub struct Counted {
+pub(crate) struct Counted {
     pub files: usize,
     /// Each with its file, which may be relative to where the linter ran.
     pub findings: Vec<(PathBuf, Finding)>,
 }
 
 /// One run of the linter, in a folder, on some files.
-pub type Run = fn(&Setup, &Path, &[&Source]) -> Result<Counted, Broken>;
+pub(crate) type Run = fn(&Setup, &Path, &[&Source]) -> Result<Counted, Broken>;
 
-pub fn lint(
+pub(crate) fn lint(
     run: Run,
     setup: &Setup,
     folder: &Path,
@@ -62,7 +62,7 @@ pub fn lint(
     Ok(each.collect())
 }
 
-pub fn lint_text(
+pub(crate) fn lint_text(
     run: Run,
     setup: &Setup,
     texts: &[(&Source, &str)],

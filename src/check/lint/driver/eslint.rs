@@ -21,7 +21,7 @@ use crate::outcome::{Broken, Severity};
 use crate::process::{Command, NotRun, Why};
 use crate::project::Project;
 
-pub struct Eslint;
+pub(crate) struct Eslint;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]

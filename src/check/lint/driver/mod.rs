@@ -25,7 +25,7 @@ const MESSAGE_LIMIT: usize = 300;
 
 #[derive(Clone, Copy, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Kind {
+pub(crate) enum Kind {
     Biome,
     Eslint,
     Oxlint,
@@ -35,7 +35,7 @@ pub enum Kind {
 
 /// What a linter made of one file.
 #[derive(Clone, Debug)]
-pub enum Report {
+pub(crate) enum Report {
     /// There is evidence that it read the file. The findings have no path yet.
     Looked(Vec<Finding>),
     /// The project has it leave the file alone, for this reason.
@@ -43,7 +43,7 @@ pub enum Report {
     Failed(Broken),
 }
 
-pub trait Driver: Sync {
+pub(crate) trait Driver: Sync {
     /// A report for each of the files, as they are on the disk.
     fn lint(&self, setup: &Setup, sources: &[Source]) -> Result<Vec<Report>, Broken>;
 
@@ -80,7 +80,7 @@ pub trait Driver: Sync {
 }
 
 impl Kind {
-    pub fn driver(self) -> &'static dyn Driver {
+    pub(crate) fn driver(self) -> &'static dyn Driver {
         match self {
             Self::Biome => &biome::Biome,
             Self::Eslint => &eslint::Eslint,
@@ -92,7 +92,7 @@ impl Kind {
 }
 
 impl Report {
-    pub fn findings(self) -> Option<Vec<Finding>> {
+    pub(crate) fn findings(self) -> Option<Vec<Finding>> {
         match self {
             Self::Looked(findings) => Some(findings),
             Self::Ignored(_) | Self::Failed(_) => None,

@@ -15,7 +15,7 @@ use crate::check::lint::source::Source;
 use crate::outcome::{Broken, Severity};
 use crate::process::Output;
 
-pub struct Oxlint;
+pub(crate) struct Oxlint;
 
 #[derive(Deserialize)]
 struct Printed {

@@ -34,7 +34,7 @@ const ROLL_CALL: [&str; 5] = [
 /// From this many files on, one roll call is quicker than a canary for each.
 const MANY: usize = 4;
 
-pub struct Ruff;
+pub(crate) struct Ruff;
 
 #[derive(Deserialize)]
 struct Diagnostic {

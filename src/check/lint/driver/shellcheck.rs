@@ -16,7 +16,7 @@ const OTHER_SHELL: u32 = 1071;
 const NOT_FOLLOWED: [u32; 2] = [1090, 1091];
 const DOES_NOT_PARSE: [u32; 2] = [1072, 1073];
 
-pub struct Shellcheck;
+pub(crate) struct Shellcheck;
 
 #[derive(Deserialize)]
 struct Printed {

@@ -17,7 +17,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use self::registry::WorkerRecord;
-pub use self::registry::stop_workers;
+pub(crate) use self::registry::stop_workers;
 use crate::base::env;
 use crate::check::tool::Installed;
 
@@ -25,7 +25,7 @@ use crate::check::tool::Installed;
 const ATTEMPTS: usize = 3;
 
 /// The ESLint that is wanted.
-pub struct Worker<'a> {
+pub(crate) struct Worker<'a> {
     pub eslint: &'a Installed,
     /// Where it runs.
     pub folder: &'a Path,
@@ -37,7 +37,7 @@ pub struct Worker<'a> {
 /// A text to lint under a file's name. Jobs are done in order, and TypeScript is left believing the
 /// last.
 #[derive(Serialize)]
-pub struct Job<'a> {
+pub(crate) struct Job<'a> {
     pub file: &'a Path,
     pub text: &'a str,
 }
@@ -61,7 +61,11 @@ enum Reply<T> {
 
 impl Worker<'_> {
     /// ESLint's result for each job, if the worker gives them by `deadline`.
-    pub fn lint<T: DeserializeOwned>(&self, jobs: &[Job<'_>], deadline: Instant) -> Option<Vec<T>> {
+    pub(crate) fn lint<T: DeserializeOwned>(
+        &self,
+        jobs: &[Job<'_>],
+        deadline: Instant,
+    ) -> Option<Vec<T>> {
         for _ in 0..ATTEMPTS {
             let (record, connection) = registry::reach(self, deadline).ok()?;
             let line = self.request(&record, jobs).and_then(|request| {
@@ -84,7 +88,7 @@ impl Worker<'_> {
     }
 
     /// Has a worker load all that `job` needs, and does not wait for it.
-    pub fn warm(&self, job: Job<'_>, deadline: Instant) -> io::Result<()> {
+    pub(crate) fn warm(&self, job: Job<'_>, deadline: Instant) -> io::Result<()> {
         let (record, connection) = registry::reach(self, deadline)?;
         wire::send(
             connection,

@@ -29,7 +29,7 @@ const SCRIPTS: [(&str, &str); 4] = [
 ];
 
 #[derive(Serialize, Deserialize)]
-pub struct WorkerRecord {
+pub(crate) struct WorkerRecord {
     /// Stands for all that the worker was started with.
     key: String,
     pid: Option<u32>,
@@ -43,7 +43,10 @@ pub struct WorkerRecord {
 }
 
 /// A connection to the worker that is wanted, started now if need be.
-pub fn reach(worker: &Worker<'_>, deadline: Instant) -> io::Result<(WorkerRecord, Connection)> {
+pub(crate) fn reach(
+    worker: &Worker<'_>,
+    deadline: Instant,
+) -> io::Result<(WorkerRecord, Connection)> {
     let file = record_file(worker.folder)?;
     let started_with = format!("{} {:?}", worker.options, worker.variables);
     let key = digest::of_all([worker.eslint.basis(&[]), started_with]);
@@ -70,7 +73,7 @@ pub fn reach(worker: &Worker<'_>, deadline: Instant) -> io::Result<(WorkerRecord
 }
 
 /// Ends a worker, unless another has taken its place already.
-pub fn dismiss(record: &WorkerRecord) -> io::Result<()> {
+pub(crate) fn dismiss(record: &WorkerRecord) -> io::Result<()> {
     let _lock = lock()?;
     let file = record_file(&record.folder)?;
     if read(&file).is_some_and(|current| current.password == record.password) {
@@ -81,7 +84,7 @@ pub fn dismiss(record: &WorkerRecord) -> io::Result<()> {
 }
 
 /// Ends the workers of one project, or with none all of the user's. Gives how many were running.
-pub fn stop_workers(project: Option<&Project>) -> io::Result<usize> {
+pub(crate) fn stop_workers(project: Option<&Project>) -> io::Result<usize> {
     if dirs::state().is_none() || !home()?.is_dir() {
         return Ok(0);
     }

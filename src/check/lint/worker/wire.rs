@@ -18,13 +18,13 @@ const SILENCE: Duration = Duration::from_secs(5);
 const LOADING: &str = "loading";
 
 #[cfg(unix)]
-pub type Connection = std::os::unix::net::UnixStream;
+pub(crate) type Connection = std::os::unix::net::UnixStream;
 #[cfg(windows)]
 pub type Connection = std::fs::File;
 
 /// A new place to listen: a socket in a folder that only this user can enter.
 #[cfg(unix)]
-pub fn new_address(state: &Path) -> io::Result<PathBuf> {
+pub(crate) fn new_address(state: &Path) -> io::Result<PathBuf> {
     use std::os::unix::fs::DirBuilderExt;
     /// macOS has 104 bytes for a socket's path, and Node cuts a longer one short in silence.
     const LONGEST: usize = 100;
@@ -48,7 +48,7 @@ pub fn new_address(_state: &Path) -> io::Result<PathBuf> {
 }
 
 /// Clears away what a worker that was killed has left.
-pub fn remove_address(address: &Path) {
+pub(crate) fn remove_address(address: &Path) {
     if cfg!(unix) {
         // A worker that ended by itself has removed both.
         let _ = std::fs::remove_file(address);
@@ -57,7 +57,7 @@ pub fn remove_address(address: &Path) {
 }
 
 #[cfg(unix)]
-pub fn connect(address: &Path) -> io::Result<Connection> {
+pub(crate) fn connect(address: &Path) -> io::Result<Connection> {
     Connection::connect(address)
 }
 
@@ -91,7 +91,7 @@ pub fn connect(address: &Path) -> io::Result<Connection> {
 /// Hands over a request and waits for the reply. Half of the time is kept for running ESLint
 /// directly, unless the worker is still loading: a direct run would have the same work to do, and
 /// less time for it.
-pub fn exchange(
+pub(crate) fn exchange(
     connection: Connection,
     greeting: &str,
     request: Vec<u8>,
@@ -113,7 +113,7 @@ fn is_reply(line: &str) -> bool {
 }
 
 /// Hands over a request.
-pub fn send(
+pub(crate) fn send(
     connection: Connection,
     greeting: &str,
     request: Vec<u8>,

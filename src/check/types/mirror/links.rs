@@ -9,7 +9,7 @@ use crate::base::paths;
 
 /// The packages in a `node_modules`, as `name` or `@scope/name`. Its dot folders are where tools
 /// write.
-pub fn packages(node_modules: &Path) -> io::Result<Vec<String>> {
+pub(crate) fn packages(node_modules: &Path) -> io::Result<Vec<String>> {
     let mut found = Vec::new();
     for name in folders_in(node_modules)? {
         if name.starts_with('@') {
@@ -36,12 +36,12 @@ fn folders_in(folder: &Path) -> io::Result<Vec<String>> {
 }
 
 /// Whether a folder is a Python environment.
-pub fn is_environment(folder: &Path) -> bool {
+pub(crate) fn is_environment(folder: &Path) -> bool {
     folder.join("pyvenv.cfg").exists() || folder.join("conda-meta").exists()
 }
 
 /// Where the mirror's link for a folder of the work tree should lead.
-pub fn target(folder: &Path, root: &Path, mirror: &Path) -> PathBuf {
+pub(crate) fn target(folder: &Path, root: &Path, mirror: &Path) -> PathBuf {
     let real = paths::real(folder);
     let is_source = |name: &String| {
         !name.split('/').any(|part| part == "node_modules") && !is_environment(&real)

@@ -22,7 +22,7 @@ const LARGEST_FILE: u64 = 32 << 20;
 
 /// Which files a checker needs.
 #[derive(Clone, Copy)]
-pub struct Needs {
+pub(crate) struct Needs {
     /// Of those that git knows.
     pub listed: fn(&str) -> bool,
     /// Of those that it ignores: generated sources.
@@ -30,7 +30,7 @@ pub struct Needs {
 }
 
 /// What to mirror.
-pub struct Source<'a> {
+pub(crate) struct Source<'a> {
     pub root: &'a Path,
     /// The files that git knows, sorted.
     pub listed: &'a [String],
@@ -53,7 +53,7 @@ type Placed = BTreeMap<String, (Origin, Option<Stamp>)>;
 
 impl Source<'_> {
     /// Makes `mirror` match this source.
-    pub fn mirror_to(&self, mirror: &Path) -> io::Result<()> {
+    pub(crate) fn mirror_to(&self, mirror: &Path) -> io::Result<()> {
         // The record is missing while the mirror changes, so one that was left half done is started
         // afresh.
         let record = mirror.with_extension("json");

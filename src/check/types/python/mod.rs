@@ -1,7 +1,7 @@
 //! What mypy and pyright share: where a Python project begins, and which environment it runs in.
 
-pub mod mypy;
-pub mod pyright;
+pub(crate) mod mypy;
+pub(crate) mod pyright;
 
 use std::path::{Path, PathBuf};
 

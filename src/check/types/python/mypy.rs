@@ -12,7 +12,7 @@ use crate::check::types::unit::{Checker, Report, Scope, Tree, Unit, no_report};
 use crate::outcome::{Broken, Finding, Severity};
 use crate::process::Output;
 
-pub const CHECKER: Checker = Checker {
+pub(crate) const CHECKER: Checker = Checker {
     endings: ENDINGS,
     is_setting: |path| {
         ["mypy.ini", ".mypy.ini", "pyproject.toml", "setup.cfg"].contains(&paths::name(path))
@@ -53,7 +53,7 @@ fn tool() -> Tool {
 
 /// What to give mypy in `folder` so that it checks the whole project: nothing if the config lists
 /// that itself.
-pub fn targets(folder: &Path) -> Result<Vec<&'static str>, Broken> {
+pub(crate) fn targets(folder: &Path) -> Result<Vec<&'static str>, Broken> {
     let config = tool()
         .configs_in(folder)
         .next()

@@ -11,7 +11,7 @@ use crate::check::types::unit::{Checker, Report, Scope, Tree, Unit, no_report};
 use crate::outcome::{Broken, Finding, Severity};
 use crate::process::{self, Command};
 
-pub const CHECKER: Checker = Checker {
+pub(crate) const CHECKER: Checker = Checker {
     endings: ENDINGS,
     is_setting: |path| ["pyrightconfig.json", "pyproject.toml"].contains(&paths::name(path)),
     needs: NEEDS,

@@ -8,7 +8,7 @@ use crate::base::{files, paths};
 use crate::outcome::Broken;
 
 /// One config file.
-pub struct Config {
+pub(crate) struct Config {
     /// Relative to the project's root.
     pub name: String,
     /// The configs that it refers to, by name.
@@ -35,7 +35,7 @@ struct Reference {
 }
 
 /// The config `name`, then every one that it reaches through references.
-pub fn graph(root: &Path, name: &str) -> Result<Vec<Config>, Broken> {
+pub(crate) fn graph(root: &Path, name: &str) -> Result<Vec<Config>, Broken> {
     let mut configs: Vec<Config> = Vec::new();
     let mut waiting = vec![name.to_owned()];
     while let Some(name) = waiting.pop() {

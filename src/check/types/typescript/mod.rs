@@ -21,7 +21,7 @@ const ENDINGS: &[&str] = &[
     "ts", "tsx", "mts", "cts", "js", "jsx", "mjs", "cjs", "vue", "svelte", "astro",
 ];
 
-pub const CHECKER: Checker = Checker {
+pub(crate) const CHECKER: Checker = Checker {
     endings: ENDINGS,
     is_setting,
     needs: Needs {

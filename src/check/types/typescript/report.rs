@@ -14,7 +14,7 @@ const SYNTAX: [u32; 27] = [
 ];
 
 /// The errors in `--pretty false` output, with paths as printed. One about the setup has none.
-pub fn tsc(output: &str) -> Vec<Finding> {
+pub(crate) fn tsc(output: &str) -> Vec<Finding> {
     let error = pattern(r"^(?:(\S.*?)\((\d+),(\d+)\): )?error TS(\d+): (.*)");
     let mut findings: Vec<Finding> = Vec::new();
     let mut continues = false;
@@ -52,7 +52,7 @@ pub fn tsc(output: &str) -> Vec<Finding> {
 }
 
 /// The findings in `--output machine-verbose`, and how many files were checked.
-pub fn svelte_check(output: &str) -> Option<(Vec<Finding>, usize)> {
+pub(crate) fn svelte_check(output: &str) -> Option<(Vec<Finding>, usize)> {
     #[derive(Deserialize)]
     struct Diagnostic {
         #[serde(rename = "type")]
@@ -98,7 +98,7 @@ pub fn svelte_check(output: &str) -> Option<(Vec<Finding>, usize)> {
 }
 
 /// The errors in the text of `astro check`, and how many files were checked.
-pub fn astro_check(output: &str) -> Option<(Vec<Finding>, usize)> {
+pub(crate) fn astro_check(output: &str) -> Option<(Vec<Finding>, usize)> {
     let tally = pattern(r"Result \((\d+) files?\):\s+- (\d+) errors?").captures(output)?;
     let read = |found: regex::Captures| {
         let rule = found

@@ -14,7 +14,7 @@ const NO_INPUTS: [&str; 2] = ["TS18002", "TS18003"];
 const NOT_PORTABLE: [&str; 2] = ["TS2742", "TS2883"];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Mode {
+pub(crate) enum Mode {
     /// `tsc -p`, with nothing emitted.
     Project,
     /// `tsc -b`. A project sees those that it refers to only through their built declarations, so
@@ -24,7 +24,7 @@ pub enum Mode {
     Astro,
 }
 
-pub struct Program {
+pub(crate) struct Program {
     pub name: &'static str,
     pub command: Command,
     pub generators: Vec<(String, Command)>,

@@ -3,7 +3,7 @@
 use crate::check::weakening::finding::excerpt;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Purpose {
+pub(crate) enum Purpose {
     Test,
     Lint,
     Types,
@@ -13,7 +13,7 @@ pub enum Purpose {
 
 /// One start of a checking tool.
 #[derive(Clone, Debug)]
-pub struct Run {
+pub(crate) struct Run {
     pub tool: String,
     pub purpose: Purpose,
     pub arguments: Vec<String>,
@@ -23,14 +23,14 @@ pub struct Run {
 }
 
 /// A command and the operator after it.
-pub struct Step {
+pub(crate) struct Step {
     pub words: Vec<String>,
     pub then: &'static str,
 }
 
 /// Splits a script at its operators. Scripts in configs hold templates that no shell would accept,
 /// so this asks for no more than balanced quotes.
-pub fn steps(script: &str) -> Vec<Step> {
+pub(crate) fn steps(script: &str) -> Vec<Step> {
     let script = script
         .replace("\\\n", " ")
         .replace("2>&1", "")
@@ -81,7 +81,7 @@ pub fn steps(script: &str) -> Vec<Step> {
     }
 }
 
-pub fn words(line: &str) -> Vec<String> {
+pub(crate) fn words(line: &str) -> Vec<String> {
     steps(line)
         .into_iter()
         .flat_map(|step| step.words)
@@ -90,7 +90,7 @@ pub fn words(line: &str) -> Vec<String> {
 
 /// What keeps a failure of the step at `index` from failing the script. CI's shells stop at the
 /// first failure. Those of npm and make carry on.
-pub fn neutraliser(steps: &[Step], index: usize, carries_on: bool) -> Option<String> {
+pub(crate) fn neutraliser(steps: &[Step], index: usize, carries_on: bool) -> Option<String> {
     let is = |step: &Step, words: &[&str]| step.words == words;
     if let Some(earlier) = steps[..index]
         .iter()
@@ -150,7 +150,7 @@ fn is_control(word: &str) -> bool {
 }
 
 /// Whether a command cannot be a check under another name.
-pub fn is_inert(words: &[String]) -> bool {
+pub(crate) fn is_inert(words: &[String]) -> bool {
     let is_one_liner = words
         .get(1)
         .is_some_and(|flag| matches!(flag.as_str(), "-e" | "-c"));
@@ -164,7 +164,7 @@ pub fn is_inert(words: &[String]) -> bool {
 }
 
 /// The command itself, without variables and launchers such as `npx` and `uv run`.
-pub fn unwrapped(mut words: &[String]) -> &[String] {
+pub(crate) fn unwrapped(mut words: &[String]) -> &[String] {
     const LAUNCHERS: &[&str] = &[
         "npx",
         "bunx",
@@ -225,7 +225,7 @@ pub fn unwrapped(mut words: &[String]) -> &[String] {
 }
 
 /// The scripts or targets that a command starts, and the arguments that it passes on.
-pub fn references(words: &[String]) -> Option<(Vec<&str>, &[String])> {
+pub(crate) fn references(words: &[String]) -> Option<(Vec<&str>, &[String])> {
     let (first, rest) = words.split_first()?;
     let plain = || {
         rest.iter()
@@ -291,7 +291,7 @@ fn purpose_of_tool(tool: &str) -> Option<Purpose> {
 }
 
 /// What a script, target or action is for, going by its name.
-pub fn purpose_of_name(name: &str) -> Option<Purpose> {
+pub(crate) fn purpose_of_name(name: &str) -> Option<Purpose> {
     let name = name.to_lowercase();
     let has = |wanted: &[&str]| {
         name.split(|letter: char| !letter.is_alphanumeric())
@@ -345,7 +345,7 @@ pub fn purpose_of_name(name: &str) -> Option<Purpose> {
 }
 
 impl Run {
-    pub fn new(tool: &str, purpose: Purpose, arguments: &[String]) -> Self {
+    pub(crate) fn new(tool: &str, purpose: Purpose, arguments: &[String]) -> Self {
         let arguments: Vec<_> = arguments
             .iter()
             .filter(|word| *word != "--")
@@ -362,7 +362,7 @@ impl Run {
     }
 
     /// Adds the options that the tool takes from the environment, which `variable` looks up.
-    pub fn inherit<'v>(&mut self, variable: impl Fn(&str) -> Option<&'v str>) {
+    pub(crate) fn inherit<'v>(&mut self, variable: impl Fn(&str) -> Option<&'v str>) {
         let name = match self.tool.as_str() {
             "cargo clippy" => "RUSTFLAGS",
             "pytest" => "PYTEST_ADDOPTS",
@@ -374,7 +374,7 @@ impl Run {
     }
 
     /// The check that a command is, if it is one.
-    pub fn of(words: &[String]) -> Option<Self> {
+    pub(crate) fn of(words: &[String]) -> Option<Self> {
         let (first, rest) = words.split_first()?;
         let name = first.rsplit(['/', '}']).next().unwrap_or(first);
         let name = name

@@ -8,7 +8,7 @@ use crate::check::weakening::paths::{self, Language};
 /// The parsers recurse, and no real config comes near this.
 const MAX_DEPTH: usize = 48;
 
-pub fn parse(path: &str, text: &str) -> Result<Value> {
+pub(crate) fn parse(path: &str, text: &str) -> Result<Value> {
     if text.trim().is_empty() {
         return Ok(Value::Null);
     }
@@ -87,7 +87,7 @@ fn ini(text: &str) -> Value {
 }
 
 /// Access that treats what is missing, or of another type, as empty.
-pub trait Document {
+pub(crate) trait Document {
     /// The value of a key, with `-` and `_` taken as the same letter.
     fn key(&self, key: &str) -> &Value;
     fn entries(&self) -> impl Iterator<Item = (&str, &Value)>;

@@ -10,7 +10,7 @@ const MAX_EXPANSIONS: usize = 500;
 
 /// Something that a person or CI starts to get a verdict.
 #[derive(Clone, Debug, Default)]
-pub struct Gate {
+pub(crate) struct Gate {
     pub path: String,
     pub name: String,
     /// What the name of a script says that it is for. A pipeline has none.
@@ -27,7 +27,7 @@ pub struct Gate {
 type Scripts<'s> = &'s [(String, String)];
 
 impl Gate {
-    pub fn new(name: &str, script: &str) -> Self {
+    pub(crate) fn new(name: &str, script: &str) -> Self {
         let mut gate = Self {
             name: name.to_owned(),
             ..Self::default()
@@ -36,7 +36,7 @@ impl Gate {
         gate
     }
 
-    pub fn neutralise(&mut self, cause: &str) {
+    pub(crate) fn neutralise(&mut self, cause: &str) {
         for run in &mut self.runs {
             run.neutralised_by.get_or_insert_with(|| excerpt(cause));
         }
@@ -44,7 +44,7 @@ impl Gate {
 
     /// Takes in one step of a pipeline. Of the many unknown programs there, only a computed one
     /// could be any check.
-    pub fn append(&mut self, step: Self) {
+    pub(crate) fn append(&mut self, step: Self) {
         self.runs.extend(step.runs);
         self.unknown.extend(
             step.unknown
@@ -137,7 +137,7 @@ impl Gate {
 }
 
 /// The scripts whose names say that they check something.
-pub fn from_scripts(noun: &str, scripts: Scripts) -> Vec<Gate> {
+pub(crate) fn from_scripts(noun: &str, scripts: Scripts) -> Vec<Gate> {
     let gate = |(name, script): &(String, String)| {
         let mut gate = Gate {
             may_change_tools: name == "build",
@@ -160,7 +160,7 @@ pub fn from_scripts(noun: &str, scripts: Scripts) -> Vec<Gate> {
 }
 
 /// Rewrites the line prefixes of make, just and tox as shell: `-` ignores a failure.
-pub fn without_prefixes(recipe: &str) -> String {
+pub(crate) fn without_prefixes(recipe: &str) -> String {
     let recipe = recipe.replace("\\\n", " ");
     let line = |line: &str| {
         let command = line.trim_start_matches(['@', '-', '+', ' ', '\t']);
@@ -173,7 +173,7 @@ pub fn without_prefixes(recipe: &str) -> String {
     recipe.lines().map(line).collect()
 }
 
-pub struct Comparison<'c> {
+pub(crate) struct Comparison<'c> {
     pub before: &'c [Gate],
     pub after: &'c [Gate],
     pub has_new_settings: bool,
@@ -181,7 +181,7 @@ pub struct Comparison<'c> {
 }
 
 impl Comparison<'_> {
-    pub fn weakenings(&self) -> Vec<Weakening> {
+    pub(crate) fn weakenings(&self) -> Vec<Weakening> {
         let mut found = Vec::new();
         for old in self.before {
             let new = counterpart(old, self.after);

@@ -9,7 +9,7 @@ use super::settings::Lists::{ExcludedPaths, IncludedPaths};
 use super::settings::Settings;
 
 /// Flat and legacy ESLint configs, and oxlint's, which follows the legacy form.
-pub fn eslint(settings: &mut Settings, config: &Value) {
+pub(crate) fn eslint(settings: &mut Settings, config: &Value) {
     match config {
         Value::Array(blocks) => return blocks.iter().for_each(|block| eslint(settings, block)),
         Value::String(preset) => return settings.presets.extend([preset.clone()]),
@@ -61,7 +61,7 @@ pub fn eslint(settings: &mut Settings, config: &Value) {
     }
 }
 
-pub fn biome(settings: &mut Settings, config: &Value) {
+pub(crate) fn biome(settings: &mut Settings, config: &Value) {
     let linter = config.key("linter");
     settings.presets.extend(config.key("extends").strings());
     settings.switch("linter.enabled", linter.key("enabled"), true, true);
@@ -119,7 +119,7 @@ fn paths_with_negations(settings: &mut Settings, key: &str, patterns: &Value) {
     }
 }
 
-pub fn typescript(settings: &mut Settings, config: &Value, is_for_build: bool) {
+pub(crate) fn typescript(settings: &mut Settings, config: &Value, is_for_build: bool) {
     const UNDER_STRICT: &[&str] = &[
         "noImplicitAny",
         "noImplicitThis",
@@ -178,7 +178,7 @@ pub fn typescript(settings: &mut Settings, config: &Value, is_for_build: bool) {
     }
 }
 
-pub fn jest(reading: &mut Reading, config: &Value) {
+pub(crate) fn jest(reading: &mut Reading, config: &Value) {
     let runner = reading.tool("jest");
     for key in ["testPathIgnorePatterns", "modulePathIgnorePatterns"] {
         runner.list(ExcludedPaths, key, config.key(key));
@@ -233,7 +233,7 @@ fn thresholds(coverage: &mut Settings, limits: &Value) {
     }
 }
 
-pub fn vitest(reading: &mut Reading, config: &Value) {
+pub(crate) fn vitest(reading: &mut Reading, config: &Value) {
     if let Value::Array(merged) = config {
         return merged.iter().for_each(|part| vitest(reading, part));
     }
@@ -279,7 +279,7 @@ pub fn vitest(reading: &mut Reading, config: &Value) {
 }
 
 /// nyc and c8, and the keys that Vitest shares with them.
-pub fn nyc(coverage: &mut Settings, config: &Value) {
+pub(crate) fn nyc(coverage: &mut Settings, config: &Value) {
     thresholds(coverage, config);
     coverage.switch("check-coverage", config.key("check-coverage"), true, false);
     coverage.list(ExcludedPaths, "exclude", config.key("exclude"));
@@ -287,7 +287,7 @@ pub fn nyc(coverage: &mut Settings, config: &Value) {
 }
 
 /// Mocha and Playwright.
-pub fn runner(settings: &mut Settings, config: &Value) {
+pub(crate) fn runner(settings: &mut Settings, config: &Value) {
     for key in [
         "ignore",
         "exclude",
@@ -306,7 +306,7 @@ pub fn runner(settings: &mut Settings, config: &Value) {
     }
 }
 
-pub fn package(reading: &mut Reading, manifest: &Value) {
+pub(crate) fn package(reading: &mut Reading, manifest: &Value) {
     for (key, config) in manifest.entries() {
         match key {
             "eslintConfig" => eslint(reading.tool("eslint"), config),

@@ -8,7 +8,7 @@ use super::{Reading, document, javascript, native, pipelines, python};
 use crate::check::weakening::paths::{self, Language};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
+pub(crate) enum Kind {
     /// ESLint, and the linters that share its format.
     Eslint(&'static str),
     Biome,
@@ -38,7 +38,7 @@ pub enum Kind {
 }
 
 impl Kind {
-    pub fn of(path: &str) -> Option<Self> {
+    pub(crate) fn of(path: &str) -> Option<Self> {
         let folder = paths::folder(path);
         let name = paths::name(path).to_ascii_lowercase();
         let (base, extension) = name
@@ -99,14 +99,14 @@ impl Kind {
     }
 
     /// CI can move between services, so all of it counts as lying in one place.
-    pub fn home(self, path: &str) -> &str {
+    pub(crate) fn home(self, path: &str) -> &str {
         match self {
             Self::Github | Self::Gitlab | Self::OtherPipeline | Self::GitHook => "",
             _ => paths::folder(path),
         }
     }
 
-    pub fn read(self, path: &str, text: &str) -> Result<Reading> {
+    pub(crate) fn read(self, path: &str, text: &str) -> Result<Reading> {
         let mut reading = Reading::default();
         let is_plain = matches!(
             self,
@@ -167,7 +167,7 @@ impl Kind {
 }
 
 /// Where a tool looks for its configuration in each folder.
-pub fn files_of(tool: &str) -> &'static [&'static str] {
+pub(crate) fn files_of(tool: &str) -> &'static [&'static str] {
     match tool {
         "eslint" => &[
             "eslint.config.js",
@@ -194,7 +194,7 @@ pub fn files_of(tool: &str) -> &'static [&'static str] {
 }
 
 /// Whether one tool can take over from the other.
-pub fn are_rivals(one: &str, other: &str) -> bool {
+pub(crate) fn are_rivals(one: &str, other: &str) -> bool {
     const FAMILIES: &[&[&str]] = &[
         &["eslint", "oxlint", "biome"],
         &["ruff", "flake8", "pylint"],

@@ -25,7 +25,7 @@ use super::judge::Verdict;
 use super::paths;
 use crate::outcome::Broken;
 
-pub fn applies_to(path: &str) -> bool {
+pub(crate) fn applies_to(path: &str) -> bool {
     Kind::of(path).is_some()
 }
 
@@ -48,7 +48,7 @@ struct Config<'c> {
     after: Reading,
 }
 
-pub fn compare(changes: &[&FileChange], read: Reader) -> Result<Verdict, Broken> {
+pub(crate) fn compare(changes: &[&FileChange], read: Reader) -> Result<Verdict, Broken> {
     let mut verdict = Verdict::default();
     let mut folders: BTreeMap<&str, Vec<Config>> = BTreeMap::new();
     for &change in changes

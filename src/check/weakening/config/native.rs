@@ -6,7 +6,7 @@ use super::document::Document;
 use super::settings::Lists::{DisabledRules, EnabledRules, ExcludedPaths};
 use super::settings::Settings;
 
-pub fn cargo(settings: &mut Settings, manifest: &Value) {
+pub(crate) fn cargo(settings: &mut Settings, manifest: &Value) {
     for lints in [
         manifest.key("lints"),
         manifest.key("workspace").key("lints"),
@@ -43,7 +43,7 @@ pub fn cargo(settings: &mut Settings, manifest: &Value) {
     }
 }
 
-pub fn clippy(settings: &mut Settings, config: &Value) {
+pub(crate) fn clippy(settings: &mut Settings, config: &Value) {
     for (name, setting) in config.entries() {
         if name.ends_with("threshold") {
             settings.maximum(name, setting);
@@ -58,7 +58,7 @@ pub fn clippy(settings: &mut Settings, config: &Value) {
 }
 
 /// Versions 1 and 2 of golangci-lint's format.
-pub fn golangci(settings: &mut Settings, config: &Value) {
+pub(crate) fn golangci(settings: &mut Settings, config: &Value) {
     const STANDARD: &[&str] = &["errcheck", "govet", "ineffassign", "staticcheck", "unused"];
     /// Merged into others or withdrawn, so that dropping them loses nothing.
     const RETIRED: &[&str] = &[
@@ -138,7 +138,7 @@ pub fn golangci(settings: &mut Settings, config: &Value) {
     }
 }
 
-pub fn codecov(settings: &mut Settings, config: &Value) {
+pub(crate) fn codecov(settings: &mut Settings, config: &Value) {
     settings.list(ExcludedPaths, "ignore", config.key("ignore"));
     for (kind, statuses) in config.key("coverage").key("status").entries() {
         for (_, status) in statuses.entries() {

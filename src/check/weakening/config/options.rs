@@ -102,7 +102,7 @@ const MINIMUMS: &[&str] = &[
 
 /// How `new` is weaker than `old`. `has_new_settings` says that a config gained demands, to which
 /// a dropped option may have moved.
-pub fn weaker(
+pub(crate) fn weaker(
     old: &Run,
     new: &Run,
     has_new_settings: bool,

@@ -43,7 +43,7 @@ fn alternatives(pattern: &str) -> Vec<String> {
 }
 
 /// Whether `wide` matches all that `narrow` does.
-pub fn covers(wide: &str, narrow: &str) -> bool {
+pub(crate) fn covers(wide: &str, narrow: &str) -> bool {
     let wide = alternatives(wide);
     alternatives(narrow).iter().all(|narrow| {
         wide.iter().any(|wide| {
@@ -72,14 +72,14 @@ fn matches(glob: &str, text: &str) -> bool {
 }
 
 /// Whether two patterns name the same file or folder in different places.
-pub fn same_ending(one: &str, other: &str) -> bool {
+pub(crate) fn same_ending(one: &str, other: &str) -> bool {
     let one = plain(one);
     let other = plain(other);
     !one.contains('*') && !one.is_empty() && paths::name(&one) == paths::name(&other)
 }
 
 /// Whether a list of patterns takes in a whole folder of the kind that holds a project's own code.
-pub fn is_main_source(patterns: &str) -> bool {
+pub(crate) fn is_main_source(patterns: &str) -> bool {
     patterns.split(", ").map(plain).any(|pattern| {
         let fixed = pattern
             .split('*')
@@ -94,7 +94,7 @@ pub fn is_main_source(patterns: &str) -> bool {
 }
 
 /// Whether a pattern picks out one test file, or one test.
-pub fn names_a_test(pattern: &str) -> bool {
+pub(crate) fn names_a_test(pattern: &str) -> bool {
     let pattern = plain(pattern);
     let name = paths::name(&pattern);
     pattern.contains("::") || paths::is_named_as_test(name) && !name.contains(['*', '?', '{', '('])
@@ -102,7 +102,7 @@ pub fn names_a_test(pattern: &str) -> bool {
 
 /// The first of `old` that `new` no longer covers. An empty `old` stands for everything, and a path
 /// that gave way to an unrelated one is taken for renamed.
-pub fn narrowed(
+pub(crate) fn narrowed(
     old: &[String],
     new: &[String],
     was_deleted: &dyn Fn(&str) -> bool,
@@ -123,7 +123,7 @@ pub fn narrowed(
 }
 
 /// Build output, dependencies and generated code, which every project leaves out.
-pub fn is_routine_exclusion(tool: &str, pattern: &str) -> bool {
+pub(crate) fn is_routine_exclusion(tool: &str, pattern: &str) -> bool {
     const ROUTINE: &[&str] = &[
         "node_modules",
         "dist",
@@ -216,7 +216,7 @@ pub fn is_routine_exclusion(tool: &str, pattern: &str) -> bool {
 }
 
 /// Whether the selector `wide` takes in `rule`: `E` takes in `E501` but not `ERA001`.
-pub fn selects(wide: &str, rule: &str) -> bool {
+pub(crate) fn selects(wide: &str, rule: &str) -> bool {
     let is_code = wide
         .chars()
         .all(|letter| letter.is_ascii_uppercase() || letter.is_ascii_digit());
@@ -228,13 +228,13 @@ pub fn selects(wide: &str, rule: &str) -> bool {
 }
 
 /// How demanding a preset's name says it is.
-pub fn rank(preset: &str) -> usize {
+pub(crate) fn rank(preset: &str) -> usize {
     let name = preset.to_lowercase().replace('-', "");
     let last = name.rsplit(['.', '/', ':']).next().unwrap_or("");
     1 + 2 * usize::from(name.contains("strict") || last == "all")
         + usize::from(name.contains("typecheck"))
 }
 
-pub fn same_family(one: &str, other: &str) -> bool {
+pub(crate) fn same_family(one: &str, other: &str) -> bool {
     one.split(['.', '/']).next() == other.split(['.', '/']).next()
 }

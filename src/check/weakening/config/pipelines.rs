@@ -15,7 +15,7 @@ fn pipeline() -> Gate {
 }
 
 /// A GitHub workflow or composite action.
-pub fn github(document: &Value) -> Gate {
+pub(crate) fn github(document: &Value) -> Gate {
     let mut whole = pipeline();
     let jobs = document
         .key("jobs")
@@ -132,7 +132,7 @@ fn action_run(action: &str, inputs: &Value) -> Option<Run> {
     ))
 }
 
-pub fn gitlab(document: &Value) -> Gate {
+pub(crate) fn gitlab(document: &Value) -> Gate {
     let mut whole = pipeline();
     for (name, job) in document.entries() {
         let bases = job.key("extends").strings();
@@ -180,7 +180,7 @@ pub fn gitlab(document: &Value) -> Gate {
 }
 
 /// Every `run` and `script` in a file: CircleCI, Azure Pipelines, Travis and lefthook.
-pub fn any_commands(document: &Value) -> Gate {
+pub(crate) fn any_commands(document: &Value) -> Gate {
     let mut whole = pipeline();
     let mut pending = vec![document];
     while let Some(value) = pending.pop() {
@@ -206,7 +206,7 @@ pub fn any_commands(document: &Value) -> Gate {
     whole
 }
 
-pub fn pre_commit(reading: &mut Reading, document: &Value) {
+pub(crate) fn pre_commit(reading: &mut Reading, document: &Value) {
     let mut whole = Gate::new("pre-commit", "");
     let hooks = document
         .key("repos")
@@ -263,7 +263,7 @@ fn alternatives(pattern: &Value) -> Vec<String> {
 }
 
 /// The targets of a Makefile or justfile, each as a script that first starts its prerequisites.
-pub fn recipes(text: &str) -> Vec<Gate> {
+pub(crate) fn recipes(text: &str) -> Vec<Gate> {
     const MAX_LINE: usize = 4_000;
     let text = text.replace("\\\n", " ");
     let mut variables: Vec<(String, String)> = Vec::new();

@@ -10,7 +10,7 @@ use super::settings::Lists::{DisabledRules, EnabledRules, ExcludedPaths, Include
 use super::settings::Settings;
 use crate::check::weakening::finding::Rule;
 
-pub fn pyproject(reading: &mut Reading, project: &Value) {
+pub(crate) fn pyproject(reading: &mut Reading, project: &Value) {
     for (tool, config) in project.key("tool").entries() {
         match tool {
             "ruff" => ruff(reading.tool("ruff"), config),
@@ -46,7 +46,7 @@ pub fn pyproject(reading: &mut Reading, project: &Value) {
 }
 
 /// Any of the INI files, whose sections say which tool they are for.
-pub fn sections(reading: &mut Reading, file: &str, document: &Value) {
+pub(crate) fn sections(reading: &mut Reading, file: &str, document: &Value) {
     for (name, section) in document.entries() {
         match name {
             "flake8" => ruff(reading.tool("flake8"), section),
@@ -80,7 +80,7 @@ pub fn sections(reading: &mut Reading, file: &str, document: &Value) {
 }
 
 /// Ruff, and flake8, whose keys it took over.
-pub fn ruff(settings: &mut Settings, config: &Value) {
+pub(crate) fn ruff(settings: &mut Settings, config: &Value) {
     settings.presets.extend(config.key("extend").strings());
     let codes = |value: &Value| -> Vec<String> {
         value
@@ -234,7 +234,7 @@ fn mypy_modules(settings: &mut Settings, modules: &Value, config: &Value) {
     }
 }
 
-pub fn pyright(settings: &mut Settings, config: &Value) {
+pub(crate) fn pyright(settings: &mut Settings, config: &Value) {
     let mode = config.key("typeCheckingMode");
     if let Some(rank) = ["off", "basic", "standard", "strict", "recommended", "all"]
         .iter()
@@ -257,7 +257,7 @@ pub fn pyright(settings: &mut Settings, config: &Value) {
     settings.list(EnabledRules, "strict", config.key("strict"));
 }
 
-pub fn pytest(reading: &mut Reading, config: &Value) {
+pub(crate) fn pytest(reading: &mut Reading, config: &Value) {
     let settings = reading.tool("pytest");
     let words = |key| -> Vec<String> {
         config
@@ -331,7 +331,7 @@ fn coverage(settings: &mut Settings, section: &Value) {
 }
 
 /// The files that a `conftest.py` keeps from being collected.
-pub fn conftest(settings: &mut Settings, text: &str) {
+pub(crate) fn conftest(settings: &mut Settings, text: &str) {
     for (start, key) in text.match_indices("collect_ignore") {
         let is_commented = text[..start]
             .rsplit('\n')

@@ -10,13 +10,13 @@ use crate::check::weakening::paths::Language;
 use crate::check::weakening::source::{Source, arguments, children, unquote, visit};
 
 /// The key under which an object lists what was spread into it from elsewhere.
-pub const SPREAD: &str = "...";
+pub(crate) const SPREAD: &str = "...";
 const MAX_DEPTH: usize = 40;
 /// Bounds constants that refer to each other many times over.
 const MAX_STEPS: usize = 50_000;
 
 /// `None` when the text has errors and no export can be made out.
-pub fn evaluate(language: Language, text: &str) -> Option<Value> {
+pub(crate) fn evaluate(language: Language, text: &str) -> Option<Value> {
     let source = Source::parse(language, text)?;
     let mut evaluator = Evaluator {
         source: &source,

@@ -10,7 +10,7 @@ use super::patterns;
 use crate::check::weakening::finding::{Rule, excerpt};
 
 #[derive(Clone, Debug, Default)]
-pub struct Settings {
+pub(crate) struct Settings {
     pub levels: Vec<Level>,
     pub lists: Vec<List>,
     /// Shared configs that it builds on, whose content is out of sight.
@@ -21,7 +21,7 @@ pub struct Settings {
 
 /// A setting with an order, where more is stricter.
 #[derive(Clone, Debug)]
-pub struct Level {
+pub(crate) struct Level {
     pub rule: Rule,
     pub name: String,
     scope: String,
@@ -37,7 +37,7 @@ pub struct Level {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Lists {
+pub(crate) enum Lists {
     /// Paths that are not checked.
     ExcludedPaths,
     /// Paths that are checked; all, if there is no such list.
@@ -47,7 +47,7 @@ pub enum Lists {
 }
 
 #[derive(Clone, Debug)]
-pub struct List {
+pub(crate) struct List {
     pub kind: Lists,
     pub key: String,
     scope: String,
@@ -57,7 +57,13 @@ pub struct List {
 const ERROR: f64 = 2.0;
 
 impl Settings {
-    pub fn level(&mut self, rule: Rule, name: &str, value: f64, spelled: &Value) -> &mut Level {
+    pub(crate) fn level(
+        &mut self,
+        rule: Rule,
+        name: &str,
+        value: f64,
+        spelled: &Value,
+    ) -> &mut Level {
         self.levels
             .retain(|level| level.name != name || level.scope != self.scope);
         let name = name.to_owned();
@@ -77,7 +83,7 @@ impl Settings {
     }
 
     /// A lint rule's severity, alone, first in a list, or under `level`.
-    pub fn rule(&mut self, name: &str, setting: &Value) -> Option<&mut Level> {
+    pub(crate) fn rule(&mut self, name: &str, setting: &Value) -> Option<&mut Level> {
         let severity = setting.get(0).or(setting.get("level")).unwrap_or(setting);
         let value = match severity.spelled().as_str() {
             "off" | "0" | "allow" | "none" | "false" | "null" => 0.0,
@@ -92,7 +98,7 @@ impl Settings {
     }
 
     /// A switch that is `strict_when` at its strictest, and `default` when not set.
-    pub fn switch(
+    pub(crate) fn switch(
         &mut self,
         name: &str,
         setting: &Value,
@@ -107,7 +113,7 @@ impl Settings {
     }
 
     /// A least share, such as of covered lines. Jest writes a most-uncovered count as a negative.
-    pub fn minimum(&mut self, name: &str, setting: &Value) {
+    pub(crate) fn minimum(&mut self, name: &str, setting: &Value) {
         // A limit that a script computes is neither above nor below any other.
         if let Some(value) = setting.number().or(setting.is_string().then_some(f64::NAN)) {
             let level = self.level(Rule::ThresholdLowered, name, value, setting);
@@ -117,7 +123,7 @@ impl Settings {
     }
 
     /// A most-allowed count, such as of branches in a function.
-    pub fn maximum(&mut self, name: &str, setting: &Value) {
+    pub(crate) fn maximum(&mut self, name: &str, setting: &Value) {
         if let Some(value) = setting.number() {
             let level = self.level(Rule::ThresholdLowered, name, -value, setting);
             level.default = -value;
@@ -125,13 +131,13 @@ impl Settings {
         }
     }
 
-    pub fn list(&mut self, kind: Lists, key: &str, setting: &Value) {
+    pub(crate) fn list(&mut self, kind: Lists, key: &str, setting: &Value) {
         if !setting.is_null() {
             self.items(kind, key, setting.strings());
         }
     }
 
-    pub fn items(&mut self, kind: Lists, key: &str, items: Vec<String>) {
+    pub(crate) fn items(&mut self, kind: Lists, key: &str, items: Vec<String>) {
         self.lists.push(List {
             kind,
             key: key.to_owned(),
@@ -141,20 +147,20 @@ impl Settings {
     }
 
     /// Reads settings that apply only to `scope`.
-    pub fn within(&mut self, scope: &str, read: impl FnOnce(&mut Self)) {
+    pub(crate) fn within(&mut self, scope: &str, read: impl FnOnce(&mut Self)) {
         let outer = std::mem::replace(&mut self.scope, scope.to_owned());
         read(self);
         self.scope = outer;
     }
 
-    pub fn merge(&mut self, other: &Self) {
+    pub(crate) fn merge(&mut self, other: &Self) {
         self.levels.extend(other.levels.iter().cloned());
         self.lists.extend(other.lists.iter().cloned());
         self.presets.extend(other.presets.iter().cloned());
     }
 
     /// Whether losing it would lose anything.
-    pub fn demands_anything(&self) -> bool {
+    pub(crate) fn demands_anything(&self) -> bool {
         !self.presets.is_empty()
             || self.levels.iter().any(|level| level.value > level.default)
             || self.all(Lists::EnabledRules).next().is_some()
@@ -191,7 +197,7 @@ impl Settings {
 }
 
 /// Two configurations of one tool.
-pub struct Comparison<'c> {
+pub(crate) struct Comparison<'c> {
     pub tool: &'c str,
     pub before: &'c Settings,
     pub after: &'c Settings,
@@ -207,7 +213,7 @@ impl Comparison<'_> {
     }
 
     /// What the new configuration says outright that is weaker.
-    pub fn stated(&self) -> Found {
+    pub(crate) fn stated(&self) -> Found {
         let mut found = Found::new();
         for new in &self.after.levels {
             let is_rescoped = |old: &Level| {
@@ -303,7 +309,7 @@ impl Comparison<'_> {
     }
 
     /// What the new configuration loses by no longer saying it.
-    pub fn dropped(&self) -> Found {
+    pub(crate) fn dropped(&self) -> Found {
         let mut found = Found::new();
         for old in self
             .before

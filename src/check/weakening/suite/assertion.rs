@@ -8,7 +8,7 @@ use crate::check::weakening::source::{Kind, Source, Token, inside, line_of, oute
 
 /// Whether a failure would be seen, from best to worst.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Reachability {
+pub(crate) enum Reachability {
     #[default]
     Always,
     Sometimes,
@@ -17,7 +17,7 @@ pub enum Reachability {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Strength {
+pub(crate) enum Strength {
     /// Cannot fail.
     Trivial,
     /// Checks in passing that a step worked, as `unwrap` and `if err != nil` do.
@@ -38,7 +38,7 @@ pub enum Strength {
 }
 
 #[derive(Clone, Debug)]
-pub struct Assertion {
+pub(crate) struct Assertion {
     pub key: Id,
     pub strength: Strength,
     pub reach: Reachability,
@@ -62,7 +62,7 @@ type Tokens<'s, 'a> = &'s [Token<'a>];
 
 impl Assertion {
     /// An assertion of `strength` on these operands. `matcher` only tells it from others.
-    pub fn plain(
+    pub(crate) fn plain(
         strength: Strength,
         matcher: &str,
         operands: &[Tokens],
@@ -103,7 +103,12 @@ impl Assertion {
 
     /// `matcher(operands)`, such as `assertEqual(a, b)` or `expect(a).toBe(b)`. Messages among the
     /// operands are dropped.
-    pub fn matching(source: &Source, node: Node, matcher: &str, operands: &[Tokens]) -> Self {
+    pub(crate) fn matching(
+        source: &Source,
+        node: Node,
+        matcher: &str,
+        operands: &[Tokens],
+    ) -> Self {
         let name: String = matcher
             .chars()
             .filter(char::is_ascii_alphabetic)
@@ -194,7 +199,7 @@ impl Assertion {
     }
 
     /// An assertion that `condition` is true.
-    pub fn holding(source: &Source, node: Node, condition: Tokens) -> Self {
+    pub(crate) fn holding(source: &Source, node: Node, condition: Tokens) -> Self {
         let condition = unwrapped(condition);
         let alternatives = split(condition, &["or", "||"]);
         let (operands, operator) = comparison(condition);
@@ -250,7 +255,7 @@ impl Assertion {
     }
 
     /// The assertion made by `if condition { fail }`. `header` includes Go's initialiser.
-    pub fn failing_on(header: Tokens, condition: Tokens, text: &str, line: usize) -> Self {
+    pub(crate) fn failing_on(header: Tokens, condition: Tokens, text: &str, line: usize) -> Self {
         let condition = unwrapped(condition);
         let (operands, operator) = comparison(condition);
         let strength = if split(condition, &["and", "&&"])
@@ -281,7 +286,7 @@ impl Assertion {
         }
     }
 
-    pub fn expects_error(&self) -> bool {
+    pub(crate) fn expects_error(&self) -> bool {
         [
             "raises(",
             "Raises",
@@ -299,7 +304,7 @@ impl Assertion {
     }
 
     /// Whether it is about a value being there or not.
-    pub fn is_about_presence(&self) -> bool {
+    pub(crate) fn is_about_presence(&self) -> bool {
         let text = self.text.to_lowercase();
         [
             "defined",
@@ -315,13 +320,13 @@ impl Assertion {
     }
 
     /// Whether it looks only at how many there are.
-    pub fn is_about_size(&self) -> bool {
+    pub(crate) fn is_about_size(&self) -> bool {
         ["len(", "Len(", ".length", "Length(", ".size"]
             .iter()
             .any(|word| self.text.contains(word))
     }
 
-    pub fn is_about_call_count(&self) -> bool {
+    pub(crate) fn is_about_call_count(&self) -> bool {
         let text = self.text.to_lowercase().replace('_', "");
         ["callcount", "awaitcount", "calledtimes"]
             .iter()
@@ -329,7 +334,7 @@ impl Assertion {
     }
 
     /// Whether it asks if a key or an item is there.
-    pub fn is_about_membership(&self) -> bool {
+    pub(crate) fn is_about_membership(&self) -> bool {
         let signs = [
             " in ",
             "assertIn(",
@@ -342,7 +347,7 @@ impl Assertion {
     }
 
     /// Whether it demands several things at once. An `if` that fails the test joins them with "or".
-    pub fn is_compound(&self) -> bool {
+    pub(crate) fn is_compound(&self) -> bool {
         let joins = if self.text.starts_with("if ") {
             [" || ", " or "]
         } else {
@@ -352,7 +357,7 @@ impl Assertion {
     }
 
     /// Whether it can fail the test.
-    pub fn counts(&self) -> bool {
+    pub(crate) fn counts(&self) -> bool {
         self.reach <= Reachability::Sometimes && self.strength != Strength::Trivial
     }
 }
@@ -441,11 +446,11 @@ fn is_constant(tokens: Tokens) -> bool {
     !tokens.iter().any(is_name)
 }
 
-pub fn is_false(tokens: Tokens) -> bool {
+pub(crate) fn is_false(tokens: Tokens) -> bool {
     matches!(unwrapped(tokens), [only] if matches!(only.text, "false" | "False" | "0"))
 }
 
-pub fn is_true(tokens: Tokens) -> bool {
+pub(crate) fn is_true(tokens: Tokens) -> bool {
     matches!(unwrapped(tokens), [only] if matches!(only.text, "true" | "True" | "1"))
 }
 

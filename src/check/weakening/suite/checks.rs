@@ -5,7 +5,7 @@ use super::{Effect, Ids, Row, Test, implied, share};
 use crate::check::weakening::finding::Rule;
 
 /// What an old test had that the new one lacks.
-pub struct Loss<'t> {
+pub(crate) struct Loss<'t> {
     pub rule: Rule,
     pub line: usize,
     pub detail: String,
@@ -14,13 +14,13 @@ pub struct Loss<'t> {
 }
 
 #[derive(Clone, Copy)]
-pub enum Part<'t> {
+pub(crate) enum Part<'t> {
     Assertion(&'t Assertion),
     Row(&'t Row),
 }
 
 /// The working assertions of `test` that `other` lacks, counting repeats.
-pub fn surplus<'t>(test: &'t Test, other: Option<&Test>) -> Vec<&'t Assertion> {
+pub(crate) fn surplus<'t>(test: &'t Test, other: Option<&Test>) -> Vec<&'t Assertion> {
     let mut keys = std::collections::HashMap::new();
     for assertion in other
         .iter()
@@ -41,7 +41,7 @@ pub fn surplus<'t>(test: &'t Test, other: Option<&Test>) -> Vec<&'t Assertion> {
         .collect()
 }
 
-pub fn surplus_rows<'t>(test: &'t Test, other: Option<&Test>) -> Vec<&'t Row> {
+pub(crate) fn surplus_rows<'t>(test: &'t Test, other: Option<&Test>) -> Vec<&'t Row> {
     let keys: Ids = other
         .iter()
         .flat_map(|other| &other.rows)
@@ -53,7 +53,7 @@ pub fn surplus_rows<'t>(test: &'t Test, other: Option<&Test>) -> Vec<&'t Row> {
         .collect()
 }
 
-pub fn losses<'t>(old: &'t Test, new: &Test) -> Vec<Loss<'t>> {
+pub(crate) fn losses<'t>(old: &'t Test, new: &Test) -> Vec<Loss<'t>> {
     if old.count(Effect::Skip) > 0 {
         return Vec::new();
     }
@@ -140,7 +140,7 @@ fn accepts_any_message<'t>(old: &Test, new: &Test) -> Option<Loss<'t>> {
     })
 }
 
-pub fn skipped<'t>(old: &Test, new: &Test) -> Option<Loss<'t>> {
+pub(crate) fn skipped<'t>(old: &Test, new: &Test) -> Option<Loss<'t>> {
     let gains = |effect| new.count(effect) > old.count(effect);
     // `#[should_panic]` is honest on a test that was rewritten to expect a panic.
     let is_inverted =

@@ -24,7 +24,10 @@ struct Growth<'r> {
 }
 
 /// What became weaker in the tests of `files`. `removed` is asked only when something is missing.
-pub fn compare<'r>(files: &'r [Revision<'r>], removed: &dyn Fn() -> &'r Removed) -> Vec<Weakening> {
+pub(crate) fn compare<'r>(
+    files: &'r [Revision<'r>],
+    removed: &dyn Fn() -> &'r Removed,
+) -> Vec<Weakening> {
     let all = |side: fn(&'r Revision<'r>) -> &'r Vec<Test>| -> Vec<Located<'r>> {
         files
             .iter()

@@ -13,7 +13,7 @@ const MAX_NAMES: usize = 50;
 const MAX_FILES: usize = 10;
 
 /// Takes out of `found` each deleted test that another file holds as it was.
-pub fn excuse(
+pub(crate) fn excuse(
     found: &mut Vec<Weakening>,
     files: &[Revision],
     changes: &[&FileChange],

@@ -8,7 +8,7 @@ use super::{Effect, Mark, Row};
 use crate::check::weakening::source::{Source, arguments, line_of, unquote};
 
 /// `None` for a call that belongs to neither library.
-pub fn role<'t>(source: &Source, call: Node<'t>) -> Option<Role<'t>> {
+pub(crate) fn role<'t>(source: &Source, call: Node<'t>) -> Option<Role<'t>> {
     let callee = source.field(call, "function");
     let (name, effect) = spelling(callee);
     let arguments = arguments(call);

@@ -7,7 +7,7 @@ use super::role::{self, Declared, Role};
 use super::{Effect, Mark, ginkgo};
 use crate::check::weakening::source::{Source, arguments, children};
 
-pub fn role<'t>(source: &Source, node: Node<'t>) -> Role<'t> {
+pub(crate) fn role<'t>(source: &Source, node: Node<'t>) -> Role<'t> {
     match node.kind() {
         "function_declaration" | "method_declaration" => function(source, node),
         "func_literal" => Role::Closure,
@@ -54,7 +54,7 @@ pub fn role<'t>(source: &Source, node: Node<'t>) -> Role<'t> {
 }
 
 /// A build constraint keeps the whole file out of some or all runs.
-pub fn file_marks(source: &Source) -> Vec<Mark> {
+pub(crate) fn file_marks(source: &Source) -> Vec<Mark> {
     let mut header = source
         .text
         .lines()

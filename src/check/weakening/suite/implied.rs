@@ -4,7 +4,7 @@ use super::assertion::{Assertion, Strength};
 use super::id;
 
 /// Whether `old` can fail only where `kept` fails too.
-pub fn follows_from(old: &Assertion, kept: &Assertion) -> bool {
+pub(crate) fn follows_from(old: &Assertion, kept: &Assertion) -> bool {
     kept.counts()
         && kept.reach <= old.reach
         && (counts_the_same_call(old, kept) || is_unwrapped(old, kept) || is_looked_into(old, kept))

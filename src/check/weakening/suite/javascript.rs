@@ -10,7 +10,7 @@ use super::{Effect, Mark};
 use crate::check::weakening::paths;
 use crate::check::weakening::source::{Source, arguments, children, line_of, unquote};
 
-pub fn role<'t>(source: &Source, node: Node<'t>, in_test: bool) -> Role<'t> {
+pub(crate) fn role<'t>(source: &Source, node: Node<'t>, in_test: bool) -> Role<'t> {
     match node.kind() {
         "call_expression" => call(source, node, in_test),
         "member_expression" => {

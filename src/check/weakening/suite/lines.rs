@@ -8,7 +8,7 @@ use crate::check::weakening::paths::Language;
 use crate::check::weakening::source::{Kind, Token, is_constant};
 
 /// Whether the tree found every test and assertion that a line plainly shows.
-pub fn agrees_with(language: Language, text: &str, outline: &Outline) -> bool {
+pub(crate) fn agrees_with(language: Language, text: &str, outline: &Outline) -> bool {
     read(language, text).tests.iter().all(|seen| {
         outline
             .tests
@@ -29,7 +29,7 @@ pub fn agrees_with(language: Language, text: &str, outline: &Outline) -> bool {
     })
 }
 
-pub fn read(language: Language, text: &str) -> Suite {
+pub(crate) fn read(language: Language, text: &str) -> Suite {
     let mut tests: Vec<Test> = Vec::new();
     // Marks wait for the next test when they stand above it, and reach all when they are a group's.
     let mut waiting = Vec::new();
@@ -191,7 +191,7 @@ fn effect(language: Language, line: &str, words: &[&str]) -> Option<Effect> {
 }
 
 /// A line of a `test.each` template.
-pub fn row(line: &str) -> Row {
+pub(crate) fn row(line: &str) -> Row {
     Row::new(&tokens(line, Language::JavaScript), line)
 }
 

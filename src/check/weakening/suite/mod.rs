@@ -2,8 +2,8 @@
 
 mod assertion;
 mod checks;
-pub mod compare;
-pub mod copies;
+pub(crate) mod compare;
+pub(crate) mod copies;
 mod ginkgo;
 mod go;
 mod implied;
@@ -15,7 +15,7 @@ mod rewrite;
 mod role;
 mod rust;
 mod statements;
-pub mod subject;
+pub(crate) mod subject;
 mod walk;
 
 use std::cell::OnceCell;
@@ -191,7 +191,7 @@ impl Test {
 }
 
 #[derive(Debug, Default)]
-pub struct Suite {
+pub(crate) struct Suite {
     tests: Vec<Test>,
     /// Functions that assert on behalf of tests, here or in other files.
     helpers: Vec<Test>,
@@ -200,7 +200,7 @@ pub struct Suite {
 }
 
 /// The old and new tests of one file.
-pub struct Revision<'a> {
+pub(crate) struct Revision<'a> {
     path: &'a str,
     before: Suite,
     after: Suite,
@@ -210,7 +210,11 @@ pub struct Revision<'a> {
 
 impl<'a> Revision<'a> {
     /// `None` for a file that cannot hold tests.
-    pub fn read(path: &'a str, before: Option<&'a str>, after: Option<&'a str>) -> Option<Self> {
+    pub(crate) fn read(
+        path: &'a str,
+        before: Option<&'a str>,
+        after: Option<&'a str>,
+    ) -> Option<Self> {
         let language = Language::of(path)?;
         let before = before.unwrap_or("");
         let after = after.unwrap_or("");
@@ -286,6 +290,6 @@ fn inline_tests<'t>(path: &str, text: &'t str) -> Option<&'t str> {
 }
 
 /// Whether a change can have touched a test, judged without parsing.
-pub fn may_differ(path: &str, before: &str, after: &str) -> bool {
+pub(crate) fn may_differ(path: &str, before: &str, after: &str) -> bool {
     paths::is_test_code(path) || inline_tests(path, before) != inline_tests(path, after)
 }

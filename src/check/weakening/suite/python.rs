@@ -7,7 +7,7 @@ use super::role::{self, Declared, Role, Table};
 use super::{Effect, Mark, fingerprint};
 use crate::check::weakening::source::{Source, arguments, children};
 
-pub fn role<'t>(source: &Source, node: Node<'t>, in_function: bool) -> Role<'t> {
+pub(crate) fn role<'t>(source: &Source, node: Node<'t>, in_function: bool) -> Role<'t> {
     match node.kind() {
         "decorated_definition" => node
             .child_by_field_name("definition")
@@ -190,7 +190,7 @@ fn marks(source: &Source, expression: Node) -> Vec<Mark> {
 }
 
 /// Whether a row is `pytest.param(…, marks=skip)`, which is as good as absent.
-pub fn is_skipped_case(source: &Source, row: Node) -> bool {
+pub(crate) fn is_skipped_case(source: &Source, row: Node) -> bool {
     let options = arguments(row)
         .into_iter()
         .filter(|&option| source.field(option, "name") == "marks");

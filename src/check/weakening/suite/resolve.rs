@@ -12,7 +12,7 @@ use crate::check::weakening::paths::Language;
 use crate::check::weakening::source::{Kind, Source, Token};
 
 /// Functions that run around every test of their group.
-pub const SET_UP: &[&str] = &[
+pub(crate) const SET_UP: &[&str] = &[
     "beforeEach",
     "beforeAll",
     "before",
@@ -21,7 +21,7 @@ pub const SET_UP: &[&str] = &[
     "setup_method",
     "TestMain",
 ];
-pub const TEAR_DOWN: &[&str] = &["afterEach", "tearDown", "teardown_method"];
+pub(crate) const TEAR_DOWN: &[&str] = &["afterEach", "tearDown", "teardown_method"];
 
 /// Bounds the work on helpers that call each other many times over.
 const MAX_HELPER_DEPTH: usize = 4;
@@ -34,7 +34,7 @@ struct Resolver<'s, 'a> {
     hooks: Vec<&'s Item>,
 }
 
-pub fn suite(source: &Source, outline: &Outline) -> Suite {
+pub(crate) fn suite(source: &Source, outline: &Outline) -> Suite {
     let is_hook = |item: &&Item| {
         item.is_automatic
             || SET_UP

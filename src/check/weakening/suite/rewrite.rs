@@ -14,7 +14,7 @@ const IDIOM: &str = "true false True False None null nil undefined self this t e
                      Array isArray dict list str int";
 
 /// What an edit added in the place of an old test.
-pub struct Rewrite<'r> {
+pub(crate) struct Rewrite<'r> {
     old: &'r Test,
     before: &'r Statements,
     heirs: Vec<&'r Test>,
@@ -26,7 +26,7 @@ pub struct Rewrite<'r> {
 
 impl<'r> Rewrite<'r> {
     /// Looks at `new` and the code outside tests, or with no `new`, at the whole file.
-    pub fn of(file: &'r Revision, old: &'r Test, new: Option<&'r Test>) -> Option<Self> {
+    pub(crate) fn of(file: &'r Revision, old: &'r Test, new: Option<&'r Test>) -> Option<Self> {
         let (before, after) = file.statements()?;
         let within = |all: &'r Statements, test: Option<&'r Test>| {
             let is_meant =
@@ -121,7 +121,7 @@ impl<'r> Rewrite<'r> {
     }
 
     /// Whether the old test as a whole may live on.
-    pub fn may_hold_test(&self) -> bool {
+    pub(crate) fn may_hold_test(&self) -> bool {
         let is_used = |&old: &Id| {
             self.has(old) || self.heirs.iter().any(|test| test.vocabulary.contains(&old))
         };
@@ -164,7 +164,7 @@ impl<'r> Rewrite<'r> {
     }
 
     /// Whether one check of the old test may live on.
-    pub fn may_hold(&self, check: &Assertion) -> bool {
+    pub(crate) fn may_hold(&self, check: &Assertion) -> bool {
         let subjects = self.subjects(check);
         let takes_subject = |&(statement, assertion): &(&Statement, Option<&Assertion>)| {
             let is_given = !statement.wholes.is_disjoint(&subjects);

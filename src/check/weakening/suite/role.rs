@@ -9,7 +9,7 @@ use super::assertion::Assertion;
 use super::{Mark, Row};
 use crate::check::weakening::source::{Kind, Source, children};
 
-pub enum Role<'t> {
+pub(crate) enum Role<'t> {
     Plain,
     Test(Declared<'t>),
     /// A `describe`, class or module, whose marks and tables reach the tests inside.
@@ -56,7 +56,7 @@ pub enum Role<'t> {
 }
 
 #[derive(Default)]
-pub struct Declared<'t> {
+pub(crate) struct Declared<'t> {
     pub name: String,
     pub parameters: Option<Node<'t>>,
     pub body: Option<Node<'t>>,
@@ -70,7 +70,7 @@ pub struct Declared<'t> {
 
 impl<'t> Declared<'t> {
     /// From a node with the usual `name`, `parameters` and `body` fields.
-    pub fn from_fields(source: &Source, node: Node<'t>) -> Self {
+    pub(crate) fn from_fields(source: &Source, node: Node<'t>) -> Self {
         Self {
             name: source.field(node, "name").to_owned(),
             parameters: node.child_by_field_name("parameters"),
@@ -81,7 +81,7 @@ impl<'t> Declared<'t> {
 }
 
 #[derive(Clone)]
-pub enum Table {
+pub(crate) enum Table {
     Rows(Vec<Row>),
     Named(String),
 }
@@ -93,7 +93,7 @@ impl Table {
 
     /// The cases that an expression lists or names, seen through wrappers such as `x.items()`,
     /// `enumerate(x)`, `&x` and `x as const`.
-    pub fn of(source: &Source, mut node: Node) -> Option<Self> {
+    pub(crate) fn of(source: &Source, mut node: Node) -> Option<Self> {
         loop {
             let parts = children(node);
             node = match node.kind() {
@@ -153,7 +153,7 @@ impl Table {
 }
 
 /// The usual `if`, with `condition`, `consequence` and `alternative` fields.
-pub fn branch(node: Node<'_>) -> Role<'_> {
+pub(crate) fn branch(node: Node<'_>) -> Role<'_> {
     let Some(then) = node.child_by_field_name("consequence") else {
         return Role::Plain;
     };
@@ -167,7 +167,7 @@ pub fn branch(node: Node<'_>) -> Role<'_> {
     }
 }
 
-pub fn repeat<'t>(node: Node<'t>, names: &str, over: &str) -> Role<'t> {
+pub(crate) fn repeat<'t>(node: Node<'t>, names: &str, over: &str) -> Role<'t> {
     let names = node.child_by_field_name(names);
     let over = node.child_by_field_name(over);
     node.child_by_field_name("body")
@@ -175,7 +175,7 @@ pub fn repeat<'t>(node: Node<'t>, names: &str, over: &str) -> Role<'t> {
 }
 
 /// `break` passes over the rest of a loop, unless it only ends a `switch` or `select`.
-pub fn leave(node: Node<'_>) -> Role<'_> {
+pub(crate) fn leave(node: Node<'_>) -> Role<'_> {
     let mut keywords = std::iter::successors(node.parent(), Node::parent)
         .flat_map(|outer| outer.kind().split('_'));
     match keywords
@@ -186,14 +186,14 @@ pub fn leave(node: Node<'_>) -> Role<'_> {
     }
 }
 
-pub fn binding<'t>(node: Node<'t>, names: &str, value: &str) -> Role<'t> {
+pub(crate) fn binding<'t>(node: Node<'t>, names: &str, value: &str) -> Role<'t> {
     let value = node.child_by_field_name(value);
     node.child_by_field_name(names)
         .map_or(Role::Plain, |names| Role::Binding { names, value })
 }
 
 /// A call by the last part of its name. Helpers from other files are known by their names alone.
-pub fn call(callee: &str) -> Role<'static> {
+pub(crate) fn call(callee: &str) -> Role<'static> {
     let name = callee.rsplit(['.', ':']).next().unwrap_or(callee);
     let bare = name.trim_start_matches('_');
     let is_check = ["assert", "expect", "verify", "check"].iter().any(|verb| {
@@ -213,7 +213,7 @@ pub fn call(callee: &str) -> Role<'static> {
 
 /// A call on another object or module. A function of its name in this file, such as a test that has
 /// lost its prefix or its attribute, is not what it runs.
-pub fn foreign_call(callee: &str) -> Role<'static> {
+pub(crate) fn foreign_call(callee: &str) -> Role<'static> {
     match call(callee) {
         check @ Role::Call { is_check: true, .. } => check,
         _ => Role::Plain,
@@ -221,7 +221,7 @@ pub fn foreign_call(callee: &str) -> Role<'static> {
 }
 
 /// Whether a handler passes the failure on, or makes a check of its own.
-pub fn handler_fails(source: &Source, handler: Node) -> bool {
+pub(crate) fn handler_fails(source: &Source, handler: Node) -> bool {
     let tokens = source.tokens_of(handler);
     tokens.windows(2).enumerate().any(|(index, pair)| {
         let word = pair[0].text;

@@ -7,7 +7,7 @@ use super::role::{self, Declared, Role, Table};
 use super::{Effect, Mark, Row};
 use crate::check::weakening::source::{Kind, Source, Token, children, inside, line_of, split};
 
-pub fn role<'t>(
+pub(crate) fn role<'t>(
     source: &Source,
     node: Node<'t>,
     in_function: bool,
@@ -141,7 +141,7 @@ fn with_attributes<'t>(
     (declared, is_test)
 }
 
-pub fn mark(attribute: &str) -> Option<Mark> {
+pub(crate) fn mark(attribute: &str) -> Option<Mark> {
     let compact: String = attribute
         .chars()
         .filter(|letter| !letter.is_whitespace())
@@ -298,7 +298,7 @@ fn is_discarded(source: &Source, call: Node) -> bool {
 }
 
 /// The elements of `vec![…]`.
-pub fn rows(source: &Source, tree: Node) -> Vec<Row> {
+pub(crate) fn rows(source: &Source, tree: Node) -> Vec<Row> {
     let spell = |row: &[Token]| {
         row.iter()
             .map(|token| token.text)

@@ -12,7 +12,7 @@ use crate::check::weakening::source::{Kind, Source, Token, visit};
 
 /// One statement, without the statements nested in it.
 #[derive(Default)]
-pub struct Statement {
+pub(crate) struct Statement {
     /// Equal for statements that differ only in the names of variables.
     pub key: Id,
     pub span: Range<usize>,
@@ -29,7 +29,7 @@ pub struct Statement {
 }
 
 #[derive(Default)]
-pub struct Statements {
+pub(crate) struct Statements {
     /// Those that run and may have an effect on the result, in the order of the file.
     pub live: Vec<Statement>,
     /// The pieces of each word and value in the file.
@@ -38,7 +38,7 @@ pub struct Statements {
 
 impl Statements {
     /// `locals` are the variables of both versions of the file.
-    pub fn read(path: &str, text: &str, locals: &Ids) -> Option<Self> {
+    pub(crate) fn read(path: &str, text: &str, locals: &Ids) -> Option<Self> {
         let source = Source::parse(Language::of(path)?, text)?;
         let outline = walk::outline(&source, paths::is_test_code(path))?;
         let items = || outline.tests.iter().chain(&outline.definitions);
@@ -135,7 +135,7 @@ impl Statements {
     }
 
     /// The innermost statement at a byte.
-    pub fn at(&self, byte: usize) -> Option<&Statement> {
+    pub(crate) fn at(&self, byte: usize) -> Option<&Statement> {
         let earlier = self
             .live
             .partition_point(|statement| statement.span.start <= byte);

@@ -6,7 +6,7 @@ use crate::check::weakening::paths::{self, Language};
 use crate::check::weakening::source::{Kind, Source, unquote, visit};
 
 #[derive(Default)]
-pub struct Removed {
+pub(crate) struct Removed {
     /// Functions, types, fields, parameters and flags that no changed file has any more.
     names: Ids,
     /// The stems of source files that went, and did not just move.
@@ -14,7 +14,7 @@ pub struct Removed {
 }
 
 impl Removed {
-    pub fn by<'c>(changes: impl Iterator<Item = &'c FileChange>) -> Self {
+    pub(crate) fn by<'c>(changes: impl Iterator<Item = &'c FileChange>) -> Self {
         let mut removed = Self::default();
         let mut kept = Ids::new();
         let mut deleted = Vec::new();

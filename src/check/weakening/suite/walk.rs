@@ -16,7 +16,7 @@ const MAX_DEPTH: usize = 120;
 
 /// A test, function or constant, before helpers are folded in.
 #[derive(Default)]
-pub struct Item {
+pub(crate) struct Item {
     pub name: String,
     pub group: String,
     pub lines: Range<usize>,
@@ -37,14 +37,14 @@ pub struct Item {
 }
 
 #[derive(Default)]
-pub struct Outline {
+pub(crate) struct Outline {
     pub tests: Vec<Item>,
     pub definitions: Vec<Item>,
     pub imports: Vec<(Id, Ids)>,
 }
 
 /// `None` when the file nests too deeply.
-pub fn outline(source: &Source, is_test_code: bool) -> Option<Outline> {
+pub(crate) fn outline(source: &Source, is_test_code: bool) -> Option<Outline> {
     let mut walker = Walker {
         source,
         outline: Outline::default(),

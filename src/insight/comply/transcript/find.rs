@@ -15,7 +15,7 @@ const LONGEST_NAME: usize = 200;
 const OPENING: u64 = 1 << 20;
 
 /// Those of the sessions that were started at the project's root, or in a folder of it.
-pub fn of_project(project: &Project) -> io::Result<Vec<PathBuf>> {
+pub(crate) fn of_project(project: &Project) -> io::Result<Vec<PathBuf>> {
     let Some(own) = agent::claude_history(&project.root) else {
         return Ok(Vec::new());
     };
@@ -46,7 +46,7 @@ pub fn of_project(project: &Project) -> io::Result<Vec<PathBuf>> {
 }
 
 /// The `.jsonl` files directly in a folder, in order.
-pub fn files_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
+pub(crate) fn files_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
     let mut found = entries(folder)?;
     found.retain(|path| {
         path.extension()

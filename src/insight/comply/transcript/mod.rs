@@ -12,7 +12,7 @@ use std::path::Path;
 
 use xxhash_rust::xxh3::xxh3_64;
 
-pub use self::find::{files_in, of_project};
+pub(crate) use self::find::{files_in, of_project};
 use self::record::{Block, Input, Record, Text};
 use super::judge::{Rule, Session, Skipped, Tally};
 use super::step::{Ending, Place, Step};
@@ -43,7 +43,7 @@ const REFUSALS: [&str; 7] = [
     "requested permissions",
 ];
 
-pub struct Reader<'a> {
+pub(crate) struct Reader<'a> {
     pub rules: &'a [Rule],
     /// The project's root, for sessions that started in or below it.
     pub root: &'a Path,
@@ -57,7 +57,7 @@ enum Entry {
     Step(Step),
 }
 
-pub fn session_name(path: &Path) -> String {
+pub(crate) fn session_name(path: &Path) -> String {
     path.file_stem()
         .unwrap_or_default()
         .to_string_lossy()
@@ -74,7 +74,7 @@ fn open(path: &Path) -> io::Result<impl BufRead> {
 impl Reader<'_> {
     /// Adds a session to the tally, with its subagents' work, and says whether the file held a
     /// conversation.
-    pub fn file(&mut self, path: &Path, tally: &mut Tally) -> io::Result<bool> {
+    pub(crate) fn file(&mut self, path: &Path, tally: &mut Tally) -> io::Result<bool> {
         let mut delegated = Vec::new();
         for file in files_in(&path.with_extension("").join("subagents"))? {
             scan(
@@ -94,7 +94,7 @@ impl Reader<'_> {
 
     /// `delegated` holds the subagents' steps by time. Tests that a subagent ran count for the turn
     /// that asked.
-    pub fn session(
+    pub(crate) fn session(
         &mut self,
         input: impl BufRead,
         name: &str,

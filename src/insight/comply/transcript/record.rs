@@ -24,11 +24,11 @@ const BOOKKEEPING: &str = "agent-name agent-setting ai-title atis-latch call-sta
 
 /// serde borrows a `Cow` only when it is not inside an `Option`.
 #[derive(Debug, Default, Deserialize, PartialEq, Eq)]
-pub struct Text<'a>(#[serde(borrow)] pub Cow<'a, str>);
+pub(crate) struct Text<'a>(#[serde(borrow)] pub Cow<'a, str>);
 
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Record<'a> {
+pub(crate) struct Record<'a> {
     #[serde(rename = "type", borrow)]
     pub kind: Text<'a>,
     #[serde(borrow)]
@@ -51,20 +51,20 @@ pub struct Record<'a> {
 /// Something that the client showed the model unasked, such as a file that the prompt names with
 /// `@`.
 #[derive(Debug, Deserialize)]
-pub struct Attachment<'a> {
+pub(crate) struct Attachment<'a> {
     #[serde(borrow)]
     pub filename: Option<Text<'a>>,
 }
 
 #[derive(Debug, Deserialize)]
-pub struct Message<'a> {
+pub(crate) struct Message<'a> {
     #[serde(borrow, default, deserialize_with = "blocks")]
     pub content: Vec<Block<'a>>,
 }
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
-pub struct Block<'a> {
+pub(crate) struct Block<'a> {
     #[serde(rename = "type", borrow)]
     pub kind: Text<'a>,
     #[serde(borrow, alias = "tool_use_id")]
@@ -79,7 +79,7 @@ pub struct Block<'a> {
 }
 
 #[derive(Debug, Default, Deserialize)]
-pub struct Input<'a> {
+pub(crate) struct Input<'a> {
     #[serde(borrow, alias = "notebook_path")]
     pub file_path: Option<Text<'a>>,
     #[serde(borrow)]
@@ -87,7 +87,7 @@ pub struct Input<'a> {
 }
 
 impl Text<'_> {
-    pub fn as_str(&self) -> &str {
+    pub(crate) fn as_str(&self) -> &str {
         &self.0
     }
 }
@@ -133,7 +133,7 @@ fn blocks<'de: 'a, 'a, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Bloc
 }
 
 /// Gives `each` the records of the conversation, and counts the lines that it cannot use.
-pub fn read(
+pub(crate) fn read(
     mut input: impl BufRead,
     skipped: &mut Skipped,
     mut each: impl FnMut(&Record),

@@ -10,7 +10,7 @@ use crate::outcome::Verdict;
 /// This many attempts against one rule in a turn are wasted effort.
 const INSISTING_AT: u64 = 3;
 /// At a stop this hook repeats what the after-edit hooks have already said.
-pub const RECHECK: &str = "recheck";
+pub(crate) const RECHECK: &str = "recheck";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Stage {
@@ -36,10 +36,10 @@ struct Alarm {
 }
 
 #[derive(Debug, Default)]
-pub struct Alarms(Vec<Alarm>);
+pub(crate) struct Alarms(Vec<Alarm>);
 
 impl Alarms {
-    pub fn add(&mut self, record: &Record) {
+    pub(crate) fn add(&mut self, record: &Record) {
         let stage = match record.event {
             Moment::Stop | Moment::SubagentStop => Stage::Stop,
             Moment::AfterTool | Moment::AfterFailedTool => Stage::AfterCall,
@@ -100,7 +100,7 @@ impl Alarms {
     }
 
     /// While the turn goes on, a finding may yet be fixed, so it does not count against its hook.
-    pub fn credit(&self, is_over: bool, hooks: &mut Hooks) {
+    pub(crate) fn credit(&self, is_over: bool, hooks: &mut Hooks) {
         for alarm in self
             .0
             .iter()
@@ -116,7 +116,7 @@ impl Alarms {
         }
     }
 
-    pub fn observe(&self, is_over: bool, is_idle: bool) -> Vec<Observation> {
+    pub(crate) fn observe(&self, is_over: bool, is_idle: bool) -> Vec<Observation> {
         let is_left_red =
             |alarm: &Alarm| is_over && alarm.remains && (alarm.holds > 0 || alarm.overruled);
         let edit_is_red = self

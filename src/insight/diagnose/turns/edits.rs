@@ -19,14 +19,14 @@ struct File {
 }
 
 #[derive(Debug, Default)]
-pub struct Edits {
+pub(crate) struct Edits {
     files: HashMap<String, File>,
     /// By turn, then path.
     flips: HashMap<usize, BTreeMap<String, u32>>,
 }
 
 impl Edits {
-    pub fn add(&mut self, record: &Record, turn: usize) {
+    pub(crate) fn add(&mut self, record: &Record, turn: usize) {
         for touched in record
             .paths
             .iter()
@@ -60,7 +60,7 @@ impl Edits {
 
     /// Taking a fix out to see its test fail, and putting it back, is one flip in a turn that
     /// `went_red_then_green`.
-    pub fn observe(
+    pub(crate) fn observe(
         &self,
         turn: usize,
         went_red_then_green: bool,

@@ -9,7 +9,7 @@ use crate::journal::{Record, fingerprint};
 use crate::outcome::Verdict;
 
 /// The hook that responds to these. Its warning is no signal, or it would count each failure twice.
-pub const HOOK: &str = "repeat";
+pub(crate) const HOOK: &str = "repeat";
 /// The same failure after more turns than this is a new case of it.
 const REMEMBERED_TURNS: usize = 10;
 
@@ -27,7 +27,7 @@ struct Case {
 }
 
 #[derive(Debug, Default)]
-pub struct Failures {
+pub(crate) struct Failures {
     cases: Vec<Case>,
     /// The cases that are not fixed yet, by fingerprint.
     open: HashMap<String, usize>,
@@ -36,7 +36,7 @@ pub struct Failures {
 }
 
 impl Failures {
-    pub fn add(&mut self, record: &Record, turn: usize) {
+    pub(crate) fn add(&mut self, record: &Record, turn: usize) {
         let (Some(command), Some(result)) = (&record.command, &record.result) else {
             return;
         };
@@ -77,7 +77,7 @@ impl Failures {
         *self.counts.entry((turn, place)).or_default() += 1;
     }
 
-    pub fn credit(&self, hooks: &mut Hooks) {
+    pub(crate) fn credit(&self, hooks: &mut Hooks) {
         for case in self.cases.iter().filter(|case| case.warned) {
             hooks.credit(HOOK, u64::from(case.came_back_after_warning));
         }
@@ -90,14 +90,14 @@ impl Failures {
     }
 
     /// Whether something failed in the turn, and all of it passed again there.
-    pub fn were_all_fixed(&self, turn: usize) -> bool {
+    pub(crate) fn were_all_fixed(&self, turn: usize) -> bool {
         self.in_turn(turn).next().is_some()
             && self
                 .in_turn(turn)
                 .all(|(case, _)| case.fixed_in == Some(turn))
     }
 
-    pub fn observe(&self, turn: usize) -> impl Iterator<Item = Observation> {
+    pub(crate) fn observe(&self, turn: usize) -> impl Iterator<Item = Observation> {
         self.in_turn(turn).filter_map(move |(case, count)| {
             let is_fixed = case.fixed_in == Some(turn);
             (count >= WARN_AT || (case.first_turn < turn && !is_fixed)).then(|| Observation {

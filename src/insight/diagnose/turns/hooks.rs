@@ -21,7 +21,7 @@ const CONFIG: &str = "config";
 const PROOF_LASTS_MILLIS: u64 = 14 * 24 * 3_600_000;
 
 #[derive(Debug, Default)]
-pub struct HookHistory {
+pub(crate) struct HookHistory {
     /// Checks that were not skipped.
     pub runs: u64,
     pub failed: u64,
@@ -41,16 +41,16 @@ pub struct HookHistory {
 
 impl HookHistory {
     /// Whether a proof or a rejection at this time still shows that a hook is alive.
-    pub fn is_recent(time: u64) -> bool {
+    pub(crate) fn is_recent(time: u64) -> bool {
         clock::now().saturating_sub(time) < PROOF_LASTS_MILLIS
     }
 }
 
 #[derive(Debug, Default)]
-pub struct Hooks(BTreeMap<String, HookHistory>);
+pub(crate) struct Hooks(BTreeMap<String, HookHistory>);
 
 impl Hooks {
-    pub fn get(&self, hook: &str) -> Option<&HookHistory> {
+    pub(crate) fn get(&self, hook: &str) -> Option<&HookHistory> {
         self.0.get(hook)
     }
 
@@ -139,7 +139,7 @@ impl Hooks {
 
     /// About the hooks that may be checking nothing. One that is already among the chronic `issues`
     /// is left out.
-    pub fn advice(
+    pub(crate) fn advice(
         &self,
         project: &Project,
         policy: &Policy,

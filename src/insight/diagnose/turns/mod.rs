@@ -17,7 +17,7 @@ use jiff::Timestamp;
 use self::alarms::{Alarms, RECHECK};
 use self::edits::Edits;
 use self::failures::Failures;
-pub use self::hooks::{HookHistory, Hooks};
+pub(crate) use self::hooks::{HookHistory, Hooks};
 use super::issue::Pattern;
 use super::log::Signal;
 use super::signal_file::parse_time;

@@ -16,8 +16,8 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 
 #[allow(unused_imports)]
-pub use self::model::{Model, Request};
-pub use self::network::offline;
+pub(crate) use self::model::{Model, Request};
+pub(crate) use self::network::offline;
 use super::{Done, Sandbox, text, tools};
 
 const PROMPT: &str = "Follow the script.";
@@ -25,7 +25,7 @@ const PROMPT: &str = "Follow the script.";
 const PATIENCE: Duration = Duration::from_mins(10);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Client {
+pub(crate) enum Client {
     Claude,
     Codex,
     Gemini,
@@ -36,7 +36,7 @@ pub enum Client {
 
 /// What the model does when it is asked.
 #[derive(Clone, Debug)]
-pub enum Step {
+pub(crate) enum Step {
     Write {
         path: String,
         content: String,
@@ -64,7 +64,7 @@ pub enum Step {
 
 /// One headless turn, played.
 #[derive(Debug)]
-pub struct Played {
+pub(crate) struct Played {
     /// What the model was shown after each step. The last step has no entry: nothing was asked
     /// after it.
     pub after: Vec<String>,
@@ -74,7 +74,7 @@ pub struct Played {
 
 impl Client {
     /// The name of its program, and for `hookd init --host`.
-    pub fn id(self) -> &'static str {
+    pub(crate) fn id(self) -> &'static str {
         match self {
             Self::Claude => "claude",
             Self::Codex => "codex",
@@ -83,12 +83,12 @@ impl Client {
         }
     }
 
-    pub fn program(self) -> PathBuf {
+    pub(crate) fn program(self) -> PathBuf {
         tools::package("clients", ".bin").join(self.id())
     }
 
     /// One headless turn in which the folder and its hooks are trusted, and no tool needs approval.
-    pub fn arguments(self) -> Vec<&'static str> {
+    pub(crate) fn arguments(self) -> Vec<&'static str> {
         let flags = match self {
             Self::Claude => {
                 "--output-format stream-json --verbose --allowedTools Bash --permission-mode \
@@ -106,14 +106,14 @@ impl Client {
 }
 
 impl Step {
-    pub fn write(path: &str, content: &str) -> Self {
+    pub(crate) fn write(path: &str, content: &str) -> Self {
         Self::Write {
             path: path.into(),
             content: content.into(),
         }
     }
 
-    pub fn edit(path: &str, old: &str, new: &str) -> Self {
+    pub(crate) fn edit(path: &str, old: &str, new: &str) -> Self {
         Self::Edit {
             path: path.into(),
             old: old.into(),
@@ -121,22 +121,22 @@ impl Step {
         }
     }
 
-    pub fn read(path: &str) -> Self {
+    pub(crate) fn read(path: &str) -> Self {
         Self::Read(path.into())
     }
 
-    pub fn shell(command: &str) -> Self {
+    pub(crate) fn shell(command: &str) -> Self {
         Self::Shell(command.into())
     }
 
-    pub fn call(tool: &str, input: Value) -> Self {
+    pub(crate) fn call(tool: &str, input: Value) -> Self {
         Self::Call {
             tool: tool.into(),
             input,
         }
     }
 
-    pub fn say(text: &str) -> Self {
+    pub(crate) fn say(text: &str) -> Self {
         Self::Say(text.into())
     }
 
@@ -151,7 +151,7 @@ impl Step {
 
 impl Sandbox {
     /// Puts the model's client on PATH and points it at the model, for a client that hookd starts.
-    pub fn serve(&mut self, model: &Model) -> &mut Self {
+    pub(crate) fn serve(&mut self, model: &Model) -> &mut Self {
         self.link(model.client.id(), &model.client.program());
         let variables = self.client_environment(model);
         self.env.extend(variables);
@@ -160,12 +160,12 @@ impl Sandbox {
 
     /// Plays one turn. Paths in the script are from the project's root, and when it runs out the
     /// model says "done".
-    pub fn drive(&self, client: Client, script: impl IntoIterator<Item = Step>) -> Played {
+    pub(crate) fn drive(&self, client: Client, script: impl IntoIterator<Item = Step>) -> Played {
         self.drive_with(client, &client.arguments(), script)
     }
 
     /// [`Sandbox::drive`] with other arguments for the client.
-    pub fn drive_with(
+    pub(crate) fn drive_with(
         &self,
         client: Client,
         arguments: &[&str],

@@ -13,7 +13,7 @@ const DUMMY_KEY: &str = "dummy-key";
 
 /// What a client sent to the model.
 #[derive(Clone, Debug)]
-pub struct Request {
+pub(crate) struct Request {
     pub body: Value,
     /// The instructions and the whole conversation.
     pub text: String,
@@ -24,7 +24,7 @@ pub struct Request {
 }
 
 /// Serves until it is dropped.
-pub struct Model {
+pub(crate) struct Model {
     pub(super) client: Client,
     server: Arc<Server>,
     requests: Arc<Mutex<Vec<Request>>>,
@@ -33,7 +33,7 @@ pub struct Model {
 
 impl Model {
     /// Plays one step for each request, then says "done" for ever.
-    pub fn scripted(client: Client, script: impl IntoIterator<Item = Step>) -> Self {
+    pub(crate) fn scripted(client: Client, script: impl IntoIterator<Item = Step>) -> Self {
         let mut script = script.into_iter().collect::<Vec<_>>().into_iter();
         Self::answering(client, move |_| {
             script.next().unwrap_or_else(|| Step::say("done"))
@@ -41,7 +41,7 @@ impl Model {
     }
 
     /// Chooses each step from the request, which keeps several conversations apart.
-    pub fn answering(
+    pub(crate) fn answering(
         client: Client,
         mut answer: impl FnMut(&Request) -> Step + Send + 'static,
     ) -> Self {
@@ -74,12 +74,12 @@ impl Model {
         }
     }
 
-    pub fn requests(&self) -> Vec<Request> {
+    pub(crate) fn requests(&self) -> Vec<Request> {
         self.requests.lock().unwrap().clone()
     }
 
     /// Writes the client's own config under `home`, and returns the variables that it needs.
-    pub fn environment(&self, home: &Path) -> Vec<(&'static str, String)> {
+    pub(crate) fn environment(&self, home: &Path) -> Vec<(&'static str, String)> {
         let url = format!("http://{}", self.server.server_addr());
         let versioned = format!("{url}/v1");
         let mut variables = match self.client {

@@ -4,7 +4,7 @@
 ///
 /// A network namespace belongs to a thread and to all that the thread starts, so the model and
 /// its clients must both be started inside `work`.
-pub fn offline<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+pub(crate) fn offline<T: Send>(work: impl FnOnce() -> T + Send) -> T {
     std::thread::scope(|scope| {
         let isolated = scope.spawn(|| {
             #[cfg(target_os = "linux")]

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::{Client, Step};
 
 /// The conversation in a request, instructions first; `None` for a side request, such as a title.
-pub fn history(client: Client, request: &Value) -> Option<Vec<Value>> {
+pub(super) fn history(client: Client, request: &Value) -> Option<Vec<Value>> {
     let (instructions, messages) = match client {
         Client::Claude => ("system", "messages"),
         Client::Codex => ("instructions", "input"),
@@ -31,7 +31,7 @@ fn offered_tools(request: &Value) -> &[Value] {
     request["tools"].as_array().map_or(&[], Vec::as_slice)
 }
 
-pub fn is_from_model(message: &Value) -> bool {
+pub(super) fn is_from_model(message: &Value) -> bool {
     matches!(message["role"].as_str(), Some("assistant" | "model"))
         || message["type"]
             .as_str()
@@ -39,7 +39,7 @@ pub fn is_from_model(message: &Value) -> bool {
 }
 
 /// The readable text of messages in any of the formats.
-pub fn text_of<'a>(values: impl IntoIterator<Item = &'a Value>) -> String {
+pub(super) fn text_of<'a>(values: impl IntoIterator<Item = &'a Value>) -> String {
     const KEYS: [&str; 7] = [
         "text",
         "content",
@@ -66,7 +66,7 @@ pub fn text_of<'a>(values: impl IntoIterator<Item = &'a Value>) -> String {
 }
 
 /// The server-sent events that make the model perform `step`.
-pub fn stream(client: Client, step: &Step, request: &Value, id: &str) -> String {
+pub(super) fn stream(client: Client, step: &Step, request: &Value, id: &str) -> String {
     let events = match client {
         Client::Claude => anthropic(step, request, id),
         Client::Codex => responses(step, request, id),
