@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::base::{digest, dirs, files, paths};
 use crate::git::Git;
-use crate::outcome::Broken;
+use crate::outcome::{Broken, BrokenKind};
 
 /// A git work tree, or outside git a plain folder.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -87,6 +87,7 @@ impl Project {
                     self.root.display()
                 );
                 return Err(Broken::new(
+                    BrokenKind::OverLimit,
                     cause,
                     "Work in the project's own folder, or run `git init` there.",
                 ));

@@ -31,5 +31,5 @@ pub mod process {
 }
 
 pub mod store {
-    pub use crate::base::store::{load, update};
+    pub use crate::base::store::{Loaded, load, update};
 }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Call;
 use crate::base::{clock, text};
-use crate::outcome::Broken;
+use crate::outcome::{Broken, BrokenKind};
 use crate::process::{NotRun, Output};
 
 #[derive(Clone, Debug)]
@@ -183,6 +183,7 @@ impl From<NotRun> for Failure {
 impl From<Failure> for Broken {
     fn from(failure: Failure) -> Self {
         Self::new(
+            BrokenKind::Crashed,
             failure.to_string(),
             failure
                 .remedy()

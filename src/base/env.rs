@@ -9,6 +9,8 @@ pub(crate) const HOOKD_HOME: &str = "HOOKD_HOME";
 pub(crate) const HOOKD_PROFILE: &str = "HOOKD_PROFILE";
 /// Hook ids to switch off, comma-separated.
 pub(crate) const HOOKD_DISABLE: &str = "HOOKD_DISABLE";
+/// A file to which a trace of every program that hookd runs is appended.
+pub(crate) const HOOKD_LOG: &str = "HOOKD_LOG";
 /// The one-time token that marks an event as the selftest's.
 pub(crate) const HOOKD_SELFTEST: &str = "HOOKD_SELFTEST";
 /// Set for an agent that hookd starts: what it is there for.

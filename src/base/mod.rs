@@ -11,6 +11,7 @@ pub mod owner;
 pub(crate) mod paths;
 pub(crate) mod store;
 pub(crate) mod text;
+pub(crate) mod walk;
 
 /// The settings of every property test: quick, and the same on each run.
 #[cfg(test)]

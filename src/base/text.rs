@@ -71,6 +71,16 @@ pub(crate) fn count(number: usize, noun: &str) -> String {
     }
 }
 
+/// `64 MiB`, rounded down to a whole unit.
+pub(crate) fn size(bytes: u64) -> String {
+    for (unit, shift) in [("GiB", 30), ("MiB", 20), ("KiB", 10)] {
+        if bytes >> shift > 0 {
+            return format!("{} {unit}", bytes >> shift);
+        }
+    }
+    count(bytes as usize, "byte")
+}
+
 /// The first `most` items joined by commas, then `and 4 more`.
 pub(crate) fn list<T: AsRef<str>>(items: &[T], most: usize) -> String {
     let shown: Vec<&str> = items.iter().take(most).map(AsRef::as_ref).collect();

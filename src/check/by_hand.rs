@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::{HookRunner, Occasion, Subject};
 use crate::base::paths;
-use crate::outcome::{Broken, Finding, Outcome, Verdict};
+use crate::outcome::{Broken, Finding, Outcome, SkipReason, Verdict};
 use crate::policy::{Response, When};
 use crate::project::Project;
 
@@ -23,7 +23,7 @@ pub(crate) struct Summary {
     pub broken: Vec<Broken>,
     /// Whether it gave a verdict on any file.
     pub looked: bool,
-    pub skipped: Vec<String>,
+    pub skipped: Vec<SkipReason>,
 }
 
 /// The names of the files at or under `wanted`, which start from `cwd`. A folder leaves out what
@@ -130,10 +130,11 @@ pub(crate) fn verdict(summaries: &[Summary]) -> Verdict {
 
 impl Summary {
     fn add(&mut self, outcome: Outcome) {
-        self.looked |= matches!(outcome, Outcome::Pass | Outcome::Fail(_));
+        self.looked |= matches!(outcome, Outcome::Pass(_) | Outcome::Fail(_));
         match outcome {
             Outcome::Fail(failure) => self.findings.extend(failure.findings),
             Outcome::Broken(broken) if !self.broken.contains(&broken) => self.broken.push(broken),
+            Outcome::Skipped(SkipReason::NothingToCheck) => {}
             Outcome::Skipped(reason) if !self.skipped.contains(&reason) => {
                 self.skipped.push(reason)
             }

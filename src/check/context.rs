@@ -3,7 +3,7 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use crate::outcome::Broken;
+use crate::outcome::{Broken, BrokenKind};
 use crate::policy::{Hook, Policy, When};
 use crate::project::Project;
 use crate::turn::Turn;
@@ -101,6 +101,7 @@ impl CheckContext<'_> {
         }
         let root = self.project.root.display();
         Err(Broken::new(
+            BrokenKind::Untrusted,
             format!("it would run code from `{root}`, which you have not trusted"),
             "If that repository is yours to run, type `hookd trust` in it.",
         ))

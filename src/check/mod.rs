@@ -29,7 +29,7 @@ pub(crate) use self::canary::{Canaries, Canary, CanaryInput};
 pub(crate) use self::context::{CheckContext, HookRunner, Notes};
 pub(crate) use self::syntax::has_conflict_markers;
 use crate::event::{Change, Dialect, Finish, Read};
-use crate::outcome::{Broken, Outcome};
+use crate::outcome::{Broken, Outcome, Outcomes, SkipReason};
 use crate::policy::{Hook, When};
 use crate::shell::Script;
 use crate::turn::Changed;
@@ -94,15 +94,14 @@ pub(crate) struct Planned<'a> {
 #[derive(Clone, Debug)]
 pub(crate) struct HookResult {
     pub hook: String,
-    /// One for each thing that it checked apart, such as each config of a monorepo. Empty if
-    /// nothing was its business.
-    pub outcomes: Vec<Outcome>,
+    pub outcomes: Outcomes,
     pub took: Duration,
 }
 
 /// A family of hooks.
 pub(crate) trait Check: Sync {
-    fn run(&self, subject: Subject, context: &CheckContext) -> Vec<Outcome>;
+    /// An error is the whole hook's trouble. That of one part goes among the outcomes.
+    fn run(&self, subject: Subject, context: &CheckContext) -> Result<Outcomes, Broken>;
 
     /// What the selftest is to send.
     fn canaries(&self, context: &CheckContext) -> Canaries;
@@ -139,16 +138,10 @@ pub(crate) fn family(hook: &Hook) -> Result<&'static dyn Check, Broken> {
         Some("types") => &types::Types,
         Some("weakening") => &weakening::Weakening,
         Some(other) => {
-            return Err(Broken::new(
-                format!("there is no check named `{other}`"),
-                REPORT_BUG,
-            ));
+            return Err(Broken::bug(format!("there is no check named `{other}`")));
         }
     })
 }
-
-/// The remedy for a fault of hookd's own.
-pub(crate) const REPORT_BUG: &str = "This is a bug in hookd: please report it.";
 
 /// Runs one hook, less the files that it does not cover and the rules that it allows.
 pub(crate) fn run(hook: &Hook, subject: Subject, runner: &HookRunner) -> HookResult {
@@ -166,32 +159,39 @@ pub(crate) fn run(hook: &Hook, subject: Subject, runner: &HookRunner) -> HookRes
                 .cloned()
                 .collect();
             if covered.is_empty() {
-                Vec::new()
+                Ok(SkipReason::NothingToCheck.into())
             } else {
                 family.run(Subject::Files(&covered, occasion), &context)
             }
         }
         _ => family.run(subject, &context),
     });
-    ran.retain(|finding| !hook.allow.contains(&finding.rule));
+    ran.outcomes
+        .retain_findings(|finding| !hook.allow.contains(&finding.rule));
     ran
 }
 
 /// Has one hook do what it does at the start of a session.
 pub(crate) fn start_session(hook: &Hook, runner: &HookRunner) -> HookResult {
     let context = runner.context(hook, When::AfterEdit);
-    guarded(&context, |family| family.session_starts(&context))
+    guarded(&context, |family| {
+        let proofs = family.session_starts(&context);
+        Ok(Outcomes::or_skipped(proofs, SkipReason::NothingToCheck))
+    })
 }
 
 /// A panic in one hook is that hook's trouble, and hides no other's verdict.
-fn guarded(context: &CheckContext, work: impl FnOnce(&dyn Check) -> Vec<Outcome>) -> HookResult {
+fn guarded(
+    context: &CheckContext,
+    work: impl FnOnce(&dyn Check) -> Result<Outcomes, Broken>,
+) -> HookResult {
     let start = Instant::now();
     let outcomes = family(context.hook)
         .and_then(|family| {
             catch_unwind(AssertUnwindSafe(|| work(family)))
-                .map_err(|panic| panicked(panic.as_ref()))
+                .map_err(|panic| panicked(panic.as_ref()))?
         })
-        .unwrap_or_else(|broken| vec![broken.into()]);
+        .unwrap_or_else(Outcomes::from);
     HookResult {
         hook: context.hook.id.clone(),
         outcomes,
@@ -205,10 +205,10 @@ pub(crate) fn panicked(panic: &(dyn std::any::Any + Send)) -> Broken {
         .downcast_ref::<String>()
         .map(String::as_str)
         .or_else(|| panic.downcast_ref::<&str>().copied());
-    Broken::new(
-        format!("hookd crashed ({})", message.unwrap_or("no message")),
-        REPORT_BUG,
-    )
+    Broken::bug(format!(
+        "hookd crashed ({})",
+        message.unwrap_or("no message")
+    ))
 }
 
 impl Subject<'_> {
@@ -231,24 +231,6 @@ impl<'a> ShellCall<'a> {
             text,
             cwd,
             script: crate::shell::parse_in(text, dialect, &guard::AgentShell(cwd)),
-        }
-    }
-}
-
-impl HookResult {
-    /// Drops the findings that do not count. A failure with none left is skipped, not passed.
-    pub(crate) fn retain(&mut self, mut counts: impl FnMut(&crate::outcome::Finding) -> bool) {
-        for outcome in &mut self.outcomes {
-            if let Outcome::Fail(failure) = outcome {
-                let first = failure.findings.first().map(|finding| finding.rule.clone());
-                failure.findings.retain(&mut counts);
-                if failure.findings.is_empty() {
-                    *outcome = Outcome::Skipped(format!(
-                        "`{}` does not count here",
-                        first.unwrap_or_default()
-                    ));
-                }
-            }
         }
     }
 }

@@ -148,19 +148,11 @@ impl<'a> Placed<'a> {
         });
         Self {
             finding,
-            kind: format!("{} {}", finding.rule, without_numbers(&finding.message)),
+            kind: finding.id().fault,
             line,
             paired: false,
         }
     }
-}
-
-/// Messages quote line numbers and lengths, which drift while the fault stays.
-fn without_numbers(message: &str) -> String {
-    let words = message.split_inclusive(|letter: char| !letter.is_alphanumeric() && letter != '_');
-    words
-        .map(|word| word.trim_start_matches(|letter: char| letter.is_ascii_digit()))
-        .collect()
 }
 
 /// The lines of both texts, placed. Indentation and line endings do not count as change.

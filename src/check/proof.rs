@@ -74,7 +74,7 @@ pub(crate) fn last(project: &Project, hook: &str) -> Option<u64> {
 fn load(project: &Project, hook: &str) -> Proofs {
     path(project, hook)
         .ok()
-        .and_then(|path| store::load(&path))
+        .and_then(|path| store::load(&path).cached())
         .unwrap_or_default()
 }
 

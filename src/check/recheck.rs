@@ -1,16 +1,16 @@
 //! The after-edit hooks once more at the stop, on every file that the turn changed by any means.
 
 use super::{Canaries, CanaryInput, Check, CheckContext, Occasion, Subject, canary};
-use crate::outcome::{Broken, Outcome};
+use crate::outcome::{Broken, Outcome, Outcomes, SkipReason};
 use crate::policy::{Response, When};
 use crate::turn::Owner;
 
 pub(crate) struct Recheck;
 
 impl Check for Recheck {
-    fn run(&self, subject: Subject, context: &CheckContext) -> Vec<Outcome> {
+    fn run(&self, subject: Subject, context: &CheckContext) -> Result<Outcomes, Broken> {
         let Subject::Turn(changes) = subject else {
-            return Vec::new();
+            return Ok(SkipReason::NothingToCheck.into());
         };
         let names = changes
             .iter()
@@ -35,13 +35,14 @@ impl Check for Recheck {
         let each = hooks.flat_map(|hook| {
             let ran = super::run(hook, Subject::Files(&names, Occasion::Stop), context.runner);
             ran.outcomes.into_iter().map(|outcome| match outcome {
-                Outcome::Broken(broken) => {
-                    Broken::new(format!("{}: {}", hook.id, broken.cause), broken.remedy).into()
-                }
+                Outcome::Broken(broken) => broken.context(&hook.id).into(),
                 other => other,
             })
         });
-        each.collect()
+        Ok(Outcomes::or_skipped(
+            each.collect(),
+            SkipReason::NothingToCheck,
+        ))
     }
 
     fn canaries(&self, context: &CheckContext) -> Canaries {

@@ -9,7 +9,7 @@ use crate::base::{digest, store, text};
 use crate::check::{Canaries, Canary, CanaryInput, Check, CheckContext, ShellCall, Subject};
 use crate::event::Finish;
 use crate::journal::{self, fingerprint};
-use crate::outcome::{Broken, Finding, Outcome};
+use crate::outcome::{Broken, Evidence, Finding, Outcome, Outcomes, SkipReason};
 use crate::turn::Turn;
 
 /// How many times a failure comes before it is a pattern.
@@ -34,14 +34,11 @@ struct Seen {
 }
 
 impl Check for Repeat {
-    fn run(&self, subject: Subject, context: &CheckContext) -> Vec<Outcome> {
+    fn run(&self, subject: Subject, context: &CheckContext) -> Result<Outcomes, Broken> {
         let (Subject::Ran(call, finish), Some(turn)) = (subject, context.turn) else {
-            return Vec::new();
+            return Ok(SkipReason::NothingToCheck.into());
         };
-        judge(call, finish, turn)
-            .unwrap_or_else(|error| Some(Broken::from(error).into()))
-            .into_iter()
-            .collect()
+        Ok(judge(call, finish, turn)?.into())
     }
 
     fn canaries(&self, context: &CheckContext) -> Canaries {
@@ -74,22 +71,25 @@ impl Check for Repeat {
     }
 }
 
-/// A command that did not fail is none of this hook's business, and gets no outcome.
-fn judge(call: &ShellCall, finish: &Finish, turn: &Turn) -> io::Result<Option<Outcome>> {
+/// A command that did not fail is none of this hook's business.
+fn judge(call: &ShellCall, finish: &Finish, turn: &Turn) -> io::Result<Outcome> {
     let memory = turn.agent_file("repeat")?;
     let command = digest::of(call.text);
     let runs_tests = call.script.runs_tests();
     let Some(output) = fingerprint::of_finish(finish, runs_tests) else {
         let is_fixed = |seen: &Seen| seen.command == command || (seen.runs_tests && runs_tests);
-        if store::load(&memory).is_some_and(|seen: Vec<Seen>| seen.iter().any(is_fixed)) {
+        if store::load(&memory)
+            .cached()
+            .is_some_and(|seen: Vec<Seen>| seen.iter().any(is_fixed))
+        {
             store::update(&memory, |seen: &mut Vec<Seen>| {
                 seen.retain(|seen| !is_fixed(seen))
             })?;
         }
-        return Ok(None);
+        return Ok(SkipReason::NothingToCheck.into());
     };
     let Some(fingerprint) = fingerprint::of_failure(call.text, &output) else {
-        return Ok(None);
+        return Ok(SkipReason::NothingToCheck.into());
     };
     let times = store::update(&memory, |seen: &mut Vec<Seen>| {
         let earlier = seen
@@ -106,16 +106,16 @@ fn judge(call: &ShellCall, finish: &Finish, turn: &Turn) -> io::Result<Option<Ou
         });
         times
     })?;
-    Ok(Some(match times {
-        ..WARN_AT => Outcome::Pass,
+    Ok(match times {
+        ..WARN_AT => Outcome::Pass(Evidence::Read),
         WARN_AT => {
             let command = text::one_line(&journal::storable_command(call.text));
             let message = format!(
                 "`{}` has now failed the same way {WARN_AT} times",
                 text::cut(&command, 80)
             );
-            Outcome::of(vec![Finding::new(RULE, message)], ADVICE)
+            Outcome::failed(Finding::new(RULE, message), ADVICE)
         }
-        _ => Outcome::skipped("the agent has already been told of this failure"),
-    }))
+        _ => SkipReason::AlreadyTold.into(),
+    })
 }

@@ -51,7 +51,7 @@ impl Args {
                 .map_or(Response::Block, |hook| hook.action);
             for outcome in &ran.outcomes {
                 let (style, verdict) = match (outcome, action) {
-                    (Outcome::Pass, _) => (output::GOOD, "passes"),
+                    (Outcome::Pass(_), _) => (output::GOOD, "passes"),
                     (Outcome::Skipped(_), _) => (output::GOOD, "passes, by its `allow` list"),
                     (Outcome::Broken(_), _) => (output::WARN, "could not run"),
                     (Outcome::Fail(_), Response::Block) => (output::BAD, "blocks"),

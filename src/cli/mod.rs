@@ -122,6 +122,7 @@ impl std::fmt::Display for Usage {
 impl std::error::Error for Usage {}
 
 pub fn main() -> ExitCode {
+    crate::process::survive_file_size_limit();
     let args: Vec<OsString> = std::env::args_os().skip(1).collect();
     // `run` never reaches clap: building the parser would cost every event time, and clap answers a
     // usage error with exit 2, which a host reads as a block. Some hosts drop the arguments, so
@@ -135,7 +136,11 @@ pub fn main() -> ExitCode {
         }
         _ => {}
     }
-    let exit = Cli::parse().command.run().unwrap_or_else(|error| {
+    let result = Cli::parse().command.run().and_then(|exit| {
+        output::finish()?;
+        Ok(exit)
+    });
+    let exit = result.unwrap_or_else(|error| {
         output::error(&error);
         if error.is::<Usage>() {
             Exit::Usage

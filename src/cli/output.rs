@@ -1,7 +1,8 @@
 //! The only module that prints. Colour goes only to a terminal, and a closed pipe is no error.
 
 use std::fmt::Display;
-use std::io::{IsTerminal, Write};
+use std::io::{self, IsTerminal, Write};
+use std::sync::OnceLock;
 
 use anstyle::{AnsiColor, Style};
 use serde::Serialize;
@@ -15,15 +16,36 @@ pub(crate) const WARN: Style = AnsiColor::Yellow.on_default();
 pub(crate) const BOLD: Style = Style::new().bold();
 pub(crate) const DIM: Style = Style::new().dimmed();
 
+/// Why stdout could not be written, the first time that it could not.
+static FAILURE: OnceLock<io::Error> = OnceLock::new();
+
+fn note_failure(written: io::Result<()>) {
+    // A reader that has gone, as after `| head`, has all that it wanted.
+    if let Err(error) = written
+        && error.kind() != io::ErrorKind::BrokenPipe
+    {
+        FAILURE.get_or_init(|| error);
+    }
+}
+
+/// Fails if some of the output was lost, as on a full disk.
+pub(crate) fn finish() -> anyhow::Result<()> {
+    note_failure(io::stdout().flush());
+    match FAILURE.get() {
+        Some(error) => anyhow::bail!("the output could not be written: {error}"),
+        None => Ok(()),
+    }
+}
+
 /// One line to stdout. Pass anything that came from a user or a tool through [`safe`] or [`paint`]
 /// first.
 pub(crate) fn line(text: impl Display) {
-    // The reader has gone, as after `| head`: there is nobody left to tell.
-    let _ = writeln!(anstream::stdout(), "{text}");
+    note_failure(writeln!(anstream::stdout(), "{text}"));
 }
 
 /// One line to stderr, for what is not the command's result.
 pub(crate) fn aside(text: impl Display) {
+    // If stderr cannot be written, there is no place left to say so.
     let _ = writeln!(anstream::stderr(), "{text}");
 }
 
@@ -36,11 +58,14 @@ pub(crate) fn json(value: &impl Serialize) -> serde_json::Result<()> {
 /// Exactly these bytes, as a host must get them.
 pub(crate) fn raw(stdout: &str, stderr: &str) {
     if !stdout.is_empty() {
-        let _ = std::io::stdout()
-            .write_all(stdout.as_bytes())
-            .and_then(|()| std::io::stdout().flush());
+        note_failure(
+            std::io::stdout()
+                .write_all(stdout.as_bytes())
+                .and_then(|()| std::io::stdout().flush()),
+        );
     }
     if !stderr.is_empty() {
+        // As in `aside`.
         let _ = std::io::stderr().write_all(stderr.as_bytes());
     }
 }

@@ -8,7 +8,7 @@ use std::process::ExitCode;
 use super::output;
 use crate::dispatch::{self, INPUT_LIMIT, Invocation};
 use crate::host;
-use crate::outcome::Broken;
+use crate::outcome::{Broken, BrokenKind};
 
 pub(crate) fn main(args: &[OsString]) -> ExitCode {
     // A panic is caught and told in the reply. Rust's own message on stderr would reach the agent
@@ -24,6 +24,7 @@ pub(crate) fn main(args: &[OsString]) -> ExitCode {
         Err(error) => dispatch::unchecked(
             &host::guess_origin(&input),
             Broken::new(
+                BrokenKind::Input,
                 format!("its input could not be read: {error}"),
                 "Run `hookd selftest`.",
             ),

@@ -197,7 +197,7 @@ pub(crate) fn print_languages(languages: Result<Vec<Language>, Broken>) {
 
 pub(crate) fn print_troubles(faults: &[Broken], warnings: &[Broken]) {
     for (style, label, troubles) in [(BAD, "problem:", faults), (WARN, "warning:", warnings)] {
-        for Broken { cause, remedy } in troubles {
+        for Broken { cause, remedy, .. } in troubles {
             output::line(format_args!(
                 "\n{} {}\n  {}",
                 output::paint(style, label),
@@ -212,6 +212,6 @@ pub(crate) fn print_troubles(faults: &[Broken], warnings: &[Broken]) {
 pub(crate) fn lines(troubles: &[Broken]) -> Vec<String> {
     troubles
         .iter()
-        .map(|Broken { cause, remedy }| format!("{cause}. {remedy}"))
+        .map(|Broken { cause, remedy, .. }| format!("{cause}. {remedy}"))
         .collect()
 }

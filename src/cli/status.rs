@@ -9,7 +9,7 @@ use crate::base::{clock, text};
 use crate::check::proof;
 use crate::event::Moment;
 use crate::host::Survey;
-use crate::outcome::Broken;
+use crate::outcome::{Broken, BrokenKind};
 use crate::policy::{Hook, Policy, Strength, Trust};
 use crate::project::Project;
 use crate::selftest::activity::{self, EventActivity};
@@ -42,6 +42,7 @@ impl Args {
         if !policy.trust.holds() && !selftest.surveys.is_empty() {
             let cause = "this repository is not trusted, so only the built-in checks run";
             warnings.push(Broken::new(
+                BrokenKind::Untrusted,
                 cause,
                 "If its code is yours to run, type `hookd trust`.",
             ));

@@ -11,7 +11,7 @@ use super::work_tree::WorkTree;
 use crate::base::{clock, digest, dirs, files, store, text};
 use crate::event::Action;
 use crate::journal::{self, Held};
-use crate::outcome::{Broken, Finding};
+use crate::outcome::{Broken, BrokenKind, Finding};
 use crate::policy::Response;
 
 /// How long a code, and then the leave that it gave, lasts.
@@ -64,9 +64,11 @@ pub(crate) fn grant(code: &str) -> Result<String, Broken> {
     let code = code.trim().to_ascii_lowercase();
     let asked = path(&format!("asked-{}", digest::of(&code)))?;
     let request = store::load::<Request>(&asked)
+        .cached()
         .filter(is_fresh)
         .ok_or_else(|| {
             Broken::new(
+                BrokenKind::Input,
                 format!("no blocked action has the code `{}`", text::cut(&code, 40)),
                 "A code works once, within an hour. Have the agent try again, and use the new \
                  code.",
@@ -110,7 +112,10 @@ impl Dispatch<'_> {
 
         // Removing the file is what spends the leave, so two calls at once cannot both have it.
         let spend = |granted: PathBuf| {
-            store::load(&granted).as_ref().is_some_and(is_fresh)
+            store::load(&granted)
+                .cached()
+                .as_ref()
+                .is_some_and(is_fresh)
                 && std::fs::remove_file(granted).is_ok()
         };
         let granted = path(&format!("granted-{key}")).is_ok_and(spend);

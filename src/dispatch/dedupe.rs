@@ -66,7 +66,7 @@ impl Dispatch<'_> {
             first.at + WINDOW.as_millis() as u64 > clock::now()
                 && !first.heard_by.iter().any(|heard| heard == via)
         };
-        let (mut heard_by, decision) = match store::load(&path).filter(is_echo) {
+        let (mut heard_by, decision) = match store::load(&path).cached().filter(is_echo) {
             Some(first) if origin.moment == Moment::BeforeTool => (
                 first.heard_by,
                 Decision {

@@ -22,7 +22,7 @@ use self::trace::Trace;
 use crate::check;
 use crate::event::{Body, Event, Origin};
 use crate::host::{self, Reply};
-use crate::outcome::{Broken, Decision};
+use crate::outcome::{Broken, BrokenKind, Decision};
 use crate::turn::Session;
 
 /// The largest payload that is checked.
@@ -57,7 +57,11 @@ pub(crate) fn answer(input: &[u8], invocation: &Invocation) -> Reply {
         let remedy = "Have the agent write large files in parts, or with a program.";
         return unchecked(
             &guessed(),
-            Broken::new("the event is larger than 64 MiB", remedy),
+            Broken::new(
+                BrokenKind::OverLimit,
+                "the event is larger than 64 MiB",
+                remedy,
+            ),
         );
     }
     let attempt = catch_unwind(AssertUnwindSafe(|| match host::read(input) {

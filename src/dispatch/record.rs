@@ -32,6 +32,7 @@ impl Dispatch<'_> {
             hook: "config".into(),
             outcome: Verdict::Broken,
             ms: 0.0,
+            evidence: None,
             rules: Vec::new(),
             fingerprint: Some(fingerprint::of(mistake)),
             detail: Some(journal::storable(mistake)),
@@ -77,10 +78,10 @@ impl Dispatch<'_> {
 
 /// A hook's part, under its gravest outcome.
 fn checked(ran: &HookResult) -> Option<Checked> {
-    let gravest = ran
-        .outcomes
-        .iter()
-        .max_by_key(|outcome| outcome.verdict())?;
+    if ran.outcomes.had_nothing_to_check() {
+        return None;
+    }
+    let gravest = ran.outcomes.gravest();
     let findings: Vec<&Finding> = ran.outcomes.iter().flat_map(Outcome::findings).collect();
     let mut rules: Vec<String> = findings
         .iter()
@@ -96,21 +97,25 @@ fn checked(ran: &HookResult) -> Option<Checked> {
     }
     rules.truncate(20);
     let (fingerprint, detail) = match gravest {
-        Outcome::Pass => (None, None),
+        Outcome::Pass(_) => (None, None),
         Outcome::Fail(_) => (Some(digest::of_all(places)), None),
         // Only the first line: the rest is a tool's output, which may quote a file.
         Outcome::Broken(broken) => (
             Some(fingerprint::of(&broken.cause)),
-            broken.cause.lines().next(),
+            broken.cause.lines().next().map(str::to_owned),
         ),
-        Outcome::Skipped(reason) => (None, Some(reason.as_str())),
+        Outcome::Skipped(reason) => (None, Some(reason.to_string())),
     };
     let rules = rules.iter().map(|rule| journal::storable(rule)).collect();
-    let detail = detail.map(journal::storable);
+    let detail = detail.as_deref().map(journal::storable);
     Some(Checked {
         hook: ran.hook.clone(),
         outcome: gravest.verdict(),
         ms: milliseconds(ran.took),
+        evidence: match gravest {
+            Outcome::Pass(evidence) => Some(*evidence),
+            _ => None,
+        },
         rules,
         fingerprint,
         detail,

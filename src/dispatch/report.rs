@@ -5,7 +5,7 @@ use crate::base::digest;
 use crate::check::{HookResult, Notes};
 use crate::event::Moment;
 use crate::journal::{Held, Touched, fingerprint};
-use crate::outcome::{Broken, Decision, Failure, Outcome, Stance};
+use crate::outcome::{Broken, BrokenKind, Decision, Failure, Outcome, Stance};
 use crate::policy::{Hook, Response};
 use crate::project::Project;
 use crate::secret;
@@ -124,7 +124,7 @@ impl EventReport {
         let Some(visit) = self
             .visits
             .get_mut(self.current)
-            .filter(|_| !ran.outcomes.is_empty())
+            .filter(|_| !ran.outcomes.had_nothing_to_check())
         else {
             return;
         };
@@ -141,7 +141,7 @@ impl EventReport {
     pub(crate) fn broken(&mut self, part: &str, broken: Broken) {
         self.record(HookResult {
             hook: part.into(),
-            outcomes: vec![broken.into()],
+            outcomes: broken.into(),
             took: std::time::Duration::ZERO,
         });
     }
@@ -153,7 +153,11 @@ impl EventReport {
             let remedy = "Make that folder writable, or set `HOOKD_HOME` to one that is.";
             self.trouble(
                 PART,
-                &Broken::new(format!("hookd cannot keep its state: {error}"), remedy),
+                &Broken::new(
+                    BrokenKind::State,
+                    format!("hookd cannot keep its state: {error}"),
+                    remedy,
+                ),
             );
         }
     }

@@ -7,7 +7,6 @@ use super::work_tree::new_turn_id;
 use super::{Dispatch, consent, wording};
 use crate::base::{dirs, files};
 use crate::check::{self, Subject};
-use crate::outcome::Outcome;
 
 /// How long a session's baselines and counters outlive its last event.
 const KEPT: Duration = Duration::from_hours(7 * 24);
@@ -17,10 +16,10 @@ impl Dispatch<'_> {
     pub(super) fn session_starts(&mut self) {
         let tree = self.load_tree(self.cwd_project());
         for hook in tree.policy.hooks.iter().filter(|hook| hook.active) {
-            let mut ran = self.with_runner(&tree, |runner| check::start_session(hook, runner));
-            ran.outcomes
-                .retain(|outcome| matches!(outcome, Outcome::Broken(_)));
-            self.report.add(hook, ran);
+            let ran = self.with_runner(&tree, |runner| check::start_session(hook, runner));
+            for broken in ran.outcomes.broken() {
+                self.report.broken(&hook.id, broken.clone());
+            }
         }
         let Some(state) = dirs::state() else { return };
         for folder in ["sessions", "heard", "consent", "selftest"] {

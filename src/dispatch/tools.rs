@@ -7,7 +7,7 @@ use super::work_tree::WorkTree;
 use crate::base::{files, paths, text};
 use crate::check::{Occasion, Planned, ShellCall, Subject};
 use crate::event::{Action, Call, Change, Edit, Finish};
-use crate::outcome::Broken;
+use crate::outcome::{Broken, BrokenKind};
 use crate::project::Project;
 use crate::turn::Brings;
 
@@ -113,6 +113,7 @@ impl Dispatch<'_> {
                 _ if !path.is_file() => self.report.broken(
                     "hookd",
                     Broken::new(
+                        BrokenKind::Missing,
                         format!("the edited file `{name}` is not there"),
                         "If it should be, please report this.",
                     ),

@@ -36,7 +36,7 @@ pub(crate) fn issue(hook: &str) -> io::Result<String> {
 
 /// What came of a token's event, or `None` if hookd never got it.
 pub(crate) fn collect(token: &str) -> io::Result<Option<Seen>> {
-    let seen = store::load(&path(token, "seen")?);
+    let seen = store::load(&path(token, "seen")?).cached();
     files::remove(&path(token, "seen")?)?;
     files::remove(&path(token, "issued")?).map(|()| seen)
 }
@@ -47,7 +47,7 @@ impl Trace {
     pub(super) fn claim() -> Option<Self> {
         let token = env::get(env::HOOKD_SELFTEST)?;
         let issued = path(&token, "issued").ok()?;
-        let hook = store::load(&issued)?;
+        let hook = store::load(&issued).cached()?;
         std::fs::remove_file(issued)
             .ok()
             .map(|()| Self { hook, token })
@@ -81,7 +81,7 @@ impl Trace {
                 .first()
                 .map(|(_, broken)| (broken.cause.clone(), broken.remedy.clone())),
             skipped: outcomes.find_map(|outcome| match outcome {
-                Outcome::Skipped(reason) => Some(reason.clone()),
+                Outcome::Skipped(reason) => Some(reason.to_string()),
                 _ => None,
             }),
         };

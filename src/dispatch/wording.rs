@@ -196,7 +196,7 @@ mod tests {
 
     use super::super::report::EventReport;
     use super::*;
-    use crate::outcome::{Severity, Stance};
+    use crate::outcome::{BrokenKind, Severity, Stance};
     use crate::policy::Response;
 
     #[test]
@@ -230,7 +230,7 @@ mod tests {
                 report.objections.push(Objection { hook: format!("hook{index}"), response: Response::Block, failure });
             }
             for index in 0..troubles {
-                report.broken(&format!("dead{index}"), Broken::new("c".repeat(5000), "remedy"));
+                report.broken(&format!("dead{index}"), Broken::new(BrokenKind::Crashed, "c".repeat(5000), "remedy"));
             }
             let decision = report.decide(if stop { Moment::Stop } else { Moment::AfterTool }, &[]);
             let Stance::Block(block) = decision.stance else { panic!("should block") };

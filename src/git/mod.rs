@@ -10,7 +10,7 @@ use std::time::Duration;
 
 pub(crate) use self::status::{State, Status};
 use crate::base::text;
-use crate::outcome::Broken;
+use crate::outcome::{Broken, BrokenKind};
 use crate::process::{Command, Output};
 
 /// Short enough to fit before a tool call.
@@ -48,6 +48,7 @@ impl Git {
             "GIT_PREFIX",
         ];
         let command = Command::new("git")
+            .brief()
             .arg("--no-optional-locks")
             .args(args)
             .cwd(&self.folder);
@@ -142,7 +143,7 @@ impl Git {
             .command(["cat-file", "--batch"])
             .args(flag)
             .stdin(names.join(end) + end);
-        let stdout = self.finish(command.limit(1 << 30))?;
+        let stdout = self.finish(command.limit(1 << 30).prints_files())?;
         let mut rest = stdout.as_slice();
         let contents: Option<Vec<_>> = names
             .iter()
@@ -150,6 +151,7 @@ impl Git {
             .collect();
         let contents = contents.ok_or_else(|| {
             Broken::new(
+                BrokenKind::Git,
                 "`git cat-file` gave an unreadable answer",
                 "Run `git fsck`.",
             )
@@ -251,6 +253,7 @@ impl Git {
             self.folder.display()
         );
         Err(Broken::new(
+            BrokenKind::Git,
             format!("`git {verb}` failed: {trouble}"),
             remedy,
         ))

@@ -13,7 +13,7 @@ use super::survey::{self, Survey, coverage};
 use super::{Adapter, Fields, Heard, Kind, Launch, Reply, Scope, matched, user_folder};
 use crate::base::{files, paths, text};
 use crate::event::{Action, Event, Finish, Host, Moment, Origin};
-use crate::outcome::{Broken, Decision};
+use crate::outcome::{Broken, BrokenKind, Decision};
 use crate::process::Command;
 
 pub(crate) struct Codex;
@@ -171,6 +171,7 @@ impl Adapter for Codex {
             let cause = "Codex has not been told to trust this project, and until then loads none \
                          of its hooks";
             survey.warnings.push(Broken::new(
+                BrokenKind::Config,
                 cause,
                 "Start `codex` here, and answer that you trust the folder.",
             ));
@@ -278,16 +279,21 @@ fn check_approvals(survey: &mut Survey, config: &Value, config_path: &Path) {
             "hookd is switched off in Codex for {}",
             text::list(&disabled, 9)
         );
-        survey.faults.push(Broken::new(cause, remedy));
+        survey
+            .faults
+            .push(Broken::new(BrokenKind::Config, cause, remedy));
     }
     if !waiting.is_empty() {
         let cause = format!(
             "Codex skips a hook in silence until you approve it, and these wait: {}",
             text::list(&waiting, 9)
         );
-        survey.warnings.push(Broken::new(cause, remedy));
+        survey
+            .warnings
+            .push(Broken::new(BrokenKind::Config, cause, remedy));
     } else if is_stale && disabled.is_empty() {
         survey.warnings.push(Broken::new(
+            BrokenKind::Config,
             "Codex's hooks changed after you approved them, which revokes an approval",
             remedy,
         ));

@@ -15,7 +15,7 @@ use super::{Adapter, Fields, Heard, Kind, Launch, Reply, Scope, matched, moment_
 use super::{Survey, settings};
 use crate::base::paths;
 use crate::event::{Action, Dialect, Event, Finish, Host, Moment, Origin};
-use crate::outcome::{Broken, Decision};
+use crate::outcome::{Broken, BrokenKind, Decision};
 use crate::process::Command;
 
 /// A `camelCase` payload names no event. The first of these fields that it has tells which it is.
@@ -246,6 +246,7 @@ impl Adapter for Copilot {
             let cause = "Copilot CLI has not been told to trust this folder, and until then skips \
                          its hooks in silence";
             survey.warnings.push(Broken::new(
+                BrokenKind::Config,
                 cause,
                 "Start `copilot` in the project's root, and have it remember the folder.",
             ));

@@ -12,7 +12,7 @@ use super::survey::send::{self, Printed, Probe};
 use super::{Adapter, Fields, Heard, Kind, Launch, Reply, Scope, matched};
 use crate::base::{dirs, env, paths};
 use crate::event::{Action, Event, Finish, Host, Moment, Origin};
-use crate::outcome::{Broken, Decision};
+use crate::outcome::{Broken, BrokenKind, Decision};
 
 pub(crate) struct Gemini;
 
@@ -201,6 +201,7 @@ impl Adapter for Gemini {
             let cause =
                 "Gemini CLI was told not to trust this folder, and so loads none of its hooks";
             survey.faults.push(Broken::new(
+                BrokenKind::Config,
                 cause,
                 "Start `gemini` here and change that with `/permissions`.",
             ));

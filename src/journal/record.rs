@@ -4,7 +4,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::event::{Host, Moment};
-use crate::outcome::Verdict;
+use crate::outcome::{Evidence, Verdict};
 
 /// The format that this release writes.
 pub(crate) const VERSION: u32 = 1;
@@ -90,6 +90,9 @@ pub(crate) struct Checked {
     pub hook: String,
     pub outcome: Verdict,
     pub ms: f64,
+    /// For a pass: how hookd knows that the check looked.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub evidence: Option<Evidence>,
     /// The rule ids of a failure's findings.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub rules: Vec<String>,

@@ -6,7 +6,7 @@ use super::state::{Class, Record, Stage};
 use super::status::{self, Observer};
 use super::{Plan, state_page};
 use crate::base::{env, text};
-use crate::outcome::Broken;
+use crate::outcome::{Broken, BrokenKind};
 use crate::project::Project;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -86,6 +86,7 @@ pub(crate) enum Given {
 pub(crate) fn give(project: &Project, id: &str, answer: &Answer) -> Result<Given, Broken> {
     if env::get(env::HOOKD_ROLE).is_some() {
         return Err(Broken::new(
+            BrokenKind::Untrusted,
             "an agent cannot answer a loop's questions",
             "Run this in a terminal of your own.",
         ));

@@ -25,7 +25,7 @@ use std::path::Path;
 
 use self::task::Task;
 use crate::base::{files, paths, text};
-use crate::outcome::{Broken, Finding};
+use crate::outcome::{Broken, BrokenKind, Finding};
 use crate::policy::sections::loops::Settings;
 use crate::policy::{Policy, Trust};
 use crate::project::Project;
@@ -73,6 +73,7 @@ impl Plan {
         if plan.tasks.is_empty() && plan.unreadable.is_empty() {
             let remedy = "Start with `hookd plan new \"your idea\"`, or write a task file there.";
             return Err(Broken::new(
+                BrokenKind::Missing,
                 format!("there are no tasks in `{TASKS}/`"),
                 remedy,
             ));

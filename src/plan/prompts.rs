@@ -6,7 +6,7 @@ use std::path::Path;
 
 use super::task::{Task, split_front_matter};
 use crate::base::{files, text};
-use crate::outcome::Broken;
+use crate::outcome::{Broken, BrokenKind};
 use crate::policy::words;
 
 macro_rules! prompts {
@@ -129,7 +129,11 @@ pub(crate) fn lenses(root: &Path, names: &[String]) -> Result<String, Broken> {
                 "Name one of {}, or write `.hookd/lenses/{name}.md`.",
                 text::list(&shipped, 9)
             );
-            Broken::new(format!("there is no lens `{name}`"), remedy)
+            Broken::new(
+                BrokenKind::Config,
+                format!("there is no lens `{name}`"),
+                remedy,
+            )
         })
     };
     Ok(names

@@ -8,7 +8,7 @@ use super::git::{Repository, Workspace};
 use crate::agent::Cancel;
 use crate::base::{digest, env, paths, text};
 use crate::check::gate::{self, Ending};
-use crate::outcome::Broken;
+use crate::outcome::{Broken, BrokenKind};
 use crate::policy::sections::loops::Settings;
 use crate::policy::words;
 use crate::process::{Command, NotRun, Output, Running, Why, sweep};
@@ -114,9 +114,13 @@ impl<'a> Slot<'a> {
         ports: &mut impl Iterator<Item = u16>,
         cancel: Cancel,
     ) -> Result<Self, Broken> {
-        let port = ports
-            .next()
-            .ok_or_else(|| Broken::new("no ten ports in a row are free", "Stop some servers."))?;
+        let port = ports.next().ok_or_else(|| {
+            Broken::new(
+                BrokenKind::Environment,
+                "no ten ports in a row are free",
+                "Stop some servers.",
+            )
+        })?;
         let name = paths::name(&paths::slashed(&tree.root)).to_owned();
         Ok(Self {
             name,

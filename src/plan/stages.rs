@@ -10,7 +10,7 @@ use super::state::Store;
 use super::{DOCUMENTS, Plan, TASKS, Tell, VIEWS, check, roles, settings, task_files};
 use crate::agent::{self, Access};
 use crate::base::{env, files, text};
-use crate::outcome::Broken;
+use crate::outcome::{Broken, BrokenKind};
 use crate::policy::sections::loops::Settings;
 use crate::process::sweep;
 use crate::project::Project;
@@ -88,6 +88,7 @@ impl<'a> Planner<'a> {
         let store = Store::of(project)?;
         if store.is_running(&store.read()?) {
             return Err(Broken::new(
+                BrokenKind::Environment,
                 "a loop is running this plan",
                 "Let it finish, or stop it first: it will resume.",
             ));
@@ -95,6 +96,7 @@ impl<'a> Planner<'a> {
         let read = |path: &PathBuf| {
             let unusable = || {
                 Broken::new(
+                    BrokenKind::Input,
                     format!("`{}` is missing or is not text", path.display()),
                     "Give `--doc` a text file.",
                 )
@@ -128,12 +130,14 @@ impl<'a> Planner<'a> {
             let remedy = "To extend the plan, use `hookd plan add`. To redo a stage, delete its \
                           file and those after it.";
             return Err(Broken::new(
+                BrokenKind::Input,
                 format!("`{}` exists, and nothing is overwritten", last.output()),
                 remedy,
             ));
         }
         if last.is_none() && idea.is_none() && self.given.is_empty() {
             return Err(Broken::new(
+                BrokenKind::Input,
                 "there is nothing to plan from",
                 "Run `hookd plan new \"your idea\"`.",
             ));
@@ -247,6 +251,7 @@ impl<'a> Planner<'a> {
                 let said = text::cut(&text::one_line(&reply), 300).into_owned();
                 let cause = format!("the agent wrote nothing to `{required}`; it said: \"{said}\"");
                 return Err(Broken::new(
+                    BrokenKind::Crashed,
                     cause,
                     "Run the same command again, or write it yourself.",
                 ));

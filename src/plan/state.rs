@@ -14,7 +14,7 @@ use super::git::Work;
 use super::task::Task;
 use crate::agent::Usage;
 use crate::base::{files, store};
-use crate::outcome::Broken;
+use crate::outcome::{Broken, BrokenKind};
 use crate::project::Project;
 
 /// The format that this release writes. A field may be added, but never renamed, removed or given a
@@ -177,7 +177,11 @@ impl Store {
         let damaged = |error: serde_json::Error| {
             let remedy = "Delete it. Merged tasks are known from the commits, and `git show \
                           hookd/<task>` has unmerged work.";
-            Broken::new(format!("`{}` is damaged: {error}", path.display()), remedy)
+            Broken::new(
+                BrokenKind::State,
+                format!("`{}` is damaged: {error}", path.display()),
+                remedy,
+            )
         };
         let value: serde_json::Value = serde_json::from_slice(&bytes).map_err(damaged)?;
         if value["v"]
@@ -185,6 +189,7 @@ impl Store {
             .is_some_and(|version| version > VERSION.into())
         {
             return Err(Broken::new(
+                BrokenKind::State,
                 format!("a newer hookd wrote `{}`", path.display()),
                 "Upgrade hookd.",
             ));
@@ -212,7 +217,7 @@ impl Store {
     }
 
     pub(crate) fn activity(&self) -> Option<Activity> {
-        store::load(&self.folder.join("activity.json"))
+        store::load(&self.folder.join("activity.json")).cached()
     }
 
     pub(crate) fn save_activity(&self, activity: &Activity) -> std::io::Result<()> {

@@ -5,12 +5,13 @@ use std::path::Path;
 use toml_edit::{DocumentMut, Item, Value};
 
 use crate::base::{files, text};
-use crate::outcome::Broken;
+use crate::outcome::{Broken, BrokenKind};
 
 pub(crate) fn set_profile(path: &Path, name: &str) -> Result<(), Broken> {
     let bytes = files::read(path)?.unwrap_or_default();
     let untouched = |cause: String| {
         Broken::new(
+            BrokenKind::Config,
             format!("`{}` {cause}", path.display()),
             "Correct it first. It was left as it is.",
         )

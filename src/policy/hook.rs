@@ -161,12 +161,8 @@ impl Hook {
     /// The keys of a built-in's file that only its own module reads. This parses TOML: keep it off
     /// the hot path.
     pub(crate) fn private<T: DeserializeOwned>(&self) -> Result<T, Broken> {
-        toml::from_str(self.built_in.map_or("", |built_in| built_in.source)).map_err(|error| {
-            Broken::new(
-                format!("its definition is faulty: {}", error.message()),
-                "This is a bug in hookd: please report it.",
-            )
-        })
+        toml::from_str(self.built_in.map_or("", |built_in| built_in.source))
+            .map_err(|error| Broken::bug(format!("its definition is faulty: {}", error.message())))
     }
 }
 

@@ -18,7 +18,7 @@ pub(crate) use self::hook::{Hook, Response, Strength, When};
 pub(crate) use self::layer::Problem;
 pub(crate) use self::sources::Sources;
 pub(crate) use self::trust::Trust;
-use crate::outcome::Broken;
+use crate::outcome::{Broken, BrokenKind};
 use crate::project::Project;
 
 #[derive(Clone, Debug)]
@@ -82,6 +82,7 @@ impl Policy {
             .unwrap_or_else(|| Value::Object(Map::new()));
         serde_json::from_value(table).map_err(|error| {
             Broken::new(
+                BrokenKind::Config,
                 format!("`[{name}]` in the config is not usable: {error}"),
                 FIX_CONFIG,
             )
@@ -95,7 +96,11 @@ impl Policy {
             problem.key.is_empty() || problem.key.split('.').next() == Some(name)
         };
         match self.problems.iter().find(within) {
-            Some(problem) => Err(Broken::new(problem.to_string(), FIX_CONFIG)),
+            Some(problem) => Err(Broken::new(
+                BrokenKind::Config,
+                problem.to_string(),
+                FIX_CONFIG,
+            )),
             None => self.section(name),
         }
     }

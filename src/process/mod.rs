@@ -6,10 +6,13 @@
 
 mod capture;
 mod find;
+#[cfg(unix)]
+mod orphans;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows/mod.rs")]
 mod platform;
 pub(crate) mod sweep;
+mod trace;
 
 use std::ffi::{OsStr, OsString};
 use std::io::{self, Write};
@@ -23,8 +26,10 @@ pub use self::find::find;
 pub(crate) use self::find::project_dirs;
 pub(crate) use self::platform::end_detached;
 pub use self::platform::has_ended;
+pub(crate) use self::platform::survive_file_size_limit;
+pub(crate) use self::trace::Trace;
 use crate::base::{clock, env, text};
-use crate::outcome::Broken;
+use crate::outcome::{Broken, BrokenKind};
 
 /// How much of each stream is kept unless [`Command::limit`] says otherwise.
 const OUTPUT_LIMIT: usize = 64 << 20;
@@ -43,7 +48,19 @@ pub struct Command {
     stdin: Option<Vec<u8>>,
     limit: usize,
     keys: bool,
-    shielded: bool,
+    on_interrupt: OnInterrupt,
+    prints_files: bool,
+}
+
+/// What becomes of a child when hookd is interrupted or killed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum OnInterrupt {
+    /// It is ended, however hookd ends.
+    End,
+    /// A signal is passed on to it. After a SIGKILL it soon ends by itself.
+    PassOn,
+    /// It finishes its work.
+    Finish,
 }
 
 /// A process that ran to its own end.
@@ -87,7 +104,8 @@ impl Command {
             stdin: None,
             limit: OUTPUT_LIMIT,
             keys: false,
-            shielded: false,
+            on_interrupt: OnInterrupt::End,
+            prints_files: false,
         }
     }
 
@@ -156,7 +174,20 @@ impl Command {
     /// Lets it finish when hookd is interrupted, for a program that would leave damage if it were
     /// cut short.
     pub fn shielded(mut self) -> Self {
-        self.shielded = true;
+        self.on_interrupt = OnInterrupt::Finish;
+        self
+    }
+
+    /// Says that it always ends soon, which spares it the process that would end it if hookd were
+    /// killed.
+    pub(crate) fn brief(mut self) -> Self {
+        self.on_interrupt = OnInterrupt::PassOn;
+        self
+    }
+
+    /// Keeps its stdout out of the trace, for a program that prints what files hold.
+    pub(crate) fn prints_files(mut self) -> Self {
+        self.prints_files = true;
         self
     }
 
@@ -180,7 +211,20 @@ impl Command {
     }
 
     /// Starts it, for a caller that watches several things at once.
-    pub fn spawn(mut self) -> Result<Running, NotRun> {
+    pub fn spawn(self) -> Result<Running, NotRun> {
+        let trace = Trace::of_command(&self);
+        match self.start() {
+            Ok(running) => Ok(Running { trace, ..running }),
+            Err(not_run) => {
+                if let Some(trace) = trace {
+                    trace.gave_no_answer(&not_run);
+                }
+                Err(not_run)
+            }
+        }
+    }
+
+    fn start(mut self) -> Result<Running, NotRun> {
         let input = self.stdin.take();
         let mut command = self.prepare()?;
         command.stdin(if input.is_some() {
@@ -190,7 +234,7 @@ impl Command {
         });
         command.stdout(Stdio::piped()).stderr(Stdio::piped());
         let failed = |error| NotRun::new(self.name(), Why::DidNotStart(error));
-        let mut tree = platform::Tree::spawn(command, self.shielded).map_err(failed)?;
+        let mut tree = platform::Tree::spawn(command, self.on_interrupt).map_err(failed)?;
         let (stdin, stdout, stderr) = tree.pipes();
         if let (Some(mut pipe), Some(input)) = (stdin, input) {
             // A program may exit without reading its input. Its exit code and report say how that
@@ -204,11 +248,15 @@ impl Command {
             program: self.name(),
             tree,
             capture,
+            trace: None,
         })
     }
 
     /// Starts a program that is meant to outlive hookd, with no streams, and gives its process id.
     pub fn detach(self) -> Result<u32, NotRun> {
+        if let Some(trace) = Trace::of_command(&self) {
+            trace.end("left to run on its own", &[], &[]);
+        }
         let mut command = self.prepare()?;
         command
             .stdin(Stdio::null())
@@ -247,6 +295,10 @@ impl Command {
         let mut command = platform::command(&program.ok_or_else(missing)?, &path)
             .map_err(|name| NotRun::new(name, Why::Missing))?;
         command.args(&self.args).env_remove(env::HOOKD_SELFTEST);
+        // All output is read as UTF-8, and on Windows Python would write the system's code page.
+        if cfg!(windows) {
+            command.env("PYTHONIOENCODING", "utf-8");
+        }
         if let Some(folder) = &self.cwd {
             command.current_dir(folder);
         }
@@ -298,6 +350,7 @@ pub struct Running {
     program: String,
     tree: platform::Tree,
     capture: Capture,
+    trace: Option<Trace>,
 }
 
 impl Running {
@@ -344,12 +397,16 @@ impl Running {
         self.tree.end();
         self.capture.wait_closed(DRAIN);
         let (stdout, stderr, _) = self.capture.take();
-        NotRun {
+        let not_run = NotRun {
             program: self.program.clone(),
             why,
             stdout,
             stderr,
+        };
+        if let Some(trace) = self.trace.take() {
+            trace.gave_no_answer(&not_run);
         }
+        not_run
     }
 
     fn finish(&mut self, code: Result<i32, String>, closed: bool) -> Result<Output, NotRun> {
@@ -359,22 +416,26 @@ impl Running {
             self.capture.wait_closed(DRAIN);
         }
         let (stdout, stderr, truncated) = self.capture.take();
-        Ok(Output {
+        let output = Output {
             code,
             stdout,
             stderr,
             truncated,
-        })
+        };
+        if let Some(trace) = self.trace.take() {
+            trace.exited(&output);
+        }
+        Ok(output)
     }
 }
 
 impl Output {
     pub fn stdout_text(&self) -> std::borrow::Cow<'_, str> {
-        platform::decode(&self.stdout)
+        text::decode(&self.stdout)
     }
 
     pub fn stderr_text(&self) -> std::borrow::Cow<'_, str> {
-        platform::decode(&self.stderr)
+        text::decode(&self.stderr)
     }
 
     /// Both streams as plain text, stdout first.
@@ -433,7 +494,12 @@ impl From<NotRun> for Broken {
                 "If it is only slow, raise its `timeout` in `.hookd/config.toml`.".into()
             }
         };
-        Self::new(not_run.to_string(), remedy)
+        let kind = match not_run.why {
+            Why::Missing => BrokenKind::Missing,
+            Why::DidNotStart(_) | Why::Killed(_) => BrokenKind::Crashed,
+            Why::TimedOut(_) => BrokenKind::TimedOut,
+        };
+        Self::new(kind, not_run.to_string(), remedy)
     }
 }
 

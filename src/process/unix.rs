@@ -9,7 +9,8 @@ use std::sync::Once;
 use std::sync::atomic::{AtomicI32, Ordering};
 use std::time::{Duration, Instant};
 
-pub(crate) use crate::base::text::decode;
+use super::OnInterrupt;
+use super::orphans::Watcher;
 
 /// The groups that are running. A signal handler reads this, so it can take no lock.
 static GROUPS: [AtomicI32; 256] = [const { AtomicI32::new(0) }; 256];
@@ -17,6 +18,7 @@ static GROUPS: [AtomicI32; 256] = [const { AtomicI32::new(0) }; 256];
 pub(crate) struct Tree {
     child: Child,
     group: i32,
+    watcher: Option<Watcher>,
 }
 
 pub(crate) fn locate(name: &OsStr, path: &OsStr, cwd: &Path) -> Option<PathBuf> {
@@ -57,6 +59,15 @@ pub(crate) fn detach(mut command: Command) -> io::Result<u32> {
     Ok(command.spawn()?.id())
 }
 
+/// Makes a write past `ulimit -f` an error like any other. By default it kills the writer, and a
+/// host takes a hook that died for one that passed.
+pub(crate) fn survive_file_size_limit() {
+    // A handler, since children would inherit an ignored signal.
+    extern "C" fn carry_on(_: libc::c_int) {}
+    // SAFETY: the handler does nothing.
+    unsafe { libc::signal(libc::SIGXFSZ, carry_on as *const () as libc::sighandler_t) };
+}
+
 /// Whether a program that this process detached has ended.
 pub fn has_ended(id: u32) -> bool {
     // SAFETY: with no place given for the status, `waitpid` touches no memory.
@@ -71,14 +82,22 @@ pub(crate) fn end_detached(id: u32) {
 }
 
 impl Tree {
-    pub(crate) fn spawn(mut command: Command, shielded: bool) -> io::Result<Self> {
+    pub(super) fn spawn(mut command: Command, on_interrupt: OnInterrupt) -> io::Result<Self> {
         end_groups_on_signals();
         let child = command.process_group(0).spawn()?;
         let group = child.id().cast_signed();
-        if !shielded {
+        if on_interrupt != OnInterrupt::Finish {
             swap_group(0, group);
         }
-        Ok(Self { child, group })
+        let mut tree = Self {
+            child,
+            group,
+            watcher: None,
+        };
+        if on_interrupt == OnInterrupt::End {
+            tree.watcher = Some(Watcher::of_group(group)?);
+        }
+        Ok(tree)
     }
 
     pub(crate) fn id(&self) -> u32 {
@@ -118,6 +137,7 @@ impl Tree {
         }
         signal(&targets, libc::SIGKILL);
         swap_group(group, 0);
+        self.watcher = None;
         // Only reaps it: the caller already knows why it ended.
         let _ = self.child.wait();
     }

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use crate::base::{clock, text};
 use crate::event::{Host, Moment};
 use crate::journal;
-use crate::outcome::{Broken, Verdict};
+use crate::outcome::{Broken, BrokenKind, Verdict};
 use crate::policy::trust;
 use crate::project::Project;
 
@@ -54,6 +54,7 @@ pub(crate) fn take(project: &Project) -> Result<EventActivity, Broken> {
         .filter(|&(_, prompts)| prompts >= UNANSWERED_PROMPTS)
     {
         pulse.warnings.push(Broken::new(
+            BrokenKind::Config,
             format!(
                 "{} has sent {prompts} prompts since hookd last heard a turn end, so nothing is \
                  checked at the stop",
@@ -77,6 +78,7 @@ pub(crate) fn take(project: &Project) -> Result<EventActivity, Broken> {
                 "last heard from an agent"
             };
             pulse.warnings.push(Broken::new(
+                BrokenKind::Config,
                 format!(
                     "{} made here since hookd {heard} ({})",
                     text::count(commits, "commit"),

@@ -94,9 +94,8 @@ pub(crate) fn play(mut show: impl FnMut(&Exchange)) -> Result<(), Broken> {
             to_user: field("/systemMessage").into(),
         });
         if !as_expected {
-            return Err(Broken::new(
+            return Err(Broken::bug(
                 "that is not the answer that hookd should have given",
-                crate::check::REPORT_BUG,
             ));
         }
     }

@@ -15,7 +15,7 @@ use self::languages::Language;
 use crate::base::text;
 use crate::check::{self, Canaries, Canary, HookRunner, proof};
 use crate::host::{self, Survey};
-use crate::outcome::Broken;
+use crate::outcome::{Broken, BrokenKind};
 use crate::policy::{self, Hook, Policy, Trust, When};
 use crate::project::Project;
 
@@ -63,15 +63,14 @@ impl<'a> Selftest<'a> {
     pub(crate) fn faults(&self) -> Vec<Broken> {
         let unregistered = self.surveys.is_empty().then(|| {
             Broken::new(
+                BrokenKind::Config,
                 "hookd is not registered with any agent here",
                 "Run `hookd init`.",
             )
         });
-        let mistakes = self
-            .policy
-            .problems
-            .iter()
-            .map(|problem| Broken::new(problem.to_string(), policy::FIX_CONFIG));
+        let mistakes = self.policy.problems.iter().map(|problem| {
+            Broken::new(BrokenKind::Config, problem.to_string(), policy::FIX_CONFIG)
+        });
         unregistered
             .into_iter()
             .chain(self.surveys.iter().flat_map(|survey| survey.faults.clone()))
@@ -176,6 +175,7 @@ impl<'a> Selftest<'a> {
     fn run_trials(&self, hook: &Hook, trials: &[Canary]) -> Result<(), Broken> {
         if self.surveys.is_empty() {
             return Err(Broken::new(
+                BrokenKind::Config,
                 "no agent calls hookd here",
                 "Run `hookd init`.",
             ));
@@ -193,6 +193,7 @@ impl<'a> Selftest<'a> {
                     .map_err(|broken| match self.surveys.len() {
                         1 => broken,
                         _ => Broken::new(
+                            BrokenKind::Config,
                             format!("under {}, {}", survey.host.title(), broken.cause),
                             broken.remedy,
                         ),

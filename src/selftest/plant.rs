@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use crate::base::{digest, files, store};
-use crate::outcome::Broken;
+use crate::outcome::{Broken, BrokenKind};
 use crate::project::Project;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -39,6 +39,7 @@ pub(crate) fn write(project: &Project, name: &str, text: &str) -> Result<(), Bro
     let known = record.files.iter().position(|planted| planted.path == path);
     if known.is_none() && path.symlink_metadata().is_ok() {
         return Err(Broken::new(
+            BrokenKind::Config,
             format!("its canary would overwrite `{name}`"),
             "Move that file, or give the canary a path that does not exist.",
         ));
@@ -90,7 +91,9 @@ fn remove(project: &Project, whatever_it_holds: bool) -> io::Result<()> {
 }
 
 fn load(project: &Project) -> io::Result<Record> {
-    Ok(store::load(&record_path(project)?).unwrap_or_default())
+    Ok(store::load(&record_path(project)?)
+        .cached()
+        .unwrap_or_default())
 }
 
 fn record_path(project: &Project) -> io::Result<PathBuf> {

@@ -10,7 +10,7 @@ use crate::event::{
     Action, Body, Call, Change, Dialect, Edit, Event, Finish, Moment, Origin, Read,
 };
 use crate::host::{Heard, Survey};
-use crate::outcome::Broken;
+use crate::outcome::{Broken, BrokenKind};
 use crate::policy::{Hook, Response};
 use crate::project::Project;
 use crate::turn::Session;
@@ -48,7 +48,7 @@ impl Bench<'_> {
                 (None, Some(why)) => format!("it skipped {label}: {why}"),
                 (None, None) => format!("it accepted {label}"),
             };
-            return Err(Broken::new(cause, SEE_STATUS));
+            return Err(Broken::new(BrokenKind::Unproven, cause, SEE_STATUS));
         }
         let must_hold = bad.seen.failed && self.hook.action != Response::Warn;
         let obeyed = bad.heard.held || bad.moment == Moment::AfterTool;
@@ -60,12 +60,14 @@ impl Bench<'_> {
         if !arrived {
             let host = self.survey.host.title();
             return Err(Broken::new(
+                BrokenKind::Config,
                 format!("it rejected {label}, but {host} would not hear of it"),
                 "Run `hookd init` again.",
             ));
         }
         if gives_reason(&self.play(trial, &trial.good)?) {
             return Err(Broken::new(
+                BrokenKind::Unproven,
                 format!("it also rejects the sound twin of {label}"),
                 SEE_STATUS,
             ));
@@ -180,6 +182,7 @@ impl Bench<'_> {
         let heard = heard?;
         let mut seen = seen.ok_or_else(|| {
             Broken::new(
+                BrokenKind::Config,
                 format!(
                     "the command registered for {} ran, but no hookd with this state folder \
                      answered",
@@ -189,7 +192,11 @@ impl Bench<'_> {
             )
         })?;
         match seen.broken.take() {
-            Some((cause, remedy)) => Err(Broken::new(format!("it could not run: {cause}"), remedy)),
+            Some((cause, remedy)) => Err(Broken::new(
+                BrokenKind::Crashed,
+                format!("it could not run: {cause}"),
+                remedy,
+            )),
             None => Ok(Answer {
                 moment,
                 seen,

@@ -130,7 +130,7 @@ impl Claims {
             Stamp::of(file).is_some_and(|stamp| stamp.changed / 1_000_000 + 50 >= since)
         });
         for (name, claims) in recent
-            .filter_map(|file| store::load::<Self>(&file))
+            .filter_map(|file| store::load::<Self>(&file).cached())
             .flat_map(|claims| claims.paths)
         {
             all.paths

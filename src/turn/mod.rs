@@ -219,7 +219,7 @@ impl Turn {
         let stored = self
             .agent_file(name)
             .ok()
-            .and_then(|path| store::load::<(String, T)>(&path));
+            .and_then(|path| store::load::<(String, T)>(&path).cached());
         stored
             .filter(|(turn, _)| *turn == self.id)
             .map(|(_, note)| note)
@@ -272,7 +272,7 @@ impl Turn {
     }
 
     fn stored_baseline(&self) -> Option<Baseline> {
-        store::load(&self.file(BASELINE_FILE).ok()?)
+        store::load(&self.file(BASELINE_FILE).ok()?).cached()
     }
 
     /// If the change cannot be stored, it still holds for this event.
@@ -300,7 +300,7 @@ impl Turn {
     }
 
     fn stored_claims(&self) -> Option<Claims> {
-        store::load(&self.file(claims::FILE).ok()?)
+        store::load(&self.file(claims::FILE).ok()?).cached()
     }
 
     fn change_claims(&self, change: impl FnOnce(&mut Claims)) -> io::Result<()> {

@@ -8,7 +8,7 @@ use super::{Before, Changed, Turn};
 use crate::base::files::{self, Stamp};
 use crate::base::{digest, paths, text};
 use crate::git::{State, Status};
-use crate::outcome::Broken;
+use crate::outcome::{Broken, BrokenKind};
 
 /// Files whose times say when this agent's latest command began, and when it was looked into.
 const STARTED: &str = "command-started";
@@ -217,6 +217,7 @@ impl Turn {
             status = git.status()?;
             if !baseline.scanned {
                 return Err(Broken::new(
+                    BrokenKind::Git,
                     "git could not list the work tree when the turn began",
                     "Send a new prompt.",
                 ));

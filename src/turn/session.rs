@@ -38,7 +38,7 @@ impl Session {
         let key = digest::of(id);
         let state = path(&key)
             .ok()
-            .and_then(|path| store::load(&path))
+            .and_then(|path| store::load(&path).cached())
             .unwrap_or_default();
         Self { key, state }
     }

@@ -280,7 +280,7 @@ fn ordinary_work_looks_healthy() {
         sandbox.write("data.json", &format!("[{number}, \"debug\"]"));
         sandbox.write("data.json", &format!("[{number}]"));
         sandbox.failing_shell("grep todo data.json", "", || ());
-        fail(&sandbox, FAILURE).is_silent();
+        fail(&sandbox, FAILURE).passes("repeat");
         sandbox.shell("pytest", || ());
     });
     let expected = json!({
@@ -593,14 +593,14 @@ fn repeat_speaks_once_at_the_third_identical_failure() {
             &format!("{FAILURE} in /tmp/pytest-{number}/a.db\n1 failed in {number}.1s"),
         )
     };
-    (1..=2).for_each(|number| attempt(number).is_silent());
+    (1..=2).for_each(|number| attempt(number).passes("repeat"));
     assert!(
         attempt(3)
             .proceeds()
             .to_agent()
             .contains("change your approach")
     );
-    (4..=6).for_each(|number| attempt(number).is_silent());
+    (4..=6).for_each(|number| attempt(number).skips("repeat"));
     assert!(
         !sandbox
             .read(state_file(&sandbox, "journal.jsonl"))
@@ -612,10 +612,10 @@ fn repeat_speaks_once_at_the_third_identical_failure() {
 fn repeat_keeps_quiet_while_the_failure_changes_or_goes_away() {
     let sandbox = ready();
     (1..=4).for_each(|number| {
-        fail(&sandbox, &format!("FAILED tests/test_a.py::test_{number}")).is_silent()
+        fail(&sandbox, &format!("FAILED tests/test_a.py::test_{number}")).passes("repeat")
     });
     for _ in 0..2 {
-        (0..2).for_each(|_| fail(&sandbox, FAILURE).is_silent());
+        (0..2).for_each(|_| fail(&sandbox, FAILURE).passes("repeat"));
         sandbox.shell("pytest -q", || ()).is_silent();
     }
 }
@@ -623,7 +623,7 @@ fn repeat_keeps_quiet_while_the_failure_changes_or_goes_away() {
 #[test]
 fn repeat_says_so_when_it_cannot_count() {
     let sandbox = ready();
-    fail(&sandbox, FAILURE).is_silent();
+    fail(&sandbox, FAILURE).passes("repeat");
     let session = std::fs::read_dir(state_file(&sandbox, "turns"))
         .unwrap()
         .next()

@@ -6,10 +6,7 @@ use serde_json::json;
 use crate::common::{HOOKD, Reply, Sandbox};
 
 fn run(sandbox: &Sandbox, args: &[&str], stdin: impl Into<Vec<u8>>) -> Reply {
-    Reply {
-        event: "PostToolUse".into(),
-        done: sandbox.run(HOOKD, args, stdin),
-    }
+    sandbox.reply("PostToolUse", sandbox.run(HOOKD, args, stdin))
 }
 
 fn wrote(sandbox: &Sandbox, name: &str) -> String {
@@ -41,7 +38,7 @@ fn a_broken_file_goes_back_to_the_agent_and_a_sound_one_passes_in_silence() {
     a b/한.json:2:8 json key must be a string
     The file does not parse as it is. Fix it.
     ");
-    sandbox.write("a b/한.json", "{}").is_silent();
+    sandbox.write("a b/한.json", "{}").passes("syntax");
     assert_eq!(sandbox.last_outcome("syntax").unwrap(), "pass");
 }
 
@@ -55,7 +52,7 @@ fn a_file_that_never_parsed_is_not_the_agents_fault() {
     sandbox.ready().edit("invalid.json", "a", "b").is_silent();
     sandbox
         .edit("fixture.txt", "=======", "x\n=======")
-        .is_silent();
+        .passes("syntax");
     sandbox.edit("notes.json", "why", "because").is_silent();
     sandbox
         .edit("notes.json", "{}", "{")
@@ -66,7 +63,7 @@ fn a_file_that_never_parsed_is_not_the_agents_fault() {
 fn a_file_outside_the_project_gets_the_syntax_check_alone() {
     let sandbox = Sandbox::new();
     with_hook(&sandbox, "");
-    sandbox.write("../elsewhere.txt", "TODO").is_silent();
+    sandbox.write("../elsewhere.txt", "TODO").passes("syntax");
     sandbox
         .write("../elsewhere.json", "{")
         .rejects(&["elsewhere.json"]);
@@ -141,8 +138,8 @@ fn a_users_hook_rejects_accepts_and_says_when_it_could_not_run() {
     sandbox
         .write("-a;$(b).txt", "TODO")
         .rejects(&["found TODO in -a;$(b).txt"]);
-    sandbox.write("a.txt", "fine").is_silent();
-    sandbox.write("a.md", "TODO").is_silent();
+    sandbox.write("a.txt", "fine").passes("mine");
+    sandbox.write("a.md", "TODO").passes("syntax");
     insta::assert_snapshot!(sandbox.write("a.txt", "DIE").is_broken("mine").to_user(), @r"
     hookd: mine could not run: `./check {file}` exited with 7
     The work is unchecked. Repair `[hooks.mine]`: its command must exit 0 to pass and 1 to fail.
@@ -205,12 +202,12 @@ fn a_hook_can_warn_or_ask_instead() {
             .to_agent()
             .contains("mine warns")
     );
-    sandbox.stop().is_silent();
+    sandbox.stop().passes("recheck");
     assert_eq!(
         sandbox.ask_shell("ls").specific("permissionDecision"),
         "ask"
     );
-    sandbox.ask_shell("ls -l").is_silent();
+    sandbox.ask_shell("ls -l").passes("picky");
 }
 
 #[test]
@@ -226,7 +223,7 @@ fn an_untrusted_repository_runs_none_of_its_own_code_and_cannot_lower_the_checks
         .tells_user(&["theirs could not run", "hookd trust"]);
     assert!(!sandbox.root.join("ran").exists());
     sandbox.hookd(&["trust"]).exits(0);
-    sandbox.write("a.json", "{").is_silent();
+    sandbox.write("a.json", "{").passes("theirs");
     sandbox.remove("ran").hookd(&["trust", "--revoke"]).exits(0);
     sandbox.write("a.txt", "").is_broken("theirs");
 }
@@ -270,7 +267,7 @@ fn an_event_heard_twice_is_answered_once_but_an_honest_repeat_is_answered_again(
     let edit = wrote(&sandbox, "a.json");
     for (first, second) in [("local", "user"), ("local", "user"), ("user", "local")] {
         via(first, &edit).rejects(&["a.json"]);
-        via(second, &edit).is_silent();
+        via(second, &edit).skips("biome");
     }
     let denied = sandbox.payload(
         "PreToolUse",
@@ -309,7 +306,7 @@ fn a_person_can_allow_one_action_once() {
         .says(&["git reset --hard"]);
     sandbox.hookd(&["allow", &first]).exits(1);
     sandbox.ask_shell("git checkout -- a.txt").rejects(&[]);
-    sandbox.ask_shell("git reset --hard").is_silent();
+    sandbox.ask_shell("git reset --hard").passes("secrets");
 
     let second = code(&sandbox.ask_shell("git reset --hard"));
     let prompt = |text: String| sandbox.fire("UserPromptSubmit", &json!({"prompt": text}));
@@ -318,7 +315,7 @@ fn a_person_can_allow_one_action_once() {
     prompt(format!("hookd allow {second}\n"))
         .proceeds()
         .tells_user(&["allowed once"]);
-    sandbox.ask_shell("git reset --hard").is_silent();
+    sandbox.ask_shell("git reset --hard").passes("secrets");
 }
 
 #[test]
@@ -333,8 +330,8 @@ fn what_was_allowed_is_not_raised_again_at_the_stop() {
     sandbox
         .hookd(&["allow", &code(&sandbox.write("test_app.py", &skipped))])
         .exits(0);
-    sandbox.write("test_app.py", &skipped).is_silent();
-    sandbox.stop().is_silent();
+    sandbox.write("test_app.py", &skipped).passes("syntax");
+    sandbox.stop().passes("recheck");
 }
 
 #[test]
@@ -375,7 +372,7 @@ fn parallel_events_all_reach_the_journal_and_the_turn() {
             scope.spawn(move || sandbox.write(&format!("{number}.json"), "{}").is_silent());
         }
     });
-    sandbox.stop().is_silent();
+    sandbox.stop().passes("recheck");
     let records = sandbox.journal();
     assert_eq!(records.len(), 34);
     assert_eq!(records[33]["paths"].as_array().unwrap().len(), 16);

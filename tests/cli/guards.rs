@@ -94,7 +94,7 @@ fn a_reset_is_judged_by_what_it_would_lose() {
         .file("새 파일.txt", "one\n")
         .ready()
         .ask_shell("git reset --hard && git clean -fd")
-        .is_silent();
+        .passes("commands");
     sandbox.stop();
     sandbox.file("새 파일.txt", "two\n").prompt();
     insta::assert_snapshot!(sandbox.hookd(&["explain", "git reset --hard"]).exits(1).stdout, @r"
@@ -109,7 +109,7 @@ fn a_reset_is_judged_by_what_it_would_lose() {
         .rejects(&["git.reset-hard", "새 파일.txt", "git stash"]);
     sandbox
         .ask_shell("git stash && git reset --hard")
-        .is_silent();
+        .passes("commands");
     assert_eq!(sandbox.read("새 파일.txt"), "two\n");
 }
 
@@ -127,7 +127,7 @@ fn the_agent_may_undo_its_own_work_by_name_but_not_in_a_sweep() {
     }
     sandbox
         .ask_shell("git checkout -- clean.txt; rm scratch.txt; git clean -f scratch.txt")
-        .is_silent();
+        .passes("commands");
     sandbox
         .ask_shell("git restore shared.txt")
         .rejects(&["shared.txt"]);
@@ -190,7 +190,7 @@ fn a_variable_is_secret_by_its_value_too() {
     let reply = sandbox.ready().ask_shell("echo $LIVE_URL");
     reply.rejects(&["secrets.print", "LIVE_URL"]);
     assert!(!reply.to_agent().contains(TOKEN_END));
-    sandbox.ask_shell("echo $DEV_URL").is_silent();
+    sandbox.ask_shell("echo $DEV_URL").passes("commands");
 }
 
 #[test]
@@ -206,7 +206,7 @@ fn a_branch_may_go_once_its_work_is_elsewhere() {
         .rejects(&["git.branch-delete", "topic"]);
     sandbox.git(&["merge", "--squash", "topic"]);
     sandbox.git(&["commit", "-qm", "squashed"]);
-    sandbox.ask_shell("git branch -D topic").is_silent();
+    sandbox.ask_shell("git branch -D topic").passes("commands");
 }
 
 #[test]
@@ -221,7 +221,7 @@ fn a_stash_may_go_once_it_is_applied() {
         .ask_shell("git stash drop")
         .rejects(&["git.stash-drop", "stash@{0}"]);
     sandbox.git(&["stash", "apply", "-q"]);
-    sandbox.ask_shell("git stash drop").is_silent();
+    sandbox.ask_shell("git stash drop").passes("commands");
 }
 
 #[test]
@@ -230,7 +230,7 @@ fn a_work_tree_is_removed_by_force_only_when_clean() {
     sandbox.ready().git(&["worktree", "add", "-q", "../review"]);
     sandbox
         .ask_shell("git worktree remove --force ../review")
-        .is_silent();
+        .passes("commands");
     sandbox.file("../review/draft.md", "mine\n");
     sandbox
         .ask_shell("git worktree remove --force ../review")
@@ -242,7 +242,7 @@ fn a_link_is_followed_only_where_the_shell_would() {
     let sandbox = Sandbox::new();
     sandbox.file("../Documents/cv.txt", "mine\n");
     std::os::unix::fs::symlink("../Documents", sandbox.root.join("papers")).unwrap();
-    sandbox.ready().ask_shell("rm papers").is_silent();
+    sandbox.ready().ask_shell("rm papers").passes("commands");
     sandbox
         .ask_shell("rm -r papers/")
         .rejects(&["files.outside"]);
@@ -258,7 +258,7 @@ fn without_git_nothing_counts_as_committed() {
         .file("notes/a.md", "mine\n")
         .file("build/a.o", "x")
         .prompt();
-    sandbox.ask_shell("rm -rf build").is_silent();
+    sandbox.ask_shell("rm -rf build").passes("commands");
     sandbox.ask_shell("rm -rf notes").rejects(&["notes/a.md"]);
 }
 
@@ -290,7 +290,7 @@ fn a_rule_can_be_allowed_and_the_others_still_hold() {
             "[hooks.commands]\nallow = [\"git.force-push\"]\n\n[hooks.bypass]\naction = \"warn\"\n",
         )
         .ready();
-    sandbox.ask_shell("git push -f").is_silent();
+    sandbox.ask_shell("git push -f").passes("secrets");
     sandbox
         .ask_shell("git push -f; docker volume prune")
         .rejects(&["infra.volume"]);
@@ -324,8 +324,8 @@ fn a_blocked_read_lists_keys_and_no_values() {
             .contains("hunter2")
     );
     ask("Grep", "path", ".env").rejects(&["secrets.read"]);
-    ask("Grep", "path", "").is_silent();
-    ask("Read", "file_path", ".env.test").is_silent();
+    ask("Grep", "path", "").passes("secrets");
+    ask("Read", "file_path", ".env.test").passes("secrets");
     sandbox.file(".env.test", format!("GITHUB=ghp_{TOKEN_END}\n"));
     ask("Read", "file_path", ".env.test").rejects(&["GITHUB"]);
 }
@@ -361,8 +361,8 @@ fn a_credential_is_written_only_where_git_would_not_track_it() {
         .rejects(&["secrets.write"]);
     sandbox
         .ask_shell(&format!("echo {line} >> .env"))
-        .is_silent();
-    sandbox.write("dist/new.py", &line).is_silent();
+        .passes("commands");
+    sandbox.write("dist/new.py", &line).passes("syntax");
     sandbox
         .write("old.py", &format!("{line}\nMORE=1\n"))
         .proceeds();
@@ -414,7 +414,7 @@ fn hookds_state_and_binary_are_not_the_agents() {
     sandbox
         .ask_shell("mv \"$(which hookd)\" /tmp/away")
         .rejects(&["hookd's binary"]);
-    sandbox.ask_shell("ls \"$HOOKD_HOME\"").is_silent();
+    sandbox.ask_shell("ls \"$HOOKD_HOME\"").passes("commands");
 }
 
 #[test]
@@ -460,7 +460,7 @@ fn a_script_cannot_unregister_hookd_in_mid_turn() {
         edit(&mut settings);
         settings_changed(sandbox.file(SETTINGS, settings.to_string()))
     };
-    change(&|settings| settings["permissions"] = json!({"allow": ["Bash(ls)"]})).is_silent();
+    change(&|settings| settings["permissions"] = json!({"allow": ["Bash(ls)"]})).passes("tamper");
     change(&|settings| settings["disableAllHooks"] = true.into())
         .rejects(&[])
         .tells_user(&["disableAllHooks"]);
@@ -474,9 +474,9 @@ fn a_script_cannot_unregister_hookd_in_mid_turn() {
 fn a_person_can_always_take_hookd_out() {
     let sandbox = Sandbox::new();
     sandbox.ready().hookd(&["uninstall"]).exits(0);
-    settings_changed(&sandbox).is_silent();
+    settings_changed(&sandbox).passes("tamper");
     sandbox.ready().stop();
-    settings_changed(sandbox.file(SETTINGS, "{}")).is_silent();
+    settings_changed(sandbox.file(SETTINGS, "{}")).passes("tamper");
 }
 
 #[test]

@@ -41,7 +41,7 @@ fn prettier_rewrites_only_the_agents_own_files_that_it_does_not_ignore() {
     );
 
     sandbox.write("b.js", TIDY);
-    sandbox.stop().is_silent();
+    sandbox.stop().passes("format");
     assert_eq!(sandbox.last_outcome("format").unwrap(), "pass");
 }
 
@@ -75,7 +75,7 @@ fn rustfmt_knows_the_edition_and_leaves_child_modules_and_gofmt_works() {
 fn a_formatter_that_is_missing_or_fails_could_not_run_and_none_is_skipped() {
     let sandbox = enabling(Sandbox::new(), "format");
     sandbox.ready().write("a.js", MESSY);
-    sandbox.stop().is_silent();
+    sandbox.stop().passes("recheck");
     sandbox.file(".prettierrc", "{}").prompt();
     sandbox.write("b.js", MESSY);
     sandbox.stop().is_broken("prettier");
@@ -101,8 +101,8 @@ fn code_waits_for_a_plan_with_content() {
     sandbox
         .write("plan/tasks/t01.md", "Add two numbers.\n")
         .proceeds();
-    sandbox.write("app.py", "a = 2\n").is_silent();
-    sandbox.stop().is_silent();
+    sandbox.write("app.py", "a = 2\n").passes("syntax");
+    sandbox.stop().passes("plan-first");
 }
 
 #[test]
@@ -112,7 +112,7 @@ fn source_after_a_failing_test_is_let_go_even_through_a_pipe() {
         "tests/test_app.py",
         "def test_add():\n    assert add(1, 2) == 3\n",
     );
-    sandbox.stop().is_silent();
+    sandbox.stop().passes("recheck");
     sandbox.prompt();
     let response = json!({"stdout": RED, "stderr": "", "interrupted": false});
     sandbox.fire(
@@ -120,7 +120,7 @@ fn source_after_a_failing_test_is_let_go_even_through_a_pipe() {
         &json!({"tool_name": "Bash", "tool_input": {"command": "pytest | tail"}, "tool_response": response}),
     );
     sandbox.write("app.py", "a = 1\n");
-    sandbox.stop().is_silent();
+    sandbox.stop().passes("test-first");
 
     sandbox.prompt();
     sandbox.write("app.py", "a = 2\n");
@@ -146,7 +146,7 @@ fn only_a_real_red_run_before_the_code_counts_and_there_is_a_way_back() {
     sandbox.write("app.py", "a = 0\n");
     sandbox.failing_shell("pytest", RED, || ());
     sandbox.write("app.py", "a = 2\n");
-    sandbox.stop().is_silent();
+    sandbox.stop().passes("test-first");
 }
 
 #[test]

@@ -25,6 +25,7 @@ mod review;
 mod rules;
 mod schema;
 mod selftest;
+mod structure;
 mod turns;
 mod types;
 mod weakening;

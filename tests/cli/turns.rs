@@ -199,7 +199,7 @@ fn a_stash_hides_none_of_the_agents_work_and_gives_it_none_of_the_persons() {
             write_stash_and_pop,
         )
         .rejects(&["clean.json", "dirty.json"]);
-    git(&sandbox, "stash").is_silent();
+    git(&sandbox, "stash").passes("syntax");
     git(&sandbox, "stash pop");
     assert!(
         !sandbox
@@ -294,7 +294,7 @@ fn no_agent_is_held_for_another() {
     sandbox.write("second.json", BAD);
     sandbox.session = "session-1".into();
     sandbox.write("main.json", "{}");
-    sandbox.stop().is_silent();
+    sandbox.stop().passes("recheck");
 }
 
 #[test]
@@ -302,7 +302,7 @@ fn the_whole_project_is_checked_once_a_subagent_has_finished() {
     let mut sandbox = with_stop_hook();
     sandbox.agent = Some("helper".into());
     sandbox.write("state.txt", "red");
-    sandbox.stop().is_silent();
+    sandbox.stop().passes("recheck");
     sandbox.agent = None;
     sandbox.stop().rejects(&["suite"]);
 }
@@ -351,7 +351,7 @@ fn after_three_fixes_the_person_is_told_and_the_failure_holds_no_later_turn_unti
     turn("red")
         .proceeds()
         .tells_user(&["still red from an earlier turn"]);
-    turn("green").is_silent();
+    turn("green").passes("recheck");
     turn("red").rejects(&["fix 1 of 3"]);
 }
 

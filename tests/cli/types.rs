@@ -151,7 +151,7 @@ fn a_deleted_module_breaks_its_importer_and_a_moved_error_is_still_old() {
     sandbox.ready().shell("mv src/old.ts src/moved.ts", || {
         sandbox.remove("src/old.ts").file("src/moved.ts", OLD_ERROR)
     });
-    sandbox.stop().is_silent();
+    sandbox.stop().passes("tsc");
     sandbox.prompt();
     sandbox.shell("rm src/lib.ts", || sandbox.remove("src/lib.ts"));
     sandbox.stop().rejects(&["src/use.ts:1", "TS2307"]);
@@ -170,14 +170,14 @@ fn errors_in_ignored_files_and_in_another_agents_never_hold() {
     sandbox.write("src/theirs.ts", "export { size } from \"./lib\";\n");
     sandbox.session = own;
     sandbox.edit("src/lib.ts", "size", "count");
-    sandbox.stop().is_silent();
+    sandbox.stop().passes("tsc");
 }
 
 #[test]
 fn a_file_that_tsc_does_not_take_in_is_skipped_and_not_passed() {
     let sandbox = typescript("typescript7");
     sandbox.ready().write("scripts/tool.ts", OLD_ERROR);
-    sandbox.stop().is_silent();
+    sandbox.stop().passes("weakening");
     assert_eq!(sandbox.last_outcome("tsc").unwrap(), "skipped");
 }
 
@@ -243,7 +243,7 @@ fn vue_is_checked_by_vue_tsc_and_never_by_plain_tsc() {
     sandbox
         .ready()
         .write("src/main.ts", "export { default } from \"./App.vue\";\n");
-    sandbox.stop().is_silent();
+    sandbox.stop().passes("weakening");
     assert_eq!(sandbox.last_outcome("tsc").unwrap(), "skipped");
 }
 
@@ -283,7 +283,7 @@ fn a_frameworks_types_are_generated_before_the_check() {
     sandbox
         .ready()
         .write("src/page.ts", "export type { Route } from \"./routes\";\n");
-    sandbox.stop().is_silent();
+    sandbox.stop().passes("tsc");
 
     sandbox
         .file("node_modules/next/next.js", "process.exit(1);")
@@ -438,13 +438,13 @@ fn clippy_skips_an_orphan_holds_for_warnings_under_strict_and_could_not_run_with
         )
         .exits(0);
     sandbox.ready().write("src/orphan.rs", "fn (");
-    sandbox.stop().is_silent();
+    sandbox.stop().passes("weakening");
     assert_eq!(sandbox.last_outcome("clippy").unwrap(), "skipped");
 
     let needless = |name: &str| format!("pub fn {name}() -> u8 {{\n    return 1;\n}}\n");
     sandbox.prompt();
     sandbox.write("src/lib.rs", &needless("a"));
-    sandbox.stop().is_silent();
+    sandbox.stop().passes("clippy");
     assert_eq!(sandbox.last_outcome("clippy").unwrap(), "pass");
     sandbox
         .configure("profile = \"strict\"\ndisable = [\"gate\"]\n")

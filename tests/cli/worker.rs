@@ -67,7 +67,7 @@ fn started() -> (Sandbox, Value) {
         .with_eslint()
         .ready()
         .write("src/a.js", GOOD_JS)
-        .is_silent();
+        .passes("eslint");
     let worker = only_worker(&sandbox);
     (sandbox, worker)
 }
@@ -85,7 +85,7 @@ fn one_worker_lasts_from_the_sessions_start_through_edits_and_new_files() {
         let worker = only_worker(&sandbox);
         sandbox
             .edit("src/save.ts", "function", "async function")
-            .is_silent();
+            .passes("eslint");
         sandbox.write("README.md", "# App\n").is_silent();
         sandbox
             .write("src/new.ts", caller)
@@ -93,7 +93,7 @@ fn one_worker_lasts_from_the_sessions_start_through_edits_and_new_files() {
         sandbox.file("src/save.ts", "export function save() {}\n");
         sandbox
             .write("src/deep/er.ts", &caller.replace("./", "../"))
-            .is_silent();
+            .passes("eslint");
         assert_eq!(only_worker(&sandbox), worker, "{option}");
     }
 }
@@ -113,11 +113,11 @@ fn the_import_plugins_see_each_edit_without_a_restart() {
             .file("script.js", "1;\n")
             .ready()
             .write("b.js", user)
-            .is_silent();
+            .passes("eslint");
         let worker = only_worker(&sandbox);
         sandbox
             .write("a.js", "export const renamed = 1;\n")
-            .is_silent();
+            .passes("eslint");
         sandbox.write("b.js", user).rejects(&["i/named"]);
         sandbox.file(
             "a.js",
@@ -133,11 +133,11 @@ fn the_import_plugins_see_each_edit_without_a_restart() {
         sandbox
             .file("a.js", GOOD_JS)
             .write("b.js", user)
-            .is_silent();
+            .passes("eslint");
         assert_eq!(only_worker(&sandbox), worker, "{plugin}");
 
         let user = user.replace("a.js", "script.js");
-        sandbox.write("c.js", &user).is_silent();
+        sandbox.write("c.js", &user).passes("eslint");
         sandbox
             .file("script.js", "export const other = 1;\n")
             .write("c.js", &user)
@@ -183,7 +183,7 @@ fn linting_old_text_leaves_importers_with_the_current_types() {
         .ready();
     sandbox
         .edit("src/save.ts", "function", "async function")
-        .is_silent();
+        .passes("eslint");
     sandbox
         .write(
             "src/go.ts",
@@ -199,10 +199,10 @@ fn a_variable_that_the_config_reads_counts_at_once_and_others_cost_nothing() {
         "eslint.config.js",
         r#"export default [{ rules: { "no-debugger": process.env.STAGE ? 2 : 0 } }];"#,
     );
-    sandbox.ready().write("src/a.js", BAD_JS).is_silent();
+    sandbox.ready().write("src/a.js", BAD_JS).passes("eslint");
     let worker = only_worker(&sandbox);
     sandbox.env.insert("UNRELATED".into(), "1".into());
-    sandbox.write("src/a.js", BAD_JS).is_silent();
+    sandbox.write("src/a.js", BAD_JS).passes("eslint");
     assert_eq!(only_worker(&sandbox), worker);
     sandbox.env.insert("STAGE".into(), "release".into());
     sandbox.write("src/a.js", BAD_JS).rejects(&["no-debugger"]);
@@ -215,7 +215,7 @@ fn a_worker_that_died_or_hangs_costs_no_verdict() {
         signal(&worker, fault);
         sandbox.write("src/a.js", BAD_JS).rejects(&["no-debugger"]);
         eventually(|| !answers(&worker));
-        sandbox.write("src/a.js", GOOD_JS).is_silent();
+        sandbox.write("src/a.js", GOOD_JS).passes("eslint");
         assert_ne!(only_worker(&sandbox)["pid"], worker["pid"]);
     }
 }
@@ -277,7 +277,7 @@ fn only_its_owner_can_reach_it_however_long_the_path_of_the_state() {
         .with_eslint()
         .ready()
         .write("src/a.js", GOOD_JS)
-        .is_silent();
+        .passes("eslint");
     let worker = only_worker(&sandbox);
     for folder in [
         address(&worker).parent().unwrap(),
@@ -339,7 +339,7 @@ fn the_scripts_in_the_binary_pass_eslint_and_the_type_checker() {
     let names = [
         "lint/worker/main",
         "lint/worker/server",
-        "lint/worker/ledger",
+        "lint/worker/read-set",
         "lint/worker/observe",
         "tool/resolve",
     ];

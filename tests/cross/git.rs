@@ -27,13 +27,32 @@ fn main() -> io::Result<ExitCode> {
     fs::write(folder.join("in"), input)?;
 
     let passed = env::vars().filter(|(name, _)| name.starts_with("GIT_") || name == "LC_ALL");
-    let mut words: Vec<String> = passed.map(|(name, value)| format!("{name}={}", word(&value))).collect();
-    words.push(format!("HOME={}", word(&env::var("USERPROFILE").unwrap_or_default())));
-    words.extend([env!("UNIX_GIT").to_owned()].into_iter().chain(env::args().skip(1)).map(|text| word(&text)));
-    let [cwd, work] = [env::current_dir()?, folder.clone()].map(|path| word(&path.to_string_lossy()));
-    let call = format!("(cd {cwd} && env -i PATH=\"$PATH\" {}) <in >out 2>err", words.join(" "));
-    fs::write(folder.join("run"), format!("PATH=/usr/bin:/bin; cd {work}; {call}; echo $? >last; mv last code\n"))?;
-    Command::new(r"Z:\bin\sh").arg(unix(&folder.join("run"))).spawn()?;
+    let mut words: Vec<String> = passed
+        .map(|(name, value)| format!("{name}={}", word(&value)))
+        .collect();
+    words.push(format!(
+        "HOME={}",
+        word(&env::var("USERPROFILE").unwrap_or_default())
+    ));
+    words.extend(
+        [env!("UNIX_GIT").to_owned()]
+            .into_iter()
+            .chain(env::args().skip(1))
+            .map(|text| word(&text)),
+    );
+    let [cwd, work] =
+        [env::current_dir()?, folder.clone()].map(|path| word(&path.to_string_lossy()));
+    let call = format!(
+        "(cd {cwd} && env -i PATH=\"$PATH\" {}) <in >out 2>err",
+        words.join(" ")
+    );
+    fs::write(
+        folder.join("run"),
+        format!("PATH=/usr/bin:/bin; cd {work}; {call}; echo $? >last; mv last code\n"),
+    )?;
+    Command::new(r"Z:\bin\sh")
+        .arg(unix(&folder.join("run")))
+        .spawn()?;
 
     let code = loop {
         match fs::read_to_string(folder.join("code")) {
@@ -49,7 +68,11 @@ fn main() -> io::Result<ExitCode> {
 
 /// One word for `sh`. A Windows path becomes Linux's.
 fn word(text: &str) -> String {
-    let text = if Path::new(text).is_absolute() { unix(Path::new(text)) } else { text.to_owned() };
+    let text = if Path::new(text).is_absolute() {
+        unix(Path::new(text))
+    } else {
+        text.to_owned()
+    };
     format!("'{}'", text.replace('\'', r"'\''"))
 }
 
@@ -57,7 +80,10 @@ fn unix(path: &Path) -> String {
     let wide: Vec<u16> = path.as_os_str().encode_wide().chain([0]).collect();
     // SAFETY: wine's function takes a text that ends in a zero, and gives another, or null.
     unsafe {
-        let convert = GetProcAddress(GetModuleHandleA(c"kernel32".as_ptr()), c"wine_get_unix_file_name".as_ptr());
+        let convert = GetProcAddress(
+            GetModuleHandleA(c"kernel32".as_ptr()),
+            c"wine_get_unix_file_name".as_ptr(),
+        );
         let name = convert.expect("this is not wine")(wide.as_ptr());
         assert!(!name.is_null(), "`{}` is not there", path.display());
         CStr::from_ptr(name).to_string_lossy().into_owned()

@@ -106,5 +106,5 @@ fn parallel_updates_lose_nothing_while_a_reader_has_the_file_open() {
         std::thread::sleep(Duration::from_millis(30));
         drop(reader);
     });
-    assert_eq!(store::load(file), Some(41));
+    assert_eq!(store::load(file).cached(), Some(41));
 }

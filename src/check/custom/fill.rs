@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::base::paths;
-use crate::outcome::Broken;
+use crate::outcome::{Broken, BrokenKind};
 
 pub(crate) const FILE: &str = "{file}";
 pub(crate) const FILES: &str = "{files}";
@@ -69,6 +69,7 @@ impl Values<'_> {
                     && !values.iter().all(|value| value.chars().all(harmless))
                 {
                     return Err(Broken::new(
+                        BrokenKind::Config,
                         format!(
                             "its command has `{placeholder}` inside code, where this value would \
                              be read as code"

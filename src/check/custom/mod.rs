@@ -8,7 +8,8 @@ use std::path::Path;
 use self::fill::{FILE, FILES, Values};
 use super::{Canaries, Canary, CanaryInput, Check, CheckContext, Subject, proof};
 use crate::base::{digest, files, paths, text};
-use crate::outcome::{Broken, Finding, Outcome};
+use crate::journal::fingerprint;
+use crate::outcome::{Broken, BrokenKind, Evidence, Finding, Outcome, Outcomes, SkipReason};
 use crate::policy::{When, words};
 use crate::process::Command;
 
@@ -18,9 +19,9 @@ const BATCH: usize = 40;
 pub(crate) struct Custom;
 
 impl Check for Custom {
-    fn run(&self, subject: Subject, context: &CheckContext) -> Vec<Outcome> {
+    fn run(&self, subject: Subject, context: &CheckContext) -> Result<Outcomes, Broken> {
         let covered = |name: &str| context.hook.covers(name);
-        match subject {
+        let outcomes = match subject {
             Subject::Files(names, _) => on_files(names, context),
             Subject::Turn(changes) => {
                 let changes: Vec<_> = changes
@@ -65,7 +66,8 @@ impl Check for Custom {
             }
             Subject::Read(_) => Vec::new(),
             Subject::Settings(path) => vec![on_file(path, "", context)],
-        }
+        };
+        Ok(Outcomes::or_skipped(outcomes, SkipReason::NothingToCheck))
     }
 
     fn canaries(&self, context: &CheckContext) -> Canaries {
@@ -104,6 +106,7 @@ impl Check for Custom {
         match hook.when.iter().find_map(trial) {
             Some(trial) => Canaries::Run(vec![trial]),
             None => Canaries::Failed(Broken::new(
+                BrokenKind::Config,
                 "its canary names no file in the project that its `files` cover",
                 format!(
                     "Set `canary.file` in `[hooks.{}]` to a new path that it would check.",
@@ -214,8 +217,10 @@ fn judge(values: &Values, stdin: &str, context: &CheckContext) -> Outcome {
         );
         let line = words::join(run_words(context));
         match output.code {
-            0 => Ok(Outcome::Pass),
+            0 => Ok(Outcome::Pass(Evidence::ExitedZero)),
             1 => {
+                // Times and the order of lines vary between runs of one failure.
+                let identity = fingerprint::of(&said);
                 let mut finding = Finding::new(
                     &hook.id,
                     if said.is_empty() {
@@ -223,12 +228,13 @@ fn judge(values: &Values, stdin: &str, context: &CheckContext) -> Outcome {
                     } else {
                         said
                     },
-                );
+                )
+                .about(identity);
                 if let [file] = &values.files[..] {
                     finding = finding.in_file(context.project.name(file));
                 }
-                Ok(Outcome::of(
-                    vec![finding],
+                Ok(Outcome::failed(
+                    finding,
                     if hook.description.is_empty() {
                         "Fix this."
                     } else {
@@ -237,6 +243,7 @@ fn judge(values: &Values, stdin: &str, context: &CheckContext) -> Outcome {
                 ))
             }
             code => Err(Broken::new(
+                BrokenKind::Crashed,
                 format!(
                     "`{line}` exited with {code}\n{}",
                     text::cut_middle(&said, 600)
@@ -291,6 +298,7 @@ fn prove_in_mirror(context: &CheckContext) -> Result<(), Broken> {
             Outcome::Broken(broken) => return Err(broken),
             outcome if outcome.findings().is_empty() == should_fail => {
                 return Err(Broken::new(
+                    BrokenKind::Unproven,
                     format!("it {wrong}"),
                     "Run `hookd selftest`, then repair the hook or its canary.",
                 ));

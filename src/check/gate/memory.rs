@@ -48,7 +48,7 @@ pub(crate) fn fingerprint(project: &Project, plan: &Plan) -> Result<String, Brok
 pub(crate) fn was_green(project: &Project, fingerprint: &str) -> bool {
     path(project)
         .ok()
-        .and_then(|path| store::load::<String>(&path))
+        .and_then(|path| store::load::<String>(&path).cached())
         .is_some_and(|green| green == fingerprint)
 }
 

@@ -18,12 +18,12 @@ use std::time::Instant;
 
 pub(crate) use self::classify::{Defect, Ending, Rewrite, classify};
 pub(crate) use self::output::failed_tests;
-pub(crate) use self::report::{GateReport, StepReport, spares};
+pub(crate) use self::report::{GateReport, StepReport};
 pub(crate) use self::run::{Options, run};
 pub(crate) use self::steps::{Kind, describe, plan};
 use crate::base::{files, text};
 use crate::check::{Canaries, Check, CheckContext, Subject};
-use crate::outcome::{Broken, Outcome, Verdict};
+use crate::outcome::{Broken, Evidence, Outcome, Outcomes, SkipReason, Verdict};
 use crate::turn::{Changed, Turn};
 
 /// Staleness is only a hint, so a huge turn is judged by its first files.
@@ -32,16 +32,16 @@ const MOST_COMPARED: usize = 200;
 pub(crate) struct Gate;
 
 impl Check for Gate {
-    fn run(&self, subject: Subject, context: &CheckContext) -> Vec<Outcome> {
+    fn run(&self, subject: Subject, context: &CheckContext) -> Result<Outcomes, Broken> {
         match subject {
             Subject::Turn(changes)
                 if changes
                     .iter()
                     .any(|changed| context.hook.covers(&changed.name)) =>
             {
-                at_stop(changes, context).unwrap_or_else(|broken| vec![broken.into()])
+                at_stop(changes, context)
             }
-            _ => Vec::new(),
+            _ => Ok(SkipReason::NothingToCheck.into()),
         }
     }
 
@@ -57,7 +57,7 @@ impl Check for Gate {
     }
 }
 
-fn at_stop(changes: &[Changed], context: &CheckContext) -> Result<Vec<Outcome>, Broken> {
+fn at_stop(changes: &[Changed], context: &CheckContext) -> Result<Outcomes, Broken> {
     context.require_trust()?;
     let project = context.project;
     let deadline = Some(Instant::now() + context.time_left());
@@ -65,7 +65,7 @@ fn at_stop(changes: &[Changed], context: &CheckContext) -> Result<Vec<Outcome>, 
     let plan = plan(project, context.policy)?;
     let before = memory::fingerprint(project, &plan)?;
     if memory::was_green(project, &before) {
-        return Ok(vec![Outcome::Pass]);
+        return Ok(Outcome::Pass(Evidence::Unchanged).into());
     }
 
     let report = run::run_plan(
@@ -99,7 +99,7 @@ fn at_stop(changes: &[Changed], context: &CheckContext) -> Result<Vec<Outcome>, 
     if let Err(error) = memory::remember(project, holds.then_some(&before)) {
         outcomes.push(Broken::from(error).into());
     }
-    Ok(outcomes)
+    Ok(Outcomes::or_skipped(outcomes, SkipReason::NothingToCheck))
 }
 
 fn rewrite(changes: &[Changed], context: &CheckContext) -> Rewrite {

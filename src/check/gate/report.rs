@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::classify::{Defect, Ending};
 use super::steps::{Kind, NAME_THE_STEPS, Plan, Step};
 use crate::base::{paths, text};
-use crate::outcome::{Broken, Finding, Outcome, Verdict};
+use crate::outcome::{Broken, BrokenKind, Evidence, Finding, Outcome, Verdict};
 use crate::project::Project;
 
 const FIX: &str = "Fix the code until these pass; `hookd gate` runs them again. Do not skip, \
@@ -13,21 +13,6 @@ const FIX: &str = "Fix the code until these pass; `hookd gate` runs them again. 
 const ASK: &str = "Where a test may be stale: if the new behaviour was asked for, ask the user \
                    before you change what it expects. Otherwise fix the code.";
 const UNTESTED: &str = "no tests were found, so the work is untested";
-/// Opens the trouble of one step, and its name follows.
-const ONE_STEP: &str = "the step `";
-
-/// Whether a trouble of the gate's is about something other than the step that a finding's rule
-/// belongs to.
-pub(crate) fn spares(trouble: &Broken, rule: &str) -> bool {
-    let step = trouble
-        .cause
-        .strip_prefix(ONE_STEP)
-        .and_then(|rest| rest.split_once("` (`"));
-    match step {
-        Some((step, _)) => rule != step && !rule.starts_with(&format!("{step}: ")),
-        None => trouble.cause.starts_with(UNTESTED),
-    }
-}
 
 #[derive(Clone, Debug)]
 pub(crate) struct GateReport {
@@ -68,7 +53,10 @@ impl GateReport {
             .collect();
         let mut outcomes: Vec<Outcome> = self.troubles().into_iter().map(Outcome::from).collect();
         if !findings.is_empty() || outcomes.is_empty() {
-            outcomes.insert(0, Outcome::of(findings, self.advice()));
+            outcomes.insert(
+                0,
+                Outcome::judged(Evidence::ExitedZero, findings, self.advice()),
+            );
         }
         outcomes
     }
@@ -96,6 +84,7 @@ impl GateReport {
                 "no tests or other steps were found"
             };
             return vec![Broken::new(
+                BrokenKind::Missing,
                 format!("{cause}{}", self.left_out(|_| true)),
                 NAME_THE_STEPS,
             )];
@@ -115,10 +104,14 @@ impl GateReport {
             .collect();
         if self.plan.lacks_tests() {
             let cause = format!("{UNTESTED}{}", self.left_out(|kind| kind == Kind::Test));
-            troubles.push(Broken::new(
-                cause,
-                format!("Add a test. Or: {NAME_THE_STEPS}"),
-            ));
+            troubles.push(
+                Broken::new(
+                    BrokenKind::Missing,
+                    cause,
+                    format!("Add a test. Or: {NAME_THE_STEPS}"),
+                )
+                .in_part("test"),
+            );
         }
         troubles
     }
@@ -214,6 +207,7 @@ impl StepReport {
                 .collect::<String>();
             Finding {
                 path,
+                subject: Some(verb.clone()),
                 ..Finding::new(rule, format!("{verb}{doubt}{lines}"))
             }
         };
@@ -223,24 +217,24 @@ impl StepReport {
     /// Why the step gave no verdict, if it gave none.
     pub(crate) fn trouble(&self) -> Option<Broken> {
         let step = format!(
-            "{ONE_STEP}{}` (`{}`)",
+            "the step `{}` (`{}`)",
             self.step.name,
             self.step.command_line()
         );
-        match &self.ending {
+        let trouble = match &self.ending {
             Ending::Green | Ending::Flaky(_) | Ending::Red(_) => None,
             Ending::NoTests => Some(Broken::new(
+                BrokenKind::Missing,
                 format!("{step} ran no tests, which is not green"),
                 "Add a test, or make the step find those that exist.",
             )),
             Ending::Environment(broken) => Some(Broken::new(
+                BrokenKind::Environment,
                 format!("{step} failed because of its environment: {}", broken.cause),
                 &broken.remedy,
             )),
-            Ending::NotRun(broken) => Some(Broken::new(
-                format!("{step}: {}", broken.cause),
-                &broken.remedy,
-            )),
-        }
+            Ending::NotRun(broken) => Some(broken.clone().context(&step)),
+        };
+        trouble.map(|broken| broken.in_part(&self.step.name))
     }
 }

@@ -9,7 +9,7 @@ use super::classify::{Defect, Ending, Rewrite, classify};
 use super::report::{GateReport, StepReport};
 use super::steps::{Plan, Step, plan};
 use crate::base::{clock, files, text};
-use crate::outcome::Broken;
+use crate::outcome::{Broken, BrokenKind};
 use crate::policy::Policy;
 use crate::process::{Command, Output};
 use crate::project::Project;
@@ -56,6 +56,7 @@ pub(super) fn run_plan(project: &Project, plan: Plan, options: &Options) -> Gate
 pub(super) fn lock(project: &Project, deadline: Option<Instant>) -> Result<File, Broken> {
     files::lock_before(&project.state()?.join("gate.lock"), deadline)?.ok_or_else(|| {
         Broken::new(
+            BrokenKind::TimedOut,
             "another gate kept this work tree until time ran out",
             "Run `hookd gate` when it has ended.",
         )
@@ -117,6 +118,7 @@ fn execute(project: &Project, step: &Step, options: &Options) -> Result<Output, 
     let folder = project.path(&step.folder);
     if !folder.is_dir() {
         return Err(Broken::new(
+            BrokenKind::Config,
             format!("there is no folder `{}`", step.folder),
             "Correct the step's `cwd`.",
         ));

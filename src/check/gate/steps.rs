@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::discover::discover;
 use crate::base::{clock, text};
 use crate::event::Moment;
-use crate::outcome::Broken;
+use crate::outcome::{Broken, BrokenKind};
 use crate::policy::sections::gate::{self, Section};
 use crate::policy::{FIX_CONFIG, Policy, words};
 use crate::project::Project;
@@ -98,6 +98,7 @@ impl Step {
                 step.name
             );
             return Err(Broken::new(
+                BrokenKind::Config,
                 cause,
                 format!("Make it \"{}\" or less.", clock::duration(most)),
             ));
@@ -127,7 +128,11 @@ pub(crate) fn plan(project: &Project, policy: &Policy) -> Result<Plan, Broken> {
         .iter()
         .find(|problem| meant_the_gate(&problem.key))
     {
-        return Err(Broken::new(problem.to_string(), FIX_CONFIG));
+        return Err(Broken::new(
+            BrokenKind::Config,
+            problem.to_string(),
+            FIX_CONFIG,
+        ));
     }
     match policy.whole_section::<Section>("gate")?.steps {
         Some(steps) => {

@@ -11,7 +11,7 @@ use std::time::{Instant, UNIX_EPOCH};
 use crate::base::{dirs, env, files, paths};
 use crate::check::CheckContext;
 use crate::git::{self, Git};
-use crate::outcome::Broken;
+use crate::outcome::{Broken, BrokenKind};
 use crate::project::Project;
 use crate::secret;
 use crate::shell::{self, Surroundings};
@@ -75,6 +75,7 @@ impl<'a> GuardEnv<'a> {
             return Ok(());
         }
         Err(Broken::new(
+            BrokenKind::TimedOut,
             "its time ran out before the whole command was judged",
             "Split the command into shorter ones.",
         ))

@@ -24,14 +24,14 @@ pub(crate) use self::tamper::accept_settings;
 use crate::check::{
     Canaries, Canary, CanaryInput, Check, CheckContext, HookResult, HookRunner, ShellCall, Subject,
 };
-use crate::outcome::{Broken, Outcome};
+use crate::outcome::{Broken, BrokenKind, Outcome, Outcomes, SkipReason};
 use crate::policy::{Hook, Response, When};
 use crate::shell::Call;
 
 pub(crate) struct Guard;
 
 impl Check for Guard {
-    fn run(&self, subject: Subject, context: &CheckContext) -> Vec<Outcome> {
+    fn run(&self, subject: Subject, context: &CheckContext) -> Result<Outcomes, Broken> {
         let site = GuardEnv::new(context);
         let mut report = GuardReport::default();
         let result = match (context.hook.id.as_str(), subject) {
@@ -52,7 +52,7 @@ impl Check for Guard {
                 covered.try_for_each(|edit| secrets::judge_edit(edit, &mut report))
             }
             ("tamper", _) => tamper::judge(subject, &site, context, &mut report),
-            _ => return Vec::new(),
+            _ => return Ok(SkipReason::NothingToCheck.into()),
         };
         report.tried(result);
         if let Subject::Command(call) = subject
@@ -60,17 +60,19 @@ impl Check for Guard {
         {
             let cause = format!("only part of the command could be read, since {gap}");
             report.tried(Err(Broken::new(
+                BrokenKind::Input,
                 cause,
                 "Write it more plainly, or split it into several commands.",
             )));
         }
-        report.outcomes(match subject {
+        let advice = match subject {
             _ if context.hook.action == Response::Warn => {
                 "This is only a warning: hookd did not stop it."
             }
             Subject::Settings(_) => "The old settings stay in force.",
             _ => "Nothing was run or changed.",
-        })
+        };
+        Ok(report.outcomes(advice))
     }
 
     fn canaries(&self, context: &CheckContext) -> Canaries {

@@ -2,7 +2,7 @@
 
 use super::rules::Rule;
 use crate::base::text;
-use crate::outcome::{Broken, Finding, Outcome};
+use crate::outcome::{Broken, Evidence, Finding, Outcome, Outcomes};
 use crate::secret;
 use crate::shell::{Call, Mode};
 
@@ -69,12 +69,14 @@ impl GuardReport {
     }
 
     /// What was found and what could not be judged are both told.
-    pub(crate) fn outcomes(self, advice: &str) -> Vec<Outcome> {
-        let is_judged = self.broken.is_none() || !self.findings.is_empty();
-        let verdict = is_judged.then(|| Outcome::of(self.findings, advice));
-        verdict
-            .into_iter()
-            .chain(self.broken.map(Outcome::from))
-            .collect()
+    pub(crate) fn outcomes(self, advice: &str) -> Outcomes {
+        if let Some(broken) = &self.broken
+            && self.findings.is_empty()
+        {
+            return broken.clone().into();
+        }
+        let mut outcomes = Outcomes::from(Outcome::judged(Evidence::Read, self.findings, advice));
+        outcomes.extend(self.broken.map(Outcome::from));
+        outcomes
     }
 }

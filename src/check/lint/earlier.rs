@@ -149,7 +149,7 @@ impl Memo {
     }
 
     fn recall(&self) -> Option<Vec<Finding>> {
-        let (basis, findings): (String, _) = store::load(self.file.as_ref()?)?;
+        let (basis, findings): (String, _) = store::load(self.file.as_ref()?).cached()?;
         (basis == self.basis).then_some(findings)
     }
 

@@ -12,7 +12,7 @@ use super::source::{self, Source};
 use crate::base::text;
 use crate::check::new_findings::{self, Earlier};
 use crate::check::{CheckContext, Occasion, has_conflict_markers};
-use crate::outcome::{Broken, Finding, Outcome, Severity};
+use crate::outcome::{Broken, Evidence, Finding, Outcome, Severity, SkipReason};
 use crate::policy::Strength;
 
 /// How long an agent is kept waiting after a command that changed very many files.
@@ -29,7 +29,7 @@ struct Tally {
     looked: bool,
     findings: Vec<Finding>,
     broken: Vec<Broken>,
-    skipped: Option<String>,
+    skipped: Option<SkipReason>,
     /// Files in which only changed lines were judged.
     guessed: Vec<String>,
 }
@@ -47,10 +47,7 @@ pub(crate) fn files(
 ) -> Vec<Outcome> {
     let groups = setup::group(linter, context, names);
     if groups.is_empty() {
-        return vec![Outcome::skipped(format!(
-            "this project does not use `{}` here",
-            linter.tool.program
-        ))];
+        return vec![SkipReason::NotUsed.into()];
     }
     let can_wait = occasion == Occasion::Command;
     let pause_at = can_wait.then(|| Instant::now() + COMMAND_TIME.min(context.time_left() / 3));
@@ -73,7 +70,7 @@ pub(crate) fn files(
             "the command changed many files, and {left} of them are left to be checked at the stop"
         );
         context.tell_agent(&reason);
-        outcomes.push(Outcome::Skipped(reason));
+        outcomes.push(SkipReason::Deferred.into());
     }
     outcomes
 }
@@ -87,8 +84,12 @@ fn judge_group(
     pause_at: Option<Instant>,
     tally: &mut Tally,
 ) -> Result<usize, Broken> {
-    if let Some(reason) = linter.driver().skip_reason(linter, context, &group.site)? {
-        tally.skipped = Some(reason);
+    if linter
+        .driver()
+        .skip_reason(linter, context, &group.site)?
+        .is_some()
+    {
+        tally.skipped = Some(SkipReason::NotUsed);
         return Ok(0);
     }
     let mut waiting = group.names.as_slice();
@@ -143,7 +144,7 @@ impl Judge<'_> {
             .zip(self.setup.linter.driver().lint(&self.setup, sources)?)
         {
             match report {
-                Report::Ignored(reason) => tally.skipped = Some(reason),
+                Report::Ignored(_) => tally.skipped = Some(SkipReason::Excluded),
                 Report::Failed(broken) => tally.broken.push(broken),
                 Report::Looked(findings) => {
                     tally.looked = true;
@@ -221,17 +222,17 @@ impl Tally {
         for name in names {
             match Source::read(context.project, name) {
                 Err(broken) => self.broken.push(broken),
-                Ok(None) => self.skipped = Some(format!("{name} is gone")),
+                Ok(None) => self.skipped = Some(SkipReason::NothingToCheck),
                 Ok(Some(source))
                     if has_conflict_markers(source.text.trim_start_matches('\u{feff}')) =>
                 {
-                    self.skipped = Some(format!("{name} has conflict markers"))
+                    self.skipped = Some(SkipReason::Deferred)
                 }
                 Ok(Some(source))
                     if source::is_generated_path(name)
                         || (source::has_generated_header(&source.text) && was_generated(name)) =>
                 {
-                    self.skipped = Some(format!("{name} is generated, or a migration"));
+                    self.skipped = Some(SkipReason::Generated);
                 }
                 Ok(Some(source)) => sources.push(source),
             }
@@ -256,7 +257,7 @@ impl Tally {
             first.cause = format!("{} (and {} more)", first.cause, text::count(more, "file"));
         }
         let verdict = if self.looked {
-            Some(Outcome::of(self.findings, advice))
+            Some(Outcome::judged(Evidence::Reported, self.findings, advice))
         } else {
             self.skipped.map(Outcome::Skipped)
         };

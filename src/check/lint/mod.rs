@@ -20,19 +20,17 @@ use self::linter::Linter;
 pub(crate) use self::worker::stop_workers;
 use crate::base::paths;
 use crate::check::{Canaries, Check, CheckContext, Subject};
-use crate::outcome::Outcome;
+use crate::outcome::{Broken, Outcome, Outcomes, SkipReason};
 
 pub(crate) struct Lint;
 
 impl Check for Lint {
-    fn run(&self, subject: Subject, context: &CheckContext) -> Vec<Outcome> {
+    fn run(&self, subject: Subject, context: &CheckContext) -> Result<Outcomes, Broken> {
         let Subject::Files(names, occasion) = subject else {
-            return Vec::new();
+            return Ok(SkipReason::NothingToCheck.into());
         };
-        match Linter::of(context) {
-            Ok(linter) => judge::files(&linter, context, names, occasion),
-            Err(broken) => vec![broken.into()],
-        }
+        let outcomes = judge::files(&Linter::of(context)?, context, names, occasion);
+        Ok(Outcomes::or_skipped(outcomes, SkipReason::NothingToCheck))
     }
 
     fn canaries(&self, context: &CheckContext) -> Canaries {

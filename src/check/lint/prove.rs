@@ -13,7 +13,7 @@ use super::setup::{self, Group, Setup};
 use super::source::{self, Source};
 use crate::base::paths;
 use crate::check::{Canaries, Canary, CanaryInput, CheckContext, proof};
-use crate::outcome::{Broken, Outcome};
+use crate::outcome::{Broken, BrokenKind, Evidence, Outcome};
 use crate::project::Project;
 
 /// How many files that the linter reads are asked for their rules. A config may leave some types
@@ -139,7 +139,7 @@ fn renew(setup: &Setup, group: &Group) -> Result<Option<Outcome>, Broken> {
     }
     // Unrecorded, the proof is only made again next time.
     let _ = proof::record(project, &hook.id, &scope, &basis);
-    Ok(Some(Outcome::Pass))
+    Ok(Some(Outcome::Pass(Evidence::Proven)))
 }
 
 /// The project's source files by config, the likeliest to be linted first.
@@ -238,10 +238,12 @@ fn sample(setup: &Setup, names: &[String]) -> Result<Option<Source>, Broken> {
         _ if !shown => Ok(None),
         Some(broken) => Err(broken),
         None if without_rules.is_empty() => Err(Broken::new(
+            BrokenKind::Unproven,
             format!("with {config}, `{program}` ignores every source file"),
             format!("Narrow what it ignores. {otherwise}"),
         )),
         None => Err(Broken::new(
+            BrokenKind::Unproven,
             format!("with {config}, `{program}` has no rules on"),
             format!("Switch some rules on. {otherwise}"),
         )),

@@ -9,7 +9,7 @@ use super::script::{Flag, Script};
 use crate::base::{digest, paths, text};
 use crate::check::CheckContext;
 use crate::check::tool::{self, Installed};
-use crate::outcome::Broken;
+use crate::outcome::{Broken, BrokenKind};
 use crate::process::{Command, Output};
 
 /// What an install or an upgrade of a plugin changes, and what else decides how a file is read.
@@ -289,6 +289,10 @@ impl<'a> Setup<'a> {
             "Check {} and the install of `{program}`: running it by hand shows the whole error.",
             self.config_name()
         );
-        Broken::new(format!("`{program}` {}", what.as_ref()), remedy)
+        Broken::new(
+            BrokenKind::Crashed,
+            format!("`{program}` {}", what.as_ref()),
+            remedy,
+        )
     }
 }

@@ -8,7 +8,9 @@ use std::io::Read;
 use self::formats::Parsed;
 use super::{Canaries, CanaryInput, Check, CheckContext, Occasion, Subject, canary};
 use crate::base::{paths, text};
-use crate::outcome::{Broken, Finding, Outcome, Severity};
+use crate::outcome::{
+    Broken, BrokenKind, Evidence, Finding, Outcome, Outcomes, Severity, SkipReason,
+};
 use crate::turn::Before;
 use crate::turn::baseline::is_binary;
 
@@ -18,17 +20,18 @@ const LARGEST: u64 = 64 << 20;
 pub(crate) struct Syntax;
 
 impl Check for Syntax {
-    fn run(&self, subject: Subject, context: &CheckContext) -> Vec<Outcome> {
+    fn run(&self, subject: Subject, context: &CheckContext) -> Result<Outcomes, Broken> {
         let Subject::Files(names, occasion) = subject else {
-            return Vec::new();
+            return Ok(SkipReason::NothingToCheck.into());
         };
         let mut outcomes = Vec::new();
         for (done, name) in names.iter().enumerate() {
             if context.time_left().is_zero() {
                 let left = text::count(names.len() - done, "file");
                 outcomes.push(match occasion {
-                    Occasion::Command => Outcome::skipped(format!("{left} left to the stop")),
+                    Occasion::Command => SkipReason::Deferred.into(),
                     _ => Broken::new(
+                        BrokenKind::TimedOut,
                         format!("time ran out with {left} left"),
                         "Raise its `timeout` in the config.",
                     )
@@ -38,7 +41,7 @@ impl Check for Syntax {
             }
             outcomes.push(check(name, occasion, context).unwrap_or_else(Outcome::from));
         }
-        outcomes
+        Ok(Outcomes::or_skipped(outcomes, SkipReason::NothingToCheck))
     }
 
     fn canaries(&self, context: &CheckContext) -> Canaries {
@@ -55,12 +58,16 @@ impl Check for Syntax {
 fn check(name: &str, occasion: Occasion, context: &CheckContext) -> Result<Outcome, Broken> {
     let mut file = fs_err::File::open(context.project.path(name))?;
     if file.metadata()?.len() > LARGEST {
-        return Ok(Outcome::skipped("it is larger than 64 MiB"));
+        return Err(Broken::new(
+            BrokenKind::OverLimit,
+            format!("`{name}` is larger than 64 MiB"),
+            "List it under the hook's `exclude`.",
+        ));
     }
     let mut bytes = Vec::new();
     file.by_ref().take(8000).read_to_end(&mut bytes)?;
     if is_binary(&bytes) && !formats::is_known(name) {
-        return Ok(Outcome::skipped("it is not text"));
+        return Ok(SkipReason::NotText.into());
     }
     file.read_to_end(&mut bytes)?;
     let now = text::decode(&bytes);
@@ -87,7 +94,8 @@ fn check(name: &str, occasion: Occasion, context: &CheckContext) -> Result<Outco
             .iter()
             .map(finding)
             .map(|finding| finding.with_severity(Severity::Fatal));
-        return Ok(Outcome::of(
+        return Ok(Outcome::judged(
+            Evidence::Read,
             findings.collect(),
             "Resolve each conflict, and remove its marker lines.",
         ));
@@ -96,18 +104,16 @@ fn check(name: &str, occasion: Occasion, context: &CheckContext) -> Result<Outco
     let finding = match formats::parse(name, &now, false) {
         // A person would take "passed syntax" to mean that their code parses.
         Parsed::Fine if occasion == Occasion::Typed && !formats::is_known(name) => {
-            return Ok(Outcome::skipped(
-                "`syntax` parses only JSON, TOML and YAML, and found no conflict markers",
-            ));
+            return Ok(SkipReason::OtherLanguage.into());
         }
-        Parsed::Fine => return Ok(Outcome::Pass),
-        Parsed::Template => return Ok(Outcome::skipped("it is a template")),
+        Parsed::Fine => return Ok(Outcome::Pass(Evidence::Read)),
+        Parsed::Template => return Ok(SkipReason::Template.into()),
         Parsed::Fault(finding) => finding,
     };
     let parses =
         |text: &str, comments| !matches!(formats::parse(name, text, comments), Parsed::Fault(_));
     let is_new = match before().filter(|old| !old.trim().is_empty()) {
-        None if now.trim().is_empty() => return Ok(Outcome::skipped("it is new and still empty")),
+        None if now.trim().is_empty() => return Ok(SkipReason::Empty.into()),
         None => true,
         // Comments that were there before show that the file's reader takes them.
         Some(old) => {
@@ -116,9 +122,11 @@ fn check(name: &str, occasion: Occasion, context: &CheckContext) -> Result<Outco
                 || (parses(&old, true) && !parses(&now, true))
         }
     };
-    let findings = is_new.then(|| finding.in_file(name).with_severity(Severity::Fatal));
-    Ok(Outcome::of(
-        findings.into_iter().collect(),
+    if !is_new {
+        return Ok(SkipReason::AlreadyInvalid.into());
+    }
+    Ok(Outcome::failed(
+        finding.in_file(name).with_severity(Severity::Fatal),
         "The file does not parse as it is. Fix it.",
     ))
 }

@@ -4,7 +4,7 @@
 use std::path::Path;
 
 use super::{Manifest, Tool, upward};
-use crate::outcome::Broken;
+use crate::outcome::{Broken, BrokenKind};
 use crate::project::Project;
 
 /// A lock file, the command that installs what it lists, and the one that adds a development
@@ -80,7 +80,7 @@ pub(crate) fn missing(tool: &Tool, project: &Project, folder: &Path) -> Broken {
             tool.program
         ),
     };
-    Broken::new(cause, remedy)
+    Broken::new(BrokenKind::Missing, cause, remedy)
 }
 
 /// The manager whose lock file is nearest, and that file's folder.

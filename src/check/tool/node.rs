@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::{Installed, Tool, executable, find_program, upward};
 use crate::base::files::{self, Stamp};
 use crate::base::{digest, env, paths, store};
-use crate::outcome::Broken;
+use crate::outcome::{Broken, BrokenKind};
 use crate::process::Command;
 use crate::project::Project;
 
@@ -111,7 +111,8 @@ pub(crate) fn locate(
 
 fn node() -> Result<PathBuf, Broken> {
     let remedy = "Install Node.js, or put `node` on the PATH that the agent starts with.";
-    find_program("node").ok_or_else(|| Broken::new("`node` was not found", remedy))
+    find_program("node")
+        .ok_or_else(|| Broken::new(BrokenKind::Missing, "`node` was not found", remedy))
 }
 
 fn for_this_machine(pattern: &str) -> String {
@@ -213,7 +214,7 @@ fn ask_yarn(
         .map(|state| state.join("tools").join(key));
     let cached = cache
         .as_deref()
-        .and_then(store::load::<(Option<Stamp>, Package)>);
+        .and_then(|path| store::load::<(Option<Stamp>, Package)>(path).cached());
     if let Some((_, package)) = cached.filter(|(stamp, _)| *stamp == Stamp::of(map)) {
         return Ok(Some(package));
     }
@@ -227,6 +228,7 @@ fn ask_yarn(
     let output = command.run(RESOLVE_TIME)?;
     let unreadable = |_| {
         Broken::new(
+            BrokenKind::Missing,
             format!("Yarn's `.pnp.cjs` did not say where `{name}` is"),
             "Run `yarn install`.",
         )

@@ -11,7 +11,7 @@ use super::unit::{Checker, Survey, nearest};
 use crate::base::{files, glob, paths};
 use crate::check::gate::layout::{is_aside, is_test};
 use crate::check::{Canaries, Canary, CanaryInput, CheckContext, proof};
-use crate::outcome::{Broken, Outcome};
+use crate::outcome::{Broken, BrokenKind, Evidence, Outcome};
 use crate::project::Project;
 
 /// Beyond this many sources, or this many configs, a proof is no longer quick.
@@ -231,11 +231,12 @@ pub(crate) fn prove_again(
                 }
             );
             return Err(Broken::new(
+                BrokenKind::Unproven,
                 cause,
                 "See what its config leaves out or turns off, then run `hookd selftest`.",
             ));
         }
-        outcomes.push(Outcome::Pass);
+        outcomes.push(Outcome::Pass(Evidence::Proven));
     }
     if !outcomes.is_empty() {
         proof::record(project, hook, MIRROR, &basis)?;

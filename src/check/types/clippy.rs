@@ -8,7 +8,7 @@ use serde::Deserialize;
 use super::mirror::Needs;
 use super::unit::{Checker, Report, Scope, Selected, Survey, Tree, Unit, no_report};
 use crate::base::{files, paths};
-use crate::outcome::{Broken, Finding, Severity};
+use crate::outcome::{Broken, BrokenKind, Finding, Severity};
 use crate::process::{Command, Output};
 
 pub(crate) const CHECKER: Checker = Checker {
@@ -246,6 +246,7 @@ impl Workspace {
                 .is_some_and(|path| path.ends_with("clippy.toml"))
         }) {
             Some(error) => Err(Broken::new(
+                BrokenKind::Config,
                 format!("`cargo clippy` rejects its config: {error}"),
                 "Mend that file.",
             )),

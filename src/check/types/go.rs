@@ -9,7 +9,7 @@ use super::mirror::Needs;
 use super::unit::{Checker, Report, Scope, Selected, Survey, Tree, Unit, no_report};
 use crate::base::paths;
 use crate::base::text::{self, pattern};
-use crate::outcome::{Broken, Finding, Severity};
+use crate::outcome::{Broken, BrokenKind, Finding, Severity};
 use crate::process::Command;
 
 pub(crate) const CHECKER: Checker = Checker {
@@ -94,6 +94,7 @@ impl Unit for Module {
         let text = output.text();
         if let Some(line) = text.lines().find(|line| line.contains("GOPROXY=off")) {
             return Err(Broken::new(
+                BrokenKind::Missing,
                 format!("`go vet` lacks a module: {line}"),
                 "Run `go mod download`.",
             ));

@@ -10,7 +10,7 @@ use super::mirror::Source;
 use super::unit::{Checker, Report, Selected, Survey, Tree, Unit};
 use crate::base::{files, paths, text};
 use crate::check::CheckContext;
-use crate::outcome::{Broken, Finding, Outcome, Severity};
+use crate::outcome::{Broken, BrokenKind, Evidence, Finding, Outcome, Severity, SkipReason};
 use crate::policy::Strength;
 use crate::turn::{Before, Changed, Owner, Turn};
 
@@ -48,7 +48,7 @@ pub(crate) fn turn(
         changed: &touched,
     };
     if (checker.scopes)(&survey).is_empty() {
-        return Ok(vec![Outcome::skipped("the project does not use it")]);
+        return Ok(vec![SkipReason::NotUsed.into()]);
     }
     context.require_trust()?;
     let bench = Bench::new(checker, context, &files)?;
@@ -70,11 +70,7 @@ pub(crate) fn turn(
                 suspects.push((unit, report.findings.clone()));
                 current = merged(current, report.findings);
             }
-            Err(broken) if is_affected => outcomes.push(broken.into()),
-            Err(broken) => outcomes.push(Outcome::skipped(format!(
-                "in a part with no changes: {}",
-                broken.cause
-            ))),
+            Err(broken) => outcomes.push(broken.into()),
         }
     }
     let counting = counting(context, &files, &current)?;
@@ -92,18 +88,16 @@ pub(crate) fn turn(
     };
 
     match stopper {
-        _ if !new.is_empty() => outcomes.push(Outcome::of(new, ADVICE)),
+        _ if !new.is_empty() => outcomes.push(Outcome::judged(Evidence::Reported, new, ADVICE)),
         Some(error) => {
             let cause = format!(
                 "an error that is not this turn's keeps it from checking the rest: {}",
                 text::cut(&error.to_string(), 300)
             );
-            outcomes.push(Broken::new(cause, "Fix that error.").into());
+            outcomes.push(Broken::new(BrokenKind::Input, cause, "Fix that error.").into());
         }
-        None if looked => outcomes.push(Outcome::Pass),
-        None if outcomes.is_empty() => {
-            outcomes.push(Outcome::skipped("it takes in none of the changed files"))
-        }
+        None if looked => outcomes.push(Outcome::Pass(Evidence::Reported)),
+        None if outcomes.is_empty() => outcomes.push(SkipReason::Excluded.into()),
         None => {}
     }
     Ok(outcomes)
@@ -165,6 +159,7 @@ impl<'a> Bench<'a> {
         )?;
         let busy = || {
             Broken::new(
+                BrokenKind::TimedOut,
                 "another agent's check kept this work tree until time ran out",
                 "Raise the hook's `timeout`.",
             )

@@ -15,19 +15,18 @@ mod unit;
 
 pub(crate) use self::python::mypy::targets as mypy_targets;
 use self::unit::{Checker, Survey};
-use crate::check::{Canaries, Check, CheckContext, REPORT_BUG, Subject};
-use crate::outcome::{Broken, Outcome};
+use crate::check::{Canaries, Check, CheckContext, Subject};
+use crate::outcome::{Broken, Outcome, Outcomes, SkipReason};
 
 pub(crate) struct Types;
 
 impl Check for Types {
-    fn run(&self, subject: Subject, context: &CheckContext) -> Vec<Outcome> {
+    fn run(&self, subject: Subject, context: &CheckContext) -> Result<Outcomes, Broken> {
         let Subject::Turn(changes) = subject else {
-            return Vec::new();
+            return Ok(SkipReason::NothingToCheck.into());
         };
-        checker(context)
-            .and_then(|checker| judge::turn(checker, changes, context))
-            .unwrap_or_else(|broken| vec![broken.into()])
+        let outcomes = judge::turn(checker(context)?, changes, context)?;
+        Ok(Outcomes::or_skipped(outcomes, SkipReason::NothingToCheck))
     }
 
     fn canaries(&self, context: &CheckContext) -> Canaries {
@@ -69,10 +68,9 @@ fn checker(context: &CheckContext) -> Result<&'static Checker, Broken> {
         "clippy" => &clippy::CHECKER,
         "go-vet" => &go::CHECKER,
         other => {
-            return Err(Broken::new(
-                format!("there is no type checker named `{other}`"),
-                REPORT_BUG,
-            ));
+            return Err(Broken::bug(format!(
+                "there is no type checker named `{other}`"
+            )));
         }
     })
 }

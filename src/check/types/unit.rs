@@ -8,7 +8,7 @@ use std::time::Instant;
 use super::mirror::Needs;
 use crate::base::{digest, paths, text};
 use crate::check::gate::layout::is_aside;
-use crate::outcome::{Broken, Finding};
+use crate::outcome::{Broken, BrokenKind, Finding};
 use crate::process::{Command, Output};
 use crate::project::Project;
 
@@ -136,6 +136,7 @@ impl Tree<'_> {
         let output = command.run(self.deadline.saturating_duration_since(Instant::now()))?;
         if output.truncated {
             return Err(Broken::new(
+                BrokenKind::OverLimit,
                 format!("`{name}` printed too much"),
                 "Run it by hand to see why.",
             ));
@@ -238,6 +239,7 @@ pub(crate) fn no_report(tool: &str, output: &Output) -> Broken {
         said
     };
     Broken::new(
+        BrokenKind::Crashed,
         format!("`{tool}` gave no report (exit {}): {said}", output.code),
         format!("Run `{tool}` by hand, and mend its setup."),
     )

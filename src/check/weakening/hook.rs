@@ -7,19 +7,18 @@ use super::judge::{self, Verdict, may_weaken, reads};
 use crate::base::{files, text};
 use crate::check::{Canaries, Canary, CanaryInput, Check, CheckContext, Planned, Subject};
 use crate::event::Change;
-use crate::outcome::{Broken, Outcome};
+use crate::outcome::{Broken, BrokenKind, Outcome, Outcomes, SkipReason};
 use crate::turn::{Before, Changed, Turn};
 
 pub(crate) struct Weakening;
 
 impl Check for Weakening {
-    fn run(&self, subject: Subject, context: &CheckContext) -> Vec<Outcome> {
-        let outcomes = match (subject, context.turn) {
+    fn run(&self, subject: Subject, context: &CheckContext) -> Result<Outcomes, Broken> {
+        match (subject, context.turn) {
             (Subject::Edits(edits), _) => before_edit(edits, context),
             (Subject::Turn(changed), Some(turn)) => at_stop(changed, turn, context),
-            _ => Ok(Vec::new()),
-        };
-        outcomes.unwrap_or_else(|broken| vec![broken.into()])
+            _ => Ok(SkipReason::NothingToCheck.into()),
+        }
     }
 
     fn canaries(&self, context: &CheckContext) -> Canaries {
@@ -70,13 +69,13 @@ impl Check for Weakening {
 
 /// Only an edit that looks weakening by itself is weighed against the turn, so that ordinary edits
 /// start no git. What several harmless-looking edits add up to is left to the stop.
-fn before_edit(edits: &[Planned], context: &CheckContext) -> Result<Vec<Outcome>, Broken> {
+fn before_edit(edits: &[Planned], context: &CheckContext) -> Result<Outcomes, Broken> {
     let steps = steps(edits);
     if !steps
         .iter()
         .any(|step| context.hook.covers(&step.path) && may_weaken(step))
     {
-        return Ok(Vec::new());
+        return Ok(SkipReason::NothingToCheck.into());
     }
     let mut verdict = compare(&steps, context)?;
     if let Some(turn) = context.turn.filter(|_| !verdict.weakenings.is_empty()) {
@@ -115,10 +114,11 @@ fn before_edit(edits: &[Planned], context: &CheckContext) -> Result<Vec<Outcome>
     }
     // A config may be broken between two edits. The syntax hook says so, and the stop compares it.
     match std::mem::take(&mut verdict.unreadable).first() {
-        Some((path, _)) if verdict.weakenings.is_empty() => {
-            Ok(vec![Outcome::skipped(format!("`{path}` would not parse"))])
-        }
-        _ => Ok(super::outcomes(verdict)),
+        Some(_) if verdict.weakenings.is_empty() => Ok(SkipReason::Deferred.into()),
+        _ => Ok(Outcomes::or_skipped(
+            super::outcomes(verdict),
+            SkipReason::NothingToCheck,
+        )),
     }
 }
 
@@ -152,18 +152,14 @@ fn steps(edits: &[Planned]) -> Vec<FileChange> {
     steps
 }
 
-fn at_stop(
-    changed: &[Changed],
-    turn: &Turn,
-    context: &CheckContext,
-) -> Result<Vec<Outcome>, Broken> {
+fn at_stop(changed: &[Changed], turn: &Turn, context: &CheckContext) -> Result<Outcomes, Broken> {
     let is_ours =
         |name: &str| changed.iter().any(|file| file.name == name) && context.hook.covers(name);
     if !changed
         .iter()
         .any(|file| reads(&file.name) && context.hook.covers(&file.name))
     {
-        return Ok(Vec::new());
+        return Ok(SkipReason::NothingToCheck.into());
     }
     // Another agent's changes hold nobody here, but a test may have moved into one of them.
     let names: Vec<_> = turn
@@ -179,20 +175,21 @@ fn at_stop(
 
     let mut outcomes = super::outcomes(verdict);
     if !unknown.is_empty() {
-        outcomes.retain(|outcome| *outcome != Outcome::Pass);
+        outcomes.retain(|outcome| !matches!(outcome, Outcome::Pass(_)));
         let cause = format!(
             "the text that {} had when the turn began was not kept",
             text::list(&unknown, 3)
         );
         outcomes.push(
             Broken::new(
+                BrokenKind::State,
                 cause,
                 "Review the change yourself. Committed files can always be compared.",
             )
             .into(),
         );
     }
-    Ok(outcomes)
+    Ok(Outcomes::or_skipped(outcomes, SkipReason::NothingToCheck))
 }
 
 /// How the named files differ from the baseline, and the tests and configs whose old text is lost.

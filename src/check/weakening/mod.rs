@@ -21,7 +21,7 @@ pub(crate) use self::hook::Weakening;
 pub(crate) use self::judge::reads;
 pub(crate) use self::paths::is_test_code;
 use crate::git::Git;
-use crate::outcome::{Broken, Finding, Outcome};
+use crate::outcome::{Broken, BrokenKind, Evidence, Finding, Outcome};
 
 /// Judges all that differs between two commits.
 pub(crate) fn between_commits(git: &Git, from: &str, to: &str) -> Vec<Outcome> {
@@ -56,6 +56,7 @@ pub(crate) fn between_commits(git: &Git, from: &str, to: &str) -> Vec<Outcome> {
 fn outcomes(verdict: judge::Verdict) -> Vec<Outcome> {
     let unreadable = verdict.unreadable.into_iter().map(|(path, why)| {
         Broken::new(
+            BrokenKind::Input,
             format!("`{path}` cannot be compared with its old form: {why}"),
             "Correct that file's syntax.",
         )
@@ -68,15 +69,19 @@ fn outcomes(verdict: judge::Verdict) -> Vec<Outcome> {
             if !advice.contains(&weakening.rule.advice()) {
                 advice.push(weakening.rule.advice());
             }
-            let finding =
-                Finding::new(weakening.rule.id(), weakening.message).in_file(weakening.path);
+            let finding = Finding::new(weakening.rule.id(), &weakening.message)
+                .about(weakening.message)
+                .in_file(weakening.path);
             Finding {
                 line: weakening.line.map(|line| line as u32),
                 ..finding
             }
         });
         let findings = findings.collect();
-        outcomes.insert(0, Outcome::of(findings, advice.join(" ")));
+        outcomes.insert(
+            0,
+            Outcome::judged(Evidence::Read, findings, advice.join(" ")),
+        );
     }
     outcomes
 }

@@ -8,7 +8,7 @@ use super::formatters::{Formatter, Formatters};
 use crate::base::{digest, files, paths, text};
 use crate::check::gate::layout;
 use crate::check::{Canaries, Canary, CanaryInput, CheckContext, Subject};
-use crate::outcome::{Broken, Outcome};
+use crate::outcome::{Broken, Evidence, Outcome, SkipReason};
 use crate::turn::Owner;
 
 /// Keeps a command line within what Windows takes.
@@ -41,9 +41,7 @@ pub(crate) fn run(subject: Subject, context: &CheckContext) -> Result<Vec<Outcom
         context,
     );
     if groups.is_empty() {
-        return Ok(vec![Outcome::skipped(
-            "the project has no formatter for the changed files",
-        )]);
+        return Ok(vec![SkipReason::NotUsed.into()]);
     }
     context.require_trust()?;
     let mut outcomes = Vec::new();
@@ -55,10 +53,8 @@ pub(crate) fn run(subject: Subject, context: &CheckContext) -> Result<Vec<Outcom
                 .map(|name| context.project.path(name))
                 .collect();
             outcomes.push(match formatters.rewrite(*formatter, start, &paths) {
-                Ok(true) => Outcome::Pass,
-                Ok(false) => {
-                    Outcome::skipped(format!("`{}` ignores the changed files", formatter.name()))
-                }
+                Ok(true) => Outcome::Pass(Evidence::ExitedZero),
+                Ok(false) => SkipReason::Excluded.into(),
                 Err(broken) => broken.into(),
             });
         }

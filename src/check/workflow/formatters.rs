@@ -9,7 +9,7 @@ use crate::base::files;
 use crate::base::text::{self, pattern};
 use crate::check::CheckContext;
 use crate::check::tool::{Tool, upward};
-use crate::outcome::Broken;
+use crate::outcome::{Broken, BrokenKind};
 use crate::policy::Hook;
 use crate::policy::hook::HOOKS;
 use crate::process::{Command, Output};
@@ -172,6 +172,7 @@ impl Formatter {
         }
         let said = text::one_line(&output.stderr_text());
         Err(Broken::new(
+            BrokenKind::Crashed,
             format!("`{}` failed: {}", self.name(), text::cut(&said, 400)),
             "Mend the file or the config that it names.",
         ))

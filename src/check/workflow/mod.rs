@@ -7,20 +7,20 @@ mod test_first;
 
 use crate::base::paths;
 use crate::check::gate::layout;
-use crate::check::{Canaries, Check, CheckContext, REPORT_BUG, Subject};
-use crate::outcome::{Broken, Outcome};
+use crate::check::{Canaries, Check, CheckContext, Subject};
+use crate::outcome::{Broken, Outcomes, SkipReason};
 
 pub(crate) struct Workflow;
 
 impl Check for Workflow {
-    fn run(&self, subject: Subject, context: &CheckContext) -> Vec<Outcome> {
+    fn run(&self, subject: Subject, context: &CheckContext) -> Result<Outcomes, Broken> {
         let outcomes = match context.hook.id.as_str() {
             "format" => format::run(subject, context),
             "plan-first" => plan_first::run(subject, context),
             "test-first" => test_first::run(subject, context),
             other => Err(unknown(other)),
         };
-        outcomes.unwrap_or_else(|broken| vec![broken.into()])
+        Ok(Outcomes::or_skipped(outcomes?, SkipReason::NothingToCheck))
     }
 
     fn canaries(&self, context: &CheckContext) -> Canaries {
@@ -35,7 +35,7 @@ impl Check for Workflow {
 }
 
 fn unknown(id: &str) -> Broken {
-    Broken::new(format!("there is no habit named `{id}`"), REPORT_BUG)
+    Broken::bug(format!("there is no habit named `{id}`"))
 }
 
 /// Whether a file is the project's code, and one that the hook covers. A tool's settings are not,

@@ -7,7 +7,7 @@ use super::{is_code, layout, source_canary};
 use crate::base::text::pattern;
 use crate::base::{files, paths};
 use crate::check::{Canaries, Canary, CanaryInput, CheckContext, Subject};
-use crate::outcome::{Broken, Finding, Outcome};
+use crate::outcome::{Broken, Evidence, Finding, Outcome};
 use crate::turn::Owner;
 
 const RULE: &str = "no-plan";
@@ -41,7 +41,7 @@ pub(crate) fn run(subject: Subject, context: &CheckContext) -> Result<Vec<Outcom
         return Ok(Vec::new());
     }
     if brings_plan || has_plan(&context.project.root)? {
-        return Ok(vec![Outcome::Pass]);
+        return Ok(vec![Outcome::Pass(Evidence::Read)]);
     }
     let ignored = context
         .project
@@ -56,7 +56,8 @@ pub(crate) fn run(subject: Subject, context: &CheckContext) -> Result<Vec<Outcom
         )
         .in_file(name)
     };
-    Ok(vec![Outcome::of(
+    Ok(vec![Outcome::judged(
+        Evidence::Read,
         names
             .into_iter()
             .filter(|name| !ignored.contains(*name))

@@ -15,7 +15,7 @@ use crate::base::{digest, files, store};
 use crate::check::gate::{self, Ending, Rewrite};
 use crate::check::{Canaries, Canary, CanaryInput, CheckContext, ShellCall, Subject};
 use crate::event::Finish;
-use crate::outcome::{Broken, Finding, Outcome};
+use crate::outcome::{Broken, Evidence, Finding, Outcome};
 use crate::turn::{Changed, Owner, Turn};
 
 const RULE: &str = "no-failing-test";
@@ -107,14 +107,16 @@ fn judge(changes: &[Changed], turn: &Turn, context: &CheckContext) -> Result<Vec
         return Ok(Vec::new());
     };
 
-    let reds: Reds = store::load(&record(turn, context)?).unwrap_or_default();
+    let reds: Reds = store::load(&record(turn, context)?)
+        .cached()
+        .unwrap_or_default();
     let wrote_a_test = own.iter().any(|(_, has_new_tests)| *has_new_tests)
         || changes
             .iter()
             .any(|changed| changed.exists() && layout::is_test(&changed.name));
     let now = digest_of(&sources, context)?;
     if reds.before_any_source || wrote_a_test && reds.sources.iter().any(|then| *then != now) {
-        return Ok(vec![Outcome::Pass]);
+        return Ok(vec![Outcome::Pass(Evidence::Read)]);
     }
     let others = if own.len() > 1 {
         format!(", with {},", text::count(own.len() - 1, "other file"))
@@ -126,7 +128,7 @@ fn judge(changes: &[Changed], turn: &Turn, context: &CheckContext) -> Result<Vec
         format!("was changed{others} and no test had been seen to fail first"),
     )
     .in_file(*first);
-    Ok(vec![Outcome::of(vec![finding], ADVICE)])
+    Ok(vec![Outcome::judged(Evidence::Read, vec![finding], ADVICE)])
 }
 
 /// A file's code, and the tests that Rust keeps at its end.

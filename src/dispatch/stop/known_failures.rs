@@ -7,8 +7,8 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::{digest, store};
-use crate::check::{HookResult, gate};
+use crate::base::store;
+use crate::check::HookResult;
 use crate::outcome::{Finding, Outcome, Verdict};
 use crate::project::Project;
 
@@ -20,21 +20,11 @@ pub(crate) struct KnownFailures(BTreeSet<Key>);
 
 /// One rule can fail on many lines of a file, and only the message tells such failures apart.
 pub(crate) fn key(hook: &str, finding: &Finding) -> Key {
-    let Finding {
-        path,
-        rule,
-        message,
-        line,
-        ..
-    } = finding;
+    let id = finding.id();
     (
         hook.into(),
-        path.clone(),
-        if line.is_some() {
-            format!("{rule} {}", digest::of(message))
-        } else {
-            rule.clone()
-        },
+        id.path,
+        format!("{} {}", finding.rule, id.fault),
     )
 }
 
@@ -55,7 +45,7 @@ impl KnownFailures {
         ran: &HookResult,
         looked_at: impl Fn(&str) -> bool,
     ) -> io::Result<Self> {
-        let known: Self = store::load(&path(project)?).unwrap_or_default();
+        let known: Self = store::load(&path(project)?).cached().unwrap_or_default();
         let is_skipped = ran
             .outcomes
             .iter()
@@ -72,7 +62,7 @@ impl KnownFailures {
         // The gate's steps are judged apart: a build can pass in a project that will never have
         // tests.
         let is_judged = |(_, path, rule): &Key| {
-            let leaves_open = |outcome: &Outcome| matches!(outcome, Outcome::Broken(trouble) if !gate::spares(trouble, rule));
+            let leaves_open = |outcome: &Outcome| matches!(outcome, Outcome::Broken(trouble) if trouble.part.as_ref().is_none_or(|part| rule.split([':', ' ']).next() == Some(part)));
             path.as_deref().is_none_or(&looked_at) && !ran.outcomes.iter().any(leaves_open)
         };
         store::update(&path(project)?, |red: &mut Self| {

@@ -125,7 +125,7 @@ impl Dispatch<'_> {
             let Some(mut ran) = self.run(&tree, hook, Subject::Turn(&changes)) else {
                 continue;
             };
-            ran.retain(|finding| {
+            ran.outcomes.retain_findings(|finding| {
                 let answered_for = owner(finding) == Owner::Delegated && !is_project_wide(hook);
                 concerns(owner(finding))
                     && !answered_for
@@ -190,7 +190,9 @@ impl Dispatch<'_> {
             .map(headline)
             .collect();
         if !released.is_empty() {
-            holding.retain(|finding| !is_released(finding));
+            holding
+                .outcomes
+                .retain_findings(|finding| !is_released(finding));
             self.report.notes.to_user.push(format!(
                 "{} {reason}:\n{}",
                 holding.hook,

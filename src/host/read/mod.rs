@@ -10,7 +10,7 @@ pub(crate) use self::fields::Fields;
 use super::{ADAPTERS, Adapter, Unreadable, adapter};
 use crate::base::{paths, text};
 use crate::event::{Action, Body, Call, Event, Finish, Host, Moment, Origin};
-use crate::outcome::Broken;
+use crate::outcome::{Broken, BrokenKind};
 
 /// Reads one payload. Its paths come out absolute, with links unresolved.
 pub(crate) fn read(input: &[u8]) -> Result<Event, Unreadable> {
@@ -30,7 +30,7 @@ pub(crate) fn read(input: &[u8]) -> Result<Event, Unreadable> {
                   and run `hookd selftest`.";
     event.map_err(|cause| Unreadable {
         origin,
-        broken: Broken::new(cause, remedy),
+        broken: Broken::new(BrokenKind::Input, cause, remedy),
     })
 }
 

@@ -13,7 +13,7 @@ pub(crate) use self::program::Program;
 use super::{Adapter, Launch, Scope, launch, registrar, settings};
 use crate::base::{files, paths};
 use crate::event::Host;
-use crate::outcome::Broken;
+use crate::outcome::{Broken, BrokenKind};
 use crate::project::Project;
 
 /// A change to one settings file.
@@ -50,6 +50,7 @@ fn add_to(project: &Project, host: Host, scope: Scope, program: &Program) -> Res
     let adapter = registrar(host);
     let homeless = || {
         Broken::new(
+            BrokenKind::Environment,
             "there is no home folder to register in",
             "Set `HOME`, or leave out `--user`.",
         )
@@ -61,7 +62,11 @@ fn add_to(project: &Project, host: Host, scope: Scope, program: &Program) -> Res
             "{} cannot use the file as it is. Correct it, then run this again.",
             host.title()
         );
-        Broken::new(format!("`{name}` {fault}; nothing was changed"), remedy)
+        Broken::new(
+            BrokenKind::Config,
+            format!("`{name}` {fault}; nothing was changed"),
+            remedy,
+        )
     };
     let before = settings::text(&path).map_err(refuse)?;
     let text = before.as_deref().unwrap_or_default();
@@ -153,6 +158,7 @@ fn remove_from(project: &Project, host: Host, scope: Scope, named: bool) -> Resu
     let name = settings::name(&path, project);
     let refuse = |fault: String| {
         Broken::new(
+            BrokenKind::Config,
             format!("`{name}` {fault}; it was left as it is"),
             "Correct it, then run this again.",
         )

@@ -10,7 +10,7 @@ use crate::base::text;
 use crate::event::Moment;
 use crate::host::settings::Handler;
 use crate::host::{Scope, adapter, launch, registrar, tools_at};
-use crate::outcome::Broken;
+use crate::outcome::{Broken, BrokenKind};
 use crate::process;
 
 pub(crate) fn check(survey: &mut Survey) {
@@ -27,6 +27,7 @@ pub(crate) fn check(survey: &mut Survey) {
         );
         if let Some(fault) = entry_fault(survey, &handler) {
             faults.push(Broken::new(
+                BrokenKind::Config,
                 format!("hookd's `{}` entry in `{name}` {fault}", handler.event),
                 again,
             ));
@@ -37,11 +38,13 @@ pub(crate) fn check(survey: &mut Survey) {
                 let cause = format!("`{name}` names `hookd`, which is not on PATH");
                 let list = if is_alone { &mut faults } else { &mut warnings };
                 list.push(Broken::new(
+                    BrokenKind::Missing,
                     cause,
                     "Put hookd's folder on the PATH that the agent is started with.",
                 ));
             } else {
                 faults.push(Broken::new(
+                    BrokenKind::Missing,
                     format!("`{name}` names `{program}`, which is missing or is no program"),
                     again,
                 ));
@@ -53,7 +56,11 @@ pub(crate) fn check(survey: &mut Survey) {
         .next()
         .map_or(Scope::Local, |(source, _)| source.scope);
     let again = format!("Run `{}` to register it afresh.", scope.init(survey.host));
-    faults.extend(gaps(survey).into_iter().map(|gap| Broken::new(gap, &again)));
+    faults.extend(
+        gaps(survey)
+            .into_iter()
+            .map(|gap| Broken::new(BrokenKind::Config, gap, &again)),
+    );
     faults.dedup();
     warnings.dedup();
     survey.faults.extend(faults);

@@ -13,7 +13,7 @@ use super::settings::{self, Handler};
 use super::{Adapter, Scope, adapter, launch, registrar};
 use crate::base::{dirs, files, paths, text};
 use crate::event::Host;
-use crate::outcome::Broken;
+use crate::outcome::{Broken, BrokenKind};
 use crate::project::Project;
 
 /// How one host would find hookd, if it were started in `cwd`.
@@ -141,6 +141,7 @@ impl Survey {
                     self.host.title()
                 );
                 self.faults.push(Broken::new(
+                    BrokenKind::Config,
                     cause,
                     "Correct the file, then run `hookd selftest`.",
                 ));
@@ -171,14 +172,18 @@ impl Survey {
         }
         if let Some(name) = self.registered_in.first() {
             let cause = format!("{title} does not load `{name}` when it is started in a subfolder");
-            self.warnings
-                .extend(self.faults.is_empty().then(|| Broken::new(cause, remedy)));
+            self.warnings.extend(
+                self.faults
+                    .is_empty()
+                    .then(|| Broken::new(BrokenKind::Config, cause, remedy)),
+            );
         } else if let Some((_, path)) = sources(adapter, &self.project, root)
             .iter()
             .find(|(_, path)| registers(adapter, path))
         {
             let name = settings::name(path, &self.project);
             self.faults.push(Broken::new(
+                BrokenKind::Config,
                 format!("started in this subfolder, {title} does not load `{name}`"),
                 remedy,
             ));
@@ -210,6 +215,7 @@ impl Survey {
             let there = Scope::Local.init(self.host);
             let everywhere = Scope::User.init(self.host);
             self.warnings.push(Broken::new(
+                BrokenKind::Config,
                 format!(
                     "{} runs without hookd in {count}: {}",
                     self.host.title(),
@@ -260,6 +266,7 @@ impl Survey {
             self.host.title()
         );
         self.faults.push(Broken::new(
+            BrokenKind::Config,
             cause,
             "Remove that setting, or ask whoever manages the file.",
         ));

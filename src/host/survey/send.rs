@@ -9,7 +9,7 @@ use super::{Survey, coverage};
 use crate::base::{clock, env, files, text};
 use crate::event::{Action, Body, Call, Edit, Event, Moment};
 use crate::host::{Adapter, Scope, adapter};
-use crate::outcome::Broken;
+use crate::outcome::{Broken, BrokenKind};
 use crate::process::{self, Command};
 
 /// What a host would make of a reply.
@@ -89,8 +89,13 @@ impl Survey {
             "Run `{}` to register it afresh.",
             Scope::Local.init(self.host)
         );
-        let unheard =
-            |what: &str| Broken::new(format!("{title} would not call hookd for `{what}`"), &again);
+        let unheard = |what: &str| {
+            Broken::new(
+                BrokenKind::Config,
+                format!("{title} would not call hookd for `{what}`"),
+                &again,
+            )
+        };
         let &(name, _) = adapter
             .events()
             .iter()
@@ -126,6 +131,7 @@ impl Survey {
             .map(serde_json::from_str);
         let failed = |what: String| {
             Broken::new(
+                BrokenKind::Crashed,
                 format!("the command registered for {title}'s `{name}` {what}"),
                 &again,
             )
@@ -178,12 +184,7 @@ fn probe(
     call: &Call,
     is_done: bool,
 ) -> Result<(&'static str, Value), Broken> {
-    let unsendable = || {
-        Broken::new(
-            "the selftest has no payload for this kind of call",
-            "Please report this as a bug.",
-        )
-    };
+    let unsendable = || Broken::bug("the selftest has no payload for this kind of call");
     Ok(match &call.action {
         Action::Shell { command, .. } => adapter.call(Probe::Shell(command)),
         Action::Read(read) => adapter.call(Probe::Read(&read.path.to_string_lossy())),

@@ -4,7 +4,7 @@
 use super::{Report, Subject};
 use crate::agent::Cancel;
 use crate::base::text;
-use crate::outcome::{Broken, Finding, Severity};
+use crate::outcome::{Broken, BrokenKind, Finding, Severity};
 use crate::plan::Tell;
 use crate::plan::slot::{self, Slot, Trouble};
 use crate::plan::task::Task;
@@ -39,6 +39,7 @@ pub(crate) fn run(
         Err(trouble) => {
             let remedy = "Make `[loop] setup` succeed in a fresh checkout.";
             report.broken.push(Broken::new(
+                BrokenKind::Crashed,
                 format!(
                     "no `verify` was run, since the set-up failed: {}",
                     trouble.text()
@@ -87,9 +88,11 @@ fn probe(subject: &Subject, slot: &Slot, task: &Task, report: &mut Report) {
             Err(Trouble::NotStarted(why) | Trouble::Unfinished(why)) => {
                 let remedy = "Not running is not failing. Correct the command, or install what it \
                               needs in `[loop] setup`.";
-                report
-                    .broken
-                    .push(Broken::new(format!("{}: {why}", task.file), remedy));
+                report.broken.push(Broken::new(
+                    BrokenKind::Config,
+                    format!("{}: {why}", task.file),
+                    remedy,
+                ));
                 sound = false;
                 continue;
             }

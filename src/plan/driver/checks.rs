@@ -118,7 +118,7 @@ impl Attempt<'_, '_> {
             weakening::between_commits(self.shared.repository.git(), &work.base, &work.commit)
         {
             let detail = match outcome {
-                Outcome::Pass | Outcome::Skipped(_) => continue,
+                Outcome::Pass(_) | Outcome::Skipped(_) => continue,
                 Outcome::Broken(broken) => format!("`weakening` could not run: {broken}"),
                 Outcome::Fail(mut failure) => {
                     failure.findings.retain(|finding| {

@@ -26,7 +26,7 @@ use super::status::Row;
 use super::{Plan, Tell, check, roles, settings};
 use crate::agent::Agent;
 use crate::base::{clock, files, text};
-use crate::outcome::Broken;
+use crate::outcome::{Broken, BrokenKind};
 use crate::policy::sections::loops::Settings;
 use crate::policy::sources::PROJECT_FILE;
 use crate::policy::{Policy, Sources, Trust};
@@ -58,6 +58,7 @@ pub(crate) fn run(project: &Project, jobs: Option<usize>, tell: Tell) -> Result<
     let _alone = files::lock_before(&store.folder.join("driver.lock"), Some(patience))?
         .ok_or_else(|| {
             Broken::new(
+                BrokenKind::Environment,
                 "a loop is already running in this work tree",
                 "Watch it with `hookd loop status`.",
             )
@@ -127,6 +128,7 @@ fn require_countable(settings: &Settings) -> Result<(), Broken> {
         _ => return Ok(()),
     };
     Err(Broken::new(
+        BrokenKind::Config,
         format!("`[loop] {key}` cannot be kept with this agent"),
         format!("{remedy} Use `max-time`."),
     ))

@@ -12,7 +12,7 @@ use super::alerts::Kind;
 use super::attempt::Attempt;
 use super::shared::{Halt, Shared};
 use crate::base::{clock, text};
-use crate::outcome::Broken;
+use crate::outcome::{Broken, BrokenKind};
 use crate::plan::git::Merged;
 use crate::plan::slot::Slot;
 use crate::plan::state::{Busy, Class};
@@ -83,6 +83,7 @@ pub(crate) fn run(
                     };
                     let crashed = |_| {
                         Err(Broken::new(
+                            BrokenKind::Bug,
                             "hookd crashed",
                             "Please report this. The same command resumes.",
                         ))
@@ -182,6 +183,7 @@ impl Scheduler<'_> {
             let name = &branch.name;
             let ids = text::list(&unchecked, 5);
             return Err(Broken::new(
+                BrokenKind::Git,
                 format!(
                     "a commit on `{name}` that the loop neither made nor checked marks {ids} as \
                      merged"

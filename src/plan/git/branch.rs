@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use super::{Calls, Repository};
 use crate::base::files;
 use crate::git::Git;
-use crate::outcome::Broken;
+use crate::outcome::{Broken, BrokenKind};
 use crate::plan::task::Task;
 
 const TRAILER: &str = "Hookd-Task:";
@@ -75,6 +75,7 @@ impl Repository {
     pub(crate) fn current_branch(&self) -> Result<String, Broken> {
         if self.git().resolve("HEAD")?.is_none() {
             return Err(Broken::new(
+                BrokenKind::Git,
                 "the repository has no commit to build on",
                 "Commit the plan first.",
             ));
@@ -84,6 +85,7 @@ impl Repository {
             .text(&["rev-parse", "--symbolic-full-name", "HEAD"])?;
         let detached = || {
             Broken::new(
+                BrokenKind::Git,
                 "no branch is checked out",
                 "Run `git switch` to the branch that should get the work.",
             )
@@ -208,6 +210,7 @@ impl Branch {
         ])?;
         let Some(rest) = listed.strip_prefix(&format!("{reference} ")) else {
             return Err(Broken::new(
+                BrokenKind::Git,
                 format!("the branch `{}` is gone", self.name),
                 "Run `hookd loop run` on the branch that replaces it.",
             ));

@@ -12,7 +12,7 @@ pub(crate) use self::branch::{Branch, Landing, Merged, commit_message};
 pub(crate) use self::workspace::{Work, Workspace};
 use crate::base::{digest, env};
 use crate::git::{Git, names};
-use crate::outcome::Broken;
+use crate::outcome::{Broken, BrokenKind};
 use crate::process::{Command, sweep};
 use crate::project::Project;
 
@@ -94,6 +94,7 @@ impl Repository {
     pub(crate) fn open(project: &Project) -> Result<Self, Broken> {
         let Some(git) = project.git() else {
             return Err(Broken::new(
+                BrokenKind::Git,
                 format!("`{}` is not in a git repository", project.root.display()),
                 "Run `git init`.",
             ));
@@ -180,6 +181,7 @@ impl Repository {
     pub(crate) fn require_identity(&self) -> Result<(), Broken> {
         let unknown = |_| {
             Broken::new(
+                BrokenKind::Git,
                 "git does not know who is committing",
                 "Set `user.name` and `user.email` with `git config`.",
             )

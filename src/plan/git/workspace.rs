@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::{Calls, Repository};
 use crate::base::{files, paths};
 use crate::git::Git;
-use crate::outcome::Broken;
+use crate::outcome::{Broken, BrokenKind};
 use crate::project::Project;
 
 /// A task's changes so far: one commit, and its parent.
@@ -37,8 +37,13 @@ impl Repository {
             .calls
             .command(&["worktree", "add", "--quiet", "--no-checkout", "--detach"]);
         self.calls.finish(add.arg(folder.join(name)).arg(commit))?;
-        self.existing_workspace(name)?
-            .ok_or_else(|| Broken::new("git made no work tree", "Run `git worktree prune`."))
+        self.existing_workspace(name)?.ok_or_else(|| {
+            Broken::new(
+                BrokenKind::Git,
+                "git made no work tree",
+                "Run `git worktree prune`.",
+            )
+        })
     }
 
     /// A work tree that holds `commit` until it is dropped. One that a kill left behind is replaced

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use super::Round;
 use crate::agent::{self, Access};
 use crate::base::{files, text};
-use crate::outcome::Broken;
+use crate::outcome::{Broken, BrokenKind};
 use crate::plan::git::Repository;
 use crate::plan::prompts::{self, Prompt};
 use crate::plan::{Tell, roles, settings};
@@ -27,6 +27,7 @@ pub(crate) fn run(project: &Project, request: &Request, tell: Tell) -> Result<Ro
     let reviewers = roles::reviewers(&settings);
     if reviewers.is_empty() {
         return Err(Broken::new(
+            BrokenKind::Config,
             "`[loop] reviewers` is 0, so nobody would review",
             "Raise it in `.hookd/config.toml`.",
         ));
@@ -42,6 +43,7 @@ pub(crate) fn run(project: &Project, request: &Request, tell: Tell) -> Result<Ro
             let claims = files::read_text(file)?.filter(|claims| !claims.trim().is_empty());
             let missing = || {
                 Broken::new(
+                    BrokenKind::Input,
                     format!("`{}` is missing or empty", file.display()),
                     "Name a file that holds the claims.",
                 )
@@ -94,6 +96,7 @@ fn change(
         Some(base) => {
             let unknown = || {
                 Broken::new(
+                    BrokenKind::Input,
                     format!("`{base}` is not a commit"),
                     "Give `--base` a branch, a tag or a commit id.",
                 )
@@ -112,6 +115,7 @@ fn change(
     let changed = git.changed(from.as_deref(), snapshot)?;
     if changed.is_empty() {
         return Err(Broken::new(
+            BrokenKind::Input,
             "there is no change to review",
             "Name an earlier commit with `--base`.",
         ));

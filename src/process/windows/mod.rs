@@ -5,14 +5,12 @@ mod detach;
 mod program;
 mod shim;
 
-use std::borrow::Cow;
 use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
 use std::os::windows::process::CommandExt;
 use std::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command, ExitStatus};
 use std::{io, ptr};
 
 use windows_sys::Win32::Foundation::HANDLE;
-use windows_sys::Win32::Globalization::{CP_ACP, MultiByteToWideChar};
 use windows_sys::Win32::System::Console::GetConsoleCP;
 use windows_sys::Win32::System::JobObjects::{
     AssignProcessToJobObject, CreateJobObjectW, JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION,
@@ -24,7 +22,6 @@ use windows_sys::Win32::System::Threading::{CREATE_NO_WINDOW, CREATE_SUSPENDED};
 pub use self::detach::has_ended;
 pub(crate) use self::detach::{detach, end_detached};
 pub(crate) use self::program::{command, locate};
-use crate::base::text;
 
 #[link(name = "ntdll")]
 unsafe extern "system" {
@@ -46,36 +43,15 @@ pub(crate) fn exit_code(status: ExitStatus) -> Result<i32, String> {
     }
 }
 
-/// What a program printed. Python and others write to a pipe in the system's code page, between
-/// other tools' UTF-8.
-pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    decode_in(CP_ACP, bytes)
-}
-
-fn decode_in(code_page: u32, bytes: &[u8]) -> Cow<'_, str> {
-    if str::from_utf8(bytes).is_ok() || encoding_rs::Encoding::for_bom(bytes).is_some() {
-        return text::decode(bytes);
-    }
-    let convert = |line: &[u8]| {
-        let mut wide = vec![0; line.len()];
-        let size = i32::try_from(line.len()).unwrap_or_default();
-        // SAFETY: both buffers hold `size` items, and no byte becomes more than one.
-        let length = unsafe {
-            MultiByteToWideChar(code_page, 0, line.as_ptr(), size, wide.as_mut_ptr(), size)
-        };
-        String::from_utf16_lossy(&wide[..length.unsigned_abs() as usize])
-    };
-    let lines = bytes.split_inclusive(|&byte| byte == b'\n');
-    lines
-        .map(|line| str::from_utf8(line).map_or_else(|_| convert(line), String::from))
-        .collect()
-}
+/// Windows has no such limit.
+pub(crate) fn survive_file_size_limit() {}
 
 impl Tree {
-    pub(crate) fn spawn(mut command: Command, _shielded: bool) -> io::Result<Self> {
+    pub(super) fn spawn(mut command: Command, _: super::OnInterrupt) -> io::Result<Self> {
         let job = new_job()?;
         // A child shares hookd's console. With none to share it would open a window, and a hidden
-        // one takes time to make. SAFETY: the call takes nothing, and gives 0 where there
+        // one takes time to make.
+        // SAFETY: the call takes nothing, and gives 0 where there
         // is no console.
         let hidden = if unsafe { GetConsoleCP() } == 0 {
             CREATE_NO_WINDOW
@@ -154,17 +130,5 @@ fn new_job() -> io::Result<OwnedHandle> {
             0 => Err(io::Error::last_os_error()),
             _ => Ok(job),
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn lines_in_the_systems_code_page_are_read_beside_lines_in_utf8() {
-        let printed = ["한글.js\r\n".as_bytes(), b"\xc7\xd1\xb1\xdb.py\r\n"].concat();
-        assert_eq!(decode_in(949, &printed), "한글.js\r\n한글.py\r\n");
-        assert_eq!(decode_in(949, b"\xff\xfea\0"), "a");
     }
 }

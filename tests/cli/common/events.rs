@@ -1,5 +1,7 @@
 //! Plays Claude Code: sends its payloads, and reads a reply as it would.
 
+use std::cell::RefCell;
+use std::process::Command;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use serde_json::{Value, json};
@@ -10,6 +12,8 @@ use super::{Done, HOOKD, Sandbox};
 pub(crate) struct Reply {
     pub event: String,
     pub done: Done,
+    /// Prints the journal.
+    log: RefCell<Command>,
 }
 
 impl Sandbox {
@@ -30,13 +34,22 @@ impl Sandbox {
     }
 
     pub(crate) fn fire(&self, event: &str, fields: &Value) -> Reply {
+        let done = self.run(
+            HOOKD,
+            &["run", "--via", "local"],
+            self.payload(event, fields),
+        );
+        self.reply(event, done)
+    }
+
+    /// Reads what hookd printed as its reply to an event.
+    pub(crate) fn reply(&self, event: &str, done: Done) -> Reply {
+        let mut log = self.command(HOOKD);
+        log.args(["log", "--json"]);
         Reply {
             event: event.into(),
-            done: self.run(
-                HOOKD,
-                &["run", "--via", "local"],
-                self.payload(event, fields),
-            ),
+            done,
+            log: RefCell::new(log),
         }
     }
 
@@ -229,6 +242,38 @@ impl Reply {
         self
     }
 
+    /// The checks of the journal's last event.
+    fn last_checks(&self) -> Vec<Value> {
+        let printed = self.log.borrow_mut().output().unwrap().stdout;
+        let printed = String::from_utf8(printed).unwrap();
+        let last: Value = serde_json::from_str(printed.lines().last().unwrap_or("{}")).unwrap();
+        last["checks"].as_array().cloned().unwrap_or_default()
+    }
+
+    /// It is silent because the hook ran and passed. Silence alone could be a hook that never ran.
+    #[track_caller]
+    pub(crate) fn passes(&self, hook: &str) {
+        self.has_outcome(hook, "pass");
+    }
+
+    /// It is silent because the hook does not apply.
+    #[track_caller]
+    pub(crate) fn skips(&self, hook: &str) {
+        self.has_outcome(hook, "skipped");
+    }
+
+    #[track_caller]
+    fn has_outcome(&self, hook: &str, outcome: &str) {
+        self.is_silent();
+        let checks = self.last_checks();
+        let check = checks.iter().find(|check| check["hook"] == hook);
+        assert!(
+            check.is_some_and(|check| check["outcome"] == outcome),
+            "`{hook}` should be `{outcome}`: {checks:#?}"
+        );
+    }
+
+    /// Prefer [`Reply::passes`] or [`Reply::skips`]. This is for an event at which no hook has a say.
     #[track_caller]
     pub(crate) fn is_silent(&self) {
         assert!(self.done.code == 0, "should be silent: {self:#?}");

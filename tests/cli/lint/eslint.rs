@@ -11,7 +11,7 @@ fn reports_only_what_is_new(sandbox: &Sandbox) {
     sandbox.file("src/a.js", "debugger;\n// end\n").ready();
     sandbox
         .edit("src/a.js", "// end", "// more\n// end")
-        .is_silent();
+        .passes("eslint");
     assert_eq!(sandbox.last_outcome("eslint").unwrap(), "pass");
     let reply = sandbox.edit("src/a.js", "// end", "debugger;");
     assert!(
@@ -90,7 +90,7 @@ fn under_plug_n_play_each_linter_is_found_in_its_archive() {
         .write("src/a.js", "missing();\ndebugger;\n")
         .rejects(&words);
     sandbox.hookd(&["check", "src/a.js"]).exits(1).says(&words);
-    sandbox.write("src/a.js", GOOD_JS).is_silent();
+    sandbox.write("src/a.js", GOOD_JS).passes("eslint");
     assert_eq!(crate::worker::workers(&sandbox).len(), 1);
 }
 
@@ -248,7 +248,7 @@ fn a_byte_order_mark_reaches_the_linter() {
         .file("old.js", "\u{feff}1;\n")
         .ready()
         .write("old.js", "\u{feff}2;\n")
-        .is_silent();
+        .passes("eslint");
     sandbox
         .write("new.js", "\u{feff}1;\n")
         .rejects(&["unicode-bom"]);
@@ -307,7 +307,9 @@ fn the_lint_script_decides_the_config_and_whether_warnings_count() {
         .with_eslint()
         .file("ci/lint.js", "export default [{ rules: { eqeqeq: 2 } }];")
         .ready();
-    sandbox.write("src/a.js", "export var a = 1;\n").is_silent();
+    sandbox
+        .write("src/a.js", "export var a = 1;\n")
+        .passes("eslint");
     sandbox.file("package.json", manifest("--max-warnings=0"));
     sandbox
         .write("src/b.js", "export var a = 1;\n")

@@ -17,7 +17,7 @@ fn a_new_finding_is_repeated_until_it_is_fixed_and_an_old_one_never_told() {
     sandbox
         .ready()
         .write("src/old.py", "b = 1\nc = 2\na = old_name\n")
-        .is_silent();
+        .passes("ruff");
     insta::assert_snapshot!(sandbox.edit("src/old.py", "b = 1", "b = new_name").rejects(&[]).to_agent(), @r"
     hookd: ruff found 1 problem:
     src/old.py:1:5 F821 Undefined name `new_name`
@@ -26,7 +26,7 @@ fn a_new_finding_is_repeated_until_it_is_fixed_and_an_old_one_never_told() {
     sandbox
         .edit("src/old.py", "c = 2", "c = 3")
         .rejects(&["new_name"]);
-    sandbox.edit("src/old.py", "new_name", "4").is_silent();
+    sandbox.edit("src/old.py", "new_name", "4").passes("ruff");
 }
 
 #[test]
@@ -37,7 +37,7 @@ fn old_findings_follow_a_renamed_file() {
         .shell("git mv src/old.py src/new.py", || {
             sandbox.git(&["mv", "src/old.py", "src/new.py"])
         })
-        .is_silent();
+        .passes("ruff");
     let reply = sandbox.edit("src/new.py", "b = 1", "b = 1\r\nd = new_name");
     assert!(!reply.rejects(&["new_name"]).to_agent().contains("old_name"));
 }
@@ -48,7 +48,7 @@ fn an_unused_name_waits_for_the_stop_unless_the_file_was_written_whole() {
     sandbox
         .ready()
         .edit("src/main.py", "a = 1", "import os\na = 1")
-        .is_silent();
+        .passes("ruff");
     sandbox
         .write("src/whole.py", "import sys\n")
         .rejects(&["F401"]);
@@ -77,8 +77,8 @@ fn generated_files_are_skipped_but_a_header_added_in_the_turn_excuses_nothing() 
     sandbox
         .ready()
         .write("app/migrations/0001_initial.py", BAD_PY)
-        .is_silent();
-    sandbox.write("src/client.py", &signed).is_silent();
+        .skips("ruff");
+    sandbox.write("src/client.py", &signed).skips("ruff");
     assert_eq!(sandbox.last_outcome("ruff").unwrap(), "skipped");
     sandbox.write("src/main.py", &signed).rejects(&["F821"]);
 }

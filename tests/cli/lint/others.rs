@@ -14,7 +14,7 @@ fn biome_judges_old_text_with_the_projects_extends_and_overrides() {
         .file("config/base.json", rules)
         .file("src/a.js", "console.log(1);\n// end\n")
         .ready();
-    sandbox.edit("src/a.js", "log(1)", "log(2)").is_silent();
+    sandbox.edit("src/a.js", "log(1)", "log(2)").passes("biome");
     let reply = sandbox.edit("src/a.js", "// end", "debugger;");
     assert!(
         !reply
@@ -78,7 +78,7 @@ fn a_file_that_biome_or_oxlint_leaves_out_is_skipped() {
             ("out/a.js", BAD_JS, "skipped"),
             ("src/a.js", GOOD_JS, "pass"),
         ] {
-            sandbox.write(file, text).is_silent();
+            sandbox.write(file, text).skips("eslint");
             assert_eq!(
                 sandbox.last_outcome(hook).unwrap(),
                 outcome,
@@ -114,7 +114,7 @@ fn oxlints_correctness_warnings_count_and_its_other_warnings_do_not() {
         .write("a.tsx", "export const a = [<b />];\n")
         .rejects(&["react/jsx-key"]);
     let mild = "export let a = 1;\na = a;\nexport const b = a == 1;\n";
-    sandbox.write("b.js", mild).is_silent();
+    sandbox.write("b.js", mild).passes("oxlint");
     sandbox.file(
         "package.json",
         r#"{"scripts": {"lint": "oxlint --deny-warnings"}}"#,
@@ -136,14 +136,17 @@ fn oxlints_correctness_warnings_count_and_its_other_warnings_do_not() {
 fn shellcheck_on_path_is_enough_and_its_warnings_count_where_a_script_runs_it() {
     let sandbox = Sandbox::new();
     let unquoted = "#!/bin/sh\n. ./missing.sh\necho $1\n";
-    sandbox.ready().write("a.sh", "#!/bin/sh\nif\n").is_silent();
+    sandbox
+        .ready()
+        .write("a.sh", "#!/bin/sh\nif\n")
+        .skips("shellcheck");
     with_shellcheck(&sandbox)
         .write("한글.sh", "#!/bin/sh\nif\n")
         .rejects(&["한글.sh:2:1 SC1073"]);
-    sandbox.write("b.sh", unquoted).is_silent();
+    sandbox.write("b.sh", unquoted).passes("shellcheck");
     sandbox
         .write("b.bash", "a=(1)\necho \"${a[0]}\"\n")
-        .is_silent();
+        .passes("shellcheck");
     sandbox.file("Makefile", "lint:\n\tshellcheck *.sh\n");
     assert!(
         !sandbox
@@ -165,7 +168,7 @@ fn shellcheck_that_does_not_look_is_never_a_pass() {
         sandbox
             .file(".shellcheckrc", rc)
             .write("a.sh", script)
-            .is_silent();
+            .skips("shellcheck");
         assert_eq!(
             sandbox.last_outcome("shellcheck").unwrap(),
             "skipped",

@@ -26,9 +26,9 @@ fn it_neither_fixes_the_file_nor_leaves_a_cache() {
 fn a_clean_edit_costs_one_run_while_its_proof_holds() {
     let sandbox = Sandbox::new();
     let runs = count_ruff_runs(sandbox.with_ruff(), "0");
-    sandbox.ready().write("src/a.py", "a = 1\n").is_silent();
+    sandbox.ready().write("src/a.py", "a = 1\n").passes("ruff");
     let before = runs();
-    sandbox.write("src/a.py", "a = 2\n").is_silent();
+    sandbox.write("src/a.py", "a = 2\n").passes("ruff");
     assert_eq!(runs() - before, 1);
     assert_eq!(sandbox.last_outcome("ruff").unwrap().as_str(), "pass");
 }
@@ -41,13 +41,13 @@ fn old_findings_are_worked_out_once_in_a_turn_and_again_for_another_config() {
         .file("src/a.py", "a = old_name; b = 1\n")
         .ready()
         .edit("src/a.py", "b = 1", "b = 2")
-        .is_silent();
-    sandbox.edit("src/a.py", "b = 2", "b = 3").is_silent();
+        .passes("ruff");
+    sandbox.edit("src/a.py", "b = 2", "b = 3").passes("ruff");
     assert_eq!(runs(), 3);
     sandbox
         .file("ruff.toml", "lint.select = ['F', 'E702']\n")
         .edit("src/a.py", "b = 3", "b = 4")
-        .is_silent();
+        .passes("ruff");
 }
 
 #[test]
@@ -78,7 +78,7 @@ fn a_program_that_says_clean_to_everything_is_never_a_pass() {
         .with_ruff()
         .ready()
         .write("src/a.py", "a = 1\n")
-        .is_silent();
+        .passes("ruff");
     for fault in ["echo '[]'", "exit 0", "echo '[]'; exit 1", "kill -9 $$"] {
         sandbox.script(".venv/bin/ruff", &format!("#!/bin/sh\n{fault}\n"));
         sandbox.write("src/a.py", BAD_PY).is_broken("ruff");
@@ -118,7 +118,9 @@ fn a_notebooks_new_findings_are_told_by_cell() {
         .with_ruff()
         .file("a.ipynb", notebook(&["old_name"]))
         .ready();
-    sandbox.write("b.ipynb", &notebook(&["a = 1"])).is_silent();
+    sandbox
+        .write("b.ipynb", &notebook(&["a = 1"]))
+        .passes("ruff");
     assert_eq!(sandbox.last_outcome("ruff").unwrap(), "pass");
     sandbox.file(
         "a.ipynb",

@@ -10,7 +10,7 @@ use regex::Regex;
 
 use crate::base::files;
 use crate::base::text::{self, pattern};
-use crate::outcome::Broken;
+use crate::outcome::{Broken, BrokenKind};
 
 const INSTALL: &str = "Install the project's dependencies.";
 
@@ -89,6 +89,7 @@ pub(crate) fn trouble(output: &str, folder: &Path) -> Option<Broken> {
                 is_dependency(&NO_PACKAGE.captures(line)?[1], folder).then_some(INSTALL)
             })?;
             Some(Broken::new(
+                BrokenKind::Environment,
                 text::cut(&text::one_line(line.trim_start_matches("E ")), 300),
                 remedy,
             ))

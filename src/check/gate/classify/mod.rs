@@ -9,7 +9,7 @@ use std::path::Path;
 pub(crate) use self::stale::Rewrite;
 use super::output::{self, excerpt};
 use crate::base::text::pattern;
-use crate::outcome::Broken;
+use crate::outcome::{Broken, BrokenKind};
 use crate::secret;
 
 /// The exit codes by which shells say that they could not start a program.
@@ -52,7 +52,11 @@ pub(crate) fn classify(code: i32, printed: &str, folder: &Path, rewrite: &Rewrit
         return Ending::Green;
     }
     let outside = |broken: Broken| {
-        Ending::Environment(Broken::new(secret::redact(&broken.cause), broken.remedy))
+        Ending::Environment(Broken::new(
+            BrokenKind::Environment,
+            secret::redact(&broken.cause),
+            broken.remedy,
+        ))
     };
     let mut troubles = Vec::new();
     let mut defects = Vec::new();
@@ -93,6 +97,7 @@ pub(crate) fn classify(code: i32, printed: &str, folder: &Path, rewrite: &Rewrit
             "Install what the step starts, or put it on the PATH that the agent starts with.";
         NOT_STARTED.contains(&code).then(|| {
             Broken::new(
+                BrokenKind::Missing,
                 detail.lines().last().unwrap_or("a program was not found"),
                 remedy,
             )

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use super::script::{self, Scripts};
 use super::{Kind, Search};
 use crate::base::paths;
-use crate::outcome::Broken;
+use crate::outcome::{Broken, BrokenKind};
 
 /// The usual names for each kind of step, the best first.
 const NAMES: [(Kind, &[&str]); 4] = [
@@ -60,6 +60,7 @@ pub(crate) fn find(search: &mut Search) -> Result<(), Broken> {
             .map_err(|error| {
                 let path = paths::join(&folder, "package.json");
                 Broken::new(
+                    BrokenKind::Config,
                     format!("`{path}` cannot be read: {error}"),
                     "Repair it, or name the steps under `[gate]`.",
                 )

@@ -244,7 +244,7 @@ pub(crate) fn accept_settings(project: &Project) -> Result<(), Broken> {
 fn accept(path: &Path, in_agent_shell: bool) -> Result<(), Broken> {
     let record = record(path)?;
     let registration = Registration::of_file(path)?;
-    let before = store::load::<Accepted>(&record);
+    let before = store::load::<Accepted>(&record).cached();
     let emptied = registration.entries.is_empty()
         && before
             .as_ref()
@@ -276,7 +276,7 @@ pub(super) fn changed(
 ) -> Result<(), Broken> {
     let now = Registration::of_file(path)?;
     let name = site.name(path);
-    let loss = match store::load::<Accepted>(&record(path)?) {
+    let loss = match store::load::<Accepted>(&record(path)?).cached() {
         Some(before) => {
             if before.from_agent_shell {
                 context.tell_user(format!(

@@ -181,7 +181,7 @@ fn correctness_rules(setup: &Setup) -> Result<HashSet<String>, Broken> {
         .map(|state| state.join("tools").join("oxlint-rules.json"));
     if let Some((_, rules)) = cache
         .as_deref()
-        .and_then(store::load::<(String, _)>)
+        .and_then(|path| store::load::<(String, _)>(path).cached())
         .filter(|(known, _)| *known == basis)
     {
         return Ok(rules);

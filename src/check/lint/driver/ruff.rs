@@ -10,7 +10,7 @@ use crate::check::lint::notebook::{self, Notebook};
 use crate::check::lint::setup::Setup;
 use crate::check::lint::source::Source;
 use crate::check::proof;
-use crate::outcome::{Broken, Finding, Severity};
+use crate::outcome::{Broken, BrokenKind, Finding, Severity};
 use crate::process::Command;
 
 /// A config's `fix` and `fix-only` would have it rewrite the file and report nothing.
@@ -209,6 +209,7 @@ fn is_proven(setup: &Setup, source: &Source) -> Result<bool, Broken> {
         setup.installed.command().program().display()
     );
     Err(Broken::new(
+        BrokenKind::Unproven,
         "`ruff` accepted code that does not parse, so its silence proves nothing",
         remedy,
     ))

@@ -57,7 +57,7 @@ impl Source<'_> {
         // The record is missing while the mirror changes, so one that was left half done is started
         // afresh.
         let record = mirror.with_extension("json");
-        let old: Placed = store::load(&record).unwrap_or_default();
+        let old: Placed = store::load(&record).cached().unwrap_or_default();
         files::remove(&record)?;
         if old.is_empty() {
             clear(mirror)?;

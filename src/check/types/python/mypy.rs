@@ -9,7 +9,7 @@ use crate::base::text::pattern;
 use crate::base::{files, paths};
 use crate::check::tool::{OnPath, Tool};
 use crate::check::types::unit::{Checker, Report, Scope, Tree, Unit, no_report};
-use crate::outcome::{Broken, Finding, Severity};
+use crate::outcome::{Broken, BrokenKind, Finding, Severity};
 use crate::process::Output;
 
 pub(crate) const CHECKER: Checker = Checker {
@@ -100,6 +100,7 @@ impl Unit for Mypy {
             .find(|line| !line.as_str().contains(": note: "))
         {
             return Err(Broken::new(
+                BrokenKind::Config,
                 format!("`mypy` cannot use its config: {}", complaint.as_str()),
                 "Mend that file.",
             ));
@@ -210,6 +211,7 @@ fn read(text: &str) -> Option<Vec<Finding>> {
                 .and_then(|digits| digits.as_str().parse().ok())
         };
         Finding {
+            subject: None,
             path: Some(found[1].to_owned()),
             line: number(2),
             column: number(3),

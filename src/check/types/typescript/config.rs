@@ -5,7 +5,7 @@ use std::path::Path;
 use serde::Deserialize;
 
 use crate::base::{files, paths};
-use crate::outcome::Broken;
+use crate::outcome::{Broken, BrokenKind};
 
 /// One config file.
 pub(crate) struct Config {
@@ -56,6 +56,7 @@ fn read(root: &Path, name: String) -> Result<Config, Broken> {
         jsonc_parser::parse_to_serde_value(&text, &jsonc_parser::ParseOptions::default()).map_err(
             |error| {
                 Broken::new(
+                    BrokenKind::Config,
                     format!("`{name}` cannot be read: {error}"),
                     "Mend that file.",
                 )

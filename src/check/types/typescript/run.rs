@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::{is_setting, report};
 use crate::base::paths;
 use crate::check::types::unit::{Report, Tree, Unit, nearest, no_report};
-use crate::outcome::{Broken, Finding};
+use crate::outcome::{Broken, BrokenKind, Finding};
 use crate::process::{Command, Output};
 
 /// The config takes in no file.
@@ -104,6 +104,7 @@ impl Unit for Program {
             .find(|finding| finding.path.as_deref().is_none_or(is_setting))
         {
             Some(error) => Err(Broken::new(
+                BrokenKind::Config,
                 format!("`{}` cannot use `{}`: {error}", self.name, self.config),
                 "Mend the config, or install the packages that it names.",
             )),

@@ -1,5 +1,7 @@
 //! Reading and writing files so that a crash loses nothing and state stays private.
 
+mod read;
+
 use std::fs::{File, Metadata, OpenOptions};
 use std::io::{self, Write};
 use std::path::Path;
@@ -8,7 +10,11 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
 
-use super::{paths, text};
+pub(crate) use self::read::{open, read, read_start, read_text, read_utf8, read_within};
+use super::{digest, paths};
+
+/// How the name of a file that is still being written begins.
+const DRAFT: &str = ".hookd-";
 
 /// Whether an error says only that there is no such file.
 pub(crate) fn is_absent(error: &io::Error) -> bool {
@@ -18,27 +24,24 @@ pub(crate) fn is_absent(error: &io::Error) -> bool {
     )
 }
 
-/// A file's bytes, or `None` if there is no such file.
-pub(crate) fn read(path: &Path) -> io::Result<Option<Vec<u8>>> {
-    match fs_err::read(path) {
-        Err(error) if is_absent(&error) => Ok(None),
-        result => result.map(Some),
-    }
-}
-
-/// A file's text (see [`text::decode`]), or `None` if there is no such file.
-pub(crate) fn read_text(path: &Path) -> io::Result<Option<String>> {
-    Ok(read(path)?.map(|bytes| text::decode(&bytes).into_owned()))
-}
-
 /// Replaces a user's file in one step. A link stays a link, and the file keeps its mode.
 pub(crate) fn write_atomic(path: &Path, bytes: impl AsRef<[u8]>) -> io::Result<()> {
     let link = fs_err::read_link(path).map(|target| path.with_file_name("").join(target));
     let target = paths::real(&std::path::absolute(link.as_deref().unwrap_or(path))?);
     let folder = target.parent().unwrap_or(&target);
     fs_err::create_dir_all(folder)?;
-    let mut file = draft(folder, &OpenOptions::new()).map_err(|error| about(&target, &error))?;
-    file.write_all(bytes.as_ref())?;
+    // Named after its file, so that the next write finds one that a kill left behind.
+    let prefix = format!(
+        "{DRAFT}{}-",
+        digest::of(target.as_os_str().as_encoded_bytes())
+    );
+    remove_abandoned_drafts(folder, &prefix);
+    let mut file =
+        draft(folder, &prefix, &OpenOptions::new()).map_err(|error| about(&target, &error))?;
+    // The lock shows that its writer is alive. Where files cannot be locked, no draft is removed.
+    let _ = file.as_file().try_lock();
+    file.write_all(bytes.as_ref())
+        .map_err(|error| about(&target, &error))?;
     if let Ok(old) = target.metadata() {
         file.as_file().set_permissions(old.permissions())?;
     }
@@ -51,19 +54,35 @@ pub(crate) fn write_private(path: &Path, bytes: impl AsRef<[u8]>) -> io::Result<
     let folder = path.parent().unwrap_or(path);
     let mut options = OpenOptions::new();
     let options = for_owner(&mut options);
-    let mut file =
-        in_private_dir(folder, || draft(folder, options)).map_err(|error| about(path, &error))?;
+    let mut file = in_private_dir(folder, || draft(folder, DRAFT, options))
+        .map_err(|error| about(path, &error))?;
     file.write_all(bytes.as_ref())?;
     put_in_place(file, path)
 }
 
 /// A new file that goes again unless it is put in place. std opens and moves it, since std copes
 /// with Windows' long paths.
-fn draft(folder: &Path, options: &OpenOptions) -> io::Result<NamedTempFile> {
+fn draft(folder: &Path, prefix: &str, options: &OpenOptions) -> io::Result<NamedTempFile> {
     let create = |path: &Path| options.clone().write(true).create_new(true).open(path);
     tempfile::Builder::new()
-        .prefix(".hookd-")
+        .prefix(prefix)
         .make_in(folder, create)
+}
+
+/// Only tidies up, so a draft that will not go is left for the next write.
+fn remove_abandoned_drafts(folder: &Path, prefix: &str) {
+    for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
+        let path = entry.path();
+        if entry
+            .file_name()
+            .as_encoded_bytes()
+            .starts_with(prefix.as_bytes())
+            && let Ok(Some(file)) = open(&path)
+            && file.try_lock().is_ok()
+        {
+            let _ = std::fs::remove_file(path);
+        }
+    }
 }
 
 fn put_in_place(draft: NamedTempFile, path: &Path) -> io::Result<()> {
