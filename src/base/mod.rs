@@ -6,6 +6,7 @@ pub(crate) mod dirs;
 pub(crate) mod env;
 pub(crate) mod files;
 pub(crate) mod glob;
+pub(crate) mod markdown;
 #[cfg(windows)]
 pub mod owner;
 pub(crate) mod paths;

@@ -4,8 +4,8 @@
 use std::fmt::Write;
 use std::path::Path;
 
-use super::task::{Task, split_front_matter};
-use crate::base::{files, text};
+use super::task::Task;
+use crate::base::{files, markdown, text};
 use crate::outcome::{Broken, BrokenKind};
 use crate::policy::words;
 
@@ -38,8 +38,8 @@ fn find(name: &str) -> Option<&'static str> {
 }
 
 fn body(text: &str) -> &str {
-    split_front_matter(text)
-        .map_or(text, |(_, body)| body)
+    markdown::split_front_matter(text.trim_start())
+        .map_or(text, |parts| parts.body)
         .trim()
 }
 
@@ -73,15 +73,7 @@ impl Prompt {
 
     /// Adds text that is to be judged, in a fence that nothing in it can close.
     pub(crate) fn quoting(self, heading: &str, text: &str) -> Self {
-        let fence = "`".repeat(
-            text.split(|c| c != '`')
-                .map(str::len)
-                .max()
-                .unwrap_or(0)
-                .max(2)
-                + 1,
-        );
-        self.section(heading, format!("{fence}\n{}\n{fence}", text.trim_end()))
+        self.section(heading, markdown::code_block(text))
     }
 
     pub(crate) fn task(self, task: &Task) -> Self {
@@ -151,7 +143,7 @@ mod tests {
     fn every_prompt_file_is_built_in_and_is_a_skill() {
         for (name, text) in PROMPTS {
             let front: serde_json::Value =
-                serde_saphyr::from_str(split_front_matter(text).unwrap().0).unwrap();
+                serde_saphyr::from_str(markdown::split_front_matter(text).unwrap().header).unwrap();
             assert_eq!(front["name"], name);
             assert!(
                 front["description"].as_str().unwrap().contains("Use "),

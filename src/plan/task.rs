@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::boundary::Boundary;
-use crate::base::{digest, paths, text};
+use crate::base::{digest, markdown, paths, text};
 use crate::policy::words::{self, Words};
 
 /// The format of a task file. One that does not name its `format` has the first.
@@ -32,8 +32,10 @@ pub(crate) struct Task {
 impl Task {
     pub(crate) fn parse(file: &str, text: &str) -> Result<Self, String> {
         let text = text.replace("\r\n", "\n");
-        let (front, body) = split_front_matter(&text)
+        let parts = markdown::split_front_matter(text.trim_start())
             .ok_or("it does not open with front matter between two `---` lines")?;
+        let front = &format!("\n{}", parts.header);
+        let body = parts.body;
         let mut keys: Map<String, Value> =
             serde_saphyr::from_str(front).map_err(|error| not_yaml(&error.to_string()))?;
         keep_spelling(front, &mut keys);
@@ -174,17 +176,6 @@ impl Task {
             .contains(&first)
         })
     }
-}
-
-/// The text between the opening `---` lines, and what follows. The first keeps its line break, so
-/// that YAML counts lines as the file does.
-pub(crate) fn split_front_matter(text: &str) -> Option<(&str, &str)> {
-    let rest = text.trim_start().strip_prefix("---")?;
-    rest.match_indices("\n---").find_map(|(at, fence)| {
-        let after = &rest[at + fence.len()..];
-        let (tail, body) = after.split_once('\n').unwrap_or((after, ""));
-        tail.trim().is_empty().then(|| (&rest[..at], body))
-    })
 }
 
 /// The parser's complaint, with a remedy for the author in place of its advice to programmers.

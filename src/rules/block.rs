@@ -9,7 +9,7 @@ use std::ops::Range;
 use anyhow::{Result, bail};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::markdown;
+use crate::base::markdown;
 
 pub(crate) const BEGIN: &str = "<!-- hookd:begin -->";
 pub(crate) const END: &str = "<!-- hookd:end -->";

@@ -2,7 +2,6 @@
 
 mod block;
 pub(crate) mod lint;
-mod markdown;
 mod readers;
 mod sync;
 mod targets;

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::markdown;
 use crate::agent;
+use crate::base::markdown;
 use crate::base::{dirs, env, files, paths};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

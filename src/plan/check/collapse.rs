@@ -13,7 +13,7 @@ use regex::Regex;
 
 use super::Subject;
 use crate::base::text::{self, pattern};
-use crate::base::{files, paths};
+use crate::base::{files, markdown, paths};
 use crate::check::{gate, weakening};
 use crate::outcome::{Broken, Finding, Severity};
 use crate::plan::task::Task;
@@ -320,9 +320,5 @@ fn open_questions(text: &str, first_line: u32) -> Vec<Finding> {
 
 /// The lines outside code fences, each with its index.
 fn prose(text: &str) -> impl Iterator<Item = (u32, &str)> {
-    let mut fenced = false;
-    (0..).zip(text.lines()).filter(move |(_, line)| {
-        fenced ^= line.trim_start().starts_with("```");
-        !fenced
-    })
+    markdown::prose(text).map(|line| (line.number as u32 - 1, line.text))
 }

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 
 use super::tree::{self, Tree};
 use crate::agent;
+use crate::base::markdown::{self, FrontMatter, Line};
 use crate::base::{dirs, files, paths};
 use crate::project::Project;
-use crate::rules::markdown::{self, FrontMatter, Line};
 use crate::rules::readers::{self, Reader, Readers};
 use crate::rules::{SOURCE, block, display};
 

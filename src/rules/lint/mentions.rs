@@ -2,8 +2,8 @@
 //! miss here, so examples, patterns and files that the line says to make or to avoid are passed
 //! over.
 
+use crate::base::markdown::Line;
 use crate::base::paths;
-use crate::rules::markdown::Line;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Mention {
@@ -276,7 +276,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::rules::markdown;
+    use crate::base::markdown;
 
     fn named(text: &str) -> String {
         let name = |mention| match mention {
