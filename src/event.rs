@@ -146,15 +146,28 @@ pub(crate) struct Event {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Body {
     SessionStart,
+    /// What a person sent.
     Prompt(String),
+    /// A text that arrives as a prompt although no person sent it, such as the news that a
+    /// background task has ended. Its moment is a prompt's.
+    Notice(String),
     BeforeTool(Call),
     AfterTool(Call, Finish),
     /// The agent, or a subagent, wants to end its turn.
-    Stop,
+    Stop(Stopping),
     /// One of the host's settings files changed in mid-session.
     SettingsChange(PathBuf),
     /// Nothing that hookd acts on, such as a stop that the person forced.
     Other,
+}
+
+/// What a host tells of an agent that wants to end its turn.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Stopping {
+    /// The agent's final text, where the host gives it.
+    pub last_message: Option<String>,
+    /// Whether the host says that commands or subagents still run. Not every host does.
+    pub background_work: bool,
 }
 
 /// A tool call.
@@ -165,13 +178,25 @@ pub(crate) struct Call {
     /// The host's id for the call, where it gives one.
     pub id: Option<String>,
     pub action: Action,
+    /// Whether the call returns while its command goes on. Before the call this is what the agent
+    /// asked for. After it, it also covers a command that the host moved to the background.
+    pub background: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Action {
     Edit(Vec<Edit>),
-    Shell { command: String, dialect: Dialect },
+    Shell {
+        command: String,
+        dialect: Dialect,
+    },
     Read(Read),
+    /// A tool of an MCP server that is no shell. `name` is as the host spelt it, and `input` is
+    /// JSON.
+    Tool {
+        name: String,
+        input: String,
+    },
     Other,
 }
 

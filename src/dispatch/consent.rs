@@ -196,6 +196,7 @@ fn describe(tree: &WorkTree, action: &Action) -> String {
                 .collect();
             format!("the edit to {}", text::list(&names, 5))
         }
+        Action::Tool { name, .. } => format!("the call to `{name}`"),
         Action::Other => "the tool call".into(),
     }
 }

@@ -109,7 +109,7 @@ impl Dispatch<'_> {
         )
             .hash(&mut hasher);
         match &event.body {
-            Body::Prompt(text) => text.hash(&mut hasher),
+            Body::Prompt(text) | Body::Notice(text) => text.hash(&mut hasher),
             Body::SettingsChange(path) => path.hash(&mut hasher),
             _ => {}
         }

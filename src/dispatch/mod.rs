@@ -109,7 +109,8 @@ impl Dispatch<'_> {
             Body::Prompt(text) => self.prompt(text),
             Body::BeforeTool(call) => self.before_tool(call),
             Body::AfterTool(call, finish) => self.after_tool(call, finish),
-            Body::Stop => self.stop(),
+            Body::Notice(_) => drop(self.load_tree_with_baseline(self.cwd_project())),
+            Body::Stop(_) => self.stop(),
             Body::SettingsChange(path) => self.settings_changed(path),
             Body::Other => {}
         }

@@ -43,7 +43,7 @@ impl Dispatch<'_> {
             }
             Some(Action::Edit(_)) => (Some(Act::Edit), None),
             Some(Action::Read(_)) => (Some(Act::Read), None),
-            Some(Action::Other) => (Some(Act::Other), None),
+            Some(Action::Tool { .. } | Action::Other) => (Some(Act::Other), None),
             None => (None, None),
         };
         let result = match &event.body {

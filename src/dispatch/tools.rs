@@ -63,7 +63,7 @@ impl Dispatch<'_> {
                     self.apply_consent(&tree, &call.action);
                 }
             }
-            Action::Other => drop(self.load_tree(self.cwd_project())),
+            Action::Tool { .. } | Action::Other => drop(self.load_tree(self.cwd_project())),
         }
     }
 
@@ -83,7 +83,9 @@ impl Dispatch<'_> {
                 self.report
                     .touch(&tree.project, &tree.project.name(&path), false);
             }
-            Action::Edit(_) | Action::Other => drop(self.load_tree(self.cwd_project())),
+            Action::Edit(_) | Action::Tool { .. } | Action::Other => {
+                drop(self.load_tree(self.cwd_project()))
+            }
         }
     }
 

@@ -28,6 +28,21 @@ pub(crate) trait Adapter {
     /// The tools that hookd has to see, by the host's names.
     fn tools(&self) -> &'static [(&'static str, Kind)];
 
+    /// How it names the tools of MCP servers.
+    fn mcp_names(&self) -> McpNames {
+        McpNames::StartWith("mcp__")
+    }
+
+    /// The starts of texts that it sends as a prompt although no person did.
+    fn notices(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// Whether the result of a shell call says that its command goes on.
+    fn still_runs(&self, _payload: &Fields) -> bool {
+        false
+    }
+
     fn event_name(&self, payload: &Fields) -> Option<String> {
         payload.text("hook_event_name")
     }
@@ -131,6 +146,36 @@ pub(crate) trait Adapter {
     fn hear(&self, printed: &Printed) -> Heard;
 }
 
+#[derive(Clone, Copy)]
+pub(crate) enum McpNames {
+    StartWith(&'static str),
+    /// `server-tool`, where no tool of the host's own has a hyphen.
+    Hyphenated,
+}
+
+impl McpNames {
+    pub(crate) fn includes(self, tool: &str) -> bool {
+        match self {
+            Self::StartWith(prefix) => tool.starts_with(prefix),
+            Self::Hyphenated => tool.contains('-'),
+        }
+    }
+
+    pub(crate) fn example(self) -> String {
+        match self {
+            Self::StartWith(prefix) => format!("{prefix}server__tool"),
+            Self::Hyphenated => "server-tool".to_owned(),
+        }
+    }
+
+    fn pattern(self) -> String {
+        match self {
+            Self::StartWith(prefix) => format!("{prefix}.*"),
+            Self::Hyphenated => ".*-.*".to_owned(),
+        }
+    }
+}
+
 pub(crate) fn moment_in(events: &[(&str, Moment)], name: &str) -> Moment {
     events
         .iter()
@@ -161,7 +206,8 @@ pub(crate) fn matched(launch: &Launch, pattern: fn(String) -> String, entry: Val
     let mut matched = if tools.is_empty() {
         json!({})
     } else {
-        json!({"matcher": pattern(tools.join("|"))})
+        let mcp_tools = launch.adapter.mcp_names().pattern();
+        json!({"matcher": pattern(format!("{}|{mcp_tools}", tools.join("|")))})
     };
     if let (Some(matched), Value::Object(fields)) = (matched.as_object_mut(), entry) {
         matched.extend(fields);

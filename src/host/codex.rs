@@ -51,6 +51,10 @@ impl Adapter for Codex {
         &[("Bash", Kind::NATIVE_SHELL), ("apply_patch", Kind::Patch)]
     }
 
+    fn notices(&self) -> &'static [&'static str] {
+        &["<subagent_notification>", "<hook_prompt"]
+    }
+
     /// A patch that fails sends no event, and a command's result has no exit code.
     fn finish(&self, payload: &Fields, action: &mut Action) -> Finish {
         match action {

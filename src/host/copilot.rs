@@ -72,6 +72,25 @@ impl Adapter for Copilot {
         ]
     }
 
+    fn mcp_names(&self) -> super::McpNames {
+        super::McpNames::Hyphenated
+    }
+
+    fn notices(&self) -> &'static [&'static str] {
+        &["<system_notification>"]
+    }
+
+    fn still_runs(&self, payload: &Fields) -> bool {
+        let finish = self.finish(
+            payload,
+            &mut Action::Shell {
+                command: String::new(),
+                dialect: Dialect::Posix,
+            },
+        );
+        finish.succeeded.is_none() && finish.output.contains("shellId")
+    }
+
     fn event_name(&self, payload: &Fields) -> Option<String> {
         let told = TELLING_FIELDS
             .iter()

@@ -60,6 +60,10 @@ impl Adapter for Cursor {
         &["conversation_id", "session_id"]
     }
 
+    fn mcp_names(&self) -> super::McpNames {
+        super::McpNames::StartWith("MCP:")
+    }
+
     fn finish(&self, payload: &Fields, action: &mut Action) -> Finish {
         if !matches!(action, Action::Shell { .. }) {
             return Finish {

@@ -55,6 +55,17 @@ impl Adapter for Gemini {
         ]
     }
 
+    fn mcp_names(&self) -> super::McpNames {
+        super::McpNames::StartWith("mcp_")
+    }
+
+    fn still_runs(&self, payload: &Fields) -> bool {
+        let told = payload.object("tool_response").text("llmContent");
+        told.is_some_and(|told| {
+            told.contains("Command moved to background") || told.contains("\nBackground PIDs:")
+        })
+    }
+
     fn finish(&self, payload: &Fields, action: &mut Action) -> Finish {
         let response = payload.object("tool_response");
         if let Some(error) = response.object("error").text("message") {

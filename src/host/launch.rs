@@ -7,7 +7,7 @@
 use serde_json::Value;
 
 use super::{Adapter, Scope};
-use crate::event::{Host, Moment, Origin};
+use crate::event::{Dialect, Host, Moment, Origin};
 use crate::outcome::{Decision, Stance};
 
 /// The keys under which hosts keep a handler's command.
@@ -152,6 +152,18 @@ impl Launch<'_> {
                 .trim_end()
                 .to_owned(),
         )
+    }
+}
+
+/// A word that a shell of this dialect reads back as it is.
+pub(crate) fn quote_if_needed(word: &str, dialect: Dialect) -> String {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "/._-:".contains(c);
+    if !word.is_empty() && word.chars().all(is_plain) {
+        word.to_owned()
+    } else if dialect == Dialect::Posix {
+        posix_quote(word)
+    } else {
+        powershell_quote(word)
     }
 }
 

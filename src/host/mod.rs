@@ -19,7 +19,7 @@ mod survey;
 mod tests;
 mod vscode;
 
-use self::adapter::{Adapter, matched, moment_in, tools_at, user_folder};
+use self::adapter::{Adapter, McpNames, matched, moment_in, tools_at, user_folder};
 use self::launch::Launch;
 use self::read::Fields;
 use self::read::tool::Kind;

@@ -263,6 +263,108 @@ fn a_search_of_several_paths_shows_the_one_with_credentials() {
 }
 
 #[test]
+fn news_of_background_work_is_no_prompt() {
+    for (host, name, text) in [
+        (
+            Host::Claude,
+            "UserPromptSubmit",
+            "<task-notification>\n<task-id>a</task-id>",
+        ),
+        (
+            Host::Copilot,
+            "prompt.pascal",
+            "<system_notification>\nAgent \"n\" has finished",
+        ),
+    ] {
+        let notice = event(&with(sample(host, name), &json!({"prompt": text})));
+        assert_eq!(notice.body, Body::Notice(text.into()));
+        assert_eq!(notice.origin.moment, Moment::Prompt);
+        let quoted = format!("What is {text}?");
+        let prompt = event(&with(sample(host, name), &json!({"prompt": quoted})));
+        assert_eq!(prompt.body, Body::Prompt(quoted));
+    }
+}
+
+#[test]
+fn a_stop_carries_the_last_message_and_whether_work_goes_on() {
+    let stopping = |payload: &Value| match event(payload).body {
+        Body::Stop(stopping) => stopping,
+        other => panic!("{other:?}"),
+    };
+    for (host, name, expected) in [
+        (Host::Claude, "Stop", Some("All done.")),
+        (Host::Codex, "stop", Some("done")),
+        (Host::Gemini, "stop", Some("done")),
+        (Host::Copilot, "stop.pascal", None),
+    ] {
+        let stop = stopping(&sample(host, name));
+        assert_eq!(stop.last_message.as_deref(), expected);
+        assert!(!stop.background_work);
+    }
+    let busy = json!({"background_tasks": [{"id": "b1", "type": "shell"}]});
+    assert!(stopping(&with(sample(Host::Claude, "Stop"), &busy)).background_work);
+}
+
+#[test]
+fn a_command_that_goes_on_is_in_the_background() {
+    let moved = "Command moved to background (PID: 7). Output hidden.";
+    let started = "<command started in background with shellId: 0>";
+    for (host, name, fields) in [
+        (
+            Host::Claude,
+            "PreToolUse-Bash",
+            json!({"tool_input": {"command": "a", "run_in_background": true}}),
+        ),
+        (
+            Host::Claude,
+            "PostToolUse-Bash",
+            json!({"tool_response": {"backgroundTaskId": "b1"}}),
+        ),
+        (
+            Host::Gemini,
+            "post-shell",
+            json!({"tool_response": {"llmContent": moved}}),
+        ),
+        (
+            Host::Copilot,
+            "pre-shell.pascal",
+            json!({"tool_input": {"command": "a", "mode": "async"}}),
+        ),
+        (
+            Host::Copilot,
+            "post-shell.pascal",
+            json!({"tool_result": {"text_result_for_llm": started}}),
+        ),
+    ] {
+        let plain = sample(host, name);
+        assert!(!event(&plain).call().unwrap().background, "{name}");
+        assert!(
+            event(&with(plain, &fields)).call().unwrap().background,
+            "{name}"
+        );
+    }
+}
+
+#[test]
+fn a_call_to_an_mcp_tool_is_heard_with_its_input() {
+    for (host, name, tool) in [
+        (Host::Claude, "PreToolUse-Bash", "mcp__db__query"),
+        (Host::Codex, "pre-shell", "mcp__db__query"),
+        (Host::Gemini, "post-shell", "mcp_db_query"),
+        (Host::Copilot, "pre-shell.pascal", "db-query"),
+        (Host::Cursor, "pre-shell.docs", "MCP:query"),
+        (Host::Vscode, "pre-shell.docs", "mcp_db_query"),
+    ] {
+        let call = json!({"tool_name": tool, "tool_input": {"sql": "x"}});
+        let expected = Action::Tool {
+            name: tool.into(),
+            input: r#"{"sql":"x"}"#.into(),
+        };
+        assert_eq!(action(&with(sample(host, name), &call)), expected);
+    }
+}
+
+#[test]
 fn a_copilot_subagent_belongs_to_its_parents_session_and_begins_no_turn() {
     let inside = json!({"session_id": "child", "agent_id": "child", "parent_agent_id": "parent"});
     assert_eq!(

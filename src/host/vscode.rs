@@ -55,6 +55,10 @@ impl Adapter for Vscode {
         &["session_id", "sessionId"]
     }
 
+    fn mcp_names(&self) -> super::McpNames {
+        super::McpNames::StartWith("mcp_")
+    }
+
     fn finish(&self, payload: &Fields, action: &mut Action) -> Finish {
         let output = matches!(action, Action::Shell { .. })
             .then(|| payload.text("tool_response"))

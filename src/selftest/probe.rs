@@ -94,6 +94,7 @@ impl Bench<'_> {
             tool: String::new(),
             id: Some(format!("toolu_{session}")),
             action,
+            background: false,
         };
         let shell = |command: &String| {
             call(Action::Shell {
@@ -155,7 +156,11 @@ impl Bench<'_> {
                     Body::AfterTool(write(file, text), finish),
                 )?;
                 if matches!(probe, CanaryInput::Stop { .. }) {
-                    self.send(session, Moment::Stop, Body::Stop)
+                    self.send(
+                        session,
+                        Moment::Stop,
+                        Body::Stop(crate::event::Stopping::default()),
+                    )
                 } else {
                     Ok(after)
                 }

@@ -45,9 +45,9 @@ fn every_event_is_registered_and_only_those_after_a_tool_fail_loudly() {
     insta::assert_snapshot!(rows.join("\n"), @r#"
     SessionStart 120 null null
     UserPromptSubmit 30 null null
-    PreToolUse 30 null "Bash|PowerShell|Monitor|Write|Edit|MultiEdit|NotebookEdit|Read|Grep"
-    PostToolUse 120 "block" "Bash|PowerShell|Monitor|Write|Edit|MultiEdit|NotebookEdit"
-    PostToolUseFailure 120 "block" "Bash|PowerShell|Monitor"
+    PreToolUse 30 null "Bash|PowerShell|Monitor|Write|Edit|MultiEdit|NotebookEdit|Read|Grep|mcp__.*"
+    PostToolUse 120 "block" "Bash|PowerShell|Monitor|Write|Edit|MultiEdit|NotebookEdit|mcp__.*"
+    PostToolUseFailure 120 "block" "Bash|PowerShell|Monitor|mcp__.*"
     Stop 3600 null null
     SubagentStop 3600 null null
     ConfigChange 30 null null

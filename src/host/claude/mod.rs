@@ -66,6 +66,21 @@ impl Adapter for Claude {
         ]
     }
 
+    fn notices(&self) -> &'static [&'static str] {
+        &[
+            "<task-notification>",
+            "<teammate-message",
+            "<agent-message",
+            "<cross-session-message",
+            "Stop hook feedback:",
+        ]
+    }
+
+    fn still_runs(&self, payload: &Fields) -> bool {
+        let response = payload.object("tool_response");
+        response.has("backgroundTaskId") || response.has("taskId")
+    }
+
     fn finish(&self, payload: &Fields, action: &mut Action) -> Finish {
         let response = payload.object("tool_response");
         if let Action::Edit(edits) = action

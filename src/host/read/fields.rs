@@ -36,6 +36,15 @@ impl<'a> Fields<'a> {
             .map_or_else(Self::default, |raw| Self::parse(raw).0)
     }
 
+    /// The JSON under a key. Some hosts send it inside a string.
+    pub fn json(&self, key: &str) -> Cow<'a, str> {
+        let raw = self.raw(key).unwrap_or("{}");
+        match text(raw) {
+            Some(inner) if inner.starts_with('{') => inner,
+            _ => Cow::Borrowed(raw),
+        }
+    }
+
     /// The objects in the list under a key.
     pub fn objects(&self, key: &str) -> Vec<Self> {
         self.items(key)

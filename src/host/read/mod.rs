@@ -1,6 +1,7 @@
 //! From a payload to an [`Event`]. This runs on every tool call.
 
 mod fields;
+mod mcp;
 mod patch;
 pub(crate) mod tool;
 
@@ -9,7 +10,7 @@ use std::path::{Path, PathBuf};
 pub(crate) use self::fields::Fields;
 use super::{ADAPTERS, Adapter, Unreadable, adapter};
 use crate::base::{paths, text};
-use crate::event::{Action, Body, Call, Event, Finish, Host, Moment, Origin};
+use crate::event::{Action, Body, Call, Event, Finish, Host, Moment, Origin, Stopping};
 use crate::outcome::{Broken, BrokenKind};
 
 /// Reads one payload. Its paths come out absolute, with links unresolved.
@@ -60,7 +61,7 @@ fn event(payload: &Fields, mut origin: Origin) -> Result<Event, String> {
     let mut cwd = cwd(payload).ok_or("the payload names no folder, and the current one is gone")?;
     let body = match origin.moment {
         Moment::SessionStart => Body::SessionStart,
-        Moment::Prompt => Body::Prompt(payload.text("prompt").unwrap_or_default()),
+        Moment::Prompt => prompt(adapter, payload),
         Moment::BeforeTool => Body::BeforeTool(call(adapter, payload, &mut cwd)?),
         Moment::AfterTool | Moment::AfterFailedTool => {
             let mut call = call(adapter, payload, &mut cwd)?;
@@ -68,12 +69,18 @@ fn event(payload: &Fields, mut origin: Origin) -> Result<Event, String> {
                 Moment::AfterTool => adapter.finish(payload, &mut call.action),
                 _ => failure(payload),
             };
+            if matches!(call.action, Action::Shell { .. }) && adapter.still_runs(payload) {
+                call.background = true;
+            }
             if finish.succeeded == Some(false) {
                 origin.moment = Moment::AfterFailedTool;
             }
             Body::AfterTool(call, finish)
         }
-        Moment::Stop | Moment::SubagentStop => Body::Stop,
+        Moment::Stop | Moment::SubagentStop => Body::Stop(Stopping {
+            last_message: payload.any_text(&["last_assistant_message", "prompt_response"]),
+            background_work: !payload.objects("background_tasks").is_empty(),
+        }),
         Moment::SettingsChange => payload
             .text("file_path")
             .and_then(|name| absolute(&name, &cwd))
@@ -90,6 +97,20 @@ fn event(payload: &Fields, mut origin: Origin) -> Result<Event, String> {
     })
 }
 
+fn prompt(adapter: &dyn Adapter, payload: &Fields) -> Body {
+    let text = payload.text("prompt").unwrap_or_default();
+    let start = text.trim_start();
+    if adapter
+        .notices()
+        .iter()
+        .any(|notice| start.starts_with(notice))
+    {
+        Body::Notice(text)
+    } else {
+        Body::Prompt(text)
+    }
+}
+
 fn call(adapter: &dyn Adapter, payload: &Fields, cwd: &mut PathBuf) -> Result<Call, String> {
     let Some(tool) = payload.any_text(&["tool_name", "toolName"]) else {
         // An event that is only ever about the shell holds the command itself.
@@ -99,6 +120,7 @@ fn call(adapter: &dyn Adapter, payload: &Fields, cwd: &mut PathBuf) -> Result<Ca
             tool: "Shell".to_owned(),
             id: None,
             action,
+            background: false,
         });
     };
     let key = if payload.has("toolArgs") {
@@ -106,13 +128,19 @@ fn call(adapter: &dyn Adapter, payload: &Fields, cwd: &mut PathBuf) -> Result<Ca
     } else {
         "tool_input"
     };
-    let action = match adapter.tools().iter().find(|(name, _)| *name == tool) {
+    let known = adapter.tools().iter().find(|(name, _)| *name == tool);
+    let action = match known {
         Some(&(_, kind)) => tool::action(kind, payload, key, cwd).map_err(|lacking| {
             format!("the call to `{tool}` has no {lacking} that hookd can read")
         })?,
+        None if adapter.mcp_names().includes(&tool) => mcp::action(&tool, &payload.json(key), cwd),
         None => Action::Other,
     };
+    let background = matches!(action, Action::Shell { .. })
+        && (matches!(known, Some((_, tool::Kind::Watch)))
+            || tool::asks_for_background(&Fields::parse(&payload.json(key)).0));
     Ok(Call {
+        background,
         tool,
         id: payload.text("tool_use_id"),
         action,

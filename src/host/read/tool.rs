@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Fields, absolute, patch};
 use crate::event::{Action, Change, Dialect, Edit, Read, Replacement, Search};
+use crate::host::launch;
 use crate::secret;
 
 const PATH: [&str; 6] = [
@@ -20,6 +21,23 @@ const OLD: [&str; 3] = ["old_string", "old_str", "oldString"];
 const NEW: [&str; 3] = ["new_string", "new_str", "newString"];
 /// Text that goes into a file at a place that the input does not pin down.
 const FRAGMENT: [&str; 5] = ["new_source", "code", "newCode", "insert_text", "new_str"];
+
+/// Where a command is to run.
+const FOLDER: [&str; 6] = [
+    "cwd",
+    "dir_path",
+    "directory",
+    "workdir",
+    "workingDirectory",
+    "working_directory",
+];
+const BACKGROUND: [&str; 5] = [
+    "background",
+    "detach",
+    "isBackground",
+    "is_background",
+    "run_in_background",
+];
 
 pub(crate) const NATIVE_DIALECT: Dialect = if cfg!(windows) {
     Dialect::PowerShell
@@ -112,16 +130,36 @@ pub(crate) fn action(
 }
 
 pub(crate) fn shell(input: &Fields, dialect: Dialect, cwd: &mut PathBuf) -> Option<Action> {
-    if let Some(folder) = input
-        .any_text(&["dir_path", "working_directory"])
-        .and_then(|name| absolute(&name, cwd))
-    {
+    shell_under(&["command"], input, dialect, cwd)
+}
+
+/// The command under the first of `keys` that has one, as a line or as a list of words.
+pub(super) fn shell_under(
+    keys: &[&str],
+    input: &Fields,
+    dialect: Dialect,
+    cwd: &mut PathBuf,
+) -> Option<Action> {
+    let mut words = keys
+        .iter()
+        .map(|key| input.texts(key))
+        .find(|words| !words.is_empty())?;
+    words.extend(input.texts("args"));
+    let mut command = words.remove(0);
+    for word in words {
+        command.push(' ');
+        command.push_str(&launch::quote_if_needed(&word, dialect));
+    }
+    let folder = input.any_text(&FOLDER);
+    if let Some(folder) = folder.and_then(|name| absolute(&name, cwd)) {
         *cwd = folder;
     }
-    Some(Action::Shell {
-        command: input.text("command")?,
-        dialect,
-    })
+    Some(Action::Shell { command, dialect })
+}
+
+/// Whether a shell tool is told to return while its command goes on.
+pub(super) fn asks_for_background(input: &Fields) -> bool {
+    BACKGROUND.iter().any(|key| input.is_true(key)) || input.is("mode", "async")
 }
 
 fn patched(patch: &str, cwd: &Path) -> Result<Action, &'static str> {

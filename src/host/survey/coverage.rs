@@ -9,7 +9,7 @@ use super::Survey;
 use crate::base::text;
 use crate::event::Moment;
 use crate::host::settings::Handler;
-use crate::host::{Scope, adapter, launch, registrar, tools_at};
+use crate::host::{Scope, adapter, launch, moment_in, registrar, tools_at};
 use crate::outcome::{Broken, BrokenKind};
 use crate::process;
 
@@ -61,10 +61,27 @@ pub(crate) fn check(survey: &mut Survey) {
             .into_iter()
             .map(|gap| Broken::new(BrokenKind::Config, gap, &again)),
     );
+    if faults.is_empty() && misses_mcp_tools(survey) {
+        let cause = format!(
+            "{} does not show hookd the calls to MCP tools",
+            survey.host.title()
+        );
+        warnings.push(Broken::new(BrokenKind::Config, cause, &again));
+    }
     faults.dedup();
     warnings.dedup();
     survey.faults.extend(faults);
     survey.warnings.extend(warnings);
+}
+
+/// A registration by an earlier release leaves them out.
+fn misses_mcp_tools(survey: &Survey) -> bool {
+    let adapter = adapter(survey.host);
+    let example = adapter.mcp_names().example();
+    !survey.handlers().any(|(_, handler)| {
+        moment_in(adapter.events(), handler.event) == Moment::BeforeTool
+            && adapter.selects(handler.entry, &example)
+    })
 }
 
 /// The events and tools for which no entry would be called.

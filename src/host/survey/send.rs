@@ -164,9 +164,9 @@ fn payload(adapter: &dyn Adapter, name: &str, event: &Event) -> Result<Value, Br
     }
     match &event.body {
         Body::SessionStart => payload["source"] = json!("startup"),
-        Body::Prompt(prompt) => payload["prompt"] = json!(prompt),
+        Body::Prompt(prompt) | Body::Notice(prompt) => payload["prompt"] = json!(prompt),
         Body::SettingsChange(path) => payload["file_path"] = json!(path.to_string_lossy()),
-        Body::Stop => payload["stop_hook_active"] = json!(false),
+        Body::Stop(_) => payload["stop_hook_active"] = json!(false),
         Body::BeforeTool(call) | Body::AfterTool(call, _) => {
             let (tool, input) = probe(adapter, call, matches!(event.body, Body::AfterTool(..)))?;
             payload["tool_name"] = json!(tool);
@@ -203,7 +203,7 @@ fn probe(
                 content: &content,
             })
         }
-        Action::Other => return Err(unsendable()),
+        Action::Tool { .. } | Action::Other => return Err(unsendable()),
     })
 }
 

@@ -1,0 +1,131 @@
+//! Calls to the tools of MCP servers. Nothing is known of such a tool but its name and its input.
+
+use std::path::PathBuf;
+
+use super::{Fields, tool};
+use crate::event::{Action, Dialect};
+
+/// Words in a tool's name which say that it is a shell.
+const SHELL_WORDS: [&str; 7] = [
+    "bash",
+    "powershell",
+    "pwsh",
+    "sh",
+    "shell",
+    "terminal",
+    "zsh",
+];
+/// Words which say that it runs something. A `script` given to such a tool is as often JavaScript.
+const RUNNING_WORDS: [&str; 7] = [
+    "cmd", "command", "commands", "exec", "execute", "process", "run",
+];
+/// Words which say that what it runs is in another language than a shell's.
+const OTHER_LANGUAGES: [&str; 14] = [
+    "applescript",
+    "browser",
+    "javascript",
+    "js",
+    "mongo",
+    "mongodb",
+    "mysql",
+    "postgres",
+    "postgresql",
+    "python",
+    "query",
+    "redis",
+    "sql",
+    "sqlite",
+];
+
+/// A shell command if the tool runs one, and otherwise the call as it is.
+pub(super) fn action(name: &str, input_json: &str, cwd: &mut PathBuf) -> Action {
+    let input = Fields::parse(input_json).0;
+    let words = words_in(name);
+    let has_any = |listed: &[&str]| words.iter().any(|word| listed.contains(&word.as_str()));
+
+    let keys: &[&str] = if has_any(&SHELL_WORDS) {
+        &["command", "cmd", "script"]
+    } else if has_any(&RUNNING_WORDS) && !has_any(&OTHER_LANGUAGES) {
+        &["command", "cmd"]
+    } else {
+        &[]
+    };
+    let dialect = if has_any(&["powershell", "pwsh"]) {
+        Dialect::PowerShell
+    } else if has_any(&["bash", "sh", "zsh"]) {
+        Dialect::Posix
+    } else {
+        tool::NATIVE_DIALECT
+    };
+    tool::shell_under(keys, &input, dialect, cwd).unwrap_or_else(|| Action::Tool {
+        name: name.to_owned(),
+        input: input_json.to_owned(),
+    })
+}
+
+/// The words of a name in snake case, kebab case or camel case, in lower case.
+fn words_in(name: &str) -> Vec<String> {
+    let mut spaced = String::new();
+    let mut follows_lower_case = false;
+    for letter in name.chars() {
+        if letter.is_ascii_uppercase() && follows_lower_case {
+            spaced.push(' ');
+        }
+        follows_lower_case = letter.is_ascii_lowercase();
+        spaced.push(letter.to_ascii_lowercase());
+    }
+    // Camel case would make two words of it.
+    let spaced = spaced.replace("power shell", "powershell");
+    spaced
+        .split(|letter: char| !letter.is_ascii_alphanumeric())
+        .map(str::to_owned)
+        .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    fn command_of(name: &str, input: &Value) -> Option<String> {
+        match action(name, &input.to_string(), &mut PathBuf::from("/p")) {
+            Action::Shell { command, .. } => Some(command),
+            Action::Tool { input: text, .. } => {
+                assert_eq!(text, input.to_string());
+                None
+            }
+            other => panic!("{other:?}"),
+        }
+    }
+
+    #[test]
+    fn a_tool_that_runs_commands_is_a_shell() {
+        for (name, input) in [
+            (
+                "mcp__bench__execute_shell_command",
+                json!({"command": "ls -l"}),
+            ),
+            ("mcp__desk__start_process", json!({"command": "ls -l"})),
+            ("MCP:runCommand", json!({"cmd": "ls -l"})),
+            ("tools-bash", json!({"script": "ls -l"})),
+            ("mcp_box_exec", json!({"command": "ls", "args": ["-l"]})),
+            ("mcp_box_exec", json!({"command": ["ls", "-l"]})),
+        ] {
+            assert_eq!(command_of(name, &input).as_deref(), Some("ls -l"), "{name}");
+        }
+    }
+
+    #[test]
+    fn any_other_tool_is_passed_on_as_it_is() {
+        for (name, input) in [
+            ("mcp__db__execute_sql", json!({"command": "DROP TABLE a"})),
+            ("mcp__redis__run_command", json!({"command": "FLUSHALL"})),
+            ("mcp__page__execute_script", json!({"script": "a > b"})),
+            ("mcp__notes__save", json!({"command": "rm -rf src"})),
+            ("mcp__bench__shell", json!({"session": 1})),
+        ] {
+            assert_eq!(command_of(name, &input), None, "{name}");
+        }
+    }
+}
