@@ -1,5 +1,6 @@
-//! Matching a path against patterns. Compiling twenty globs costs more than starting hookd, so the
-//! everyday shapes are matched as text and only the rest is compiled.
+//! Matching text against patterns, in two modes: paths as `.gitignore` has them, and plain
+//! wildcards. Compiling twenty globs costs more than starting hookd, so the everyday shapes are
+//! matched as text and only the rest is compiled.
 
 use globset::{Glob, GlobBuilder};
 
@@ -8,32 +9,47 @@ use globset::{Glob, GlobBuilder};
 /// all that is in it.
 pub(crate) fn matches(pattern: &str, path: &str) -> bool {
     let (anywhere, pattern) = simplify(pattern);
-    let literal = |text: &str| !text.contains(['*', '?', '[', '{', '\\']);
-    let below = |folder: &str, path: &str| {
-        path.strip_prefix(folder)
-            .is_some_and(|rest| rest.starts_with('/'))
-    };
-    let mut tails = std::iter::once(path).chain(
-        path.match_indices('/')
-            .filter(|_| anywhere)
-            .map(|(at, _)| &path[at + 1..]),
-    );
-    match (pattern.strip_prefix('*'), pattern.strip_suffix("/**")) {
-        _ if literal(pattern) => tails.any(|tail| tail == pattern || below(pattern, tail)),
-        (_, Some(folder)) if literal(folder) => tails.any(|tail| below(folder, tail)),
-        (Some(ending), _) if anywhere && literal(ending) && !ending.contains('/') => {
-            super::paths::name(path).ends_with(ending)
-        }
-        _ => compile(pattern).is_ok_and(|glob| {
-            let matcher = glob.compile_matcher();
-            tails.any(|tail| {
-                matcher.is_match(tail)
-                    || tail
-                        .match_indices('/')
-                        .any(|(at, _)| matcher.is_match(&tail[..at]))
-            })
-        }),
+    let mut tails = tails(path).take(if anywhere { usize::MAX } else { 1 });
+    if is_literal(pattern) {
+        return tails.any(|tail| tail == pattern || is_below(tail, pattern));
     }
+    if let Some(folder) = pattern.strip_suffix("/**")
+        && is_literal(folder)
+    {
+        return tails.any(|tail| is_below(tail, folder));
+    }
+    if let Some(suffix) = pattern.strip_prefix('*')
+        && anywhere
+        && is_literal(suffix)
+        && !suffix.contains('/')
+    {
+        return super::paths::name(path).ends_with(suffix);
+    }
+    // `check` has told the person of a pattern that is not valid.
+    let Ok(glob) = compile(pattern) else {
+        return false;
+    };
+    let matcher = glob.compile_matcher();
+    tails.flat_map(heads).any(|part| matcher.is_match(part))
+}
+
+fn is_literal(pattern: &str) -> bool {
+    !pattern.contains(['*', '?', '[', '{', '\\'])
+}
+
+fn is_below(path: &str, folder: &str) -> bool {
+    path.strip_prefix(folder)
+        .is_some_and(|rest| rest.starts_with('/'))
+}
+
+/// `a/b/c`, `b/c`, `c`
+fn tails(path: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(path), |rest| Some(rest.split_once('/')?.1))
+}
+
+/// `a/b/c`, `a/b`, `a`
+fn heads(path: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(path), |rest| Some(rest.rsplit_once('/')?.0))
 }
 
 /// Whether any of the patterns [`matches`].
@@ -41,6 +57,54 @@ pub(crate) fn any<T: AsRef<str>>(patterns: &[T], path: &str) -> bool {
     patterns
         .iter()
         .any(|pattern| matches(pattern.as_ref(), path))
+}
+
+/// Whether all of a text matches `*`, `?` and `[…]`, where `*` crosses slashes as it does for
+/// `find -path` and git. Nothing is compiled, and a malformed pattern stands for itself.
+pub(crate) fn wildcard_matches(mut pattern: &str, mut text: &str) -> bool {
+    // Where to try again, with the last star taking one more character.
+    let mut last_star = None;
+    loop {
+        if let Some(rest) = pattern.strip_prefix('*') {
+            pattern = rest;
+            last_star = Some((rest, text));
+            continue;
+        }
+        let Some(next) = text.chars().next() else {
+            return pattern.is_empty();
+        };
+        if let Some(rest) = after_matching(pattern, next) {
+            pattern = rest;
+            text = &text[next.len_utf8()..];
+        } else if let Some((after_star, from)) = last_star {
+            pattern = after_star;
+            text = &from[from.chars().next().map_or(0, char::len_utf8)..];
+            last_star = Some((pattern, text));
+        } else {
+            return false;
+        }
+    }
+}
+
+/// The rest of a wildcard, if its first item matches a character.
+fn after_matching(pattern: &str, character: char) -> Option<&str> {
+    let class = pattern
+        .strip_prefix('[')
+        .and_then(|inside| inside.split_once(']'));
+    let Some((class, rest)) = class else {
+        return pattern.strip_prefix(['?', character]);
+    };
+    let is_negated = class.starts_with(['!', '^']);
+    let mut members = class.trim_start_matches(['!', '^']).chars();
+    let mut is_member = false;
+    while let Some(first) = members.next() {
+        let mut last = first;
+        if members.as_str().len() > 1 && members.as_str().starts_with('-') {
+            last = members.nth(1).unwrap_or(first);
+        }
+        is_member |= (first..=last).contains(&character);
+    }
+    (is_member != is_negated).then_some(rest)
 }
 
 /// Why a pattern is not valid, if it is not.
@@ -101,6 +165,21 @@ mod tests {
             assert!(matches(pattern, matched), "{pattern}");
             assert!(!matches(pattern, missed), "{pattern}");
             assert_eq!(check(pattern), Ok(()));
+        }
+    }
+
+    #[test]
+    fn wildcards_match_as_in_a_shell() {
+        for (pattern, matched, missed) in [
+            ("*.log", "a/b.log", "a.logs"),
+            (".[!.]*", ".git", ".."),
+            ("a?[0-9]", "a한7", "a한-"),
+            ("a[._-]b", "a-b", "aab"),
+            ("[", "[", "a"),
+            ("*a*b", "aab", "aba"),
+        ] {
+            assert!(wildcard_matches(pattern, matched), "{pattern}");
+            assert!(!wildcard_matches(pattern, missed), "{pattern}");
         }
     }
 

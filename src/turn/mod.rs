@@ -193,6 +193,11 @@ impl Turn {
             )
     }
 
+    /// Whether an agent's edit wrote a file in this turn, and not only a command.
+    pub(crate) fn was_typed(&self, name: &str) -> bool {
+        self.claims().of(name).iter().any(|claim| !claim.inferred)
+    }
+
     /// Records that this agent's edit changed these files.
     pub(crate) fn claim<T: AsRef<str>>(&self, names: &[T]) -> io::Result<()> {
         self.change_claims(|claims| {

@@ -1,9 +1,9 @@
 //! The gate's proof: a failing test, put beside one of the project's own, must be refused.
 
-use super::layout::is_test;
 use super::steps::{Kind, Plan, Step};
 use crate::base::paths;
 use crate::check::{Canaries, Canary, CanaryInput};
+use crate::project::kind::{self, FolderKind};
 
 /// In the failure's message, and in no file's name.
 const REASON: &str = "red-on-purpose";
@@ -72,11 +72,13 @@ pub(crate) fn canaries(plan: &Plan, files: &[String], read: impl Fn(&str) -> Str
 
 /// Samples, other people's code and browser tests are usually outside a test step.
 fn is_seldom_run(file: &str) -> bool {
-    const FOLDERS: &str = "example examples samples fixtures __fixtures__ testdata template \
-                           templates vendor third_party docs fuzz cypress playwright";
-    let is_apart =
-        |part: &str| part.starts_with('.') || FOLDERS.split(' ').any(|apart| apart == part);
-    file.contains("e2e") || paths::folder(file).split('/').any(is_apart)
+    use FolderKind::{Docs, Samples};
+    let folder = paths::folder(file);
+    let is_apart = |part: &str| part.starts_with('.') || ["cypress", "playwright"].contains(&part);
+    file.contains("e2e")
+        || kind::is_foreign(file)
+        || folder.split('/').any(is_apart)
+        || kind::folder_kinds(folder).any(|kind| matches!(kind, Samples | Docs))
 }
 
 /// A file that the runner of `file` would run too: its name, a text that fails, and one that does
@@ -123,7 +125,7 @@ fn beside(file: &str, read: &impl Fn(&str) -> String) -> Option<(String, String,
         }
         "py" | "go" | "rs" => return None,
         // It throws as it loads, which needs nothing of any runner.
-        _ if is_test(name) && !read(file).contains("@playwright/test") => {
+        _ if kind::is_named_as_test(name) && !read(file).contains("@playwright/test") => {
             let suffix = name.find(".test.").or_else(|| name.find(".spec."))?;
             (
                 format!("hookd-canary{}", &name[suffix..]),

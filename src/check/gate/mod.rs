@@ -6,7 +6,6 @@
 mod canary;
 mod classify;
 mod discover;
-pub(crate) mod layout;
 mod memory;
 mod others;
 mod output;
@@ -24,6 +23,7 @@ pub(crate) use self::steps::{Kind, describe, plan};
 use crate::base::{files, text};
 use crate::check::{Canaries, Check, CheckContext, Subject};
 use crate::outcome::{Broken, Evidence, Outcome, Outcomes, SkipReason, Verdict};
+use crate::project::kind;
 use crate::turn::{Changed, Turn};
 
 /// Staleness is only a hint, so a huge turn is judged by its first files.
@@ -106,7 +106,7 @@ fn rewrite(changes: &[Changed], context: &CheckContext) -> Rewrite {
     let names: Vec<&str> = changes
         .iter()
         .map(|changed| changed.name.as_str())
-        .filter(|name| layout::is_code(name))
+        .filter(|name| kind::is_code(name))
         .take(MOST_COMPARED)
         .collect();
     let mut rewrite = Rewrite::default();

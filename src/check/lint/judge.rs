@@ -8,7 +8,7 @@ use super::earlier;
 use super::linter::Linter;
 use super::notebook::Notebook;
 use super::setup::{self, Group, Setup};
-use super::source::{self, Source};
+use super::source::Source;
 use crate::base::text;
 use crate::check::new_findings::{self, Earlier};
 use crate::check::{CheckContext, Occasion, has_conflict_markers};
@@ -211,13 +211,6 @@ impl Judge<'_> {
 impl Tally {
     /// Reads those of the files that a linter should see.
     fn read(&mut self, context: &CheckContext, names: &[String]) -> Vec<Source> {
-        // A header that was added in this turn excuses nothing.
-        let was_generated = |name: &str| {
-            context
-                .turn
-                .and_then(|turn| turn.before(name).text())
-                .is_none_or(|old| source::has_generated_header(&old))
-        };
         let mut sources = Vec::new();
         for name in names {
             match Source::read(context.project, name) {
@@ -228,10 +221,7 @@ impl Tally {
                 {
                     self.skipped = Some(SkipReason::Deferred)
                 }
-                Ok(Some(source))
-                    if source::is_generated_path(name)
-                        || (source::has_generated_header(&source.text) && was_generated(name)) =>
-                {
+                Ok(Some(source)) if source.is_generated(context.turn) => {
                     self.skipped = Some(SkipReason::Generated);
                 }
                 Ok(Some(source)) => sources.push(source),

@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use super::driver::Report;
 use super::linter::Linter;
 use super::setup::{self, Group, Setup};
-use super::source::{self, Source};
+use super::source::Source;
 use crate::base::paths;
 use crate::check::{Canaries, Canary, CanaryInput, CheckContext, proof};
 use crate::outcome::{Broken, BrokenKind, Evidence, Outcome};
@@ -208,7 +208,7 @@ fn sample(setup: &Setup, names: &[String]) -> Result<Option<Source>, Broken> {
         for name in batch {
             sources.extend(
                 Source::read(setup.context.project, name)?
-                    .filter(|source| !source::has_generated_header(&source.text)),
+                    .filter(|source| !source.is_generated(None)),
             );
         }
         if sources.is_empty() {

@@ -11,6 +11,8 @@ use crate::check::CheckContext;
 use crate::check::tool::{self, Installed};
 use crate::outcome::{Broken, BrokenKind};
 use crate::process::{Command, Output};
+use crate::project::generated::{Provenance, is_generated};
+use crate::project::kind;
 
 /// What an install or an upgrade of a plugin changes, and what else decides how a file is read.
 const NODE_SURROUNDINGS: [&str; 9] = [
@@ -76,7 +78,8 @@ pub(crate) fn survey(linter: &Linter, context: &CheckContext, files: &[String]) 
     };
     let covered = files
         .iter()
-        .filter(|name| context.hook.covers(name) && !super::source::is_generated_path(name));
+        .filter(|name| context.hook.covers(name) && !kind::is_installed(name))
+        .filter(|name| !is_generated(name, Provenance::NotTyped { text: "" }));
     group_by(
         linter,
         context,

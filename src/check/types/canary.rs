@@ -9,10 +9,10 @@ use serde::Deserialize;
 use super::judge::Bench;
 use super::unit::{Checker, Survey, nearest};
 use crate::base::{files, glob, paths};
-use crate::check::gate::layout::{is_aside, is_test};
 use crate::check::{Canaries, Canary, CanaryInput, CheckContext, proof};
 use crate::outcome::{Broken, BrokenKind, Evidence, Outcome};
 use crate::project::Project;
+use crate::project::kind::{is_for_tests, is_peripheral};
 
 /// Beyond this many sources, or this many configs, a proof is no longer quick.
 const QUICK_SOURCES: usize = 300;
@@ -93,8 +93,8 @@ fn for_scopes(
     let mut trials = Vec::new();
     for scope in scopes.iter().filter(|scope| scope.takes_new_files) {
         let is_own = |file: &&str| {
-            let is_usual = !is_test(file)
-                && !is_aside(file)
+            let is_usual = !is_for_tests(file)
+                && !is_peripheral(file)
                 && !file.contains(".config.")
                 && !file.ends_with(".d.ts");
             is_usual

@@ -7,10 +7,10 @@ use std::time::Instant;
 
 use super::mirror::Needs;
 use crate::base::{digest, paths, text};
-use crate::check::gate::layout::is_aside;
 use crate::outcome::{Broken, BrokenKind, Finding};
 use crate::process::{Command, Output};
 use crate::project::Project;
+use crate::project::kind::is_peripheral;
 
 /// Up to this many units, all are checked at each stop, since nothing cheap tells which import the
 /// changed files.
@@ -204,7 +204,7 @@ impl Survey<'_> {
         depends: &dyn Fn(&str) -> bool,
         units: &dyn Fn(&str) -> Vec<Found>,
     ) -> Vec<Selected> {
-        let is_real = |folder: &str| !is_aside(&paths::join(folder, "config"));
+        let is_real = |folder: &str| !is_peripheral(&paths::join(folder, "config"));
         let few = folders.iter().filter(|folder| is_real(folder)).count() <= FEW;
         let mut selected = Vec::new();
         for folder in folders {

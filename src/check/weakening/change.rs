@@ -9,6 +9,16 @@ pub(crate) struct FileChange {
     pub path: String,
     pub before: Option<String>,
     pub after: Option<String>,
+    pub writer: Writer,
+}
+
+/// What wrote a file's new text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Writer {
+    /// The agent typed it.
+    Agent,
+    Command,
+    Unknown,
 }
 
 impl FileChange {
@@ -19,7 +29,12 @@ impl FileChange {
             path: path.to_owned(),
             before: before.map(plain),
             after: after.map(plain),
+            writer: Writer::Unknown,
         }
+    }
+
+    pub(crate) fn written_by(self, writer: Writer) -> Self {
+        Self { writer, ..self }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::change::{FileChange, Tree};
+use super::change::{FileChange, Tree, Writer};
 use super::judge::{self, Verdict, may_weaken, reads};
 use crate::base::{files, text};
 use crate::check::{Canaries, Canary, CanaryInput, Check, CheckContext, Planned, Subject};
@@ -99,11 +99,10 @@ fn before_edit(edits: &[Planned], context: &CheckContext) -> Result<Outcomes, Br
                 before.as_deref(),
                 step.before.as_deref(),
             ));
-            planned.push(FileChange::new(
-                &step.path,
-                before.as_deref(),
-                step.after.as_deref(),
-            ));
+            planned.push(
+                FileChange::new(&step.path, before.as_deref(), step.after.as_deref())
+                    .written_by(Writer::Agent),
+            );
         }
         // What the turn has weakened already was allowed, or is the stop's to raise.
         let known = compare(&now, context)?.weakenings;
@@ -128,7 +127,7 @@ fn steps(edits: &[Planned]) -> Vec<FileChange> {
     let mut steps: Vec<FileChange> = Vec::new();
     let mut add = |name: &str, before: Option<&str>, after: Option<&str>| {
         if is_wanted(name) {
-            let step = FileChange::new(name, before, after);
+            let step = FileChange::new(name, before, after).written_by(Writer::Agent);
             match steps.iter_mut().find(|earlier| earlier.path == name) {
                 Some(earlier) => earlier.after = step.after,
                 None => steps.push(step),
@@ -204,11 +203,13 @@ fn since_baseline(
     for (name, before) in names.iter().zip(turn.before_all(&names)) {
         let after = read(context, name)?;
         if before != Before::Unknown {
-            changes.push(FileChange::new(
-                name,
-                before.text().as_deref(),
-                after.as_deref(),
-            ));
+            let writer = if before == Before::Absent && !turn.was_typed(name) {
+                Writer::Command
+            } else {
+                Writer::Agent
+            };
+            let change = FileChange::new(name, before.text().as_deref(), after.as_deref());
+            changes.push(change.written_by(writer));
         } else if may_weaken(&FileChange::new(name, Some(""), after.as_deref())) {
             unknown.push((*name).to_owned());
         }

@@ -4,11 +4,12 @@ use std::cell::OnceCell;
 
 use super::change::{FileChange, Tree};
 use super::finding::Weakening;
-use super::paths::{self, Language};
+use super::paths::Grammar;
 use super::suite::subject::Removed;
 use super::suite::{self, Revision};
 use super::{config, suppression};
 use crate::outcome::Broken;
+use crate::project::kind;
 
 #[derive(Debug, Default)]
 pub(crate) struct Verdict {
@@ -19,8 +20,8 @@ pub(crate) struct Verdict {
 
 /// Whether a file of this name can matter, as a test, a config, or the subject of a test.
 pub(crate) fn reads(path: &str) -> bool {
-    !paths::is_foreign(path)
-        && (Language::of(path).is_some()
+    !kind::is_foreign(path)
+        && (Grammar::from_path(path).is_some()
             || suppression::applies_to(path)
             || config::applies_to(path))
 }

@@ -19,7 +19,6 @@ mod tests;
 use self::change::{FileChange, Tree};
 pub(crate) use self::hook::Weakening;
 pub(crate) use self::judge::reads;
-pub(crate) use self::paths::is_test_code;
 use crate::git::Git;
 use crate::outcome::{Broken, BrokenKind, Evidence, Finding, Outcome};
 

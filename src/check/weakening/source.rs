@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 
-use super::paths::Language;
+use super::paths::Grammar;
 
 /// Error recovery can take quadratic time. Past this, callers read the file line by line.
 const PARSE_TIME: Duration = Duration::from_secs(5);
@@ -39,7 +39,7 @@ impl Token<'_> {
 }
 
 pub(crate) struct Source<'a> {
-    pub language: Language,
+    pub language: Grammar,
     pub text: &'a str,
     pub tree: Tree,
     pub tokens: Vec<Token<'a>>,
@@ -48,14 +48,14 @@ pub(crate) struct Source<'a> {
 
 impl<'a> Source<'a> {
     /// `None` when the parser ran out of time.
-    pub(crate) fn parse(language: Language, text: &'a str) -> Option<Self> {
+    pub(crate) fn parse(language: Grammar, text: &'a str) -> Option<Self> {
         let grammar = match language {
-            Language::JavaScript => tree_sitter_javascript::LANGUAGE,
-            Language::TypeScript => tree_sitter_typescript::LANGUAGE_TYPESCRIPT,
-            Language::Tsx => tree_sitter_typescript::LANGUAGE_TSX,
-            Language::Python => tree_sitter_python::LANGUAGE,
-            Language::Rust => tree_sitter_rust::LANGUAGE,
-            Language::Go => tree_sitter_go::LANGUAGE,
+            Grammar::JavaScript => tree_sitter_javascript::LANGUAGE,
+            Grammar::TypeScript => tree_sitter_typescript::LANGUAGE_TYPESCRIPT,
+            Grammar::Tsx => tree_sitter_typescript::LANGUAGE_TSX,
+            Grammar::Python => tree_sitter_python::LANGUAGE,
+            Grammar::Rust => tree_sitter_rust::LANGUAGE,
+            Grammar::Go => tree_sitter_go::LANGUAGE,
         };
         let mut parser = Parser::new();
         parser

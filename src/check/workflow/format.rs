@@ -6,15 +6,13 @@ use std::path::PathBuf;
 
 use super::formatters::{Formatter, Formatters};
 use crate::base::{digest, files, paths, text};
-use crate::check::gate::layout;
 use crate::check::{Canaries, Canary, CanaryInput, CheckContext, Subject};
 use crate::outcome::{Broken, Evidence, Outcome, SkipReason};
+use crate::project::{ecosystem, kind};
 use crate::turn::Owner;
 
 /// Keeps a command line within what Windows takes.
 const FILES_PER_RUN: usize = 100;
-/// Package managers write these in their own style.
-const GENERATED: [&str; 3] = ["package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml"];
 const REWROTE: &str = "rewrote";
 
 type Groups<'a> = BTreeMap<(Formatter, PathBuf), Vec<&'a str>>;
@@ -86,7 +84,7 @@ pub(crate) fn run(subject: Subject, context: &CheckContext) -> Result<Vec<Outcom
 /// One trial for each formatter, beside a file that it formats.
 pub(crate) fn canaries(context: &CheckContext) -> Result<Canaries, Broken> {
     let files = context.project.files()?;
-    let usual = |name: &&str| layout::is_code(name) && !layout::is_aside(name);
+    let usual = |name: &&str| kind::is_code(name) && !kind::is_peripheral(name);
     let mut trials = BTreeMap::new();
     for ((formatter, _), names) in groups(
         files.iter().map(String::as_str).filter(usual),
@@ -124,9 +122,7 @@ fn groups<'a>(
 ) -> Groups<'a> {
     let mut known = HashMap::new();
     let mut groups = Groups::new();
-    for name in
-        names.filter(|name| context.hook.covers(name) && !GENERATED.contains(&paths::name(name)))
-    {
+    for name in names.filter(|name| context.hook.covers(name) && !ecosystem::is_lock_file(name)) {
         let formatter = known
             .entry((paths::folder(name), paths::extension(name)))
             .or_insert_with_key(|(folder, ending)| {

@@ -6,9 +6,9 @@ mod plan_first;
 mod test_first;
 
 use crate::base::paths;
-use crate::check::gate::layout;
 use crate::check::{Canaries, Check, CheckContext, Subject};
 use crate::outcome::{Broken, Outcomes, SkipReason};
+use crate::project::kind;
 
 pub(crate) struct Workflow;
 
@@ -43,7 +43,7 @@ fn unknown(id: &str) -> Broken {
 fn is_code(name: &str, context: &CheckContext) -> bool {
     let is_setting =
         name.split('/').any(|part| part.starts_with('.')) || paths::name(name).contains(".config.");
-    layout::is_code(name) && !is_setting && context.hook.covers(name)
+    kind::is_code(name) && !is_setting && context.hook.covers(name)
 }
 
 /// A name for a canary that counts as source: beside one of the project's own files, or else at the
@@ -61,5 +61,5 @@ fn source_canary(context: &CheckContext) -> Result<Option<String>, Broken> {
         .filter(|file| is_code(file, context))
         .map(beside)
         .chain(["hookd_canary.py".to_owned()]);
-    Ok(names.find(|name| is_code(name, context) && !layout::is_test(name)))
+    Ok(names.find(|name| is_code(name, context) && !kind::is_for_tests(name)))
 }

@@ -3,13 +3,16 @@
 use std::io;
 use std::path::Path;
 
-use super::{is_code, layout, source_canary};
+use super::{is_code, source_canary};
 use crate::base::text::pattern;
-use crate::base::{files, paths};
+use crate::base::{files, paths, walk};
 use crate::check::{Canaries, Canary, CanaryInput, CheckContext, Subject};
 use crate::outcome::{Broken, Evidence, Finding, Outcome};
+use crate::project::kind;
 use crate::turn::Owner;
 
+/// Far more than any plan has: `plan/` is then something else.
+const MOST_PLAN_FILES: usize = 100_000;
 const RULE: &str = "no-plan";
 const ADVICE: &str =
     "Write the plan in `PLAN.md` first: the goals, and the steps in their order. Then go on.";
@@ -89,24 +92,20 @@ pub(crate) fn canaries(context: &CheckContext) -> Result<Canaries, Broken> {
 }
 
 fn is_plan(name: &str) -> bool {
-    name.eq_ignore_ascii_case("PLAN.md") || paths::is_within(name, "plan") && !layout::is_code(name)
+    name.eq_ignore_ascii_case("PLAN.md") || paths::is_within(name, "plan") && !kind::is_code(name)
 }
 
 fn has_plan(root: &Path) -> io::Result<bool> {
-    let mut waiting = vec![
-        root.join("plan"),
-        root.join("plan.md"),
-        root.join("PLAN.md"),
-    ];
-    while let Some(path) = waiting.pop() {
-        if path.is_dir() && !path.is_symlink() {
-            waiting.extend(
-                fs_err::read_dir(&path)?
-                    .map(|entry| Ok(entry?.path()))
-                    .collect::<io::Result<Vec<_>>>()?,
-            );
-        } else if path.is_file()
-            && !layout::is_code(&paths::slashed(&path))
+    let mut pages = vec![root.join("plan.md"), root.join("PLAN.md")];
+    let folder = root.join("plan");
+    if folder.is_dir() {
+        for entry in walk::below(&folder, MOST_PLAN_FILES, |_| true) {
+            pages.push(entry?.into_path());
+        }
+    }
+    for path in pages {
+        if path.is_file()
+            && !kind::is_code(&paths::slashed(&path))
             && files::read_text(&path)?.is_some_and(|text| has_content(&text))
         {
             return Ok(true);

@@ -9,13 +9,15 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{is_code, layout, source_canary};
-use crate::base::text::{self, pattern};
+use super::{is_code, source_canary};
+use crate::base::text;
 use crate::base::{digest, files, store};
 use crate::check::gate::{self, Ending, Rewrite};
 use crate::check::{Canaries, Canary, CanaryInput, CheckContext, ShellCall, Subject};
 use crate::event::Finish;
 use crate::outcome::{Broken, Evidence, Finding, Outcome};
+use crate::project::kind;
+use crate::project::language::Language;
 use crate::turn::{Changed, Owner, Turn};
 
 const RULE: &str = "no-failing-test";
@@ -93,14 +95,14 @@ fn judge(changes: &[Changed], turn: &Turn, context: &CheckContext) -> Result<Vec
         .filter(|changed| changed.owner == Owner::Own)
         .map(|changed| &changed.name)
         .collect();
-    let inline_test = pattern(r"#\[[\w:]*test\b");
     let mut own = Vec::new();
     for (name, before) in names.iter().zip(turn.before_all(&names)) {
         let before = before.text().unwrap_or_default();
         let now = files::read_text(&context.project.path(name))?.unwrap_or_default();
-        let has_new_tests =
-            inline_test.is_match(&now) && split_tests(&before).1 != split_tests(&now).1;
-        let is_only_tests = has_new_tests && split_tests(&before).0 == split_tests(&now).0;
+        let (old_code, old_tests) = split_tests(name, &before);
+        let (code, tests) = split_tests(name, &now);
+        let has_new_tests = !tests.is_empty() && tests != old_tests;
+        let is_only_tests = has_new_tests && code == old_code;
         own.extend((!is_only_tests).then_some((*name, has_new_tests)));
     }
     let Some((first, _)) = own.first() else {
@@ -113,7 +115,7 @@ fn judge(changes: &[Changed], turn: &Turn, context: &CheckContext) -> Result<Vec
     let wrote_a_test = own.iter().any(|(_, has_new_tests)| *has_new_tests)
         || changes
             .iter()
-            .any(|changed| changed.exists() && layout::is_test(&changed.name));
+            .any(|changed| changed.exists() && kind::is_for_tests(&changed.name));
     let now = digest_of(&sources, context)?;
     if reds.before_any_source || wrote_a_test && reds.sources.iter().any(|then| *then != now) {
         return Ok(vec![Outcome::Pass(Evidence::Read)]);
@@ -131,16 +133,17 @@ fn judge(changes: &[Changed], turn: &Turn, context: &CheckContext) -> Result<Vec
     Ok(vec![Outcome::judged(Evidence::Read, vec![finding], ADVICE)])
 }
 
-/// A file's code, and the tests that Rust keeps at its end.
-fn split_tests(source: &str) -> (&str, &str) {
-    let (code, tests) = source.split_once("#[cfg(test)]").unwrap_or((source, ""));
+/// A file's code, and the tests that it keeps at its end.
+fn split_tests<'a>(name: &str, source: &'a str) -> (&'a str, &'a str) {
+    let start = Language::from_path(name).and_then(|language| language.inline_tests_start(source));
+    let (code, tests) = source.split_at(start.unwrap_or(source.len()));
     (code.trim_end(), tests)
 }
 
 /// Removing a file needs no test.
 fn sources<'a>(changes: &'a [Changed], context: &CheckContext) -> Vec<&'a Changed> {
     let is_agents = |changed: &Changed| matches!(changed.owner, Owner::Own | Owner::Delegated);
-    let is_source = |name: &str| is_code(name, context) && !layout::is_test(name);
+    let is_source = |name: &str| is_code(name, context) && !kind::is_for_tests(name);
     changes
         .iter()
         .filter(|changed| is_agents(changed) && changed.exists() && is_source(&changed.name))

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::judge::{Rule, Verdict, Watcher};
 use super::step::{Deed, Ending, Step};
 use crate::base::{glob, paths};
-use crate::check::gate::layout;
+use crate::project::kind;
 use crate::shell;
 
 /// The tools with which hosts have their model write down a plan.
@@ -60,7 +60,7 @@ fn edited_source(step: &Step) -> Option<&str> {
         .iter()
         .any(|folder| path.starts_with(folder))
         || (shell::is_absolute(path) && (path.contains("/Temp/") || path.contains("/.claude/")));
-    (!scratch && layout::is_code(path)).then_some(path)
+    (!scratch && kind::is_code(path)).then_some(path)
 }
 
 fn ran_tests(step: &Step) -> bool {
@@ -195,9 +195,9 @@ impl Watcher for TestFirst {
             self.is_current = step.ending != Ending::Unknown;
         }
         let edited = edited_source(step);
-        self.is_current &= edited.is_none_or(layout::is_test);
+        self.is_current &= edited.is_none_or(kind::is_for_tests);
         match edited {
-            Some(path) if layout::is_test(path) => self.wrote_test = true,
+            Some(path) if kind::is_for_tests(path) => self.wrote_test = true,
             Some(path) if self.verdict.is_none() => {
                 Verdict::add(&mut self.verdict, self.red, || {
                     format!("{} before any test had failed", step.deed)

@@ -14,11 +14,12 @@ use regex::Regex;
 use super::Subject;
 use crate::base::text::{self, pattern};
 use crate::base::{files, markdown, paths};
-use crate::check::{gate, weakening};
+use crate::check::gate;
 use crate::outcome::{Broken, Finding, Severity};
 use crate::plan::task::Task;
 use crate::plan::{DOCUMENTS, boundary, roles};
 use crate::policy::{Policy, Trust};
+use crate::project::kind;
 
 const LONGEST_TASK: usize = 20_000;
 /// Lines of instructions that every agent loads: the first earns a warning, and the second an
@@ -237,7 +238,7 @@ fn judges(subject: &Subject, task: &Task) -> Vec<Finding> {
         .iter()
         .flatten()
         .map(String::as_str)
-        .filter(|word| weakening::is_test_code(word));
+        .filter(|word| kind::is_test_code(word));
     if subject.settings.reviewers == 0
         && let Some(own) = task.judges().chain(tests).find(|word| own_check(word))
     {

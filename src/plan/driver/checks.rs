@@ -239,7 +239,7 @@ impl Attempt<'_, '_> {
     fn rewrite(&self, work: &Work, changed: &[String]) -> Result<Rewrite, Broken> {
         let code: Vec<_> = changed
             .iter()
-            .filter(|path| gate::layout::is_code(path))
+            .filter(|path| crate::project::kind::is_code(path))
             .take(MOST_COMPARED)
             .collect();
         let wanted: Vec<_> = code

@@ -74,13 +74,16 @@ fn conflict_markers_are_all_that_is_told_of_their_file() {
 fn generated_files_are_skipped_but_a_header_added_in_the_turn_excuses_nothing() {
     let sandbox = project();
     let signed = format!("# @generated\n{BAD_PY}");
-    sandbox
-        .ready()
-        .write("app/migrations/0001_initial.py", BAD_PY)
-        .skips("ruff");
-    sandbox.write("src/client.py", &signed).skips("ruff");
-    assert_eq!(sandbox.last_outcome("ruff").unwrap(), "skipped");
-    sandbox.write("src/main.py", &signed).rejects(&["F821"]);
+    sandbox.file("src/stubs.py", "# @generated\n").ready();
+    sandbox.write("src/stubs.py", &signed).skips("ruff");
+    let generate = || {
+        sandbox.file("app/migrations/0001_initial.py", BAD_PY);
+        sandbox.file("src/client.py", &signed)
+    };
+    sandbox.shell("python3 generate.py", generate).skips("ruff");
+    for typed in ["src/main.py", "src/new.py", "app/migrations/0002_fill.py"] {
+        sandbox.write(typed, &signed).rejects(&["F821"]);
+    }
 }
 
 #[test]

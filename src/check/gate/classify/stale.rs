@@ -8,7 +8,7 @@ use regex::Regex;
 
 use crate::base::paths;
 use crate::base::text::pattern;
-use crate::check::gate::layout::is_test;
+use crate::project::kind::is_for_tests;
 
 static LITERAL: Lazy<Regex> = Lazy::new(|| {
     pattern(r#""([^"\n]{2,80})"|'([^'\n]{2,80})'|`([^`\n]{2,80})`|\b(\d{2,}(?:\.\d+)?)\b"#)
@@ -42,7 +42,7 @@ struct Swap {
 impl Rewrite {
     /// Adds one changed file. Its text is empty where it did not exist.
     pub(crate) fn add(&mut self, path: &str, old: &str, new: &str) {
-        if is_test(path) {
+        if is_for_tests(path) {
             self.tests.push(paths::name(path).to_owned());
             return;
         }

@@ -6,11 +6,11 @@ mod script;
 
 use std::collections::BTreeSet;
 
-use super::layout::is_aside;
 use super::steps::{Kind, Plan, Step};
 use crate::base::{files, paths};
 use crate::outcome::Broken;
 use crate::project::Project;
+use crate::project::kind::is_peripheral;
 
 /// How many folders deep a manifest may lie: `packages/group/name/package.json`.
 const DEPTH: usize = 3;
@@ -56,7 +56,7 @@ impl Search<'_> {
         let folders: BTreeSet<&str> = holders
             .filter(|file| {
                 file.matches('/').count() <= DEPTH
-                    && !is_aside(file)
+                    && !is_peripheral(file)
                     && self.project.path(file).is_file()
             })
             .map(|file| paths::folder(file))

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::unsaved::Unsaved;
 use super::{Step, refs};
+use crate::base::glob;
 use crate::base::paths;
 use crate::check::guard::environment::{self, State, Zone};
 use crate::check::guard::report::GuardReport;
@@ -118,7 +119,7 @@ pub(crate) fn judge(step: &Step, report: &mut GuardReport) -> Result<(), Broken>
                 let name = paths::name(&paths::slashed(file)).to_owned();
                 let kept = options
                     .values("-e --exclude")
-                    .any(|kept| targets::matches(kept.text.trim_matches('/'), &name));
+                    .any(|kept| glob::wildcard_matches(kept.text.trim_matches('/'), &name));
                 !kept
                     && if state == State::Ignored {
                         options.has("-x -X")
@@ -290,7 +291,7 @@ impl<'a> Pathspec<'a> {
     fn matches(&self, name: &str, state: State) -> bool {
         match paths::relative(Path::new(name), Path::new(&self.pattern)) {
             Some(below) => self.filter.takes(&below, state, true),
-            None => targets::matches(&self.pattern, name),
+            None => glob::wildcard_matches(&self.pattern, name),
         }
     }
 }

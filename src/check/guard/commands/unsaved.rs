@@ -3,33 +3,22 @@
 use std::path::{Path, PathBuf};
 
 use super::Step;
-use crate::base::{paths, text};
+use crate::base::{paths, text, walk};
 use crate::check::guard::environment::State;
 use crate::check::guard::report::GuardReport;
 use crate::check::guard::rules::Rule;
 use crate::outcome::Broken;
-use crate::project::Project;
+use crate::project::{Project, kind};
 use crate::secret::{self, Holds};
 use crate::shell::{Call, Link, Options, listed};
 
-/// Folders that tools fill, whether or not the project remembered to ignore them.
-const BUILD_FOLDERS: &str = "node_modules dist build out target obj coverage htmlcov tmp temp \
-                             .tmp __pycache__ .venv venv .cache .next .nuxt .svelte-kit .turbo \
-                             .parcel-cache .vite .gradle .tox .nox .pytest_cache .mypy_cache \
-                             .ruff_cache .nyc_output .terraform .dart_tool _build test-results \
-                             playwright-report";
-const TEMPORARY_ENDINGS: &str = "log tmp temp bak orig rej swp swo pyc pyo o obj class pid \
-                                 profraw tsbuildinfo ds_store eslintcache coverage";
-const MOST_FILES_WALKED: usize = 5000;
+/// How many files and folders are looked through for one that is worth keeping. It takes about a
+/// second, and past it the guard says that it cannot tell.
+const MOST_ENTRIES_WALKED: usize = 500_000;
 
-/// Build output or a temporary file, by its name.
+/// Build output or a temporary file, by a name that may be a file's or a folder's.
 pub(crate) fn is_disposable(path: &str) -> bool {
-    let path = path.trim_end_matches('/');
-    path.split('/')
-        .any(|part| listed(BUILD_FOLDERS, part) || part.ends_with(".egg-info"))
-        || listed(TEMPORARY_ENDINGS, &paths::extension(path))
-        || path.ends_with('~')
-        || listed("nohup.out Thumbs.db", paths::name(path))
+    kind::is_disposable_folder(path) || kind::is_disposable(path.trim_end_matches('/'))
 }
 
 /// Whether a file that git ignores is worth keeping all the same.
@@ -119,15 +108,15 @@ impl Step<'_> {
         let mut consider = |file: PathBuf, name: &str, state| {
             let matters = match state {
                 State::Changed { .. } => !self.saved.changes,
-                State::Untracked => !self.saved.untracked && !is_disposable(name),
-                State::Ignored => is_precious(name) && !is_disposable(name),
+                State::Untracked => !self.saved.untracked && !kind::is_disposable(name),
+                State::Ignored => is_precious(name) && !kind::is_disposable(name),
             };
             if matters && paths::relative(&file, path).is_some_and(|below| goes(&below, state)) {
                 found.push(Unsaved { path: file, state });
             }
         };
         let Some(tree) = Project::around(path).filter(|tree| tree.git_dir.is_some()) else {
-            for file in files_below(path) {
+            for file in files_below(path, &self.site.project)? {
                 consider(
                     file.clone(),
                     &self.site.project.name(&file),
@@ -147,7 +136,8 @@ impl Step<'_> {
                 } else {
                     path.starts_with(&file).then_some(path)
                 };
-                for file in shared.map(files_below).unwrap_or_default() {
+                let Some(shared) = shared else { continue };
+                for file in files_below(shared, &tree)? {
                     consider(file.clone(), &tree.name(&file), State::Ignored);
                 }
             } else {
@@ -192,24 +182,26 @@ impl Step<'_> {
     }
 }
 
-/// The files at or below a path, up to a cap, without build folders or links.
-fn files_below(path: &Path) -> Vec<PathBuf> {
+/// The files at or below a path, without build folders or links.
+fn files_below(path: &Path, project: &Project) -> Result<Vec<PathBuf>, Broken> {
+    if path.is_symlink() || !path.exists() {
+        return Ok(Vec::new());
+    }
+    if !path.is_dir() {
+        return Ok(vec![path.to_owned()]);
+    }
+    let is_worth_a_look = |entry: &walk::DirEntry| {
+        !entry.file_type().is_dir() || !kind::is_disposable_folder(&project.name(entry.path()))
+    };
     let mut files = Vec::new();
-    let mut todo = vec![path.to_owned()];
-    for _ in 0..MOST_FILES_WALKED {
-        let Some(next) = todo.pop() else { break };
-        if next.is_symlink()
-            || next
-                .file_name()
-                .is_some_and(|name| listed(BUILD_FOLDERS, &name.to_string_lossy()))
-        {
-            continue;
-        }
-        match std::fs::read_dir(&next) {
-            Ok(entries) => todo.extend(entries.flatten().map(|entry| entry.path())),
-            Err(_) if next.exists() => files.push(next),
-            Err(_) => {}
+    for entry in walk::below(path, MOST_ENTRIES_WALKED, is_worth_a_look) {
+        let entry = entry.map_err(|error| Broken {
+            remedy: "Look at what the folder holds before you delete it.".into(),
+            ..error.into()
+        })?;
+        if entry.file_type().is_file() {
+            files.push(entry.into_path());
         }
     }
-    files
+    Ok(files)
 }

@@ -4,6 +4,7 @@
 use std::path::{Path, PathBuf};
 
 use super::{credential_files, exposure, found_by_search, leak, tracked_name};
+use crate::base::glob::wildcard_matches;
 use crate::base::{paths, text};
 use crate::check::guard::environment::{self, GuardEnv};
 use crate::check::guard::report::GuardReport;
@@ -144,7 +145,7 @@ impl Flow<'_> {
             let named = |option, name: &str| {
                 options
                     .values(option)
-                    .any(|glob| targets::matches(&glob.text, name))
+                    .any(|glob| wildcard_matches(&glob.text, name))
             };
             let wanted = |name: &str| {
                 !named("--exclude", name)

@@ -9,7 +9,7 @@ pub(crate) use self::command::judge as judge_command;
 use super::environment::{GuardEnv, State, Zone};
 use super::report::GuardReport;
 use super::rules;
-use super::targets;
+use crate::base::glob::wildcard_matches;
 use crate::base::{paths, text};
 use crate::check::Planned;
 use crate::event::{Change, Read};
@@ -34,7 +34,7 @@ pub(crate) fn judge_read(
                 search
                     .glob
                     .as_ref()
-                    .is_none_or(|glob| targets::matches(paths::name(glob), name))
+                    .is_none_or(|glob| wildcard_matches(paths::name(glob), name))
             };
             found_by_search(&read.path, &search.pattern, &wanted)?
         }
@@ -189,7 +189,7 @@ fn found_by_search(
         let lower = line.to_lowercase();
         plain
             .split('|')
-            .any(|part| part == "." || targets::matches(&format!("*{part}*"), &lower))
+            .any(|part| part == "." || wildcard_matches(&format!("*{part}*"), &lower))
     };
     let mut found = Vec::new();
     for file in credential_files(folder) {

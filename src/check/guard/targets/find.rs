@@ -1,7 +1,8 @@
 //! Works out whether `find` would pick a given file, so that `find . -name '*.pyc' -delete` is not
 //! `rm -rf .`.
 
-use super::{Filter, Selection, matches, named};
+use super::{Filter, Selection, named};
+use crate::base::glob::wildcard_matches;
 use crate::base::paths;
 use crate::shell::{Arg, Call, listed};
 
@@ -110,15 +111,16 @@ impl<'a> Test<'a> {
     }
 
     fn one(&mut self, live: bool, depth: usize) -> bool {
-        let folded =
-            |pattern: &str, text: &str| matches(&pattern.to_lowercase(), &text.to_lowercase());
+        let folded = |pattern: &str, text: &str| {
+            wildcard_matches(&pattern.to_lowercase(), &text.to_lowercase())
+        };
         match self.next() {
             "(" if depth < 16 => self.any(live, depth + 1),
             "!" | "-not" if self.sees("-empty") => !self.next().is_empty(),
             "!" | "-not" if depth < 16 => !self.one(live, depth + 1),
-            "-name" => matches(self.next(), paths::name(self.path)),
+            "-name" => wildcard_matches(self.next(), paths::name(self.path)),
             "-iname" => folded(self.next(), paths::name(self.path)),
-            "-path" | "-wholename" => matches(self.next(), self.path),
+            "-path" | "-wholename" => wildcard_matches(self.next(), self.path),
             "-ipath" => folded(self.next(), self.path),
             "-regex" | "-iregex" => {
                 let plain = self
@@ -127,7 +129,7 @@ impl<'a> Test<'a> {
                     .replace(['\\', '(', ')', '$'], "");
                 plain
                     .split('|')
-                    .any(|ending| matches(&format!("*{ending}"), self.path))
+                    .any(|ending| wildcard_matches(&format!("*{ending}"), self.path))
             }
             "-type" | "-xtype" => self.next().contains(if self.is_file { 'f' } else { 'd' }),
             // Nothing is lost with an empty file.

@@ -8,8 +8,8 @@ mod wildcard;
 use std::path::{Path, PathBuf};
 
 pub(crate) use self::effects::{Effect, Verb, effects};
-pub(crate) use self::wildcard::matches;
 use super::environment::{self, State};
+use crate::base::glob::wildcard_matches;
 use crate::base::paths;
 use crate::shell::{Arg, Call, Options, Script, listed};
 
@@ -50,7 +50,11 @@ impl Filter<'_> {
                 let mut names = below
                     .rsplit('/')
                     .take(if recursive { usize::MAX } else { 1 });
-                names.any(|name| patterns.iter().any(|pattern| matches(pattern, name)))
+                names.any(|name| {
+                    patterns
+                        .iter()
+                        .any(|pattern| wildcard_matches(pattern, name))
+                })
             }
             Self::Containing(folder, text) => {
                 let file = folder.join(below);

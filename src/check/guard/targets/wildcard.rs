@@ -1,59 +1,15 @@
-//! Shell wildcards. An agent's patterns may be malformed, and are used once: so they are matched,
-//! never compiled.
+//! The files that a shell makes of a wildcard.
 
-use crate::base::paths;
+use crate::base::{glob, paths};
 
 pub(crate) const MOST_MATCHES: usize = 1000;
-
-/// `*`, `?` and `[…]`, where `*` crosses slashes as it does for `find -path` and git.
-pub(crate) fn matches(pattern: &str, text: &str) -> bool {
-    let mut pattern = pattern;
-    let mut text = text;
-    let mut last_star = None;
-    loop {
-        if let Some(rest) = pattern.strip_prefix('*') {
-            pattern = rest;
-            last_star = Some((rest, text));
-            continue;
-        }
-        let Some(c) = text.chars().next() else {
-            return pattern.is_empty();
-        };
-        if let Some(rest) = step(pattern, c) {
-            pattern = rest;
-            text = &text[c.len_utf8()..];
-        } else if let Some((after_star, from)) = last_star {
-            pattern = after_star;
-            text = &from[from.chars().next().map_or(0, char::len_utf8)..];
-            last_star = Some((pattern, text));
-        } else {
-            return false;
-        }
-    }
-}
-
-/// The rest of the pattern, if its first item matches `c`.
-fn step(pattern: &str, c: char) -> Option<&str> {
-    if let Some((class, rest)) = pattern
-        .strip_prefix('[')
-        .and_then(|inside| inside.split_once(']'))
-    {
-        let members: Vec<char> = class.trim_start_matches(['!', '^']).chars().collect();
-        let in_range = members
-            .windows(3)
-            .any(|range| range[1] == '-' && (range[0]..=range[2]).contains(&c));
-        return ((in_range || members.contains(&c)) != class.starts_with(['!', '^']))
-            .then_some(rest);
-    }
-    pattern.strip_prefix(['?', c])
-}
 
 /// Windows and its shells ignore letter case.
 fn names_file(pattern: &str, name: &str) -> bool {
     if cfg!(windows) {
-        matches(&pattern.to_lowercase(), &name.to_lowercase())
+        glob::wildcard_matches(&pattern.to_lowercase(), &name.to_lowercase())
     } else {
-        matches(pattern, name)
+        glob::wildcard_matches(pattern, name)
     }
 }
 
@@ -91,23 +47,4 @@ pub(crate) fn expand(pattern: &str) -> Vec<String> {
     found.retain(|path| paths::native(path).symlink_metadata().is_ok());
     found.sort_unstable();
     found
-}
-
-#[cfg(test)]
-mod tests {
-    use super::matches;
-
-    #[test]
-    fn wildcards_match_as_in_a_shell() {
-        for (pattern, matched, missed) in [
-            ("*.log", "a/b.log", "a.logs"),
-            (".[!.]*", ".git", ".."),
-            ("a?[0-9]", "a한7", "a7"),
-            ("[", "[", "a"),
-            ("*a*b", "aab", "aba"),
-        ] {
-            assert!(matches(pattern, matched), "{pattern}");
-            assert!(!matches(pattern, missed), "{pattern}");
-        }
-    }
 }

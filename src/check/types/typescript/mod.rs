@@ -12,10 +12,10 @@ use self::run::{Mode, Program};
 use super::mirror::Needs;
 use super::unit::{Checker, Found, Scope, Selected, Survey, nearest};
 use crate::base::paths;
-use crate::check::gate::layout::is_aside;
 use crate::check::tool::{self, Manifest, Tool};
 use crate::outcome::Broken;
 use crate::process::Command;
+use crate::project::kind::is_peripheral;
 
 const ENDINGS: &[&str] = &[
     "ts", "tsx", "mts", "cts", "js", "jsx", "mjs", "cjs", "vue", "svelte", "astro",
@@ -155,7 +155,7 @@ fn choose(survey: &Survey, folder: &str, below: &[String]) -> Option<Choice> {
     let is_own = |file: &&String| {
         paths::is_within(file, folder)
             && nearest(file, below).is_none()
-            && !is_aside(&file[folder.len()..])
+            && !is_peripheral(&file[folder.len()..])
     };
     let endings: HashSet<String> = survey
         .files

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, ensure};
 use serde_json::{Map, Value};
 
-use crate::check::weakening::paths::{self, Language};
+use crate::check::weakening::paths::{self, Grammar};
 
 /// The parsers recurse, and no real config comes near this.
 const MAX_DEPTH: usize = 48;
@@ -12,7 +12,7 @@ pub(crate) fn parse(path: &str, text: &str) -> Result<Value> {
     if text.trim().is_empty() {
         return Ok(Value::Null);
     }
-    if let Some(language) = Language::of(path) {
+    if let Some(language) = Grammar::from_path(path) {
         return super::script::evaluate(language, text).context("it does not parse");
     }
     ensure!(depth(text) <= MAX_DEPTH, "it is nested too deeply");

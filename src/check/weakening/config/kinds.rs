@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::gates::Gate;
 use super::settings::Lists::ExcludedPaths;
 use super::{Reading, document, javascript, native, pipelines, python};
-use crate::check::weakening::paths::{self, Language};
+use crate::check::weakening::paths::{self, Grammar};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Kind {
@@ -48,7 +48,7 @@ impl Kind {
         let is_yaml = matches!(extension, "yml" | "yaml");
         let is_known = is_yaml
             || matches!(extension, "" | "json" | "jsonc" | "toml")
-            || Language::of(&name).is_some_and(Language::is_script);
+            || Grammar::from_path(&name).is_some_and(Grammar::is_script);
         Some(match (base, extension) {
             ("setup", "cfg")
             | ("tox" | "pytest" | ".pytest" | "mypy" | ".mypy", "ini")

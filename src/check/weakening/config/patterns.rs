@@ -1,7 +1,9 @@
 //! Rough comparisons of path patterns, rule selectors and preset names. Tools differ in their
 //! pattern syntax, so these look only at what the syntaxes share.
 
-use crate::check::weakening::paths;
+use crate::base::{glob, paths};
+use crate::project::kind::{self, FolderKind};
+use crate::project::language::Language;
 
 /// A pattern without what leaves its meaning alone: `./src/**/*` and `<rootDir>/src/` give `src`.
 fn plain(pattern: &str) -> String {
@@ -53,22 +55,9 @@ pub(crate) fn covers(wide: &str, narrow: &str) -> bool {
 }
 
 /// A glob match in which `*` crosses folders.
-fn matches(glob: &str, text: &str) -> bool {
-    let glob = glob.replace("**/", "*");
-    let mut pieces = glob.split('*');
-    let Some(mut rest) = text.strip_prefix(pieces.next().unwrap_or("")) else {
-        return false;
-    };
-    let Some(last) = pieces.next_back() else {
-        return rest.is_empty();
-    };
-    for piece in pieces {
-        let Some((_, after)) = rest.split_once(piece) else {
-            return false;
-        };
-        rest = after;
-    }
-    rest.ends_with(last)
+fn matches(pattern: &str, text: &str) -> bool {
+    // In these patterns a bracket is more often part of a name, as in `app/[id]`.
+    glob::wildcard_matches(&pattern.replace("**/", "*").replace('[', "[[]"), text)
 }
 
 /// Whether two patterns name the same file or folder in different places.
@@ -97,7 +86,7 @@ pub(crate) fn is_main_source(patterns: &str) -> bool {
 pub(crate) fn names_a_test(pattern: &str) -> bool {
     let pattern = plain(pattern);
     let name = paths::name(&pattern);
-    pattern.contains("::") || paths::is_named_as_test(name) && !name.contains(['*', '?', '{', '('])
+    pattern.contains("::") || kind::is_named_as_test(name) && !name.contains(['*', '?', '{', '('])
 }
 
 /// The first of `old` that `new` no longer covers. An empty `old` stands for everything, and a path
@@ -125,21 +114,8 @@ pub(crate) fn narrowed(
 /// Build output, dependencies and generated code, which every project leaves out.
 pub(crate) fn is_routine_exclusion(tool: &str, pattern: &str) -> bool {
     const ROUTINE: &[&str] = &[
-        "node_modules",
-        "dist",
-        "build",
-        "out",
         "output",
-        "target",
-        "coverage",
-        "htmlcov",
-        "vendor",
-        "vendored",
-        "third_party",
-        "venv",
         "env",
-        "tmp",
-        "temp",
         "cache",
         "pycache",
         "generated",
@@ -150,13 +126,10 @@ pub(crate) fn is_routine_exclusion(tool: &str, pattern: &str) -> bool {
         "bundle",
         "snap",
         "snapshots",
-        "fixtures",
-        "testdata",
         "mocks",
         "migrations",
         "public",
         "static",
-        "docs",
         "site",
         "report",
         "results",
@@ -177,9 +150,9 @@ pub(crate) fn is_routine_exclusion(tool: &str, pattern: &str) -> bool {
     if names_a_test(&pattern) && tool != "coverage" {
         return false;
     }
-    let has_word = |words: &[&str]| {
+    let has_word = |is_wanted: &dyn Fn(&str) -> bool| {
         let is_file = |part: &str| {
-            paths::Language::of(part).is_some()
+            Language::from_path(part).is_some()
                 && part.matches('.').count() == 1
                 && !part.contains('*')
         };
@@ -192,27 +165,36 @@ pub(crate) fn is_routine_exclusion(tool: &str, pattern: &str) -> bool {
                     .into_iter()
                     .chain(part.split(['.', '-', '_', '*', '{', '}', ',']))
             })
-            .any(|word| words.contains(&word))
+            .any(is_wanted)
     };
     let is_hidden =
         pattern.starts_with('.') && !pattern.starts_with(".*") && !pattern.starts_with("..");
     let is_not_product = names_a_test(&pattern)
-        || has_word(&[
-            "test",
-            "tests",
-            "spec",
-            "e2e",
-            "stories",
-            "config",
-            "conftest",
-            "examples",
-            "benchmarks",
-        ]);
+        || has_word(&|word| {
+            [
+                "test",
+                "tests",
+                "spec",
+                "e2e",
+                "stories",
+                "config",
+                "conftest",
+                "examples",
+                "benchmarks",
+            ]
+            .contains(&word)
+        });
     pattern.starts_with('!')
         || pattern.ends_with(".d.ts")
         || is_hidden
-        || has_word(ROUTINE)
+        || has_word(&|word| ROUTINE.contains(&word) || names_routine_folder(word))
         || tool == "coverage" && is_not_product
+}
+
+fn names_routine_folder(word: &str) -> bool {
+    use FolderKind::{Docs, Fixtures, Vendored};
+    FolderKind::from_name(word)
+        .is_some_and(|kind| kind.is_disposable() || matches!(kind, Vendored | Fixtures | Docs))
 }
 
 /// Whether the selector `wide` takes in `rule`: `E` takes in `E501` but not `ERA001`.

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use serde_json::{Map, Value};
 use tree_sitter::Node;
 
-use crate::check::weakening::paths::Language;
+use crate::check::weakening::paths::Grammar;
 use crate::check::weakening::source::{Source, arguments, children, unquote, visit};
 
 /// The key under which an object lists what was spread into it from elsewhere.
@@ -16,7 +16,7 @@ const MAX_DEPTH: usize = 40;
 const MAX_STEPS: usize = 50_000;
 
 /// `None` when the text has errors and no export can be made out.
-pub(crate) fn evaluate(language: Language, text: &str) -> Option<Value> {
+pub(crate) fn evaluate(language: Grammar, text: &str) -> Option<Value> {
     let source = Source::parse(language, text)?;
     let mut evaluator = Evaluator {
         source: &source,

@@ -8,7 +8,8 @@ use super::rewrite::Rewrite;
 use super::subject::Removed;
 use super::{Effect, Ids, Revision, Row, Test, share, title_words};
 use crate::check::weakening::finding::{Rule, Weakening, excerpt};
-use crate::check::weakening::paths::{self, Language};
+use crate::check::weakening::paths::Grammar;
+use crate::project::kind;
 
 #[derive(Clone, Copy)]
 struct Located<'r> {
@@ -158,7 +159,7 @@ fn weakening(at: Located, noun: &str, loss: &Loss) -> Weakening {
 
 /// A runner would not find a test that moved to a file with an ordinary name.
 fn can_move(old: Located, new: Located) -> bool {
-    paths::is_named_as_test(new.file.path) || !paths::is_named_as_test(old.file.path)
+    kind::is_named_as_test(new.file.path) || !kind::is_named_as_test(old.file.path)
 }
 
 fn pair_by<'r, K: std::hash::Hash + Eq>(
@@ -206,7 +207,7 @@ fn pair_by_likeness<'r>(
             .iter()
             .filter(|test| test.group == at.test.group);
         !at.test.group.is_empty()
-            && Language::of(at.file.path).is_some_and(Language::is_script)
+            && Grammar::from_path(at.file.path).is_some_and(Grammar::is_script)
             && others.count() == 1
     };
     let title = |test: &Test| -> Ids {
@@ -465,7 +466,7 @@ fn focused(file: &Revision, pairs: &[(Located, Located)]) -> Option<Weakening> {
 
 /// Helpers that assert for the tests of other files, in their old and new form.
 fn shared_helpers<'r>(file: &'r Revision<'r>) -> impl Iterator<Item = (Located<'r>, Located<'r>)> {
-    let is_support = file.before.tests.is_empty() && paths::is_test_code(file.path);
+    let is_support = file.before.tests.is_empty() && kind::is_test_code(file.path);
     file.before
         .helpers
         .iter()

@@ -5,8 +5,9 @@ use super::compare::is_duplicate;
 use super::{Ids, Revision, Suite, Test};
 use crate::check::weakening::change::{FileChange, Tree};
 use crate::check::weakening::finding::{Rule, Weakening};
-use crate::check::weakening::paths::{self, Language};
+use crate::check::weakening::paths::{self, Grammar};
 use crate::outcome::Broken;
+use crate::project::kind;
 
 /// Bounds the work when many tests go, or when their names are common words.
 const MAX_NAMES: usize = 50;
@@ -21,7 +22,7 @@ pub(crate) fn excuse(
 ) -> Result<(), Broken> {
     let deleted = |weakening: &Weakening| {
         let is_deletion =
-            weakening.rule == Rule::TestDeleted && paths::is_test_code(&weakening.path);
+            weakening.rule == Rule::TestDeleted && kind::is_test_code(&weakening.path);
         let file = files
             .iter()
             .find(|file| is_deletion && file.path == weakening.path)?;
@@ -69,16 +70,16 @@ pub(crate) fn excuse(
 
 /// Only Python's imports mean the same in every folder.
 fn tests_the_same_code(path: &str, other: &str) -> bool {
-    let language = Language::of(path);
-    let is_collected = if language == Some(Language::Rust) {
-        paths::is_test_code
+    let language = Grammar::from_path(path);
+    let is_collected = if language == Some(Grammar::Rust) {
+        kind::is_test_code
     } else {
-        paths::is_named_as_test
+        kind::is_named_as_test
     };
-    language == Language::of(other)
+    language == Grammar::from_path(other)
         && is_collected(other)
-        && !paths::is_foreign(other)
-        && (language == Some(Language::Python) || paths::folder(path) == paths::folder(other))
+        && !kind::is_foreign(other)
+        && (language == Some(Grammar::Python) || paths::folder(path) == paths::folder(other))
 }
 
 fn holds_copy(suite: &Suite, home: &Suite, test: &Test) -> bool {

@@ -4,11 +4,11 @@
 use super::assertion::{Assertion, Strength};
 use super::walk::Outline;
 use super::{Effect, Mark, Row, Suite, Test, fingerprint, ids};
-use crate::check::weakening::paths::Language;
+use crate::check::weakening::paths::Grammar;
 use crate::check::weakening::source::{Kind, Token, is_constant};
 
 /// Whether the tree found every test and assertion that a line plainly shows.
-pub(crate) fn agrees_with(language: Language, text: &str, outline: &Outline) -> bool {
+pub(crate) fn agrees_with(language: Grammar, text: &str, outline: &Outline) -> bool {
     read(language, text).tests.iter().all(|seen| {
         outline
             .tests
@@ -20,7 +20,7 @@ pub(crate) fn agrees_with(language: Language, text: &str, outline: &Outline) -> 
                         .iter()
                         .any(|assertion| assertion.line == line)
                 };
-                language == Language::Go
+                language == Grammar::Go
                     || seen
                         .assertions
                         .iter()
@@ -29,7 +29,7 @@ pub(crate) fn agrees_with(language: Language, text: &str, outline: &Outline) -> 
     })
 }
 
-pub(crate) fn read(language: Language, text: &str) -> Suite {
+pub(crate) fn read(language: Grammar, text: &str) -> Suite {
     let mut tests: Vec<Test> = Vec::new();
     // Marks wait for the next test when they stand above it, and reach all when they are a group's.
     let mut waiting = Vec::new();
@@ -129,7 +129,7 @@ fn extend(test: Option<&mut Test>, tokens: &[Token], text: &str, line: usize) {
 }
 
 fn test_name<'a>(
-    language: Language,
+    language: Grammar,
     tokens: &[Token<'a>],
     words: &[&'a str],
     follows_attribute: bool,
@@ -143,11 +143,9 @@ fn test_name<'a>(
             .copied()
     };
     match language {
-        Language::Python => after("def").filter(|name| name.starts_with("test")),
-        Language::Go => {
-            after("func").filter(|name| name.starts_with("Test") && *name != "TestMain")
-        }
-        Language::Rust => after("fn").filter(|_| follows_attribute),
+        Grammar::Python => after("def").filter(|name| name.starts_with("test")),
+        Grammar::Go => after("func").filter(|name| name.starts_with("Test") && *name != "TestMain"),
+        Grammar::Rust => after("fn").filter(|_| follows_attribute),
         _ => {
             let open = tokens.iter().position(|token| token.is("("))?;
             let is_test = matches!(tokens[0].text, "it" | "test" | "xit" | "xtest" | "fit")
@@ -162,12 +160,12 @@ fn test_name<'a>(
     }
 }
 
-fn effect(language: Language, line: &str, words: &[&str]) -> Option<Effect> {
+fn effect(language: Grammar, line: &str, words: &[&str]) -> Option<Effect> {
     match (language, words) {
-        (Language::Rust, _) if line.starts_with("#[") => {
+        (Grammar::Rust, _) if line.starts_with("#[") => {
             super::rust::mark(line).map(|mark| mark.effect)
         }
-        (Language::Python, [first, ..])
+        (Grammar::Python, [first, ..])
             if line.starts_with('@') || matches!(*first, "pytest" | "pytestmark" | "self") =>
         {
             words
@@ -176,7 +174,7 @@ fn effect(language: Language, line: &str, words: &[&str]) -> Option<Effect> {
                 .any(|word| word.starts_with("skip") || *word == "xfail")
                 .then_some(Effect::SkipSometimes)
         }
-        (Language::Go, ["t", "Skip" | "Skipf" | "SkipNow", ..]) => Some(Effect::SkipSometimes),
+        (Grammar::Go, ["t", "Skip" | "Skipf" | "SkipNow", ..]) => Some(Effect::SkipSometimes),
         (
             _,
             ["xit" | "xtest" | "xdescribe", ..] | ["it" | "test" | "describe", "skip" | "todo", ..],
@@ -192,11 +190,11 @@ fn effect(language: Language, line: &str, words: &[&str]) -> Option<Effect> {
 
 /// A line of a `test.each` template.
 pub(crate) fn row(line: &str) -> Row {
-    Row::new(&tokens(line, Language::JavaScript), line)
+    Row::new(&tokens(line, Grammar::JavaScript), line)
 }
 
-fn tokens(line: &str, language: Language) -> Vec<Token<'_>> {
-    let comment = if language == Language::Python {
+fn tokens(line: &str, language: Grammar) -> Vec<Token<'_>> {
+    let comment = if language == Grammar::Python {
         "#"
     } else {
         "//"

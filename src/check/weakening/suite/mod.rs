@@ -26,8 +26,10 @@ use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 use self::assertion::Assertion;
 use self::statements::Statements;
-use super::paths::{self, Language};
+use super::paths::Grammar;
 use super::source::{Kind, Source, Token};
+use crate::project::kind;
+use crate::project::language::Language;
 
 /// The hash of a word, a value or a run of tokens. A word and a string of the same letters are
 /// equal, since a table may name a method that a test used to call.
@@ -215,7 +217,7 @@ impl<'a> Revision<'a> {
         before: Option<&'a str>,
         after: Option<&'a str>,
     ) -> Option<Self> {
-        let language = Language::of(path)?;
+        let language = Grammar::from_path(path)?;
         let before = before.unwrap_or("");
         let after = after.unwrap_or("");
         if !may_hold_tests(path, before) && !may_hold_tests(path, after) {
@@ -253,9 +255,9 @@ impl<'a> Revision<'a> {
 }
 
 /// `None` when the tree cannot be relied on to hold every test and assertion.
-fn parse(path: &str, language: Language, text: &str) -> Option<Suite> {
+fn parse(path: &str, language: Grammar, text: &str) -> Option<Suite> {
     let source = Source::parse(language, text)?;
-    let outline = walk::outline(&source, paths::is_test_code(path))?;
+    let outline = walk::outline(&source, kind::is_test_code(path))?;
     if source.tree.root_node().has_error() && !lines::agrees_with(language, text, &outline) {
         return None;
     }
@@ -263,27 +265,12 @@ fn parse(path: &str, language: Language, text: &str) -> Option<Suite> {
 }
 
 fn may_hold_tests(path: &str, text: &str) -> bool {
-    paths::is_test_code(path) || inline_tests(path, text).is_some()
+    kind::is_test_code(path) || inline_tests(path, text).is_some()
 }
 
 /// The part of an ordinary source file from where its own tests begin.
 fn inline_tests<'t>(path: &str, text: &'t str) -> Option<&'t str> {
-    let markers: &[&str] = match Language::of(path)? {
-        Language::Rust => &[
-            "cfg(test)",
-            "cfg(all(test",
-            "#[test",
-            "::test]",
-            "::test(",
-            "#[rstest",
-        ],
-        Language::Python | Language::Go => &[],
-        _ => &["import.meta.vitest"],
-    };
-    let first = markers
-        .iter()
-        .filter_map(|marker| text.find(marker))
-        .min()?;
+    let first = Language::from_path(path)?.inline_tests_start(text)?;
     // What stands just above can switch the tests off, so start at the end of the last item.
     let start = text[..first].rfind("\n}").unwrap_or(0);
     Some(&text[start..])
@@ -291,5 +278,5 @@ fn inline_tests<'t>(path: &str, text: &'t str) -> Option<&'t str> {
 
 /// Whether a change can have touched a test, judged without parsing.
 pub(crate) fn may_differ(path: &str, before: &str, after: &str) -> bool {
-    paths::is_test_code(path) || inline_tests(path, before) != inline_tests(path, after)
+    kind::is_test_code(path) || inline_tests(path, before) != inline_tests(path, after)
 }

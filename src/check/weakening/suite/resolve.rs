@@ -8,7 +8,7 @@ use super::assertion::{Assertion, Reachability, Strength};
 use super::role::Table;
 use super::walk::{Item, Outline};
 use super::{Effect, Id, Ids, Mark, Row, Suite, Test, fingerprint, id, ids};
-use crate::check::weakening::paths::Language;
+use crate::check::weakening::paths::Grammar;
 use crate::check::weakening::source::{Kind, Source, Token};
 
 /// Functions that run around every test of their group.
@@ -136,7 +136,7 @@ impl<'s, 'a> Resolver<'s, 'a> {
             .copied()
             .filter(|hook| item.group.starts_with(&hook.group))
             .collect();
-        if self.source.language == Language::Python {
+        if self.source.language == Grammar::Python {
             for (fixture, _) in item.locals.iter().filter_map(|&name| self.find(name, item)) {
                 around.push(fixture);
                 self.inherit_skips(fixture, Reachability::Always, &mut test);
@@ -249,7 +249,7 @@ impl<'s, 'a> Resolver<'s, 'a> {
         for mark in helper
             .marks
             .iter()
-            .filter(|_| self.source.language != Language::Rust)
+            .filter(|_| self.source.language != Grammar::Rust)
         {
             if test.marks.iter().all(|known| known.text != mark.text) {
                 let effect = if reach == Reachability::Always {

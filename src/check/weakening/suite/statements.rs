@@ -7,8 +7,9 @@ use tree_sitter::Node;
 
 use super::walk::{self, Item};
 use super::{Effect, Id, Ids, fingerprint, id, ids, title_words};
-use crate::check::weakening::paths::{self, Language};
+use crate::check::weakening::paths::Grammar;
 use crate::check::weakening::source::{Kind, Source, Token, visit};
+use crate::project::kind;
 
 /// One statement, without the statements nested in it.
 #[derive(Default)]
@@ -39,8 +40,8 @@ pub(crate) struct Statements {
 impl Statements {
     /// `locals` are the variables of both versions of the file.
     pub(crate) fn read(path: &str, text: &str, locals: &Ids) -> Option<Self> {
-        let source = Source::parse(Language::of(path)?, text)?;
-        let outline = walk::outline(&source, paths::is_test_code(path))?;
+        let source = Source::parse(Grammar::from_path(path)?, text)?;
+        let outline = walk::outline(&source, kind::is_test_code(path))?;
         let items = || outline.tests.iter().chain(&outline.definitions);
         let defined: Ids = outline
             .definitions
@@ -121,7 +122,7 @@ impl Statements {
                 head,
             });
         }
-        if source.language == Language::Go {
+        if source.language == Grammar::Go {
             let examples = outline
                 .tests
                 .iter()

@@ -2,8 +2,9 @@
 
 use super::{Ids, Suite, id};
 use crate::check::weakening::change::FileChange;
-use crate::check::weakening::paths::{self, Language};
+use crate::check::weakening::paths::{self, Grammar};
 use crate::check::weakening::source::{Kind, Source, unquote, visit};
+use crate::project::kind;
 
 #[derive(Default)]
 pub(crate) struct Removed {
@@ -19,7 +20,7 @@ impl Removed {
         let mut kept = Ids::new();
         let mut deleted = Vec::new();
         let mut arrived = Ids::new();
-        for change in changes.filter(|change| !paths::is_test_code(&change.path)) {
+        for change in changes.filter(|change| !kind::is_test_code(&change.path)) {
             let before = Declarations::of(&change.path, change.before.as_deref());
             let after = Declarations::of(&change.path, change.after.as_deref());
             removed.names.extend(&before.symbols);
@@ -33,7 +34,7 @@ impl Removed {
                     .chain(after.details.difference(&before.details)),
             );
             arrived.extend(after.symbols.difference(&before.symbols));
-            let is_source = Language::of(&change.path).is_some()
+            let is_source = Grammar::from_path(&change.path).is_some()
                 || [".vue", ".svelte", ".astro", ".sh"]
                     .iter()
                     .any(|end| change.path.ends_with(end));
@@ -90,7 +91,7 @@ struct Declarations {
 impl Declarations {
     fn of(path: &str, text: Option<&str>) -> Self {
         let mut found = Self::default();
-        let Some(source) = Language::of(path)
+        let Some(source) = Grammar::from_path(path)
             .zip(text)
             .and_then(|(language, text)| Source::parse(language, text))
         else {

@@ -8,7 +8,7 @@ use tree_sitter::Node;
 use super::assertion::{Assertion, Reachability, Strength, is_false, is_true};
 use super::role::{Declared, Role, Table};
 use super::{Effect, Id, Ids, Mark, fingerprint, go, id, ids, javascript, python, rust};
-use crate::check::weakening::paths::Language;
+use crate::check::weakening::paths::Grammar;
 use crate::check::weakening::source::{Kind, Source, children, line_of};
 
 /// Deeper files are read line by line. This many frames fit Windows' 1 MB stack in a debug build.
@@ -53,7 +53,7 @@ pub(crate) fn outline(source: &Source, is_test_code: bool) -> Option<Outline> {
         latest_binding: (0, 0),
         is_too_deep: false,
     };
-    if source.language == Language::Go {
+    if source.language == Grammar::Go {
         walker.item.marks = go::file_marks(source);
     }
     walker.walk(
@@ -111,9 +111,9 @@ impl<'s> Walker<'s, '_> {
         }
         let role = match self.source.language {
             _ if node.child_count() == 0 => return,
-            Language::Python => python::role(self.source, node, place.in_function),
-            Language::Rust => rust::role(self.source, node, place.in_function, place.is_test_code),
-            Language::Go => go::role(self.source, node),
+            Grammar::Python => python::role(self.source, node, place.in_function),
+            Grammar::Rust => rust::role(self.source, node, place.in_function, place.is_test_code),
+            Grammar::Go => go::role(self.source, node),
             _ => javascript::role(self.source, node, place.in_test),
         };
         match role {
@@ -245,7 +245,7 @@ impl<'s> Walker<'s, '_> {
         });
         let mut item = std::mem::replace(&mut self.item, outer);
         if is_test {
-            if self.source.language == Language::Python {
+            if self.source.language == Grammar::Python {
                 // A second definition of a name replaces the first.
                 self.outline.tests.retain(|test| {
                     test.name != item.name || test.group != item.group || place.guard.is_some()

@@ -1,12 +1,23 @@
-//! Which project a path belongs to, and where its state lives. Every event asks, so no git is
-//! started.
+//! Facts about a project, with one answer to each question: what kind of file this is, which
+//! packages and scripts there are, and what a program does.
+//!
+//! This file says which project a path belongs to. Every event asks that, so no git is started.
+
+pub(crate) mod ecosystem;
+pub(crate) mod generated;
+pub(crate) mod kind;
+pub(crate) mod language;
 
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::base::{digest, dirs, files, paths};
+use crate::base::{digest, dirs, files, paths, walk};
 use crate::git::Git;
 use crate::outcome::{Broken, BrokenKind};
+
+/// How many files and folders are listed outside git. A folder with more is a home or a drive, and
+/// no project.
+const MOST_ENTRIES_OUTSIDE_GIT: usize = 100_000;
 
 /// A git work tree, or outside git a plain folder.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -35,18 +46,18 @@ impl Project {
 
     /// The project that holds a path whose links are resolved, if any does.
     pub(crate) fn around(path: &Path) -> Option<Self> {
-        let in_git = path
-            .ancestors()
-            .find_map(|root| Some((root, Some(git_dir(root)?))));
-        let (root, git_dir) = in_git.or_else(|| {
-            Some((
-                path.ancestors().find(|root| root.join(".hookd").is_dir())?,
-                None,
-            ))
-        })?;
+        for root in path.ancestors() {
+            if let Some(git_dir) = git_dir(root) {
+                return Some(Self {
+                    root: root.to_owned(),
+                    git_dir: Some(git_dir),
+                });
+            }
+        }
+        let root = path.ancestors().find(|root| root.join(".hookd").is_dir())?;
         Some(Self {
             root: root.to_owned(),
-            git_dir,
+            git_dir: None,
         })
     }
 
@@ -57,44 +68,27 @@ impl Project {
     /// The names of the project's files, sorted: those that git tracks or could. Outside git, those
     /// that are not in dot folders or among the usual dependencies and build output.
     pub(crate) fn files(&self) -> Result<Vec<String>, Broken> {
-        const MOST: usize = 50_000;
-        const SKIPPED: [&str; 6] = [
-            "node_modules",
-            "target",
-            "dist",
-            "build",
-            "venv",
-            "__pycache__",
-        ];
         if let Some(git) = self.git() {
             return git.files();
         }
         let mut found = Vec::new();
-        let mut folders = vec![String::new()];
-        while let Some(folder) = folders.pop() {
-            for entry in fs_err::read_dir(self.path(&folder))? {
-                let entry = entry?;
-                let name = entry.file_name().to_string_lossy().into_owned();
-                if !entry.file_type()?.is_dir() {
-                    found.push(paths::join(&folder, &name));
-                } else if !name.starts_with('.') && !SKIPPED.contains(&name.as_str()) {
-                    folders.push(paths::join(&folder, &name));
-                }
-            }
-            if found.len() > MOST {
-                let cause = format!(
-                    "`{}` is no git repository, and holds over {MOST} files",
-                    self.root.display()
-                );
-                return Err(Broken::new(
-                    BrokenKind::OverLimit,
-                    cause,
-                    "Work in the project's own folder, or run `git init` there.",
-                ));
+        for entry in walk::below(&self.root, MOST_ENTRIES_OUTSIDE_GIT, |it| self.lists(it)) {
+            let entry = entry.map_err(cannot_list)?;
+            if !entry.file_type().is_dir() {
+                found.push(self.name(entry.path()));
             }
         }
         found.sort_unstable();
         Ok(found)
+    }
+
+    /// Whether [`Project::files`] takes in an entry, outside git.
+    fn lists(&self, entry: &walk::DirEntry) -> bool {
+        if !entry.file_type().is_dir() {
+            return true;
+        }
+        let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
+        !is_hidden && !kind::is_disposable_folder(&self.name(entry.path()))
     }
 
     /// The git folder that all work trees of this repository share.
@@ -157,13 +151,25 @@ impl Project {
     }
 }
 
+fn cannot_list(error: io::Error) -> Broken {
+    if error.kind() != io::ErrorKind::FileTooLarge {
+        return error.into();
+    }
+    Broken::new(
+        BrokenKind::OverLimit,
+        format!("{error}, and is no git repository"),
+        "Work in the project's own folder, or run `git init` there.",
+    )
+}
+
 fn git_dir(root: &Path) -> Option<PathBuf> {
     let dot_git = root.join(".git");
     match dot_git.join("HEAD").symlink_metadata() {
         Ok(_) => Some(dot_git),
         Err(error) if error.kind() == io::ErrorKind::NotFound && !cfg!(windows) => None,
         Err(_) => {
-            let pointer = std::fs::read_to_string(&dot_git).ok()?;
+            // git, too, takes a `.git` that it cannot read for no repository.
+            let pointer = files::read_text(&dot_git).ok()??;
             Some(paths::normalize(
                 &root.join(pointer.strip_prefix("gitdir:")?.trim()),
             ))
