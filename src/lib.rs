@@ -20,6 +20,7 @@ mod process;
 mod project;
 mod secret;
 mod shell;
+mod state;
 
 // What is configured and what is remembered.
 mod agent;

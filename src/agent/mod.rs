@@ -30,8 +30,9 @@ pub use self::job::Agent;
 pub use self::job::Job;
 pub(crate) use self::job::{Access, Cancel, Limits};
 pub(crate) use self::reply::last_json;
-use crate::base::{dirs, env, files, text};
+use crate::base::{env, files, text};
 use crate::process::{Command, Output, Running, Why};
+use crate::state;
 
 /// How often the limits are looked at.
 const POLL: Duration = Duration::from_millis(50);
@@ -147,7 +148,7 @@ fn attempt(
 /// A folder for the child's settings, which can hold keys. Codex refuses to set up its sandbox in
 /// the temp folder.
 fn private_folder() -> io::Result<tempfile::TempDir> {
-    let parent = dirs::require_state()?.join("agents");
+    let parent = state::AGENTS.path()?;
     files::create_private_dir(&parent)?;
     files::expire(&parent, Duration::from_hours(7 * 24));
     tempfile::tempdir_in(parent)

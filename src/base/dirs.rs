@@ -5,9 +5,6 @@ use std::path::PathBuf;
 
 use super::env;
 
-/// The folder in [`state`] that holds the loop's work trees, as `<project>/<slot>`.
-pub(crate) const WORK_TREES: &str = "worktrees";
-
 /// The user's home folder.
 pub(crate) fn home() -> Option<PathBuf> {
     let profile = cfg!(windows).then(|| env::path("USERPROFILE")).flatten();
@@ -25,13 +22,6 @@ pub(crate) fn state() -> Option<PathBuf> {
         Some(folder) => std::path::absolute(folder).ok(),
         None => platform("LOCALAPPDATA", "XDG_STATE_HOME", ".local/state"),
     }
-}
-
-/// [`state`], or the error that says how to get one.
-pub(crate) fn require_state() -> std::io::Result<PathBuf> {
-    state().ok_or_else(|| {
-        std::io::Error::other("there is no folder for state: set `HOME` or `HOOKD_HOME`")
-    })
 }
 
 fn platform(windows: &str, xdg: &str, under_home: &str) -> Option<PathBuf> {

@@ -74,12 +74,47 @@ pub(crate) fn relative(path: &Path, root: &Path) -> Option<String> {
 
 /// The path as text, with forward slashes on Windows too.
 pub(crate) fn slashed(path: &Path) -> String {
-    let text = path.to_string_lossy();
     if cfg!(windows) {
-        text.replace('\\', "/")
+        path.to_string_lossy().replace('\\', "/")
     } else {
-        text.into_owned()
+        name_from_bytes(path.as_os_str().as_encoded_bytes())
     }
+}
+
+/// The path that [`slashed`] or git gave as text.
+pub(crate) fn from_slashed(text: &str) -> PathBuf {
+    #[cfg(unix)]
+    return <std::ffi::OsString as std::os::unix::ffi::OsStringExt>::from_vec(name_to_bytes(text))
+        .into();
+    #[cfg(not(unix))]
+    PathBuf::from(text)
+}
+
+/// On Unix a name is any bytes. Each byte that is not UTF-8 becomes the character this far above
+/// it, among the last that Unicode keeps for private use, so that the name still leads to its file.
+const RAW_BYTES: u32 = 0x10_ff00;
+
+/// A file's name as text, with nothing lost.
+pub(crate) fn name_from_bytes(bytes: &[u8]) -> String {
+    let mut name = String::with_capacity(bytes.len());
+    for chunk in bytes.utf8_chunks() {
+        name.push_str(chunk.valid());
+        let raw = chunk.invalid().iter();
+        name.extend(raw.filter_map(|&byte| char::from_u32(RAW_BYTES + u32::from(byte))));
+    }
+    name
+}
+
+/// The reverse of [`name_from_bytes`].
+pub(crate) fn name_to_bytes(name: &str) -> Vec<u8> {
+    let mut bytes = Vec::with_capacity(name.len());
+    for character in name.chars() {
+        match u32::from(character).checked_sub(RAW_BYTES) {
+            Some(byte @ 0x80..) => bytes.push(byte as u8),
+            _ => bytes.extend(character.encode_utf8(&mut [0; 4]).bytes()),
+        }
+    }
+    bytes
 }
 
 /// The last part of a path with forward slashes.
@@ -119,6 +154,13 @@ pub(crate) fn extension(path: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_name_that_is_not_utf8_keeps_its_bytes() {
+        for bytes in [&b"caf\xe9.json"[..], b"\xff\xfe/\x80", "한글".as_bytes()] {
+            assert_eq!(name_to_bytes(&name_from_bytes(bytes)), bytes);
+        }
+    }
 
     #[test]
     fn dots_are_worked_out() {

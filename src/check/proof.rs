@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::base::files::Stamp;
 use crate::base::{clock, digest, store};
 use crate::project::Project;
+use crate::state;
 
 /// The scope of a proof by `hookd selftest`, which went through the registered command.
 pub(crate) const SELFTEST: &str = "selftest";
@@ -80,7 +81,6 @@ fn load(project: &Project, hook: &str) -> Proofs {
 
 fn path(project: &Project, hook: &str) -> io::Result<PathBuf> {
     Ok(project
-        .state()?
-        .join("proofs")
+        .state(&state::PROOFS)?
         .join(format!("{}.json", digest::of(hook))))
 }

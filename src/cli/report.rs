@@ -9,6 +9,7 @@ use crate::base::files;
 use crate::insight::report::Report;
 use crate::policy::{Policy, Trust};
 use crate::project::Project;
+use crate::state;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -26,7 +27,7 @@ impl Args {
             let written = files::write_atomic(&path, report.page());
             (path, written)
         } else {
-            let path = project.state()?.join("report.html");
+            let path = project.state(&state::REPORT)?;
             let written = files::write_private(&path, report.page());
             (path, written)
         };

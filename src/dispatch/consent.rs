@@ -8,11 +8,12 @@ use serde::{Deserialize, Serialize};
 
 use super::Dispatch;
 use super::work_tree::WorkTree;
-use crate::base::{clock, digest, dirs, files, store, text};
+use crate::base::{clock, digest, files, store, text};
 use crate::event::Action;
 use crate::journal::{self, Held};
 use crate::outcome::{Broken, BrokenKind, Finding};
 use crate::policy::Response;
+use crate::state;
 
 /// How long a code, and then the leave that it gave, lasts.
 const LIFE_MILLIS: u64 = 3_600_000;
@@ -206,7 +207,5 @@ fn is_fresh(request: &Request) -> bool {
 }
 
 fn path(name: &str) -> io::Result<PathBuf> {
-    Ok(dirs::require_state()?
-        .join("consent")
-        .join(format!("{name}.json")))
+    Ok(state::CONSENT.path()?.join(format!("{name}.json")))
 }

@@ -10,7 +10,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::Dispatch;
-use crate::base::{clock, dirs, files, store};
+use crate::base::{clock, files, store};
 use crate::event::{Body, Host, Moment};
 use crate::outcome::{Decision, Stance};
 use crate::turn::Session;
@@ -50,7 +50,9 @@ impl Dispatch<'_> {
             });
             self.report_state_error(stored);
         }
-        let Some(folder) = dirs::state().map(|state| state.join("heard").join(&self.session.key))
+        let Ok(folder) = crate::state::ANSWERED
+            .path()
+            .map(|folder| folder.join(&self.session.key))
         else {
             return work(self);
         };

@@ -1,15 +1,10 @@
 //! The events around the work: a session's start, a prompt, and a change to the host's settings.
 
 use std::path::Path;
-use std::time::Duration;
 
 use super::work_tree::new_turn_id;
 use super::{Dispatch, consent, wording};
-use crate::base::{dirs, files};
 use crate::check::{self, Subject};
-
-/// How long a session's baselines and counters outlive its last event.
-const KEPT: Duration = Duration::from_hours(7 * 24);
 
 impl Dispatch<'_> {
     /// Proves again whatever has lost its proof, and speaks only if that fails.
@@ -21,17 +16,7 @@ impl Dispatch<'_> {
                 self.report.broken(&hook.id, broken.clone());
             }
         }
-        let Some(state) = dirs::state() else { return };
-        for folder in ["sessions", "heard", "consent", "selftest"] {
-            files::expire(&state.join(folder), KEPT);
-        }
-        for project in std::fs::read_dir(state.join("projects"))
-            .into_iter()
-            .flatten()
-            .flatten()
-        {
-            files::expire(&project.path().join("turns"), KEPT);
-        }
+        crate::state::expire();
     }
 
     pub(super) fn prompt(&mut self, text: &str) {

@@ -8,8 +8,9 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::report::EventReport;
-use crate::base::{digest, dirs, env, files, store};
+use crate::base::{digest, env, files, store};
 use crate::outcome::Outcome;
+use crate::state;
 
 pub(crate) struct Trace {
     /// The only hook that runs.
@@ -91,7 +92,7 @@ impl Trace {
 }
 
 fn path(token: &str, stage: &str) -> io::Result<PathBuf> {
-    Ok(dirs::require_state()?
-        .join("selftest")
+    Ok(state::SELFTEST
+        .path()?
         .join(format!("{}.{stage}", digest::of(token))))
 }

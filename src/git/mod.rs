@@ -1,6 +1,8 @@
 //! Every call to git. Each has `--no-optional-locks`, or hookd's scans would break other people's
 //! commands.
 
+mod moves;
+mod objects;
 mod status;
 
 use std::collections::HashSet;
@@ -8,8 +10,10 @@ use std::ffi::OsStr;
 use std::path::PathBuf;
 use std::time::Duration;
 
-pub(crate) use self::status::{State, Status};
-use crate::base::text;
+pub(crate) use self::moves::{Commit, HeadMove};
+pub(crate) use self::objects::{Object, ObjectChange, ObjectKind, Unwatched};
+pub(crate) use self::status::{AlsoListed, FileState, Status, StatusEntry};
+use crate::base::{paths, text};
 use crate::outcome::{Broken, BrokenKind};
 use crate::process::{Command, Output};
 
@@ -57,6 +61,8 @@ impl Git {
             .fold(command, Command::env_remove)
             .env("LC_ALL", "C")
             .env("GIT_TERMINAL_PROMPT", "0")
+            // In a partial clone git would fetch what it lacks, and hookd opens no connection.
+            .env("GIT_NO_LAZY_FETCH", "1")
     }
 
     /// Runs a [`Git::command`] and gives its stdout. Any exit code but 0 is an error.
@@ -88,21 +94,6 @@ impl Git {
         args: impl IntoIterator<Item = T>,
     ) -> Result<Output, Broken> {
         Ok(self.command(args).run(self.timeout)?)
-    }
-
-    /// `HEAD`, and every file that differs from it or is untracked. Ignored files are left out.
-    pub(crate) fn status(&self) -> Result<Status, Broken> {
-        let flags = [
-            "--porcelain=v2",
-            "-z",
-            "--branch",
-            "--no-ahead-behind",
-            "--no-renames",
-            "--untracked-files=all",
-        ];
-        Ok(Status::parse(&self.run(
-            [&["status", "--ignore-submodules=all"][..], &flags].concat(),
-        )?))
     }
 
     /// The commit that a revision names, if it names one.
@@ -149,13 +140,7 @@ impl Git {
             .iter()
             .map(|name| next_object(&mut rest, name))
             .collect();
-        let contents = contents.ok_or_else(|| {
-            Broken::new(
-                BrokenKind::Git,
-                "`git cat-file` gave an unreadable answer",
-                "Run `git fsck`.",
-            )
-        })?;
+        let contents = contents.ok_or_else(|| unreadable("cat-file"))?;
         Ok(contents
             .into_iter()
             .map(|(is_file, bytes)| is_file.then(|| bytes.to_vec()))
@@ -221,9 +206,9 @@ impl Git {
     /// Those of `paths` that git ignores. They need not exist, and a tracked file is never ignored.
     pub(crate) fn ignored<T: AsRef<str>>(&self, paths: &[T]) -> Result<HashSet<String>, Broken> {
         // `./` keeps a name that starts with a colon from being read as pathspec magic.
-        let input: String = paths
+        let input: Vec<u8> = paths
             .iter()
-            .flat_map(|path| ["./", path.as_ref(), "\0"])
+            .flat_map(|path| paths::name_to_bytes(&format!("./{}\0", path.as_ref())))
             .collect();
         let output = self.expect(
             self.command(["check-ignore", "-z", "--stdin"]).stdin(input),
@@ -260,12 +245,20 @@ impl Git {
     }
 }
 
+fn unreadable(verb: &str) -> Broken {
+    Broken::new(
+        BrokenKind::Git,
+        format!("`git {verb}` gave an unreadable answer"),
+        "Check that the `git` on PATH works, and run `git fsck`.",
+    )
+}
+
 /// The names in output that `-z` shaped.
 pub(crate) fn names(stdout: &[u8]) -> Vec<String> {
     stdout
         .split(|&byte| byte == 0)
         .filter(|name| !name.is_empty())
-        .map(|name| String::from_utf8_lossy(name).into_owned())
+        .map(paths::name_from_bytes)
         .collect()
 }
 

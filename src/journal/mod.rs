@@ -11,6 +11,7 @@ use self::log::Log;
 pub(crate) use self::record::{Act, Checked, Ending, Held, Record, Touched, VERSION};
 use crate::base::text;
 use crate::project::Project;
+use crate::state;
 use crate::{secret, shell};
 
 /// The most characters of a command, or of any other free text, that are stored.
@@ -18,7 +19,7 @@ const TEXT_LIMIT: usize = 300;
 
 fn log(project: &Project) -> io::Result<Log> {
     Ok(Log {
-        path: project.state()?.join("journal.jsonl"),
+        path: project.state(&state::JOURNAL)?,
         full: 16 << 20,
     })
 }

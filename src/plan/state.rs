@@ -165,7 +165,7 @@ pub(crate) struct Store {
 impl Store {
     pub(crate) fn of(project: &Project) -> Result<Self, Broken> {
         Ok(Self {
-            folder: project.state()?.join("loop"),
+            folder: project.state(&crate::state::LOOP)?,
         })
     }
 

@@ -1,13 +1,14 @@
 //! Whether a repository's own code may run: its linter configs, its hooks and its gate steps.
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::{clock, digest, dirs, files};
+use crate::base::{clock, digest, files, paths};
 use crate::project::Project;
+use crate::state;
 
 /// The format of a trust record.
 const VERSION: u32 = 1;
@@ -54,36 +55,49 @@ impl Trust {
 
 /// A loop's work trees exist only while a `hookd loop run` that a person typed has work in them.
 fn is_loops(project: &Project) -> bool {
-    let folder = dirs::state().map(|state| crate::base::paths::real(&state.join(dirs::WORK_TREES)));
-    folder.is_some() && project.root.ancestors().nth(2) == folder.as_deref()
+    let above = project.root.ancestors().nth(2);
+    // With no folder for state there are no such work trees.
+    state::WORK_TREES
+        .path()
+        .is_ok_and(|folder| above == Some(&paths::real(&folder)))
 }
 
 /// Trusts the repository, in all its work trees.
 pub(crate) fn grant(project: &Project) -> io::Result<()> {
+    project.record_location()?;
     let repository = project.identity().to_string_lossy().into_owned();
     let record = Record {
         v: VERSION,
         repository,
         since: clock::format(clock::now()),
     };
-    files::write_private(&path(project)?, serde_json::to_vec(&record)?)
+    files::write_private(&path(&project.identity())?, serde_json::to_vec(&record)?)
 }
 
 pub(crate) fn revoke(project: &Project) -> io::Result<()> {
-    files::remove(&path(project)?)
+    if let Some(former) = state::former_identity(&project.location()) {
+        files::remove(&path(&former)?)?;
+    }
+    files::remove(&path(&project.identity())?)
 }
 
-/// When the repository was trusted, if it is. A record that cannot be read trusts nothing.
+/// When the repository was trusted, if it is. Trust follows a folder that is moved or renamed.
 pub(crate) fn since(project: &Project) -> Option<u64> {
-    let record: Record =
-        serde_json::from_slice(&path(project).and_then(std::fs::read).ok()?).ok()?;
-    clock::parse(&record.since)
-        .filter(|_| record.repository == project.identity().to_string_lossy())
+    granted_to(&project.identity())
+        .or_else(|| granted_to(&state::former_identity(&project.location())?))
 }
 
-fn path(project: &Project) -> io::Result<PathBuf> {
-    let digest = digest::of(project.identity().as_os_str().as_encoded_bytes());
-    Ok(dirs::require_state()?
-        .join("trust")
-        .join(format!("{digest}.json")))
+fn granted_to(identity: &Path) -> Option<u64> {
+    // A record that cannot be read trusts nothing.
+    let bytes = files::read(&path(identity).ok()?).ok()??;
+    let record: Record = serde_json::from_slice(&bytes).ok()?;
+    if record.repository != identity.to_string_lossy() {
+        return None;
+    }
+    clock::parse(&record.since)
+}
+
+fn path(identity: &Path) -> io::Result<PathBuf> {
+    let digest = digest::of(identity.as_os_str().as_encoded_bytes());
+    Ok(state::TRUST.path()?.join(format!("{digest}.json")))
 }

@@ -11,9 +11,10 @@ pub(crate) mod language;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::base::{digest, dirs, files, paths, walk};
+use crate::base::{files, paths, walk};
 use crate::git::Git;
 use crate::outcome::{Broken, BrokenKind};
+use crate::state;
 
 /// How many files and folders are listed outside git. A folder with more is a home or a drive, and
 /// no project.
@@ -106,28 +107,32 @@ impl Project {
         self.common_dir().unwrap_or_else(|| self.root.clone())
     }
 
-    /// This work tree's folder in hookd's state. It may not exist yet: `files::write_private` makes
-    /// it.
-    pub(crate) fn state(&self) -> io::Result<PathBuf> {
-        let name = self.root.file_name().unwrap_or_default().to_string_lossy();
-        let name: String = name
-            .chars()
-            .filter(char::is_ascii_alphanumeric)
-            .take(16)
-            .collect();
-        let digest = digest::of(self.root.as_os_str().as_encoded_bytes());
-        Ok(dirs::require_state()?
-            .join("projects")
-            .join(format!("{name}-{digest}")))
+    /// A path in this work tree's state. It may not exist yet: `files::write_private` makes it.
+    pub(crate) fn state(&self, item: &state::PerProject) -> io::Result<PathBuf> {
+        Ok(item.path_in(&state::project_folder(&self.location())?))
+    }
+
+    pub(crate) fn location(&self) -> state::Location<'_> {
+        state::Location {
+            root: &self.root,
+            git_dir: self.git_dir.as_deref(),
+        }
+    }
+
+    /// Notes where the work tree is, so that its state can follow a move.
+    pub(crate) fn record_location(&self) -> io::Result<()> {
+        state::record_location(&self.location(), &self.identity())
     }
 
     /// Whether a merge, rebase or cherry-pick has stopped half-way.
     pub(crate) fn is_merging(&self) -> bool {
+        // git leaves `REBASE_HEAD` behind, and with reftable `CHERRY_PICK_HEAD` is no file.
         let signs = [
             "MERGE_HEAD",
-            "CHERRY_PICK_HEAD",
-            "REBASE_HEAD",
+            "MERGE_MSG",
             "SQUASH_MSG",
+            "rebase-merge",
+            "rebase-apply",
         ];
         self.git_dir
             .iter()
@@ -147,7 +152,10 @@ impl Project {
 
     /// The path that a [`name`](Self::name) stands for.
     pub(crate) fn path(&self, name: &str) -> PathBuf {
-        self.root.join(name).components().collect()
+        self.root
+            .join(paths::from_slashed(name))
+            .components()
+            .collect()
     }
 }
 

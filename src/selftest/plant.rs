@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::base::{digest, files, store};
 use crate::outcome::{Broken, BrokenKind};
 use crate::project::Project;
+use crate::state;
 
 #[derive(Default, Serialize, Deserialize)]
 struct Record {
@@ -28,7 +29,7 @@ struct Planted {
 
 /// Waits until this is the project's only selftest, and clears up after one that was killed.
 pub(crate) fn take_over(project: &Project) -> Result<File, Broken> {
-    let lock = files::lock(&project.state()?.join("selftest.lock"))?;
+    let lock = files::lock(&project.state(&state::SELFTEST_LOCK)?)?;
     remove(project, false)?;
     Ok(lock)
 }
@@ -97,5 +98,5 @@ fn load(project: &Project) -> io::Result<Record> {
 }
 
 fn record_path(project: &Project) -> io::Result<PathBuf> {
-    Ok(project.state()?.join("planted.json"))
+    project.state(&state::PLANTED)
 }

@@ -7,7 +7,7 @@ use super::claims::Claims;
 use super::{Before, Changed, Turn};
 use crate::base::files::{self, Stamp};
 use crate::base::{digest, paths, text};
-use crate::git::{State, Status};
+use crate::git::{FileState as State, Status};
 use crate::outcome::{Broken, BrokenKind};
 
 /// Files whose times say when this agent's latest command began, and when it was looked into.

@@ -6,8 +6,9 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::{digest, dirs, files, store};
+use crate::base::{digest, files, store};
 use crate::project::Project;
+use crate::state;
 
 pub(crate) struct Session {
     /// The host's id, made safe for a file's name.
@@ -55,7 +56,7 @@ impl Session {
 
     /// Where its baseline and notes for one work tree are kept.
     pub(super) fn folder_in(&self, project: &Project) -> io::Result<PathBuf> {
-        Ok(project.state()?.join("turns").join(&self.key))
+        Ok(project.state(&state::TURNS)?.join(&self.key))
     }
 
     /// Changes the state. If it cannot be stored, the change still holds for this event.
@@ -83,7 +84,5 @@ impl State {
 }
 
 fn path(key: &str) -> io::Result<PathBuf> {
-    Ok(dirs::require_state()?
-        .join("sessions")
-        .join(format!("{key}.json")))
+    Ok(state::SESSIONS.path()?.join(format!("{key}.json")))
 }

@@ -186,13 +186,14 @@ pub(crate) fn lock_before(
     let Some(deadline) = deadline else {
         return lock(path).map(Some);
     };
+    // Most holders are done in a moment, and some run a test suite.
+    let mut pause = Duration::from_micros(200);
     loop {
         match try_lock(path)? {
-            None if std::time::Instant::now() < deadline => {
-                std::thread::sleep(Duration::from_millis(50))
-            }
+            None if std::time::Instant::now() < deadline => std::thread::sleep(pause),
             result => return Ok(result),
         }
+        pause = (pause * 3 / 2).min(Duration::from_millis(50));
     }
 }
 
@@ -201,6 +202,22 @@ pub(crate) fn remove(path: &Path) -> io::Result<()> {
     match fs_err::remove_file(path) {
         Err(error) if is_absent(&error) => Ok(()),
         result => result,
+    }
+}
+
+/// Removes whatever is at a path, if anything is. A link goes, and not what it leads to.
+pub(crate) fn remove_all(path: &Path) -> io::Result<()> {
+    match path.symlink_metadata() {
+        // On Windows a link to a folder is removed as a folder is.
+        Ok(found) if found.is_dir() || (found.is_symlink() && path.is_dir()) => {
+            fs_err::remove_dir_all(path)
+        }
+        Ok(found) if cfg!(windows) && found.is_symlink() => {
+            fs_err::remove_file(path).or_else(|_| fs_err::remove_dir(path))
+        }
+        Ok(_) => remove(path),
+        Err(error) if is_absent(&error) => Ok(()),
+        Err(error) => Err(about(path, &error)),
     }
 }
 

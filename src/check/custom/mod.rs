@@ -12,6 +12,7 @@ use crate::journal::fingerprint;
 use crate::outcome::{Broken, BrokenKind, Evidence, Finding, Outcome, Outcomes, SkipReason};
 use crate::policy::{When, words};
 use crate::process::Command;
+use crate::state;
 
 /// How many files one `{files}` takes, which keeps a command line within what Windows allows.
 const BATCH: usize = 40;
@@ -285,8 +286,7 @@ fn prove_in_mirror(context: &CheckContext) -> Result<(), Broken> {
         return Ok(());
     }
     let mirror = project
-        .state()?
-        .join("mirror")
+        .state(&state::CHECKOUTS)?
         .join(digest::of(&hook.id))
         .join(file);
     for (content, should_fail, wrong) in [

@@ -9,6 +9,7 @@ use crate::base::files::Stamp;
 use crate::base::{digest, store};
 use crate::outcome::Broken;
 use crate::project::Project;
+use crate::state;
 
 /// Larger files are known by their stamp and not by their content.
 const READ_LIMIT: u64 = 8 << 20;
@@ -58,5 +59,5 @@ pub(crate) fn remember(project: &Project, green: Option<&str>) -> io::Result<()>
 }
 
 fn path(project: &Project) -> io::Result<PathBuf> {
-    Ok(project.state()?.join("gate.json"))
+    project.state(&state::GATE_MEMORY)
 }

@@ -13,6 +13,7 @@ use crate::outcome::{Broken, BrokenKind};
 use crate::policy::Policy;
 use crate::process::{Command, Output};
 use crate::project::Project;
+use crate::state;
 
 /// How much of each stream is read for failures.
 const OUTPUT_LIMIT: usize = 4 << 20;
@@ -54,7 +55,7 @@ pub(super) fn run_plan(project: &Project, plan: Plan, options: &Options) -> Gate
 
 /// Two gates in one work tree would fight over its build folders, ports and test databases.
 pub(super) fn lock(project: &Project, deadline: Option<Instant>) -> Result<File, Broken> {
-    files::lock_before(&project.state()?.join("gate.lock"), deadline)?.ok_or_else(|| {
+    files::lock_before(&project.state(&state::GATE_LOCK)?, deadline)?.ok_or_else(|| {
         Broken::new(
             BrokenKind::TimedOut,
             "another gate kept this work tree until time ran out",

@@ -9,7 +9,7 @@ use tempfile::TempDir;
 
 use super::setup::Setup;
 use super::source::Source;
-use crate::base::{dirs, files, paths};
+use crate::base::{files, paths};
 use crate::check::tool;
 
 /// Besides its configs, what a linter reads from the folders above a file.
@@ -99,13 +99,11 @@ pub(crate) fn scratch() -> io::Result<TempDir> {
     builder.prefix("hookd-");
     #[cfg(unix)]
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-    let in_state = dirs::require_state()
-        .map(|state| state.join("scratch"))
-        .and_then(|folder| {
-            files::create_private_dir(&folder)?;
-            files::expire(&folder, std::time::Duration::from_hours(24));
-            builder.tempdir_in(folder)
-        });
+    let in_state = crate::state::SCRATCH.path().and_then(|folder| {
+        files::create_private_dir(&folder)?;
+        files::expire(&folder, std::time::Duration::from_hours(24));
+        builder.tempdir_in(folder)
+    });
     in_state.or_else(|_| builder.tempdir())
 }
 

@@ -209,9 +209,9 @@ fn ask_yarn(
         .unwrap_or(&project.root);
     let key = digest::of_all([name, &from.to_string_lossy(), &natives.join(" ")]);
     let cache = project
-        .state()
+        .state(&crate::state::TOOLS)
         .ok()
-        .map(|state| state.join("tools").join(key));
+        .map(|folder| folder.join(key));
     let cached = cache
         .as_deref()
         .and_then(|path| store::load::<(Option<Stamp>, Package)>(path).cached());

@@ -12,6 +12,7 @@ use crate::base::{files, paths, text};
 use crate::check::CheckContext;
 use crate::outcome::{Broken, BrokenKind, Evidence, Finding, Outcome, Severity, SkipReason};
 use crate::policy::Strength;
+use crate::state;
 use crate::turn::{Before, Changed, Owner, Turn};
 
 const ADVICE: &str = "This turn's changes brought these, also where the file itself is unchanged. \
@@ -150,8 +151,7 @@ impl<'a> Bench<'a> {
     ) -> Result<Self, Broken> {
         let state = context
             .project
-            .state()?
-            .join("types")
+            .state(&state::TYPE_CACHES)?
             .join(&context.hook.id);
         let lock = files::lock_before(
             &state.join("lock"),

@@ -18,6 +18,7 @@ use crate::event::Finish;
 use crate::outcome::{Broken, Evidence, Finding, Outcome};
 use crate::project::kind;
 use crate::project::language::Language;
+use crate::state;
 use crate::turn::{Changed, Owner, Turn};
 
 const RULE: &str = "no-failing-test";
@@ -162,7 +163,6 @@ fn digest_of(sources: &[&Changed], context: &CheckContext) -> Result<String, Bro
 fn record(turn: &Turn, context: &CheckContext) -> Result<PathBuf, Broken> {
     Ok(context
         .project
-        .state()?
-        .join("test-first")
+        .state(&state::TEST_FIRST)?
         .join(format!("{}.json", digest::of(turn.id()))))
 }

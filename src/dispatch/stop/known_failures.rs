@@ -11,6 +11,7 @@ use crate::base::store;
 use crate::check::HookResult;
 use crate::outcome::{Finding, Outcome, Verdict};
 use crate::project::Project;
+use crate::state;
 
 /// Hook, path and rule.
 pub(crate) type Key = (String, Option<String>, String);
@@ -74,5 +75,5 @@ impl KnownFailures {
 }
 
 fn path(project: &Project) -> io::Result<PathBuf> {
-    Ok(project.state()?.join("red.json"))
+    project.state(&state::KNOWN_FAILURES)
 }

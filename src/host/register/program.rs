@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use crate::base::{dirs, files, paths};
+use crate::base::{files, paths};
 use crate::process;
+use crate::state;
 
 /// Folders that a launcher or a package manager empties, or renames with each version.
 const FLEETING: [&str; 11] = [
@@ -48,7 +49,7 @@ impl Program {
                     copy_of: None,
                 },
                 None => {
-                    let path = dirs::require_state()?.join("bin").join(name);
+                    let path = state::PROGRAM.path()?.join(name);
                     Self {
                         copy_of: (paths::real(&path) != running).then_some(running),
                         path,

@@ -118,5 +118,5 @@ pub(super) fn read(project: &Project, skipped: &mut Skipped) -> io::Result<Vec<R
 }
 
 fn path(project: &Project) -> io::Result<PathBuf> {
-    Ok(project.state()?.join(signal_file::NAME))
+    project.state(&crate::state::SIGNALS)
 }

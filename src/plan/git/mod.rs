@@ -242,8 +242,8 @@ impl Repository {
     /// The folder of this project's work trees. It is apart from the rest of the state, which
     /// agents may not write.
     fn workspaces(&self) -> std::io::Result<PathBuf> {
-        let state = self.project.state()?;
-        let folder = crate::base::dirs::require_state()?.join(crate::base::dirs::WORK_TREES);
+        let state = crate::state::project_folder(&self.project.location())?;
+        let folder = crate::state::WORK_TREES.path()?;
         Ok(crate::base::paths::real(
             &folder.join(state.file_name().unwrap_or_default()),
         ))

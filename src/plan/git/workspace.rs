@@ -53,9 +53,12 @@ impl Repository {
         loop {
             number += 1;
             let name = format!("scratch-{number}");
-            if let Some(lock) =
-                files::try_lock(&self.project.state()?.join(format!("loop/{name}.lock")))?
-            {
+            if let Some(lock) = files::try_lock(
+                &self
+                    .project
+                    .state(&crate::state::LOOP)?
+                    .join(format!("{name}.lock")),
+            )? {
                 let mut workspace = self.workspace(&name, commit)?;
                 workspace.scratch = Some(lock);
                 workspace.reset(commit)?;

@@ -169,7 +169,7 @@ fn stashes_lost(
             .status()?
             .entries
             .iter()
-            .any(|entry| entry.state != git::State::Untracked)
+            .any(|entry| entry.state != git::FileState::Untracked)
     {
         return Ok(Some("the changes that it has just stashed".to_owned()));
     }

@@ -128,11 +128,12 @@ fn lowering(current: &Sources, changed: Sources) -> Option<String> {
 fn own_file(path: &Path, site: &GuardEnv) -> Option<&'static str> {
     let state = dirs::state().map(|state| paths::real(&state));
     // A loop's work trees lie inside the state folder, and are ordinary projects.
-    let is_own_tree =
-        |state: &Path| paths::relative(&site.project.root, &state.join(dirs::WORK_TREES)).is_some();
+    let is_own_tree = crate::state::WORK_TREES
+        .path()
+        .is_ok_and(|folder| paths::relative(&site.project.root, &paths::real(&folder)).is_some());
     if state.is_some_and(|state| {
         paths::relative(path, &state).is_some()
-            && !(is_own_tree(&state) && site.project.relative(path).is_some())
+            && !(is_own_tree && site.project.relative(path).is_some())
     }) {
         return Some("hookd's state");
     }

@@ -14,6 +14,7 @@ use crate::check::guard::report::GuardReport;
 use crate::check::guard::rules;
 use crate::outcome::Broken;
 use crate::project::Project;
+use crate::state;
 
 /// Below a project or home. Only these report their changes.
 const CLAUDE_FILES: [&str; 2] = [".claude/settings.json", ".claude/settings.local.json"];
@@ -261,9 +262,7 @@ fn accept(path: &Path, in_agent_shell: bool) -> Result<(), Broken> {
 
 fn record(path: &Path) -> std::io::Result<PathBuf> {
     let digest = digest::of(paths::slashed(&paths::real(path)));
-    Ok(dirs::require_state()?
-        .join("settings")
-        .join(format!("{digest}.json")))
+    Ok(state::SETTINGS.path()?.join(format!("{digest}.json")))
 }
 
 /// A settings file has changed on the disk. A refusal keeps the old settings in force for this

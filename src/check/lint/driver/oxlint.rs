@@ -176,9 +176,9 @@ fn correctness_rules(setup: &Setup) -> Result<HashSet<String>, Broken> {
     let cache = setup
         .context
         .project
-        .state()
+        .state(&crate::state::TOOLS)
         .ok()
-        .map(|state| state.join("tools").join("oxlint-rules.json"));
+        .map(|folder| folder.join("oxlint-rules.json"));
     if let Some((_, rules)) = cache
         .as_deref()
         .and_then(|path| store::load::<(String, _)>(path).cached())

@@ -15,6 +15,7 @@ use super::wire::{self, Connection};
 use crate::base::{digest, dirs, files};
 use crate::process;
 use crate::project::Project;
+use crate::state;
 
 const MOST_WORKERS: usize = 3;
 const IDLE: Duration = Duration::from_mins(30);
@@ -100,7 +101,7 @@ pub(crate) fn stop_workers(project: Option<&Project>) -> io::Result<usize> {
 }
 
 fn home() -> io::Result<PathBuf> {
-    Ok(dirs::require_state()?.join("workers"))
+    state::WORKERS.path()
 }
 
 fn lock() -> io::Result<File> {
