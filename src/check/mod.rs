@@ -31,6 +31,7 @@ pub(crate) use self::syntax::has_conflict_markers;
 use crate::event::{Change, Dialect, Finish, Read};
 use crate::outcome::{Broken, Outcome, Outcomes, SkipReason};
 use crate::policy::{Hook, When};
+use crate::project::programs;
 use crate::shell::Script;
 use crate::turn::Changed;
 
@@ -230,7 +231,7 @@ impl<'a> ShellCall<'a> {
         Self {
             text,
             cwd,
-            script: crate::shell::parse_in(text, dialect, &guard::AgentShell(cwd)),
+            script: programs::parse_in(text, dialect, &guard::AgentShell(cwd)),
         }
     }
 }

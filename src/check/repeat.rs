@@ -10,6 +10,7 @@ use crate::check::{Canaries, Canary, CanaryInput, Check, CheckContext, ShellCall
 use crate::event::Finish;
 use crate::journal::{self, fingerprint};
 use crate::outcome::{Broken, Evidence, Finding, Outcome, Outcomes, SkipReason};
+use crate::project::programs;
 use crate::turn::Turn;
 
 /// How many times a failure comes before it is a pattern.
@@ -75,7 +76,7 @@ impl Check for Repeat {
 fn judge(call: &ShellCall, finish: &Finish, turn: &Turn) -> io::Result<Outcome> {
     let memory = turn.agent_file("repeat")?;
     let command = digest::of(call.text);
-    let runs_tests = call.script.runs_tests();
+    let runs_tests = programs::runs_tests(&call.script);
     let Some(output) = fingerprint::of_finish(finish, runs_tests) else {
         let is_fixed = |seen: &Seen| seen.command == command || (seen.runs_tests && runs_tests);
         if store::load(&memory)

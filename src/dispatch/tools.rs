@@ -9,6 +9,7 @@ use crate::check::{Occasion, Planned, ShellCall, Subject};
 use crate::event::{Action, Call, Change, Edit, Finish};
 use crate::outcome::{Broken, BrokenKind};
 use crate::project::Project;
+use crate::project::programs;
 use crate::turn::Brings;
 
 impl Dispatch<'_> {
@@ -16,9 +17,9 @@ impl Dispatch<'_> {
         match &call.action {
             Action::Shell { command, dialect } => {
                 let shell = ShellCall::new(command, *dialect, &self.event.cwd);
-                self.report.runs_tests = shell.script.runs_tests();
+                self.report.runs_tests = programs::runs_tests(&shell.script);
                 let home = self.cwd_project();
-                let writes = shell.script.can_write();
+                let writes = programs::can_write(&shell.script);
                 let tree = if writes {
                     self.load_tree_with_baseline(home).0
                 } else {
@@ -141,9 +142,9 @@ impl Dispatch<'_> {
     }
 
     fn after_command(&mut self, shell: &ShellCall, finish: &Finish) {
-        self.report.runs_tests = shell.script.runs_tests();
+        self.report.runs_tests = programs::runs_tests(&shell.script);
         let home = self.cwd_project();
-        if !shell.script.can_write() {
+        if !programs::can_write(&shell.script) {
             let tree = self.load_tree(home);
             return self.check(&tree, Subject::Ran(shell, finish));
         }
@@ -171,7 +172,7 @@ impl Dispatch<'_> {
                 .iter()
                 .any(|words| words.iter().any(|word| word == "stash"))
         };
-        let brings = match shell.script.brings_in_changes() {
+        let brings = match programs::brings_in_changes(&shell.script) {
             false => Brings::Nothing,
             true if stashes() => Brings::Stash,
             true => Brings::Commits,

@@ -7,6 +7,7 @@ pub(crate) mod ecosystem;
 pub(crate) mod generated;
 pub(crate) mod kind;
 pub(crate) mod language;
+pub(crate) mod programs;
 
 use std::io;
 use std::path::{Path, PathBuf};

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::Options;
 use crate::event::Dialect;
 
 // Private-use characters stand in a word for the parts that cannot be known, so the rest can still
@@ -35,6 +36,9 @@ pub(crate) struct Arg {
 }
 
 impl Arg {
+    /// Roughly the bytes that a word, or one of its origins, takes besides its text.
+    pub(super) const OVERHEAD: usize = 32;
+
     pub(crate) fn new(text: impl Into<String>) -> Self {
         Self {
             text: text.into(),
@@ -94,6 +98,24 @@ impl Arg {
             .replace(MARKS, "$(…)")
     }
 
+    /// The same value, where the syntax rules out an empty one.
+    pub(super) fn not_empty(&self) -> Self {
+        self.with_text(self.text.replace(UNKNOWN, &PRESENT.to_string()))
+    }
+
+    /// The separate items in piped text, none of which is empty.
+    pub(super) fn items(&self, separates: fn(char) -> bool) -> Vec<Self> {
+        /// Nobody types more into one command, and each may start a program of its own.
+        const MOST_ITEMS: usize = 1000;
+        let all = self.not_empty();
+        all.text
+            .split(separates)
+            .filter(|item| !item.is_empty())
+            .take(MOST_ITEMS)
+            .map(|item| all.with_text(item))
+            .collect()
+    }
+
     pub(super) fn append(&mut self, other: &Self) {
         self.text.push_str(&other.text);
         self.glob |= other.glob;
@@ -113,7 +135,7 @@ impl Arg {
 
     /// What copying it costs, in the units of the walker's budget.
     pub(super) fn weight(&self) -> usize {
-        self.text.len() + 32 * (self.origins.len() + 1)
+        self.text.len() + Self::OVERHEAD * (self.origins.len() + 1)
     }
 }
 
@@ -142,6 +164,33 @@ pub(crate) enum Link {
     IfFailed,
 }
 
+/// What stands after a call, which decides whether its failure is the script's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Separator {
+    /// The end of its line, or of the text.
+    Line,
+    Semicolon,
+    And,
+    Or,
+    Pipe,
+    /// A POSIX shell does not wait for the call.
+    Ampersand,
+}
+
+impl Separator {
+    /// As it is written.
+    pub(crate) fn symbol(self) -> &'static str {
+        match self {
+            Self::Line => "\n",
+            Self::Semicolon => ";",
+            Self::And => "&&",
+            Self::Or => "||",
+            Self::Pipe => "|",
+            Self::Ampersand => "&",
+        }
+    }
+}
+
 /// A value is a list, for arrays and `$@`.
 pub(super) type Variables = Arc<BTreeMap<String, Vec<Arg>>>;
 
@@ -167,6 +216,14 @@ pub(crate) struct Call {
     /// It runs in a container or on another machine, so its paths cannot be looked up.
     pub remote: bool,
     pub link: Link,
+    /// The last call of a group has what follows the group.
+    pub followed_by: Separator,
+    /// It stands in an `if`, a `while` or a `case`, so it may not run.
+    pub is_conditional: bool,
+    /// It stands in a substitution, and only makes a word for another call.
+    pub is_substituted: bool,
+    /// The nearest wrapper or launcher that was removed.
+    pub started_by: Option<Arc<Call>>,
     pub(super) variables: Variables,
 }
 
@@ -174,6 +231,11 @@ impl Call {
     /// Whether the program is one of `names`, which are separated by spaces.
     pub(crate) fn is(&self, names: &str) -> bool {
         super::listed(names, &self.program)
+    }
+
+    pub(super) fn is_cd(&self) -> bool {
+        const PROGRAMS: &str = "cd chdir pushd popd set-location push-location pop-location";
+        self.is(PROGRAMS)
     }
 
     /// Whether any argument is exactly one of `words`.
@@ -197,6 +259,22 @@ impl Call {
         }
     }
 
+    /// For git: its global options, the subcommand, and that subcommand's arguments.
+    pub(crate) fn git(&self) -> Option<(Options<'_>, &str, &[Arg])> {
+        const VALUED: &str = "-C -c --git-dir --work-tree --namespace --config-env";
+        if self.program != "git" {
+            return None;
+        }
+        let (global, rest) = Options::leading(&self.args, VALUED);
+        let (verb, args) = rest.split_first()?;
+        Some((global, &verb.text, args))
+    }
+
+    /// The wrappers and launchers that were removed, the nearest first.
+    pub(crate) fn wrappers(&self) -> impl Iterator<Item = &Call> {
+        std::iter::successors(self.started_by.as_deref(), |it| it.started_by.as_deref())
+    }
+
     /// The program and its arguments, for people.
     pub(crate) fn words(&self) -> Vec<String> {
         let program = Arg::new(self.typed.as_str()).display();
@@ -207,7 +285,10 @@ impl Call {
 }
 
 fn has_drive(path: &str) -> bool {
-    matches!(path.as_bytes(), [letter, b':'] | [letter, b':', b'/' | b'\\', ..] if letter.is_ascii_alphabetic())
+    match path.as_bytes() {
+        [letter, b':'] | [letter, b':', b'/' | b'\\', ..] => letter.is_ascii_alphabetic(),
+        _ => false,
+    }
 }
 
 /// Absolute on any system. A path that starts with an unknown part counts, since nothing can be put
@@ -227,23 +308,29 @@ pub(crate) fn join_path(directory: &str, path: &str) -> String {
     };
     let mut parts: Vec<&str> = Vec::new();
     for part in directory.split('/').chain(path.split('/')) {
+        let last = parts.last().copied();
         match part {
             "" | "." => {}
-            ".." if parts
-                .last()
-                .is_some_and(|last| last.contains(MARKS) || *last == "..") =>
-            {
-                parts.push(part)
+            // An unknown part may be several folders, so `..` cannot take it away.
+            ".." if last.is_some_and(|last| last.contains(MARKS) || last == "..") => {
+                parts.push(part);
             }
             ".." if parts.len() == 1 && has_drive(parts[0]) => {}
-            ".." => drop(parts.pop()),
+            ".." => {
+                parts.pop();
+            }
             _ => parts.push(part),
         }
     }
     let joined = parts.join("/");
+    let is_network_path = cfg!(windows) && start.starts_with("//") && parts.len() > 1;
+    if is_network_path {
+        return format!("//{joined}");
+    }
+    if start.starts_with('/') {
+        return format!("/{joined}");
+    }
     match parts.as_slice() {
-        _ if cfg!(windows) && start.starts_with("//") && parts.len() > 1 => format!("//{joined}"),
-        _ if start.starts_with('/') => format!("/{joined}"),
         [only] if has_drive(only) => format!("{joined}/"),
         [] => ".".to_owned(),
         _ => joined,

@@ -1,13 +1,16 @@
 //! Turns words into arguments: variables, substitutions, field splitting and braces.
 
-use super::parse::{Fallback, Part, Word};
-use super::walk::{Context, Walker};
+use super::parse::{Fallback, List, Part, Word};
+use super::walk::{Inherited, Walker};
 use super::{Arg, Origin, PRESENT, UNKNOWN, UNSET};
 use crate::event::Dialect;
 
 /// Set by the shell itself, so absent from hookd's environment.
 const AUTOMATIC: &str = "RANDOM UID EUID PPID BASHPID SECONDS LINENO HOSTNAME OSTYPE 0 $pid";
+/// A few lists in braces multiply into millions of words. People write a dozen.
 const MOST_BRACE_WORDS: usize = 256;
+/// How many words one with braces is taken to grow into, for the walker's budget.
+const USUAL_BRACE_WORDS: usize = MOST_BRACE_WORDS / 8;
 
 /// The arguments that one word grows into.
 #[derive(Default)]
@@ -44,159 +47,225 @@ fn has_wildcard(text: &str) -> bool {
     text.contains(['*', '?', '['])
 }
 
+fn has_braces(word: &Word) -> bool {
+    word.iter()
+        .any(|part| matches!(part, Part::Text { text, quoted: false } if text.contains('{')))
+}
+
+/// Whether a variable, followed by `next`, is `$env:HOME` or `$_.Name`. In double quotes those are
+/// meant for the PowerShell that gets the text.
+fn is_for_powershell(name: &str, next: Option<&Part>) -> bool {
+    let Some(Part::Text { text, .. }) = next else {
+        return false;
+    };
+    (name == "env" && text.starts_with(':')) || (name == "_" && text.starts_with('.'))
+}
+
+fn is_quoted(part: &Part) -> bool {
+    match part {
+        Part::Text { quoted, .. }
+        | Part::Variable { quoted, .. }
+        | Part::Substitution { quoted, .. } => *quoted,
+        Part::Stream(_) | Part::Block(_) | Part::Computed(_) => true,
+    }
+}
+
 impl Walker<'_> {
-    pub(super) fn expand_all(&mut self, words: &[Word], context: &Context) -> Vec<Arg> {
+    pub(super) fn expand_all(&mut self, words: &[Word], context: &Inherited) -> Vec<Arg> {
         let mut args = Vec::with_capacity(words.len());
         for word in words {
+            if self.is_no_word(word) {
+                continue;
+            }
             let mut fields = Fields::default();
             self.expand(word, context, true, &mut fields);
             fields.end();
-            let has_braces = |part: &Part| matches!(part, Part::Text { text, quoted: false } if text.contains('{'));
-            if context.dialect == Dialect::Posix && word.iter().any(has_braces) {
-                for field in fields.done {
-                    if self.spend(field.weight() * MOST_BRACE_WORDS / 8) {
-                        args.extend(
-                            braces(&field.text)
-                                .into_iter()
-                                .map(|text| field.with_text(text)),
-                        );
-                    }
-                }
-            } else {
+            if context.dialect != Dialect::Posix || !has_braces(word) {
                 args.append(&mut fields.done);
+                continue;
+            }
+            for field in fields.done {
+                if self.spend(field.weight() * USUAL_BRACE_WORDS) {
+                    let texts = braces(&field.text).into_iter();
+                    args.extend(texts.map(|text| field.with_text(text)));
+                }
             }
         }
         args
     }
 
+    /// With no parameters, `"$@"` is not even an empty word.
+    fn is_no_word(&self, word: &Word) -> bool {
+        let [
+            Part::Text { text, .. },
+            Part::Variable {
+                name,
+                fallback: Fallback::None,
+                ..
+            },
+        ] = word.as_slice()
+        else {
+            return false;
+        };
+        text.is_empty() && self.scope.variables.get(name).is_some_and(Vec::is_empty)
+    }
+
     /// With no splitting, as in an assignment or a heredoc.
-    pub(super) fn expand_whole(&mut self, word: &Word, context: &Context) -> Arg {
+    pub(super) fn expand_whole(&mut self, word: &Word, context: &Inherited) -> Arg {
         let mut fields = Fields::default();
         self.expand(word, context, false, &mut fields);
         fields.end();
         Arg::joined(&fields.done)
     }
 
-    fn expand(&mut self, word: &Word, context: &Context, splits: bool, fields: &mut Fields) {
-        let posix = context.dialect == Dialect::Posix;
+    fn expand(&mut self, word: &Word, context: &Inherited, splits: bool, fields: &mut Fields) {
+        let is_posix = context.dialect == Dialect::Posix;
         for (at, part) in word.iter().enumerate() {
-            let is_followed_by = |mark: char| matches!(word.get(at + 1), Some(Part::Text { text, .. }) if text.starts_with(mark));
-            let (values, quoted) = match part {
-                Part::Text { text, quoted } => {
-                    self.spend(text.len() + 64);
-                    let current = fields.current.get_or_insert_default();
-                    current.text.push_str(text);
-                    // On Windows the program expands wildcards, whatever the quotes.
-                    current.glob |= (!quoted || !posix) && has_wildcard(text);
-                    continue;
+            if let Part::Text { text, quoted } = part {
+                self.spend(text.len() + 2 * Arg::OVERHEAD);
+                let current = fields.current.get_or_insert_default();
+                current.text.push_str(text);
+                // On Windows the program expands wildcards, whatever the quotes.
+                current.glob |= (!quoted || !is_posix) && has_wildcard(text);
+                continue;
+            }
+            if let Part::Variable { name, .. } = part
+                && is_posix
+                && is_for_powershell(name, word.get(at + 1))
+            {
+                fields.push(&Arg::new(format!("${name}")));
+                continue;
+            }
+            let is_split = splits && !is_quoted(part);
+            for (index, value) in self.values(part, context).iter().enumerate() {
+                let mut cost = value.weight();
+                if is_split {
+                    let pieces = value.text.split_whitespace().count();
+                    cost += pieces * Arg::OVERHEAD * (value.origins.len() + 2);
                 }
-                // `$env:HOME` and `$_.Name` in double quotes are meant for the PowerShell that gets
-                // the text.
-                Part::Variable { name, .. }
-                    if posix
-                        && ((name == "env" && is_followed_by(':'))
-                            || (name == "_" && is_followed_by('.'))) =>
-                {
-                    (vec![Arg::new(format!("${name}"))], true)
-                }
-                Part::Variable {
-                    name,
-                    quoted,
-                    fallback,
-                } => (self.variable(name, fallback, context), *quoted),
-                Part::Substitution { body, quoted } => {
-                    let mut output =
-                        self.in_subshell(|walker| walker.list(body, &context.captured()));
-                    output
-                        .text
-                        .truncate(output.text.trim_end_matches('\n').len());
-                    (vec![output], *quoted)
-                }
-                Part::Stream(body) => {
-                    let output = self.in_subshell(|walker| walker.list(body, &context.captured()));
-                    self.written.insert("/dev/fd/63".to_owned(), output.clone());
-                    (
-                        vec![Arg {
-                            glob: false,
-                            ..output.with_text("/dev/fd/63")
-                        }],
-                        true,
-                    )
-                }
-                Part::Block(body) => {
-                    self.list(body, context);
-                    (vec![Arg::new("{}")], true)
-                }
-                Part::Computed(inside) => {
-                    self.expand_whole(inside, context);
-                    (vec![Arg::new(PRESENT)], true)
-                }
-            };
-            for (index, value) in values.iter().enumerate() {
-                let pieces = if splits && !quoted {
-                    value.text.split_whitespace().count()
-                } else {
-                    0
-                };
-                if !self.spend(value.weight() + pieces * 32 * (value.origins.len() + 2)) {
+                if !self.spend(cost) {
                     return;
                 }
                 if index > 0 {
                     fields.end();
                 }
-                match (splits && !quoted, posix) {
-                    (false, _) => fields.push(value),
-                    (true, true) => fields.push_split(value, char::is_whitespace),
-                    (true, false) => fields.push_split(value, |c| c == '\n'),
+                if !is_split {
+                    fields.push(value);
+                } else if is_posix {
+                    fields.push_split(value, char::is_whitespace);
+                } else {
+                    fields.push_split(value, |c| c == '\n');
                 }
             }
         }
     }
 
-    fn variable(&mut self, name: &str, fallback: &Fallback, context: &Context) -> Vec<Arg> {
-        let outside = |text: String| {
-            vec![Arg {
-                text,
-                glob: false,
-                origins: vec![Origin::Variable(name.to_owned())],
-            }]
-        };
-        let value = match (self.scope.variables.get(name), &context.input) {
-            (Some(value), _) => Some(value.clone()),
-            (None, Some(input)) if name == "$_" => {
-                Some(super::builtins::items(input, |c| c == '\n'))
+    /// What a part of a word stands for: one value, or those of an array.
+    fn values(&mut self, part: &Part, context: &Inherited) -> Vec<Arg> {
+        /// The name that bash gives the pipe of `<(…)`.
+        const STREAM: &str = "/dev/fd/63";
+        match part {
+            Part::Text { text, .. } => vec![Arg::new(text)],
+            Part::Variable { name, fallback, .. } => self.variable(name, fallback, context),
+            Part::Substitution { body, .. } => {
+                let mut output = self.substitute(body, context);
+                let length = output.text.trim_end_matches('\n').len();
+                output.text.truncate(length);
+                vec![output]
             }
-            _ if name == "PWD" => Some(vec![Arg::new(&*self.scope.directory)]),
-            _ if super::listed(AUTOMATIC, name) => Some(vec![Arg::new(PRESENT)]),
-            _ => self.surroundings.variable(name).map(outside),
-        };
-        let is_empty =
-            |value: &Vec<Arg>| value.iter().all(|arg| arg.text.chars().all(|c| c == UNSET));
-        match (value, fallback) {
-            (Some(value), Fallback::None) => value,
-            (Some(value), _) if !is_empty(&value) => value.iter().map(not_empty).collect(),
-            (_, Fallback::Value(word)) => vec![self.expand_whole(word, context)],
-            (_, Fallback::Abort) => {
-                self.set(name, outside(PRESENT.into()));
-                outside(PRESENT.into())
+            Part::Stream(body) => {
+                let output = self.substitute(body, context);
+                let name = Arg {
+                    glob: false,
+                    ..output.with_text(STREAM)
+                };
+                self.written.insert(STREAM.to_owned(), output);
+                vec![name]
             }
-            (None, Fallback::None) if self.scope.stops_on_unset => outside(PRESENT.into()),
-            // A sourced file may have set it.
-            (None, Fallback::None) if self.scope.has_sourced => outside(UNKNOWN.into()),
-            (None, Fallback::None) => outside(UNSET.into()),
+            Part::Block(body) => {
+                self.list(body, context);
+                vec![Arg::new("{}")]
+            }
+            Part::Computed(inside) => {
+                self.expand_whole(inside, context);
+                vec![Arg::new(PRESENT)]
+            }
         }
+    }
+
+    fn substitute(&mut self, body: &List, outer: &Inherited) -> Arg {
+        let context = Inherited {
+            is_substituted: true,
+            ..outer.captured()
+        };
+        self.in_subshell(|walker| walker.list(body, &context))
+    }
+
+    fn variable(&mut self, name: &str, fallback: &Fallback, context: &Inherited) -> Vec<Arg> {
+        if let Some(value) = self.look_up(name, context) {
+            if matches!(fallback, Fallback::None) {
+                return value;
+            }
+            let is_empty = value.iter().all(|arg| arg.text.chars().all(|c| c == UNSET));
+            if !is_empty {
+                return value.iter().map(Arg::not_empty).collect();
+            }
+        }
+        match fallback {
+            Fallback::Value(word) => vec![self.expand_whole(word, context)],
+            Fallback::Abort => {
+                self.set(name, from_outside(name, PRESENT));
+                from_outside(name, PRESENT)
+            }
+            Fallback::None if self.scope.stops_on_unset => from_outside(name, PRESENT),
+            // A sourced file may have set it.
+            Fallback::None if self.scope.has_sourced => from_outside(name, UNKNOWN),
+            Fallback::None => from_outside(name, UNSET),
+        }
+    }
+
+    fn look_up(&self, name: &str, context: &Inherited) -> Option<Vec<Arg>> {
+        if let Some(value) = self.scope.variables.get(name) {
+            return Some(value.clone());
+        }
+        if name == "$_"
+            && let Some(input) = &context.input
+        {
+            return Some(input.items(|c| c == '\n'));
+        }
+        if name == "PWD" {
+            return Some(vec![Arg::new(&*self.scope.directory)]);
+        }
+        if super::listed(AUTOMATIC, name) {
+            return Some(vec![Arg::new(PRESENT)]);
+        }
+        let text = self.surroundings.variable(name)?;
+        Some(from_outside(name, text))
     }
 }
 
-/// The same value, where the syntax rules out an empty one.
-pub(super) fn not_empty(value: &Arg) -> Arg {
-    value.with_text(
-        value
-            .text
-            .chars()
-            .map(|c| if c == UNKNOWN { PRESENT } else { c })
-            .collect::<String>(),
-    )
+/// The value of a variable that the command did not set itself.
+fn from_outside(name: &str, text: impl Into<String>) -> Vec<Arg> {
+    vec![Arg {
+        origins: vec![Origin::Variable(name.to_owned())],
+        ..Arg::new(text)
+    }]
+}
+
+/// Where the first innermost pair of braces with a comma in it opens and closes.
+fn first_list(word: &str) -> Option<(usize, usize)> {
+    let mut last_open = None;
+    for (at, c) in word.char_indices() {
+        if c == '{' {
+            last_open = Some(at);
+        } else if c == '}'
+            && let Some(open) = last_open.take()
+            && word[open..at].contains(',')
+        {
+            return Some((open, at));
+        }
+    }
+    None
 }
 
 /// `a{b,c}` as `ab` and `ac`. Past a cap, the remaining lists become wildcards.
@@ -205,16 +274,7 @@ fn braces(text: &str) -> Vec<String> {
     let mut todo = vec![text.to_owned()];
     let mut steps = 0;
     while let Some(word) = todo.pop() {
-        let mut open = None;
-        let list = word.char_indices().find_map(|(at, c)| match c {
-            '{' => open.replace(at).and(None),
-            '}' => open
-                .take()
-                .filter(|open| word[*open..at].contains(','))
-                .map(|open| (open, at)),
-            _ => None,
-        });
-        let Some((open, close)) = list else {
+        let Some((open, close)) = first_list(&word) else {
             done.push(word);
             continue;
         };

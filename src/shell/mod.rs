@@ -2,7 +2,8 @@
 //!
 //! `parse` turns POSIX shell, PowerShell or `cmd` text into one small tree. `walk` follows that
 //! tree as the shell would, through variables, `cd`, pipes, wrappers and nested shells, and leaves
-//! a flat list of [`Call`]s.
+//! a flat list of [`Call`]s. What those programs do is for `project::programs` to say, and commands
+//! are read through its `parse`, which also sees through launchers such as `npx`.
 //!
 //! The parser is hand-made for three reasons. The crates for bash either misread valid input (a
 //! continued word, two heredocs on a line) or overflow the stack on deep nesting. A grammar table
@@ -10,14 +11,17 @@
 //! `cmd` need a parser anyway. Depth and work are capped, and whatever was not read is a [`Gap`],
 //! never silence.
 
+mod batches;
 mod builtins;
 mod call;
 mod expand;
 mod foreign;
+mod interpreters;
 mod nested;
 mod options;
+mod output;
 mod parse;
-mod purpose;
+mod redirects;
 #[cfg(test)]
 mod tests;
 mod walk;
@@ -26,10 +30,13 @@ mod wrappers;
 use std::fmt;
 
 pub(crate) use call::{
-    Arg, Call, Link, Mode, Origin, PRESENT, Redirect, UNKNOWN, UNSET, is_absolute, join_path,
+    Arg, Call, Link, Mode, Origin, PRESENT, Redirect, Separator, UNKNOWN, UNSET, is_absolute,
+    join_path,
 };
 pub(crate) use foreign::string_arguments;
+pub(crate) use interpreters::SHELLS;
 pub(crate) use options::{Options, after_words, listed};
+pub(crate) use wrappers::{Unwrap, Wrapped, Wrapper};
 
 use crate::event::Dialect;
 
@@ -40,6 +47,17 @@ pub(crate) struct Script {
     pub calls: Vec<Call>,
     /// Set when `calls` may be incomplete.
     pub gap: Option<Gap>,
+}
+
+impl Script {
+    /// Each simple command's words, with wrappers removed.
+    pub(crate) fn commands(&self) -> Vec<Vec<String>> {
+        self.calls
+            .iter()
+            .filter(|call| !call.program.is_empty())
+            .map(Call::words)
+            .collect()
+    }
 }
 
 /// Why part of a command was not understood.
@@ -71,10 +89,14 @@ pub(crate) trait Surroundings {
     fn root(&self) -> String;
     fn variable(&self, name: &str) -> Option<String>;
     fn is_directory(&self, path: &str) -> bool;
+    /// For a script that is started with arguments: `$0`, `$1` and so on.
+    fn parameters(&self) -> &[Arg] {
+        &[]
+    }
 }
 
 /// For questions that the text alone answers.
-struct Nowhere;
+pub(crate) struct Nowhere;
 
 impl Surroundings for Nowhere {
     fn directory(&self) -> String {
@@ -94,14 +116,15 @@ impl Surroundings for Nowhere {
     }
 }
 
-/// Reads `text` by itself. Never fails: see [`Script::gap`].
-pub(crate) fn parse(text: &str, dialect: Dialect) -> Script {
-    parse_in(text, dialect, &Nowhere)
-}
-
-/// Reads `text` as a shell started in `surroundings` would.
-pub(crate) fn parse_in(text: &str, dialect: Dialect, surroundings: &dyn Surroundings) -> Script {
-    walk::Walker::read(text, dialect, surroundings)
+/// Reads `text` as a shell started in `surroundings` would. `launched` knows the wrappers that are
+/// not the system's own. Never fails: see [`Script::gap`].
+pub(crate) fn read(
+    text: &str,
+    dialect: Dialect,
+    surroundings: &dyn Surroundings,
+    launched: Unwrap,
+) -> Script {
+    walk::Walker::read(text, dialect, surroundings, launched)
 }
 
 /// The command with the bodies of its heredocs and here-strings left out, since those are file

@@ -51,9 +51,15 @@ fn matches_word(choice: &str, word: &str) -> bool {
     }
 }
 
+#[derive(Debug)]
+struct Given {
+    name: String,
+    value: Option<Arg>,
+}
+
 #[derive(Debug, Default)]
 pub(crate) struct Options<'a> {
-    given: Vec<(String, Option<Arg>)>,
+    given: Vec<Given>,
     pub operands: Vec<&'a Arg>,
     /// How many operands came before `--`, if there was one.
     pub separator: Option<usize>,
@@ -112,22 +118,14 @@ impl<'a> Options<'a> {
                 options.operands.push(arg);
             } else if let Some((name, value)) = arg.text.split_once(':') {
                 if !value.eq_ignore_ascii_case("false") {
-                    options
-                        .given
-                        .push((name.to_ascii_lowercase(), Some(arg.with_text(value))));
+                    options.add(name.to_ascii_lowercase(), Some(arg.with_text(value)));
                 }
             } else {
                 let name = arg.text.to_ascii_lowercase();
                 let mut known = valued.split(' ').chain(COMMON.split(' '));
                 let takes_value = name.len() > 2 && known.any(|full| full.starts_with(&name));
-                options.given.push((
-                    name,
-                    if takes_value {
-                        rest.next().cloned()
-                    } else {
-                        None
-                    },
-                ));
+                let value = if takes_value { rest.next() } else { None };
+                options.add(name, value.cloned());
             }
         }
         options
@@ -137,20 +135,26 @@ impl<'a> Options<'a> {
     pub(crate) fn slashed(args: &'a [Arg]) -> Self {
         let mut options = Self::default();
         for arg in args {
-            let names = arg
+            let names: Vec<String> = arg
                 .text
                 .split('/')
-                .filter(|name| !name.is_empty())
-                .map(|name| name.split(':').next());
-            let names: Vec<&str> = names.flatten().collect();
-            let is_switch =
-                |name: &&str| name.len() == 1 || listed("mir purge", &name.to_ascii_lowercase());
-            if arg.text.starts_with('/') && !names.is_empty() && names.iter().all(is_switch) {
-                options.given.extend(
-                    names
-                        .iter()
-                        .map(|name| (format!("/{}", name.to_ascii_lowercase()), None)),
-                );
+                .filter(|switch| !switch.is_empty())
+                .map(|switch| {
+                    switch
+                        .split(':')
+                        .next()
+                        .unwrap_or(switch)
+                        .to_ascii_lowercase()
+                })
+                .collect();
+            // Anything longer is a path, but for these two of `robocopy`.
+            let are_switches = names
+                .iter()
+                .all(|name| name.len() == 1 || name == "mir" || name == "purge");
+            if arg.text.starts_with('/') && !names.is_empty() && are_switches {
+                for name in names {
+                    options.add(format!("/{name}"), None);
+                }
             } else {
                 options.operands.push(arg);
             }
@@ -158,37 +162,44 @@ impl<'a> Options<'a> {
         options
     }
 
+    fn add(&mut self, name: String, value: Option<Arg>) {
+        self.given.push(Given { name, value });
+    }
+
+    /// Takes an option, and its value off `rest` if it is there. False if `arg` is an operand.
     fn take(&mut self, arg: &Arg, rest: &mut &'a [Arg], valued: &str) -> bool {
         let text = arg.text.as_str();
         if text.len() < 2 || !text.starts_with('-') {
             return false;
         }
-        if text.starts_with("--") || listed(valued, text) {
-            self.given.push(match text.split_once('=') {
-                Some((name, value)) => (name.to_owned(), Some(arg.with_text(value))),
-                None if listed(valued, text) => (text.to_owned(), rest.split_off_first().cloned()),
-                None => (text.to_owned(), None),
-            });
-            return true;
-        }
-        for (at, letter) in text.char_indices().skip(1) {
-            let name = format!("-{letter}");
-            let attached = &text[at + letter.len_utf8()..];
-            let required = listed(valued, &name);
-            if !attached.is_empty() && (required || listed(valued, &format!("{name}?"))) {
-                self.given.push((name, Some(arg.with_text(attached))));
-                break;
-            }
-            self.given.push((
-                name,
-                if required {
-                    rest.split_off_first().cloned()
-                } else {
-                    None
-                },
-            ));
+        if !text.starts_with("--") && !listed(valued, text) {
+            self.take_cluster(arg, rest, valued);
+        } else if let Some((name, value)) = text.split_once('=') {
+            self.add(name.to_owned(), Some(arg.with_text(value)));
+        } else if listed(valued, text) {
+            self.add(text.to_owned(), rest.split_off_first().cloned());
+        } else {
+            self.add(text.to_owned(), None);
         }
         true
+    }
+
+    /// `-rf`, or `-n5`.
+    fn take_cluster(&mut self, arg: &Arg, rest: &mut &'a [Arg], valued: &str) {
+        for (at, letter) in arg.text.char_indices().skip(1) {
+            let name = format!("-{letter}");
+            let attached = &arg.text[at + letter.len_utf8()..];
+            let needs_value = listed(valued, &name);
+            if !attached.is_empty() && (needs_value || listed(valued, &format!("{name}?"))) {
+                self.add(name, Some(arg.with_text(attached)));
+                return;
+            }
+            if needs_value {
+                self.add(name, rest.split_off_first().cloned());
+            } else {
+                self.add(name, None);
+            }
+        }
     }
 
     fn is(&self, given: &str, names: &str) -> bool {
@@ -200,7 +211,7 @@ impl<'a> Options<'a> {
     }
 
     pub(crate) fn has(&self, names: &str) -> bool {
-        self.given.iter().any(|(given, _)| self.is(given, names))
+        self.given.iter().any(|given| self.is(&given.name, names))
     }
 
     /// As git reads a long option: `name`, or any start of it that has at least `shortest`
@@ -208,23 +219,20 @@ impl<'a> Options<'a> {
     pub(crate) fn has_start_of(&self, name: &str, shortest: usize) -> bool {
         self.given
             .iter()
-            .any(|(given, _)| given.len() >= shortest && name.starts_with(given.as_str()))
+            .any(|given| given.name.len() >= shortest && name.starts_with(&given.name))
     }
 
     pub(crate) fn values(&self, names: &str) -> impl Iterator<Item = &Arg> {
         self.given
             .iter()
-            .filter(move |(given, _)| self.is(given, names))
-            .filter_map(|(_, value)| value.as_ref())
+            .filter(move |given| self.is(&given.name, names))
+            .filter_map(|given| given.value.as_ref())
     }
 
+    /// The value that was given last.
     pub(crate) fn value(&self, names: &str) -> Option<&Arg> {
-        self.given
-            .iter()
-            .rev()
-            .find(|(given, _)| self.is(given, names))?
-            .1
-            .as_ref()
+        let last = self.given.iter().rfind(|it| self.is(&it.name, names))?;
+        last.value.as_ref()
     }
 
     /// The text of an operand, or nothing.

@@ -6,6 +6,10 @@ use proptest::test_runner::Config;
 use super::*;
 use crate::event::Dialect::{Cmd, Posix, PowerShell};
 
+fn parse(text: &str, dialect: Dialect) -> Script {
+    read(text, dialect, &Nowhere, |_| None)
+}
+
 fn check(dialect: Dialect, cases: &[(&str, &str)]) {
     for (text, expected) in cases {
         let script = parse(text, dialect);
@@ -44,11 +48,8 @@ fn posix_text_becomes_calls() {
             ("a \"$(cat <<'E'\nit's (b\nE\n)\" c", "cat ; a,it's (b,c"),
             ("a > f <<< x 3<>g 2>&1", "a"),
             ("a\r\nb c\r\n", "a ; b,c"),
-            (
-                "sudo -u x env A=1 timeout -k 1 5 npx -y tool@2 a",
-                "tool@2,a",
-            ),
-            ("uv run --with x python3.12 -m pytest -q", "pytest,-q"),
+            ("sudo -u x env A=1 timeout -k 1 5 tool@2 a", "tool@2,a"),
+            ("f() { a \"$@\"; }; f; f ''", "a ; a,"),
             ("docker compose -f x.yml exec -T db psql -c y", "psql,-c,y"),
             ("bash -euo pipefail -c 'a \"$1\"' _ b", "a,b"),
             (
@@ -177,89 +178,27 @@ fn deep_nesting_is_a_gap_in_every_dialect() {
     }
 }
 
-fn sorts(question: fn(&Script) -> bool, yes: &[&str], no: &[&str]) {
-    for (texts, expected) in [(yes, true), (no, false)] {
-        for text in texts {
-            assert_eq!(question(&parse(text, Posix)), expected, "{text}");
-        }
-    }
-}
-
 #[test]
-fn only_known_readers_cannot_write() {
-    sorts(
-        Script::can_write,
-        &[
-            "ls > f",
-            "> f",
-            "{ ls; } >> f",
-            "sed -ni p f",
-            "./ls",
-            "echo $(make)",
-            "find . -delete",
-            "ls 'a",
-            "$X",
-            "git stash",
-            "sort -o f f",
-            "awk '{print > \"f\"}'",
-            "find . -exec rm {} +",
-            "curl x | sh",
-        ],
-        &[
-            "git status --short && git -C x diff | head",
-            "sed -n 1,5p f 2>/dev/null",
-            "cd a; ls | xargs wc -l",
-            "rg x < f",
-        ],
+fn a_call_knows_what_stands_around_it() {
+    let script = parse(
+        "a | b; (c && d) > f || e $(g) &\nif h; then sudo i; fi",
+        Posix,
     );
-}
+    let calls = script.calls.iter().filter(|call| !call.program.is_empty());
+    let seen: Vec<String> = calls
+        .map(|call| format!("{}{}", call.program, call.followed_by.symbol()))
+        .collect();
+    assert_eq!(seen.concat(), "a|b;c&&d||g\ne&h;i\n");
 
-#[test]
-fn branch_changes_are_told_from_file_changes() {
-    sorts(
-        Script::brings_in_changes,
-        &[
-            "git checkout main",
-            "git -C a pull",
-            "git stash",
-            "git stash pop",
-            "git switch -c a origin/a",
-        ],
-        &[
-            "git checkout -- a",
-            "git checkout .",
-            "git checkout HEAD a",
-            "git stash list",
-            "echo git pull",
-        ],
-    );
-}
-
-#[test]
-fn test_runs_are_told_from_mentions() {
-    sorts(
-        Script::runs_tests,
-        &[
-            "npm test",
-            "npm run test:unit",
-            "pnpm -F web test",
-            "make -C a test",
-            "uv run python -m pytest",
-            "hookd gate",
-            "cd a && cargo +nightly test | tail",
-            "yarn vitest run",
-            "node --test",
-            "./gradlew :app:test",
-        ],
-        &[
-            "echo pytest",
-            "pip install pytest",
-            "pytest --version",
-            "cargo test --no-run",
-            "npm run build",
-            "test -f a",
-            "npm install test",
-        ],
+    let programs = |is_wanted: fn(&&Call) -> bool| -> String {
+        let wanted = script.calls.iter().filter(is_wanted);
+        wanted.map(|call| call.program.as_str()).collect()
+    };
+    assert_eq!(programs(|call| call.is_conditional), "hi");
+    assert_eq!(programs(|call| call.is_substituted), "g");
+    assert_eq!(
+        programs(|call| call.wrappers().any(|it| it.is("sudo"))),
+        "i"
     );
 }
 
@@ -278,21 +217,27 @@ fn heredoc_bodies_are_left_out() {
 
 #[rustfmt::skip]
 const FRAGMENTS: &[&str] = &[
-    " ", " ", "\n", "\r\n", ";", ";;", "&", "&&", "|", "||", "(", ")", "((", "))", "{", "}", "[[ ", " ]]", "<", ">", "<<", "<<-",
-    "<(", "2>&", "'", "\"", "`", "\\", "$", "$(", "${", "$'", ":-", "#", "<#", "@'\n", "\n'@", "@\"\n", "@(", "@{", "%", "^", ",",
-    "=", "~", "*", "!(", ".", "-", "a", "E", "한", "if ", "then ", "fi", "for ", " in ", "do ", "done", "case ", "esac", "f()",
-    "function ", "foreach ($a in ", "set ", "rem ", "cd ", "eval ", "sh -c ", "cmd /c ", "pwsh ", "xargs ", "find -exec ", "printf ",
+    " ", " ", "\n", "\r\n", ";", ";;", "&", "&&", "|", "||", "(", ")", "((", "))", "{", "}", "[[ ",
+    " ]]", "<", ">", "<<", "<<-", "<(", "2>&", "'", "\"", "`", "\\", "$", "$(", "${", "$'", ":-",
+    "#", "<#", "@'\n", "\n'@", "@\"\n", "@(", "@{", "%", "^", ",", "=", "~", "*", "!(", ".", "-",
+    "a", "E", "한", "if ", "then ", "fi", "for ", " in ", "do ", "done", "case ", "esac", "f()",
+    "function ", "foreach ($a in ", "set ", "rem ", "cd ", "eval ", "sh -c ", "cmd /c ", "pwsh ",
+    "xargs ", "find -exec ", "printf ",
 ];
 
 proptest! {
     #![proptest_config(Config { cases: 3000, ..crate::base::seeded() })]
 
     #[test]
-    fn any_text_is_read_to_an_end(pieces in prop::collection::vec(prop::sample::select(FRAGMENTS), 0..24)) {
+    fn any_text_is_read_to_an_end(
+        pieces in prop::collection::vec(prop::sample::select(FRAGMENTS), 0..24)
+    ) {
         let text = pieces.concat();
         for dialect in [Posix, PowerShell, Cmd] {
             let script = parse(&text, dialect);
-            prop_assert!(script.gap.is_none() || script.can_write());
+            for source in script.calls.iter().flat_map(|call| &call.args).flat_map(Arg::sources) {
+                prop_assert!(source < script.calls.len());
+            }
         }
         prop_assert!(without_heredocs(&text).len() <= text.len());
     }

@@ -5,14 +5,21 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::call::Variables;
-use super::parse::{self, Command, Kind, List, MAX_DEPTH, Redirection, Word};
-use super::{Arg, Call, Gap, Link, Mode, Origin, Redirect, Script, Surroundings, UNKNOWN, listed};
+use super::parse::{self, Assignment, Command, Construct, Grouping, List, MAX_DEPTH, Word};
+use super::{Arg, Call, Gap, Link, Mode, Origin, Script, Separator, Surroundings, UNKNOWN, Unwrap};
 use crate::event::Dialect;
 
 /// Loops, functions and variables can multiply a short text without limit. This is roughly bytes of
 /// memory.
 const BUDGET: usize = 64 << 20;
 const COST_OF_A_COMMAND: usize = 400;
+const COST_OF_A_VARIABLE: usize = 64;
+/// What the parser accepts, and room for the wrappers and nested shells inside that.
+pub(super) const MAX_WALK_DEPTH: usize = MAX_DEPTH + 8;
+/// How many calls back a `cd` looks for one that made its folder, so that work stays linear.
+const CALLS_BEFORE_CD: usize = 100;
+/// These make folders whose names their arguments need not show.
+const FOLDER_MAKERS: &str = "git tar unzip mktemp";
 
 /// What a subshell gets a copy of.
 #[derive(Clone)]
@@ -29,16 +36,34 @@ pub(super) struct Scope {
 
 /// What a command inherits from the syntax around it.
 #[derive(Clone)]
-pub(super) struct Context {
+pub(super) struct Inherited {
     pub dialect: Dialect,
     pub input: Option<Arc<Arg>>,
     pub shown: bool,
     pub remote: bool,
     pub link: Link,
+    pub is_conditional: bool,
+    pub is_substituted: bool,
+    pub started_by: Option<Arc<Call>>,
     pub depth: usize,
 }
 
-impl Context {
+impl Inherited {
+    fn at_top(dialect: Dialect) -> Self {
+        Self {
+            dialect,
+            input: None,
+            shown: true,
+            remote: false,
+            link: Link::Always,
+            is_conditional: false,
+            is_substituted: false,
+            started_by: None,
+            depth: 0,
+        }
+    }
+
+    /// The same, for a command whose output does not reach the agent.
     pub(crate) fn captured(&self) -> Self {
         Self {
             shown: false,
@@ -49,6 +74,7 @@ impl Context {
 
 pub(super) struct Walker<'a> {
     pub surroundings: &'a dyn Surroundings,
+    pub launched: Unwrap,
     pub script: Script,
     pub scope: Scope,
     pub functions: BTreeMap<String, Rc<List>>,
@@ -58,7 +84,12 @@ pub(super) struct Walker<'a> {
 }
 
 impl<'a> Walker<'a> {
-    pub(crate) fn read(text: &str, dialect: Dialect, surroundings: &'a dyn Surroundings) -> Script {
+    pub(crate) fn read(
+        text: &str,
+        dialect: Dialect,
+        surroundings: &'a dyn Surroundings,
+        launched: Unwrap,
+    ) -> Script {
         let scope = Scope {
             variables: Variables::default(),
             directory: surroundings.directory().into(),
@@ -68,54 +99,52 @@ impl<'a> Walker<'a> {
             stops_on_unset: false,
             has_sourced: false,
         };
-        let (functions, written) = Default::default();
         let mut walker = Self {
             surroundings,
+            launched,
             script: Script::default(),
             scope,
-            functions,
-            written,
+            functions: BTreeMap::new(),
+            written: BTreeMap::new(),
             budget: BUDGET,
         };
-        let context = Context {
-            dialect,
-            input: None,
-            shown: true,
-            remote: false,
-            link: Link::Always,
-            depth: 0,
-        };
+        if let Some((name, arguments)) = surroundings.parameters().split_first() {
+            walker.set("0", vec![name.clone()]);
+            walker.set_parameters(arguments);
+        }
         let start = walker.scope.clone();
-        walker.text(text, &context);
-        if dialect == Dialect::Posix
-            && matches!(
-                walker.script.gap,
-                None | Some(Gap::Unclosed(_) | Gap::Unexpected(_))
-            )
-            && let Some(dialect) = super::foreign::meant_dialect(text, &walker.script.calls)
-        {
-            // Both readings are judged. One that reaches the end is enough.
-            let first_gap = walker.script.gap.take();
-            walker.scope = start;
-            walker.text(
-                text,
-                &Context {
-                    dialect,
-                    ..context.clone()
-                },
-            );
-            walker.script.gap = first_gap.and(walker.script.gap);
+        walker.text(text, &Inherited::at_top(dialect));
+        if dialect == Dialect::Posix {
+            walker.read_as_meant(text, start);
         }
         if walker.script.gap == Some(Gap::TooDeep) {
             // With its nesting taken out, the commands in it can still be judged.
-            walker.text(
-                &text
-                    .replace("$(", ";")
-                    .replace(['(', ')', '{', '}', '`', '"'], ";"),
-                &context,
-            );
+            let flat = text
+                .replace("$(", ";")
+                .replace(['(', ')', '{', '}', '`', '"'], ";");
+            walker.text(&flat, &Inherited::at_top(dialect));
         }
         walker.script
+    }
+
+    /// Reads a text once more if it was evidently written for a Windows shell. Both readings are
+    /// judged, and one that reaches the end is enough.
+    fn read_as_meant(&mut self, text: &str, start: Scope) {
+        if matches!(
+            self.script.gap,
+            Some(Gap::TooDeep | Gap::TooLong | Gap::Encoded)
+        ) {
+            return;
+        }
+        let Some(dialect) = super::foreign::meant_dialect(text, &self.script.calls) else {
+            return;
+        };
+        let first_gap = self.script.gap.take();
+        self.scope = start;
+        self.text(text, &Inherited::at_top(dialect));
+        if first_gap.is_none() {
+            self.script.gap = None;
+        }
     }
 
     pub(crate) fn note(&mut self, gap: Gap) {
@@ -132,13 +161,13 @@ impl<'a> Walker<'a> {
     }
 
     /// Walks program text. Like the methods below, returns what it prints when that is not shown.
-    pub(crate) fn text(&mut self, text: &str, context: &Context) -> Arg {
+    pub(crate) fn text(&mut self, text: &str, context: &Inherited) -> Arg {
         if !self.spend(text.len()) {
             return Arg::default();
         }
-        let tree = parse::parse(text, context.dialect);
-        self.script.gap = self.script.gap.or(tree.gap);
-        self.list(&tree.list, context)
+        let parsed = parse::parse(text, context.dialect);
+        self.script.gap = self.script.gap.or(parsed.gap);
+        self.list(&parsed.list, context)
     }
 
     pub(crate) fn in_subshell<T>(&mut self, walk: impl FnOnce(&mut Self) -> T) -> T {
@@ -148,22 +177,19 @@ impl<'a> Walker<'a> {
         value
     }
 
-    pub(crate) fn list(&mut self, list: &List, outer: &Context) -> Arg {
+    pub(crate) fn list(&mut self, list: &List, outer: &Inherited) -> Arg {
         let mut output = Arg::default();
-        if outer.depth > MAX_DEPTH + 8 {
+        if outer.depth > MAX_WALK_DEPTH {
             self.note(Gap::TooDeep);
             return output;
         }
         for (position, pipeline) in list.iter().enumerate() {
-            let link = if position == 0 {
-                outer.link
-            } else {
-                pipeline.link
-            };
+            let mut link = outer.link;
             if position > 0 {
+                link = pipeline.link;
                 self.settle_directory(link);
             }
-            let mut context = Context {
+            let mut context = Inherited {
                 link,
                 depth: outer.depth + 1,
                 ..outer.clone()
@@ -172,14 +198,28 @@ impl<'a> Walker<'a> {
                 continue;
             };
             for stage in earlier {
-                let passed_on =
-                    self.in_subshell(|walker| walker.command(stage, &context.captured()));
+                let passed_on = self.in_subshell(|walker| {
+                    walker.stage(stage, Separator::Pipe, &context.captured())
+                });
                 context.input = Some(Arc::new(passed_on));
             }
-            let printed = self.command(last, &context);
+            let printed = self.stage(last, pipeline.followed_by, &context);
             if !outer.shown {
                 output.append(&printed);
             }
+        }
+        output
+    }
+
+    /// Walks one stage of a pipeline, and tells its last call what follows.
+    fn stage(&mut self, command: &Command, followed_by: Separator, context: &Inherited) -> Arg {
+        let first_call = self.script.calls.len();
+        let output = self.command(command, context);
+        let last = self.script.calls[first_call..].iter_mut().rfind(|call| {
+            !call.program.is_empty() && call.is_substituted == context.is_substituted
+        });
+        if let Some(last) = last {
+            last.followed_by = followed_by;
         }
         output
     }
@@ -192,167 +232,101 @@ impl<'a> Walker<'a> {
         let Some(before) = self.scope.before_cd.take() else {
             return;
         };
-        let directory = &*self.scope.directory;
-        let name = directory.rsplit('/').next().unwrap_or(directory);
-        let may_have_made_it = |call: &Call| {
-            call.is("git tar unzip mktemp")
-                || (!call.is_cd() && call.args.iter().any(|arg| arg.text.contains(name)))
-        };
-        if link == Link::Always
-            && !self.scope.stops_on_error
-            && Arg::new(directory).is_known()
-            && !directory.contains(['*', '?'])
-            && !self
-                .script
-                .calls
-                .iter()
-                .rev()
-                .take(100)
-                .any(may_have_made_it)
-            && !self.surroundings.is_directory(directory)
-        {
+        if link == Link::Always && !self.scope.stops_on_error && self.is_directory_missing() {
             self.scope.directory = before;
         }
     }
 
-    fn command(&mut self, command: &Command, outer: &Context) -> Arg {
+    /// Whether the current directory is surely not there, nor made by an earlier call.
+    fn is_directory_missing(&self) -> bool {
+        let directory = &*self.scope.directory;
+        if !Arg::new(directory).is_known() || directory.contains(['*', '?']) {
+            return false;
+        }
+        let name = directory.rsplit('/').next().unwrap_or(directory);
+        for call in self.script.calls.iter().rev().take(CALLS_BEFORE_CD) {
+            let names_it = !call.is_cd() && call.args.iter().any(|arg| arg.text.contains(name));
+            if names_it || call.is(FOLDER_MAKERS) {
+                return false;
+            }
+        }
+        !self.surroundings.is_directory(directory)
+    }
+
+    fn command(&mut self, command: &Command, outer: &Inherited) -> Arg {
         if !self.spend(COST_OF_A_COMMAND) {
             return Arg::default();
         }
         let mut context = outer.clone();
-        let (redirects, diverted) = self.redirects(&command.redirects, &mut context);
+        let opened = self.open(&command.redirects, &mut context);
+        let reads_a_file = opened.files.iter().any(|file| file.mode == Mode::Read);
         let first_call = self.script.calls.len();
-        let mut output = Arg::default();
-        match &command.kind {
+        let output = match &command.construct {
             // `$(<file)`
-            Kind::Simple { words, .. }
-                if words.is_empty() && redirects.iter().any(|file| file.mode == Mode::Read) =>
-            {
-                output = self.start(vec![Arg::new("cat")], &context);
+            Construct::Simple { words, .. } if words.is_empty() && reads_a_file => {
+                self.start(vec![Arg::new("cat")], &context)
             }
-            Kind::Simple { assignments, words } => {
-                output = self.simple(assignments, words, outer, &context)
+            Construct::Simple { assignments, words } => {
+                self.simple(assignments, words, outer, &context)
             }
-            Kind::Group {
-                body,
-                subshell: true,
-            } => output = self.in_subshell(|walker| walker.list(body, &context)),
-            Kind::Group {
-                body,
-                subshell: false,
-            } => output = self.list(body, &context),
-            Kind::For { name, items, body } => {
-                for item in self.expand_all(items, &context) {
-                    self.set(name, vec![super::expand::not_empty(&item)]);
-                    output.append(&self.list(body, &context));
-                }
+            Construct::Group { body, grouping } => self.group(body, *grouping, &context),
+            Construct::For { name, items, body } => self.for_loop(name, items, body, &context),
+            Construct::Function { name, body } => {
+                self.functions.insert(name.clone(), Rc::clone(body));
+                Arg::default()
             }
-            Kind::Function { name, body } => {
-                drop(self.functions.insert(name.clone(), Rc::clone(body)))
-            }
-        }
-        if !redirects.is_empty() {
-            let is_simple =
-                matches!(command.kind, Kind::Simple { .. }) && self.script.calls.len() > first_call;
-            self.attach(redirects, &output, is_simple, &context);
-        }
-        if diverted { Arg::default() } else { output }
-    }
-
-    /// Gives the redirects to the call just recorded. A group's, or a bare one, get a call with no
-    /// program.
-    fn attach(
-        &mut self,
-        redirects: Vec<Redirect>,
-        output: &Arg,
-        is_simple: bool,
-        context: &Context,
-    ) {
-        if !is_simple {
-            let call = self.call(Vec::new(), context);
-            self.script.calls.push(call);
-        }
-        let Some(call) = self.script.calls.last_mut() else {
-            return;
         };
-        call.output = Some(output.clone()).filter(|output| !output.is_opaque());
-        for redirect in redirects
-            .iter()
-            .filter(|redirect| redirect.standard && redirect.mode != Mode::Read)
-        {
-            let text = self
-                .written
-                .entry(call.path(&redirect.target.text))
-                .or_default();
-            if redirect.mode == Mode::Write {
-                *text = Arg::default();
+        if !opened.files.is_empty() {
+            let has_own_call = matches!(command.construct, Construct::Simple { .. })
+                && self.script.calls.len() > first_call;
+            if !has_own_call {
+                // The redirects of a group, or bare ones, get a call with no program.
+                let call = self.call(Vec::new(), &context);
+                self.script.calls.push(call);
             }
-            text.append(output);
+            self.attach(opened.files, &output);
         }
-        let cost = output.weight() * redirects.len();
-        call.redirects.extend(redirects);
-        self.spend(cost);
+        if opened.diverts_output {
+            return Arg::default();
+        }
+        output
     }
 
-    /// The files that are opened, and whether standard output goes to one or is thrown away.
-    fn redirects(
-        &mut self,
-        redirections: &[Redirection],
-        context: &mut Context,
-    ) -> (Vec<Redirect>, bool) {
-        let mut redirects = Vec::new();
-        let mut diverted = false;
-        for redirection in redirections {
-            match redirection {
-                Redirection::Text(body) => {
-                    context.input = body
-                        .get()
-                        .map(|body| Arc::new(self.expand_whole(body, context)));
-                }
-                Redirection::File {
-                    mode,
-                    target,
-                    standard,
-                } => {
-                    let target = self.expand_whole(target, context);
-                    if listed("/dev/stdout /dev/stderr /dev/tty /dev/stdin", &target.text) {
-                        continue;
-                    }
-                    if *mode == Mode::Read {
-                        let known = self
-                            .written
-                            .get(&super::join_path(&self.scope.directory, &target.text));
-                        context.input = Some(Arc::new(
-                            known.cloned().unwrap_or_else(|| target.with_text(UNKNOWN)),
-                        ));
-                    } else {
-                        diverted |= *standard;
-                    }
-                    if target.text != "/dev/null" && !target.text.eq_ignore_ascii_case("nul") {
-                        redirects.push(Redirect {
-                            mode: *mode,
-                            target,
-                            standard: *standard,
-                        });
-                    }
-                }
+    fn group(&mut self, body: &List, grouping: Grouping, outer: &Inherited) -> Arg {
+        match grouping {
+            Grouping::Plain => self.list(body, outer),
+            Grouping::Subshell => self.in_subshell(|walker| walker.list(body, outer)),
+            Grouping::Branches => {
+                let context = Inherited {
+                    is_conditional: true,
+                    ..outer.clone()
+                };
+                self.list(body, &context)
             }
         }
-        context.shown &= !diverted;
-        (redirects, diverted)
     }
 
+    fn for_loop(&mut self, name: &str, items: &[Word], body: &List, context: &Inherited) -> Arg {
+        let mut output = Arg::default();
+        for item in self.expand_all(items, context) {
+            self.set(name, vec![item.not_empty()]);
+            output.append(&self.list(body, context));
+        }
+        output
+    }
+
+    /// `outer` is what holds before the command's redirects, which its words do not see.
     fn simple(
         &mut self,
-        assignments: &[(String, Vec<Word>)],
+        assignments: &[Assignment],
         words: &[Word],
-        outer: &Context,
-        context: &Context,
+        outer: &Inherited,
+        context: &Inherited,
     ) -> Arg {
         let args = self.expand_all(words, outer);
         let before = Arc::clone(&self.scope.variables);
-        for (name, value) in assignments {
-            let value = match value.as_slice() {
+        for Assignment { name, values } in assignments {
+            let value = match values.as_slice() {
                 [only] if context.dialect != Dialect::PowerShell => {
                     vec![self.expand_whole(only, context)]
                 }
@@ -364,10 +338,12 @@ impl<'a> Walker<'a> {
             return Arg::default();
         }
         let output = self.start(args, context);
-        for (name, _) in assignments {
-            match before.get(name) {
-                Some(value) => self.set(name, value.clone()),
-                None => drop(Arc::make_mut(&mut self.scope.variables).remove(name)),
+        // What is assigned before a program holds for that program alone.
+        for Assignment { name, .. } in assignments {
+            if let Some(value) = before.get(name) {
+                self.set(name, value.clone());
+            } else {
+                Arc::make_mut(&mut self.scope.variables).remove(name);
             }
         }
         output
@@ -375,19 +351,22 @@ impl<'a> Walker<'a> {
 
     pub(crate) fn set(&mut self, name: &str, value: Vec<Arg>) {
         // Each recorded call keeps the variables that it saw, so a change copies them.
-        let held: usize = self
-            .scope
-            .variables
-            .values()
-            .flatten()
-            .map(Arg::weight)
-            .sum();
-        if self.spend(held + 64 * self.scope.variables.len() + 1) {
+        let variables = &self.scope.variables;
+        let values: usize = variables.values().flatten().map(Arg::weight).sum();
+        if self.spend(values + COST_OF_A_VARIABLE * variables.len() + 1) {
             Arc::make_mut(&mut self.scope.variables).insert(name.to_owned(), value);
         }
     }
 
-    pub(crate) fn call(&self, mut words: Vec<Arg>, context: &Context) -> Call {
+    /// Sets `$@`, and `$1` to `$9`.
+    pub(crate) fn set_parameters(&mut self, args: &[Arg]) {
+        self.set("@", args.to_vec());
+        for (number, arg) in ('1'..='9').zip(args) {
+            self.set(&number.to_string(), vec![arg.clone()]);
+        }
+    }
+
+    pub(crate) fn call(&self, mut words: Vec<Arg>, context: &Inherited) -> Call {
         let typed = if words.is_empty() {
             String::new()
         } else {
@@ -406,6 +385,10 @@ impl<'a> Walker<'a> {
             shown: context.shown,
             remote: context.remote,
             link: context.link,
+            followed_by: Separator::Line,
+            is_conditional: context.is_conditional,
+            is_substituted: context.is_substituted,
+            started_by: context.started_by.clone(),
             variables: Arc::clone(&self.scope.variables),
         }
     }

@@ -1,12 +1,24 @@
-//! Programs that only start another program, and the several names that one program goes by.
+//! The system's programs that only start another program, and the several names that one program
+//! goes by. The launchers of package managers are in `project::programs`.
 
 use super::{Arg, Call, Options, after_words, listed};
 use crate::event::Dialect;
 
-struct Wrapper {
+/// Finds the command that a call starts, if it is a wrapper.
+pub(crate) type Unwrap = fn(&Call) -> Option<Wrapped<'_>>;
+
+/// The command that a wrapper starts.
+pub(crate) struct Wrapped<'a> {
+    pub words: &'a [Arg],
+    pub remote: bool,
+    pub directory: Option<Arg>,
+}
+
+/// A row in a table of wrappers. Its lists are separated by spaces.
+pub(crate) struct Wrapper {
     programs: &'static str,
-    /// The subcommand that makes it a wrapper.
-    words: &'static str,
+    /// The subcommand that makes it a wrapper, for [`after_words`].
+    subcommand: &'static str,
     /// Its options that take a value.
     valued: &'static str,
     /// How many operands of its own come before the command.
@@ -14,113 +26,30 @@ struct Wrapper {
     remote: bool,
 }
 
-const fn local(
-    programs: &'static str,
-    words: &'static str,
-    valued: &'static str,
-    operands: usize,
-) -> Wrapper {
-    Wrapper {
-        programs,
-        words,
-        valued,
-        operands,
-        remote: false,
-    }
-}
-
-const fn remote(
-    programs: &'static str,
-    words: &'static str,
-    valued: &'static str,
-    operands: usize,
-) -> Wrapper {
-    Wrapper {
-        programs,
-        words,
-        valued,
-        operands,
-        remote: true,
-    }
-}
-
-const NODE: &str = "-p --package -w --workspace --filter -F -C --dir --cwd --prefix";
-const PYTHON: &str = "--with --from -p --python --project --directory --package --extra --group \
-                      --env-file -n --name -e";
+const DIRECTORY_OPTIONS: &str = "-C --chdir --directory --cwd --dir";
 const DOCKER: &str = "-e --env -u --user -w --workdir --env-file -v --volume -p --publish --name \
                       --network --entrypoint --platform --mount --index";
 
+#[rustfmt::skip]
 const WRAPPERS: &[Wrapper] = &[
-    local(
-        "sudo doas gsudo",
-        "",
-        "-u -g -h -p -C -D -R -T -U --user --group --chdir",
-        0,
-    ),
-    local("env cross-env", "", "-u --unset -C --chdir", 0),
-    local(
-        "command builtin exec nohup setsid chronic unbuffer busybox winpty shx call noglob",
-        "",
-        "-a",
-        0,
-    ),
-    local(
-        "nice ionice stdbuf caffeinate time xvfb-run",
-        "",
-        "-n -c -o -e -f -s",
-        0,
-    ),
-    local(
-        "timeout gtimeout flock taskset",
-        "",
-        "-k -s -w --signal --kill-after",
-        1,
-    ),
-    local("wsl", "", "-d -u --distribution --user --cd", 0),
-    local("dotenv", "", "-e -f -v", 0),
-    local("npx bunx pnpx", "", NODE, 0),
-    local("npm pnpm yarn bun", "exec|x|dlx", NODE, 0),
-    local("uvx", "", PYTHON, 0),
-    local("uv", "tool run", PYTHON, 0),
-    local(
-        "uv poetry pipenv pipx pdm hatch rye pixi conda mamba micromamba coverage",
-        "run",
-        PYTHON,
-        0,
-    ),
-    local("bundle", "exec", "", 0),
-    local(
-        "op doppler dotenvx infisical railway",
-        "run",
-        "-f -c -p --env-file --config --project",
-        0,
-    ),
-    local("mise asdf", "exec|x", "", 0),
-    local("direnv aws-vault", "exec", "", 1),
-    local("rustup", "run", "", 1),
-    local("nix", "develop|shell -c|--command", "", 0),
-    remote("docker podman nerdctl", "exec|run", DOCKER, 1),
-    remote(
-        "docker podman nerdctl",
-        "compose|container exec|run",
-        DOCKER,
-        1,
-    ),
-    remote("docker-compose podman-compose", "exec|run", DOCKER, 1),
-    remote(
-        "kubectl oc",
-        "exec",
-        "-n --namespace -c --container --context",
-        1,
-    ),
-    remote("heroku", "run", "-a --app", 0),
+    Wrapper::new("sudo doas gsudo", "", "-u -g -h -p -C -D -R -T -U --user --group --chdir"),
+    Wrapper::new("env", "", "-u --unset -C --chdir"),
+    Wrapper::new("command builtin exec nohup setsid chronic unbuffer busybox winpty", "", "-a"),
+    Wrapper::new("call noglob", "", ""),
+    Wrapper::new("nice ionice stdbuf caffeinate time xvfb-run", "", "-n -c -o -e -f -s"),
+    Wrapper::new("timeout gtimeout flock taskset", "", "-k -s -w --signal --kill-after")
+        .with_operand(),
+    Wrapper::new("wsl", "", "-d -u --distribution --user --cd"),
+    Wrapper::new("docker podman nerdctl", "exec|run", DOCKER).with_operand().remote(),
+    Wrapper::new("docker podman nerdctl", "compose|container exec|run", DOCKER)
+        .with_operand().remote(),
+    Wrapper::new("docker-compose podman-compose", "exec|run", DOCKER).with_operand().remote(),
+    Wrapper::new("kubectl oc", "exec", "-n --namespace -c --container --context")
+        .with_operand().remote(),
+    Wrapper::new("heroku", "run", "-a --app").remote(),
 ];
 
-/// Tools that `yarn`, `pnpm` and `bun` start by name, as they do a package script.
-const PACKAGE_TOOLS: &str = "prisma drizzle-kit sequelize sequelize-cli typeorm knex supabase \
-                             rimraf del-cli shx husky lefthook cdk serverless sls wrangler hookd \
-                             vitest jest mocha playwright cypress ava";
-
+/// Each cmdlet, and the other names that PowerShell has for it.
 const ALIASES: &[(&str, &str)] = &[
     ("remove-item", "rm ri del erase rd rmdir"),
     ("get-content", "cat gc type"),
@@ -146,6 +75,9 @@ const ALIASES: &[(&str, &str)] = &[
     ("measure-object", "measure"),
 ];
 
+const WINDOWS_EXTENSIONS: [&str; 4] = [".exe", ".cmd", ".bat", ".com"];
+
+/// See [`Call::program`].
 pub(super) fn program_name(typed: &str, dialect: Dialect) -> String {
     let mut name = typed
         .rsplit(['/', '\\'])
@@ -158,78 +90,92 @@ pub(super) fn program_name(typed: &str, dialect: Dialect) -> String {
         return (*cmdlet).to_owned();
     }
     // `prisma@latest` is how package runners name a program.
-    let versioned = name.rfind('@').filter(|at| *at > 0);
-    let extension = name
-        .rfind('.')
-        .filter(|at| listed(".exe .cmd .bat .com", &name[*at..]));
-    name.truncate(versioned.or(extension).unwrap_or(name.len()));
-    let is_version = |rest: &str| {
-        rest.bytes()
-            .all(|byte| byte.is_ascii_digit() || byte == b'.')
-    };
-    if name == "py" || name.strip_prefix("python").is_some_and(is_version) {
-        "python".to_owned()
-    } else {
-        name
+    if let Some(at) = name.rfind('@')
+        && at > 0
+    {
+        name.truncate(at);
+    } else if let Some(dot) = name.rfind('.')
+        && WINDOWS_EXTENSIONS.contains(&&name[dot..])
+    {
+        name.truncate(dot);
     }
+    if name == "py" || name.strip_prefix("python").is_some_and(is_version) {
+        return "python".to_owned();
+    }
+    name
 }
 
-/// The command that a wrapper starts.
-pub(super) struct Inner<'a> {
-    pub words: &'a [Arg],
-    pub remote: bool,
-    pub directory: Option<Arg>,
+fn is_version(text: &str) -> bool {
+    text.bytes()
+        .all(|byte| byte.is_ascii_digit() || byte == b'.')
 }
 
-pub(super) fn inner(call: &Call) -> Option<Inner<'_>> {
-    let plain = |words| {
-        Some(Inner {
+pub(super) fn wrapped(call: &Call) -> Option<Wrapped<'_>> {
+    // `command -v` only looks a program up.
+    if call.program == "command" && Options::leading(&call.args, "").0.has("-v -V") {
+        return None;
+    }
+    WRAPPERS.iter().find_map(|wrapper| wrapper.open(call))
+}
+
+impl<'a> Wrapped<'a> {
+    /// A command that runs where its wrapper does.
+    pub(crate) fn in_place(words: &'a [Arg]) -> Self {
+        Self {
             words,
             remote: false,
             directory: None,
-        })
-    };
-    if call.program == "python" {
-        let at = call
-            .args
-            .iter()
-            .position(|arg| arg.text == "-m" || !arg.text.starts_with('-'))?;
-        return match call.args[at].text.as_str() {
-            "-m" => plain(&call.args[at + 1..]),
-            script if script.ends_with("manage.py") => plain(&call.args[at..]),
-            _ => None,
-        };
-    }
-    if call.is("yarn pnpm bun") {
-        let (_, rest) = Options::leading(&call.args, NODE);
-        let rest = after_words(rest, "run").unwrap_or(rest);
-        if rest
-            .first()
-            .is_some_and(|tool| listed(PACKAGE_TOOLS, &tool.text))
-        {
-            return plain(rest);
         }
     }
-    let (wrapper, rest) = WRAPPERS
-        .iter()
-        .filter(|wrapper| call.is(wrapper.programs))
-        .find_map(|wrapper| Some((wrapper, after_words(&call.args, wrapper.words)?)))?;
-    let (options, mut words) = Options::leading(rest, wrapper.valued);
-    if call.program == "command" && options.has("-v -V") {
-        return None;
+}
+
+impl Wrapper {
+    pub(crate) const fn new(
+        programs: &'static str,
+        subcommand: &'static str,
+        valued: &'static str,
+    ) -> Self {
+        Self {
+            programs,
+            subcommand,
+            valued,
+            operands: 0,
+            remote: false,
+        }
     }
-    if wrapper.operands > 0 {
-        words = Options::leading(words.get(wrapper.operands..)?, wrapper.valued).1;
-    } else if call.program == "mise" {
-        words = words.rsplit(|word| word.text == "--").next()?;
+
+    /// One operand of its own comes before the command: a time, a container, a toolchain.
+    pub(crate) const fn with_operand(self) -> Self {
+        Self {
+            operands: 1,
+            ..self
+        }
     }
-    let directory = options.value("-C --chdir --directory --cwd --dir").cloned();
-    words
-        .iter()
-        .any(|word| !word.text.contains('='))
-        .then_some(Inner {
+
+    const fn remote(self) -> Self {
+        Self {
+            remote: true,
+            ..self
+        }
+    }
+
+    /// The command that `call` starts, if it is this wrapper and has one.
+    pub(crate) fn open<'a>(&self, call: &'a Call) -> Option<Wrapped<'a>> {
+        if !call.is(self.programs) {
+            return None;
+        }
+        let rest = after_words(&call.args, self.subcommand)?;
+        let (options, mut words) = Options::leading(rest, self.valued);
+        if self.operands > 0 {
+            words = Options::leading(words.get(self.operands..)?, self.valued).1;
+        }
+        if words.iter().all(|word| word.text.contains('=')) {
+            return None;
+        }
+        Some(Wrapped {
             words,
-            remote: wrapper.remote,
-            directory,
+            remote: self.remote,
+            directory: options.value(DIRECTORY_OPTIONS).cloned(),
         })
+    }
 }

@@ -18,6 +18,7 @@ use crate::event::Finish;
 use crate::outcome::{Broken, Evidence, Finding, Outcome};
 use crate::project::kind;
 use crate::project::language::Language;
+use crate::project::programs;
 use crate::state;
 use crate::turn::{Changed, Owner, Turn};
 
@@ -65,7 +66,7 @@ pub(crate) fn canaries(context: &CheckContext) -> Result<Canaries, Broken> {
 /// A runner that is missing, or finds no test, has shown nothing. A pipe into `tail` hides the exit
 /// code but not the report.
 fn is_red(call: &ShellCall, finish: &Finish) -> bool {
-    if !call.script.runs_tests() {
+    if !programs::runs_tests(&call.script) {
         return false;
     }
     let printed = text::plain(&finish.output);

@@ -8,6 +8,7 @@ use super::step::{Deed, Ending, Place, Step};
 use crate::agent::Action;
 use crate::base::{glob, paths};
 use crate::event::Dialect;
+use crate::project::programs;
 use crate::shell;
 
 /// How many paths a pattern remembers its answer for. Matching a new one may compile the glob.
@@ -60,7 +61,7 @@ impl Pattern {
             ("run", "") => Shape::Run(Vec::new()),
             // Parsed like the commands that it will meet, so that `npx eslint` loses its wrapper as
             // they do.
-            ("run", command) => match &shell::parse(command, Dialect::Posix).commands()[..] {
+            ("run", command) => match &programs::parse(command, Dialect::Posix).commands()[..] {
                 [words] => Shape::Run(words.clone()),
                 _ => {
                     return Err(format!(

@@ -7,6 +7,7 @@ use crate::agent::Action;
 use crate::base::text;
 use crate::check::guard;
 use crate::event::Dialect;
+use crate::project::programs;
 use crate::secret;
 use crate::shell::{self, Arg, Call, Link, Options, Surroundings};
 
@@ -137,7 +138,7 @@ impl Place {
     }
 
     fn shell_steps(&self, command: &str, dialect: Dialect, ending: Ending) -> Vec<Step> {
-        let script = shell::parse_in(command, dialect, self);
+        let script = programs::parse_in(command, dialect, self);
         let mut steps = Vec::new();
         for (index, call) in script.calls.iter().enumerate() {
             // `pytest | tail` succeeds whatever the tests say, and `lint && git commit` can fail in
@@ -193,7 +194,7 @@ fn run(call: &Call) -> Run {
     };
     Run {
         words,
-        tests: call.runs_tests(),
+        tests: programs::is_test_run(call),
         starts_hooks: is_git("commit push merge rebase am"),
         skips_hooks: guard::skips_git_hooks(call),
         moves_work: is_git("stash checkout switch restore reset pull merge rebase"),

@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 
 use crate::base::{digest, text};
 use crate::event::{Dialect, Finish};
-use crate::shell;
+use crate::project::programs;
 
 /// Tools say what went wrong at the start or at the end of their output.
 const MOST_CHARACTERS: usize = 64_000;
@@ -92,7 +92,7 @@ pub(crate) fn of_finish(finish: &Finish, runs_tests: bool) -> Option<String> {
 /// or the command if it printed nothing. `None` for a search that found nothing, and for hookd's
 /// verdict on these very failures.
 pub(crate) fn of_failure(command: &str, output: &str) -> Option<String> {
-    let commands = shell::parse(command, Dialect::Posix).commands();
+    let commands = programs::parse(command, Dialect::Posix).commands();
     let program = |words: &[String]| {
         words
             .first()

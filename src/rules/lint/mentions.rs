@@ -4,6 +4,8 @@
 
 use crate::base::markdown::Line;
 use crate::base::paths;
+use crate::project::programs::{self, PackageChoice, TaskRequest, TaskRunner};
+use crate::shell::{Arg, Call, Mode, Nowhere};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Mention {
@@ -14,16 +16,9 @@ pub(crate) enum Mention {
         certain: bool,
     },
     Script {
-        runner: Runner,
+        runner: TaskRunner,
         name: String,
     },
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Runner {
-    Package,
-    Make,
-    Just,
 }
 
 /// A line that holds this, usually in a comment, is right though it names what is not here.
@@ -87,13 +82,12 @@ impl Mention {
     }
 }
 
-impl Runner {
-    pub(crate) fn manifest(self) -> &'static str {
-        match self {
-            Self::Package => "`package.json`",
-            Self::Make => "Makefile",
-            Self::Just => "justfile",
-        }
+/// The file in which a runner's scripts are looked for, in words.
+pub(crate) fn manifest(runner: TaskRunner) -> &'static str {
+    match runner {
+        TaskRunner::Make => "Makefile",
+        TaskRunner::Just => "justfile",
+        _ => "`package.json`",
     }
 }
 
@@ -182,47 +176,59 @@ fn prose(text: &str) -> Vec<Mention> {
 /// The scripts that a command line runs.
 fn commands(line: &str) -> Vec<Mention> {
     let line = line.trim().trim_start_matches("$ ");
-    let script = |runner, name: &str| {
-        let plain = !name.starts_with('-')
-            && name
-                .chars()
-                .all(|letter| letter.is_ascii_alphanumeric() || "-_:".contains(letter));
-        plain.then(|| Mention::Script {
-            runner,
-            name: name.to_owned(),
-        })
+    // A backslash in a document is a Windows path more often than an escape.
+    let script = programs::parse_script(&line.replace('\\', "/"), &Nowhere);
+    script.calls.iter().filter_map(mentioned_by).collect()
+}
+
+fn mentioned_by(call: &Call) -> Option<Mention> {
+    // A placeholder such as `<name>` reads as a redirect.
+    if call.redirects.iter().any(|file| file.mode == Mode::Read) {
+        return None;
+    }
+    if let Some(request) = TaskRequest::from_call(call) {
+        return named_script(call, &request);
+    }
+    let first = call.args.first().map_or("", |arg| arg.text.as_str());
+    // A line that opens with a bare path is more often a listing than a command.
+    let is_bare_path =
+        call.typed.contains('/') && !call.typed.starts_with("./") && call.started_by.is_none();
+    let file = match call.program.as_str() {
+        _ if is_bare_path => return None,
+        "pytest" => first,
+        "deno" if first == "run" => &call.args.get(1)?.text,
+        _ => programs::script_file(call)?.0,
     };
-    let file = |name: &str| path(name, true).filter(|_| name.contains('/'));
-    let mention = |command: &str| match command.split_whitespace().collect::<Vec<_>>()[..] {
-        [
-            "npm" | "pnpm" | "yarn" | "bun",
-            "run" | "run-script",
-            name,
-            ..,
-        ]
-        | ["npm", name @ "test", ..] => script(Runner::Package, name),
-        // Without `run`, a plain word may be one of the manager's own commands.
-        ["pnpm" | "yarn", name, ..]
-            if name.contains(':')
-                || ["test", "lint", "build", "dev", "typecheck"].contains(&name) =>
-        {
-            script(Runner::Package, name)
+    if !file.contains('/') || !Arg::new(file).is_known() {
+        return None;
+    }
+    path(file, true)
+}
+
+fn named_script(call: &Call, request: &TaskRequest) -> Option<Mention> {
+    const MANAGERS: &str = "npm pnpm yarn bun";
+    const RUN: &str = "run run-script";
+    const USUAL_SCRIPTS: [&str; 5] = ["test", "lint", "build", "dev", "typecheck"];
+    // With more words, `make` and `just` are probably English.
+    let [name] = request.names.as_slice() else {
+        return None;
+    };
+    let is_plain = name
+        .chars()
+        .all(|letter| letter.is_ascii_alphanumeric() || "-_:".contains(letter));
+    let is_certain = match request.runner {
+        TaskRunner::Make | TaskRunner::Just => true,
+        // Without `run`, a plain word may be a package's program.
+        TaskRunner::Package if call.is(MANAGERS) => {
+            call.has(RUN) || name.contains(':') || USUAL_SCRIPTS.contains(&name.as_str())
         }
-        ["make", name] => script(Runner::Make, name),
-        ["make", name, variable, ..] if variable.contains('=') => script(Runner::Make, name),
-        ["just", name] => script(Runner::Just, name),
-        [
-            "bash" | "sh" | "python" | "python3" | "node" | "tsx" | "pwsh" | "pytest" | "source",
-            name,
-            ..,
-        ]
-        | ["uv" | "poetry", "run", "python", name, ..]
-        | ["uv" | "deno", "run", name, ..] => file(name),
-        [name, ..] if name.starts_with("./") => file(name),
-        _ => None,
+        _ => false,
     };
-    let code = line.split(" #").next().unwrap_or(line);
-    code.split(['&', ';', '|']).filter_map(mention).collect()
+    let is_here = request.place.is_none() && request.packages == PackageChoice::Nearest;
+    (is_plain && is_certain && is_here).then(|| Mention::Script {
+        runner: request.runner,
+        name: name.clone(),
+    })
 }
 
 /// `word` as a path. `marked` says that the author set it apart, which a name with no folder needs.

@@ -172,7 +172,7 @@ fn stale(items: &[Item], tree: &Tree) -> Result<Vec<Finding>> {
             }
             Mention::Script { runner, name } => (
                 "dead-script",
-                format!("no {} defines `{name}`", runner.manifest()),
+                format!("no {} defines `{name}`", mentions::manifest(*runner)),
             ),
         };
         Finding {

@@ -7,9 +7,10 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::inventory::{Item, Origin};
-use super::mentions::{Mention, Runner};
+use super::mentions::Mention;
 use crate::base::{dirs, files, paths};
 use crate::project::Project;
+use crate::project::programs::TaskRunner;
 
 /// Folders of other people's code and of samples. What they hold says nothing about this project.
 const FOREIGN: [&str; 9] = [
@@ -126,11 +127,11 @@ impl<'a> Tree<'a> {
     }
 
     /// True also where it cannot be told, as with a manifest that is unreadable or pulls in others.
-    fn defines(&self, runner: Runner, name: &str, item: &Item) -> bool {
+    fn defines(&self, runner: TaskRunner, name: &str, item: &Item) -> bool {
         let names: &[&str] = match runner {
-            Runner::Package => &["package.json"],
-            Runner::Make => &["Makefile", "makefile", "GNUmakefile"],
-            Runner::Just => &["justfile", "Justfile", ".justfile"],
+            TaskRunner::Package => &["package.json"],
+            TaskRunner::Make => &["Makefile", "makefile", "GNUmakefile"],
+            _ => &["justfile", "Justfile", ".justfile"],
         };
         let mut manifests = self.manifests(names).peekable();
         if manifests.peek().is_none() {
@@ -138,7 +139,7 @@ impl<'a> Tree<'a> {
         }
         manifests.any(|(_, text)| {
             let Some(text) = text else { return true };
-            if runner == Runner::Package {
+            if runner == TaskRunner::Package {
                 return serde_json::from_str::<Value>(&text)
                     .map_or(true, |package| !package["scripts"][name].is_null());
             }

@@ -1,7 +1,8 @@
 //! Windows' `cmd`: `&`, `^`, `%NAME%`, and the `if` and `for` that guard a command.
 
 use super::{
-    Command, Kind, List, Parser, Pipeline, Word, is_name_character, literal, push_text, variable,
+    Command, Construct, Grouping, List, Parser, Pipeline, Word, is_name_character, literal,
+    push_text, variable,
 };
 use crate::shell::{Gap, Link};
 
@@ -28,8 +29,7 @@ impl Parser<'_> {
             while self.eat_pipe() {
                 stages.push(self.batch_command(in_group));
             }
-            list.push(Pipeline { link, stages });
-            link = self.link();
+            link = self.push_pipeline(&mut list, link, stages);
         }
     }
 
@@ -50,56 +50,49 @@ impl Parser<'_> {
         if self.eat_keyword("rem") || self.eat("::") {
             self.take_while(|c| c != '\n');
         } else if self.eat_keyword("if") {
-            self.eat_keyword("/i");
-            self.eat_keyword("not");
-            let _names_its_subject = ["exist", "defined", "errorlevel"]
-                .iter()
-                .any(|test| self.eat_keyword(test));
-            self.skip_spaces();
-            let test = Kind::words(vec![literal("test"), self.batch_word(in_group)]).alone();
-            let stages = self.deeper(|parser| vec![parser.batch_command(in_group)]);
-            return Kind::Group {
-                body: vec![
-                    test,
-                    Pipeline {
-                        link: Link::Always,
-                        stages,
-                    },
-                ],
-                subshell: false,
-            }
-            .plain();
+            return self.batch_condition(in_group).into_command();
         } else if self.eat_keyword("for") {
-            return self.batch_loop(in_group).plain();
+            return self.batch_loop(in_group).into_command();
         } else if self.eat_keyword("set") {
-            let line = self.take_while(|c| !matches!(c, '&' | '|' | '\n'));
-            let (name, value) = line
-                .trim()
-                .trim_matches('"')
-                .split_once('=')
-                .unwrap_or_default();
-            let value = self.within(value, |inner| inner.percent_text(|_| false, true));
-            return Kind::Simple {
-                assignments: vec![(name.to_ascii_uppercase(), vec![value])],
-                words: vec![],
-            }
-            .plain();
+            return self.batch_assignment().into_command();
         }
         self.eat_keyword("else");
         self.skip_spaces();
         if self.eat("(") {
-            return Kind::Group {
-                body: self.deeper(|parser| parser.batch(true)),
-                subshell: false,
-            }
-            .plain();
+            let body = self.deeper(|parser| parser.batch(true));
+            return Construct::group(Grouping::Plain, body).into_command();
         }
         let mut redirects = Vec::new();
         let words = self.batch_words(in_group, &mut redirects);
         Command {
-            kind: Kind::words(words),
+            construct: Construct::words(words),
             redirects,
         }
+    }
+
+    /// `if not exist a …`
+    fn batch_condition(&mut self, in_group: bool) -> Construct {
+        self.eat_keyword("/i");
+        self.eat_keyword("not");
+        for test in ["exist", "defined", "errorlevel"] {
+            if self.eat_keyword(test) {
+                break;
+            }
+        }
+        self.skip_spaces();
+        let test = Construct::words(vec![literal("test"), self.batch_word(in_group)]);
+        let stages = self.deeper(|parser| vec![parser.batch_command(in_group)]);
+        let body = vec![test.into_pipeline(), Pipeline::alone(stages)];
+        Construct::group(Grouping::Branches, body)
+    }
+
+    /// `set NAME=value`
+    fn batch_assignment(&mut self) -> Construct {
+        let line = self.take_while(|c| !matches!(c, '&' | '|' | '\n'));
+        let line = line.trim().trim_matches('"');
+        let (name, value) = line.split_once('=').unwrap_or_default();
+        let value = self.within(value, |inner| inner.percent_text(|_| false, true));
+        Construct::assignment(name.to_ascii_uppercase(), vec![value])
     }
 
     fn batch_words(
@@ -123,7 +116,7 @@ impl Parser<'_> {
     }
 
     /// `for /d %i in (*) do …`
-    fn batch_loop(&mut self, in_group: bool) -> Kind {
+    fn batch_loop(&mut self, in_group: bool) -> Construct {
         self.take_while(|c| c != '%' && c != '\n');
         self.take_while(|c| c == '%');
         let name = self.take_while(is_name_character).to_ascii_uppercase();
@@ -134,13 +127,10 @@ impl Parser<'_> {
         self.eat_keyword("do");
         self.take_while(|c| c == ' ' || c == '@');
         let stages = self.deeper(|parser| vec![parser.batch_command(in_group)]);
-        Kind::For {
+        Construct::For {
             name,
             items,
-            body: vec![Pipeline {
-                link: Link::Always,
-                stages,
-            }],
+            body: vec![Pipeline::alone(stages)],
         }
     }
 

@@ -13,7 +13,7 @@ use std::cell::OnceCell;
 use std::ops::Range;
 use std::rc::Rc;
 
-use super::{Gap, Link, Mode};
+use super::{Gap, Link, Mode, Separator};
 use crate::event::Dialect;
 
 /// Far beyond what anyone writes, and far below what overflows a small stack.
@@ -25,21 +25,33 @@ pub(super) type Word = Vec<Part>;
 pub(super) struct Pipeline {
     pub link: Link,
     pub stages: Vec<Command>,
+    pub followed_by: Separator,
+}
+
+impl Pipeline {
+    /// A pipeline that depends on no other.
+    fn alone(stages: Vec<Command>) -> Self {
+        Self {
+            link: Link::Always,
+            stages,
+            followed_by: Separator::Line,
+        }
+    }
 }
 
 pub(super) struct Command {
-    pub kind: Kind,
+    pub construct: Construct,
     pub redirects: Vec<Redirection>,
 }
 
-pub(super) enum Kind {
+pub(super) enum Construct {
     Simple {
-        assignments: Vec<(String, Vec<Word>)>,
+        assignments: Vec<Assignment>,
         words: Vec<Word>,
     },
     Group {
         body: List,
-        subshell: bool,
+        grouping: Grouping,
     },
     For {
         name: String,
@@ -52,7 +64,22 @@ pub(super) enum Kind {
     },
 }
 
-impl Kind {
+pub(super) struct Assignment {
+    pub name: String,
+    /// Several for an array.
+    pub values: Vec<Word>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Grouping {
+    /// It runs in the same shell, as between braces.
+    Plain,
+    Subshell,
+    /// The conditions and branches of an `if`, a `while` or a `case`, one after another.
+    Branches,
+}
+
+impl Construct {
     fn words(words: Vec<Word>) -> Self {
         Self::Simple {
             assignments: Vec::new(),
@@ -60,18 +87,26 @@ impl Kind {
         }
     }
 
-    fn plain(self) -> Command {
+    fn assignment(name: String, values: Vec<Word>) -> Self {
+        Self::Simple {
+            assignments: vec![Assignment { name, values }],
+            words: Vec::new(),
+        }
+    }
+
+    fn group(grouping: Grouping, body: List) -> Self {
+        Self::Group { body, grouping }
+    }
+
+    fn into_command(self) -> Command {
         Command {
-            kind: self,
+            construct: self,
             redirects: Vec::new(),
         }
     }
 
-    fn alone(self) -> Pipeline {
-        Pipeline {
-            link: Link::Always,
-            stages: vec![self.plain()],
-        }
+    fn into_pipeline(self) -> Pipeline {
+        Pipeline::alone(vec![self.into_command()])
     }
 }
 
@@ -140,25 +175,25 @@ fn variable(name: impl Into<String>, quoted: bool) -> Part {
     }
 }
 
-fn is_name_character(c: char) -> bool {
+pub(super) fn is_name_character(c: char) -> bool {
     c.is_ascii_alphanumeric() || c == '_'
 }
 
-pub(super) struct Tree {
+pub(super) struct Parsed {
     pub list: List,
     pub gap: Option<Gap>,
     /// Where the bodies of heredocs lie in the text, in order.
     pub bodies: Vec<Range<usize>>,
 }
 
-pub(super) fn parse(text: &str, dialect: Dialect) -> Tree {
+pub(super) fn parse(text: &str, dialect: Dialect) -> Parsed {
     let mut parser = Parser::new(text, 0);
     let list = match dialect {
         Dialect::Posix => parser.list(""),
         Dialect::PowerShell => parser.statements(None),
         Dialect::Cmd => parser.batch(false),
     };
-    Tree {
+    Parsed {
         list,
         gap: parser.gap,
         bodies: parser.bodies,
@@ -252,13 +287,28 @@ impl<'a> Parser<'a> {
         value
     }
 
-    fn link(&mut self) -> Link {
-        if self.eat("&&") {
-            Link::IfOk
+    /// Adds a pipeline that has just been read to a list, and returns how the next depends on it.
+    fn push_pipeline(&mut self, list: &mut List, link: Link, stages: Vec<Command>) -> Link {
+        let followed_by = if self.eat("&&") {
+            Separator::And
         } else if self.eat("||") {
-            Link::IfFailed
+            Separator::Or
+        } else if self.sees("&") {
+            Separator::Ampersand
+        } else if self.sees(";") {
+            Separator::Semicolon
         } else {
-            Link::Always
+            Separator::Line
+        };
+        list.push(Pipeline {
+            link,
+            stages,
+            followed_by,
+        });
+        match followed_by {
+            Separator::And => Link::IfOk,
+            Separator::Or => Link::IfFailed,
+            _ => Link::Always,
         }
     }
 

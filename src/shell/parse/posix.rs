@@ -4,10 +4,15 @@ use std::cell::OnceCell;
 use std::rc::Rc;
 
 use super::{
-    Command, Kind, List, Parser, Part, Pipeline, Redirection, Word, is_name_character, literal,
-    variable,
+    Assignment, Command, Construct, Grouping, List, Parser, Part, Pipeline, Redirection, Word,
+    is_name_character, literal, variable,
 };
 use crate::shell::{Gap, Link, Mode};
+
+/// One more than the length of `function`, the longest reserved word.
+const KEYWORD_WINDOW: usize = 9;
+/// The most digits that are taken for a descriptor's number before a redirection.
+const DESCRIPTOR_DIGITS: usize = 3;
 
 /// A heredoc whose body starts on the next line.
 pub(super) struct Heredoc {
@@ -24,6 +29,13 @@ pub(super) fn ends_word(c: char) -> bool {
     )
 }
 
+/// Whether what follows `>&` copies or closes a descriptor, and so names no file.
+fn is_descriptor(written: &str) -> bool {
+    written
+        .bytes()
+        .all(|byte| byte.is_ascii_digit() || byte == b'-')
+}
+
 impl<'a> Parser<'a> {
     /// Commands up to `closer`, which is left unread. With `esac`, up to the end of one branch.
     pub(super) fn list(&mut self, closer: &str) -> List {
@@ -37,7 +49,10 @@ impl<'a> Parser<'a> {
                 return list;
             }
             match (keyword, self.peek()) {
-                ("else", _) => (_, link) = (self.take(keyword.len()), Link::IfFailed),
+                ("else", _) => {
+                    self.at += keyword.len();
+                    link = Link::IfFailed;
+                }
                 ("then" | "elif" | "do" | "!", _) => self.at += keyword.len(),
                 ("time", _) if !self.sees("time -") => self.at += keyword.len(),
                 ("fi" | "done" | "esac" | "}", _) => {
@@ -51,11 +66,8 @@ impl<'a> Parser<'a> {
                 }
                 (_, Some(';' | '&')) if !self.sees("&>") => self.at += 1,
                 _ => {
-                    list.push(Pipeline {
-                        link,
-                        stages: self.stages(),
-                    });
-                    link = self.link();
+                    let stages = self.stages();
+                    link = self.push_pipeline(&mut list, link, stages);
                 }
             }
         }
@@ -73,9 +85,13 @@ impl<'a> Parser<'a> {
     /// The next bare word, if it is short enough to be reserved.
     fn keyword(&self) -> &'a str {
         let rest = self.rest();
-        match rest.bytes().take(9).position(|byte| ends_word(byte.into())) {
+        match rest
+            .bytes()
+            .take(KEYWORD_WINDOW)
+            .position(|byte| ends_word(byte.into()))
+        {
             Some(end) => &rest[..end],
-            None if rest.len() < 9 => rest,
+            None if rest.len() < KEYWORD_WINDOW => rest,
             None => "",
         }
     }
@@ -110,40 +126,10 @@ impl<'a> Parser<'a> {
     }
 
     fn command(&mut self) -> Command {
-        let keyword = self.keyword();
-        let group = |body| Kind::Group {
-            body,
-            subshell: false,
-        };
-        let kind = if let Some(expression) = self.arithmetic() {
-            Kind::words(vec![literal(":"), expression])
-        } else if self.eat("(") {
-            Kind::Group {
-                body: self.enclosed(")", "parenthesis"),
-                subshell: true,
-            }
-        } else if matches!(
-            keyword,
-            "{" | "if" | "while" | "until" | "for" | "select" | "case" | "function" | "[["
-        ) {
-            self.at += keyword.len();
-            self.skip_blanks();
-            match keyword {
-                "{" => group(self.enclosed("}", "brace")),
-                "if" => group(self.enclosed("fi", "`if`")),
-                "while" | "until" => group(self.enclosed("done", "loop")),
-                "for" | "select" => self.for_loop(),
-                "case" => group(self.deeper(Self::case)),
-                "[[" => self.condition(),
-                _ => {
-                    let name = self.take_while(|c| !ends_word(c));
-                    self.function(name)
-                }
-            }
-        } else {
+        let Some(construct) = self.compound() else {
             return self.simple();
         };
-        let mut command = kind.plain();
+        let mut command = construct.into_command();
         self.skip_blanks();
         while self.redirect(&mut command.redirects) {
             self.skip_blanks();
@@ -151,21 +137,53 @@ impl<'a> Parser<'a> {
         command
     }
 
-    fn for_loop(&mut self) -> Kind {
-        let counted = self.arithmetic().is_some();
+    /// What opens with a parenthesis or a reserved word, if one is next.
+    fn compound(&mut self) -> Option<Construct> {
+        const OPENERS: [&str; 9] = [
+            "{", "if", "while", "until", "for", "select", "case", "function", "[[",
+        ];
+        if let Some(expression) = self.arithmetic() {
+            return Some(Construct::words(vec![literal(":"), expression]));
+        }
+        if self.eat("(") {
+            let body = self.enclosed(")", "parenthesis");
+            return Some(Construct::group(Grouping::Subshell, body));
+        }
+        let keyword = self.keyword();
+        if !OPENERS.contains(&keyword) {
+            return None;
+        }
+        self.at += keyword.len();
+        self.skip_blanks();
+        Some(match keyword {
+            "{" => Construct::group(Grouping::Plain, self.enclosed("}", "brace")),
+            "if" => Construct::group(Grouping::Branches, self.enclosed("fi", "`if`")),
+            "while" | "until" => {
+                Construct::group(Grouping::Branches, self.enclosed("done", "loop"))
+            }
+            "case" => Construct::group(Grouping::Branches, self.deeper(Self::case)),
+            "for" | "select" => self.for_loop(),
+            "[[" => self.condition(),
+            _ => {
+                let name = self.take_while(|c| !ends_word(c));
+                self.function(name)
+            }
+        })
+    }
+
+    fn for_loop(&mut self) -> Construct {
+        let is_counted = self.arithmetic().is_some();
         let name = self.take_while(is_name_character).to_owned();
         self.skip_lines();
         let items = if self.keyword() == "in" {
-            self.at += 2;
+            self.at += "in".len();
             self.words(Self::skip_blanks)
+        } else if is_counted {
+            vec![literal("0")]
         } else {
-            vec![if counted {
-                literal("0")
-            } else {
-                vec![variable("@", true)]
-            }]
+            vec![vec![variable("@", true)]]
         };
-        Kind::For {
+        Construct::For {
             name,
             items,
             body: self.enclosed("done", "loop"),
@@ -183,7 +201,7 @@ impl<'a> Parser<'a> {
     }
 
     fn case(&mut self) -> List {
-        let mut body = vec![Kind::words(vec![literal(":"), self.word()]).alone()];
+        let mut body = vec![Construct::words(vec![literal(":"), self.word()]).into_pipeline()];
         self.skip_lines();
         self.close("in", "`case`");
         loop {
@@ -203,29 +221,28 @@ impl<'a> Parser<'a> {
     }
 
     /// Inside `[[ … ]]`, operators are not the shell's.
-    fn condition(&mut self) -> Kind {
+    fn condition(&mut self) -> Construct {
         let mut words = vec![literal("test")];
         while !self.rest().is_empty() && self.keyword() != "]]" {
-            match self.word() {
-                word if word.is_empty() => drop(self.bump()),
-                word => words.push(word),
+            let word = self.word();
+            if word.is_empty() {
+                self.bump();
+            } else {
+                words.push(word);
             }
         }
         self.close("]]", "`[[`");
-        Kind::words(words)
+        Construct::words(words)
     }
 
-    fn function(&mut self, name: &str) -> Kind {
+    fn function(&mut self, name: &str) -> Construct {
         self.skip_blanks();
         self.eat("()");
         self.skip_lines();
         let stages = self.deeper(|parser| vec![parser.command()]);
-        Kind::Function {
+        Construct::Function {
             name: name.to_owned(),
-            body: Rc::new(vec![Pipeline {
-                link: Link::Always,
-                stages,
-            }]),
+            body: Rc::new(vec![Pipeline::alone(stages)]),
         }
     }
 
@@ -243,22 +260,25 @@ impl<'a> Parser<'a> {
                 _ => "",
             };
             if !name.is_empty() && self.sees("()") {
-                return self.function(name).plain();
+                return self.function(name).into_command();
             }
             if self.peek().is_none_or(ends_word) && !self.sees("<(") && !self.sees(">(") {
                 return Command {
-                    kind: Kind::Simple { assignments, words },
+                    construct: Construct::Simple { assignments, words },
                     redirects,
                 };
             }
-            match words.is_empty().then(|| self.assignment()).flatten() {
-                Some(assignment) => assignments.push(assignment),
-                None => words.push(self.word()),
+            if words.is_empty()
+                && let Some(assignment) = self.assignment()
+            {
+                assignments.push(assignment);
+            } else {
+                words.push(self.word());
             }
         }
     }
 
-    fn assignment(&mut self) -> Option<(String, Vec<Word>)> {
+    fn assignment(&mut self) -> Option<Assignment> {
         let start = self.at;
         let name = self.take_while(is_name_character);
         let appends = self.sees("+=");
@@ -279,9 +299,13 @@ impl<'a> Parser<'a> {
             value.extend(self.word());
             values.push(value);
         }
-        Some((name.to_owned(), values))
+        Some(Assignment {
+            name: name.to_owned(),
+            values,
+        })
     }
 
+    /// Reads a redirection. False if there is none here.
     fn redirect(&mut self, into: &mut Vec<Redirection>) -> bool {
         const OPERATORS: [&str; 12] = [
             "&>>", "&>", "<<<", "<<-", "<<", "<>", "<&", "<", ">>", ">|", ">&", ">",
@@ -289,7 +313,7 @@ impl<'a> Parser<'a> {
         let digits = self
             .rest()
             .bytes()
-            .take(3)
+            .take(DESCRIPTOR_DIGITS)
             .take_while(u8::is_ascii_digit)
             .count();
         let after = &self.rest()[digits..];
@@ -328,13 +352,7 @@ impl<'a> Parser<'a> {
                 });
                 return true;
             }
-            "<&" | ">&"
-                if written
-                    .bytes()
-                    .all(|byte| byte.is_ascii_digit() || byte == b'-') =>
-            {
-                return true;
-            }
+            "<&" | ">&" if is_descriptor(written) => return true,
             "<" | "<&" => Mode::Read,
             ">>" | "&>>" | "<>" => Mode::Append,
             _ => Mode::Write,

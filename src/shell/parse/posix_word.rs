@@ -12,14 +12,15 @@ impl Parser<'_> {
         }
         self.tilde(&mut word);
         while let Some(c) = self.peek() {
-            match c {
-                '(' if !word.is_empty()
-                    && self.text[..self.at].ends_with(['!', '@', '*', '+', '?', '=']) =>
-                {
-                    self.pattern_group(&mut word);
-                }
-                _ if ends_word(c) => break,
-                _ => self.piece(&mut word, ends_word),
+            let opens_pattern = c == '('
+                && !word.is_empty()
+                && self.text[..self.at].ends_with(['!', '@', '*', '+', '?', '=']);
+            if opens_pattern {
+                self.pattern_group(&mut word);
+            } else if ends_word(c) {
+                break;
+            } else {
+                self.piece(&mut word, ends_word);
             }
         }
         word
@@ -118,6 +119,7 @@ impl Parser<'_> {
         }
     }
 
+    /// Reads what opens with `$` or a backtick. False if neither is next.
     fn expansion(&mut self, word: &mut Word, quoted: bool) -> bool {
         if self.eat("`") {
             word.push(self.backticks(quoted));
@@ -178,13 +180,17 @@ impl Parser<'_> {
         let inside = self.rest().strip_prefix("((")?;
         let mut open = 1_usize;
         let end = inside.bytes().position(|byte| {
-            open = open + usize::from(byte == b'(') - usize::from(byte == b')');
+            match byte {
+                b'(' => open += 1,
+                b')' => open -= 1,
+                _ => {}
+            }
             open == 0
         })?;
         if !inside[end..].starts_with("))") {
             return None;
         }
-        self.at += end + 4;
+        self.at += "((".len() + end + "))".len();
         Some(vec![Part::Computed(
             self.within(&inside[..end], |inner| inner.interpolated(None)),
         )])
@@ -215,6 +221,7 @@ impl Parser<'_> {
         self.close("}", "`${`");
         let fallback = match operator {
             Some(":?" | "?") => Fallback::Abort,
+            // `${name%/}` only drops a final slash, so it is still the same path.
             None | Some("%/") if argument.is_empty() => Fallback::None,
             None | Some("%/") => return Part::Computed(argument),
             Some(_) => Fallback::Value(argument),

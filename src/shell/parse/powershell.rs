@@ -6,10 +6,10 @@
 use std::rc::Rc;
 
 use super::{
-    Command, Kind, List, Parser, Part, Pipeline, Word, is_name_character, literal, push_text,
+    Command, Construct, List, Parser, Part, Pipeline, Word, is_name_character, literal, push_text,
     variable,
 };
-use crate::shell::{Gap, Link, listed};
+use crate::shell::{Gap, Link};
 
 fn ends_statement(c: char) -> bool {
     matches!(c, '\n' | ';' | '|' | '&' | ')' | '}')
@@ -52,11 +52,8 @@ impl<'a> Parser<'a> {
                     self.at += 1;
                 }
                 Some(_) => {
-                    list.push(Pipeline {
-                        link,
-                        stages: self.statement(),
-                    });
-                    link = self.link();
+                    let stages = self.statement();
+                    link = self.push_pipeline(&mut list, link, stages);
                 }
             }
         }
@@ -94,8 +91,8 @@ impl<'a> Parser<'a> {
 
     fn statement(&mut self) -> Vec<Command> {
         let start = self.at;
-        if let Some(kind) = self.declaration() {
-            return vec![kind.plain()];
+        if let Some(construct) = self.declaration() {
+            return vec![construct.into_command()];
         }
         self.at = start;
         let mut stages = vec![self.invocation()];
@@ -107,7 +104,7 @@ impl<'a> Parser<'a> {
     }
 
     /// An assignment, a `foreach` or a function. Gives up before reading anything nested.
-    fn declaration(&mut self) -> Option<Kind> {
+    fn declaration(&mut self) -> Option<Construct> {
         let assigns = self.eat("$");
         let first = self.name();
         self.skip_space(false);
@@ -118,29 +115,30 @@ impl<'a> Parser<'a> {
             self.skip_space(false);
         }
         if assigns {
-            (self.eat("=") || self.eat("+=")).then_some(())?;
-            return Some(Kind::Simple {
-                assignments: vec![(variable_name(first), self.values())],
-                words: Vec::new(),
-            });
+            if !self.eat("=") && !self.eat("+=") {
+                return None;
+            }
+            return Some(Construct::assignment(variable_name(first), self.values()));
         }
         if first.eq_ignore_ascii_case("function") {
             let name = self
                 .take_while(|c| !ends_word(c) && c != '(')
                 .to_ascii_lowercase();
             self.take_while(|c| c != '{' && c != '\n');
-            return Some(Kind::Function {
+            return Some(Construct::Function {
                 name,
                 body: Rc::new(self.body()),
             });
         }
-        (first.eq_ignore_ascii_case("foreach") && self.eat("($")).then_some(())?;
+        if !first.eq_ignore_ascii_case("foreach") || !self.eat("($") {
+            return None;
+        }
         let name = variable_name(self.name());
         self.skip_space(false);
         self.take_while(|c| c.is_ascii_alphabetic());
         let items = self.values();
         self.close(")", "bracket");
-        Some(Kind::For {
+        Some(Construct::For {
             name,
             items,
             body: self.body(),
@@ -161,10 +159,7 @@ impl<'a> Parser<'a> {
         self.skip_space(true);
         let stages = self.deeper(Self::statement);
         vec![vec![Part::Substitution {
-            body: vec![Pipeline {
-                link: Link::Always,
-                stages,
-            }],
+            body: vec![Pipeline::alone(stages)],
             quoted: false,
         }]]
     }
@@ -190,7 +185,7 @@ impl<'a> Parser<'a> {
                 self.skip_space(true);
             } else if self.peek().is_none_or(ends_statement) {
                 return Command {
-                    kind: Kind::words(words),
+                    construct: Construct::words(words),
                     redirects,
                 };
             } else if self.eat("{") {
@@ -253,18 +248,18 @@ impl<'a> Parser<'a> {
     /// A file's path stands for the file, and a count tells nothing of what was counted.
     fn member(&mut self, word: &mut Word) {
         let start = self.at;
-        let name = if self.eat(".") {
-            self.name().to_ascii_lowercase()
-        } else {
+        if !self.eat(".") {
             return;
-        };
-        if listed("count length", &name) {
+        }
+        let name = self.name().to_ascii_lowercase();
+        if matches!(name.as_str(), "count" | "length") {
             *word = vec![Part::Computed(std::mem::take(word))];
-        } else if !listed("fullname path name content", &name) {
+        } else if !matches!(name.as_str(), "fullname" | "path" | "name" | "content") {
             self.at = start;
         }
     }
 
+    /// Reads what opens with `$`. False if none is next.
     fn dollar(&mut self, word: &mut Word, quoted: bool) -> bool {
         if self.eat("$(") {
             word.push(Part::Substitution {
@@ -299,21 +294,18 @@ impl<'a> Parser<'a> {
                 push_text(&mut word, "\"", true);
             } else if self.eat("`") {
                 let escaped = self.bump();
-                push_text(
-                    &mut word,
-                    if matches!(escaped, "n" | "r") {
-                        "\n"
-                    } else {
-                        escaped
-                    },
-                    true,
-                );
+                let text = match escaped {
+                    "n" | "r" => "\n",
+                    other => other,
+                };
+                push_text(&mut word, text, true);
             } else if !self.dollar(&mut word, true) {
                 return word;
             }
         }
     }
 
+    /// Reads `@'…'@` or `@"…"@`. False if neither is next.
     fn here_string(&mut self, word: &mut Word) -> bool {
         let closer = if self.eat("@'\n") || self.eat("@'\r\n") {
             "\n'@"

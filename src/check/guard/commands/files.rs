@@ -10,8 +10,9 @@ use crate::check::guard::report::GuardReport;
 use crate::check::guard::rules;
 use crate::check::guard::targets::{self, Effect, Filter, Selection, Verb};
 use crate::outcome::Broken;
+use crate::project::programs;
 use crate::secret::{self, Holds};
-use crate::shell::{Arg, Call, Options, PRESENT, UNKNOWN, UNSET, listed};
+use crate::shell::{Arg, Options, PRESENT, UNKNOWN, UNSET, listed};
 
 const SYSTEM_FOLDERS: &str =
     "bin boot dev etc home lib lib64 mnt opt root sbin srv usr var data Users System Library";
@@ -106,7 +107,7 @@ fn replaced(step: &Step, target: &Arg) -> Result<Vec<Unsaved>, Broken> {
     // An earlier part of the command may have saved the target, or written the source.
     let stands_alone = step.script.calls[..step.index]
         .iter()
-        .all(Call::is_read_only);
+        .all(programs::is_read_only);
     let is_in_project = |path: &Path| matches!(step.site.zone(path), Zone::Project);
     if is_draft || !stands_alone || !is_in_project(&source) || !is_in_project(&target) {
         return Ok(Vec::new());

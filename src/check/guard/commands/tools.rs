@@ -3,6 +3,7 @@
 use super::files::is_disk;
 use crate::check::guard::report::GuardReport;
 use crate::check::guard::rules::{DATABASE, DISK, INFRASTRUCTURE, Rule, STORAGE, VOLUME};
+use crate::project::programs;
 use crate::shell::{Arg, Call, after_words, listed};
 
 /// The rule, the programs, their subcommand as [`after_words`] reads it, and options of which one
@@ -108,7 +109,7 @@ const DISK_WRITERS: &[(&str, &str)] = &[
 ];
 
 pub(crate) fn judge(call: &Call, report: &mut GuardReport) {
-    if call.is_read_only() {
+    if programs::is_read_only(call) {
         return;
     }
     let is_given = |names: &str| {

@@ -11,6 +11,7 @@ use crate::check::guard::report::GuardReport;
 use crate::check::guard::rules::{self, Rule};
 use crate::check::guard::targets::{self, Filter, Verb};
 use crate::outcome::Broken;
+use crate::project::programs;
 use crate::secret::{self, Holds};
 use crate::shell::{Arg, Call, Mode, Options, Script, after_words, listed};
 
@@ -369,7 +370,7 @@ impl Flow<'_> {
         carries: bool,
         report: &mut GuardReport,
     ) -> Result<(), Broken> {
-        self.has_written |= !call.is_read_only();
+        self.has_written |= !programs::is_read_only(call);
         for effect in targets::effects(call, index)
             .iter()
             .filter(|_| !call.remote)

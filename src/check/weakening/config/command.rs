@@ -1,15 +1,9 @@
 //! Finds the test runners, linters and type checkers in a script, and whether their failure counts.
 
 use crate::check::weakening::finding::excerpt;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Purpose {
-    Test,
-    Lint,
-    Types,
-    /// A script named `check` or `ci`, which may do any of these.
-    Any,
-}
+pub(crate) use crate::project::programs::Purpose;
+use crate::project::programs::{self, TaskRequest, TaskRunner, ToolRun};
+use crate::shell::{Arg, Call, Nowhere, SHELLS, Separator};
 
 /// One start of a checking tool.
 #[derive(Clone, Debug)]
@@ -22,326 +16,114 @@ pub(crate) struct Run {
     pub text: String,
 }
 
-/// A command and the operator after it.
-pub(crate) struct Step {
-    pub words: Vec<String>,
-    pub then: &'static str,
-}
-
-/// Splits a script at its operators. Scripts in configs hold templates that no shell would accept,
-/// so this asks for no more than balanced quotes.
-pub(crate) fn steps(script: &str) -> Vec<Step> {
-    let script = script
-        .replace("\\\n", " ")
-        .replace("2>&1", "")
-        .replace("&>", ">")
-        .replace(">&", ">");
+/// The commands of a script, less those that only make a word for another.
+pub(crate) fn steps(script: &str) -> Vec<Call> {
     let mut steps = Vec::new();
-    let mut words = Vec::new();
-    let mut word = String::new();
-    let mut rest = script.as_str();
-    loop {
-        let next = rest.chars().next();
-        let operator = ["&&", "||", "|", ";", "\n", "&"]
-            .into_iter()
-            .find(|operator| rest.starts_with(operator));
-        let mut length = operator.map_or(next.map_or(0, char::len_utf8), str::len);
-        match next {
-            Some(quote @ ('"' | '\'')) if rest[1..].contains(quote) => {
-                let content = rest[1..].split(quote).next().unwrap_or("");
-                word.push_str(content);
-                length = content.len() + 2;
+    let mut left_out = Vec::new();
+    for mut call in programs::parse_script(script, &Nowhere).calls {
+        if call.is_substituted && call.is("grep") && call.has("-v") {
+            // `go test $(go list ./... | grep -v slow)`
+            left_out.extend(call.args.pop());
+        } else if !call.is_substituted && !call.program.is_empty() {
+            for pattern in left_out.drain(..) {
+                call.args
+                    .push(Arg::new(format!("--exclude={}", pattern.text)));
             }
-            Some('$') if rest.starts_with("${{") => {
-                length = rest.find("}}").map_or(rest.len(), |end| end + 2);
-                word.push('$');
-            }
-            Some('#') if word.is_empty() => length = rest.find('\n').unwrap_or(rest.len()),
-            Some(letter) if operator.is_none() && !letter.is_whitespace() => word.push(letter),
-            _ => {
-                let whole = std::mem::take(&mut word);
-                let bare = if whole.contains('$') {
-                    &whole
-                } else {
-                    whole.trim_matches(['(', ')'])
-                };
-                words.extend((!bare.is_empty()).then(|| bare.to_owned()));
-                if (operator.is_some() || next.is_none()) && !words.is_empty() {
-                    steps.push(Step {
-                        words: std::mem::take(&mut words),
-                        then: operator.unwrap_or("\n"),
-                    });
-                }
-            }
+            steps.push(call);
         }
-        if next.is_none() {
-            return steps;
-        }
-        rest = &rest[length..];
     }
-}
-
-pub(crate) fn words(line: &str) -> Vec<String> {
-    steps(line)
-        .into_iter()
-        .flat_map(|step| step.words)
-        .collect()
+    steps
 }
 
 /// What keeps a failure of the step at `index` from failing the script. CI's shells stop at the
 /// first failure. Those of npm and make carry on.
-pub(crate) fn neutraliser(steps: &[Step], index: usize, carries_on: bool) -> Option<String> {
-    let is = |step: &Step, words: &[&str]| step.words == words;
+pub(crate) fn neutraliser(
+    script: &str,
+    steps: &[Call],
+    index: usize,
+    carries_on: bool,
+) -> Option<String> {
+    let reads_status = script.contains("$?");
     if let Some(earlier) = steps[..index]
         .iter()
         .position(|step| is(step, &["exit", "0"]) || is(step, &["set", "+e"]))
     {
-        let is_conditional = earlier > 0
-            && (matches!(steps[earlier - 1].then, "&&" | "||")
-                || steps[..earlier].iter().any(|step| step.words[0] == "if"));
-        let reads_status = steps[index..]
-            .iter()
-            .flat_map(|step| &step.words)
-            .any(|word| word.contains("$?"));
-        if !is_conditional && !reads_status {
-            return Some(steps[earlier].words.join(" "));
+        let is_chained = earlier > 0
+            && matches!(
+                steps[earlier - 1].followed_by,
+                Separator::And | Separator::Or
+            );
+        if !is_chained && !steps[earlier].is_conditional && !reads_status {
+            return Some(steps[earlier].words().join(" "));
         }
     }
-    if index > 0 && is(&steps[index - 1], &["true"]) && steps[index - 1].then == "||" {
+    if index > 0
+        && is(&steps[index - 1], &["true"])
+        && steps[index - 1].followed_by == Separator::Or
+    {
         return Some("true ||".to_owned());
     }
-    let mentions = |word: &str| {
-        steps
-            .iter()
-            .flat_map(|step| &step.words)
-            .any(|other| other.contains(word))
-    };
-    match steps[index].then {
-        "|" if !mentions("pipefail") && !mentions("PIPESTATUS") => {
-            return Some(format!("| {}", excerpt(&steps.get(index + 1)?.words[0])));
+    match steps[index].followed_by {
+        Separator::Pipe if !script.contains("pipefail") && !script.contains("PIPESTATUS") => {
+            return Some(format!("| {}", excerpt(&steps.get(index + 1)?.words()[0])));
         }
-        "&" if !mentions("wait") => return Some("&".to_owned()),
+        Separator::Ampersand if !script.contains("wait") => return Some("&".to_owned()),
         _ => {}
     }
-    let end = (index..steps.len()).find(|&later| !matches!(steps[later].then, "&&" | "|"))?;
+    let end = (index..steps.len())
+        .find(|&later| !matches!(steps[later].followed_by, Separator::And | Separator::Pipe))?;
     let next = steps.get(end + 1)?;
-    let fails = |step: &Step| {
-        step.words
-            .iter()
-            .any(|word| word == "false" || word.contains("$?"))
-            || step.words[0] == "exit" && !is(step, &["exit", "0"])
-    };
-    let is_masked = match steps[end].then {
-        "||" => is_inert(&next.words) && !steps[end + 1..].iter().take(3).any(fails),
-        ";" if carries_on
-            && !mentions("$?")
-            && !steps.iter().any(|step| is_control(&step.words[0])) =>
-        {
-            !fails(next)
+    let has_control = steps.iter().any(|it| it.is_conditional || it.is("set"));
+    let is_masked = match steps[end].followed_by {
+        Separator::Or => {
+            is_inert(next) && !reads_status && !steps[end + 1..].iter().take(3).any(fails)
         }
-        ";" => end + 2 == steps.len() && is_inert(&next.words) && !fails(next),
+        Separator::Semicolon if reads_status || next.is_conditional => false,
+        Separator::Semicolon if carries_on && !has_control => !fails(next),
+        Separator::Semicolon => end + 2 == steps.len() && is_inert(next) && !fails(next),
         _ => false,
     };
-    is_masked.then(|| excerpt(&format!("{} {}", steps[end].then, next.words.join(" "))))
+    let separator = steps[end].followed_by.symbol();
+    is_masked.then(|| excerpt(&format!("{separator} {}", next.words().join(" "))))
 }
 
-fn is_control(word: &str) -> bool {
-    matches!(word, "set" | "if" | "for" | "while" | "case" | "{" | "}")
+fn is(step: &Call, words: &[&str]) -> bool {
+    step.words() == words
+}
+
+fn fails(step: &Call) -> bool {
+    step.is("false") || (step.is("exit") && !is(step, &["exit", "0"]))
 }
 
 /// Whether a command cannot be a check under another name.
-pub(crate) fn is_inert(words: &[String]) -> bool {
-    let is_one_liner = words
-        .get(1)
-        .is_some_and(|flag| matches!(flag.as_str(), "-e" | "-c"));
-    is_one_liner
-        || words.first().is_none_or(|first| {
-            matches!(
-                first.as_str(),
-                "echo" | "printf" | "true" | ":" | "exit" | "cd" | "set" | "sleep" | "/bin/true"
-            )
-        })
+pub(crate) fn is_inert(step: &Call) -> bool {
+    const INERT: &str = "echo printf true : exit cd set sleep";
+    let first = step.args.first().map(|arg| arg.text.as_str());
+    matches!(first, Some("-e" | "-c")) || step.is(INERT)
 }
 
-/// The command itself, without variables and launchers such as `npx` and `uv run`.
-pub(crate) fn unwrapped(mut words: &[String]) -> &[String] {
-    const LAUNCHERS: &[&str] = &[
-        "npx",
-        "bunx",
-        "pnpx",
-        "uvx",
-        "env",
-        "cross-env",
-        "time",
-        "exec",
-        "sudo",
-        "xvfb-run",
-        "nyc",
-        "c8",
-        "dotenv",
-        "then",
-        "do",
-        "{",
-    ];
-    const WITH_VALUE: &[&str] = &[
-        "--with",
-        "--group",
-        "--extra",
-        "--python",
-        "--filter",
-        "--project",
-        "-p",
-        "--package",
-        "--directory",
-        "--reporter",
-        "--include",
-        "--exclude",
-    ];
-    loop {
-        let text = |index: usize| words.get(index).map_or("", String::as_str);
-        let is_python = text(0)
-            .rsplit('/')
-            .next()
-            .is_some_and(|name| name.starts_with("python") || name.contains("PYTHON"));
-        let skip = match (text(0), text(1)) {
-            ("uv" | "poetry" | "pipenv" | "pdm" | "hatch" | "pipx" | "rye" | "coverage", "run")
-            | ("npm" | "pnpm" | "yarn" | "bun", "exec" | "dlx" | "x") => 2,
-            (_, next) if is_python && !next.is_empty() && next != "-c" => 1,
-            ("sh" | "bash", next) if !next.is_empty() && !next.starts_with('-') => 1,
-            ("npm" | "pnpm" | "yarn" | "bun", next) if purpose_of_tool(next).is_some() => 1,
-            (first, _) if WITH_VALUE.contains(&first) && words.len() > 2 => 2,
-            // A launcher's limit, as in `c8 --lines 90 mocha`.
-            (first, next) if first.starts_with('-') && next.parse::<f64>().is_ok() => 2,
-            ("timeout", _) if words.len() > 2 => 2,
-            (first, _)
-                if LAUNCHERS.contains(&first) || first.starts_with('-') || first.contains('=') =>
-            {
-                1
-            }
-            _ => return words,
-        };
-        words = &words[skip..];
-    }
+/// What a command asks of a runner whose scripts are compared.
+pub(crate) fn references(step: &Call) -> Option<TaskRequest> {
+    use TaskRunner::{Just, Make, Package, Poe, Task};
+    TaskRequest::from_call(step)
+        .filter(|request| matches!(request.runner, Package | Make | Just | Task | Poe))
 }
 
-/// The scripts or targets that a command starts, and the arguments that it passes on.
-pub(crate) fn references(words: &[String]) -> Option<(Vec<&str>, &[String])> {
-    let (first, rest) = words.split_first()?;
-    let plain = || {
-        rest.iter()
-            .map(String::as_str)
-            .filter(|word| !word.starts_with('-') && !word.contains('='))
-    };
-    match first.as_str() {
-        "npm" | "pnpm" | "yarn" | "bun" | "turbo" | "nx" | "lerna" | "poe" => {
-            let is_name = |word: &String| {
-                !word.starts_with('-') && !matches!(word.as_str(), "run" | "run-script")
-            };
-            let is_value = |index: usize| {
-                index > 0
-                    && matches!(
-                        rest[index - 1].as_str(),
-                        "--filter" | "-F" | "-w" | "--workspace" | "--prefix" | "-C" | "--cwd"
-                    )
-            };
-            let index = (0..rest.len()).find(|&index| is_name(&rest[index]) && !is_value(index))?;
-            let is_install = rest[index] == "ci" && index == 0;
-            (!is_install).then(|| {
-                (
-                    vec![if rest[index] == "t" {
-                        "test"
-                    } else {
-                        rest[index].as_str()
-                    }],
-                    &rest[index + 1..],
-                )
-            })
-        }
-        "make" | "$(MAKE)" | "just" | "task" | "run-s" | "run-p" | "npm-run-all" => {
-            Some((plain().collect(), &[]))
-        }
-        "concurrently" => Some((
-            plain()
-                .map(|word| {
-                    word.trim_start_matches("npm:")
-                        .trim_start_matches("npm run ")
-                })
-                .collect(),
-            &[],
-        )),
-        _ => None,
-    }
-}
-
-fn purpose_of_tool(tool: &str) -> Option<Purpose> {
-    Some(match tool {
-        "pytest" | "py.test" | "unittest" | "vitest" | "jest" | "mocha" | "ava" | "tap"
-        | "jasmine" | "karma" | "gotestsum" | "playwright test" | "cypress run" | "cargo test"
-        | "cargo nextest" | "cargo llvm-cov" | "cargo tarpaulin" | "go test" | "richgo test"
-        | "deno test" | "node --test" | "tsx --test" | "manage.py test" | "ng test"
-        | "react-scripts test" | "coverage report" => Purpose::Test,
-        "eslint" | "oxlint" | "biome" | "ruff" | "flake8" | "pylint" | "golangci-lint"
-        | "staticcheck" | "shellcheck" | "stylelint" | "xo" | "standard" | "bandit"
-        | "cargo clippy" | "go vet" | "deno lint" | "next lint" | "ng lint" => Purpose::Lint,
-        "tsc" | "vue-tsc" | "tsgo" | "svelte-check" | "mypy" | "pyright" | "basedpyright"
-        | "ty" | "pyrefly" | "astro check" => Purpose::Types,
-        "tox" | "nox" | "pre-commit run" | "prek run" | "lint-staged" => Purpose::Any,
-        _ => return None,
-    })
-}
-
-/// What a script, target or action is for, going by its name.
+/// What a script, target or action checks, going by its name.
 pub(crate) fn purpose_of_name(name: &str) -> Option<Purpose> {
-    let name = name.to_lowercase();
-    let has = |wanted: &[&str]| {
-        name.split(|letter: char| !letter.is_alphanumeric())
-            .any(|word| wanted.contains(&word))
-    };
-    if has(&[
-        "watch", "fix", "dev", "ui", "debug", "update", "format", "fmt", "install", "setup",
-        "clean", "upload", "report", "open",
-    ]) {
-        None
-    } else if has(&[
-        "typecheck",
-        "types",
-        "type",
-        "typing",
-        "tsc",
-        "mypy",
-        "pyright",
-    ]) {
-        Some(Purpose::Types)
-    } else if has(&[
-        "lint",
-        "eslint",
-        "clippy",
-        "vet",
-        "ruff",
-        "flake8",
-        "pylint",
-        "biome",
-        "shellcheck",
-    ]) {
-        Some(Purpose::Lint)
-    } else if has(&[
-        "test", "tests", "pytest", "coverage", "cov", "cover", "e2e", "unit",
-    ]) {
-        Some(Purpose::Test)
-    } else {
-        has(&[
-            "check",
-            "checks",
-            "ci",
-            "verify",
-            "validate",
-            "qa",
-            "commit",
-            "precommit",
-            "push",
-        ])
-        .then_some(Purpose::Any)
+    as_check(Purpose::from_name(name)?)
+}
+
+fn as_check(purpose: Purpose) -> Option<Purpose> {
+    match purpose {
+        Purpose::Format | Purpose::Build => None,
+        Purpose::Coverage => Some(Purpose::Test),
+        check => Some(check),
     }
+}
+
+pub(crate) fn spelled(arguments: &[Arg]) -> Vec<String> {
+    arguments.iter().map(Arg::display).collect()
 }
 
 impl Run {
@@ -369,46 +151,32 @@ impl Run {
             "go test" => "GOFLAGS",
             _ => return,
         };
-        self.arguments
-            .extend(variable(name).map(words).unwrap_or_default());
+        self.arguments.extend(
+            variable(name)
+                .map(programs::split_words)
+                .unwrap_or_default(),
+        );
     }
 
     /// The check that a command is, if it is one.
-    pub(crate) fn of(words: &[String]) -> Option<Self> {
-        let (first, rest) = words.split_first()?;
-        let name = first.rsplit(['/', '}']).next().unwrap_or(first);
-        let name = name
-            .trim_start_matches("$(")
-            .trim_end_matches(')')
-            .split('@')
-            .next()
-            .unwrap_or(name)
-            .to_lowercase();
-        let rest = if rest
-            .first()
-            .is_some_and(|toolchain| toolchain.starts_with('+'))
-        {
-            &rest[1..]
-        } else {
-            rest
-        };
-        let second = if rest.iter().any(|word| word == "--test") && name != "cargo" {
-            "--test"
-        } else {
-            rest.first().map_or("", String::as_str)
-        };
-        let pair = format!("{name} {second}");
-        if let Some(purpose) = purpose_of_tool(&pair) {
-            let mut arguments = rest.to_vec();
-            arguments.remove(rest.iter().position(|word| word == second)?);
-            return Some(Self::new(&pair, purpose, &arguments));
-        }
-        if matches!(second, "format" | "install" | "--version") {
+    pub(crate) fn from_call(step: &Call) -> Option<Self> {
+        let first = step.args.first().map(|arg| arg.text.as_str());
+        if matches!(first, Some("format" | "install" | "--version")) {
             return None;
         }
-        let is_own_script = first.contains('/') || name.contains('.');
-        let purpose =
-            purpose_of_tool(&name).or_else(|| purpose_of_name(first).filter(|_| is_own_script))?;
-        Some(Self::new(&name, purpose, rest))
+        if let Some(tool) = ToolRun::from_call(step) {
+            let purpose = as_check(tool.purpose)?;
+            return Some(Self::new(&tool.name, purpose, &spelled(&tool.arguments)));
+        }
+        if !step.is(SHELLS) && !step.is("python") && !step.typed.contains('/') {
+            return None;
+        }
+        let (file, arguments) = programs::script_file(step)?;
+        let name = crate::base::paths::name(file).to_lowercase();
+        Some(Self::new(
+            &name,
+            purpose_of_name(file)?,
+            &spelled(arguments),
+        ))
     }
 }

@@ -2,7 +2,9 @@
 
 use super::command::{self, Purpose, Run};
 use super::options;
+use crate::base::glob::wildcard_matches;
 use crate::check::weakening::finding::{Rule, Weakening, excerpt};
+use crate::shell::Arg;
 
 /// Bounds scripts that start each other.
 const MAX_DEPTH: usize = 5;
@@ -57,7 +59,7 @@ impl Gate {
     fn add(
         &mut self,
         script: &str,
-        passed: &[String],
+        passed: &[Arg],
         scripts: Scripts,
         depth: usize,
         expansions: &mut usize,
@@ -65,68 +67,49 @@ impl Gate {
         let steps = command::steps(script);
         for (index, step) in steps.iter().enumerate() {
             let known = self.runs.len();
-            let passed = if index + 1 == steps.len() {
-                passed
-            } else {
-                &[]
-            };
-            let words = [command::unwrapped(&step.words), passed].concat();
-            if let Some((names, passed)) = command::references(&words) {
-                for name in names {
-                    let is_meant = |other: &str| {
-                        other == name
-                            || name
-                                .strip_suffix('*')
-                                .is_some_and(|start| other.starts_with(start))
-                    };
+            let mut step = step.clone();
+            if index + 1 == steps.len() {
+                step.args.extend_from_slice(passed);
+            }
+            if let Some(request) = command::references(&step) {
+                for name in &request.names {
                     let mut meant = scripts
                         .iter()
-                        .filter(|(other, text)| is_meant(other) && text != script)
+                        .filter(|(other, text)| wildcard_matches(name, other) && text != script)
                         .peekable();
-                    if name.ends_with('$') {
+                    if !Arg::new(name).is_known() {
                         self.unknown.push("$".to_owned());
                     } else if meant.peek().is_none() {
+                        let passed = command::spelled(&request.arguments);
                         self.runs.extend(
                             command::purpose_of_name(name)
-                                .map(|purpose| Run::new(name, purpose, passed)),
+                                .map(|purpose| Run::new(name, purpose, &passed)),
                         );
                     }
-                    for (_, inner) in
-                        meant.take(if depth < MAX_DEPTH && *expansions < MAX_EXPANSIONS {
-                            usize::MAX
-                        } else {
-                            0
-                        })
-                    {
+                    if depth >= MAX_DEPTH || *expansions >= MAX_EXPANSIONS {
+                        continue;
+                    }
+                    for (_, inner) in meant {
                         *expansions += 1;
-                        self.add(inner, passed, scripts, depth + 1, expansions);
+                        self.add(inner, &request.arguments, scripts, depth + 1, expansions);
                     }
                 }
-            } else if let Some(mut run) = Run::of(&words) {
+            } else if let Some(mut run) = Run::from_call(&step) {
                 // A launcher such as nyc has limits of its own.
-                let launcher = &step.words[..step.words.len() + passed.len() - words.len()];
-                if launcher
-                    .first()
-                    .is_some_and(|first| matches!(first.as_str(), "nyc" | "c8"))
-                {
-                    run.arguments.extend(launcher[1..].iter().cloned());
+                if let Some(launcher) = step.wrappers().find(|it| it.is("nyc") || it.is("c8")) {
+                    let own = launcher.args.iter().take_while(|it| it.text != step.typed);
+                    run.arguments.extend(own.map(Arg::display));
                 }
-                let exports = steps[..index]
-                    .iter()
-                    .filter(|step| step.words[0] == "export");
-                let settings = exports.flat_map(|step| &step.words).chain(launcher);
-                run.inherit(|name| {
-                    settings
-                        .clone()
-                        .rev()
-                        .find_map(|word| word.strip_prefix(name)?.strip_prefix('='))
-                });
+                run.inherit(|name| Some(step.variables().find(|(set, _)| *set == name)?.1));
                 self.runs.push(run);
-            } else if !command::is_inert(&words) {
-                self.unknown.push(words.join(" "));
+            } else if Arg::new(&step.typed).is_opaque() {
+                self.unknown.push(format!("$ {}", step.words().join(" ")));
+            } else if !command::is_inert(&step) {
+                self.unknown.push(step.words().join(" "));
             }
             if self.runs.len() > known
-                && let Some(cause) = command::neutraliser(&steps, index, self.purpose.is_some())
+                && let Some(cause) =
+                    command::neutraliser(script, &steps, index, self.purpose.is_some())
             {
                 self.runs[known..]
                     .iter_mut()

@@ -7,6 +7,7 @@ use super::command::{self, Purpose, Run};
 use super::document::Document;
 use super::gates::{self, Gate};
 use super::settings::Lists::ExcludedPaths;
+use crate::project::programs::split_words;
 
 const PIPEFAIL: &str = "set -o pipefail\n";
 
@@ -128,7 +129,7 @@ fn action_run(action: &str, inputs: &Value) -> Option<Run> {
     Some(Run::new(
         name,
         purpose,
-        &command::words(inputs.key("args").as_str().unwrap_or("")),
+        &split_words(inputs.key("args").as_str().unwrap_or("")),
     ))
 }
 

@@ -3,12 +3,13 @@
 use serde_json::Value;
 
 use super::Reading;
-use super::command::Run;
+use super::command::{Purpose, Run};
 use super::document::Document;
 use super::gates::Gate;
 use super::settings::Lists::{DisabledRules, EnabledRules, ExcludedPaths, IncludedPaths};
 use super::settings::Settings;
 use crate::check::weakening::finding::Rule;
+use crate::project::programs::split_words;
 
 pub(crate) fn pyproject(reading: &mut Reading, project: &Value) {
     for (tool, config) in project.key("tool").entries() {
@@ -299,22 +300,20 @@ pub(crate) fn pytest(reading: &mut Reading, config: &Value) {
         settings.level(Rule::StrictOff, "filterwarnings", 1.0, &"error".into());
     }
     let options = match config.key("addopts") {
-        Value::String(line) => super::command::words(&line.replace('\n', " ")),
+        Value::String(line) => split_words(line),
         list => list
             .strings()
             .iter()
             .flat_map(|option| {
                 if option.starts_with('-') {
-                    super::command::words(option)
+                    split_words(option)
                 } else {
                     vec![option.clone()]
                 }
             })
             .collect(),
     };
-    let runs = Run::of(&[&["pytest".to_owned()], &options[..]].concat())
-        .into_iter()
-        .collect();
+    let runs = vec![Run::new("pytest", Purpose::Test, &options)];
     reading.gates.push(Gate {
         name: "pytest's `addopts`".to_owned(),
         runs,

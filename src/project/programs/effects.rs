@@ -1,0 +1,118 @@
+//! What a command can do to the work tree. Only what is known to read counts as reading.
+
+use crate::shell::{Arg, Call, Mode, Options, Script, after_words, listed};
+
+/// Programs that change no file, whatever their arguments.
+const READ_ONLY: &str = "\
+    ls cat head tail wc grep egrep fgrep echo printf pwd cd pushd popd which whereis type command \
+    true false : test [ stat file du df cut tr nl tac rev column comm diff cmp basename dirname \
+    realpath readlink date whoami id uname hostname printenv env export set unset read local sleep \
+    seq jq bat less more man od hexdump strings sha256sum sha1sum shasum md5sum cksum ps pgrep \
+    lsof free uptime nproc exit return wait fd fdfind dir findstr where get-content get-childitem \
+    get-item get-location get-command get-date get-process set-location push-location pop-location \
+    select-string select-object where-object foreach-object sort-object measure-object \
+    format-table format-list out-string out-null test-path resolve-path join-path write-output \
+    write-host if else";
+
+/// Programs that write only when an argument starts with one of these options.
+const WRITES_WITH: [(&str, &[&str]); 5] = [
+    ("find", &["-delete", "-fprint", "-fls"]),
+    ("rg", &["--pre"]),
+    ("sort", &["-o", "--output"]),
+    ("tree", &["-o", "--output"]),
+    ("yq", &["-i", "--inplace", "-s"]),
+];
+
+const GIT_READ_ONLY: &str = "status log diff show blame grep ls-files ls-tree ls-remote rev-parse \
+                             rev-list describe shortlog cat-file check-ignore merge-base name-rev \
+                             for-each-ref show-ref reflog remote branch tag help version";
+
+/// False only when all of the command was read, and every part is known to change no file.
+pub(crate) fn can_write(script: &Script) -> bool {
+    script.gap.is_some() || script.calls.iter().any(call_can_write)
+}
+
+fn call_can_write(call: &Call) -> bool {
+    !is_read_only(call) || call.redirects.iter().any(|file| file.mode != Mode::Read)
+}
+
+/// Whether a call is known to change no file, apart from its redirects.
+pub(crate) fn is_read_only(call: &Call) -> bool {
+    // `./test` is the project's own script, not the program of that name.
+    let is_the_systems = call.typed.starts_with("/usr/") || call.typed.starts_with("/bin/");
+    if call.typed.contains(['/', '\\']) && !is_the_systems {
+        return false;
+    }
+    match call.program.as_str() {
+        "" => true,
+        "git" => git_only_reads(call),
+        "sed" => sed_only_reads(&call.args),
+        "awk" | "gawk" => awk_only_reads(&call.args),
+        // A second operand is the file to write.
+        "uniq" | "xxd" => Options::posix(&call.args, "").operands.len() < 2,
+        _ if call.is(READ_ONLY) => true,
+        program => WRITES_WITH
+            .iter()
+            .any(|(name, options)| *name == program && !any_starts_with(&call.args, options)),
+    }
+}
+
+fn any_starts_with(args: &[Arg], starts: &[&str]) -> bool {
+    args.iter()
+        .any(|arg| starts.iter().any(|start| arg.text.starts_with(start)))
+}
+
+fn git_only_reads(call: &Call) -> bool {
+    let Some((_, verb, args)) = call.git() else {
+        return true;
+    };
+    match verb {
+        "stash" | "worktree" => after_words(args, "list|show").is_some(),
+        _ => listed(GIT_READ_ONLY, verb) && !any_starts_with(args, &["--output"]),
+    }
+}
+
+fn sed_only_reads(args: &[Arg]) -> bool {
+    const VALUED: &str = "-e -f -i?";
+    /// A script in a file is not seen.
+    const MAY_WRITE: &str = "-i --in-place -f";
+    let options = Options::posix(args, VALUED);
+    let expressions = options.values("-e").map(|arg| arg.text.as_str());
+    let mut scripts = expressions.chain([options.operand(0)]);
+    !options.has(MAY_WRITE) && !scripts.any(|script| script.contains("w "))
+}
+
+fn awk_only_reads(args: &[Arg]) -> bool {
+    for arg in args {
+        let mut after_prints = arg.text.split("print").skip(1);
+        if arg.text.contains("system") || after_prints.any(|rest| rest.contains(['>', '|'])) {
+            return false;
+        }
+    }
+    !any_starts_with(args, &["-i", "-f"])
+}
+
+/// Whether a command has git change the work tree to what someone committed or stashed, which is
+/// not the agent's work.
+pub(crate) fn brings_in_changes(script: &Script) -> bool {
+    script.calls.iter().any(call_brings_in_changes)
+}
+
+fn call_brings_in_changes(call: &Call) -> bool {
+    const VALUED: &str = "-b -B -c -C";
+    let Some((_, verb, args)) = call.git() else {
+        return call.program == "gh" && after_words(&call.args, "pr checkout").is_some();
+    };
+    let options = Options::posix(args, VALUED);
+    match verb {
+        "pull" | "merge" | "rebase" | "cherry-pick" | "switch" | "am" | "bisect" => true,
+        "stash" => !matches!(options.operand(0), "list" | "show" | "drop" | "clear"),
+        "checkout" => {
+            let names_files = options.separator.is_some()
+                || options.operands.len() > 1
+                || matches!(options.operand(0), "." | "./" | "*");
+            !names_files
+        }
+        _ => false,
+    }
+}
