@@ -266,7 +266,10 @@ fn alternatives(pattern: &Value) -> Vec<String> {
 /// The targets of a Makefile or justfile, each as a script that first starts its prerequisites.
 pub(crate) fn recipes(text: &str) -> Vec<Gate> {
     const MAX_LINE: usize = 4_000;
-    let text = text.replace("\\\n", " ");
+    let text = text
+        .replace("\\\n", " ")
+        .replace("$$", "$")
+        .replace("$(MAKE)", "make");
     let mut variables: Vec<(String, String)> = Vec::new();
     let mut targets: Vec<(String, String)> = Vec::new();
     for line in text
