@@ -32,6 +32,7 @@ pub(crate) use self::job::{Access, Cancel, Limits};
 pub(crate) use self::reply::last_json;
 use crate::base::{env, files, text};
 use crate::process::{Command, Output, Running, Why};
+use crate::project::environments::user_command;
 use crate::state;
 
 /// How often the limits are looked at.
@@ -114,7 +115,7 @@ fn attempt(
             )
         }
         Agent::Command(words) => (
-            Command::of_user(words, &job.directory, &job.directory)?,
+            user_command(words, &job.directory, &job.directory)?,
             Box::new(Printed::default()),
         ),
     };

@@ -33,6 +33,21 @@ pub(crate) fn matches(pattern: &str, path: &str) -> bool {
     tails.flat_map(heads).any(|part| matcher.is_match(part))
 }
 
+/// Whether a pattern matches all of a path, from its top, as in a list of a workspace's members.
+pub(crate) fn matches_whole(pattern: &str, path: &str) -> bool {
+    let pattern = pattern.trim_start_matches("./").trim_end_matches('/');
+    if is_literal(pattern) {
+        return pattern == path;
+    }
+    if let Some(folder) = pattern.strip_suffix("/*")
+        && is_literal(folder)
+    {
+        return super::paths::folder(path) == folder;
+    }
+    // A pattern that is not valid names nothing for the tool that reads it either.
+    compile(pattern).is_ok_and(|glob| glob.compile_matcher().is_match(path))
+}
+
 fn is_literal(pattern: &str) -> bool {
     !pattern.contains(['*', '?', '[', '{', '\\'])
 }

@@ -127,6 +127,11 @@ pub(crate) fn folder(path: &str) -> &str {
     path.rsplit_once('/').map_or("", |(folder, _)| folder)
 }
 
+/// A path with forward slashes, and each [`folder`] above it: `a/b`, `a`, and the empty name.
+pub(crate) fn upward(path: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(path), |path| (!path.is_empty()).then(|| folder(path)))
+}
+
 /// A name inside a [`folder`], either of which may be empty.
 pub(crate) fn join(folder: &str, name: &str) -> String {
     if folder.is_empty() || name.is_empty() {

@@ -17,12 +17,36 @@ pub(crate) fn below(
     limit: usize,
     include: impl FnMut(&DirEntry) -> bool,
 ) -> impl Iterator<Item = io::Result<DirEntry>> {
-    WalkDir::new(root)
+    walk(WalkDir::new(root), root, limit, include)
+}
+
+/// [`below`], but a link stands for what it leads to. One that leads nowhere, or back to a folder
+/// above it, is left out.
+pub(crate) fn through_links(
+    root: &Path,
+    limit: usize,
+    include: impl FnMut(&DirEntry) -> bool,
+) -> impl Iterator<Item = io::Result<DirEntry>> {
+    walk(WalkDir::new(root).follow_links(true), root, limit, include)
+}
+
+fn walk(
+    entries: WalkDir,
+    root: &Path,
+    limit: usize,
+    include: impl FnMut(&DirEntry) -> bool,
+) -> impl Iterator<Item = io::Result<DirEntry>> {
+    entries
         .min_depth(1)
         .into_iter()
         .filter_entry(include)
         // What is deleted during the walk is simply no longer there.
         .filter(|entry| !entry.as_ref().is_err_and(has_vanished))
+        .filter(|entry| {
+            !entry
+                .as_ref()
+                .is_err_and(|error| error.loop_ancestor().is_some())
+        })
         .take(limit.saturating_add(1))
         .enumerate()
         .map(move |(index, entry)| {

@@ -12,6 +12,7 @@ use crate::outcome::{Broken, BrokenKind};
 use crate::policy::sections::loops::Settings;
 use crate::policy::words;
 use crate::process::{Command, NotRun, Output, Running, Why, sweep};
+use crate::project::environments::user_command;
 use crate::secret;
 
 const PORTS_EACH: u16 = 10;
@@ -251,7 +252,7 @@ impl<'a> Slot<'a> {
             .iter()
             .map(|word| word.replace("{port}", &self.port.to_string()))
             .collect();
-        let command = Command::of_user(&words, &self.tree.root, &self.tree.root)?
+        let command = user_command(&words, &self.tree.root, &self.tree.root)?
             .with_keys()
             .limit(1 << 20);
         Ok(self

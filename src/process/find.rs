@@ -16,26 +16,6 @@ pub fn find(name: impl AsRef<OsStr>, first: &[PathBuf], cwd: &Path) -> Option<Pa
     )
 }
 
-/// The folders in which a project keeps its own programs, from `from` up to `root`, the nearest
-/// first.
-pub(crate) fn project_dirs(from: &Path, root: &Path) -> Vec<PathBuf> {
-    let scripts = if cfg!(windows) { "Scripts" } else { "bin" };
-    let within = from
-        .ancestors()
-        .take_while(|folder| folder.starts_with(root));
-    within
-        .flat_map(|folder| {
-            [
-                (".venv", scripts),
-                ("venv", scripts),
-                ("node_modules", ".bin"),
-            ]
-            .map(|(top, bin)| folder.join(top).join(bin))
-        })
-        .filter(|folder| folder.is_dir())
-        .collect()
-}
-
 /// PATH behind `first`. Relative entries are left out: they would run whatever the current folder
 /// holds.
 pub(crate) fn search_path(first: &[PathBuf]) -> Option<OsString> {

@@ -23,7 +23,6 @@ use std::{fmt, thread};
 
 use self::capture::Capture;
 pub use self::find::find;
-pub(crate) use self::find::project_dirs;
 pub(crate) use self::platform::end_detached;
 pub use self::platform::has_ended;
 pub(crate) use self::platform::survive_file_size_limit;
@@ -109,16 +108,18 @@ impl Command {
         }
     }
 
-    /// A user's command, to run in `cwd`. Its program is looked up in the project's own folders,
-    /// from `cwd` up to `root`, and then on PATH; the programs that it starts in turn find
-    /// those folders too.
-    pub fn of_user(words: &[String], cwd: &Path, root: &Path) -> Result<Self, NotRun> {
+    /// A command to run in `cwd`, whose program is looked up in `folders` and then on PATH. The
+    /// programs that it starts in turn find those folders too.
+    pub(crate) fn looked_up(
+        words: &[String],
+        cwd: &Path,
+        folders: &[PathBuf],
+    ) -> Result<Self, NotRun> {
         let (name, args) = words
             .split_first()
             .ok_or_else(|| NotRun::new("", Why::Missing))?;
-        let folders = project_dirs(cwd, root);
-        let program = find(name, &folders, cwd).ok_or_else(|| NotRun::new(name, Why::Missing))?;
-        Ok(Self::new(program).args(args).cwd(cwd).path_first(&folders))
+        let program = find(name, folders, cwd).ok_or_else(|| NotRun::new(name, Why::Missing))?;
+        Ok(Self::new(program).args(args).cwd(cwd).path_first(folders))
     }
 
     pub fn arg(mut self, arg: impl AsRef<OsStr>) -> Self {

@@ -1,5 +1,8 @@
 //! The package managers that hookd knows, by ecosystem: their manifests, lock files and commands.
 
+use std::path::Path;
+
+use super::{Project, document};
 use crate::base::paths;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -12,6 +15,26 @@ pub(crate) enum Ecosystem {
     Composer,
     Maven,
     Gradle,
+}
+
+impl Ecosystem {
+    /// A package's name in the one spelling that stands for all that mean the same.
+    pub(crate) fn normalize(self, name: &str) -> String {
+        match self {
+            Self::Python | Self::Cargo => name.to_lowercase().replace(['_', '.'], "-"),
+            // `projects.fooBar` means the project `foo-bar`.
+            Self::Gradle => name.to_lowercase().replace(['_', '-'], ""),
+            _ => name.to_owned(),
+        }
+    }
+
+    pub(crate) fn managers(self) -> impl Iterator<Item = &'static PackageManager> {
+        MANAGERS.iter().filter(move |it| it.ecosystem == self)
+    }
+
+    pub(crate) fn lock_files(self) -> impl Iterator<Item = &'static str> {
+        self.managers().flat_map(|it| it.lock_files).copied()
+    }
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -65,6 +88,60 @@ static MANAGERS: [PackageManager; 12] = {
             "composer require --dev"),
     ]
 };
+
+impl PackageManager {
+    /// The manager that the project shows for `folder`, from there upward, and the folder in which
+    /// it shows.
+    pub(crate) fn nearest<'a>(
+        project: &'a Project,
+        folder: &'a Path,
+        ecosystem: Ecosystem,
+    ) -> Option<(&'static Self, &'a Path)> {
+        project
+            .upward(folder)
+            .find_map(|above| Some((Self::shown_in(project, above, ecosystem)?, above)))
+    }
+
+    /// The manager that a folder's own files show: by name, by a lock file or by a config.
+    pub(super) fn shown_in(
+        project: &Project,
+        folder: &Path,
+        ecosystem: Ecosystem,
+    ) -> Option<&'static Self> {
+        if ecosystem == Ecosystem::Node
+            && let Some(declared) = Self::declared_in(project, folder)
+        {
+            return Some(declared);
+        }
+        ecosystem.managers().find(|manager| {
+            let mut signs = manager.lock_files.iter().chain(manager.own_configs());
+            signs.any(|name| folder.join(name).is_file())
+        })
+    }
+
+    /// What `packageManager` names. A manifest that cannot be read leaves it to the lock files.
+    fn declared_in(project: &Project, folder: &Path) -> Option<&'static Self> {
+        let name = project.name(&folder.join("package.json"));
+        let manifest = document::json(&document::read(project, &name).ok()??).ok()?;
+        let program = manifest["packageManager"].as_str()?.split('@').next()?;
+        Ecosystem::Node.managers().find(|it| it.program == program)
+    }
+
+    /// Files that show the manager before it has written a lock file.
+    fn own_configs(&self) -> &'static [&'static str] {
+        match self.program {
+            "pnpm" => &["pnpm-workspace.yaml"],
+            "yarn" => &[".yarnrc.yml"],
+            _ => &[],
+        }
+    }
+
+    /// The manager of a project that shows none.
+    pub(crate) fn npm() -> &'static Self {
+        let npm = MANAGERS.iter().find(|manager| manager.program == "npm");
+        npm.expect("npm is in the table")
+    }
+}
 
 /// Whether a package manager writes a file of this name.
 pub(crate) fn is_lock_file(path: &str) -> bool {

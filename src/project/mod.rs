@@ -3,11 +3,17 @@
 //!
 //! This file says which project a path belongs to. Every event asks that, so no git is started.
 
+pub(crate) mod document;
 pub(crate) mod ecosystem;
+pub(crate) mod environments;
 pub(crate) mod generated;
 pub(crate) mod kind;
 pub(crate) mod language;
+pub(crate) mod manifest;
+pub(crate) mod packages;
 pub(crate) mod programs;
+pub(crate) mod scripts;
+pub(crate) mod usage;
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -140,6 +146,13 @@ impl Project {
             .any(|folder| signs.iter().any(|sign| folder.join(sign).exists()))
     }
 
+    /// `folder` and those above it, as far as the root.
+    pub(crate) fn upward<'a>(&'a self, folder: &'a Path) -> impl Iterator<Item = &'a Path> {
+        folder
+            .ancestors()
+            .take_while(|above| above.starts_with(&self.root))
+    }
+
     /// A path below the root, with forward slashes, or `None` if it lies outside.
     pub(crate) fn relative(&self, path: &Path) -> Option<String> {
         paths::relative(path, &self.root)
@@ -184,4 +197,18 @@ fn git_dir(root: &Path) -> Option<PathBuf> {
             ))
         }
     }
+}
+
+/// A project outside git with these files, which lasts as long as the folder that comes with it.
+#[cfg(test)]
+pub(crate) fn scratch(contents: &[(&str, &str)]) -> (tempfile::TempDir, Project) {
+    let folder = tempfile::tempdir().unwrap();
+    let project = Project {
+        root: paths::real(folder.path()),
+        git_dir: None,
+    };
+    for (name, text) in contents {
+        files::write_private(&project.path(name), text).unwrap();
+    }
+    (folder, project)
 }

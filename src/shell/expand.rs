@@ -86,7 +86,7 @@ impl Walker<'_> {
             }
             for field in fields.done {
                 if self.spend(field.weight() * USUAL_BRACE_WORDS) {
-                    let texts = braces(&field.text).into_iter();
+                    let texts = expand_braces(&field.text).into_iter();
                     args.extend(texts.map(|text| field.with_text(text)));
                 }
             }
@@ -269,7 +269,7 @@ fn first_list(word: &str) -> Option<(usize, usize)> {
 }
 
 /// `a{b,c}` as `ab` and `ac`. Past a cap, the remaining lists become wildcards.
-fn braces(text: &str) -> Vec<String> {
+pub(crate) fn expand_braces(text: &str) -> Vec<String> {
     let mut done = Vec::new();
     let mut todo = vec![text.to_owned()];
     let mut steps = 0;

@@ -33,6 +33,7 @@ pub(crate) use call::{
     Arg, Call, Link, Mode, Origin, PRESENT, Redirect, Separator, UNKNOWN, UNSET, is_absolute,
     join_path,
 };
+pub(crate) use expand::expand_braces;
 pub(crate) use foreign::string_arguments;
 pub(crate) use interpreters::SHELLS;
 pub(crate) use options::{Options, after_words, listed};

@@ -11,7 +11,7 @@ use crate::base::{digest, files, paths, text};
 use crate::journal::fingerprint;
 use crate::outcome::{Broken, BrokenKind, Evidence, Finding, Outcome, Outcomes, SkipReason};
 use crate::policy::{When, words};
-use crate::process::Command;
+use crate::project::environments::user_command;
 use crate::state;
 
 /// How many files one `{files}` takes, which keeps a command line within what Windows allows.
@@ -207,7 +207,7 @@ fn judge(values: &Values, stdin: &str, context: &CheckContext) -> Outcome {
         context.require_trust()?;
         let hook = context.hook;
         let root = &context.project.root;
-        let command = Command::of_user(&values.fill(run_words(context))?, root, root)?;
+        let command = user_command(&values.fill(run_words(context))?, root, root)?;
         let output = command
             .stdin(stdin)
             .limit(1 << 20)
@@ -273,7 +273,7 @@ fn prove_in_mirror(context: &CheckContext) -> Result<(), Broken> {
         return Ok(());
     };
 
-    let program = Command::of_user(run_words(context), &project.root, &project.root)?
+    let program = user_command(run_words(context), &project.root, &project.root)?
         .program()
         .to_owned();
     let scripts = run_words(context)

@@ -3,7 +3,10 @@
 use super::steps::{Kind, Plan, Step};
 use crate::base::paths;
 use crate::check::{Canaries, Canary, CanaryInput};
+use crate::project::ecosystem::Ecosystem;
 use crate::project::kind::{self, FolderKind};
+use crate::project::language::Language::{self, Go, JavaScript, Python, Rust, TypeScript};
+use crate::project::programs;
 
 /// In the failure's message, and in no file's name.
 const REASON: &str = "red-on-purpose";
@@ -18,23 +21,17 @@ pub(crate) fn canaries(plan: &Plan, files: &[String], read: impl Fn(&str) -> Str
         .iter()
         .filter(|step| runs_tests(step.kind, format!("{} {}", step.name, step.command_line())))
     {
-        let endings: &[&str] = match paths::name(&step.words[0]) {
-            "cargo" => &["rs"],
-            "go" => &["go"],
-            "npm" | "pnpm" | "yarn" | "bun" | "npx" | "node" | "vitest" | "jest" => {
-                &["js", "jsx", "mjs", "cjs", "ts", "tsx"]
-            }
-            program
-                if program.starts_with("py")
-                    || ["uv", "poetry", "pipenv", "tox"].contains(&program) =>
-            {
-                &["py"]
-            }
-            _ => &["py", "go", "js", "ts", "rs"],
+        let languages: &[Language] = match programs::ecosystem(paths::name(&step.words[0])) {
+            Some(Ecosystem::Cargo) => &[Rust],
+            Some(Ecosystem::Go) => &[Go],
+            Some(Ecosystem::Node) => &[JavaScript, TypeScript],
+            Some(Ecosystem::Python) => &[Python],
+            _ => &[Python, Go, JavaScript, TypeScript, Rust],
         };
         let folder = step.folder.trim_start_matches(['.', '/']);
         let fits = |file: &&String| {
-            paths::is_within(file, folder) && endings.contains(&paths::extension(file).as_str())
+            paths::is_within(file, folder)
+                && Language::from_path(file).is_some_and(|it| languages.contains(&it))
         };
         // A package with a step of its own is not this step's to test.
         let has_own_step = |file: &str| {

@@ -11,8 +11,9 @@ use super::steps::{Plan, Step, plan};
 use crate::base::{clock, files, text};
 use crate::outcome::{Broken, BrokenKind};
 use crate::policy::Policy;
-use crate::process::{Command, Output};
+use crate::process::Output;
 use crate::project::Project;
+use crate::project::environments::user_command;
 use crate::state;
 
 /// How much of each stream is read for failures.
@@ -127,7 +128,7 @@ fn execute(project: &Project, step: &Step, options: &Options) -> Result<Output, 
     let left = options.deadline.map_or(Duration::MAX, |deadline| {
         deadline.saturating_duration_since(Instant::now())
     });
-    let command = Command::of_user(&step.words, &folder, &project.root)?
+    let command = user_command(&step.words, &folder, &project.root)?
         .with_keys()
         .limit(OUTPUT_LIMIT)
         .env("CI", "true");

@@ -10,7 +10,6 @@ use tempfile::TempDir;
 use super::setup::Setup;
 use super::source::Source;
 use crate::base::{files, paths};
-use crate::check::tool;
 
 /// Besides its configs, what a linter reads from the folders above a file.
 const SURROUNDINGS: [&str; 6] = [
@@ -45,7 +44,7 @@ impl Mirror {
         let mut folders: Vec<&Path> = texts
             .iter()
             .filter_map(|(source, _)| source.path.parent())
-            .flat_map(|folder| tool::upward(project, folder))
+            .flat_map(|folder| project.upward(folder))
             .collect();
         folders.sort_unstable();
         folders.dedup();

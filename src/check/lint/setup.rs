@@ -8,20 +8,17 @@ use super::linter::Linter;
 use super::script::{Flag, Script};
 use crate::base::{digest, paths, text};
 use crate::check::CheckContext;
-use crate::check::tool::{self, Installed};
+use crate::check::tool::Installed;
 use crate::outcome::{Broken, BrokenKind};
 use crate::process::{Command, Output};
+use crate::project::ecosystem::Ecosystem;
 use crate::project::generated::{Provenance, is_generated};
-use crate::project::kind;
+use crate::project::{kind, manifest};
 
 /// What an install or an upgrade of a plugin changes, and what else decides how a file is read.
-const NODE_SURROUNDINGS: [&str; 9] = [
+const NODE_SURROUNDINGS: [&str; 5] = [
     "package.json",
     "node_modules",
-    "package-lock.json",
-    "pnpm-lock.yaml",
-    "yarn.lock",
-    "bun.lock",
     "tsconfig.json",
     ".eslintignore",
     ".gitignore",
@@ -65,10 +62,11 @@ pub(crate) fn group(linter: &Linter, context: &CheckContext, names: &[String]) -
 /// [`group`] for all the `files` of a project, less those that are not the hook's. Knowing every
 /// name spares it a look into each folder.
 pub(crate) fn survey(linter: &Linter, context: &CheckContext, files: &[String]) -> Vec<Group> {
+    let signs = linter.tool.signs();
     let landmarks: HashSet<&str> = files
         .iter()
-        .filter(|name| linter.tool.may_be_named_in(paths::name(name)))
-        .map(|name| paths::folder(name))
+        .filter(|name| signs.may_show_in(name))
+        .map(|name| manifest::package_folder(name))
         .collect();
     let landmark = |name| {
         std::iter::successors(Some(paths::folder(name)), |folder| {
@@ -130,7 +128,8 @@ impl LintTarget {
         } else {
             "pyproject.toml"
         };
-        let package = tool::upward(project, from)
+        let package = project
+            .upward(from)
             .find(|above| above.join(manifest).is_file())
             .unwrap_or(&project.root);
         let script = Script::of(linter, &tool.invocations(project, from));
@@ -235,11 +234,14 @@ impl<'a> Setup<'a> {
     pub(crate) fn basis(&self, folder: &Path) -> String {
         let mut inputs = self.inputs(folder);
         let surroundings = if self.linter.tool.npm.is_some() {
-            NODE_SURROUNDINGS.as_slice()
+            Ecosystem::Node
+                .lock_files()
+                .chain(NODE_SURROUNDINGS)
+                .collect()
         } else {
-            &["pyproject.toml"]
+            vec!["pyproject.toml"]
         };
-        let above = tool::upward(self.context.project, folder);
+        let above = self.context.project.upward(folder);
         inputs.extend(above.flat_map(|above| surroundings.iter().map(|name| above.join(name))));
         format!(
             "{} {}",

@@ -6,7 +6,6 @@
 
 mod install;
 mod node;
-mod python;
 mod usage;
 
 use std::ffi::OsString;
@@ -14,19 +13,16 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-pub(crate) use self::node::Manifest;
 use crate::check::proof;
 use crate::outcome::Broken;
 use crate::process::{self, Command};
-use crate::project::Project;
+use crate::project::{Project, environments};
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub(crate) struct Tool {
     /// The program's name, as a script would spell it.
     pub program: String,
-    /// Other words that show its use in a script or in pre-commit.
-    pub aliases: Vec<String>,
     /// Its config files, the strongest first. `file#a.b` counts only if the file has that key or
     /// section.
     pub configs: Vec<String>,
@@ -80,7 +76,7 @@ impl Tool {
         let in_environment = self
             .pypi
             .as_ref()
-            .and_then(|_| python::locate(&self.program, project, folder));
+            .and_then(|_| environments::python_program(&self.program, folder, &project.root));
         // A project that pins a version in `package.json` is not served by whichever one PATH has.
         let on_path = || {
             self.on_path()
@@ -148,14 +144,7 @@ impl Installed {
 /// The interpreter of the virtual environment that serves `folder`, which a type checker must be
 /// told of.
 pub(crate) fn interpreter(project: &Project, folder: &Path) -> Option<PathBuf> {
-    python::locate("python", project, folder)
-}
-
-/// `folder` and those above it, as far as the project's root.
-pub(crate) fn upward<'a>(project: &'a Project, folder: &'a Path) -> impl Iterator<Item = &'a Path> {
-    folder
-        .ancestors()
-        .take_while(|above| above.starts_with(&project.root))
+    environments::python_program("python", folder, &project.root)
 }
 
 fn find_program(name: &str) -> Option<PathBuf> {

@@ -8,7 +8,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Installed, Tool, executable, find_program, upward};
+use super::{Installed, Tool, executable, find_program};
 use crate::base::files::{self, Stamp};
 use crate::base::{digest, env, paths, store};
 use crate::outcome::{Broken, BrokenKind};
@@ -20,35 +20,18 @@ use crate::project::Project;
 const RESOLVE: &str = include_str!("resolve.cjs");
 const RESOLVE_TIME: Duration = Duration::from_secs(20);
 
-/// A `package.json`. Its fields are taken as they come, since npm accepts many shapes.
+/// The `package.json` of an installed package. Its fields are taken as they come, since npm accepts many shapes.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Manifest(Value);
+struct InstalledManifest(Value);
 
-impl Manifest {
+impl InstalledManifest {
     /// The one in `folder`, if there is one that parses.
-    pub(crate) fn read(folder: &Path) -> Option<Self> {
+    fn read(folder: &Path) -> Option<Self> {
         serde_json::from_str(&files::read_text(&folder.join("package.json")).ok()??).ok()
     }
 
-    pub(crate) fn depends_on(&self, package: &str) -> bool {
-        ["dependencies", "devDependencies", "optionalDependencies"]
-            .iter()
-            .any(|kind| self.0[kind].get(package).is_some())
-    }
-
-    pub(crate) fn text(&self, key: &str) -> Option<&str> {
+    fn text(&self, key: &str) -> Option<&str> {
         self.0[key].as_str()
-    }
-
-    pub(super) fn scripts(&self) -> Vec<String> {
-        let scripts = self.0["scripts"]
-            .as_object()
-            .into_iter()
-            .flat_map(|scripts| scripts.values());
-        scripts
-            .filter_map(Value::as_str)
-            .map(str::to_owned)
-            .collect()
     }
 
     fn script_of(&self, program: &str) -> Option<&str> {
@@ -59,7 +42,7 @@ impl Manifest {
 #[derive(Serialize, Deserialize)]
 struct Package {
     folder: PathBuf,
-    manifest: Manifest,
+    manifest: InstalledManifest,
     native: Option<PathBuf>,
 }
 
@@ -77,7 +60,8 @@ pub(crate) fn locate(
         .iter()
         .map(|pattern| for_this_machine(pattern))
         .collect();
-    let map = upward(project, folder)
+    let map = project
+        .upward(folder)
         .map(|above| above.join(".pnp.cjs"))
         .find(|map| map.is_file());
     let package = match &map {
@@ -137,7 +121,7 @@ fn in_node_modules(name: &str, natives: &[String], from: &Path) -> Option<Packag
     };
     let (folder, manifest) = places(from, name)
         .into_iter()
-        .find_map(|folder| Manifest::read(&folder).map(|manifest| (folder, manifest)))?;
+        .find_map(|folder| InstalledManifest::read(&folder).map(|manifest| (folder, manifest)))?;
     // pnpm keeps a package's own dependencies beside its real folder, not beside the link to it.
     let folder = paths::real(&folder);
     let native = natives
@@ -204,7 +188,8 @@ fn ask_yarn(
     project: &Project,
     folder: &Path,
 ) -> Result<Option<Package>, Broken> {
-    let from = upward(project, folder)
+    let from = project
+        .upward(folder)
         .find(|above| above.join("package.json").is_file())
         .unwrap_or(&project.root);
     let key = digest::of_all([name, &from.to_string_lossy(), &natives.join(" ")]);

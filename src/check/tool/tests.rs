@@ -18,82 +18,14 @@ fn node_tool() -> Tool {
 
 fn python_tool() -> Tool {
     tool(
-        "program = 'lintpy'\npypi = 'lintpy'\naliases = ['lintpy-check']\nconfigs = \
+        "program = 'lintpy'\npypi = 'lintpy'\nconfigs = \
          ['pyproject.toml#tool.lintpy']",
     )
 }
 
 fn with_project<T>(files: Files<'_>, ask: impl FnOnce(&Project, &Path) -> T) -> T {
-    let folder = tempfile::tempdir().unwrap();
-    let project = Project {
-        root: crate::base::paths::real(folder.path()),
-        git_dir: None,
-    };
-    for (name, text) in files {
-        crate::base::files::write_atomic(&project.path(name), text).unwrap();
-    }
+    let (_folder, project) = crate::project::scratch(files);
     ask(&project, &project.path("web/src"))
-}
-
-#[test]
-fn a_config_a_dependency_a_script_or_pre_commit_shows_use() {
-    let js = node_tool();
-    let py = python_tool();
-    let cases = [
-        (&js, "web/lintjs.json", "", true),
-        (&js, "api/lintjs.json", "", false),
-        (&js, "package.json", r#"{"lintjs": {}}"#, true),
-        (
-            &js,
-            "package.json",
-            "\u{feff}{\"devDependencies\": {\"lintjs\": \"1\"}}",
-            true,
-        ),
-        (
-            &js,
-            "package.json",
-            r#"{"devDependencies": {"lintjs-plugin": "1"}, "keywords": ["lintjs"]}"#,
-            false,
-        ),
-        (
-            &js,
-            "package.json",
-            r#"{"scripts": {"lint": "tsc&&npx lintjs ."}}"#,
-            true,
-        ),
-        (
-            &js,
-            "package.json",
-            r#"{"scripts": {"clean": "rm .lintjscache"}}"#,
-            false,
-        ),
-        (&py, "pyproject.toml", "[tool.lintpy.rules]\r\n", true),
-        (
-            &py,
-            "pyproject.toml",
-            "[tool.lintpython]\n# lintpy\ndescription = 'Not lintpy'",
-            false,
-        ),
-        (&py, "pyproject.toml", "dev = ['pytest', 'lintpy>=1']", true),
-        (
-            &py,
-            "pyproject.toml",
-            "dev = ['lintpy-extensions']\nexclude = ['.lintpy_cache']",
-            false,
-        ),
-        (&py, "requirements/lint.txt", "lintpy==1", true),
-        (&py, "requirements-dev.txt", "other  # via lintpy", false),
-        (&py, ".pre-commit-config.yaml", "  - id: lintpy-check", true),
-        (&py, "Makefile", "lint:\n\t@.venv/bin/lintpy check", true),
-    ];
-    for (tool, name, text, used) in cases {
-        assert_eq!(
-            with_project(&[(name, text)], |project, folder| tool
-                .is_used(project, folder)),
-            used,
-            "{name}: {text}"
-        );
-    }
 }
 
 #[test]
@@ -152,7 +84,10 @@ fn a_missing_tool_is_told_with_the_projects_own_install_command() {
         ),
         (
             python_tool(),
-            &[("uv.lock", ""), ("pyproject.toml", "dev = ['lintpy']")],
+            &[
+                ("uv.lock", ""),
+                ("pyproject.toml", "dependency-groups.dev = ['lintpy']"),
+            ],
             "Run `uv sync`.",
         ),
         (

@@ -12,6 +12,7 @@ use crate::base::{files, glob, paths};
 use crate::check::{Canaries, Canary, CanaryInput, CheckContext, proof};
 use crate::outcome::{Broken, BrokenKind, Evidence, Outcome};
 use crate::project::Project;
+use crate::project::ecosystem::is_lock_file;
 use crate::project::kind::{is_for_tests, is_peripheral};
 
 /// Beyond this many sources, or this many configs, a proof is no longer quick.
@@ -19,16 +20,6 @@ const QUICK_SOURCES: usize = 300;
 const QUICK_SCOPES: usize = 3;
 /// The scope under which the automatic proof is recorded.
 const MIRROR: &str = "mirror";
-/// An upgrade of the tool shows in one of these.
-const LOCK_FILES: [&str; 7] = [
-    "package-lock.json",
-    "pnpm-lock.yaml",
-    "yarn.lock",
-    "bun.lock",
-    "uv.lock",
-    "poetry.lock",
-    "requirements.txt",
-];
 
 /// The private keys of a type checker's file.
 #[derive(Deserialize)]
@@ -172,7 +163,12 @@ pub(crate) fn record(checker: &Checker, context: &CheckContext) -> Result<(), Br
 fn basis(checker: &Checker, project: &Project, files: &[String]) -> String {
     let settings = files
         .iter()
-        .filter(|file| (checker.is_setting)(file) || LOCK_FILES.contains(&paths::name(file)));
+        // An upgrade of the tool shows in what pins it.
+        .filter(|file| {
+            (checker.is_setting)(file)
+                || is_lock_file(file)
+                || paths::name(file) == "requirements.txt"
+        });
     proof::basis(settings.map(|file| project.path(file)))
 }
 

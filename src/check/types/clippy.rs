@@ -10,6 +10,8 @@ use super::unit::{Checker, Report, Scope, Selected, Survey, Tree, Unit, no_repor
 use crate::base::{files, paths};
 use crate::outcome::{Broken, BrokenKind, Finding, Severity};
 use crate::process::{Command, Output};
+use crate::project::ecosystem::Ecosystem;
+use crate::project::packages::Packages;
 
 pub(crate) const CHECKER: Checker = Checker {
     endings: &["rs"],
@@ -87,40 +89,9 @@ struct Run {
 
 /// The folders of workspaces, and of crates that are in none.
 fn workspaces(survey: &Survey) -> Vec<String> {
-    let mut workspaces: Vec<(String, Vec<String>)> = Vec::new();
-    let mut folders = Vec::new();
-    for folder in survey.folders(|name| name == "Cargo.toml") {
-        let text = files::read_text(&survey.project.path(&folder).join("Cargo.toml"))
-            .ok()
-            .flatten()
-            .unwrap_or_default();
-        // A manifest that cannot be read is for cargo to explain.
-        let table = text
-            .parse::<toml::Table>()
-            .ok()
-            .and_then(|mut manifest| manifest.remove("workspace"));
-        let is_member = workspaces.iter().any(|(above, excluded)| {
-            paths::is_within(&folder, above)
-                && !excluded
-                    .iter()
-                    .any(|name| paths::is_within(&folder, &paths::join(above, name)))
-        });
-        if let Some(table) = &table {
-            let excluded = table
-                .get("exclude")
-                .and_then(toml::Value::as_array)
-                .into_iter()
-                .flatten();
-            workspaces.push((
-                folder.clone(),
-                excluded
-                    .filter_map(|name| Some(name.as_str()?.to_owned()))
-                    .collect(),
-            ));
-        }
-        folders.extend((table.is_some() || !is_member).then_some(folder));
-    }
-    folders
+    // A manifest that cannot be read is for cargo to explain.
+    let packages = Packages::load(survey.project, &survey.files, Ecosystem::Cargo);
+    packages.tops().map(|top| top.folder.clone()).collect()
 }
 
 fn units(survey: &Survey) -> Vec<Selected> {

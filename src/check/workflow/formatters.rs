@@ -8,7 +8,7 @@ use serde::Deserialize;
 use crate::base::files;
 use crate::base::text::{self, pattern};
 use crate::check::CheckContext;
-use crate::check::tool::{Tool, upward};
+use crate::check::tool::Tool;
 use crate::outcome::{Broken, BrokenKind};
 use crate::policy::Hook;
 use crate::policy::hook::HOOKS;
@@ -60,7 +60,8 @@ impl<'a> Formatters<'a> {
         let project = self.context.project;
         let among = |endings: &str| endings.split(' ').any(|known| known == ending);
         let holder = |name: &str| {
-            upward(project, folder)
+            project
+                .upward(folder)
                 .find(|above| above.join(name).is_file())
                 .map(Path::to_owned)
         };
@@ -72,7 +73,11 @@ impl<'a> Formatters<'a> {
                     .to_owned(),
             )
         };
-        let uses = |tool: &str| self.tools[tool].is_used(project, folder);
+        let uses = |tool: &str| {
+            let mut signs = self.tools[tool].signs();
+            signs.counts_formatting = true;
+            signs.is_used(project, folder)
+        };
         // Where Biome has a config and Prettier one as near, Biome is there to lint.
         let biome = || {
             configured("biome").filter(|biome| {
@@ -185,7 +190,9 @@ fn rustfmt(context: &CheckContext, command: Command, path: &Path) -> Result<(), 
     let edition = |manifest: String| {
         Some(pattern(r#"(?m)^\s*edition\s*=\s*["'](\d+)"#).captures(&manifest)?[1].to_owned())
     };
-    let manifests = upward(context.project, folder)
+    let manifests = context
+        .project
+        .upward(folder)
         .map(|above| files::read_text(&above.join("Cargo.toml")))
         .collect::<Result<Vec<_>, _>>()?;
     let edition = manifests

@@ -24,8 +24,8 @@ use crate::agent::{self, Agent};
 use crate::base::text;
 use crate::policy::sections::comply::Comply;
 use crate::policy::{Policy, Trust};
-use crate::process;
 use crate::project::Project;
+use crate::project::environments::user_command;
 
 /// The tally over all that is known of a project: Claude Code's transcripts, which reach back to
 /// before hookd was installed, and the journal for every other session.
@@ -138,7 +138,7 @@ fn anchored(agent: &Agent, project: &Project) -> Result<Agent> {
         return Ok(agent.clone());
     };
     let here = std::env::current_dir()?;
-    let program = process::Command::of_user(words, &here, &project.root)
+    let program = user_command(words, &here, &project.root)
         .map_err(agent::Failure::from)?
         .program()
         .to_owned();

@@ -11,6 +11,7 @@ use crate::base::{env, text};
 use crate::policy::sections::loops::Settings;
 use crate::process::{Command, NotRun, Why};
 use crate::project::Project;
+use crate::project::environments::user_command;
 
 const TIMEOUT: Duration = Duration::from_secs(20);
 
@@ -100,7 +101,7 @@ impl Route {
     fn deliver(&self, kind: Kind, task: &str, message: &str) -> Result<(), String> {
         let (command, remedy) = match &self.command {
             Some(words) => (
-                Command::of_user(words, &self.root, &self.root).map(Command::with_keys),
+                user_command(words, &self.root, &self.root).map(Command::with_keys),
                 "correct `[loop] notify`",
             ),
             None if self.desktop => (

@@ -2,6 +2,7 @@
 //! `python -m`. A command is read as if it had started that program itself.
 
 use super::tools;
+use crate::project::ecosystem::Ecosystem;
 use crate::shell::{Arg, Call, Options, Wrapped, Wrapper, after_words, listed};
 
 /// The options of Node's package managers that take a value.
@@ -40,6 +41,29 @@ const BY_BARE_NAME: &str = "yarn pnpm bun";
 const PACKAGE_PROGRAMS: &str = "prisma drizzle-kit sequelize sequelize-cli typeorm knex supabase \
                                 rimraf del-cli shx husky lefthook cdk serverless sls wrangler \
                                 hookd playwright cypress turbo nx lerna run-s run-p";
+
+/// The programs by which the tests of an ecosystem are usually started.
+const STARTERS: [(Ecosystem, &str); 4] = [
+    (
+        Ecosystem::Node,
+        "npm pnpm yarn bun npx node vitest jest mocha",
+    ),
+    (
+        Ecosystem::Python,
+        "py pytest uv poetry pipenv pdm hatch tox nox",
+    ),
+    (Ecosystem::Cargo, "cargo"),
+    (Ecosystem::Go, "go gotestsum"),
+];
+
+/// The ecosystem whose code a program runs, if it is tied to one.
+pub(crate) fn ecosystem(program: &str) -> Option<Ecosystem> {
+    if program.starts_with("python") {
+        return Some(Ecosystem::Python);
+    }
+    let row = STARTERS.iter().find(|(_, names)| listed(names, program));
+    row.map(|(ecosystem, _)| *ecosystem)
+}
 
 pub(super) fn launched(call: &Call) -> Option<Wrapped<'_>> {
     match call.program.as_str() {

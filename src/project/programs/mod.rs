@@ -12,8 +12,9 @@ mod tools;
 
 pub(crate) use self::effects::{brings_in_changes, can_write, is_read_only};
 pub(crate) use self::hazards::Hazard;
+pub(crate) use self::launchers::ecosystem;
 pub(crate) use self::tasks::{PackageChoice, TaskRequest, TaskRunner};
-pub(crate) use self::tools::{Purpose, ToolRun, is_test_run, runs_tests};
+pub(crate) use self::tools::{Purpose, ToolRun, is_test_run, is_tool, runs_tests};
 use crate::event::Dialect;
 use crate::shell::{self, Arg, Call, Nowhere, Options, SHELLS, Script, Surroundings};
 

@@ -59,6 +59,8 @@ const MANAGER_COMMANDS: &str = "add audit cache ci config create dedupe dlx exec
                                 init install i link list ls outdated pack patch prune publish \
                                 rebuild remove rm store uninstall unlink up update upgrade version \
                                 why x";
+const COMPOSER_COMMANDS: &str = "audit config create-project dump-autoload exec init install \
+                                 outdated remove require show update validate why";
 
 /// The options of a runner whose operands are the names of tasks.
 struct Syntax {
@@ -223,8 +225,7 @@ fn composer(args: &[Arg]) -> Option<TaskRequest> {
         return one_task(TaskRunner::Composer, rest);
     }
     let request = one_task(TaskRunner::Composer, args)?;
-    let is_own_command =
-        listed(MANAGER_COMMANDS, &request.names[0]) || request.names[0] == "require";
+    let is_own_command = listed(COMPOSER_COMMANDS, &request.names[0]);
     (!is_own_command).then_some(request)
 }
 

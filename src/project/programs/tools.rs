@@ -116,7 +116,7 @@ impl Purpose {
 }
 
 /// Whether a program of this name is in the table.
-pub(super) fn is_tool(program: &str) -> bool {
+pub(crate) fn is_tool(program: &str) -> bool {
     TOOLS.iter().any(|(names, ..)| listed(names, program))
 }
 

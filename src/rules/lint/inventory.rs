@@ -9,6 +9,7 @@ use crate::agent;
 use crate::base::markdown::{self, FrontMatter, Line};
 use crate::base::{dirs, files, paths};
 use crate::project::Project;
+use crate::project::kind::is_foreign;
 use crate::rules::readers::{self, Reader, Readers};
 use crate::rules::{SOURCE, block, display};
 
@@ -166,7 +167,7 @@ pub(crate) fn collect(
     for name in tree
         .files()
         .iter()
-        .filter(|name| name.contains('/') && !tree::is_foreign(name))
+        .filter(|name| name.contains('/') && !is_foreign(name))
     {
         if ["AGENTS.md", "CLAUDE.md", "GEMINI.md"].contains(&paths::name(name)) {
             found.instructions(&project.path(name), Origin::Project, Load::OnDemand, &[]);
@@ -221,7 +222,8 @@ impl Inventory<'_> {
         else {
             return;
         };
-        for name in tree::walk(&memory)
+        for name in self
+            .walk(&memory)
             .iter()
             .filter(|name| paths::extension(name) == "md")
         {
@@ -257,8 +259,15 @@ impl Inventory<'_> {
         }
     }
 
+    fn walk(&mut self, folder: &Path) -> Vec<String> {
+        tree::walk(folder).unwrap_or_else(|error| {
+            self.unreadable.push(error.to_string());
+            Vec::new()
+        })
+    }
+
     fn folder(&mut self, folder: &Path, kind: Kind, origin: Origin, readers: &[Reader]) {
-        for name in tree::walk(folder) {
+        for name in self.walk(folder) {
             let topic = match kind {
                 Kind::Skill => name.strip_suffix("/SKILL.md"),
                 _ => name.strip_suffix(".md").or(name.strip_suffix(".mdc")),

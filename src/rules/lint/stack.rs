@@ -2,8 +2,9 @@
 //! repository uses it.
 
 use super::inventory::{Item, Load};
-use super::tree::{self, Tree};
+use super::tree::Tree;
 use crate::base::{paths, text};
+use crate::project::kind::is_foreign;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Bucket {
@@ -120,7 +121,7 @@ pub(crate) fn sort(items: &[Item], tree: &Tree) -> Vec<Sorted> {
     let own = tree
         .files()
         .iter()
-        .filter(|name| !name.starts_with('.') && !tree::is_foreign(name));
+        .filter(|name| !name.starts_with('.') && !is_foreign(name));
     let files: Vec<(&str, String)> = own
         .map(|name| (name.as_str(), paths::extension(name)))
         .collect();

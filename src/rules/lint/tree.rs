@@ -4,26 +4,15 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use serde_json::Value;
 
 use super::inventory::{Item, Origin};
 use super::mentions::Mention;
-use crate::base::{dirs, files, paths};
+use crate::base::{dirs, files, paths, walk};
 use crate::project::Project;
+use crate::project::kind;
 use crate::project::programs::TaskRunner;
+use crate::project::scripts::{self, ScriptFile};
 
-/// Folders of other people's code and of samples. What they hold says nothing about this project.
-const FOREIGN: [&str; 9] = [
-    ".git",
-    ".venv",
-    "fixtures",
-    "node_modules",
-    "target",
-    "testdata",
-    "third_party",
-    "vendor",
-    "venv",
-];
 /// Bounds a walk, which a link may lead into a huge folder.
 const WALK_LIMIT: usize = 100_000;
 
@@ -51,7 +40,7 @@ impl<'a> Tree<'a> {
         let found = self
             .files
             .iter()
-            .filter(|file| names.contains(&paths::name(file)) && !is_foreign(file));
+            .filter(|file| names.contains(&paths::name(file)) && !kind::is_foreign(file));
         found.map(|file| {
             (
                 file.as_str(),
@@ -128,34 +117,17 @@ impl<'a> Tree<'a> {
 
     /// True also where it cannot be told, as with a manifest that is unreadable or pulls in others.
     fn defines(&self, runner: TaskRunner, name: &str, item: &Item) -> bool {
-        let names: &[&str] = match runner {
-            TaskRunner::Package => &["package.json"],
-            TaskRunner::Make => &["Makefile", "makefile", "GNUmakefile"],
-            _ => &["justfile", "Justfile", ".justfile"],
-        };
-        let mut manifests = self.manifests(names).peekable();
+        let names: Vec<&str> = scripts::file_names(runner).collect();
+        let mut manifests = self.manifests(&names).peekable();
         if manifests.peek().is_none() {
             return !item.is_instructions && item.origin == Origin::Project;
         }
-        manifests.any(|(_, text)| {
-            let Some(text) = text else { return true };
-            if runner == TaskRunner::Package {
-                return serde_json::from_str::<Value>(&text)
-                    .map_or(true, |package| !package["scripts"][name].is_null());
-            }
-            text.lines()
-                .filter(|line| !line.starts_with(['\t', ' ', '#', '.']))
-                .any(|line| {
-                    let open_ended = ["include ", "-include ", "import ", "mod ", "%:", "$("]
-                        .iter()
-                        .any(|start| line.starts_with(start));
-                    let head = line.split_once(':').map_or("", |(head, _)| head);
-                    open_ended
-                        || head
-                            .split_whitespace()
-                            .any(|target| target.trim_start_matches('@') == name)
-                })
-        })
+        manifests.any(
+            |(path, text)| match text.map(|text| ScriptFile::parse(path, &text)) {
+                Some(Ok(file)) => file.is_open_ended || file.get(name).is_some(),
+                _ => true,
+            },
+        )
     }
 
     /// Those of `wanted` that git ignores, as files or as folders.
@@ -211,28 +183,19 @@ impl<'a> Tree<'a> {
     }
 }
 
-pub(crate) fn is_foreign(name: &str) -> bool {
-    name.split('/').any(|part| FOREIGN.contains(&part))
-}
-
 /// The files below a folder, in order, by their paths from it. Links are followed, as the hosts do.
-pub(crate) fn walk(folder: &Path) -> Vec<String> {
+pub(crate) fn walk(folder: &Path) -> std::io::Result<Vec<String>> {
+    let is_own = |entry: &walk::DirEntry| {
+        let name = entry.file_name().to_string_lossy();
+        name != ".git" && !kind::is_foreign(&format!("{name}/"))
+    };
     let mut found = Vec::new();
-    let mut pending = vec![folder.to_owned()];
-    let mut seen = HashSet::new();
-    while let Some(next) = pending.pop().filter(|_| found.len() < WALK_LIMIT) {
-        if !seen.insert(paths::real(&next)) {
-            continue;
-        }
-        for entry in std::fs::read_dir(next).into_iter().flatten().flatten() {
-            let path = entry.path();
-            if path.is_file() {
-                found.extend(paths::relative(&path, folder));
-            } else if !FOREIGN.iter().any(|name| entry.file_name() == *name) {
-                pending.push(path);
-            }
+    for entry in walk::through_links(folder, WALK_LIMIT, is_own) {
+        let entry = entry?;
+        if entry.file_type().is_file() {
+            found.extend(paths::relative(entry.path(), folder));
         }
     }
     found.sort();
-    found
+    Ok(found)
 }

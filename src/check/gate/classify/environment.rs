@@ -8,9 +8,11 @@ use std::path::Path;
 use once_cell::sync::Lazy;
 use regex::Regex;
 
-use crate::base::files;
+use crate::base::paths;
 use crate::base::text::{self, pattern};
 use crate::outcome::{Broken, BrokenKind};
+use crate::project::ecosystem::Ecosystem;
+use crate::project::{Project, usage};
 
 const INSTALL: &str = "Install the project's dependencies.";
 
@@ -98,22 +100,16 @@ pub(crate) fn trouble(output: &str, folder: &Path) -> Option<Broken> {
 
 /// A declared package that is missing was not installed. An undeclared one is a wrong import.
 fn is_dependency(package: &str, folder: &Path) -> bool {
-    let name = regex::escape(&package.replace('-', "_")).replace('_', "[-_]");
-    let declared = pattern(&format!(
-        r#"(?im)(?:^|["']){name}(?:"\s*:|\s*[=<>~!\[]|["']\s*[,\]]|\s*$)"#
-    ));
-    let manifests = [
-        "package.json",
-        "pyproject.toml",
-        "requirements.txt",
-        "requirements-dev.txt",
-    ];
     let is_own = [folder.to_owned(), folder.join("src")]
         .iter()
         .any(|base| base.join(package).exists());
-    // A manifest that cannot be read declares nothing, which leaves the failure with the code.
-    let names_it = |manifest: &&str| matches!(files::read_text(&folder.join(manifest)), Ok(Some(text)) if declared.is_match(&text));
-    !is_own && manifests.iter().any(names_it)
+    let project = Project::of_folder(folder);
+    let folder = paths::real(folder);
+    let ecosystems = [Ecosystem::Node, Ecosystem::Python];
+    !is_own
+        && ecosystems
+            .iter()
+            .any(|ecosystem| usage::depends_on(&project, &folder, *ecosystem, package))
 }
 
 #[cfg(test)]
@@ -130,7 +126,7 @@ mod tests {
         .unwrap();
         std::fs::write(
             folder.path().join("pyproject.toml"),
-            "name = \"app\"\ndependencies = [\"typing-extensions>=4\"]",
+            "[project]\nname = \"app\"\ndependencies = [\"typing-extensions>=4\"]",
         )
         .unwrap();
         for (output, is_environment) in [

@@ -2,7 +2,6 @@
 
 mod node;
 mod python;
-mod script;
 
 use std::collections::BTreeSet;
 
@@ -10,7 +9,9 @@ use super::steps::{Kind, Plan, Step};
 use crate::base::{files, paths};
 use crate::outcome::Broken;
 use crate::project::Project;
+use crate::project::ecosystem::Ecosystem;
 use crate::project::kind::is_peripheral;
+use crate::project::packages::Packages;
 
 /// How many folders deep a manifest may lie: `packages/group/name/package.json`.
 const DEPTH: usize = 3;
@@ -31,7 +32,7 @@ pub(crate) fn discover(project: &Project, files: &[String]) -> Result<Plan, Brok
     };
     node::find(&mut search)?;
     python::find(&mut search)?;
-    cargo(&mut search)?;
+    cargo(&mut search);
     go(&mut search);
 
     let mut plan = search.plan;
@@ -79,18 +80,10 @@ impl Search<'_> {
 }
 
 /// `cargo clippy` checks types too, and `cargo test` builds every target.
-fn cargo(search: &mut Search) -> Result<(), Broken> {
-    let mut workspaces: Vec<String> = Vec::new();
+fn cargo(search: &mut Search) {
+    let packages = Packages::load(search.project, search.files, Ecosystem::Cargo);
     for folder in search.folders(&["Cargo.toml"]) {
-        let is_workspace = search
-            .read(&folder, "Cargo.toml")?
-            .lines()
-            .any(|line| line.trim_start().starts_with("[workspace"));
-        if !is_workspace
-            && workspaces
-                .iter()
-                .any(|workspace| paths::is_within(&folder, workspace))
-        {
+        if !packages.tops().any(|top| top.folder == folder) {
             continue;
         }
         search.add(
@@ -103,9 +96,7 @@ fn cargo(search: &mut Search) -> Result<(), Broken> {
             &folder,
             &["cargo", "test", "--workspace", "--no-fail-fast"],
         );
-        workspaces.extend(is_workspace.then_some(folder));
     }
-    Ok(())
 }
 
 /// `./...` stops at a nested module, so each has its own steps. `go build` would leave a program in

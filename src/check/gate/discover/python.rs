@@ -2,11 +2,13 @@
 //! way.
 
 use super::{Kind, Search, Step};
-use crate::base::text::pattern;
 use crate::base::{env, paths};
 use crate::check::types::mypy_targets;
 use crate::outcome::Broken;
 use crate::process;
+use crate::project::ecosystem::{Ecosystem, PackageManager};
+use crate::project::environments;
+use crate::project::usage::ToolSigns;
 
 const MANIFESTS: [&str; 7] = [
     "pyproject.toml",
@@ -16,12 +18,6 @@ const MANIFESTS: [&str; 7] = [
     "pytest.ini",
     "tox.ini",
     "requirements.txt",
-];
-const ALSO_READ: [&str; 4] = [
-    "requirements-dev.txt",
-    "requirements-test.txt",
-    "dev-requirements.txt",
-    "Pipfile",
 ];
 
 pub(crate) fn find(search: &mut Search) -> Result<(), Broken> {
@@ -46,35 +42,38 @@ pub(crate) fn find(search: &mut Search) -> Result<(), Broken> {
 }
 
 fn add_steps(search: &mut Search, folder: &str, sources: &[&String]) -> Result<(), Broken> {
-    let texts: Result<Vec<String>, Broken> = MANIFESTS
-        .iter()
-        .chain(&ALSO_READ)
-        .map(|name| search.read(folder, name))
-        .collect();
-    let manifests = texts?.join("\n");
-    // A dependency or a section, and not a comment or `mypy-extensions`.
-    let uses = |tool: &str, configs: &[&str]| {
-        pattern(&format!(
-            r#"(?m)^(?:[^#\n]*["']|\s*|\[tool[.:]|\[){tool}(?:[\]\[.=<>~!;"'\s]|$)"#
-        ))
-        .is_match(&manifests)
-            || configs.iter().any(|config| search.has(folder, config))
+    let project = search.project;
+    let place = project.path(folder);
+    let uses = |program: &str, package: &str, configs: &[&str]| {
+        let signs = ToolSigns {
+            program: program.to_owned(),
+            configs: configs.iter().map(|&config| config.to_owned()).collect(),
+            packages: vec![(Ecosystem::Python, package.to_owned())],
+            counts_formatting: false,
+        };
+        signs.is_used(project, &place)
     };
-    let own = process::project_dirs(&search.project.path(folder), &search.project.root);
-    let has_venv = own.iter().any(|programs| !programs.ends_with(".bin"));
+    let interpreter = environments::python_program("python", &place, &project.root);
+    let has_venv = interpreter.is_some_and(|python| python.starts_with(&project.root));
     let python = if cfg!(windows) || has_venv {
         "python"
     } else {
         "python3"
     };
     // Poetry and Pipenv keep their environments outside the project unless told otherwise.
-    let launcher = [("poetry.lock", "poetry"), ("Pipfile.lock", "pipenv")]
-        .into_iter()
-        .find(|(lock, _)| !has_venv && search.has(folder, lock))
-        .map_or_else(Vec::new, |(_, launcher)| vec![launcher, "run"]);
+    let launcher = match PackageManager::nearest(project, &place, Ecosystem::Python) {
+        Some((manager, _)) if !has_venv && matches!(manager.program, "poetry" | "pipenv") => {
+            vec![manager.program, "run"]
+        }
+        _ => Vec::new(),
+    };
 
     let mut steps: Vec<(Kind, Vec<&str>)> = Vec::new();
-    if uses("ruff", &["ruff.toml", ".ruff.toml"]) {
+    if uses(
+        "ruff",
+        "ruff",
+        &["ruff.toml", ".ruff.toml", "pyproject.toml#tool.ruff"],
+    ) {
         steps.push((
             Kind::Lint,
             vec![
@@ -86,18 +85,40 @@ fn add_steps(search: &mut Search, folder: &str, sources: &[&String]) -> Result<(
                 "--output-format=concise",
             ],
         ));
-    } else if uses("flake8", &[".flake8"]) {
+    } else if uses(
+        "flake8",
+        "flake8",
+        &[
+            ".flake8",
+            "setup.cfg#flake8",
+            "tox.ini#flake8",
+            "pyproject.toml#tool.flake8",
+        ],
+    ) {
         steps.push((
             Kind::Lint,
             vec!["flake8", "--extend-exclude=.venv,venv,node_modules"],
         ));
     }
-    if uses("mypy", &["mypy.ini", ".mypy.ini"]) {
+    if uses(
+        "mypy",
+        "mypy",
+        &[
+            "mypy.ini",
+            ".mypy.ini",
+            "pyproject.toml#tool.mypy",
+            "setup.cfg#mypy",
+        ],
+    ) {
         steps.push((
             Kind::Types,
             [vec!["mypy"], mypy_targets(&search.project.path(folder))?].concat(),
         ));
-    } else if uses("pyright", &["pyrightconfig.json"]) {
+    } else if uses(
+        "pyright",
+        "pyright",
+        &["pyrightconfig.json", "pyproject.toml#tool.pyright"],
+    ) {
         steps.push((Kind::Types, vec!["pyright"]));
     }
 
@@ -105,8 +126,16 @@ fn add_steps(search: &mut Search, folder: &str, sources: &[&String]) -> Result<(
         .iter()
         .find(|file| paths::name(file).starts_with("test") || file.ends_with("_test.py"));
     let uses_pytest = uses(
-        r"pytest[\w-]*",
-        &["pytest.ini", "conftest.py", "tests/conftest.py"],
+        "pytest",
+        "pytest*",
+        &[
+            "pytest.ini",
+            "conftest.py",
+            "tests/conftest.py",
+            "pyproject.toml#tool.pytest",
+            "setup.cfg#tool:pytest",
+            "tox.ini#pytest",
+        ],
     );
     // Outside an environment pytest may be installed on its own.
     let alone = !has_venv && process::find("pytest", &[], &search.project.root).is_some();

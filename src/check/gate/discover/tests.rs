@@ -47,6 +47,31 @@ fn a_watching_test_script_gives_way_to_one_that_ends() {
 }
 
 #[test]
+fn a_script_that_fixes_watches_or_deploys_is_left_out_however_that_is_reached() {
+    for (script, reason) in [
+        ("run-s \"fix:*\"", "rewrites"),
+        ("concurrently 'npm:fix:*'", "rewrites"),
+        ("pnpm run /^fix:/", "rewrites"),
+        ("yarn fix:js", "rewrites"),
+        ("npm run look -- --fix", "rewrites"),
+        ("./watch.sh", "watches"),
+        ("npm run built", "deploys"),
+    ] {
+        let manifest = serde_json::json!({"scripts": {
+            "lint": script, "fix:js": "eslint . --fix", "look": "eslint .",
+            "built": "tsc", "postbuilt": "npm publish",
+        }});
+        let files = [
+            ("package.json", &*manifest.to_string()),
+            ("watch.sh", "tsc -w"),
+        ];
+        let plan = plan(&files).unwrap();
+        assert!(plan.steps.is_empty(), "{script}");
+        assert!(plan.left_out[0].1.contains(reason), "{script}");
+    }
+}
+
+#[test]
 fn the_placeholder_of_npm_init_is_no_test() {
     let manifest = r#"{"scripts": {"test": "echo \"Error: no test specified\" && exit 1"}}"#;
     assert_eq!(steps(&[("package.json", manifest)]), [""; 0]);
@@ -69,13 +94,13 @@ fn members_run_what_their_workspace_has_no_script_for() {
 
 #[test]
 fn python_tools_are_found_by_section_or_dependency() {
-    let manifest = "# ruff is not used\ndependencies = [\"mypy-extensions\", \
+    let manifest = "# ruff is not used\n[project]\ndependencies = [\"mypy-extensions\", \
                     \"pytest-cov>=5\"]\n[tool.pyright]\n";
     let files = [
         ("pyproject.toml", manifest),
         ("app.py", ""),
-        (".venv/bin/x", ""),
-        (".venv/Scripts/x", ""),
+        (".venv/bin/python", ""),
+        (".venv/Scripts/python.exe", ""),
     ];
     assert_eq!(
         steps(&files),

@@ -11,12 +11,12 @@ use serde_json::{Value, json};
 
 use super::{Driver, Report, finding, key};
 use crate::base::{files, paths, text};
+use crate::check::CheckContext;
 use crate::check::lint::linter::Linter;
 use crate::check::lint::mirror;
 use crate::check::lint::setup::{LintTarget, Setup};
 use crate::check::lint::source::Source;
 use crate::check::lint::worker::{Job, Worker};
-use crate::check::{CheckContext, tool};
 use crate::outcome::{Broken, Severity};
 use crate::process::{Command, NotRun, Why};
 use crate::project::Project;
@@ -130,7 +130,8 @@ impl Driver for Eslint {
             .or(configs.first())?;
         let own = config.parent()?;
         let above = |name: &str| {
-            tool::upward(project, own)
+            project
+                .upward(own)
                 .find(|folder| !is_flat(config) && folder.join(name).is_file())
         };
         Some((

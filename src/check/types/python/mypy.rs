@@ -11,6 +11,7 @@ use crate::check::tool::{OnPath, Tool};
 use crate::check::types::unit::{Checker, Report, Scope, Tree, Unit, no_report};
 use crate::outcome::{Broken, BrokenKind, Finding, Severity};
 use crate::process::Output;
+use crate::project::usage::configs_in;
 
 pub(crate) const CHECKER: Checker = Checker {
     endings: ENDINGS,
@@ -54,8 +55,7 @@ fn tool() -> Tool {
 /// What to give mypy in `folder` so that it checks the whole project: nothing if the config lists
 /// that itself.
 pub(crate) fn targets(folder: &Path) -> Result<Vec<&'static str>, Broken> {
-    let config = tool()
-        .configs_in(folder)
+    let config = configs_in(&tool().configs, folder)
         .next()
         .map(|file| files::read_text(&file))
         .transpose()?

@@ -12,10 +12,14 @@ use self::run::{Mode, Program};
 use super::mirror::Needs;
 use super::unit::{Checker, Found, Scope, Selected, Survey, nearest};
 use crate::base::paths;
-use crate::check::tool::{self, Manifest, Tool};
+use crate::check::tool::Tool;
 use crate::outcome::Broken;
 use crate::process::Command;
+use crate::project::ecosystem::Ecosystem;
 use crate::project::kind::is_peripheral;
+use crate::project::manifest::Manifest;
+use crate::project::packages::Packages;
+use crate::project::usage;
 
 const ENDINGS: &[&str] = &[
     "ts", "tsx", "mts", "cts", "js", "jsx", "mjs", "cjs", "vue", "svelte", "astro",
@@ -112,31 +116,9 @@ fn units(survey: &Survey) -> Vec<Selected> {
 
 /// The folders of the packages that depend, at any remove, on one that holds a change.
 fn affected_packages(survey: &Survey) -> Vec<String> {
-    let folders = survey.folders(|name| name == "package.json");
-    let manifests = folders.iter().filter_map(|folder| {
-        Some((
-            folder.as_str(),
-            Manifest::read(&survey.project.path(folder))?,
-        ))
-    });
-    let changed: HashSet<&str> = survey
-        .changed
-        .iter()
-        .filter_map(|file| nearest(file, &folders))
-        .collect();
-    let (mut waiting, mut others): (Vec<_>, Vec<_>) =
-        manifests.partition(|(folder, _)| changed.contains(folder));
-    let mut affected = Vec::new();
-    while let Some((_, manifest)) = waiting.pop() {
-        let Some(name) = manifest.text("name") else {
-            continue;
-        };
-        for dependent in others.extract_if(.., |(_, other)| other.depends_on(name)) {
-            affected.push(dependent.0.to_owned());
-            waiting.push(dependent);
-        }
-    }
-    affected
+    let packages = Packages::load(survey.project, &survey.files, Ecosystem::Node);
+    let dependants = packages.dependants(&survey.changed).into_iter();
+    dependants.map(|package| package.folder.clone()).collect()
 }
 
 /// The program for a config: plain `tsc` would take each import of a framework's file for an error.
@@ -163,11 +145,7 @@ fn choose(survey: &Survey, folder: &str, below: &[String]) -> Option<Choice> {
         .filter(is_own)
         .map(|file| paths::extension(file))
         .collect();
-    let uses = |package: &str| {
-        tool::upward(survey.project, &place)
-            .filter_map(Manifest::read)
-            .any(|manifest| manifest.depends_on(package))
-    };
+    let uses = |package: &str| usage::depends_on(survey.project, &place, Ecosystem::Node, package);
     // Astro sites hold Vue and Svelte components too, so the last that fits is the one.
     let framework = FRAMEWORKS
         .iter()
@@ -270,13 +248,14 @@ fn programs(
 }
 
 fn generators(survey: &Survey, place: &Path) -> Result<Vec<(String, Command)>, Broken> {
-    let Some(manifest) = Manifest::read(place) else {
+    let name = survey.project.name(&place.join("package.json"));
+    let Some(manifest) = Manifest::read(survey.project, &name)? else {
         return Ok(Vec::new());
     };
     let mut found = Vec::new();
     for (package, program, verb) in GENERATORS
         .into_iter()
-        .filter(|(package, ..)| manifest.depends_on(package))
+        .filter(|(package, ..)| manifest.depends_on(Ecosystem::Node, package))
     {
         let installed = npm_tool(package, program).locate(survey.project, place)?;
         let mut numbers = installed

@@ -1,9 +1,10 @@
 //! Reads each config format into one kind of value, and gives lenient access to it.
 
 use anyhow::{Context, Result, ensure};
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use crate::check::weakening::paths::{self, Grammar};
+use crate::project::document::ini;
 
 /// The parsers recurse, and no real config comes near this.
 const MAX_DEPTH: usize = 48;
@@ -48,42 +49,6 @@ fn json(text: &str) -> Result<Value> {
 fn yaml(text: &str) -> Result<Value> {
     // GitLab's `!reference` is a tag that no other reader knows.
     Ok(serde_saphyr::from_str(&text.replace("!reference ", ""))?)
-}
-
-/// Sections of keys, where an indented line continues the value above.
-fn ini(text: &str) -> Value {
-    let mut sections = Map::new();
-    let mut section = String::new();
-    let mut key = String::new();
-    for line in text.lines() {
-        let content = line.split(" #").next().unwrap_or(line).trim();
-        if content.is_empty() || content.starts_with(['#', ';']) {
-            continue;
-        }
-        let is_continued = line.starts_with([' ', '\t']) && !key.is_empty();
-        let header = content
-            .strip_prefix('[')
-            .and_then(|rest| rest.strip_suffix(']'))
-            .filter(|_| !is_continued);
-        if let Some(name) = header {
-            section = name.to_owned();
-            key = String::new();
-        }
-        let Value::Object(table) = sections
-            .entry(&section)
-            .or_insert_with(|| Map::new().into())
-        else {
-            continue;
-        };
-        if let (true, Some(Value::String(value))) = (is_continued, table.get_mut(&key)) {
-            value.push('\n');
-            value.push_str(content);
-        } else if let (None, Some((name, value))) = (header, content.split_once(['=', ':'])) {
-            name.trim().clone_into(&mut key);
-            table.insert(key.clone(), value.trim().into());
-        }
-    }
-    sections.into()
 }
 
 /// Access that treats what is missing, or of another type, as empty.

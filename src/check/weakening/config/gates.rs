@@ -4,6 +4,7 @@ use super::command::{self, Purpose, Run};
 use super::options;
 use crate::base::glob::wildcard_matches;
 use crate::check::weakening::finding::{Rule, Weakening, excerpt};
+use crate::project::scripts;
 use crate::shell::Arg;
 
 /// Bounds scripts that start each other.
@@ -142,18 +143,11 @@ pub(crate) fn from_scripts(noun: &str, scripts: Scripts) -> Vec<Gate> {
         .collect()
 }
 
-/// Rewrites the line prefixes of make, just and tox as shell: `-` ignores a failure.
+/// Rewrites the line prefixes of tox as shell: `-` ignores a failure.
 pub(crate) fn without_prefixes(recipe: &str) -> String {
     let recipe = recipe.replace("\\\n", " ");
-    let line = |line: &str| {
-        let command = line.trim_start_matches(['@', '-', '+', ' ', '\t']);
-        let ignores_failure = line[..line.len() - command.len()].contains('-');
-        format!(
-            "{command}{}\n",
-            if ignores_failure { " || true" } else { "" }
-        )
-    };
-    recipe.lines().map(line).collect()
+    let lines: Vec<String> = recipe.lines().map(scripts::without_prefixes).collect();
+    lines.join("\n")
 }
 
 pub(crate) struct Comparison<'c> {

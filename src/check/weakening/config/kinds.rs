@@ -155,7 +155,7 @@ impl Kind {
             Self::Gitlab => reading.gates.push(pipelines::gitlab(config)),
             Self::OtherPipeline => reading.gates.push(pipelines::any_commands(config)),
             Self::PreCommit => pipelines::pre_commit(&mut reading, config),
-            Self::Recipes => reading.gates.extend(pipelines::recipes(text)),
+            Self::Recipes => reading.gates.extend(pipelines::recipes(path, text)?),
             Self::GitHook => reading.gates.push(Gate::new("the git hook", text)),
         }
         reading

@@ -8,6 +8,7 @@ use super::document::Document;
 use super::gates::{self, Gate};
 use super::settings::Lists::ExcludedPaths;
 use crate::project::programs::split_words;
+use crate::project::scripts::ScriptFile;
 
 const PIPEFAIL: &str = "set -o pipefail\n";
 
@@ -264,58 +265,11 @@ fn alternatives(pattern: &Value) -> Vec<String> {
 }
 
 /// The targets of a Makefile or justfile, each as a script that first starts its prerequisites.
-pub(crate) fn recipes(text: &str) -> Vec<Gate> {
-    const MAX_LINE: usize = 4_000;
-    let text = text
-        .replace("\\\n", " ")
-        .replace("$$", "$")
-        .replace("$(MAKE)", "make");
-    let mut variables: Vec<(String, String)> = Vec::new();
-    let mut targets: Vec<(String, String)> = Vec::new();
-    for line in text
-        .lines()
-        .filter(|line| !line.trim_start().starts_with('#'))
-    {
-        let expand = |line: String, (name, value): &(String, String)| {
-            if line.len() > MAX_LINE {
-                line
-            } else {
-                line.replace(&format!("$({name})"), value)
-                    .replace(&format!("${{{name}}}"), value)
-            }
-        };
-        let line = variables.iter().rev().fold(line.to_owned(), expand);
-        let assignment = line
-            .split_once('=')
-            .map(|(name, value)| (name.trim_end_matches([':', '?', '+', ' ', '\t']), value));
-        if line.starts_with([' ', '\t']) {
-            targets
-                .last_mut()
-                .into_iter()
-                .for_each(|(_, script)| script.push_str(&gates::without_prefixes(&line)));
-        } else if let Some((name, value)) =
-            assignment.filter(|(name, _)| !name.contains([':', ' ']))
-        {
-            variables.push((
-                name.to_owned(),
-                value.trim().chars().take(MAX_LINE / 10).collect(),
-            ));
-        } else if let Some((name, rest)) = line
-            .split_once(':')
-            .filter(|(name, _)| !name.starts_with('.'))
-        {
-            let (needs, inline) = rest.split_once(';').unwrap_or((rest, ""));
-            let name = name
-                .split(' ')
-                .next()
-                .unwrap_or(name)
-                .trim_start_matches('@');
-            targets.push((
-                name.to_owned(),
-                format!("make {needs}\n{}", gates::without_prefixes(inline)),
-            ));
-        }
-    }
+pub(crate) fn recipes(path: &str, text: &str) -> anyhow::Result<Vec<Gate>> {
+    let is_justfile = path.to_lowercase().ends_with("justfile");
+    let file = ScriptFile::parse(if is_justfile { "justfile" } else { "Makefile" }, text)?;
+    let scripts = file.scripts.into_iter();
+    let targets: Vec<_> = scripts.map(|script| (script.name, script.text)).collect();
     let mut found = gates::from_scripts("target", &targets);
     // `.IGNORE:` makes the targets that it names succeed whatever happens, and with no names, all
     // of them.
@@ -334,5 +288,5 @@ pub(crate) fn recipes(text: &str) -> Vec<Gate> {
             .filter(is_named)
             .for_each(|gate| gate.neutralise(".IGNORE"));
     }
-    found
+    Ok(found)
 }
