@@ -3,14 +3,14 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use serde_json::Value;
 use toml::Table;
 
 use super::ending::brief;
 use super::login_file::{self, LoginFile};
-use super::{Access, Action, Call, Failure, Job, Limits, Record, Stream, Usage};
+use super::watch::{Observed, Stream};
+use super::{Access, Action, Call, Failure, Job, Limits, Usage};
 use crate::base::{clock, dirs, env, files};
 use crate::process::{Command, Output};
 
@@ -32,82 +32,80 @@ const LOGIN: [&str; 13] = [
     "windows",
 ];
 
+const NO_SANDBOX: &str = "danger-full-access";
+
 /// The folder of the user's own settings and instructions.
 pub(crate) fn home() -> Option<PathBuf> {
     env::path("CODEX_HOME").or_else(|| Some(dirs::home()?.join(".codex")))
 }
 
 pub(super) fn command(job: &Job, private: &Path) -> Result<Command, Failure> {
-    let mut own = Table::new();
-    if let Some(home) = home() {
-        let file = home.join("config.toml");
-        let unreadable = |error: toml::de::Error| {
-            Failure::NotStarted(format!("`{}`: {}", file.display(), error.message()))
-        };
-        own = files::read_text(&file)?
-            .unwrap_or_default()
-            .parse()
-            .map_err(unreadable)?;
-    }
+    let user = user_config()?;
     // Someone who switched the sandbox off has a machine where it cannot work, such as a container.
-    let unconfined =
-        own.get("sandbox_mode").and_then(toml::Value::as_str) == Some("danger-full-access");
+    let is_unconfined = user.get("sandbox_mode").and_then(toml::Value::as_str) == Some(NO_SANDBOX);
     let sandbox = match job.access {
         Access::Read => "read-only",
-        _ if unconfined => "danger-full-access",
+        _ if is_unconfined => NO_SANDBOX,
         // The read-only sandbox has no network, so it cannot reach a running app.
         Access::Operate | Access::Write => "workspace-write",
     };
-    own.retain(|key, _| LOGIN.contains(&key));
+    files::write_private(&private.join("config.toml"), config(job, user).to_string())?;
+    let mut command = Command::new("codex")
+        .args(["exec", "--json", "--ephemeral", "--skip-git-repo-check"])
+        .args(["--sandbox", sandbox]);
+    if let Some(hooks) = &job.hooks {
+        files::write_private(&private.join("hooks.json"), hooks)?;
+        // Codex skips a hook that no person has approved, and says nothing. These are hookd's own.
+        command = command.arg("--dangerously-bypass-hook-trust");
+    }
+    if let Some(model) = &job.model {
+        command = command.arg(format!("--model={model}"));
+    }
+    Ok(command.arg("-").env("CODEX_HOME", private))
+}
+
+fn user_config() -> Result<Table, Failure> {
+    let Some(home) = home() else {
+        return Ok(Table::new());
+    };
+    let file = home.join("config.toml");
+    let text = files::read_text(&file)?.unwrap_or_default();
+    text.parse().map_err(|error: toml::de::Error| {
+        Failure::NotStarted(format!("`{}`: {}", file.display(), error.message()))
+    })
+}
+
+/// The child's config: the user's login, and what a run with nobody at hand needs.
+fn config(job: &Job, mut config: Table) -> Table {
+    config.retain(|key, _| LOGIN.contains(&key));
     // The sandbox keeps `.git` read-only, and Codex reports no command that it refused. Only a
     // scratch repository has that folder here: work on the user's own is done in linked work
     // trees, and hookd commits it.
-    let scratch =
-        Some(job.directory.join(".git")).filter(|git| job.access == Access::Write && git.is_dir());
-    let writable: Vec<String> = scratch
-        .iter()
-        .map(|git| git.display().to_string())
-        .collect();
-    own.extend(toml::toml! {
+    let git_folder = job.directory.join(".git");
+    let mut writable = Vec::new();
+    if job.access == Access::Write && git_folder.is_dir() {
+        writable.push(git_folder.display().to_string());
+    }
+    config.extend(toml::toml! {
         approval_policy = "never"
         sandbox_workspace_write = { network_access = true, writable_roots = writable }
         skills = { include_instructions = false }
     });
-    files::write_private(&private.join("config.toml"), own.to_string())?;
-    if let Some(hooks) = &job.hooks {
-        files::write_private(&private.join("hooks.json"), hooks)?;
-    }
-    Ok(Command::new("codex")
-        .args([
-            "exec",
-            "--json",
-            "--ephemeral",
-            "--skip-git-repo-check",
-            "--sandbox",
-            sandbox,
-        ])
-        // Codex skips a hook that no person has approved, and says nothing. These are hookd's own.
-        .args(
-            job.hooks
-                .as_ref()
-                .map(|_| "--dangerously-bypass-hook-trust"),
-        )
-        .args(job.model.as_ref().map(|model| format!("--model={model}")))
-        .arg("-")
-        .env("CODEX_HOME", private))
+    config
 }
 
-/// Lends the user's login to the child's home, for as long as the loans are held.
+/// Lends the user's login to the child's home, for as long as the result is kept.
 pub(super) fn lend_login(private: &Path) -> io::Result<Vec<LoginFile>> {
+    let mut lent = Vec::new();
     let Some(home) = home() else {
-        return Ok(Vec::new());
+        return Ok(lent);
     };
-    let present = ["auth.json", ".env"]
-        .into_iter()
-        .filter(|name| home.join(name).is_file());
-    present
-        .filter_map(|name| login_file::lend(&home.join(name), &private.join(name)).transpose())
-        .collect()
+    for name in ["auth.json", ".env"] {
+        if home.join(name).is_file() {
+            lent.extend(login_file::lend(&home.join(name), &private.join(name))?);
+        }
+    }
+    Ok(lent)
 }
 
 /// The events of `codex exec --json`.
@@ -128,123 +126,140 @@ impl Events {
         }
     }
 
-    fn item(&mut self, item: &Value, run: &mut Record) {
-        let text = |value: &Value| value.as_str().unwrap_or("").to_owned();
-        let actions = match item["type"].as_str() {
-            Some("agent_message") => return self.message = Some(text(&item["text"])),
+    fn read_item(&mut self, item: &Value, seen: &mut Observed) {
+        let kind = match item["type"].as_str() {
+            Some("agent_message") => {
+                self.message = Some(text_of(&item["text"]));
+                return;
+            }
             None | Some("reasoning" | "error") => return,
-            Some("command_execution") => vec![Action::Shell(text(&item["command"]))],
-            Some("file_change") => {
-                let changes = item["changes"].as_array().into_iter().flatten();
-                let action = |change: &Value| {
-                    if change["kind"] == "add" {
-                        Action::Create
-                    } else {
-                        Action::Edit
-                    }
-                };
-                changes
-                    .map(|change| action(change)(text(&change["path"])))
-                    .collect()
-            }
-            Some("mcp_tool_call") => {
-                vec![Action::Other(format!(
-                    "mcp__{}__{}",
-                    text(&item["server"]),
-                    text(&item["tool"])
-                ))]
-            }
-            Some(other) => vec![Action::Other(other.into())],
+            Some(kind) => kind,
         };
         let failed = matches!(item["status"].as_str(), Some("failed" | "declined"));
-        run.calls
-            .extend(actions.into_iter().map(|action| Call { action, failed }));
+        for action in actions(kind, item) {
+            seen.calls.push(Call { action, failed });
+        }
         self.tool_calls += 1;
-        // What it said before this call was a remark along the way.
-        self.message.take_if(|_| item["type"] != "todo_list");
+        if kind != "todo_list" {
+            // What it said before this call was a remark along the way.
+            self.message = None;
+        }
     }
 
     fn turn_cap(&self) -> Option<Failure> {
-        self.limits
-            .turns
-            .filter(|&limit| self.tool_calls > limit)
-            .map(Failure::TurnCap)
+        match self.limits.turns {
+            Some(limit) if self.tool_calls > limit => Some(Failure::TurnCap(limit)),
+            _ => None,
+        }
     }
 }
 
+fn actions(kind: &str, item: &Value) -> Vec<Action> {
+    match kind {
+        "command_execution" => vec![Action::Shell(text_of(&item["command"]))],
+        "file_change" => {
+            let changes = item["changes"].as_array().into_iter().flatten();
+            changes.map(file_change).collect()
+        }
+        "mcp_tool_call" => {
+            let server = text_of(&item["server"]);
+            let tool = text_of(&item["tool"]);
+            vec![Action::Other(format!("mcp__{server}__{tool}"))]
+        }
+        other => vec![Action::Other(other.into())],
+    }
+}
+
+fn file_change(change: &Value) -> Action {
+    let path = text_of(&change["path"]);
+    if change["kind"] == "add" {
+        Action::Create(path)
+    } else {
+        Action::Edit(path)
+    }
+}
+
+fn text_of(value: &Value) -> String {
+    value.as_str().unwrap_or("").to_owned()
+}
+
 impl Stream for Events {
-    fn read(&mut self, line: &[u8], run: &mut Record) {
+    fn read(&mut self, line: &[u8], seen: &mut Observed) {
+        // A line that is no event is noise. Without a completed turn there is no answer.
         let Ok(event) = serde_json::from_slice::<Value>(line) else {
             return;
         };
         // A plan is completed only with the turn, long after it was made.
         let is_plan = event["item"]["type"] == "todo_list";
         match event["type"].as_str() {
-            Some("item.started") if is_plan => self.item(&event["item"], run),
-            Some("item.completed") if !is_plan => self.item(&event["item"], run),
+            Some("item.started") if is_plan => self.read_item(&event["item"], seen),
+            Some("item.completed") if !is_plan => self.read_item(&event["item"], seen),
             Some("turn.completed") => {
-                let [input_tokens, cached_tokens, output_tokens] =
-                    ["input_tokens", "cached_input_tokens", "output_tokens"]
-                        .map(|key| event["usage"][key].as_u64().unwrap_or(0));
-                run.usage += Usage {
-                    input_tokens,
-                    cached_tokens,
-                    output_tokens,
-                    cost_usd: None,
+                let counts = &event["usage"];
+                seen.usage += Usage {
+                    input_tokens: counts["input_tokens"].as_u64().unwrap_or(0),
+                    cached_tokens: counts["cached_input_tokens"].as_u64().unwrap_or(0),
+                    output_tokens: counts["output_tokens"].as_u64().unwrap_or(0),
+                    ..Usage::default()
                 };
                 self.completed = true;
             }
             Some("turn.failed") => {
-                self.error = Some(brief(
-                    event["error"]["message"]
-                        .as_str()
-                        .unwrap_or("no reason given"),
-                ))
+                let message = event["error"]["message"].as_str();
+                self.error = Some(brief(message.unwrap_or("no reason given")));
             }
             _ => {}
         }
     }
 
     fn answer(&mut self, output: &Output) -> Result<String, Failure> {
-        if let Some(failure) = self.error.take().map(classify).or_else(|| self.turn_cap()) {
+        if let Some(error) = self.error.take() {
+            return Err(classify(error));
+        }
+        if let Some(failure) = self.turn_cap() {
             return Err(failure);
         }
-        self.message
-            .take()
-            .filter(|_| self.completed && output.code == 0)
-            .ok_or_else(|| Failure::exited(output, ""))
+        match self.message.take() {
+            Some(message) if self.completed && output.code == 0 => Ok(message),
+            _ => Err(Failure::exited(output, "")),
+        }
     }
 
-    fn over_limit(&self) -> Option<Failure> {
-        self.turn_cap()
+    /// Codex cannot keep a limit of turns itself.
+    fn early_answer(&mut self) -> Option<Result<String, Failure>> {
+        self.turn_cap().map(Err)
     }
 }
+
+const RATE_LIMIT_PHRASES: [&str; 6] = [
+    "usage limit",
+    "rate limit",
+    "too many requests",
+    "at capacity",
+    "overloaded",
+    "high demand",
+];
+const LOGIN_PHRASES: [&str; 5] = [
+    "401 unauthorized",
+    "403 forbidden",
+    "sign in again",
+    "not logged in",
+    "missing environment variable",
+];
 
 /// Codex gives the cause of a failed turn in words only.
 fn classify(message: String) -> Failure {
     let lower = message.to_lowercase();
-    let says = |phrases: &[&str]| phrases.iter().any(|phrase| lower.contains(phrase));
-    if says(&[
-        "usage limit",
-        "rate limit",
-        "too many requests",
-        "at capacity",
-        "overloaded",
-        "high demand",
-    ]) {
-        let after = lower
+    if RATE_LIMIT_PHRASES
+        .iter()
+        .any(|phrase| lower.contains(phrase))
+    {
+        let wait = lower
             .split_once("try again in ")
-            .and_then(|(_, rest)| rest.split(". ").next());
-        let wait: Option<Duration> =
-            after.and_then(|wait| clock::parse_duration(wait.trim_end_matches('.')));
+            .and_then(|(_, rest)| rest.split(". ").next())
+            .and_then(|wait| clock::parse_duration(wait.trim_end_matches('.')));
         Failure::RateLimited { wait }
-    } else if says(&[
-        "401 unauthorized",
-        "403 forbidden",
-        "sign in again",
-        "not logged in",
-        "missing environment variable",
-    ]) {
+    } else if LOGIN_PHRASES.iter().any(|phrase| lower.contains(phrase)) {
         Failure::Login(message)
     } else {
         Failure::Crashed(message)
@@ -253,6 +268,8 @@ fn classify(message: String) -> Failure {
 
 #[cfg(test)]
 mod tests {
+    use std::time::Duration;
+
     use super::*;
 
     #[test]
@@ -294,7 +311,7 @@ mod tests {
             r#"{"type":"item.completed","item":{"type":"command_execution","command":"ls","status":"completed"}}"#,
             r#"{"type":"turn.completed","usage":{}}"#,
         ] {
-            stream.read(line.as_bytes(), &mut Record::default());
+            stream.read(line.as_bytes(), &mut Observed::default());
         }
         let output = Output {
             code: 0,

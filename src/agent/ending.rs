@@ -11,9 +11,10 @@ use super::Call;
 use crate::base::{clock, text};
 use crate::outcome::{Broken, BrokenKind};
 use crate::process::{NotRun, Output};
+use crate::secret;
 
 #[derive(Clone, Debug)]
-pub struct Run {
+pub struct AgentRun {
     /// The final text.
     pub answer: Result<String, Failure>,
     pub usage: Usage,
@@ -37,6 +38,10 @@ pub struct Usage {
     pub output_tokens: u64,
     /// The client's own figure, where it gives one.
     pub cost_usd: Option<f64>,
+    /// Tokens of Claude Code's that `cost_usd` leaves out. It gives its cost only when it ends, and
+    /// not if it is killed.
+    #[serde(default)]
+    pub unpriced_tokens: u64,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -60,6 +65,16 @@ impl Usage {
     pub fn tokens(&self) -> u64 {
         self.input_tokens.saturating_add(self.output_tokens)
     }
+
+    /// `$3.40`, and what is not known about it. `None` for agents that never report a cost.
+    pub fn cost(&self) -> Option<String> {
+        match (self.cost_usd, self.unpriced_tokens) {
+            (None, 0) => None,
+            (None, _) => Some("cost unknown".into()),
+            (Some(cost), 0) => Some(format!("${cost:.2}")),
+            (Some(cost), _) => Some(format!("${cost:.2}, and more of unknown cost")),
+        }
+    }
 }
 
 impl AddAssign for Usage {
@@ -67,11 +82,10 @@ impl AddAssign for Usage {
         self.input_tokens = self.input_tokens.saturating_add(other.input_tokens);
         self.cached_tokens = self.cached_tokens.saturating_add(other.cached_tokens);
         self.output_tokens = self.output_tokens.saturating_add(other.output_tokens);
-        self.cost_usd = self
-            .cost_usd
-            .into_iter()
-            .chain(other.cost_usd)
-            .reduce(|ours, theirs| ours + theirs);
+        self.unpriced_tokens = self.unpriced_tokens.saturating_add(other.unpriced_tokens);
+        if let Some(cost) = other.cost_usd {
+            *self.cost_usd.get_or_insert(0.0) += cost;
+        }
     }
 }
 
@@ -85,8 +99,10 @@ impl fmt::Display for Usage {
             "{} tokens in, {} out",
             self.input_tokens, self.output_tokens
         )?;
-        self.cost_usd
-            .map_or(Ok(()), |cost| write!(f, ", ${cost:.2}"))
+        match self.cost() {
+            Some(cost) => write!(f, ", {cost}"),
+            None => Ok(()),
+        }
     }
 }
 
@@ -126,9 +142,10 @@ impl Failure {
     }
 }
 
-/// A child's words, fit for one line of a message.
+/// A child's words, fit for one line of a message, and without credentials.
 pub(super) fn brief(said: &str) -> String {
-    text::one_line(&text::cut_middle(said, 600))
+    const CHARACTERS: usize = 600;
+    text::one_line(&text::cut_middle(&secret::redact(said), CHARACTERS))
 }
 
 impl fmt::Display for Failure {
@@ -182,12 +199,7 @@ impl From<NotRun> for Failure {
 
 impl From<Failure> for Broken {
     fn from(failure: Failure) -> Self {
-        Self::new(
-            BrokenKind::Crashed,
-            failure.to_string(),
-            failure
-                .remedy()
-                .unwrap_or("Run the agent by hand to see what is wrong."),
-        )
+        let remedy = (failure.remedy()).unwrap_or("Run the agent by hand to see what is wrong.");
+        Self::new(BrokenKind::Crashed, failure.to_string(), remedy)
     }
 }

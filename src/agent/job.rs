@@ -7,9 +7,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use serde::de::{Deserialize, Deserializer, Error};
-
+use crate::event::Host;
 use crate::policy::words;
+use crate::process::interrupt;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Agent {
@@ -18,6 +18,35 @@ pub enum Agent {
     Codex,
     /// A program and its arguments.
     Command(Vec<String>),
+}
+
+impl Agent {
+    /// A client is named by a command of one word.
+    pub(crate) fn from_words(words: &[String]) -> Self {
+        match words {
+            [name] if name.eq_ignore_ascii_case("claude") => Self::Claude,
+            [name] if name.eq_ignore_ascii_case("codex") => Self::Codex,
+            _ => Self::Command(words.to_vec()),
+        }
+    }
+
+    /// The program and its arguments, as a person names them.
+    pub(crate) fn words(&self) -> Vec<String> {
+        match self {
+            Self::Claude => vec!["claude".into()],
+            Self::Codex => vec!["codex".into()],
+            Self::Command(words) => words.clone(),
+        }
+    }
+
+    /// The host as which it calls hooks. A command must bring its own.
+    pub(crate) fn host(&self) -> Option<Host> {
+        match self {
+            Self::Claude => Some(Host::Claude),
+            Self::Codex => Some(Host::Codex),
+            Self::Command(_) => None,
+        }
+    }
 }
 
 /// Which tools a client gets. A command is not confined, and a shell can always write.
@@ -54,7 +83,8 @@ impl Default for Limits {
     }
 }
 
-/// Ends, from any thread, every run that was given a clone of it.
+/// Ends, from any thread, every run that was given a clone of it. A Ctrl-C that hookd has
+/// [caught](interrupt::catch) does the same.
 #[derive(Clone, Debug, Default)]
 pub struct Cancel(Arc<AtomicBool>);
 
@@ -64,7 +94,7 @@ impl Cancel {
     }
 
     pub fn is_cancelled(&self) -> bool {
-        self.0.load(Ordering::SeqCst)
+        self.0.load(Ordering::SeqCst) || interrupt::is_pending()
     }
 }
 
@@ -86,9 +116,12 @@ pub struct Job {
     /// `hooks.json`.
     pub hooks: Option<String>,
     pub limits: Limits,
-    /// A file to which the child's raw output is added.
+    /// A file to which the child's output is added, less credentials.
     pub log: Option<PathBuf>,
     pub cancel: Cancel,
+    /// Whether an answer is the agent's last word, as a question or a verdict is. Then its
+    /// background commands are not waited for, and what it says when they end does not count.
+    pub is_final: fn(&str) -> bool,
 }
 
 impl Job {
@@ -112,6 +145,7 @@ impl Job {
             limits: Limits::default(),
             log: None,
             cancel: Cancel::default(),
+            is_final: |_| false,
         }
     }
 }
@@ -120,38 +154,12 @@ impl FromStr for Agent {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        match text.trim().to_ascii_lowercase().as_str() {
-            "claude" => Ok(Self::Claude),
-            "codex" => Ok(Self::Codex),
-            _ => words::split(text).map(Self::Command),
-        }
-    }
-}
-
-impl<'de> Deserialize<'de> for Agent {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        #[derive(serde::Deserialize)]
-        #[serde(untagged, expecting = r#"expected "claude", "codex" or a command"#)]
-        enum Written {
-            Text(String),
-            Words(Vec<String>),
-        }
-        match Written::deserialize(deserializer)? {
-            Written::Text(text) => text.parse().map_err(D::Error::custom),
-            Written::Words(words) if words.is_empty() => {
-                Err(D::Error::custom("the command is empty"))
-            }
-            Written::Words(words) => Ok(Self::Command(words)),
-        }
+        Ok(Self::from_words(&words::split(text)?))
     }
 }
 
 impl fmt::Display for Agent {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Claude => f.write_str("claude"),
-            Self::Codex => f.write_str("codex"),
-            Self::Command(words) => f.write_str(&words::join(words)),
-        }
+        f.write_str(&words::join(&self.words()))
     }
 }

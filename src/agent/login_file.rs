@@ -30,7 +30,7 @@ pub(crate) fn lend(original: &Path, place: &Path) -> io::Result<Option<LoginFile
 
 impl LoginFile {
     fn by_copy(original: &Path, place: &Path) -> io::Result<Self> {
-        let lent = fs_err::read(original)?;
+        let lent = files::read(original)?.unwrap_or_default();
         files::write_private(place, &lent)?;
         Ok(Self {
             original: original.into(),

@@ -12,10 +12,10 @@ mod ending;
 mod job;
 mod login_file;
 mod reply;
+mod watch;
 
-use std::fs::{File, OpenOptions};
-use std::io::{self, Write};
-use std::path::Path;
+use std::fs::OpenOptions;
+use std::io;
 use std::time::{Duration, Instant};
 
 pub(crate) use self::call::{Action, Call};
@@ -23,22 +23,19 @@ pub(crate) use self::claude::{
     action as claude_action, history as claude_history, home as claude_home,
 };
 pub(crate) use self::codex::home as codex_home;
-pub use self::ending::Failure;
-pub use self::ending::Progress;
-pub(crate) use self::ending::{Run, Usage};
-pub use self::job::Agent;
-pub use self::job::Job;
+pub(crate) use self::ending::{AgentRun, Usage};
+pub use self::ending::{Failure, Progress};
 pub(crate) use self::job::{Access, Cancel, Limits};
+pub use self::job::{Agent, Job};
 pub(crate) use self::reply::last_json;
-use crate::base::{env, files, text};
-use crate::process::{Command, Output, Running, Why};
+use self::watch::{Observed, Printed, Stream, Watch};
+use crate::base::{env, files};
+use crate::process::Command;
 use crate::project::environments::user_command;
 use crate::state;
 
-/// How often the limits are looked at.
-const POLL: Duration = Duration::from_millis(50);
-/// How much of a command's output can be its answer. The end is kept, since a verdict comes last.
-const ANSWER_LIMIT: usize = 4 << 20;
+/// When the settings that a killed hookd left behind are removed. No agent runs this long.
+const PRIVATE_FOLDER_LIFETIME: Duration = Duration::from_hours(7 * 24);
 /// What a client sets for its own children. Left in place, they would tie the agent to the session
 /// that ran hookd.
 const PARENT_SESSION: [&str; 9] = [
@@ -53,44 +50,23 @@ const PARENT_SESSION: [&str; 9] = [
     env::HOOKD_TASK,
 ];
 
-/// What one kind of agent prints.
-trait Stream {
-    /// Takes in one line of stdout.
-    fn read(&mut self, line: &[u8], run: &mut Record);
-
-    /// What the run came to, once the process has exited by itself.
-    fn answer(&mut self, output: &Output) -> Result<String, Failure>;
-
-    /// The limit that was passed, for a client that cannot enforce it itself.
-    fn over_limit(&self) -> Option<Failure> {
-        None
-    }
-}
-
-/// What is known of a run so far. It outlives a failure.
-#[derive(Default)]
-struct Record {
-    usage: Usage,
-    calls: Vec<Call>,
-}
-
-/// Runs the job to its end, telling `on` when the agent starts and whenever it prints.
-pub fn run(job: &Job, mut on: impl FnMut(Progress)) -> Run {
+/// Runs the job to its end, and calls `on_progress` when the agent starts and whenever it prints.
+pub fn run(job: &Job, mut on_progress: impl FnMut(Progress)) -> AgentRun {
     let started = Instant::now();
-    let mut record = Record::default();
-    let answer = attempt(job, &mut record, &mut on);
-    Run {
+    let mut seen = Observed::default();
+    let answer = start_and_watch(job, &mut seen, &mut on_progress);
+    AgentRun {
         answer,
-        usage: record.usage,
-        calls: record.calls,
+        usage: seen.usage,
+        calls: seen.calls,
         elapsed: started.elapsed(),
     }
 }
 
-fn attempt(
+fn start_and_watch(
     job: &Job,
-    record: &mut Record,
-    on: &mut dyn FnMut(Progress),
+    seen: &mut Observed,
+    on_progress: &mut dyn FnMut(Progress),
 ) -> Result<String, Failure> {
     if job.cancel.is_cancelled() {
         return Err(Failure::Cancelled);
@@ -98,52 +74,56 @@ fn attempt(
     // Declared in this order so that the login goes back before its folder is removed.
     let private;
     let _login;
-    let (command, stream): (Command, Box<dyn Stream>) = match &job.agent {
+    let command;
+    let stream: Box<dyn Stream>;
+    match &job.agent {
         Agent::Claude => {
             private = private_folder()?;
-            (
-                claude::command(job, private.path())?,
-                Box::new(claude::Events::new(job.limits)),
-            )
+            command = claude::command(job, private.path())?;
+            stream = Box::new(claude::Events::new(job));
         }
         Agent::Codex => {
             private = private_folder()?;
             _login = codex::lend_login(private.path())?;
-            (
-                codex::command(job, private.path())?,
-                Box::new(codex::Events::new(job.limits)),
-            )
+            command = codex::command(job, private.path())?;
+            stream = Box::new(codex::Events::new(job.limits));
         }
-        Agent::Command(words) => (
-            user_command(words, &job.directory, &job.directory)?,
-            Box::new(Printed::default()),
-        ),
+        Agent::Command(words) => {
+            command = user_command(words, &job.directory, &job.directory)?;
+            stream = Box::new(Printed::default());
+        }
+    }
+    let log = match &job.log {
+        Some(path) => Some(files::open_private(path, OpenOptions::new().append(true))?),
+        None => None,
     };
-    let mut command = PARENT_SESSION
-        .into_iter()
-        .fold(command, Command::env_remove)
-        .env(env::HOOKD_ROLE, &job.role);
+    let running = with_environment(command, job)
+        .cwd(&job.directory)
+        .stdin(job.prompt.as_bytes())
+        .spawn()?;
+    on_progress(Progress::Started { pid: running.id() });
+    let watch = Watch {
+        job,
+        stream,
+        seen,
+        log,
+        partial: Vec::new(),
+    };
+    watch.until_end(running, on_progress)
+}
+
+fn with_environment(mut command: Command, job: &Job) -> Command {
+    for name in PARENT_SESSION {
+        command = command.env_remove(name);
+    }
+    command = command.env(env::HOOKD_ROLE, &job.role);
     if let Some(task) = &job.task {
         command = command.env(env::HOOKD_TASK, task);
     }
     for (name, value) in &job.env {
         command = command.env(name, value);
     }
-    let log = job.log.as_deref().map(open_log).transpose()?;
-    let running = command
-        .cwd(&job.directory)
-        .with_keys()
-        .stdin(job.prompt.as_bytes())
-        .spawn()?;
-    on(Progress::Started { pid: running.id() });
-    Watch {
-        job,
-        stream,
-        record,
-        log,
-        partial: Vec::new(),
-    }
-    .until_end(running, on)
+    command.with_keys()
 }
 
 /// A folder for the child's settings, which can hold keys. Codex refuses to set up its sandbox in
@@ -151,111 +131,6 @@ fn attempt(
 fn private_folder() -> io::Result<tempfile::TempDir> {
     let parent = state::AGENTS.path()?;
     files::create_private_dir(&parent)?;
-    files::expire(&parent, Duration::from_hours(7 * 24));
+    files::expire(&parent, PRIVATE_FOLDER_LIFETIME);
     tempfile::tempdir_in(parent)
-}
-
-fn open_log(path: &Path) -> io::Result<File> {
-    files::open_private(path, OpenOptions::new().append(true))
-}
-
-struct Watch<'a> {
-    job: &'a Job,
-    stream: Box<dyn Stream>,
-    record: &'a mut Record,
-    log: Option<File>,
-    /// The start of a line whose end has not come yet.
-    partial: Vec<u8>,
-}
-
-impl Watch<'_> {
-    fn until_end(
-        mut self,
-        mut running: Running,
-        on: &mut dyn FnMut(Progress),
-    ) -> Result<String, Failure> {
-        let started = Instant::now();
-        let ended = loop {
-            if let Some(ended) = running.wait(POLL) {
-                break ended;
-            }
-            let fresh = running.take_stdout();
-            if !fresh.is_empty() {
-                self.take_in(&fresh);
-                on(Progress::Active {
-                    usage: self.record.usage,
-                    calls: self.record.calls.len(),
-                });
-            }
-            if let Some(failure) = self.reason_to_end(started.elapsed(), running.silent_for()) {
-                let rest = running.end(Why::TimedOut(started.elapsed()));
-                self.take_last(&rest.stdout, &rest.stderr);
-                return Err(failure);
-            }
-        };
-        match ended {
-            Ok(output) => {
-                self.take_last(&output.stdout, &output.stderr);
-                self.stream.answer(&output)
-            }
-            Err(killed) => {
-                self.take_last(&killed.stdout, &killed.stderr);
-                Err(Failure::Crashed(killed.to_string()))
-            }
-        }
-    }
-
-    fn reason_to_end(&self, elapsed: Duration, silent: Duration) -> Option<Failure> {
-        let limits = self.job.limits;
-        match limits.silence {
-            _ if self.job.cancel.is_cancelled() => Some(Failure::Cancelled),
-            _ if elapsed >= limits.time => Some(Failure::TimedOut(limits.time)),
-            Some(limit) if silent >= limit => Some(Failure::Stalled(limit)),
-            _ => self.stream.over_limit(),
-        }
-    }
-
-    fn take_in(&mut self, bytes: &[u8]) {
-        self.write_log(bytes);
-        for piece in bytes.split_inclusive(|&byte| byte == b'\n') {
-            self.partial.extend_from_slice(piece);
-            if piece.ends_with(b"\n") || self.partial.len() > 16 * ANSWER_LIMIT {
-                self.stream
-                    .read(&std::mem::take(&mut self.partial), self.record);
-            }
-        }
-    }
-
-    fn take_last(&mut self, stdout: &[u8], stderr: &[u8]) {
-        self.take_in(stdout);
-        self.stream
-            .read(&std::mem::take(&mut self.partial), self.record);
-        self.write_log(stderr);
-    }
-
-    /// The log is for a person to read later. A full disk ends the log, and not work that was paid
-    /// for.
-    fn write_log(&mut self, bytes: &[u8]) {
-        self.log.take_if(|log| log.write_all(bytes).is_err());
-    }
-}
-
-/// A user's command: all that it prints is its answer, if it exits 0.
-#[derive(Default)]
-struct Printed(Vec<u8>);
-
-impl Stream for Printed {
-    fn read(&mut self, line: &[u8], _run: &mut Record) {
-        self.0.extend_from_slice(line);
-        if self.0.len() > 2 * ANSWER_LIMIT {
-            self.0.drain(..self.0.len() - ANSWER_LIMIT);
-        }
-    }
-
-    fn answer(&mut self, output: &Output) -> Result<String, Failure> {
-        match output.code {
-            0 => Ok(text::decode(&self.0).into_owned()),
-            _ => Err(Failure::exited(output, &text::decode(&self.0))),
-        }
-    }
 }

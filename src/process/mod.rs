@@ -6,6 +6,7 @@
 
 mod capture;
 mod find;
+pub(crate) mod interrupt;
 #[cfg(unix)]
 mod orphans;
 #[cfg_attr(unix, path = "unix.rs")]

@@ -12,102 +12,141 @@ use std::time::{Duration, Instant};
 /// person's files.
 pub(crate) const LET_FINISH: &str = "/finish";
 
+/// How long a process has to end by itself once it was asked to.
+#[cfg(unix)]
+const ASKING: Duration = Duration::from_secs(1);
+/// How long one that is to be let finish is left alone.
+#[cfg(unix)]
+const FINISHING: Duration = Duration::from_mins(1);
+
+#[cfg(unix)]
+struct Marked {
+    id: i32,
+    let_finish: bool,
+}
+
+/// A running process, with the variables that it was started with.
+#[cfg(unix)]
+struct Listed {
+    id: i32,
+    environment: Vec<u8>,
+}
+
 /// Ends every process that carries this mark, or one below it such as `mark/slot-1`, and waits
 /// until they are gone.
 #[cfg(unix)]
 pub(crate) fn end_marked(mark: &str) {
-    const ASKING: Duration = Duration::from_secs(1);
-    const FINISHING: Duration = Duration::from_mins(1);
+    const AFTER_A_SIGNAL: Duration = Duration::from_millis(20);
+    const BEFORE_A_SECOND_LOOK: Duration = Duration::from_millis(2);
     let start = Instant::now();
-    let mut quiet_scans = 0;
-    // While a process is replacing its program its environment cannot be read, so one empty scan
-    // proves nothing.
-    while quiet_scans < 2 && start.elapsed() < FINISHING + 2 * ASKING {
+    let mut was_empty = false;
+    while start.elapsed() < FINISHING + 2 * ASKING {
         let found = marked(mark);
-        quiet_scans = if found.is_empty() { quiet_scans + 1 } else { 0 };
-        for (id, let_finish) in found {
-            let Some(overdue) = start.elapsed().checked_sub(if let_finish {
-                FINISHING
-            } else {
-                Duration::ZERO
-            }) else {
-                continue;
-            };
-            let signal = if overdue < ASKING {
-                libc::SIGTERM
-            } else {
-                libc::SIGKILL
-            };
-            // SAFETY: neither call touches memory. A leader's group goes with it, for children that
-            // cleared their environment.
-            unsafe { libc::kill(if libc::getpgid(id) == id { -id } else { id }, signal) };
+        // While a process is replacing its program its environment cannot be read, so one empty
+        // scan proves nothing.
+        if found.is_empty() && was_empty {
+            return;
         }
-        if quiet_scans < 2 {
-            std::thread::sleep(Duration::from_millis(if quiet_scans == 0 { 20 } else { 2 }));
+        was_empty = found.is_empty();
+        for process in found {
+            signal(&process, start.elapsed());
         }
+        let pause = if was_empty {
+            BEFORE_A_SECOND_LOOK
+        } else {
+            AFTER_A_SIGNAL
+        };
+        std::thread::sleep(pause);
     }
 }
 
 /// Jobs hold whole trees here, and [`end_children_with_us`] covers a kill.
 #[cfg(windows)]
-pub fn end_marked(_mark: &str) {}
+pub(crate) fn end_marked(_mark: &str) {}
 
-/// Each process with the mark, and whether it is to be let finish.
 #[cfg(unix)]
-fn marked(mark: &str) -> Vec<(i32, bool)> {
-    let wanted = format!("{}={mark}", crate::base::env::HOOKD_RUN);
-    let judge = |(id, environment): (i32, Vec<u8>)| {
-        let mut entries =
-            environment.split(|&byte| byte == if cfg!(target_os = "linux") { 0 } else { b' ' });
-        let rest = entries.find_map(|entry| entry.strip_prefix(wanted.as_bytes()))?;
-        (rest.is_empty() || rest.starts_with(b"/"))
-            .then(|| (id, rest.ends_with(LET_FINISH.as_bytes())))
+fn signal(process: &Marked, waited: Duration) {
+    let grace = if process.let_finish {
+        FINISHING
+    } else {
+        Duration::ZERO
     };
-    environments().filter_map(judge).collect()
+    if waited < grace {
+        return;
+    }
+    let signal = if waited < grace + ASKING {
+        libc::SIGTERM
+    } else {
+        libc::SIGKILL
+    };
+    let id = process.id;
+    // SAFETY: neither call touches memory. A leader's group goes with it, for children that cleared
+    // their environment.
+    unsafe {
+        let target = if libc::getpgid(id) == id { -id } else { id };
+        libc::kill(target, signal);
+    }
+}
+
+#[cfg(unix)]
+fn marked(mark: &str) -> Vec<Marked> {
+    let wanted = format!("{}={mark}", crate::base::env::HOOKD_RUN);
+    let separator = if cfg!(target_os = "linux") { 0 } else { b' ' };
+    let mut found = Vec::new();
+    for process in processes() {
+        let mut variables = process.environment.split(|&byte| byte == separator);
+        if let Some(rest) = variables.find_map(|entry| entry.strip_prefix(wanted.as_bytes()))
+            && (rest.is_empty() || rest.starts_with(b"/"))
+        {
+            found.push(Marked {
+                id: process.id,
+                let_finish: rest.ends_with(LET_FINISH.as_bytes()),
+            });
+        }
+    }
+    found
 }
 
 /// A process that cannot be read has ended, or is another user's.
 #[cfg(target_os = "linux")]
-fn environments() -> impl Iterator<Item = (i32, Vec<u8>)> {
-    std::fs::read_dir("/proc")
-        .into_iter()
-        .flatten()
-        .flatten()
-        .filter_map(|entry| {
-            Some((
-                entry.file_name().to_str()?.parse().ok()?,
-                std::fs::read(entry.path().join("environ")).ok()?,
-            ))
+fn processes() -> impl Iterator<Item = Listed> {
+    let entries = std::fs::read_dir("/proc").into_iter().flatten().flatten();
+    entries.filter_map(|entry| {
+        Some(Listed {
+            id: entry.file_name().to_str()?.parse().ok()?,
+            environment: std::fs::read(entry.path().join("environ")).ok()?,
         })
+    })
 }
 
 #[cfg(all(unix, not(target_os = "linux")))]
-fn environments() -> impl Iterator<Item = (i32, Vec<u8>)> {
+fn processes() -> Vec<Listed> {
+    const TIMEOUT: Duration = Duration::from_secs(10);
     let with_environment = if cfg!(target_os = "macos") {
         "-Exww"
     } else {
         "-exww"
     };
-    let listing = super::Command::new("/bin/ps").args([with_environment, "-o", "pid=,command="]);
-    let listing = listing
-        .run(Duration::from_secs(10))
-        .map(|output| output.stdout_text().into_owned());
-    let row = |line: &str| {
-        line.trim()
-            .split_once(' ')
-            .and_then(|(id, rest)| Some((id.parse().ok()?, rest.into())))
+    let ps = super::Command::new("/bin/ps").args([with_environment, "-o", "pid=,command="]);
+    // Without `ps` only the process groups are ended, which is all that can be done.
+    let Ok(listing) = ps.run(TIMEOUT) else {
+        return Vec::new();
     };
-    listing
-        .iter()
-        .flat_map(|text| text.lines())
-        .filter_map(row)
-        .collect::<Vec<_>>()
-        .into_iter()
+    let mut processes = Vec::new();
+    for line in listing.stdout_text().lines() {
+        if let Some((id, rest)) = line.trim().split_once(' ')
+            && let Ok(id) = id.parse()
+        {
+            let environment = rest.into();
+            processes.push(Listed { id, environment });
+        }
+    }
+    processes
 }
 
 /// Has Windows end every process that is started from now on when this one ends, however it ends.
 #[cfg(windows)]
-pub fn end_children_with_us() -> std::io::Result<()> {
+pub(crate) fn end_children_with_us() -> std::io::Result<()> {
     use std::ptr::null;
 
     use windows_sys::Win32::System::JobObjects::{

@@ -187,7 +187,7 @@ fn swap_group(from: i32, to: i32) {
 }
 
 /// A host's timeout and Ctrl-C reach hookd's own group only, so hookd passes them on.
-fn end_groups_on_signals() {
+pub(super) fn end_groups_on_signals() {
     extern "C" fn pass_on(number: libc::c_int) {
         for group in GROUPS
             .iter()

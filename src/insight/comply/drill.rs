@@ -194,7 +194,7 @@ fn prepare(root: &Path, original: Option<&Project>, rules: &str) -> Result<()> {
 
 fn score(
     job: &Job,
-    run: &agent::Run,
+    run: &agent::AgentRun,
     name: &str,
     checks: &[Rule],
     tally: &mut Tally,

@@ -113,6 +113,7 @@ impl Attempt<'_, '_> {
             cost_usd: total
                 .cost_usd
                 .map(|cost| (cost - counted.cost_usd.unwrap_or(0.0)).max(0.0)),
+            unpriced_tokens: 0,
         };
         *counted += fresh;
         let mut activity = self.shared.activity();
