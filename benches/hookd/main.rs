@@ -10,7 +10,6 @@ mod common;
 #[cfg(unix)]
 mod comply;
 #[cfg(unix)]
-mod diagnose;
 #[cfg(unix)]
 mod dispatch;
 #[cfg(unix)]
@@ -22,16 +21,7 @@ mod measure;
 
 #[cfg(unix)]
 fn main() -> std::process::ExitCode {
-    measure::run(
-        &[
-            dispatch::CASES,
-            lint::CASES,
-            comply::CASES,
-            diagnose::CASES,
-            loops::CASES,
-        ]
-        .concat(),
-    )
+    measure::run(&[dispatch::CASES, lint::CASES, comply::CASES, loops::CASES].concat())
 }
 
 #[cfg(not(unix))]

@@ -14,8 +14,21 @@ use crate::project::Project;
 
 const ISSUES_SHOWN: usize = 5;
 const RECOMMENDATIONS_SHOWN: usize = 12;
-/// Beside each lane of the timeline: the regime's name on the left, its share on the right.
-const LANE_MARGINS: (usize, usize) = (14, 8);
+/// Longer lines are hard to read, however wide the terminal.
+const WIDEST: usize = 120;
+/// The columns beside each lane of the timeline, for the regime's name and for its share.
+const LANE_LEFT: usize = 14;
+const LANE_RIGHT: usize = 8;
+const NARROWEST_LANE: usize = 10;
+/// With few iterations, each is drawn up to this many columns wide.
+const WIDEST_CELL: usize = 4;
+/// A cell, by how many quarters of its iterations were in the lane's regime.
+const CELLS: [&str; 5] = ["·", "▂", "▄", "▆", "█"];
+/// The columns that the rest of a row takes, beside a trouble's cause and beside an issue's name.
+const BESIDE_CAUSE: usize = 42;
+const BESIDE_ISSUE: usize = 30;
+const NARROWEST_LABEL: usize = 20;
+const TYPE_COLUMNS: usize = 12;
 
 #[derive(clap::Args)]
 #[command(args_override_self = true)]
@@ -38,7 +51,9 @@ impl Args {
                 let project = Project::current()?;
                 Diagnosis::of_journal(&project, &Policy::load(&project, Trust::recorded(&project)))
             };
-        if let (Err(error), true) = (&diagnosis, self.json) {
+        if self.json
+            && let Err(error) = &diagnosis
+        {
             output::json(&serde_json::json!({"error": format!("{error:#}")}))?;
         }
         let diagnosis = diagnosis?;
@@ -78,20 +93,15 @@ fn show(diagnosis: &Diagnosis) {
 fn timeline(diagnosis: &Diagnosis) {
     let timeline = &diagnosis.timeline;
     let noun = diagnosis.unit.noun();
-    let (left, right) = LANE_MARGINS;
-    let columns = width().saturating_sub(left + right).max(10);
+    let columns = width()
+        .saturating_sub(LANE_LEFT + LANE_RIGHT)
+        .max(NARROWEST_LANE);
     let slices = timeline.slices(columns);
-    let stretch = (columns / slices.len()).clamp(1, 4);
+    let stretch = (columns / slices.len()).clamp(1, WIDEST_CELL);
     for regime in Regime::ALL {
         let cells = slices
             .iter()
-            .map(|slice| match (slice.share(regime) * 4.0).ceil() {
-                ..=0.0 => paint(DIM, "·".repeat(stretch)),
-                ..=1.0 => paint(style(regime), "▂".repeat(stretch)),
-                ..=2.0 => paint(style(regime), "▄".repeat(stretch)),
-                ..=3.0 => paint(style(regime), "▆".repeat(stretch)),
-                _ => paint(style(regime), "█".repeat(stretch)),
-            });
+            .map(|slice| cell(regime, slice.share(regime), stretch));
         let share = format!("{:.0}%", timeline.share(regime) * 100.0);
         output::line(format_args!(
             "  {:<12}{} {share:>5}",
@@ -110,7 +120,20 @@ fn timeline(diagnosis: &Diagnosis) {
         };
         axis += &end;
     }
-    output::line(paint(DIM, format_args!("{:left$}{axis}", "")));
+    output::line(paint(DIM, format_args!("{:LANE_LEFT$}{axis}", "")));
+}
+
+#[expect(clippy::cast_sign_loss, reason = "a share is from 0 to 1")]
+fn cell(regime: Regime, share: f64, columns: usize) -> String {
+    let quarters = (share * 4.0).ceil() as usize;
+    let style = if quarters == 0 { DIM } else { style(regime) };
+    paint(style, CELLS[quarters].repeat(columns))
+}
+
+/// A name on one line, cut to leave room for the rest of its row.
+fn label(name: &str, beside: usize) -> String {
+    let room = width().saturating_sub(beside).max(NARROWEST_LABEL);
+    text::cut(&text::one_line(name), room).into_owned()
 }
 
 /// What an improve folder's verdict rests on.
@@ -130,7 +153,7 @@ fn basis(diagnosis: &Diagnosis) {
     if original.efficiency.by_regime != diagnosis.findings.efficiency.by_regime {
         basis.push(format!(
             "Uncorrected, from the {} with a signal: {}, {}% productive.",
-            text::count(original.efficiency.total as usize, "loop"),
+            text::count(original.efficiency.total as usize, "iteration"),
             original.regime.current,
             original.efficiency.productive_pct,
         ));
@@ -149,7 +172,7 @@ fn latest_trouble(diagnosis: &Diagnosis) {
         vec![
             format!("{} {}", diagnosis.unit.noun(), trouble.number),
             paint(style(trouble.regime), trouble.regime.name()),
-            text::cut(&text::one_line(cause), width().saturating_sub(42).max(20)).into_owned(),
+            label(cause, BESIDE_CAUSE),
             paint(DIM, trouble.ago().unwrap_or_default()),
         ]
     });
@@ -168,9 +191,8 @@ fn issues(diagnosis: &Diagnosis) {
             } else {
                 &issue.fingerprint
             };
-            let kind = text::cut(&text::one_line(&issue.kind), 12).into_owned();
-            let name =
-                text::cut(&text::one_line(name), width().saturating_sub(30).max(20)).into_owned();
+            let kind = text::cut(&text::one_line(&issue.kind), TYPE_COLUMNS).into_owned();
+            let name = label(name, BESIDE_ISSUE);
             let chronic = if issue.is_chronic() {
                 paint(WARN, " (chronic)")
             } else {
@@ -187,7 +209,7 @@ fn responses(diagnosis: &Diagnosis) {
         let effect = response.effect()?;
         let style = match effect {
             Effect::Helps => GOOD,
-            Effect::NoEffect => WARN,
+            Effect::NoHelp => WARN,
             Effect::Amplifies => BAD,
             Effect::TooFewSignals | Effect::Retired => DIM,
         };
@@ -251,23 +273,17 @@ fn section(title: &str, rows: &[Vec<String>]) {
 
 /// Words wrapped to the terminal, hanging under a label.
 fn paragraph(label: &str, words: &str) {
-    let indent = text::plain(label).width();
-    let mut line = label.to_owned();
-    let mut used = indent;
-    for word in text::plain(words).split_whitespace() {
-        if used > indent && used + word.width() > width() {
-            output::line(line.trim_end());
-            line = " ".repeat(indent);
-            used = indent;
-        }
-        line.extend([word, " "]);
-        used += word.width() + 1;
-    }
-    output::line(line.trim_end());
+    let indent = " ".repeat(text::plain(label).width());
+    let layout = textwrap::Options::new(width())
+        .initial_indent(label)
+        .subsequent_indent(&indent)
+        .break_words(false)
+        .word_splitter(textwrap::WordSplitter::NoHyphenation);
+    output::line(textwrap::fill(&text::one_line(words), layout));
 }
 
 fn width() -> usize {
-    output::width().min(120)
+    output::width().min(WIDEST)
 }
 
 fn style(regime: Regime) -> Style {

@@ -27,11 +27,17 @@ impl Args {
             .fingerprint
             .as_deref()
             .filter(|name| !name.trim().is_empty());
-        let fingerprint = manual::record(&Project::current()?, &self.kind, &self.summary, name)?;
+        let stored = manual::record(&Project::current()?, &self.kind, &self.summary, name)?;
         output::line(format_args!(
             "Recorded `{}`. It counts in `hookd diagnose`.",
-            output::safe(fingerprint)
+            output::safe(stored.fingerprint)
         ));
+        if stored.summary_was_cut {
+            let limit = manual::SUMMARY_CHARACTERS;
+            output::warning(format!(
+                "the summary was cut to its first {limit} characters"
+            ));
+        }
         Ok(Exit::Fine)
     }
 }

@@ -635,3 +635,51 @@ fn repeat_says_so_when_it_cannot_count() {
         .file(session.join("repeat-main.json/in-the-way"), "");
     fail(&sandbox, FAILURE).is_broken("repeat");
 }
+
+#[test]
+fn a_long_signal_is_kept_whole_or_said_to_be_cut() {
+    let sandbox = Sandbox::new();
+    let note = "The import failed again. ".repeat(40) + "The cause is the locale.";
+    assert_eq!(
+        sandbox.hookd(&["signal", "failure", &note]).exits(0).stderr,
+        ""
+    );
+    let files = walkdir::WalkDir::new(sandbox.base.join("state"))
+        .into_iter()
+        .flatten();
+    let signals = files
+        .filter(|file| file.file_name() == "signals.jsonl")
+        .last()
+        .unwrap();
+    assert!(sandbox.read(signals.path()).contains(&note));
+    sandbox
+        .hookd(&["signal", "failure", &note.repeat(20)])
+        .exits(0)
+        .says(&["was cut"]);
+}
+
+#[test]
+fn a_pipe_a_huge_file_and_a_time_that_is_none_are_named() {
+    let sandbox = Sandbox::new();
+    let diagnose = ["diagnose", "--improve-dir", "."];
+    let scoreboard = r#"[{"response_id": "a", "signals_after": 1, "deployed_at": "Monday"}]"#;
+    sandbox
+        .file("scoreboard.json", scoreboard)
+        .file("signals.jsonl", r#"{"loop": 1}"#);
+    sandbox.hookd(&diagnose).says(&["`Monday`, is not a time"]);
+    let signals = std::fs::File::create(sandbox.root.join("signals.jsonl")).unwrap();
+    signals.set_len(1 << 30).unwrap();
+    sandbox
+        .hookd(&diagnose)
+        .exits(3)
+        .says(&["holds over 512 MiB"]);
+    let mkfifo = crate::common::tools::system("mkfifo");
+    sandbox
+        .remove("signals.jsonl")
+        .run(mkfifo, &["signals.jsonl"], "")
+        .exits(0);
+    sandbox
+        .hookd(&diagnose)
+        .exits(3)
+        .says(&["not a regular file"]);
+}

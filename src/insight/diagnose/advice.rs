@@ -2,86 +2,31 @@
 
 use std::collections::HashSet;
 
-use serde::Serialize;
-
-use super::issue::{CHRONIC_ABOVE_SIGNALS, Issue, Pattern};
+use super::findings::Findings;
+use super::issue::{Issue, Pattern};
+use super::recommendation::{Priority, Recommendation};
 use super::response::{Effect, Effectiveness, FeedbackLoop};
-use super::{Findings, Unit};
+use super::unit::Unit;
 
-#[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Priority {
-    Critical,
-    High,
-    Medium,
-}
-
-impl Priority {
-    pub(crate) fn name(self) -> &'static str {
-        match self {
-            Self::Critical => "critical",
-            Self::High => "high",
-            Self::Medium => "medium",
-        }
-    }
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub(crate) struct Recommendation {
-    pub priority: Priority,
-    #[serde(rename = "type")]
-    pub kind: &'static str,
-    pub message: String,
-}
-
-impl Recommendation {
-    pub(crate) fn new(priority: Priority, kind: &'static str, message: String) -> Self {
-        Self {
-            priority,
-            kind,
-            message,
-        }
-    }
-}
-
-/// What the original tool recommends, in its order.
-pub(crate) fn as_original(findings: &Findings) -> Vec<Recommendation> {
-    let unit = Unit::Loop;
-    let feedback = findings
-        .feedback_loops
-        .iter()
-        .filter(|feedback| feedback.is_open());
-    let chronic = findings
-        .top_issues
-        .iter()
-        .take(3)
-        .filter(|issue| issue.count > CHRONIC_ABOVE_SIGNALS);
-    let ineffective = findings.response_effectiveness.iter().filter(|response| {
-        !response.effective && (response.before_rate > 0.0 || response.after_rate > 0.0)
-    });
-    feedback
-        .map(|feedback| break_feedback(feedback, unit))
-        .chain(mostly_trouble(findings, unit))
-        .chain(chronic.map(|issue| fix_cause(issue, unit)))
-        .chain(ineffective.map(|response| replace_response(response, unit)))
-        .collect()
-}
+/// A response that cut its signals by no more than this has not helped.
+const NO_HELP_PERCENT: f64 = 10.0;
+const MOSTLY_PERCENT: f64 = 50.0;
 
 /// Names each problem once, and only while something can still be done about it.
-pub(crate) fn corrected(
+pub(crate) fn recommend(
     findings: &Findings,
     patterns: &[Pattern],
     unit: Unit,
 ) -> Vec<Recommendation> {
-    let mut named = HashSet::new();
-    let feedback: Vec<_> = findings
-        .live_feedback()
-        .filter(|feedback| named.insert(&feedback.response_id))
-        .collect();
-    let mut advice: Vec<_> = feedback
-        .iter()
-        .map(|feedback| break_feedback(feedback, unit))
-        .collect();
+    let mut advice = Vec::new();
+    let mut named_responses = HashSet::new();
+    let mut named_issues = HashSet::new();
+    for feedback in findings.live_feedback() {
+        if named_responses.insert(&feedback.response_id) {
+            named_issues.insert(&feedback.fingerprint);
+            advice.push(break_feedback(feedback, unit));
+        }
+    }
     advice.extend(mostly_trouble(findings, unit));
     for issue in findings
         .top_issues
@@ -94,26 +39,25 @@ pub(crate) fn corrected(
         let fix = pattern.and_then(|pattern| findings.response(pattern.response.as_ref()?));
         if pattern.is_some_and(|pattern| pattern.resists_fixes) {
             advice.push(hand_over(issue, "the agent has not fixed it", unit));
-        } else if !feedback
-            .iter()
-            .any(|feedback| feedback.fingerprint == issue.fingerprint)
-        {
-            advice.push(match fix.filter(|fix| has_failed(fix)) {
-                Some(fix) => hand_over(issue, &format!("`{}` has not helped", fix.id), unit),
-                None => fix_cause(issue, unit),
+        } else if !named_issues.contains(&issue.fingerprint) {
+            advice.push(match fix {
+                Some(fix) if has_failed(fix) => {
+                    hand_over(issue, &format!("`{}` has not helped", fix.id), unit)
+                }
+                _ => fix_cause(issue, unit),
             });
         }
     }
-    let useless =
-        findings
-            .response_effectiveness
-            .iter()
-            .filter(|response| match response.effect() {
-                Some(Effect::NoEffect) => response.before_rate > 0.0,
-                Some(Effect::Amplifies) => !named.contains(&response.id),
-                _ => false,
-            });
-    advice.extend(useless.map(|response| replace_response(response, unit)));
+    for response in &findings.response_effectiveness {
+        let is_useless = match response.effect() {
+            Some(Effect::NoHelp) => response.before_rate > 0.0,
+            Some(Effect::Amplifies) => !named_responses.contains(&response.id),
+            _ => false,
+        };
+        if is_useless {
+            advice.push(replace_response(response, unit));
+        }
+    }
     advice.sort_by_key(|advice| advice.priority);
     advice
 }
@@ -121,11 +65,11 @@ pub(crate) fn corrected(
 fn has_failed(fix: &Effectiveness) -> bool {
     match fix.effect() {
         Some(Effect::Helps | Effect::TooFewSignals) => false,
-        _ => fix.reduction_pct <= 10.0,
+        _ => fix.reduction_pct <= NO_HELP_PERCENT,
     }
 }
 
-fn break_feedback(feedback: &FeedbackLoop, unit: Unit) -> Recommendation {
+pub(super) fn break_feedback(feedback: &FeedbackLoop, unit: Unit) -> Recommendation {
     let FeedbackLoop {
         fingerprint,
         response_id: id,
@@ -143,13 +87,13 @@ fn break_feedback(feedback: &FeedbackLoop, unit: Unit) -> Recommendation {
              alarms that came to nothing. See whether its findings are right, and whether the \
              agent can fix them."
         ),
-        (Unit::Loop, None) => format!("{grew} Switch it off or change it."),
-        (Unit::Loop, Some(0)) => {
+        (Unit::Iteration, None) => format!("{grew} Switch it off or change it."),
+        (Unit::Iteration, Some(0)) => {
             format!(
                 "{grew} None names it as the source, so switch it off to see if it is the cause."
             )
         }
-        (Unit::Loop, Some(own)) => {
+        (Unit::Iteration, Some(own)) => {
             format!("{grew} It raised {own} of them itself. Switch it off or change it.")
         }
     };
@@ -161,16 +105,17 @@ fn break_feedback(feedback: &FeedbackLoop, unit: Unit) -> Recommendation {
     Recommendation::new(priority, "feedback_loop", message)
 }
 
-fn mostly_trouble(findings: &Findings, unit: Unit) -> Option<Recommendation> {
+pub(super) fn mostly_trouble(findings: &Findings, unit: Unit) -> Option<Recommendation> {
     let share = findings.efficiency.problem_pct;
     let noun = unit.noun();
-    (share > 50.0).then(|| {
-        let message = format!(
-            "{share}% of {noun}s were failing, stuck or stagnating. Find out why before giving \
-             the agent more work."
-        );
-        Recommendation::new(Priority::High, "efficiency", message)
-    })
+    if share <= MOSTLY_PERCENT {
+        return None;
+    }
+    let message = format!(
+        "{share}% of {noun}s were failing, stuck or stagnating. Find out why before giving the \
+         agent more work."
+    );
+    Some(Recommendation::new(Priority::High, "efficiency", message))
 }
 
 fn introduce(issue: &Issue, unit: Unit) -> String {
@@ -182,7 +127,7 @@ fn introduce(issue: &Issue, unit: Unit) -> String {
     }
 }
 
-fn fix_cause(issue: &Issue, unit: Unit) -> Recommendation {
+pub(super) fn fix_cause(issue: &Issue, unit: Unit) -> Recommendation {
     let message = format!(
         "{} Fix its cause, or tell the agent how to avoid it.",
         introduce(issue, unit)
@@ -201,7 +146,7 @@ fn hand_over(issue: &Issue, why: &str, unit: Unit) -> Recommendation {
     Recommendation::new(Priority::High, "needs_human", message)
 }
 
-fn replace_response(response: &Effectiveness, unit: Unit) -> Recommendation {
+pub(super) fn replace_response(response: &Effectiveness, unit: Unit) -> Recommendation {
     let Effectiveness {
         id,
         before_rate,
@@ -214,10 +159,10 @@ fn replace_response(response: &Effectiveness, unit: Unit) -> Recommendation {
             "`{id}` mostly adds noise: next to none of the {before_rate} problems that it raised \
              went away. Adjust it under `[hooks.{id}]`, or disable it."
         ),
-        Unit::Loop if after_rate > before_rate => {
+        Unit::Iteration if after_rate > before_rate => {
             format!("There are more signals since `{id}`. Change it or retire it.")
         }
-        Unit::Loop => {
+        Unit::Iteration => {
             format!("`{id}` cut its signals by only {reduction_pct}%. Change it or retire it.")
         }
     };

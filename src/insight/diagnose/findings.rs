@@ -1,15 +1,14 @@
-//! Puts regimes, responses and issues together, under either set of rules.
+//! Puts regimes, responses and issues together.
 
 use std::collections::HashMap;
 
 use serde::{Serialize, Serializer};
 
-use super::advice::{self, Recommendation};
 use super::issue::{self, Issue, Pattern};
-use super::log::Evidence;
-use super::regime::{Efficiency, Regimes, Timeline};
-use super::response::{Effect, Effectiveness, FeedbackLoop, Response};
-use super::{Input, Rules, Unit};
+use super::log::Log;
+use super::recommendation::Recommendation;
+use super::response::{Effect, Effectiveness, FeedbackLoop, Response, has_grown};
+use super::timeline::{Efficiency, Regimes, Timeline};
 
 #[derive(Debug, Serialize)]
 pub(crate) struct Findings {
@@ -23,70 +22,57 @@ pub(crate) struct Findings {
 }
 
 impl Findings {
-    pub(super) fn as_original(input: &mut Input) -> Self {
-        let timeline = Timeline::of(&mut input.log, Rules::Original, None);
-        let responses = input
-            .responses
-            .iter()
-            .map(Effectiveness::as_stated)
-            .collect();
-        let mut findings = Self::new(
-            &timeline,
-            &input.patterns,
-            responses,
-            issue::as_stated(&input.patterns),
-        );
-        findings.recommendations = advice::as_original(&findings);
-        findings
-    }
-
-    pub(super) fn corrected(
+    /// All but the recommendations, with each stated figure checked against the signals.
+    pub(super) fn from_log(
         timeline: &Timeline,
         patterns: &[Pattern],
         responses: &[Response],
-        evidence: &Evidence,
-        unit: Unit,
+        log: &Log,
     ) -> Self {
-        let mut targets: HashMap<_, Vec<_>> = HashMap::new();
+        let mut targets: HashMap<&str, Vec<&Pattern>> = HashMap::new();
         for pattern in patterns {
-            targets
-                .entry(pattern.response.as_deref())
-                .or_default()
-                .push(pattern);
+            if let Some(response) = &pattern.response {
+                targets.entry(response).or_default().push(pattern);
+            }
         }
-        let responses = responses.iter().map(|response| {
+        let mut effects = Vec::new();
+        for response in responses {
             let patterns = targets
-                .get(&Some(response.id.as_str()))
+                .get(response.id.as_str())
                 .map_or(&[][..], Vec::as_slice);
-            Effectiveness::corrected(response, patterns, evidence)
-        });
-        let issues = issue::corrected(patterns, evidence, timeline.last_loop);
-        let mut findings = Self::new(timeline, patterns, responses.collect(), issues);
-        for feedback in &mut findings.feedback_loops {
-            feedback.trace(evidence);
+            effects.push(Effectiveness::checked(response, patterns, log));
         }
-        findings.recommendations = advice::corrected(&findings, patterns, unit);
+        let issues = issue::from_log(patterns, log, timeline.last_loop);
+        let mut findings = Self::new(timeline, patterns, effects, issues, has_grown);
+        for feedback in &mut findings.feedback_loops {
+            feedback.trace(log);
+        }
         findings
     }
 
-    fn new(
+    /// `has_grown` says of a rate before and after a response whether that is feedback.
+    pub(super) fn new(
         timeline: &Timeline,
         patterns: &[Pattern],
         responses: Vec<Effectiveness>,
         top_issues: Vec<Issue>,
+        has_grown: fn(f64, f64) -> bool,
     ) -> Self {
-        let (regime, efficiency) = timeline.summarize();
         let by_id: HashMap<_, _> = responses
             .iter()
             .map(|response| (&response.id, response))
             .collect();
-        let feedback = |pattern: &Pattern| {
-            FeedbackLoop::between(pattern, by_id.get(pattern.response.as_ref()?)?)
-        };
-        let feedback_loops = patterns.iter().filter_map(feedback).collect();
+        let mut feedback_loops = Vec::new();
+        for pattern in patterns {
+            if let Some(response) = pattern.response.as_ref().and_then(|id| by_id.get(id))
+                && has_grown(response.before_rate, response.after_rate)
+            {
+                feedback_loops.push(FeedbackLoop::between(pattern, response));
+            }
+        }
         Self {
-            regime,
-            efficiency,
+            regime: timeline.regimes(),
+            efficiency: timeline.efficiency(),
             response_effectiveness: responses,
             feedback_loops,
             top_issues,
@@ -96,11 +82,12 @@ impl Findings {
 
     /// The feedback loops that are still turning.
     pub(crate) fn live_feedback(&self) -> impl Iterator<Item = &FeedbackLoop> {
-        let is_retired =
-            |id| self.response(id).and_then(Effectiveness::effect) == Some(Effect::Retired);
-        self.feedback_loops
-            .iter()
-            .filter(move |feedback| feedback.is_open() && !is_retired(&feedback.response_id))
+        self.feedback_loops.iter().filter(|feedback| {
+            let effect = self
+                .response(&feedback.response_id)
+                .and_then(Effectiveness::effect);
+            feedback.is_open() && effect != Some(Effect::Retired)
+        })
     }
 
     pub(crate) fn response(&self, id: &str) -> Option<&Effectiveness> {
@@ -112,21 +99,4 @@ impl Findings {
 
 fn by_id<S: Serializer>(responses: &[Effectiveness], serializer: S) -> Result<S::Ok, S::Error> {
     serializer.collect_map(responses.iter().map(|response| (&response.id, response)))
-}
-
-/// Rounds the exact binary value, ties to even. Multiplying by ten first would round twice.
-pub(super) fn one_decimal(number: f64) -> f64 {
-    // Adding zero turns -0.0 into 0.0.
-    format!("{number:.1}").parse().unwrap_or(number) + 0.0
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn ties_round_to_even_on_the_exact_value() {
-        let rounded = [6.25, 2.25, 0.35, 0.75, -0.01].map(|number| one_decimal(number).to_string());
-        assert_eq!(rounded, ["6.2", "2.2", "0.3", "0.8", "0"]);
-    }
 }

@@ -1,5 +1,6 @@
 //! Reads an improve folder: `signals.jsonl`, `patterns.json` and `scoreboard.json`.
 
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use anyhow::Result;
@@ -19,14 +20,14 @@ type Fields = Map<String, Value>;
 
 pub(crate) fn read(folder: &Path) -> Result<Input> {
     let mut input = Input::default();
-    let mut strangers = 0;
+    let mut of_unknown_type = 0;
     let mut example = None;
     signal_file::read(
         &folder.join(signal_file::NAME),
         &mut input.skipped,
         |signal| {
             if !KINDS.contains(&signal.kind) {
-                strangers += 1;
+                of_unknown_type += 1;
                 example.get_or_insert_with(|| signal.kind.to_owned());
             }
             input.log.add(signal);
@@ -34,7 +35,7 @@ pub(crate) fn read(folder: &Path) -> Result<Input> {
     )?;
     if let Some(kind) = example {
         let file = signal_file::NAME;
-        let signals = base::text::count(strangers, "signal");
+        let signals = base::text::count(of_unknown_type, "signal");
         input.skipped.remark(format!(
             "{file}: {signals} of a `type` that counts as no trouble, such as `{kind}`"
         ));
@@ -42,6 +43,15 @@ pub(crate) fn read(folder: &Path) -> Result<Input> {
     let skipped = &mut input.skipped;
     input.patterns = entries(folder, PATTERNS, "fingerprint", skipped, pattern)?;
     input.responses = entries(folder, SCOREBOARD, "response_id", skipped, response)?;
+    for response in &input.responses {
+        if let Some(stated) = &response.unreadable_time {
+            skipped.remark(format!(
+                "{SCOREBOARD}: the `deployed_at` of `{}`, `{stated}`, is not a time like \
+                 2026-03-08T06:00:00Z, so its rates are taken as stated",
+                response.id
+            ));
+        }
+    }
     link(&mut input.patterns, &input.responses);
     Ok(input)
 }
@@ -125,53 +135,74 @@ fn pattern(fingerprint: &str, fields: &Fields) -> Result<Pattern, &'static str> 
 }
 
 fn response(id: &str, fields: &Fields) -> Result<Response, &'static str> {
-    let number = |value: &Value| value.as_f64().filter(|number| *number >= 0.0);
-    let field = |rate: &str, count: &str| fields.get(rate).or(fields.get(count));
-    let before = field("signal_rate_before", "signals_before").map_or(Some(0.0), number);
-    // No figure is not a figure of zero: that would score as a complete cure.
-    let after = field("signal_rate_after", "signals_after").filter(|value| !value.is_null());
-    let after = number(after.ok_or("it has no `signal_rate_after` or `signals_after` yet")?);
-    let (before, after) = before
-        .zip(after)
-        .ok_or("a rate is not a number of zero or more")?;
-    let count = |key| fields.get(key).and_then(Value::as_u64);
-    Ok(Response {
+    let before = fields
+        .get("signal_rate_before")
+        .or(fields.get("signals_before"));
+    let after = match fields
+        .get("signal_rate_after")
+        .or(fields.get("signals_after"))
+    {
+        // No figure is not a figure of zero: that would score as a complete cure.
+        None | Some(Value::Null) => {
+            return Err("it has no `signal_rate_after` or `signals_after` yet");
+        }
+        Some(after) => after,
+    };
+    let mut response = Response {
         id: id.into(),
-        before,
-        after,
+        before: before.map_or(Ok(0.0), rate)?,
+        after: rate(after)?,
         status: status(fields),
         pattern: text(fields.get("pattern")),
-        deployed: text(fields.get("deployed_at")).and_then(|time| parse_time(&time)),
-        sample: count("signals_before")
-            .zip(count("signals_after"))
-            .map(|(a, b)| a.saturating_add(b)),
-    })
+        ..Response::default()
+    };
+    if let Some(stated) = text(fields.get("deployed_at")) {
+        match parse_time(&stated) {
+            Some(time) => response.deployed = Some(time),
+            None => response.unreadable_time = Some(stated),
+        }
+    }
+    if let Some(before) = fields.get("signals_before").and_then(Value::as_u64)
+        && let Some(after) = fields.get("signals_after").and_then(Value::as_u64)
+    {
+        response.sample = Some(before.saturating_add(after));
+    }
+    Ok(response)
+}
+
+fn rate(value: &Value) -> Result<f64, &'static str> {
+    match value.as_f64() {
+        Some(rate) if rate >= 0.0 => Ok(rate),
+        _ => Err("a rate is not a number of zero or more"),
+    }
 }
 
 /// The producer's scoreboard names each response's pattern, which need not name the response back.
 fn link(patterns: &mut [Pattern], responses: &[Response]) {
-    for pattern in patterns
-        .iter_mut()
-        .filter(|pattern| pattern.response.is_none())
-    {
-        let aimed = responses
-            .iter()
-            .rfind(|response| response.pattern.as_ref() == Some(&pattern.fingerprint));
-        pattern.response = aimed.map(|response| response.id.clone());
+    let mut aimed_at = HashMap::new();
+    for response in responses {
+        aimed_at.insert(response.pattern.as_deref(), &response.id);
+    }
+    for pattern in patterns {
+        if pattern.response.is_none()
+            && let Some(&id) = aimed_at.get(&Some(pattern.fingerprint.as_str()))
+        {
+            pattern.response = Some(id.clone());
+        }
     }
 }
 
 /// A response can name a pattern that `patterns.json` lacks. The corrected rules still follow it to
 /// its signals.
 pub(crate) fn add_unlisted_patterns(input: &mut Input) {
+    let patterns = input.patterns.iter();
+    let mut listed: HashSet<String> = patterns
+        .map(|pattern| pattern.fingerprint.clone())
+        .collect();
     for response in &input.responses {
-        let is_unlisted = |name: &&String| {
-            !input
-                .patterns
-                .iter()
-                .any(|pattern| pattern.fingerprint == **name)
-        };
-        if let Some(name) = response.pattern.as_ref().filter(is_unlisted) {
+        if let Some(name) = &response.pattern
+            && listed.insert(name.clone())
+        {
             input.patterns.push(Pattern {
                 status: "open".into(),
                 response: Some(response.id.clone()),
@@ -192,7 +223,8 @@ fn status(fields: &Fields) -> String {
 fn text(value: Option<&Value>) -> Option<String> {
     match value? {
         Value::Null => None,
-        Value::String(text) => Some(text.trim().to_owned()).filter(|text| !text.is_empty()),
+        Value::String(text) if text.trim().is_empty() => None,
+        Value::String(text) => Some(text.trim().to_owned()),
         other => Some(other.to_string()),
     }
 }

@@ -6,20 +6,22 @@ use std::collections::{HashMap, HashSet};
 use jiff::SignedDuration;
 use serde::Serialize;
 
-use super::log::{Entry, Evidence};
+use super::log::{Entry, Log};
+use super::signal_file::parse_time;
 
 /// The statuses of a pattern that is over.
 pub(crate) const CLOSED: [&str; 2] = ["resolved", "archived"];
+/// How many issues are listed, chronic or not.
 const TOP: usize = 10;
 /// Every chronic issue is listed, up to a number that nobody would work through.
 const MOST_LISTED: usize = 100;
-pub(crate) const CHRONIC_ABOVE_SIGNALS: u64 = 10;
-/// Many signals in fewer loops than this are a burst.
+const CHRONIC_ABOVE_SIGNALS: u64 = 10;
+/// Many signals in fewer iterations than this are a burst.
 const BURST_BELOW_LOOPS: usize = 3;
 const CHRONIC_AT_LOOPS: usize = 5;
 /// Over a longer stretch, anything comes up five times.
 const WINDOW_LOOPS: u64 = 100;
-/// An issue that has stayed away for this many loops is history.
+/// An issue that has stayed away for this many iterations is history.
 const RECENT_LOOPS: u64 = 20;
 /// The same, for an issue of which only a date is known.
 const RECENT_TIME: SignedDuration = SignedDuration::from_hours(30 * 24);
@@ -73,7 +75,7 @@ pub(crate) struct Issue {
 /// What the corrected rules add to an [`Issue`].
 #[derive(Debug, Serialize)]
 pub(crate) struct History {
-    /// In how many loops it was seen. Zero when the count is a pattern's word alone.
+    /// In how many iterations it was seen. Zero when the count is a pattern's word alone.
     pub loops: usize,
     pub chronic: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -81,7 +83,7 @@ pub(crate) struct History {
 }
 
 impl Issue {
-    fn stated(pattern: &Pattern) -> Self {
+    pub(super) fn as_stated(pattern: &Pattern) -> Self {
         Self {
             fingerprint: pattern.fingerprint.clone(),
             count: pattern.count,
@@ -111,17 +113,7 @@ impl Issue {
     }
 }
 
-/// The open patterns with the highest stated counts.
-pub(crate) fn as_stated(patterns: &[Pattern]) -> Vec<Issue> {
-    let mut open: Vec<_> = patterns
-        .iter()
-        .filter(|pattern| !is_closed(&pattern.status))
-        .collect();
-    open.sort_by_key(|pattern| Reverse(pattern.count));
-    open.into_iter().take(TOP).map(Issue::stated).collect()
-}
-
-/// An issue's place in the ranking, cheap enough to work out for every fingerprint.
+/// An issue's place in the ranking.
 struct Candidate<'a> {
     fingerprint: &'a str,
     count: u64,
@@ -132,133 +124,114 @@ struct Candidate<'a> {
 
 /// The open issues as the log shows them, the chronic ones first, and the latest first among
 /// equals.
-pub(crate) fn corrected(
-    patterns: &[Pattern],
-    evidence: &Evidence,
-    last_loop: Option<i64>,
-) -> Vec<Issue> {
+pub(crate) fn from_log(patterns: &[Pattern], log: &Log, last_loop: Option<i64>) -> Vec<Issue> {
     let stated: HashMap<_, _> = patterns
         .iter()
         .map(|pattern| (pattern.fingerprint.as_str(), pattern))
         .collect();
-    let logged = evidence
-        .fingerprints()
-        .map(|(fingerprint, signals)| from_log(fingerprint, signals, last_loop));
-    let unlogged = patterns
-        .iter()
-        .filter(|pattern| pattern.count > 0 && evidence.about(&pattern.fingerprint).is_empty())
-        .map(|pattern| from_pattern(pattern, evidence));
-    let rank = |best: &mut Vec<Candidate>| {
-        best.sort_by_key(|issue| Reverse((issue.chronic, issue.count, issue.last_loop)));
-        best.truncate(MOST_LISTED);
-    };
-    let mut best = Vec::new();
-    for candidate in logged.chain(unlogged) {
-        if !stated
-            .get(candidate.fingerprint)
-            .is_some_and(|pattern| is_closed(&pattern.status))
-        {
-            best.push(candidate);
-        }
-        if best.len() == 10 * MOST_LISTED {
-            rank(&mut best);
+    let mut candidates = Vec::new();
+    for (fingerprint, signals) in log.fingerprints() {
+        candidates.push(logged(fingerprint, signals, last_loop));
+    }
+    for pattern in patterns {
+        if pattern.count > 0 && log.about(&pattern.fingerprint).is_empty() {
+            candidates.push(only_stated(pattern, log));
         }
     }
-    rank(&mut best);
-    best.truncate(best.iter().filter(|issue| issue.chronic).count().max(TOP));
-    best.iter()
-        .map(|candidate| {
-            describe(
-                candidate,
-                stated.get(candidate.fingerprint).copied(),
-                evidence,
-            )
-        })
+    candidates.retain(|candidate| {
+        stated
+            .get(candidate.fingerprint)
+            .is_none_or(|pattern| !is_closed(&pattern.status))
+    });
+    candidates.sort_by_key(|issue| Reverse((issue.chronic, issue.count, issue.last_loop)));
+    let chronic = candidates.iter().filter(|issue| issue.chronic).count();
+    candidates.truncate(chronic.clamp(TOP, MOST_LISTED));
+    let candidates = candidates.iter();
+    candidates
+        .map(|candidate| describe(candidate, stated.get(candidate.fingerprint).copied(), log))
         .collect()
 }
 
-fn from_log<'a>(fingerprint: &'a str, signals: &[Entry], last_loop: Option<i64>) -> Candidate<'a> {
-    let age = |number: Option<i64>| {
-        number
-            .zip(last_loop)
-            .map_or(0, |(seen, last)| last.abs_diff(seen))
-    };
-    let numbers: HashSet<_> = signals
+fn logged<'a>(fingerprint: &'a str, signals: &[Entry], last_loop: Option<i64>) -> Candidate<'a> {
+    let numbers: HashSet<i64> = signals
         .iter()
         .filter_map(|signal| signal.loop_number)
         .collect();
-    let loops = numbers
-        .iter()
-        .filter(|number| age(Some(**number)) < WINDOW_LOOPS)
-        .count();
-    let count = signals
-        .iter()
-        .filter(|signal| age(signal.loop_number) < WINDOW_LOOPS)
-        .count() as u64;
-    let is_burst = (1..BURST_BELOW_LOOPS).contains(&loops);
-    let persists = loops >= CHRONIC_AT_LOOPS || (count > CHRONIC_ABOVE_SIGNALS && !is_burst);
     let latest = numbers.iter().max().copied();
-    let chronic = persists && age(latest) < RECENT_LOOPS;
+    let mut signals_in_window = 0;
+    let mut loops_in_window = HashSet::new();
+    for signal in signals {
+        if age(signal.loop_number, last_loop) < WINDOW_LOOPS {
+            signals_in_window += 1;
+            loops_in_window.extend(signal.loop_number);
+        }
+    }
+    let is_spread = loops_in_window.len() >= CHRONIC_AT_LOOPS;
+    let is_burst = (1..BURST_BELOW_LOOPS).contains(&loops_in_window.len());
+    let is_frequent = signals_in_window > CHRONIC_ABOVE_SIGNALS && !is_burst;
     Candidate {
         fingerprint,
         count: signals.len() as u64,
         loops: numbers.len(),
-        chronic,
+        chronic: (is_spread || is_frequent) && age(latest, last_loop) < RECENT_LOOPS,
         last_loop: latest,
     }
 }
 
-fn from_pattern<'a>(pattern: &'a Pattern, evidence: &Evidence) -> Candidate<'a> {
-    let is_recent = super::signal_file::parse_time(&pattern.last_seen)
-        .zip(evidence.period)
-        .is_none_or(|(seen, (_, end))| end.duration_since(seen) < RECENT_TIME);
-    let chronic = is_recent && pattern.count > CHRONIC_ABOVE_SIGNALS;
+/// How many iterations ago. A signal that has no number counts as new.
+fn age(number: Option<i64>, last_loop: Option<i64>) -> u64 {
+    match (number, last_loop) {
+        (Some(number), Some(last)) => last.abs_diff(number),
+        _ => 0,
+    }
+}
+
+fn only_stated<'a>(pattern: &'a Pattern, log: &Log) -> Candidate<'a> {
+    let is_recent = match (parse_time(&pattern.last_seen), log.period) {
+        (Some(seen), Some(period)) => period.end.duration_since(seen) < RECENT_TIME,
+        _ => true,
+    };
     Candidate {
         fingerprint: &pattern.fingerprint,
         count: pattern.count,
         loops: 0,
-        chronic,
+        chronic: is_recent && pattern.count > CHRONIC_ABOVE_SIGNALS,
         last_loop: None,
     }
 }
 
-fn describe(candidate: &Candidate, pattern: Option<&Pattern>, evidence: &Evidence) -> Issue {
+fn describe(candidate: &Candidate, pattern: Option<&Pattern>, log: &Log) -> Issue {
     let unstated = Pattern {
         status: "open".into(),
         ..Pattern::named(candidate.fingerprint)
     };
-    let mut issue = Issue::stated(pattern.unwrap_or(&unstated));
-    let signals = evidence.about(candidate.fingerprint);
-    if let Some(latest) = signals
-        .iter()
-        .max_by_key(|signal| (signal.loop_number, signal.kind))
-    {
-        evidence
-            .names()
-            .text(latest.kind)
-            .clone_into(&mut issue.kind);
+    let mut issue = Issue::as_stated(pattern.unwrap_or(&unstated));
+    let signals = log.about(candidate.fingerprint);
+    if let Some(latest) = signals.iter().max_by_key(|signal| signal.loop_number) {
+        issue.kind = latest.kind.clone();
     }
-    let times = || signals.iter().filter_map(Entry::time);
-    if let Some((first, last)) = times().min().zip(times().max()) {
+    let times = signals.iter().filter_map(|signal| signal.time);
+    if let Some(first) = times.clone().min()
+        && let Some(last) = times.max()
+    {
         issue.first_seen = first.to_string();
         issue.last_seen = last.to_string();
     }
-    let summary = evidence.summary(candidate.fingerprint).map(str::to_owned);
     issue.count = candidate.count;
     issue.history = Some(History {
         loops: candidate.loops,
         chronic: candidate.chronic,
-        summary,
+        summary: log.summary(candidate.fingerprint).map(str::to_owned),
     });
     issue
 }
 
 #[cfg(test)]
 mod tests {
-    use super::super::log::{Log, Signal};
+    use super::super::log::Signal;
     use super::*;
 
-    fn evidence(issues: &[(&str, Vec<i64>)]) -> Evidence {
+    fn log(issues: &[(&str, Vec<i64>)]) -> Log {
         let mut log = Log::default();
         for (fingerprint, loops) in issues {
             for number in loops {
@@ -269,18 +242,18 @@ mod tests {
                 });
             }
         }
-        log.by_fingerprint()
+        log
     }
 
     #[test]
     fn chronic_means_spread_over_loops_and_still_happening() {
-        let evidence = evidence(&[
+        let log = log(&[
             ("history", (1..=30).collect()),
             ("burst", vec![99; 20]),
             ("steady", vec![80, 85, 90, 95, 100]),
             ("", (80..100).collect()),
         ]);
-        let issues = corrected(&[], &evidence, Some(100));
+        let issues = from_log(&[], &log, Some(100));
         let listed: Vec<_> = issues
             .iter()
             .map(|issue| (issue.fingerprint.as_str(), issue.is_chronic()))
@@ -301,7 +274,7 @@ mod tests {
             .map(|(name, number)| (name.as_str(), vec![*number]))
             .collect();
         assert_eq!(
-            corrected(&[], &evidence(&issues), Some(12))[0].fingerprint,
+            from_log(&[], &log(&issues), Some(12))[0].fingerprint,
             "issue-12"
         );
     }
@@ -312,7 +285,7 @@ mod tests {
             count: 672,
             ..Pattern::named("a")
         }];
-        let issues = corrected(&patterns, &evidence(&[("a", vec![1, 2])]), Some(2));
+        let issues = from_log(&patterns, &log(&[("a", vec![1, 2])]), Some(2));
         assert_eq!(issues[0].count, 2);
         assert!(!issues[0].is_chronic());
     }
@@ -324,6 +297,6 @@ mod tests {
             .iter()
             .map(|name| (name.as_str(), (1..=5).collect()))
             .collect();
-        assert_eq!(corrected(&[], &evidence(&issues), Some(5)).len(), 12);
+        assert_eq!(from_log(&[], &log(&issues), Some(5)).len(), 12);
     }
 }

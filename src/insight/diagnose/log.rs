@@ -1,21 +1,19 @@
-//! Signals held compactly. A log can run to millions of lines, so each text is stored once and a
-//! signal is a few numbers.
+//! The signals that are to be judged, kept by fingerprint.
 
-use std::collections::HashMap;
-use std::num::NonZeroI64;
+use std::collections::BTreeMap;
 
+use indexmap::IndexMap;
 use jiff::Timestamp;
-use xxhash_rust::xxh3::xxh3_64;
 
 use crate::base::text;
 
-/// Summaries only label the top issues, so a log of endless one-off signals need not keep them all.
-const MAX_SUMMARIES: usize = 20_000;
-const MAX_SUMMARY_CHARACTERS: usize = 200;
+/// A summary is only shown as a label.
+const SUMMARY_CHARACTERS: usize = 200;
 
-/// One observation about one loop.
+/// One observation about one iteration.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Signal<'a> {
+    /// The number of its iteration.
     pub loop_number: Option<i64>,
     pub kind: &'a str,
     /// Shared by the signals about one problem. May be empty.
@@ -27,183 +25,116 @@ pub(crate) struct Signal<'a> {
     pub incidental: bool,
 }
 
-/// A text's place in a [`Log`].
-#[derive(Clone, Copy, Debug, Eq, Hash, Ord, PartialEq, PartialOrd)]
-pub(crate) struct Name(u32);
-
-impl Name {
-    pub(crate) fn index(self) -> usize {
-        self.0 as usize
-    }
-}
-
-/// A [`Signal`] as it is stored.
-#[derive(Clone, Copy, Debug)]
+/// A [`Signal`], less what it shares with the others of its fingerprint.
+#[derive(Clone, Debug)]
 pub(crate) struct Entry {
     pub loop_number: Option<i64>,
-    pub kind: Name,
-    pub fingerprint: Name,
-    pub source: Name,
+    pub kind: String,
+    pub source: String,
+    pub time: Option<Timestamp>,
     pub incidental: bool,
-    seconds: Option<NonZeroI64>,
 }
 
-impl Entry {
-    pub(crate) fn time(&self) -> Option<Timestamp> {
-        Timestamp::from_second(self.seconds?.get()).ok()
-    }
+/// An [`Entry`] with its fingerprint.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Occurrence<'a> {
+    pub fingerprint: &'a str,
+    pub entry: &'a Entry,
 }
 
-/// Every distinct text, end to end in one buffer.
+/// The signals of each iteration that has any.
+pub(crate) type Iterations<'a> = BTreeMap<i64, Vec<Occurrence<'a>>>;
+
+/// The times of the first and the last signal.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Period {
+    pub start: Timestamp,
+    pub end: Timestamp,
+}
+
 #[derive(Debug, Default)]
-pub(crate) struct Names {
-    text: String,
-    ends: Vec<usize>,
-    by_hash: HashMap<u64, Name>,
+struct Problem {
+    summary: Option<String>,
+    entries: Vec<Entry>,
 }
 
-impl Names {
-    fn add(&mut self, text: &str) -> Name {
-        *self
-            .by_hash
-            .entry(xxh3_64(text.as_bytes()))
-            .or_insert_with(|| {
-                self.text.push_str(text);
-                self.ends.push(self.text.len());
-                Name(self.ends.len() as u32 - 1)
-            })
-    }
-
-    pub(crate) fn find(&self, text: &str) -> Option<Name> {
-        self.by_hash.get(&xxh3_64(text.as_bytes())).copied()
-    }
-
-    pub(crate) fn text(&self, name: Name) -> &str {
-        let start = name
-            .index()
-            .checked_sub(1)
-            .map_or(0, |before| self.ends[before]);
-        &self.text[start..self.ends[name.index()]]
-    }
-
-    pub(crate) fn count(&self) -> usize {
-        self.ends.len()
-    }
-}
-
-/// Signals as they are collected, in any order.
 #[derive(Debug, Default)]
 pub(crate) struct Log {
-    names: Names,
-    entries: Vec<Entry>,
-    summaries: HashMap<Name, String>,
+    /// In the order in which they first came, so that ties fall the same way on each run.
+    problems: IndexMap<String, Problem>,
+    pub period: Option<Period>,
 }
 
 impl Log {
     pub(crate) fn add(&mut self, signal: Signal) {
-        let known = self.names.count();
-        let fingerprint = self.names.add(signal.fingerprint);
-        let recurs = fingerprint.index() < known;
-        let room = if recurs {
-            2 * MAX_SUMMARIES
-        } else {
-            MAX_SUMMARIES
-        };
+        let problem = self
+            .problems
+            .entry(signal.fingerprint.to_owned())
+            .or_default();
         // The latest one is kept: a check that could not run for one cause may now have another.
-        if !signal.summary.is_empty()
-            && (self.summaries.len() < room || self.summaries.contains_key(&fingerprint))
-        {
-            let summary = self.summaries.entry(fingerprint).or_default();
-            summary.clear();
-            summary.push_str(&text::cut(signal.summary, MAX_SUMMARY_CHARACTERS));
+        if !signal.summary.is_empty() {
+            problem.summary = Some(text::cut(signal.summary, SUMMARY_CHARACTERS).into_owned());
         }
-        self.entries.push(Entry {
+        // Times are shown and compared in whole seconds, which are always within range.
+        let time = signal
+            .time
+            .and_then(|time| Timestamp::from_second(time.as_second()).ok());
+        if let Some(time) = time {
+            let period = self.period.get_or_insert(Period {
+                start: time,
+                end: time,
+            });
+            period.start = period.start.min(time);
+            period.end = period.end.max(time);
+        }
+        problem.entries.push(Entry {
             loop_number: signal.loop_number,
-            kind: self.names.add(signal.kind),
-            fingerprint,
-            source: self.names.add(signal.source),
+            kind: signal.kind.to_owned(),
+            source: signal.source.to_owned(),
+            time,
             incidental: signal.incidental,
-            seconds: signal
-                .time
-                .and_then(|time| NonZeroI64::new(time.as_second())),
         });
     }
 
-    pub(crate) fn count(&self) -> usize {
-        self.entries.len()
+    pub(crate) fn entries(&self) -> impl Iterator<Item = &Entry> {
+        self.problems.values().flat_map(|problem| &problem.entries)
     }
 
-    pub(crate) fn count_without_loop(&self) -> usize {
-        self.entries
-            .iter()
-            .filter(|entry| entry.loop_number.is_none())
-            .count()
-    }
-
-    /// The signals of each loop that has any, in ascending order.
-    pub(crate) fn loops(&mut self) -> (&Names, impl Iterator<Item = (i64, &[Entry])>) {
-        self.entries.sort_unstable_by_key(|entry| entry.loop_number);
-        let loops = self
-            .entries
-            .chunk_by(|a, b| a.loop_number == b.loop_number)
-            .filter_map(|signals| Some((signals[0].loop_number?, signals)));
-        (&self.names, loops)
-    }
-
-    pub(crate) fn by_fingerprint(mut self) -> Evidence {
-        self.entries.sort_unstable_by_key(|entry| entry.fingerprint);
-        let seconds = || self.entries.iter().filter_map(|entry| entry.seconds);
-        let time = |seconds: NonZeroI64| Timestamp::from_second(seconds.get()).ok();
-        let period = seconds()
-            .min()
-            .and_then(time)
-            .zip(seconds().max().and_then(time));
-        Evidence { log: self, period }
-    }
-}
-
-/// A finished log, in which to look up what is claimed about a fingerprint.
-#[derive(Debug)]
-pub(crate) struct Evidence {
-    log: Log,
-    /// The times of the first and the last signal.
-    pub period: Option<(Timestamp, Timestamp)>,
-}
-
-impl Evidence {
-    pub(crate) fn names(&self) -> &Names {
-        &self.log.names
+    pub(crate) fn iterations(&self) -> Iterations<'_> {
+        let mut iterations = Iterations::new();
+        for (fingerprint, problem) in &self.problems {
+            for entry in &problem.entries {
+                if let Some(number) = entry.loop_number {
+                    iterations
+                        .entry(number)
+                        .or_default()
+                        .push(Occurrence { fingerprint, entry });
+                }
+            }
+        }
+        iterations
     }
 
     pub(crate) fn about(&self, fingerprint: &str) -> &[Entry] {
-        let Some(name) = self.log.names.find(fingerprint) else {
-            return &[];
-        };
-        let entries = &self.log.entries;
-        let start = entries.partition_point(|entry| entry.fingerprint < name);
-        &entries[start..entries.partition_point(|entry| entry.fingerprint <= name)]
-    }
-
-    pub(crate) fn in_loop(&self, number: i64) -> impl Iterator<Item = &Entry> {
-        self.log
-            .entries
-            .iter()
-            .filter(move |entry| entry.loop_number == Some(number))
+        self.problems
+            .get(fingerprint)
+            .map_or(&[], |problem| &problem.entries)
     }
 
     /// Each fingerprint with its signals. Signals without one are left out.
     pub(crate) fn fingerprints(&self) -> impl Iterator<Item = (&str, &[Entry])> {
-        self.log
-            .entries
-            .chunk_by(|a, b| a.fingerprint == b.fingerprint)
-            .map(|signals| (self.log.names.text(signals[0].fingerprint), signals))
-            .filter(|(fingerprint, _)| !fingerprint.is_empty())
+        let named = self
+            .problems
+            .iter()
+            .filter(|(fingerprint, _)| !fingerprint.is_empty());
+        named.map(|(fingerprint, problem)| (fingerprint.as_str(), problem.entries.as_slice()))
     }
 
+    /// Signals with no fingerprint are about different things, and so share no summary.
     pub(crate) fn summary(&self, fingerprint: &str) -> Option<&str> {
-        self.log
-            .summaries
-            .get(&self.log.names.find(fingerprint)?)
-            .map(String::as_str)
+        if fingerprint.is_empty() {
+            return None;
+        }
+        self.problems.get(fingerprint)?.summary.as_deref()
     }
 }

@@ -14,6 +14,16 @@ use super::skipped::Skipped;
 use crate::base::{clock, text};
 use crate::journal::{self, fingerprint, log::Log};
 use crate::project::Project;
+use crate::secret;
+
+/// Pages of text. Whatever is longer was pasted by mistake.
+pub(crate) const SUMMARY_CHARACTERS: usize = 20_000;
+
+pub(crate) struct Stored {
+    /// If it was too long, this shows the cut.
+    pub fingerprint: String,
+    pub summary_was_cut: bool,
+}
 
 pub(crate) struct Recorded {
     kind: String,
@@ -23,8 +33,8 @@ pub(crate) struct Recorded {
     pub time: Option<Timestamp>,
 }
 
-/// The source of a signal that stands for one attempt at a task in `hookd loop`, and is a loop by
-/// itself.
+/// The source of a signal that stands for one attempt at a task in `hookd loop`, and is an
+/// iteration by itself.
 const ATTEMPT: &str = "loop";
 /// The type of an attempt in which nothing went wrong.
 pub(crate) const CLEAN: &str = "clean";
@@ -54,14 +64,13 @@ impl Recorded {
     }
 }
 
-/// Stores a signal, without credentials, and gives its fingerprint. With no `name`, one is made
-/// from the summary.
+/// Stores a signal, without credentials. With no `name`, its fingerprint is made from the summary.
 pub(crate) fn record(
     project: &Project,
     kind: &str,
     summary: &str,
     name: Option<&str>,
-) -> io::Result<String> {
+) -> io::Result<Stored> {
     store(project, "manual", kind, summary, name)
 }
 
@@ -81,11 +90,13 @@ fn store(
     kind: &str,
     summary: &str,
     name: Option<&str>,
-) -> io::Result<String> {
-    let storable = |words: &str| journal::storable(&text::one_line(words));
-    let summary = storable(summary);
-    let fingerprint =
-        name.map_or_else(|| format!("manual:{}", fingerprint::of(&summary)), storable);
+) -> io::Result<Stored> {
+    let whole = secret::redact(&text::one_line(summary)).into_owned();
+    let summary = text::cut(&whole, SUMMARY_CHARACTERS);
+    let fingerprint = match name {
+        Some(name) => journal::storable(&text::one_line(name)),
+        None => format!("manual:{}", fingerprint::of(&journal::storable(&summary))),
+    };
     let line = json!({
         "hookd_format": signal_file::VERSION,
         "ts": clock::format(clock::now()),
@@ -100,7 +111,10 @@ fn store(
         full: u64::MAX,
     }
     .append(&line)?;
-    Ok(fingerprint)
+    Ok(Stored {
+        fingerprint,
+        summary_was_cut: summary != whole,
+    })
 }
 
 pub(super) fn read(project: &Project, skipped: &mut Skipped) -> io::Result<Vec<Recorded>> {

@@ -1,14 +1,17 @@
 //! Is the agent getting anywhere?
 //!
-//! Work comes in *loops*, and what goes wrong in one is a *signal*. Signals come from an improve
-//! folder, which some other program wrote, or from hookd's journal, where each turn is a loop. Both
-//! give one [`Input`]:
+//! Work comes in *iterations*, and what goes wrong in one is a *signal*. Signals come from an
+//! improve folder, which some other program wrote, or from hookd's journal, where each turn is an
+//! iteration. Both give one [`Input`]:
 //!
 //! ```text
-//! improve ─┐          ┌ regime:   what state was each loop in?   ┐
-//!          ├→ Input → ┤ issue:    what keeps coming back?        ├→ advice
-//! turns ───┘          └ response: which fixes and hooks help?    ┘
+//! improve ─┐          ┌ timeline: what state was each iteration in? ┐
+//!          ├→ Input → ┤ issue:    what keeps coming back?           ├→ advice
+//! turns ───┘          └ response: which fixes and hooks help?       ┘
 //! ```
+//!
+//! The files and the JSON call an iteration a `loop`, and so do the fields that mirror them. That
+//! has nothing to do with `hookd loop`.
 
 mod advice;
 mod findings;
@@ -16,61 +19,42 @@ mod improve;
 mod issue;
 mod log;
 pub(crate) mod manual;
+mod original;
+mod recommendation;
 mod regime;
 mod response;
+mod rounding;
 mod signal_file;
 mod skipped;
+mod timeline;
 mod trouble;
 mod turns;
+mod unit;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use serde::Serialize;
 
-pub(crate) use self::advice::{Priority, Recommendation};
 pub(crate) use self::findings::Findings;
 pub(crate) use self::issue::Issue;
 use self::issue::Pattern;
 use self::log::Log;
-use self::regime::LONGEST_CLEAN_GAP;
-pub(crate) use self::regime::{Regime, Timeline};
+pub(crate) use self::original::folder_from_environment;
+pub(crate) use self::recommendation::{Priority, Recommendation};
+pub(crate) use self::regime::Regime;
 pub(crate) use self::response::Effect;
 use self::response::Response;
 pub(crate) use self::signal_file::KINDS;
 use self::skipped::Skipped;
+use self::timeline::LONGEST_CLEAN_GAP;
+pub(crate) use self::timeline::Timeline;
 pub(crate) use self::trouble::Trouble;
 pub(crate) use self::turns::{HookHistory, Hooks};
-use crate::base::{clock, env, text};
+pub(crate) use self::unit::Unit;
+use crate::base::{clock, text};
 use crate::policy::Policy;
 use crate::project::Project;
-
-#[derive(Clone, Copy, Debug, Eq, PartialEq)]
-enum Rules {
-    /// As the tool that defined the improve folder counts, for scripts that read its keys.
-    Original,
-    /// Clean loops count, stated figures are checked against the signals, and small samples prove
-    /// nothing.
-    Corrected,
-}
-
-/// What a loop is.
-#[derive(Clone, Copy, Debug, Eq, PartialEq)]
-pub(crate) enum Unit {
-    /// An iteration that an improve folder's signals number.
-    Loop,
-    /// A turn in the journal.
-    Turn,
-}
-
-impl Unit {
-    pub(crate) fn noun(self) -> &'static str {
-        match self {
-            Self::Loop => "loop",
-            Self::Turn => "turn",
-        }
-    }
-}
 
 #[derive(Debug, Default)]
 struct Input {
@@ -102,7 +86,11 @@ pub(crate) struct Diagnosis {
 impl Diagnosis {
     pub(crate) fn of_folder(folder: &Path) -> Result<Self> {
         let mut input = improve::read(folder)?;
-        let unnumbered = input.log.count_without_loop();
+        let unnumbered = input
+            .log
+            .entries()
+            .filter(|entry| entry.loop_number.is_none())
+            .count();
         if unnumbered > 0 {
             let signals = text::count(unnumbered, "signal");
             input.skipped.remark(format!(
@@ -110,18 +98,18 @@ impl Diagnosis {
                 signal_file::NAME
             ));
         }
-        let original = Findings::as_original(&mut input);
+        let original = original::findings(&input.log, &input.patterns, &input.responses);
         improve::add_unlisted_patterns(&mut input);
         Ok(Self {
             improve_dir: Some(folder.to_owned()),
             original: Some(original),
-            ..Self::of(input, None)
+            ..Self::from_input(input, None)
         })
     }
 
     pub(crate) fn of_journal(project: &Project, policy: &Policy) -> Result<Self> {
         let (input, turns, hooks) = turns::read(project, policy)?;
-        let mut diagnosis = Self::of(input, Some(turns));
+        let mut diagnosis = Self::from_input(input, Some(turns));
         let Findings {
             recommendations,
             top_issues,
@@ -132,46 +120,43 @@ impl Diagnosis {
         Ok(Self { hooks, ..diagnosis })
     }
 
-    fn of(mut input: Input, turns: Option<i64>) -> Self {
-        let timeline = Timeline::of(&mut input.log, Rules::Corrected, turns);
+    /// `turns` is how many there were, if the input is the journal's.
+    fn from_input(mut input: Input, turns: Option<i64>) -> Self {
+        let log = &input.log;
+        let iterations = log.iterations();
+        let timeline = Timeline::new(&iterations, turns);
         if timeline.long_gaps > 0 {
             let gaps = text::count(timeline.long_gaps as usize, "gap");
             input.skipped.remark(format!(
-                "{gaps} of over {LONGEST_CLEAN_GAP} loop numbers, not counted as clean loops"
+                "{gaps} of over {LONGEST_CLEAN_GAP} `loop` numbers, not counted as clean iterations"
             ));
         }
         let unit = if turns.is_some() {
             Unit::Turn
         } else {
-            Unit::Loop
+            Unit::Iteration
         };
-        let signals = input.log.count();
-        let evidence = input.log.by_fingerprint();
-        let findings = Findings::corrected(
-            &timeline,
-            &input.patterns,
-            &input.responses,
-            &evidence,
-            unit,
-        );
+        let mut findings = Findings::from_log(&timeline, &input.patterns, &input.responses, log);
+        findings.recommendations = advice::recommend(&findings, &input.patterns, unit);
         Self {
             improve_dir: None,
-            signals,
+            signals: log.entries().count(),
             findings,
             original: None,
-            latest_trouble: trouble::latest(&timeline, &evidence),
+            latest_trouble: trouble::latest(&timeline, &iterations, log),
             timeline,
             unit,
             hooks: Hooks::default(),
-            last_signal: evidence
+            // A time before 1970 is no time of a signal.
+            last_signal: log
                 .period
-                .and_then(|(_, last)| last.as_millisecond().try_into().ok()),
+                .and_then(|period| period.end.as_millisecond().try_into().ok()),
             skipped_records: input.skipped.count(),
             warnings: input.skipped.into_warnings(),
         }
     }
 
-    /// The latest loop and the whole, in two sentences.
+    /// The latest iteration and the whole, in two sentences.
     pub(crate) fn overview(&self) -> String {
         let noun = self.unit.noun();
         let efficiency = &self.findings.efficiency;
@@ -188,38 +173,33 @@ impl Diagnosis {
 
     /// Why there is no verdict, if there is none. No data is never good news.
     pub(crate) fn lack_of_data(&self) -> Option<String> {
-        self.timeline
-            .current()
-            .is_none()
-            .then(|| match &self.improve_dir {
-                None => "no turns are recorded for this project, so there is nothing to diagnose: \
-                         run `hookd init`, and let the agent work"
-                    .into(),
-                Some(folder) if folder.is_file() => format!(
-                    "`{}` is a file: give `--improve-dir` the folder that holds `{}`",
-                    folder.display(),
-                    signal_file::NAME
-                ),
-                Some(folder) if !folder.is_dir() => {
-                    format!("there is no folder `{}`", folder.display())
-                }
-                Some(folder) if !folder.join(signal_file::NAME).exists() => format!(
-                    "there is no `{}` in `{}`",
-                    signal_file::NAME,
-                    folder.display()
-                ),
-                Some(folder) if self.signals == 0 => format!(
-                    "no usable signals in `{}`",
-                    folder.join(signal_file::NAME).display()
-                ),
-                Some(folder) => format!(
-                    "no signal in `{}` has a `loop` number",
-                    folder.join(signal_file::NAME).display()
-                ),
-            })
+        if self.timeline.current().is_some() {
+            return None;
+        }
+        let Some(folder) = &self.improve_dir else {
+            let lack = "no turns are recorded for this project, so there is nothing to diagnose: \
+                        run `hookd init`, and let the agent work";
+            return Some(lack.into());
+        };
+        let name = signal_file::NAME;
+        let file = folder.join(name);
+        Some(if folder.is_file() {
+            format!(
+                "`{}` is a file: give `--improve-dir` the folder that holds `{name}`",
+                folder.display()
+            )
+        } else if !folder.is_dir() {
+            format!("there is no folder `{}`", folder.display())
+        } else if !file.exists() {
+            format!("there is no `{name}` in `{}`", folder.display())
+        } else if self.signals == 0 {
+            format!("no usable signals in `{}`", file.display())
+        } else {
+            format!("no signal in `{}` has a `loop` number", file.display())
+        })
     }
 
-    /// Whether the latest loop is in trouble, or something is urgent.
+    /// Whether the latest iteration is in trouble, or something is urgent.
     pub(crate) fn found_trouble(&self) -> bool {
         self.timeline.current().is_some_and(Regime::is_problem)
             || self
@@ -251,12 +231,6 @@ impl Diagnosis {
             warnings: &self.warnings,
         }
     }
-}
-
-/// The improve folder that the original tool's variables name.
-pub(crate) fn folder_from_environment() -> Option<PathBuf> {
-    env::path(env::BOUCLE_IMPROVE_DIR)
-        .or_else(|| Some(env::path(env::BOUCLE_ROOT)?.join("improve")))
 }
 
 #[derive(Serialize)]

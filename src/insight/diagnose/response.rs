@@ -4,10 +4,10 @@
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::Unit;
-use super::findings::one_decimal;
 use super::issue::{Pattern, is_closed};
-use super::log::Evidence;
+use super::log::{Log, Period};
+use super::rounding::one_decimal;
+use super::unit::Unit;
 use crate::base::text;
 
 /// The statuses of a response that no longer runs.
@@ -18,6 +18,13 @@ const MINIMUM_SAMPLE: u64 = 5;
 const EFFECTIVE_ABOVE: f64 = 0.1 + 1e-9;
 const SECONDS_A_DAY: f64 = 86_400.0;
 
+/// How often the signals came before a response, and since.
+#[derive(Clone, Copy)]
+struct Rates {
+    before: f64,
+    after: f64,
+}
+
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Response {
     pub id: String,
@@ -27,6 +34,8 @@ pub(crate) struct Response {
     /// The fingerprint that it is aimed at, where the response says so itself.
     pub pattern: Option<String>,
     pub deployed: Option<Timestamp>,
+    /// What stood for `deployed` and is no time.
+    pub unreadable_time: Option<String>,
     /// How many signals the rates rest on, where the response says so itself.
     pub sample: Option<u64>,
 }
@@ -35,7 +44,8 @@ pub(crate) struct Response {
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Effect {
     Helps,
-    NoEffect,
+    #[serde(rename = "no_effect")]
+    NoHelp,
     Amplifies,
     TooFewSignals,
     Retired,
@@ -45,7 +55,7 @@ impl Effect {
     pub(crate) fn phrase(self) -> &'static str {
         match self {
             Self::Helps => "helps",
-            Self::NoEffect => "no help",
+            Self::NoHelp => "no help",
             Self::Amplifies => "makes it worse",
             Self::TooFewSignals => "too early to say",
             Self::Retired => "retired",
@@ -96,21 +106,20 @@ impl Effectiveness {
     }
 
     /// Checks the response against the signals of the `patterns` that it is aimed at.
-    pub(crate) fn corrected(
-        response: &Response,
-        patterns: &[&Pattern],
-        evidence: &Evidence,
-    ) -> Self {
-        let measured = measure(response, patterns, evidence);
-        let (before, after) = measured.unwrap_or((response.before, response.after));
+    pub(crate) fn checked(response: &Response, patterns: &[&Pattern], log: &Log) -> Self {
+        let measured = measure(response, patterns, log);
+        let Rates { before, after } = measured.unwrap_or(Rates {
+            before: response.before,
+            after: response.after,
+        });
         let logged = patterns
             .iter()
-            .map(|pattern| evidence.about(&pattern.fingerprint).len() as u64)
+            .map(|pattern| log.about(&pattern.fingerprint).len() as u64)
             .sum();
-        let sample = response
-            .sample
-            .filter(|_| measured.is_none())
-            .unwrap_or(logged);
+        let sample = match response.sample {
+            Some(stated) if measured.is_none() => stated,
+            _ => logged,
+        };
         let mut result = Self::of_rates(response, before, after);
         let effect = if is_retired(&response.status) {
             Effect::Retired
@@ -121,7 +130,7 @@ impl Effectiveness {
         } else if result.effective {
             Effect::Helps
         } else {
-            Effect::NoEffect
+            Effect::NoHelp
         };
         result.effective = effect == Effect::Helps;
         result.judgement = Some(Judgement {
@@ -156,21 +165,15 @@ impl Effectiveness {
         match unit {
             Unit::Turn if after > before => format!("{after} unheeded alarms about {before}"),
             Unit::Turn => format!("heeded {} of {before}", before - after),
-            Unit::Loop => {
-                let rounded = |rate: f64| (rate * 100.0).round() / 100.0;
-                let measured = if self.judgement.is_some_and(|judgement| judgement.measured) {
-                    " a day"
-                } else {
-                    ""
-                };
-                let sample = text::count(
-                    self.judgement.map_or(0, |judgement| judgement.sample) as usize,
-                    "signal",
-                );
+            Unit::Iteration => {
+                let is_measured = self.judgement.is_some_and(|judgement| judgement.measured);
+                let per = if is_measured { " a day" } else { "" };
+                let sample = self.judgement.map_or(0, |judgement| judgement.sample);
+                let signals = text::count(sample as usize, "signal");
                 format!(
-                    "{} → {}{measured}, from {sample}",
-                    rounded(before),
-                    rounded(after)
+                    "{} → {}{per}, from {signals}",
+                    two_decimals(before),
+                    two_decimals(after)
                 )
             }
         }
@@ -182,15 +185,10 @@ impl Effectiveness {
 }
 
 impl FeedbackLoop {
-    pub(crate) fn between(pattern: &Pattern, response: &Effectiveness) -> Option<Self> {
+    pub(crate) fn between(pattern: &Pattern, response: &Effectiveness) -> Self {
         let before = response.before_rate;
         let after = response.after_rate;
-        let grew = if response.judgement.is_some() {
-            has_grown(before, after)
-        } else {
-            after > before
-        };
-        grew.then(|| Self {
+        Self {
             fingerprint: pattern.fingerprint.clone(),
             response_id: response.id.clone(),
             amplification_ratio: (before > 0.0).then(|| one_decimal(after / before)),
@@ -198,13 +196,13 @@ impl FeedbackLoop {
             after_rate: after,
             status: pattern.status.clone(),
             own_signals: None,
-        })
+        }
     }
 
-    pub(crate) fn trace(&mut self, evidence: &Evidence) {
-        let signals = evidence.about(&self.fingerprint).iter();
-        let own = signals
-            .filter(|signal| is_source(&self.response_id, evidence.names().text(signal.source)));
+    /// Counts the signals that the response raised itself.
+    pub(crate) fn trace(&mut self, log: &Log) {
+        let signals = log.about(&self.fingerprint).iter();
+        let own = signals.filter(|signal| is_source(&self.response_id, &signal.source));
         self.own_signals = Some(own.count());
     }
 
@@ -220,7 +218,7 @@ impl FeedbackLoop {
 }
 
 /// A rise of a tenth or less is no more a change than such a fall is.
-fn has_grown(before: f64, after: f64) -> bool {
+pub(super) fn has_grown(before: f64, after: f64) -> bool {
     after > before * (1.0 + EFFECTIVE_ABOVE)
 }
 
@@ -230,40 +228,43 @@ fn is_retired(status: &str) -> bool {
 
 /// Sources are named loosely: `watchdog` is the response `silence-watchdog`.
 fn is_source(response: &str, source: &str) -> bool {
-    let ends_with_name = |long: &str, short: &str| {
-        long.strip_suffix(short)
-            .is_some_and(|rest| !rest.ends_with(char::is_alphanumeric))
-    };
-    !source.is_empty() && (ends_with_name(response, source) || ends_with_name(source, response))
+    !source.is_empty() && (ends_with_word(response, source) || ends_with_word(source, response))
+}
+
+fn ends_with_word(name: &str, word: &str) -> bool {
+    name.strip_suffix(word)
+        .is_some_and(|rest| !rest.ends_with(char::is_alphanumeric))
+}
+
+fn two_decimals(rate: f64) -> f64 {
+    (rate * 100.0).round() / 100.0
 }
 
 /// Signals a day before and since the response was deployed, if the log covers both periods.
-fn measure(response: &Response, patterns: &[&Pattern], evidence: &Evidence) -> Option<(f64, f64)> {
+fn measure(response: &Response, patterns: &[&Pattern], log: &Log) -> Option<Rates> {
     let deployed = response.deployed?;
-    let (start, end) = evidence
-        .period
-        .filter(|(start, end)| *start < deployed && deployed < *end)?;
+    let Period { start, end } = log.period?;
     let signals = patterns
         .iter()
-        .flat_map(|pattern| evidence.about(&pattern.fingerprint));
-    let mut before = 0_u32;
-    let mut after = 0_u32;
-    for time in signals.filter_map(super::log::Entry::time) {
-        *(if time < deployed {
-            &mut before
-        } else {
-            &mut after
-        }) += 1;
+        .flat_map(|pattern| log.about(&pattern.fingerprint));
+    let times: Vec<Timestamp> = signals.filter_map(|signal| signal.time).collect();
+    if deployed <= start || end <= deployed || times.is_empty() {
+        return None;
     }
-    let daily = |signals: u32, from: Timestamp, to: Timestamp| {
-        f64::from(signals) * SECONDS_A_DAY / to.duration_since(from).as_secs_f64()
-    };
-    (before + after > 0).then(|| (daily(before, start, deployed), daily(after, deployed, end)))
+    let before = times.iter().filter(|&&time| time < deployed).count();
+    Some(Rates {
+        before: daily(before, start, deployed),
+        after: daily(times.len() - before, deployed, end),
+    })
+}
+
+fn daily(signals: usize, from: Timestamp, to: Timestamp) -> f64 {
+    signals as f64 * SECONDS_A_DAY / to.duration_since(from).as_secs_f64()
 }
 
 #[cfg(test)]
 mod tests {
-    use super::super::log::{Log, Signal};
+    use super::super::log::Signal;
     use super::*;
 
     fn response(before: f64, after: f64) -> Response {
@@ -279,7 +280,7 @@ mod tests {
         Timestamp::from_second(number * 86_400).unwrap()
     }
 
-    fn signals_on(days: &[i64]) -> (Pattern, Evidence) {
+    fn signals_on(days: &[i64]) -> (Pattern, Log) {
         let mut log = Log::default();
         for number in days {
             log.add(Signal {
@@ -289,7 +290,7 @@ mod tests {
                 ..Signal::default()
             });
         }
-        (Pattern::named("quiet"), log.by_fingerprint())
+        (Pattern::named("quiet"), log)
     }
 
     #[test]
@@ -317,14 +318,14 @@ mod tests {
         for (response, days, effect) in [
             (response(4.0, 1.0), &[1, 2, 3, 4][..], Effect::TooFewSignals),
             (response(4.0, 1.0), &[1, 2, 3, 4, 5], Effect::Helps),
-            (response(4.0, 4.0), &[1, 2, 3, 4, 5], Effect::NoEffect),
-            (response(4.0, 4.1), &[1, 2, 3, 4, 5], Effect::NoEffect),
+            (response(4.0, 4.0), &[1, 2, 3, 4, 5], Effect::NoHelp),
+            (response(4.0, 4.1), &[1, 2, 3, 4, 5], Effect::NoHelp),
             (response(0.0, 4.0), &[1, 2, 3, 4, 5], Effect::Amplifies),
             (retired, &[1, 2, 3, 4, 5], Effect::Retired),
         ] {
-            let (pattern, evidence) = signals_on(days);
+            let (pattern, log) = signals_on(days);
             assert_eq!(
-                Effectiveness::corrected(&response, &[&pattern], &evidence).effect(),
+                Effectiveness::checked(&response, &[&pattern], &log).effect(),
                 Some(effect)
             );
         }
@@ -332,15 +333,15 @@ mod tests {
 
     #[test]
     fn fewer_signals_in_a_much_shorter_period_are_no_cure() {
-        let (pattern, evidence) = signals_on(&[1, 10, 20, 30, 41, 42]);
+        let (pattern, log) = signals_on(&[1, 10, 20, 30, 41, 42]);
         let claimed = Response {
             deployed: Some(day(41)),
             ..response(4.0, 2.0)
         };
-        let result = Effectiveness::corrected(&claimed, &[&pattern], &evidence);
+        let result = Effectiveness::checked(&claimed, &[&pattern], &log);
         assert_eq!(result.effect(), Some(Effect::Amplifies));
-        let mut feedback = FeedbackLoop::between(&pattern, &result).unwrap();
-        feedback.trace(&evidence);
+        let mut feedback = FeedbackLoop::between(&pattern, &result);
+        feedback.trace(&log);
         assert_eq!(feedback.growth().as_str(), "20 times");
         assert_eq!(feedback.own_signals, Some(6));
     }

@@ -1,9 +1,10 @@
-//! Reads `signals.jsonl` a line at a time, so that its size does not matter.
+//! Reads `signals.jsonl` a line at a time.
 
 use std::borrow::Cow;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
@@ -27,7 +28,15 @@ pub(crate) const KINDS: [&str; 6] = [
     "surprise",
 ];
 
-/// Only the loop number has to be of one type: any other field is used as whatever text it has.
+/// A signal is one line of text. A longer line is damage, such as the zeros that a power cut
+/// leaves.
+const LONGEST_LINE: u64 = 1 << 20;
+/// The signals are held in memory. These limits are years of an agent that never rests.
+const MOST_SIGNALS: u64 = 2_000_000;
+const LARGEST_FILE: u64 = 512 << 20;
+
+/// Only the iteration number has to be of one type: any other field is used as whatever text it
+/// has.
 #[derive(Deserialize)]
 struct Line<'a> {
     #[serde(borrow)]
@@ -50,17 +59,23 @@ struct Line<'a> {
 
 /// A file that does not exist has no signals.
 pub(crate) fn read(path: &Path, skipped: &mut Skipped, each: impl FnMut(Signal)) -> io::Result<()> {
-    let mut file = match fs_err::File::open(path) {
-        Err(error) if files::is_absent(&error) => return Ok(()),
-        file => BufReader::with_capacity(64 << 10, file?),
+    let Some(file) = files::open(path)? else {
+        return Ok(());
     };
-    // Windows PowerShell's `>>` writes UTF-16.
-    if let [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] = file.fill_buf()? {
-        let mut bytes = Vec::new();
-        file.read_to_end(&mut bytes)?;
-        return read_lines(base::text::decode(&bytes).as_bytes(), skipped, each);
+    if file.metadata()?.len() > LARGEST_FILE {
+        return Err(over_limit(&base::text::size(LARGEST_FILE)));
     }
-    read_lines(file, skipped, each)
+    // Windows PowerShell's `>>` writes UTF-16. UTF-8 passes as it is, so that a bad line is named.
+    let decoded = DecodeReaderBytesBuilder::new()
+        .utf8_passthru(true)
+        .strip_bom(true)
+        .build(file);
+    read_lines(BufReader::new(decoded), skipped, each)
+}
+
+fn over_limit(limit: &str) -> io::Error {
+    let message = format!("`{NAME}` holds over {limit}: move its oldest lines to another file");
+    io::Error::new(io::ErrorKind::FileTooLarge, message)
 }
 
 fn read_lines(
@@ -72,12 +87,30 @@ fn read_lines(
     let mut number = 0_u64;
     let mut undated = 0;
     let mut first_undated = 0;
-    while file.read_until(b'\n', &mut line)? > 0 {
+    while file
+        .by_ref()
+        .take(LONGEST_LINE)
+        .read_until(b'\n', &mut line)?
+        > 0
+    {
         number += 1;
-        match read_line(&line, &mut each) {
+        if number > MOST_SIGNALS {
+            return Err(over_limit(&format!("{MOST_SIGNALS} lines")));
+        }
+        let used = if line.len() as u64 == LONGEST_LINE && !line.ends_with(b"\n") {
+            file.skip_until(b'\n')?;
+            Err("longer than 1 MiB")
+        } else {
+            read_line(&line, &mut each)
+        };
+        match used {
             Ok(Used::Whole) => {}
-            Ok(Used::WithoutTime) if undated == 0 => (undated, first_undated) = (1, number),
-            Ok(Used::WithoutTime) => undated += 1,
+            Ok(Used::WithoutTime) => {
+                if undated == 0 {
+                    first_undated = number;
+                }
+                undated += 1;
+            }
             Err(reason) => skipped.record(NAME, reason, || format!("line {number}")),
         }
         line.clear();
@@ -111,6 +144,7 @@ fn read_line(bytes: &[u8], each: &mut impl FnMut(Signal)) -> Result<Used, &'stat
         return Err("not a JSON object");
     }
     let line: Line = serde_json::from_str(line).map_err(|_| "not one whole JSON object")?;
+    // A version that is no number is some other producer's field.
     if text(line.hookd_format)
         .parse()
         .is_ok_and(|version: u64| version > VERSION)
@@ -163,35 +197,33 @@ fn text(value: Option<&RawValue>) -> Cow<'_, str> {
 /// The `known` word that was meant, whatever its case, width or punctuation. Any other text stays
 /// as it is.
 pub(crate) fn keyword<'a>(typed: &'a str, known: &[&'a str]) -> &'a str {
-    const FULL_WIDTH_OFFSET: u32 = 'ａ' as u32 - 'a' as u32;
-    let narrow = |c: char| {
-        if ('！'..='～').contains(&c) {
-            char::from_u32(c as u32 - FULL_WIDTH_OFFSET)
-        } else {
-            Some(c)
-        }
-    };
-    let letters = typed
-        .trim_matches(|c: char| !c.is_alphanumeric())
+    let bare = typed.trim_matches(|c: char| !c.is_alphanumeric());
+    let letters = bare
         .chars()
-        .filter_map(narrow)
-        .map(|c| c.to_ascii_lowercase());
+        .map(|letter| narrow(letter).to_ascii_lowercase());
     known
         .iter()
         .find(|word| word.chars().eq(letters.clone()))
         .unwrap_or(&typed)
 }
 
+/// The ASCII form of a full-width character, as Korean and Japanese keyboards can type.
+fn narrow(character: char) -> char {
+    const FULL_WIDTH_OFFSET: u32 = 'ａ' as u32 - 'a' as u32;
+    match character {
+        '！'..='～' => char::from((character as u32 - FULL_WIDTH_OFFSET) as u8),
+        _ => character,
+    }
+}
+
 /// An ISO 8601 time or date. One without an offset is UTC, as the format says.
 pub(crate) fn parse_time(text: &str) -> Option<Timestamp> {
-    if text.is_empty() {
-        return None;
+    if let Ok(time) = text.parse() {
+        return Some(time);
     }
-    text.parse().ok().or_else(|| {
-        TimeZone::UTC
-            .to_timestamp(text.parse::<DateTime>().ok()?)
-            .ok()
-    })
+    // The callers report a time that cannot be read.
+    let civil: DateTime = text.parse().ok()?;
+    TimeZone::UTC.to_timestamp(civil).ok()
 }
 
 #[cfg(test)]
@@ -221,10 +253,13 @@ mod tests {
                 "Some(1) waste a",
             ),
             (
-                r#"{"loop_num": 0, "type": " Failure ", "fingerprint": 404, "ts": 17, "summary": null}"#,
+                r#"{"loop_num": 0, "type": " Failure ", "fingerprint": 404, "ts": 17}"#,
                 "Some(0) failure 404",
             ),
-            (r#"{"loop": 2, "type": "Ｗａｓｔｅ."}"#, "Some(2) waste "),
+            (
+                r#"{"loop": 2, "type": "Ｗａｓｔｅ.", "summary": null}"#,
+                "Some(2) waste ",
+            ),
             (
                 r#"{"loop": null, "fingerprint": "\ube4c\ub4dc"}"#,
                 "None unknown 빌드",
@@ -238,7 +273,8 @@ mod tests {
 
     #[test]
     fn says_what_it_skipped_and_where() {
-        let file = b"[]\n\n7\n{\"loop\": 1.5}\n{\"summary\": \"caf\xe9\"}\n{\"hookd_format\": 2}\n{\"loop\": 3, \"ty";
+        let file = b"[]\n\n7\n{\"loop\": 1.5}\n{\"summary\": \"caf\xe9\"}\n\
+                     {\"hookd_format\": 2}\n{\"loop\": 3, \"ty";
         let (signals, skipped) = read_all(file);
         assert_eq!(signals.len(), 0);
         assert_eq!(skipped.count(), 6);
@@ -254,12 +290,32 @@ mod tests {
         );
     }
 
+    #[test]
+    fn an_overlong_line_costs_only_itself() {
+        let file = [
+            &vec![0; 3 * LONGEST_LINE as usize][..],
+            b"\n{\"loop\": 2}\n",
+        ]
+        .concat();
+        let (signals, skipped) = read_all(&file);
+        assert_eq!(signals, ["Some(2) unknown "]);
+        assert_eq!(
+            skipped.into_warnings(),
+            ["signals.jsonl: skipped line 1: longer than 1 MiB"]
+        );
+    }
+
+    const NEARLY_A_SIGNAL: &str = concat!(
+        r#"\{?("(loop|type|ts|fingerprint)": ?"#,
+        r#"("[a-z\\0-9é]{0,4}"|-?[0-9.e]{1,22}|null|\[\]),?){1,3}\}?"#,
+    );
+
     proptest! {
         #![proptest_config(crate::base::seeded())]
 
         #[test]
         fn every_line_is_either_read_or_counted(
-            lines in prop::collection::vec(r#"\{?("(loop|type|ts|fingerprint)": ?("[a-z\\0-9é]{0,4}"|-?[0-9.e]{1,22}|null|\[\]),?){1,3}\}?"#, 0..8),
+            lines in prop::collection::vec(NEARLY_A_SIGNAL, 0..8),
         ) {
             let (signals, skipped) = read_all(lines.join("\n").as_bytes());
             prop_assert_eq!(signals.len() as u64 + skipped.count(), lines.len() as u64);

@@ -47,17 +47,20 @@ impl Skipped {
     }
 
     pub(crate) fn into_warnings(self) -> Vec<String> {
-        let groups = self.groups.iter().map(
-            |Group {
-                 file,
-                 reason,
-                 first,
-                 count,
-             }| match count {
+        let mut warnings = Vec::new();
+        for Group {
+            file,
+            reason,
+            first,
+            count,
+        } in self.groups
+        {
+            warnings.push(match count {
                 1 => format!("{file}: skipped {first}: {reason}"),
                 _ => format!("{file}: skipped {first} and {} more: {reason}", count - 1),
-            },
-        );
-        groups.chain(self.remarks).collect()
+            });
+        }
+        warnings.extend(self.remarks);
+        warnings
     }
 }

@@ -1,15 +1,19 @@
-//! Why the latest troubled loops were in trouble. The top issues cannot say: they favour what is
-//! frequent, and leave out what has been fixed since.
+//! Why the latest troubled iterations were in trouble. The top issues cannot say: they favour what
+//! is frequent, and leave out what has been fixed since.
 
 use std::collections::HashSet;
 
 use serde::Serialize;
 
-use super::log::{Entry, Evidence};
-use super::regime::{Regime, STUCK_WINDOW, Timeline};
+use super::log::{Iterations, Log, Occurrence};
+use super::regime::{Regime, STUCK_WINDOW};
+use super::timeline::Timeline;
 use crate::base::clock;
 
-/// A loop that was failing, stuck or stagnating, with its gravest signal.
+/// The types of signal that mean trouble, from the least to the most grave.
+const BY_GRAVITY: [&str; 3] = ["stagnation", "waste", "failure"];
+
+/// An iteration that was failing, stuck or stagnating, with its gravest signal.
 #[derive(Debug, Serialize)]
 pub(crate) struct Trouble {
     #[serde(rename = "loop")]
@@ -44,49 +48,49 @@ impl Trouble {
 }
 
 /// Oldest first.
-pub(crate) fn latest(timeline: &Timeline, evidence: &Evidence) -> Vec<Trouble> {
-    let names = evidence.names();
-    let describe = |&(number, regime): &(i64, Regime)| {
-        let fingerprints = |back| -> HashSet<_> {
-            let names_before = evidence
-                .in_loop(number.saturating_sub_unsigned(back))
-                .map(|signal| signal.fingerprint);
-            names_before
-                .filter(|name| !names.text(*name).is_empty())
-                .collect()
+pub(crate) fn latest(timeline: &Timeline, iterations: &Iterations, log: &Log) -> Vec<Trouble> {
+    let mut troubles = Vec::new();
+    for &(number, regime) in &timeline.latest_trouble {
+        let Some(signal) = gravest(iterations, number, regime) else {
+            continue;
         };
-        let earlier: Vec<_> = (1..=STUCK_WINDOW)
-            .filter(|_| regime == Regime::Stuck)
-            .map(fingerprints)
-            .collect();
-        let gravity = |signal: &&Entry| {
-            let kind = ["stagnation", "waste", "failure"]
-                .iter()
-                .position(|kind| *kind == names.text(signal.kind));
-            // A loop is stuck on what keeps coming back, whatever else went wrong in it.
-            let recurs: Vec<_> = earlier
-                .iter()
-                .map(|seen| !signal.incidental && seen.contains(&signal.fingerprint))
-                .collect();
-            (recurs, kind, signal.fingerprint)
-        };
-        let signal = evidence.in_loop(number).max_by_key(gravity)?;
-        let fingerprint = names.text(signal.fingerprint);
-        Some(Trouble {
+        troubles.push(Trouble {
             number,
             regime,
-            kind: names.text(signal.kind).into(),
-            fingerprint: fingerprint.into(),
-            summary: evidence
-                .summary(fingerprint)
-                .filter(|_| !fingerprint.is_empty())
-                .map(str::to_owned),
-            ts: signal.time().map(|time| time.to_string()),
-        })
-    };
-    timeline
-        .latest_trouble
+            kind: signal.entry.kind.clone(),
+            fingerprint: signal.fingerprint.into(),
+            summary: log.summary(signal.fingerprint).map(str::to_owned),
+            ts: signal.entry.time.map(|time| time.to_string()),
+        });
+    }
+    troubles
+}
+
+fn gravest<'a>(iterations: &Iterations<'a>, number: i64, regime: Regime) -> Option<Occurrence<'a>> {
+    // The fingerprints of each iteration before, from the latest back. An iteration is stuck on
+    // what keeps coming back, whatever else went wrong in it.
+    let mut earlier: Vec<HashSet<&str>> = Vec::new();
+    if regime == Regime::Stuck {
+        for back in 1..=STUCK_WINDOW {
+            let signals = iterations
+                .get(&number.saturating_sub_unsigned(back))
+                .into_iter()
+                .flatten();
+            earlier.push(signals.map(|signal| signal.fingerprint).collect());
+        }
+    }
+    iterations
+        .get(&number)?
         .iter()
-        .filter_map(describe)
-        .collect()
+        .copied()
+        .max_by_key(|signal| {
+            let can_recur = !signal.entry.incidental && !signal.fingerprint.is_empty();
+            let recurs = earlier
+                .iter()
+                .map(|seen| can_recur && seen.contains(signal.fingerprint));
+            let gravity = BY_GRAVITY
+                .iter()
+                .position(|kind| *kind == signal.entry.kind);
+            (recurs.collect::<Vec<_>>(), gravity)
+        })
 }

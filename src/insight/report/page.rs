@@ -203,7 +203,7 @@ fn hook_row(report: &Report, hook: &Hook, life: &Life) -> Markup {
     let response = report.diagnosis.findings.response(&hook.id);
     let effect_tone = |effect| match effect {
         Effect::Helps => "good",
-        Effect::NoEffect => "doubt",
+        Effect::NoHelp => "doubt",
         Effect::Amplifies => "bad",
         Effect::TooFewSignals | Effect::Retired => "quiet",
     };
