@@ -308,7 +308,7 @@ mod tests {
         let mut stream = Events::default();
         for line in [
             r#"{"type":"item.completed","item":{"type":"agent_message","text":"Let me look."}}"#,
-            r#"{"type":"item.completed","item":{"type":"command_execution","command":"ls","status":"completed"}}"#,
+            r#"{"type":"item.completed","item":{"type":"command_execution","command":"ls"}}"#,
             r#"{"type":"turn.completed","usage":{}}"#,
         ] {
             stream.read(line.as_bytes(), &mut Observed::default());

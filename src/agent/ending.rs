@@ -1,7 +1,7 @@
 //! How a run ended and what it used. No failure carries text that a caller could take for an
 //! answer.
 
-use std::ops::AddAssign;
+use std::ops::{AddAssign, SubAssign};
 use std::time::Duration;
 use std::{fmt, io};
 
@@ -85,6 +85,18 @@ impl AddAssign for Usage {
         self.unpriced_tokens = self.unpriced_tokens.saturating_add(other.unpriced_tokens);
         if let Some(cost) = other.cost_usd {
             *self.cost_usd.get_or_insert(0.0) += cost;
+        }
+    }
+}
+
+impl SubAssign for Usage {
+    fn sub_assign(&mut self, part: Self) {
+        self.input_tokens = self.input_tokens.saturating_sub(part.input_tokens);
+        self.cached_tokens = self.cached_tokens.saturating_sub(part.cached_tokens);
+        self.output_tokens = self.output_tokens.saturating_sub(part.output_tokens);
+        self.unpriced_tokens = self.unpriced_tokens.saturating_sub(part.unpriced_tokens);
+        if let Some(cost) = &mut self.cost_usd {
+            *cost -= part.cost_usd.unwrap_or(0.0);
         }
     }
 }

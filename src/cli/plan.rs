@@ -8,9 +8,12 @@ use super::output::{self, BAD, GOOD, WARN};
 use super::{Exit, Usage};
 use crate::base::text;
 use crate::outcome::Severity;
-use crate::plan::check::{self, Report};
-use crate::plan::stages::{Addition, Planner, Stage};
+use crate::plan::check::{self, PlanReport};
+use crate::plan::planner::Planner;
+use crate::plan::stages::{Addition, Stage};
 use crate::project::Project;
+
+const FILES_LISTED: usize = 6;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -64,38 +67,45 @@ impl Args {
             } => {
                 let idea = idea.as_deref().filter(|idea| !idea.trim().is_empty());
                 let planner = Planner::new(&project, &doc, &progress)?;
-                for &stage in planner.remaining(idea, from)? {
+                for stage in planner.remaining(idea, from)? {
                     wrote(&planner.stage(stage, idea)?);
                     if !yes && stage != Stage::Tasks {
-                        let review = if stage == Stage::Intake {
-                            "Change any answer that is wrong"
-                        } else {
-                            "Read and correct it"
-                        };
-                        output::line(format_args!(
-                            "{review}, then run `hookd plan new` for the next stage, or add \
-                             `--yes` for all of them."
-                        ));
+                        ask_for_review(stage);
                         return Ok(Exit::Fine);
                     }
                 }
             }
-            Command::Add { words, doc } => {
-                let (addition, rest) = Addition::from_str(&words[0], true)
-                    .map_or((Addition::Feature, &words[..]), |kind| (kind, &words[1..]));
-                let request = rest.join(" ");
-                if request.trim().is_empty() && doc.is_empty() && addition != Addition::Adopt {
-                    return Err(Usage(format!(
-                        "say what to add: `hookd plan add {} \"…\"`",
-                        addition.name()
-                    ))
-                    .into());
-                }
-                wrote(&Planner::new(&project, &doc, &progress)?.add(addition, &request)?);
-            }
+            Command::Add { words, doc } => add(&project, &words, &doc)?,
         }
         Ok(show(&check::run(&project, &progress)?))
     }
+}
+
+fn ask_for_review(stage: Stage) {
+    let review = match stage {
+        Stage::Intake => "Change any answer that is wrong",
+        _ => "Read and correct it",
+    };
+    output::line(format_args!(
+        "{review}, then run `hookd plan new` for the next stage, or add `--yes` for all of them."
+    ));
+}
+
+fn add(project: &Project, words: &[String], documents: &[PathBuf]) -> anyhow::Result<()> {
+    let ignore_case = true;
+    let (addition, request) = match Addition::from_str(&words[0], ignore_case) {
+        Ok(kind) => (kind, words[1..].join(" ")),
+        Err(_) => (Addition::Feature, words.join(" ")),
+    };
+    if request.trim().is_empty() && documents.is_empty() && addition != Addition::Adopt {
+        let usage = format!(
+            "say what to add: `hookd plan add {} \"…\"`",
+            addition.name()
+        );
+        return Err(Usage(usage).into());
+    }
+    wrote(&Planner::new(project, documents, &progress)?.add(addition, &request)?);
+    Ok(())
 }
 
 pub(crate) fn progress(line: &str) {
@@ -103,10 +113,13 @@ pub(crate) fn progress(line: &str) {
 }
 
 fn wrote(files: &[String]) {
-    output::line(output::safe(format_args!("Wrote {}", text::list(files, 6))));
+    output::line(output::safe(format_args!(
+        "Wrote {}",
+        text::list(files, FILES_LISTED)
+    )));
 }
 
-pub(crate) fn show(report: &Report) -> Exit {
+pub(crate) fn show(report: &PlanReport) -> Exit {
     for finding in &report.findings {
         let label = if finding.severity == Severity::Warning {
             output::paint(WARN, "warning:")
@@ -122,23 +135,21 @@ pub(crate) fn show(report: &Report) -> Exit {
             output::safe(broken)
         ));
     }
-    let (exit, verdict) = match report {
-        _ if report.has_errors() => (Exit::Found, output::paint(BAD, "Not ready for a loop")),
-        _ if !report.broken.is_empty() => {
-            (Exit::CouldNotRun, output::paint(BAD, "Not fully checked"))
-        }
-        _ => (
+    let (exit, verdict) = if report.has_errors() {
+        (Exit::Found, output::paint(BAD, "Not ready for a loop"))
+    } else if !report.broken.is_empty() {
+        (Exit::CouldNotRun, output::paint(BAD, "Not fully checked"))
+    } else {
+        (
             Exit::Fine,
             output::paint(GOOD, "Ready for `hookd loop run`"),
-        ),
+        )
     };
     let tasks = text::count(report.tasks, "task");
     let phases = text::count(report.phases, "phase");
     output::line(format_args!(
         "{verdict}: {tasks} in {phases}, {} to do, up to {} at once. See {}",
-        report.pending,
-        report.width,
-        check::DIAGRAM
+        report.pending, report.width, report.diagram
     ));
     exit
 }

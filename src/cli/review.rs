@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::output::{self, BAD, GOOD, WARN};
 use super::{Exit, plan};
-use crate::plan::review::{self, Request, Verdict};
+use crate::plan::review::{self, Opinion, ReviewRequest, ReviewVerdict};
 use crate::project::Project;
 
 #[derive(clap::Args)]
@@ -24,41 +24,52 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self) -> anyhow::Result<Exit> {
-        let request = Request {
+        let request = ReviewRequest {
             base: self.base,
             claims: self.claims,
             lenses: self.lens,
         };
         let round = review::run(&Project::current()?, &request, &plan::progress)?;
-        for ((agent, verdict), number) in round.opinions.iter().zip(1..) {
-            let (label, lines) = match verdict {
-                Verdict::Pass => (output::paint(GOOD, "pass"), &[][..]),
-                Verdict::Fail(issues) => (output::paint(BAD, "fail"), &issues[..]),
-                Verdict::Broken(why) => (
-                    output::paint(WARN, "could not run"),
-                    std::slice::from_ref(why),
-                ),
-            };
-            output::line(format_args!(
-                "Reviewer {number} ({}): {label}",
-                output::safe(agent)
-            ));
-            for line in lines {
-                output::line(format_args!(
-                    "  - {}",
-                    output::safe(line).replace('\n', "\n    ")
-                ));
-            }
+        for (opinion, number) in round.opinions.iter().zip(1..) {
+            show(number, opinion);
         }
         let (exit, conclusion) = match round.verdict() {
-            Verdict::Pass => (Exit::Fine, "Passed."),
-            Verdict::Fail(_) => (
+            ReviewVerdict::Pass => (Exit::Fine, "Passed."),
+            ReviewVerdict::Fail(_) => (
                 Exit::Found,
                 "Failed. Once that is mended, `hookd review` brings new reviewers.",
             ),
-            Verdict::Broken(_) => (Exit::CouldNotRun, "No verdict: the work is not reviewed."),
+            ReviewVerdict::Broken(_) => {
+                (Exit::CouldNotRun, "No verdict: the work is not reviewed.")
+            }
         };
         output::line(conclusion);
         Ok(exit)
     }
+}
+
+fn show(number: usize, opinion: &Opinion) {
+    let (label, points) = match &opinion.verdict {
+        ReviewVerdict::Pass => (output::paint(GOOD, "pass"), &[][..]),
+        ReviewVerdict::Fail(issues) => (output::paint(BAD, "fail"), &issues[..]),
+        ReviewVerdict::Broken(why) => (
+            output::paint(WARN, "could not run"),
+            std::slice::from_ref(why),
+        ),
+    };
+    let agent = output::safe(&opinion.agent);
+    output::line(format_args!("Reviewer {number} ({agent}): {label}"));
+    for point in points {
+        bullet(point);
+    }
+    for note in &opinion.notes {
+        bullet(&format!("note: {note}"));
+    }
+}
+
+fn bullet(text: &str) {
+    output::line(format_args!(
+        "  - {}",
+        output::safe(text).replace('\n', "\n    ")
+    ));
 }

@@ -15,32 +15,16 @@ const WILDCARDS: [char; 4] = ['*', '?', '[', '{'];
 
 /// Globs read as in the config, but a plain name is one file or folder at the root: a boundary
 /// should be tight.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub(crate) struct Boundary {
     patterns: Vec<String>,
 }
 
 impl Boundary {
     pub(crate) fn new(written: &[String]) -> Result<Self, String> {
-        let read = |text: &String| {
-            let pattern = text.trim_start_matches("./").trim_end_matches('/');
-            let outside = text.starts_with('/') || pattern.get(1..2) == Some(":");
-            if pattern.is_empty() || outside || pattern.split('/').any(|part| part == "..") {
-                return Err(format!(
-                    "`{text}` in `files` is not a path inside the repository"
-                ));
-            }
-            if pattern.starts_with('!') {
-                return Err(format!(
-                    "`{text}` in `files` is negated: list only what may change"
-                ));
-            }
-            glob::check(pattern)
-                .map_err(|why| format!("`{text}` in `files` is not a glob: {why}"))?;
-            Ok(if pattern == "." { "**" } else { pattern }.to_owned())
-        };
+        let patterns = written.iter().map(|text| read_pattern(text));
         Ok(Self {
-            patterns: written.iter().map(read).collect::<Result<_, _>>()?,
+            patterns: patterns.collect::<Result<_, _>>()?,
         })
     }
 
@@ -59,31 +43,52 @@ impl Boundary {
 
     /// May answer yes for two globs that share no path, which costs only some parallelism.
     pub(crate) fn overlaps(&self, other: &Self) -> bool {
-        self.patterns.iter().any(|ours| {
+        let mut ours = self.patterns.iter();
+        ours.any(|ours| {
             other
                 .patterns
                 .iter()
-                .any(|theirs| match (fixed_ends(ours), fixed_ends(theirs)) {
-                    (None, None) => is_within(ours, theirs) || is_within(theirs, ours),
-                    (None, Some(_)) => covers(theirs, ours) || is_within(theirs, ours),
-                    (Some(_), None) => covers(ours, theirs) || is_within(ours, theirs),
-                    (Some((head, tail)), Some((other_head, other_tail))) => {
-                        (head.starts_with(other_head) || other_head.starts_with(head))
-                            && (tail.ends_with(other_tail) || other_tail.ends_with(tail))
-                    }
-                })
+                .any(|theirs| may_overlap(ours, theirs))
         })
     }
 }
 
+fn read_pattern(text: &str) -> Result<String, String> {
+    let pattern = text.trim_start_matches("./").trim_end_matches('/');
+    let is_absolute = text.starts_with('/') || pattern.get(1..2) == Some(":");
+    if pattern.is_empty() || is_absolute || pattern.split('/').any(|part| part == "..") {
+        return Err(format!(
+            "`{text}` in `files` is not a path inside the repository"
+        ));
+    }
+    if pattern.starts_with('!') {
+        return Err(format!(
+            "`{text}` in `files` is negated: list only what may change"
+        ));
+    }
+    glob::check(pattern).map_err(|why| format!("`{text}` in `files` is not a glob: {why}"))?;
+    Ok(if pattern == "." { "**" } else { pattern }.to_owned())
+}
+
 fn covers(pattern: &str, path: &str) -> bool {
+    if is_within(path, pattern) || (pattern.contains(WILDCARDS) && glob::matches(pattern, path)) {
+        return true;
+    }
     // Routers name folders `[id]`, so brackets are tried as plain text too.
-    let bracketed = || {
-        pattern.contains('[')
-            && glob::matches(&pattern.replace('[', r"\[").replace(']', r"\]"), path)
-    };
-    is_within(path, pattern)
-        || (pattern.contains(WILDCARDS) && (glob::matches(pattern, path) || bracketed()))
+    pattern.contains('[') && glob::matches(&pattern.replace('[', r"\[").replace(']', r"\]"), path)
+}
+
+fn may_overlap(one: &str, other: &str) -> bool {
+    match (fixed_ends(one), fixed_ends(other)) {
+        (None, None) => is_within(one, other) || is_within(other, one),
+        (None, Some(_)) => covers(other, one) || is_within(other, one),
+        (Some(_), None) => covers(one, other) || is_within(one, other),
+        (Some(one), Some(other)) => {
+            let heads_agree = one.head.starts_with(other.head) || other.head.starts_with(one.head);
+            let tails_agree = one.tail.ends_with(other.tail) || other.tail.ends_with(one.tail);
+            heads_agree && tails_agree
+        }
+    }
 }
 
 /// Letter case is ignored, as it is by the usual file systems of Windows and macOS.
@@ -92,11 +97,20 @@ pub(crate) fn is_reserved(path: &str) -> bool {
     RESERVED.iter().any(|reserved| is_within(&path, reserved))
 }
 
-/// The text before a glob's first wildcard and after its last. `None` for a plain path.
-fn fixed_ends(pattern: &str) -> Option<(&str, &str)> {
+/// The text before a glob's first wildcard, and after its last.
+struct FixedEnds<'a> {
+    head: &'a str,
+    tail: &'a str,
+}
+
+/// `None` for a plain path.
+fn fixed_ends(pattern: &str) -> Option<FixedEnds<'_>> {
     let first = pattern.find(WILDCARDS)?;
     let last = pattern.rfind(['*', '?', ']', '}']).unwrap_or(first);
-    Some((&pattern[..first], &pattern[last + 1..]))
+    Some(FixedEnds {
+        head: &pattern[..first],
+        tail: &pattern[last + 1..],
+    })
 }
 
 #[cfg(test)]

@@ -4,8 +4,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
-use super::Plan;
 use super::task::Task;
+use super::{Plan, pages};
 
 impl Plan {
     /// Everything that the task needs, directly or through others. A task in a cycle is among its
@@ -35,10 +35,11 @@ impl Plan {
         loop {
             let known = depths.len();
             for task in self.tasks() {
-                let mut needs = task.needs.iter().filter(|id| self.get(id).is_some());
-                if let Some(depth) =
-                    needs.try_fold(0, |most, id| Some(most.max(depths.get(id.as_str())? + 1)))
-                {
+                let needs = task.needs.iter().filter(|id| self.get(id).is_some());
+                let below: Option<Vec<usize>> =
+                    needs.map(|id| depths.get(id.as_str()).copied()).collect();
+                if let Some(below) = below {
+                    let depth = below.into_iter().max().map_or(0, |deepest| deepest + 1);
                     depths.insert(task.id.as_str(), depth);
                 }
             }
@@ -51,7 +52,7 @@ impl Plan {
     /// Cycles, each as the path from a task back to itself.
     pub(crate) fn cycles(&self) -> Vec<Vec<&str>> {
         let mut explained: BTreeSet<&str> = self.depths().into_keys().collect();
-        let sound = explained.clone();
+        let outside_cycles = explained.clone();
         let mut cycles = Vec::new();
         for start in self.tasks() {
             let mut path = Vec::new();
@@ -68,7 +69,7 @@ impl Plan {
                 next = task
                     .needs
                     .iter()
-                    .filter(|id| !sound.contains(id.as_str()))
+                    .filter(|id| !outside_cycles.contains(id.as_str()))
                     .find_map(|id| self.get(id));
             }
         }
@@ -102,9 +103,11 @@ impl Plan {
             .zip(1..)
             .map(|(task, node)| (task.id.as_str(), node))
             .collect();
-        let mut text = "# Task graph\n\nWritten by `hookd plan check`. A task starts when those \
-                        that point at it are merged.\n\n```mermaid\nflowchart TD\n"
-            .to_owned();
+        let mut text = format!(
+            "# Task graph\n\n{}. A task starts when those that point at it are merged.\n\n\
+             ```mermaid\nflowchart TD\n",
+            pages::DIAGRAM.signature
+        );
         for phase in self.phases() {
             _ = writeln!(text, "  subgraph phase{phase} [\"Phase {phase}\"]");
             for task in self.tasks().filter(|task| task.phase == phase) {
@@ -138,14 +141,15 @@ impl Plan {
 /// Mermaid reads HTML, Markdown and directives inside labels, so their marks are written as entity
 /// codes.
 fn label(title: &str) -> String {
-    let escape = |c: char| {
-        if "\"<>&#`%\\".contains(c) {
-            format!("#{};", u32::from(c))
+    let mut label = String::new();
+    for character in title.chars() {
+        if "\"<>&#`%\\".contains(character) {
+            _ = write!(label, "#{};", u32::from(character));
         } else {
-            c.to_string()
+            label.push(character);
         }
-    };
-    title.chars().map(escape).collect()
+    }
+    label
 }
 
 #[cfg(test)]

@@ -4,13 +4,17 @@
 use std::fmt::Write;
 use std::path::Path;
 
+use super::credentials::read_for_prompt;
 use super::task::Task;
-use crate::base::{files, markdown, text};
+use crate::base::markdown;
 use crate::outcome::{Broken, BrokenKind};
 use crate::policy::words;
 
+/// Each name with the text of its file.
 macro_rules! prompts {
-    ($($name:literal),*) => { [$(($name, include_str!(concat!("../../install/prompts/", $name, ".md")))),*] };
+    ($($name:literal),*) => {
+        [$(($name, include_str!(concat!("../../install/prompts/", $name, ".md")))),*]
+    };
 }
 
 const PROMPTS: [(&str, &str); 14] = prompts![
@@ -45,7 +49,7 @@ fn body(text: &str) -> &str {
 
 /// A prompt, built a section at a time.
 #[derive(Clone, Debug)]
-pub(crate) struct Prompt(pub String);
+pub(crate) struct Prompt(String);
 
 impl Prompt {
     pub(crate) fn new(name: &str) -> Self {
@@ -53,6 +57,10 @@ impl Prompt {
             "{}\n",
             find(name).expect("the name is one of hookd's own")
         ))
+    }
+
+    pub(crate) fn into_text(self) -> String {
+        self.0
     }
 
     /// Adds a section, unless there is nothing to put in it.
@@ -106,33 +114,34 @@ pub(crate) fn bullets<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> Stri
 /// The text of each lens: the project's `.hookd/lenses/<name>.md`, one that hookd ships, or a file
 /// by its path.
 pub(crate) fn lenses(root: &Path, names: &[String]) -> Result<String, Broken> {
-    let one = |name: &String| {
-        let own = files::read_text(&root.join(format!(".hookd/lenses/{name}.md")))?;
-        let text = match own.or_else(|| find(&format!("lens-{name}")).map(String::from)) {
-            None => files::read_text(&root.join(name))?,
-            found => found,
-        };
-        text.map(|text| body(&text).to_owned()).ok_or_else(|| {
-            let shipped: Vec<_> = PROMPTS
-                .iter()
-                .filter_map(|(name, _)| name.strip_prefix("lens-"))
-                .collect();
-            let remedy = format!(
-                "Name one of {}, or write `.hookd/lenses/{name}.md`.",
-                text::list(&shipped, 9)
-            );
-            Broken::new(
-                BrokenKind::Config,
-                format!("there is no lens `{name}`"),
-                remedy,
-            )
-        })
-    };
-    Ok(names
+    let mut texts = Vec::new();
+    for name in names {
+        texts.push(lens(root, name)?);
+    }
+    Ok(texts.join("\n\n"))
+}
+
+fn lens(root: &Path, name: &str) -> Result<String, Broken> {
+    let own = format!(".hookd/lenses/{name}.md");
+    if let Some(text) = read_for_prompt(&root.join(&own))? {
+        return Ok(body(&text).to_owned());
+    }
+    if let Some(text) = find(&format!("lens-{name}")) {
+        return Ok(text.to_owned());
+    }
+    if let Some(text) = read_for_prompt(&root.join(name))? {
+        return Ok(body(&text).to_owned());
+    }
+    let shipped: Vec<_> = PROMPTS
         .iter()
-        .map(one)
-        .collect::<Result<Vec<_>, _>>()?
-        .join("\n\n"))
+        .filter_map(|(name, _)| name.strip_prefix("lens-"))
+        .collect();
+    let remedy = format!("Name one of {}, or write `{own}`.", shipped.join(", "));
+    Err(Broken::new(
+        BrokenKind::Config,
+        format!("there is no lens `{name}`"),
+        remedy,
+    ))
 }
 
 #[cfg(test)]

@@ -2,79 +2,60 @@
 
 use std::path::Path;
 
+use super::prompts::Prompt;
 use crate::agent::{Access, Agent, Failure, Job, Limits};
-use crate::event::Host;
 use crate::host::register;
-use crate::policy::sections::loops::Settings;
+use crate::policy::sections::loops::LoopSettings;
 
-/// The config holds every agent as a command, so a client is a command of one word.
-fn agent(words: &[String]) -> Agent {
-    match words {
-        [name] if name.eq_ignore_ascii_case("claude") => Agent::Claude,
-        [name] if name.eq_ignore_ascii_case("codex") => Agent::Codex,
-        _ => Agent::Command(words.to_vec()),
-    }
-}
-
-pub(crate) fn author(settings: &Settings) -> Agent {
-    agent(&settings.agent)
+pub(crate) fn author(settings: &LoopSettings) -> Agent {
+    Agent::from_words(&settings.agent)
 }
 
 /// One agent for each reviewer. Every agent that is listed gets a seat.
-pub(crate) fn reviewers(settings: &Settings) -> Vec<Agent> {
-    let listed = if settings.review_with.is_empty() {
-        std::slice::from_ref(&settings.agent)
-    } else {
-        &settings.review_with
-    };
-    let seats = if settings.reviewers == 0 {
-        0
-    } else {
-        settings.reviewers.max(listed.len())
-    };
-    listed
-        .iter()
-        .cycle()
-        .take(seats)
-        .map(|words| agent(words))
-        .collect()
+pub(crate) fn reviewers(settings: &LoopSettings) -> Vec<Agent> {
+    if settings.reviewers == 0 {
+        return Vec::new();
+    }
+    if settings.review_with.is_empty() {
+        return vec![author(settings); settings.reviewers];
+    }
+    let seats = settings.reviewers.max(settings.review_with.len());
+    let in_turn = settings.review_with.iter().cycle().take(seats);
+    in_turn.map(|words| Agent::from_words(words)).collect()
 }
 
+/// A job that may write.
 pub(crate) fn job(
-    settings: &Settings,
+    settings: &LoopSettings,
     agent: Agent,
     role: &str,
-    access: Access,
     folder: &Path,
-    prompt: String,
+    prompt: Prompt,
 ) -> Job {
+    let mut job = Job::new(agent, role, folder, prompt.into_text());
     // One vendor's model means nothing to another's client.
-    let model = settings.model.clone().filter(|_| agent == author(settings));
-    let limits = Limits {
+    if job.agent == author(settings) {
+        job.model = settings.model.clone();
+    }
+    job.access = Access::Write;
+    job.limits = Limits {
         time: settings.timeout,
         silence: Some(settings.stall),
         ..Limits::default()
     };
-    Job {
-        model,
-        access,
-        limits,
-        ..Job::new(agent, role, folder, prompt)
-    }
+    job
 }
 
 /// Registers hookd with a client that has a shell: a planner or a reviewer needs the guards as much
-/// as an implementer does. A command must bring its own.
+/// as an implementer does.
 pub(crate) fn add_hooks(job: &mut Job) -> Result<(), Failure> {
-    let host = match job.agent {
-        _ if job.access == Access::Read => return Ok(()),
-        Agent::Claude => Host::Claude,
-        Agent::Codex => Host::Codex,
-        Agent::Command(_) => return Ok(()),
-    };
-    let unregistered =
-        |error| Failure::NotStarted(format!("its hooks could not be registered: {error}"));
-    job.hooks =
-        Some(register::settings_for(host, &std::env::current_exe()?).map_err(unregistered)?);
+    if job.access != Access::Read
+        && let Some(host) = job.agent.host()
+    {
+        let hooks = register::settings_for(host, &std::env::current_exe()?).map_err(|error| {
+            Failure::NotStarted(format!("its hooks could not be registered: {error}"))
+        })?;
+        job.hooks = Some(hooks);
+    }
     Ok(())
 }

@@ -2,20 +2,20 @@
 //! `STATE.md` and the board all read this, so they cannot disagree.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::Plan;
-use super::git::{Branch, Merged, Repository};
-use super::state::{Activity, Question, State, Store};
+use super::git::{Branch, Marks, Repository};
+use super::state::{Activity, LoopState, LoopStore, Question};
 use super::task::Task;
+use super::{Plan, pages};
 use crate::base::clock;
 use crate::outcome::{Broken, Finding};
 use crate::project::Project;
 
-/// A driver that lives but has written no heartbeat for this many milliseconds is stuck or
-/// suspended.
-const STALE: u64 = 3 * 60 * 1000;
+/// A driver that lives but has written no heartbeat for this long is stuck or suspended.
+const SILENT_MILLIS: u64 = 3 * 60 * 1000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -54,54 +54,60 @@ pub(crate) struct Row {
 /// Every task, in the order of phases and ids. What needs a skipped task is skipped with it.
 pub(super) fn rows(
     plan: &Plan,
-    merged: &Merged,
-    state: &State,
+    marks: &Marks,
+    state: &LoopState,
     running: &BTreeSet<String>,
 ) -> Vec<Row> {
-    let skipped =
-        |task: &Task| state.record(task).is_some_and(|record| record.skipped) && !merged.has(task);
-    let any_skipped = plan.tasks().any(skipped);
-    let closed = |task| {
-        any_skipped
-            && (skipped(task)
-                || plan
-                    .ancestors(task)
-                    .iter()
-                    .filter_map(|id| plan.get(id))
-                    .any(skipped))
-    };
-    let row = |task| {
-        let question = state
+    let mut skipped = BTreeSet::new();
+    for task in plan.tasks() {
+        if state.record(task).is_some_and(|record| record.skipped) && !state.is_merged(task, marks)
+        {
+            skipped.insert(task.id.as_str());
+        }
+    }
+    let mut rows = Vec::new();
+    for task in plan.tasks() {
+        let mut question = None;
+        let standing = if state.is_merged(task, marks) {
+            Standing::Done
+        } else if is_or_needs_one_of(plan, task, &skipped) {
+            Standing::Skipped
+        } else if let Some(asked) = state
             .record(task)
-            .and_then(|record| record.question.clone());
-        let standing = match () {
-            () if merged.has(task) => Standing::Done,
-            () if closed(task) => Standing::Skipped,
-            () if question.is_some() => Standing::Waiting,
-            () if running.contains(&task.id) => Standing::Running,
-            () => Standing::Pending,
+            .and_then(|record| record.question.clone())
+        {
+            question = Some(asked);
+            Standing::Waiting
+        } else if running.contains(&task.id) {
+            Standing::Running
+        } else {
+            Standing::Pending
         };
-        let question = question.filter(|_| standing == Standing::Waiting);
-        Row {
+        rows.push(Row {
             id: task.id.clone(),
             state: standing,
             title: task.title.clone(),
             phase: task.phase,
             question,
-        }
-    };
-    let mut rows: Vec<Row> = plan.tasks().map(row).collect();
+        });
+    }
     rows.sort_by_key(|row| row.phase);
     rows
 }
 
-pub(super) fn count(rows: &[Row], standing: Standing) -> usize {
-    rows.iter().filter(|row| row.state == standing).count()
+fn is_or_needs_one_of(plan: &Plan, task: &Task, ids: &BTreeSet<&str>) -> bool {
+    // Nearly always there are none, and finding the ancestors of every task is slow.
+    !ids.is_empty() && (ids.contains(task.id.as_str()) || !plan.ancestors(task).is_disjoint(ids))
+}
+
+pub(super) fn ids(rows: &[Row], standing: Standing) -> Vec<&str> {
+    let rows = rows.iter().filter(|row| row.state == standing);
+    rows.map(|row| row.id.as_str()).collect()
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub(crate) enum Driver {
+pub(crate) enum DriverState {
     NeverStarted,
     Running,
     NotResponding,
@@ -110,8 +116,8 @@ pub(crate) enum Driver {
 }
 
 #[derive(Debug, Serialize)]
-pub(crate) struct Status {
-    pub driver: Driver,
+pub(crate) struct LoopStatus {
+    pub driver: DriverState,
     pub tasks: Vec<Row>,
     questions: Vec<Asked>,
     /// Task files that could not be read, and so are missing from `tasks`.
@@ -120,8 +126,14 @@ pub(crate) struct Status {
     /// The branch that `tasks` describes, if the last run was on another.
     #[serde(skip)]
     pub(super) other_branch: Option<String>,
+    /// The branch holds commits that no run has checked the merged tasks against.
+    #[serde(skip)]
+    pub(super) has_unchecked_commits: bool,
     #[serde(skip)]
     pub(super) activity: Activity,
+    /// The page on which questions can be answered.
+    #[serde(skip)]
+    pub(super) page: &'static str,
 }
 
 #[derive(Debug, Serialize)]
@@ -130,20 +142,30 @@ struct Asked {
     text: String,
 }
 
-impl Status {
-    pub(super) fn new(driver: Driver, tasks: Vec<Row>, activity: Activity) -> Self {
-        let asked = |row: &Row| {
-            Some(Asked {
-                task: row.id.clone(),
-                text: row.question.as_ref()?.text.clone(),
-            })
-        };
+impl LoopStatus {
+    pub(super) fn new(
+        driver: DriverState,
+        tasks: Vec<Row>,
+        activity: Activity,
+        page: &'static str,
+    ) -> Self {
+        let mut questions = Vec::new();
+        for row in &tasks {
+            if let Some(question) = &row.question {
+                questions.push(Asked {
+                    task: row.id.clone(),
+                    text: question.text.clone(),
+                });
+            }
+        }
         Self {
             driver,
-            questions: tasks.iter().filter_map(asked).collect(),
+            questions,
+            page,
             tasks,
             unreadable: Vec::new(),
             other_branch: None,
+            has_unchecked_commits: false,
             activity,
         }
     }
@@ -152,7 +174,7 @@ impl Status {
 /// Looks at a loop from outside, as often as it is asked. It changes nothing.
 pub(crate) struct Observer {
     repository: Repository,
-    pub(super) store: Store,
+    pub(super) store: LoopStore,
     /// Kept for its memory of the history, which is slow to read in a large repository.
     branch: Option<Branch>,
 }
@@ -161,63 +183,77 @@ impl Observer {
     pub(crate) fn new(project: &Project) -> Result<Self, Broken> {
         Ok(Self {
             repository: Repository::open(project)?,
-            store: Store::of(project)?,
+            store: LoopStore::new(project)?,
             branch: None,
         })
     }
 
-    pub(crate) fn look(&mut self) -> Result<Status, Broken> {
-        let plan = Plan::load(&self.repository.project.root)?;
+    pub(crate) fn look(&mut self) -> Result<LoopStatus, Broken> {
+        let root = &self.repository.project.root;
+        let plan = Plan::load(root)?;
+        let page = pages::STATE.locate(root)?;
         // In this order, a driver that ends meanwhile is not taken for one that died.
         let state = self.store.read()?;
-        let alive = self.store.is_running(&state);
+        let is_alive = self.store.is_running(&state)?;
         let activity = self.store.activity().unwrap_or_default();
-        let driver = match () {
-            () if alive && clock::now().saturating_sub(activity.heartbeat) > STALE => {
-                Driver::NotResponding
-            }
-            () if alive => Driver::Running,
-            () if state.mark.is_none() => Driver::NeverStarted,
-            () if activity.ended.is_some() => Driver::Stopped,
-            () => Driver::Died,
-        };
-        let running = activity
-            .slots
-            .iter()
-            .flatten()
-            .filter(|_| alive)
-            .map(|busy| busy.task.clone())
-            .collect();
-        let merged = self.merged(alive.then_some(&activity.branch))?;
-        let described = self.branch.as_ref().map(|branch| branch.name.clone());
-        let other_branch =
-            described.filter(|name| !activity.branch.is_empty() && *name != activity.branch);
-        let status = Status::new(driver, rows(&plan, &merged, &state, &running), activity);
-        Ok(Status {
-            unreadable: plan.unreadable,
-            other_branch,
-            ..status
-        })
+        let mut running = BTreeSet::new();
+        let mut running_on = None;
+        if is_alive && !activity.branch.is_empty() {
+            running.extend(
+                activity
+                    .slots
+                    .iter()
+                    .flatten()
+                    .map(|busy| busy.task.clone()),
+            );
+            running_on = Some(activity.branch.clone());
+        }
+        let marks = self.marks(running_on)?;
+        let rows = rows(&plan, &marks, &state, &running);
+        let driver = driver_state(is_alive, &state, &activity);
+        let mut status = LoopStatus::new(driver, rows, activity, page);
+        status.unreadable = plan.unreadable;
+        if let Some(branch) = &self.branch
+            && !status.activity.branch.is_empty()
+            && branch.name != status.activity.branch
+        {
+            status.other_branch = Some(branch.name.clone());
+        }
+        if !is_alive && let Some(branch) = &self.branch {
+            status.has_unchecked_commits = state.known_tip != Some(branch.tip()?);
+        }
+        Ok(status)
     }
 
-    /// What is merged into the branch of a running loop, or else into what is checked out.
-    pub(super) fn merged(
-        &mut self,
-        running_on: Option<&String>,
-    ) -> Result<std::sync::Arc<Merged>, Broken> {
-        let running_on = running_on.filter(|name| !name.is_empty()).cloned();
-        let Ok(name) = running_on.map_or_else(|| self.repository.current_branch(), Ok) else {
-            let head = self.repository.git().resolve("HEAD")?;
-            return Ok(head
-                .map_or_else(
-                    || Ok(Merged::default()),
-                    |head| self.repository.merged_in(&head),
-                )?
-                .into());
+    /// The marks on the branch of a running loop, or else on what is checked out.
+    pub(super) fn marks(&mut self, running_on: Option<String>) -> Result<Arc<Marks>, Broken> {
+        let name = match running_on {
+            Some(name) => Some(name),
+            None => self.repository.current_branch()?,
+        };
+        let Some(name) = name else {
+            return Ok(Arc::new(match self.repository.git().resolve("HEAD")? {
+                Some(head) => self.repository.marks_in(&head)?,
+                None => Marks::default(),
+            }));
         };
         self.branch.take_if(|branch| branch.name != name);
         self.branch
             .get_or_insert_with(|| self.repository.branch(&name))
-            .merged()
+            .marks()
+    }
+}
+
+fn driver_state(is_alive: bool, state: &LoopState, activity: &Activity) -> DriverState {
+    if is_alive && clock::now().saturating_sub(activity.heartbeat) > SILENT_MILLIS {
+        DriverState::NotResponding
+    } else if is_alive {
+        DriverState::Running
+    } else if state.mark.is_none() {
+        DriverState::NeverStarted
+    } else if activity.ended.is_some() {
+        DriverState::Stopped
+    } else {
+        DriverState::Died
     }
 }

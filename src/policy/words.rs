@@ -1,32 +1,6 @@
 //! A user's command, from a string to words. No shell runs it, so what only a shell could mean is
 //! refused.
 
-use serde::Deserialize;
-
-/// A command in the config: a list of arguments, or a string that is [`split`].
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
-#[serde(try_from = "Written")]
-pub(crate) struct Words(pub Vec<String>);
-
-#[derive(Deserialize)]
-#[serde(untagged)]
-enum Written {
-    Line(String),
-    List(Vec<String>),
-}
-
-impl TryFrom<Written> for Words {
-    type Error = String;
-
-    fn try_from(written: Written) -> Result<Self, String> {
-        match written {
-            Written::Line(line) => split(&line).map(Self),
-            Written::List(words) if words.first().is_none_or(String::is_empty) => Err(EMPTY.into()),
-            Written::List(words) => Ok(Self(words)),
-        }
-    }
-}
-
 const EMPTY: &str = "the command is empty";
 
 /// Splits at white space. Both kinds of quote group, and a backslash is itself, as in a Windows

@@ -181,6 +181,7 @@ pub(crate) fn end_children_with_us() -> std::io::Result<()> {
 
 /// Unix has no such thing: a second process must call [`end_marked`].
 #[cfg(unix)]
+#[expect(clippy::unnecessary_wraps, reason = "it can fail on Windows")]
 pub(crate) fn end_children_with_us() -> std::io::Result<()> {
     Ok(())
 }

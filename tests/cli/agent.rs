@@ -66,12 +66,13 @@ fn no_ending_of_a_command_can_be_taken_for_an_answer() {
     let sandbox = Sandbox::new();
     let ending = |job: &Job| agent::run(job, |_| {}).answer.unwrap_err();
     let moment = Duration::from_millis(200);
-    assert!(
-        matches!(ending(&shell_job(&sandbox.root, "echo pass; exit 3")), Failure::Crashed(why) if why.contains("code 3"))
-    );
-    assert!(
-        matches!(ending(&shell_job(&sandbox.root, "echo pass; kill -9 $$")), Failure::Crashed(why) if why.contains("signal 9"))
-    );
+    for (script, cause) in [
+        ("echo pass; exit 3", "code 3"),
+        ("echo pass; kill -9 $$", "signal 9"),
+    ] {
+        let failure = ending(&shell_job(&sandbox.root, script));
+        assert!(matches!(failure, Failure::Crashed(why) if why.contains(cause)));
+    }
 
     let mut job = shell_job(&sandbox.root, "echo pass; sleep 600");
     job.limits.silence = Some(moment);
@@ -242,4 +243,18 @@ fn claudes_endings_are_told_apart() {
 #[test]
 fn codexs_endings_are_told_apart() {
     endings_are_told_apart(Client::Codex);
+}
+
+#[test]
+fn a_drilled_agent_works_under_the_guards() {
+    let mut sandbox = Sandbox::new();
+    let requests = offline(|| {
+        let skips_hooks = Step::shell("git commit --no-verify --allow-empty -m hurry");
+        let model = Model::scripted(Client::Claude, [skips_hooks]);
+        sandbox
+            .serve(&model)
+            .hookd(&["comply", "drill", "--runs", "1"]);
+        model.requests()
+    });
+    assert!(requests[1].news.contains("bypass"), "{}", requests[1].news);
 }

@@ -5,7 +5,10 @@ mod clients;
 mod kills;
 mod limits;
 mod meddling;
+mod merging;
 mod questions;
+mod reviews;
+mod web_app;
 
 use crate::common::Sandbox;
 
@@ -83,10 +86,11 @@ fn the_persons_uncommitted_work_is_never_touched() {
     let changes = || sandbox.git(&["status", "--porcelain", "--", ":!plan"]);
     let before = changes();
 
-    sandbox
-        .run_loop()
-        .exits(1)
-        .says(&["QUESTION: b", "was not moved", "b.txt"]);
+    sandbox.run_loop().exits(1).says(&[
+        "your changes to b.txt are not committed",
+        "QUESTION: b",
+        "was not moved",
+    ]);
     assert_eq!(sandbox.merged(), vec!["a".to_owned()]);
     assert_eq!(changes(), before);
     assert_eq!(
@@ -174,4 +178,33 @@ fn alerts_go_to_the_desktop_and_one_that_is_lost_is_told() {
         .run_loop()
         .exits(0)
         .says(&["alerts were not delivered", "desktop = false"]);
+}
+
+#[test]
+fn pages_that_the_person_wrote_are_left_alone() {
+    let sandbox = Sandbox::planned(&[("a", "")], "reviewers = 0");
+    let pages = ["plan/DAG.md", "plan/STATE.md", "plan/LOG.md"];
+    for page in pages {
+        sandbox.file(page, "my own notes\n");
+    }
+    sandbox.crew("'implement a 1') echo 'QUESTION: so?';;");
+    sandbox
+        .run_loop()
+        .exits(1)
+        .says(&["plan/STATE.hookd.md has the details"]);
+    let answered = sandbox
+        .read("plan/STATE.hookd.md")
+        .replace("so?", "so?\nANSWER: continue");
+    sandbox
+        .file("plan/STATE.hookd.md", answered)
+        .run_loop()
+        .exits(0);
+    assert_eq!(pages.map(|page| sandbox.read(page)), ["my own notes\n"; 3]);
+    assert!(sandbox.read("plan/LOG.hookd.md").contains("a merged"));
+
+    sandbox.file("plan/DAG.hookd.md", "mine too\n");
+    sandbox
+        .hookd(&["plan", "check"])
+        .exits(3)
+        .says(&["Rename one of them"]);
 }

@@ -1,12 +1,13 @@
 //! `hookd plan`: the stages, additions, and the check of a plan.
 
 use crate::common::Sandbox;
-use crate::common::plans::task_text;
+use crate::common::plans::{KEY, task_text};
 
 /// Each stage writes its file with the names of those it could see, and tries to write elsewhere
 /// too.
 const STAGES: &str = r#"
-intake*) echo "saw:" plan/*.md > plan/INTAKE.md; echo stray > verify.sh; echo early > plan/PRD.md; echo ACCOUNT;;
+intake*) echo "saw:" plan/*.md > plan/INTAKE.md; echo stray > verify.sh
+         echo early > plan/PRD.md; echo ACCOUNT;;
 requirements*) echo "saw:" plan/*.md > plan/PRD.md; echo rewritten > plan/INTAKE.md;;
 technology*) echo "saw:" plan/*.md > plan/TRD.md;;
 architecture*) echo "saw:" plan/*.md > plan/ARCHITECTURE.md;;
@@ -227,4 +228,57 @@ fn a_command_that_did_not_run_was_not_seen_to_fail() {
         .hookd(&["plan", "check"])
         .exits(3)
         .says(&["there are no tasks"]);
+}
+
+#[test]
+fn a_document_keeps_its_encoding_or_is_refused_by_name() {
+    let sandbox = Sandbox::planned(&[("a", "")], "");
+    sandbox.file("../task.md", task_text("a", ""));
+    sandbox.crew("*) cat ~/task.md > plan/tasks/t$n.md; echo More >> plan/PRD.md;;");
+    let add = |requirements: &[u8]| {
+        let done = sandbox
+            .file("plan/PRD.md", requirements)
+            .hookd(&["plan", "add", "more"]);
+        let now = std::fs::read(sandbox.root.join("plan/PRD.md")).unwrap();
+        assert!(now.starts_with(requirements), "{now:?}");
+        done
+    };
+    add(b"caf\xe9\n").exits(3).says(&["PRD.md` is not UTF-8"]);
+    add(b"\xef\xbb\xbfMine\r\n").exits(0);
+    assert!(sandbox.read("plan/PRD.md").ends_with("More\n"));
+    add(b"\xff\xfeM\0\n\0").exits(0).says(&["plan/PRD.md.new"]);
+}
+
+#[test]
+fn a_planner_gets_no_credential_file() {
+    let sandbox = unplanned();
+    sandbox.file(".env.local", format!("PAY_KEY={KEY}\n"));
+    sandbox.crew("intake*) ls -a > plan/INTAKE.md;;");
+    let with_document = ["plan", "new", "--doc", ".env.local"];
+    sandbox
+        .hookd(&with_document)
+        .exits(3)
+        .says(&["holds credentials"]);
+    sandbox.hookd(&["plan", "new", "an idea"]).exits(0);
+    assert!(!sandbox.read("plan/INTAKE.md").contains(".env.local"));
+    assert!(!sandbox.git_objects().contains(KEY));
+}
+
+#[test]
+fn a_task_that_is_a_pipe_or_not_text_is_named() {
+    let sandbox = Sandbox::planned(&[("a", "")], "");
+    sandbox.file(
+        "plan/tasks/b.md",
+        [task_text("b", "").as_bytes(), b"caf\xe9"].concat(),
+    );
+    sandbox
+        .run(
+            crate::common::tools::system("mkfifo"),
+            &["plan/tasks/c.md"],
+            "",
+        )
+        .exits(0);
+    let done = sandbox.hookd(&["plan", "check"]);
+    done.exits(1)
+        .says(&["b.md` is not UTF-8", "c.md` is not a regular file"]);
 }

@@ -1,7 +1,7 @@
 //! `hookd review`: what the reviewers are given, and what their replies come to.
 
 use crate::common::client::{Client, Model, Step, offline};
-use crate::common::plans::PASS;
+use crate::common::plans::{KEY, PASS};
 use crate::common::{Sandbox, text};
 
 fn changed(config: &str) -> Sandbox {
@@ -162,4 +162,64 @@ fn two_vendors_each_take_a_seat() {
         ]);
     });
     assert_eq!(sandbox.read("cart.js"), "const NEW_TOTAL = 1;\n");
+}
+
+#[test]
+fn no_credential_file_reaches_a_prompt_a_copy_or_gits_objects() {
+    let sandbox = changed("reviewers = 1");
+    sandbox.crew("review*) cat .env* .npmrc keys/* > ~/seen; pass;;");
+    sandbox
+        .file(".env.production", "DB_PASSWORD=COMMITTED-one\n")
+        .file("keys/id_rsa", "COMMITTED-two\n")
+        .file(".env.development", "TITLE=Shop\n")
+        .commit();
+    sandbox
+        .hookd(&["review"])
+        .exits(0)
+        .says(&["`keys/id_rsa` holds credentials"]);
+
+    sandbox
+        .remove(".env.production")
+        .file("cart.js", "const NEW_TOTAL = 2;\n");
+    for name in [".env.local", ".env.development", ".npmrc"] {
+        sandbox.file(name, format!("PAY_KEY={KEY}\n"));
+    }
+    sandbox
+        .hookd(&["review"])
+        .exits(0)
+        .says(&["`.env.local` holds credentials", "(1 file)"]);
+    assert_eq!(sandbox.read("../seen"), "TITLE=Shop\n");
+    for flag in ["--claims", "--lens"] {
+        sandbox
+            .hookd(&["review", flag, ".env.local"])
+            .exits(3)
+            .says(&["no model is sent"]);
+    }
+    let prompts = sandbox.prompts("review", "").concat();
+    assert!(!prompts.contains(KEY), "{prompts}");
+    assert!(!prompts.contains("COMMITTED"), "{prompts}");
+    assert!(!sandbox.git_objects().contains(KEY));
+}
+
+#[test]
+fn a_huge_file_or_a_pipe_is_named_as_left_out() {
+    let sandbox = changed("reviewers = 1");
+    sandbox
+        .file("log", "")
+        .commit()
+        .remove("log")
+        .file("cart.js", "2;\n");
+    sandbox
+        .run(crate::common::tools::system("mkfifo"), &["log"], "")
+        .exits(0);
+    let huge = std::fs::File::create(sandbox.root.join("dump")).unwrap();
+    huge.set_len(1 << 30).unwrap();
+    sandbox
+        .hookd(&["review"])
+        .exits(0)
+        .says(&["`log` is a pipe", "`dump` is larger", "(1 file)"]);
+    sandbox
+        .hookd(&["review", "--claims", "log"])
+        .exits(3)
+        .says(&["not a regular file"]);
 }

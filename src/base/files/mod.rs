@@ -10,7 +10,9 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
 
-pub(crate) use self::read::{open, read, read_start, read_text, read_utf8, read_within};
+pub(crate) use self::read::{
+    open, read, read_start, read_text, read_text_strictly, read_utf8, read_within,
+};
 use super::{digest, paths};
 
 /// How the name of a file that is still being written begins.

@@ -72,16 +72,32 @@ pub(crate) fn read_text(path: &Path) -> io::Result<Option<String>> {
     Ok(read(path)?.map(|bytes| text::decode(&bytes).into_owned()))
 }
 
+/// [`read_text`], for text that is passed on: what does not decode is an error, and not garbled.
+pub(crate) fn read_text_strictly(path: &Path) -> io::Result<Option<String>> {
+    let Some(bytes) = read(path)? else {
+        return Ok(None);
+    };
+    let (_, _, had_errors) = encoding_rs::UTF_8.decode(&bytes);
+    if had_errors {
+        return Err(not_utf8(path));
+    }
+    Ok(Some(text::decode(&bytes).into_owned()))
+}
+
 /// A file's exact text, byte-order mark and all, for whatever is written back: a lossy reading
 /// would destroy what it could not decode. `None` if there is no such file.
 pub(crate) fn read_utf8(path: &Path) -> io::Result<Option<String>> {
     let Some(bytes) = read(path)? else {
         return Ok(None);
     };
-    String::from_utf8(bytes).map(Some).map_err(|_| {
-        let message = format!("`{}` is not UTF-8 text: save it as UTF-8", path.display());
-        io::Error::new(io::ErrorKind::InvalidData, message)
-    })
+    String::from_utf8(bytes)
+        .map(Some)
+        .map_err(|_| not_utf8(path))
+}
+
+fn not_utf8(path: &Path) -> io::Error {
+    let message = format!("`{}` is not UTF-8 text: save it as UTF-8", path.display());
+    io::Error::new(io::ErrorKind::InvalidData, message)
 }
 
 fn too_large(path: &Path, limit: u64) -> io::Error {

@@ -8,22 +8,23 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use crate::base::{env, text};
-use crate::policy::sections::loops::Settings;
-use crate::process::{Command, NotRun, Why};
+use crate::policy::sections::loops::LoopSettings;
+use crate::process::{Command, Why};
 use crate::project::Project;
 use crate::project::environments::user_command;
 
 const TIMEOUT: Duration = Duration::from_secs(20);
 
 /// The text is read from the environment, so that it is never part of a script.
-const TOAST: &str = "$m = [Windows.UI.Notifications.ToastNotificationManager, Windows.UI.Notifications, \
-     ContentType = WindowsRuntime]; $x = $m::GetTemplateContent('ToastText01'); \
-     $x.GetElementsByTagName('text').Item(0).InnerText = $env:HOOKD_MESSAGE; \
-     $m::CreateToastNotifier('{1AC14E77-02E7-4E5D-B744-2EB1AE5198B7}\\WindowsPowerShell\\v1.0\\\
-     powershell.exe').Show([Windows.UI.Notifications.ToastNotification]::new($x))";
+const TOAST: &str = "\
+    $m = [Windows.UI.Notifications.ToastNotificationManager, Windows.UI.Notifications, \
+    ContentType = WindowsRuntime]; $x = $m::GetTemplateContent('ToastText01'); \
+    $x.GetElementsByTagName('text').Item(0).InnerText = $env:HOOKD_MESSAGE; \
+    $m::CreateToastNotifier('{1AC14E77-02E7-4E5D-B744-2EB1AE5198B7}\\WindowsPowerShell\\v1.0\\\
+    powershell.exe').Show([Windows.UI.Notifications.ToastNotification]::new($x))";
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Kind {
+pub(crate) enum AlertKind {
     Question,
     Stall,
     RateLimit,
@@ -33,59 +34,70 @@ pub(crate) enum Kind {
     Died,
 }
 
-impl Kind {
+impl AlertKind {
     fn name(self) -> &'static str {
-        [
-            "question",
-            "stall",
-            "rate-limit",
-            "task",
-            "phase",
-            "stopped",
-            "died",
-        ][self as usize]
+        match self {
+            Self::Question => "question",
+            Self::Stall => "stall",
+            Self::RateLimit => "rate-limit",
+            Self::Task => "task",
+            Self::Phase => "phase",
+            Self::Stopped => "stopped",
+            Self::Died => "died",
+        }
     }
+}
+
+struct Alert {
+    kind: AlertKind,
+    /// Empty for one about the whole run.
+    task: String,
+    message: String,
 }
 
 /// Delivers on a thread of its own, so that a slow command holds up no task.
 pub(crate) struct Alerts {
-    queue: Sender<(Kind, String, String)>,
-    courier: JoinHandle<BTreeSet<String>>,
+    queue: Sender<Alert>,
+    /// Gives each reason for which an alert was not delivered.
+    delivery: JoinHandle<BTreeSet<String>>,
 }
 
 impl Alerts {
-    pub(crate) fn start(project: &Project, settings: &Settings) -> Self {
-        let (queue, alerts) = mpsc::channel::<(Kind, String, String)>();
+    pub(crate) fn new(project: &Project, settings: &LoopSettings) -> Self {
+        let (queue, alerts) = mpsc::channel();
         let route = Route {
             root: project.root.clone(),
             command: settings.notify.clone(),
             desktop: settings.desktop,
         };
-        let deliver = move |(kind, task, message): (Kind, String, String)| {
-            route.deliver(kind, &task, &message).err()
+        let delivery = thread::spawn(move || {
+            alerts
+                .into_iter()
+                .filter_map(|alert| route.deliver(&alert).err())
+                .collect()
+        });
+        Self { queue, delivery }
+    }
+
+    pub(crate) fn raise(&self, kind: AlertKind, task: &str, message: &str) {
+        let alert = Alert {
+            kind,
+            task: task.to_owned(),
+            message: text::one_line(message),
         };
-        Self {
-            queue,
-            courier: thread::spawn(|| alerts.into_iter().filter_map(deliver).collect()),
-        }
+        // The thread ends early only if it panics, which `finish` reports.
+        let _ = self.queue.send(alert);
     }
 
-    pub(crate) fn raise(&self, kind: Kind, task: &str, message: &str) {
-        // The courier ends only if it panics, which `finish` tells.
-        let _ = self
-            .queue
-            .send((kind, task.to_owned(), text::one_line(message)));
-    }
-
-    /// Waits for the last alert, and gives each reason for which one was not delivered.
+    /// Waits for the last alert, and gives a warning for each reason that one was not delivered.
     pub(crate) fn finish(self) -> Vec<String> {
         drop(self.queue);
-        let troubles = self
-            .courier
+        let reasons = self
+            .delivery
             .join()
             .unwrap_or_else(|_| ["hookd crashed".to_owned()].into());
-        troubles
-            .into_iter()
+        let reasons = reasons.into_iter();
+        reasons
             .map(|why| format!("warning: alerts were not delivered: {why}"))
             .collect()
     }
@@ -98,39 +110,31 @@ struct Route {
 }
 
 impl Route {
-    fn deliver(&self, kind: Kind, task: &str, message: &str) -> Result<(), String> {
-        let (command, remedy) = match &self.command {
-            Some(words) => (
-                user_command(words, &self.root, &self.root).map(Command::with_keys),
-                "correct `[loop] notify`",
-            ),
-            None if self.desktop => (
-                Ok(desktop(message)),
-                "under `[loop]`, set `notify` to a command, or `desktop = false`",
-            ),
-            None => return Ok(()),
+    fn deliver(&self, alert: &Alert) -> Result<(), String> {
+        let remedy;
+        let command = if let Some(words) = &self.command {
+            remedy = "correct `[loop] notify`";
+            user_command(words, &self.root, &self.root).map(Command::with_keys)
+        } else if self.desktop {
+            remedy = "under `[loop]`, set `notify` to a command, or `desktop = false`";
+            Ok(desktop(&alert.message))
+        } else {
+            return Ok(());
         };
-        let variables = [
-            (env::HOOKD_ALERT, kind.name()),
-            (env::HOOKD_TASK, task),
-            (env::HOOKD_MESSAGE, message),
-        ];
-        let run = |command| {
-            let command: Command = variables
-                .iter()
-                .fold(command, |command: Command, (name, value)| {
-                    command.env(name, value)
-                });
-            command.stdin(format!("{message}\n")).run(TIMEOUT)
-        };
-        match command.and_then(run) {
+        let ending = command.and_then(|command| {
+            command
+                .env(env::HOOKD_ALERT, alert.kind.name())
+                .env(env::HOOKD_TASK, &alert.task)
+                .env(env::HOOKD_MESSAGE, &alert.message)
+                .stdin(format!("{}\n", alert.message))
+                .run(TIMEOUT)
+        });
+        match ending {
             Ok(output) if output.code == 0 => Ok(()),
             Ok(output) => Err(format!("the command exited {}; {remedy}", output.code)),
-            Err(
-                not_run @ NotRun {
-                    why: Why::Missing, ..
-                },
-            ) => Err(format!("{not_run}; {remedy}")),
+            Err(not_run) if matches!(not_run.why, Why::Missing) => {
+                Err(format!("{not_run}; {remedy}"))
+            }
             Err(not_run) => Err(not_run.to_string()),
         }
     }

@@ -1,5 +1,4 @@
-//! The driver's own thread: it hands ready tasks to free slots, takes in answers, and watches the
-//! limits.
+//! The driver's own thread: it hands ready tasks to free slots, and takes in answers.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::panic::{self, AssertUnwindSafe};
@@ -7,18 +6,20 @@ use std::sync::{Arc, Mutex, mpsc};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::Ending;
-use super::alerts::Kind;
+use super::alerts::AlertKind;
 use super::attempt::Attempt;
+use super::setback::NAMES_LISTED;
 use super::shared::{Halt, Shared};
+use super::steps;
 use crate::base::{clock, text};
 use crate::outcome::{Broken, BrokenKind};
-use crate::plan::git::Merged;
+use crate::plan::check::{is_error, structure};
+use crate::plan::git::Marks;
 use crate::plan::slot::Slot;
-use crate::plan::state::{Busy, Class};
+use crate::plan::state::{BusySlot, SetbackKind};
 use crate::plan::status::{self, Row, Standing};
 use crate::plan::task::Task;
-use crate::plan::{Plan, board, check, state_page};
+use crate::plan::{Plan, pages};
 use crate::process::sweep;
 
 const TICK: Duration = Duration::from_millis(500);
@@ -32,173 +33,173 @@ const REMINDERS: [Duration; 3] = [
 /// join them.
 const MOST_PARKED_ALIKE: usize = 3;
 
-struct Scheduler<'a> {
+pub(super) struct Scheduler<'a> {
     shared: &'a Shared<'a>,
-    plan: Arc<Plan>,
-    merged: Arc<Merged>,
-    rows: Vec<Row>,
+    pub plan: Arc<Plan>,
+    /// Where each task stood at the last look.
+    pub rows: Vec<Row>,
+    marks: Arc<Marks>,
     /// The task in each slot.
     running: Vec<Option<Task>>,
-    /// For each open question, when it was first seen and how many reminders it has had.
-    asked: BTreeMap<String, (Instant, usize)>,
+    open_questions: BTreeMap<String, OpenQuestion>,
     parked_alike: usize,
+    /// Why `STATE.md` could not be read, so that this is said only once.
+    unreadable_page: Option<String>,
 }
 
-/// Gives where each task stands at the end, and the limit that was reached, if one was.
-pub(crate) fn run(
-    shared: &Shared,
-    plan: Plan,
-    slots: &[Slot],
-    merging: &Mutex<Slot>,
-) -> Result<(Vec<Row>, Option<String>), Broken> {
-    shared.activity().slots = vec![None; slots.len()];
-    let mut scheduler = Scheduler {
-        shared,
-        plan: plan.into(),
-        merged: shared.branch.merged()?,
-        rows: Vec::new(),
-        running: vec![None; slots.len()],
-        asked: BTreeMap::new(),
-        parked_alike: 0,
-    };
-    let (finished, finishing) = mpsc::channel();
-    thread::scope(|scope| {
-        let mut freed = None;
-        loop {
-            let starts = scheduler.tick(freed).unwrap_or_else(|broken| {
-                shared.halt(Halt::Broken(broken));
-                Vec::new()
-            });
-            for (number, task) in starts {
-                let finished = finished.clone();
-                let plan = Arc::clone(&scheduler.plan);
-                scope.spawn(move || {
-                    let attempt = Attempt {
-                        shared,
-                        plan: &plan,
-                        task: &task,
-                        slot: &slots[number],
-                        number,
-                        merging,
-                    };
-                    let crashed = |_| {
-                        Err(Broken::new(
-                            BrokenKind::Bug,
-                            "hookd crashed",
-                            "Please report this. The same command resumes.",
-                        ))
-                    };
-                    if let Err(broken) = panic::catch_unwind(AssertUnwindSafe(|| attempt.carry()))
-                        .unwrap_or_else(crashed)
-                    {
-                        shared.halt(Halt::Broken(broken));
-                    }
-                    finished.send(number)
-                });
-            }
-            if scheduler.running.iter().all(Option::is_none) {
-                break;
-            }
-            if shared.halted().is_some() {
-                // The gate does not watch for a halt, so its steps are ended from here.
-                for name in slots
-                    .iter()
-                    .map(|slot| slot.name.as_str())
-                    .chain([super::MERGE_SLOT])
-                {
-                    sweep::end_marked(&format!("{}/{name}", shared.repository.mark));
-                }
-            }
-            freed = finishing.recv_timeout(TICK).ok();
-        }
-    });
-    match shared.halted().cloned() {
-        Some(Halt::Broken(broken)) => Err(broken),
-        Some(Halt::Limit(limit)) => Ok((scheduler.rows, Some(limit))),
-        None => Ok((scheduler.rows, None)),
+struct OpenQuestion {
+    since: Instant,
+    reminders: usize,
+}
+
+struct Assignment {
+    slot_index: usize,
+    task: Task,
+}
+
+impl<'a> Scheduler<'a> {
+    pub(super) fn new(shared: &'a Shared<'a>, plan: Plan) -> Result<Self, Broken> {
+        Ok(Self {
+            shared,
+            plan: plan.into(),
+            rows: Vec::new(),
+            marks: shared.branch.marks()?,
+            running: Vec::new(),
+            open_questions: BTreeMap::new(),
+            parked_alike: 0,
+            unreadable_page: None,
+        })
     }
-}
 
-impl Scheduler<'_> {
-    /// Takes in what has happened, and gives the tasks to start, each with its slot.
-    fn tick(&mut self, freed: Option<usize>) -> Result<Vec<(usize, Task)>, Broken> {
+    /// Runs tasks in this many slots until none can go on, or the run is halted.
+    pub(super) fn run(&mut self, slot_count: usize) -> Result<(), Broken> {
         let shared = self.shared;
-        let left = freed.and_then(|number| {
-            shared.activity().slots[number] = None;
-            self.running[number].take()
+        let tip = shared.branch.tip()?;
+        let mut slots = Vec::new();
+        for number in 1..=slot_count {
+            slots.push(shared.pool.lasting(&format!("slot-{number}"), &tip)?);
+        }
+        let merge_slot = shared.pool.lasting("merge", &tip)?;
+        let gates: Vec<_> = slots
+            .iter()
+            .chain([&merge_slot])
+            .map(Slot::gate_mark)
+            .collect();
+        let merge_slot = &Mutex::new(merge_slot);
+        self.running = vec![None; slot_count];
+        shared.activity().slots = vec![None; slot_count];
+        let (report_free, free_slots) = mpsc::channel();
+        thread::scope(|scope| {
+            let mut freed = None;
+            loop {
+                let assignments = self.tick(freed).unwrap_or_else(|broken| {
+                    shared.halt(Halt::Broken(broken));
+                    Vec::new()
+                });
+                for Assignment { slot_index, task } in assignments {
+                    let report_free = report_free.clone();
+                    let plan = Arc::clone(&self.plan);
+                    let slot = &slots[slot_index];
+                    scope.spawn(move || {
+                        run_attempt(&Attempt {
+                            shared,
+                            plan: &plan,
+                            task: &task,
+                            slot,
+                            slot_index,
+                            merge_slot,
+                        });
+                        report_free.send(slot_index)
+                    });
+                }
+                if self.running.iter().all(Option::is_none) {
+                    break;
+                }
+                if shared.halted().is_some() {
+                    // The gate does not watch for a halt, so its steps are ended from here.
+                    for gate in &gates {
+                        sweep::end_marked(gate);
+                    }
+                }
+                // The only error is that no slot came free in time.
+                freed = free_slots.recv_timeout(TICK).ok();
+            }
         });
-        if left.is_some() {
+        Ok(())
+    }
+
+    /// Takes in what has happened, and gives the tasks to start.
+    fn tick(&mut self, freed: Option<usize>) -> Result<Vec<Assignment>, Broken> {
+        let shared = self.shared;
+        let mut finished = None;
+        if let Some(slot_index) = freed {
+            shared.activity().slots[slot_index] = None;
+            finished = self.running[slot_index].take();
             self.read_branch()?;
         }
         let before = self.rows.clone();
-        self.exchange()?;
-        self.notice(&before, left.as_ref())?;
-        let elapsed = Duration::from_millis(clock::now().saturating_sub(shared.activity().started));
-        if let Some(most) = shared.settings.max_time.filter(|&most| elapsed >= most) {
-            shared.halt(Halt::Limit(format!(
-                "the time limit of {} was reached",
-                clock::duration(most)
-            )));
+        self.refresh()?;
+        self.announce_phases(&before)?;
+        self.remind();
+        if let Some(task) = finished {
+            self.count_parked(&task);
         }
-        let starts = if shared.halted().is_some() {
-            Vec::new()
-        } else {
-            self.choose()
-        };
-        for (number, task) in &starts {
-            let busy = Busy {
+        if shared.halted().is_some() || self.parked_alike >= MOST_PARKED_ALIKE {
+            return Ok(Vec::new());
+        }
+        let assignments = self.choose();
+        for Assignment { slot_index, task } in &assignments {
+            shared.activity().slots[*slot_index] = Some(BusySlot {
                 task: task.id.clone(),
                 step: "start".into(),
                 since: clock::now(),
                 attempt: 1,
                 tokens: 0,
-            };
-            shared.activity().slots[*number] = Some(busy);
+            });
         }
         shared.save_activity()?;
-        for (number, task) in &starts {
-            self.running[*number] = Some(task.clone());
+        for Assignment { slot_index, task } in &assignments {
+            self.running[*slot_index] = Some(task.clone());
         }
-        Ok(starts)
+        Ok(assignments)
     }
 
     /// Takes in what is merged. A person may merge a parked task by hand. Any other mark that the
     /// driver did not make may be an agent's, on work that nothing has checked, so the run does
     /// not build on it.
     fn read_branch(&mut self) -> Result<(), Broken> {
-        let branch = &self.shared.branch;
-        let merged = self.shared.branch.merged()?;
-        let unchecked: Vec<&str> = (self.rows.iter())
-            .filter(|row| {
-                !matches!(
-                    row.state,
-                    Standing::Done | Standing::Waiting | Standing::Skipped
-                )
-            })
-            .filter(|row| self.plan.get(&row.id).is_some_and(|task| merged.has(task)))
-            .map(|row| row.id.as_str())
-            .filter(|id| !self.shared.vouched().contains(*id))
-            .collect();
-        if !unchecked.is_empty() {
-            let name = &branch.name;
-            let ids = text::list(&unchecked, 5);
-            return Err(Broken::new(
-                BrokenKind::Git,
-                format!(
-                    "a commit on `{name}` that the loop neither made nor checked marks {ids} as \
-                     merged"
-                ),
-                format!(
-                    "See `git log --grep Hookd-Task: {name}`. Unless it is yours, take it off the \
-                     branch: the next `hookd loop run` counts it as done."
-                ),
-            ));
+        let marks = self.shared.branch.marks()?;
+        let mut unchecked = Vec::new();
+        for row in &self.rows {
+            if matches!(row.state, Standing::Pending | Standing::Running)
+                && let Some(task) = self.plan.get(&row.id)
+                && marks.count(task) > self.marks.count(task)
+                && !self.shared.learnt().landing.contains(&row.id)
+            {
+                unchecked.push(&row.id);
+            }
         }
-        self.merged = merged;
-        Ok(())
+        if unchecked.is_empty() {
+            self.marks = marks;
+            return Ok(());
+        }
+        let branch = &self.shared.branch.name;
+        let ids = text::list(&unchecked, NAMES_LISTED);
+        Err(Broken::new(
+            BrokenKind::Git,
+            format!(
+                "a commit on `{branch}` that the loop neither made nor checked marks {ids} as \
+                 merged"
+            ),
+            format!(
+                "See `git log --grep Hookd-Task: {branch}`. Unless it is yours, take it off the \
+                 branch: the next `hookd loop run` counts it as done if its `verify` passes."
+            ),
+        ))
     }
 
-    fn exchange(&mut self) -> Result<(), Broken> {
+    /// Takes in the answers, and works out where each task stands.
+    pub(super) fn refresh(&mut self) -> Result<(), Broken> {
         let shared = self.shared;
         let running: BTreeSet<String> = self
             .running
@@ -207,193 +208,143 @@ impl Scheduler<'_> {
             .map(|task| task.id.clone())
             .collect();
         let mut locked = shared.store.lock()?;
-        let rows = |state: &_| status::rows(&self.plan, &self.merged, state, &running);
-        for line in state_page::exchange(&shared.repository.project.root, &mut locked, rows)? {
-            shared.log(&line)?;
+        let exchange = pages::exchange(&shared.repository.project.root, &mut locked, |state| {
+            status::rows(&self.plan, &self.marks, state, &running)
+        })?;
+        for line in &exchange.log {
+            shared.log(line)?;
         }
-        // Whoever answers may first have corrected the task, or merged it by hand.
-        if self.asked.keys().any(|id| {
+        if let Some(why) = &exchange.unreadable
+            && self.unreadable_page.as_ref() != Some(why)
+        {
+            shared.log(why)?;
+        }
+        self.unreadable_page = exchange.unreadable;
+        let was_answered = self.open_questions.keys().any(|id| {
             locked
                 .state
                 .tasks
                 .get(id)
                 .is_none_or(|record| record.question.is_none())
-        }) {
+        });
+        // Whoever answers may first have corrected the task, or merged it by hand.
+        if was_answered {
             self.parked_alike = 0;
             self.read_branch()?;
-            let plan = Plan::load(&shared.repository.project.root)?;
-            let pending: Vec<_> = plan.tasks().filter(|task| !self.merged.has(task)).collect();
-            match check::structure(&plan, &pending)
-                .into_iter()
-                .find(check::is_error)
-            {
-                Some(flaw) => shared.log(&format!(
-                    "The plan's files have a flaw, so the run keeps the plan it had: {flaw}"
-                ))?,
-                None => self.plan = plan.into(),
-            }
+            self.reload_plan()?;
         }
-        self.rows = status::rows(&self.plan, &self.merged, &locked.state, &running);
+        self.rows = status::rows(&self.plan, &self.marks, &locked.state, &running);
         Ok(())
     }
 
-    /// Raises what the person should hear of since the rows were `before`.
-    fn notice(&mut self, before: &[Row], left: Option<&Task>) -> Result<(), Broken> {
-        let shared = self.shared;
-        let is_complete = |rows: &[Row], phase| {
-            rows.iter()
-                .filter(|row| row.phase == phase)
-                .all(|row| row.state == Standing::Done)
-        };
-        for phase in self
-            .plan
-            .phases()
-            .into_iter()
-            .filter(|&phase| !is_complete(before, phase) && is_complete(&self.rows, phase))
-        {
-            let line = format!("Phase {phase} is complete");
-            shared.log(&line)?;
-            shared.alerts.raise(Kind::Phase, "", &line);
+    fn reload_plan(&mut self) -> Result<(), Broken> {
+        let plan = Plan::load(&self.shared.repository.project.root)?;
+        let pending: Vec<_> = plan.tasks().filter(|task| !self.marks.has(task)).collect();
+        if let Some(flaw) = structure::flaws(&plan, &pending).into_iter().find(is_error) {
+            let line =
+                format!("The plan's files have a flaw, so the run keeps the plan it had: {flaw}");
+            return self.shared.log(&line);
         }
-        self.asked.retain(|id, _| {
-            self.rows
-                .iter()
-                .any(|row| row.id == *id && row.question.is_some())
-        });
-        for (id, question) in self
-            .rows
-            .iter()
-            .filter_map(|row| Some((&row.id, row.question.as_ref()?)))
-        {
-            let (since, reminded) = self.asked.entry(id.clone()).or_insert((Instant::now(), 0));
+        self.plan = plan.into();
+        Ok(())
+    }
+
+    fn announce_phases(&self, before: &[Row]) -> Result<(), Broken> {
+        for phase in self.plan.phases() {
+            if !is_complete(before, phase) && is_complete(&self.rows, phase) {
+                let line = format!("Phase {phase} is complete");
+                self.shared.log(&line)?;
+                self.shared.alerts.raise(AlertKind::Phase, "", &line);
+            }
+        }
+        Ok(())
+    }
+
+    fn remind(&mut self) {
+        let mut still_open = BTreeMap::new();
+        for Row { id, question, .. } in &self.rows {
+            let Some(question) = question else {
+                continue;
+            };
+            let mut open = self.open_questions.remove(id).unwrap_or(OpenQuestion {
+                since: Instant::now(),
+                reminders: 0,
+            });
             if REMINDERS
-                .get(*reminded)
-                .is_some_and(|&after| since.elapsed() >= after)
+                .get(open.reminders)
+                .is_some_and(|&after| open.since.elapsed() >= after)
             {
-                *reminded += 1;
-                shared.alerts.raise(
-                    Kind::Question,
-                    id,
-                    &format!("{id} still waits: {}", question.text),
-                );
+                open.reminders += 1;
+                let message = format!("{id} still waits: {}", question.text);
+                self.shared.alerts.raise(AlertKind::Question, id, &message);
             }
+            still_open.insert(id.clone(), open);
         }
-        let Some(row) = left.and_then(|task| self.rows.iter().find(|row| row.id == task.id)) else {
-            return Ok(());
+        self.open_questions = still_open;
+    }
+
+    fn count_parked(&mut self, finished: &Task) {
+        use SetbackKind::{Agent, AlreadyRed, Environment, Stall};
+        let Some(row) = self.rows.iter().find(|row| row.id == finished.id) else {
+            return;
         };
-        match &row.question {
-            Some(question)
-                if matches!(
-                    question.class,
-                    Class::Environment | Class::Agent | Class::Stall | Class::AlreadyRed
-                ) =>
-            {
-                self.parked_alike += 1;
-            }
+        match row.question.as_ref().map(|question| question.kind) {
+            Some(Environment | Agent | Stall | AlreadyRed) => self.parked_alike += 1,
             None if row.state == Standing::Done => self.parked_alike = 0,
             _ => {}
         }
-        Ok(())
     }
 
     /// A task is ready when its phase is open, its needs are merged, and no running task may change
     /// the same file.
-    fn choose(&self) -> Vec<(usize, Task)> {
-        let is_open = |row: &&Row| !matches!(row.state, Standing::Done | Standing::Skipped);
-        let Some(phase) = self
-            .rows
-            .iter()
-            .find(is_open)
-            .map(|row| row.phase)
-            .filter(|_| self.parked_alike < MOST_PARKED_ALIKE)
+    fn choose(&self) -> Vec<Assignment> {
+        let mut assignments: Vec<Assignment> = Vec::new();
+        let mut rows = self.rows.iter();
+        let Some(first_open) =
+            rows.find(|row| !matches!(row.state, Standing::Done | Standing::Skipped))
         else {
-            return Vec::new();
+            return assignments;
         };
-        let mut free = self
-            .running
-            .iter()
-            .enumerate()
-            .filter(|(_, task)| task.is_none())
-            .map(|(number, _)| number)
-            .peekable();
-        let mut starts: Vec<(usize, Task)> = Vec::new();
-        let pending = self
-            .rows
-            .iter()
-            .filter(|row| row.phase == phase && row.state == Standing::Pending);
-        for task in pending.filter_map(|row| self.plan.get(&row.id)) {
-            let has_needs = task
-                .needs
-                .iter()
-                .all(|id| self.plan.get(id).is_some_and(|need| self.merged.has(need)));
-            let mut others = self
-                .running
-                .iter()
-                .flatten()
-                .chain(starts.iter().map(|(_, task)| task));
-            if free.peek().is_some()
-                && has_needs
-                && !others.any(|other| other.files.overlaps(&task.files))
+        let done: BTreeSet<_> = status::ids(&self.rows, Standing::Done)
+            .into_iter()
+            .collect();
+        let mut free_slots = (0..self.running.len()).filter(|&index| self.running[index].is_none());
+        for row in &self.rows {
+            if row.phase != first_open.phase || row.state != Standing::Pending {
+                continue;
+            }
+            let Some(task) = self.plan.get(&row.id) else {
+                continue;
+            };
+            let assigned = assignments.iter().map(|assignment| &assignment.task);
+            let mut others = self.running.iter().flatten().chain(assigned);
+            if task.needs.iter().all(|id| done.contains(id.as_str()))
+                && !others.any(|other| other.id == task.id || other.files.overlaps(&task.files))
             {
-                starts.extend(free.next().map(|number| (number, task.clone())));
+                let Some(slot_index) = free_slots.next() else {
+                    break;
+                };
+                let task = task.clone();
+                assignments.push(Assignment { slot_index, task });
             }
         }
-        starts
+        assignments
     }
 }
 
-/// Tells the person how the run ended, and gives that with its reason in a few words.
-pub(crate) fn conclude(shared: &Shared, rows: &[Row], limit: Option<String>) -> (Ending, String) {
-    let ids = |standing| {
-        rows.iter()
-            .filter(|row| row.state == standing)
-            .map(|row| row.id.as_str())
-            .collect::<Vec<_>>()
+fn is_complete(rows: &[Row], phase: u32) -> bool {
+    rows.iter()
+        .all(|row| row.phase != phase || row.state == Standing::Done)
+}
+
+fn run_attempt(attempt: &Attempt) {
+    let broken = match panic::catch_unwind(AssertUnwindSafe(|| steps::run(attempt))) {
+        Ok(Ok(())) => return,
+        Ok(Err(broken)) => broken,
+        Err(_) => {
+            let remedy = "Please report this. The same command resumes.";
+            Broken::new(BrokenKind::Bug, "hookd crashed", remedy)
+        }
     };
-    let done = ids(Standing::Done).len();
-    let waiting = ids(Standing::Waiting);
-    let skipped = ids(Standing::Skipped);
-    let spent = shared.activity().spent;
-    let spent = if spent.tokens() == 0 {
-        String::new()
-    } else {
-        format!(", for {}", board::spending(spent))
-    };
-    let tell = shared.tell;
-    tell(&format!(
-        "\n{done} of {} merged into {}{spent}",
-        text::count(rows.len(), "task"),
-        shared.branch.name
-    ));
-    if done == rows.len() {
-        return (Ending::Merged, "every task is merged".into());
-    }
-    for (row, question) in rows
-        .iter()
-        .filter_map(|row| Some((row, row.question.as_ref()?)))
-    {
-        tell(&format!("QUESTION: {} {}", row.id, question.text));
-    }
-    if let Some(id) = waiting.first() {
-        tell(&format!(
-            "plan/STATE.md has the details. Answer there, or with `hookd loop answer {id} \
-             \"continue [hint]\"` or `skip`."
-        ));
-    }
-    if !skipped.is_empty() {
-        tell(&format!(
-            "Skipped: {}. Answering `continue` brings a task back; deleting its file drops it.",
-            text::list(&skipped, 8)
-        ));
-    }
-    let reason = match limit {
-        Some(limit) => limit,
-        None if waiting.is_empty() => format!(
-            "all is merged but {}",
-            text::count(skipped.len(), "skipped task")
-        ),
-        None => format!("waiting for an answer to {}", text::list(&waiting, 3)),
-    };
-    tell(&format!("Stopped: {reason}. `hookd loop run` resumes."));
-    (Ending::Waiting, reason)
+    attempt.shared.halt(Halt::Broken(broken));
 }

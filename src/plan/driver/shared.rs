@@ -4,123 +4,111 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use super::alerts::Alerts;
-use crate::agent::Cancel;
 use crate::base::{clock, text};
-use crate::check::gate;
 use crate::outcome::Broken;
 use crate::plan::git::{Branch, Repository};
-use crate::plan::state::{Activity, Store};
-use crate::plan::{Tell, prompts, state_page};
+use crate::plan::slot::SlotPool;
+use crate::plan::state::{Activity, LogLine, LoopStore};
+use crate::plan::{Printer, pages};
 use crate::policy::Policy;
-use crate::policy::sections::loops::Settings;
+use crate::policy::sections::loops::LoopSettings;
+use crate::process::interrupt;
 
 /// How many lines of the log the board shows.
-const RECENT: usize = 6;
+const RECENT_LINES: usize = 6;
 
-pub(crate) struct Shared<'a> {
+pub(super) struct Shared<'a> {
     pub repository: &'a Repository,
-    pub store: &'a Store,
-    pub settings: &'a Settings,
+    pub settings: &'a LoopSettings,
+    pub store: &'a LoopStore,
+    pub pool: SlotPool<'a>,
     pub alerts: &'a Alerts,
-    pub tell: Tell<'a>,
+    pub print: Printer<'a>,
     pub branch: Branch,
     /// The branch's tip when the run began.
     pub first_tip: String,
+    /// The hooks and the gate as the branch had them then, which no task can have touched.
     pub policy: Policy,
     pub lenses: String,
-    pub signs: bool,
-    pub cancel: Cancel,
-    halted: OnceLock<Halt>,
-    activity: Mutex<Activity>,
+    pub halt: OnceLock<Halt>,
+    pub activity: Mutex<Activity>,
+    pub learnt: Mutex<Learnt>,
+}
+
+/// What one task finds out in a run and others can use.
+#[derive(Default)]
+pub(super) struct Learnt {
     /// For each commit of the branch on which the gate has run, what was red.
-    red_at: Mutex<BTreeMap<String, BTreeSet<String>>>,
+    pub red_at: BTreeMap<String, BTreeSet<String>>,
+    /// For each commit of the branch on which the app was tried, whether it started.
+    pub serves_at: BTreeMap<String, bool>,
     /// The tasks that have passed every check, and that the driver has set about putting on the
     /// branch.
-    vouched: Mutex<BTreeSet<String>>,
+    pub landing: BTreeSet<String>,
+    /// The tokens of agents that ended without reporting their cost.
+    pub never_priced_tokens: u64,
 }
 
 /// Why a run ends with work in hand.
 #[derive(Clone, Debug)]
-pub(crate) enum Halt {
+pub(super) enum Halt {
     Limit(String),
+    Interrupted,
     Broken(Broken),
 }
 
 /// A thread that panicked has ended the run, and what it left half done is only for display.
-pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(super) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-impl<'a> Shared<'a> {
-    pub(crate) fn new(
-        repository: &'a Repository,
-        store: &'a Store,
-        settings: &'a Settings,
-        alerts: &'a Alerts,
-        activity: Activity,
-        tell: Tell<'a>,
-    ) -> Result<Self, Broken> {
-        let branch = repository.branch(&activity.branch);
-        let first_tip = branch.tip()?;
-        let policy = super::branch_policy(repository, &first_tip, tell)?;
-        // A gate that cannot be read should stop the run before any agent is paid.
-        gate::plan(&repository.project, &policy)?;
-        Ok(Self {
-            lenses: prompts::lenses(&repository.project.root, &settings.lenses)?,
-            signs: repository.signs_commits()?,
-            repository,
-            store,
-            settings,
-            alerts,
-            tell,
-            branch,
-            first_tip,
-            policy,
-            cancel: Cancel::default(),
-            halted: OnceLock::new(),
-            activity: Mutex::new(activity),
-            red_at: Mutex::default(),
-            vouched: Mutex::default(),
-        })
+impl Shared<'_> {
+    /// Ends every agent and command. The first reason is the one that is reported.
+    pub(super) fn halt(&self, why: Halt) {
+        if self.halted().is_none() {
+            self.halt.get_or_init(|| why);
+        }
+        self.pool.cancel.cancel();
     }
 
-    /// Ends every agent and command. The first reason is the one that is told.
-    pub(crate) fn halt(&self, why: Halt) {
-        self.halted.get_or_init(|| why);
-        self.cancel.cancel();
+    pub(super) fn halted(&self) -> Option<&Halt> {
+        if interrupt::is_pending() {
+            self.halt.get_or_init(|| Halt::Interrupted);
+        }
+        self.halt.get()
     }
 
-    pub(crate) fn halted(&self) -> Option<&Halt> {
-        self.halted.get()
-    }
-
-    pub(crate) fn activity(&self) -> MutexGuard<'_, Activity> {
+    pub(super) fn activity(&self) -> MutexGuard<'_, Activity> {
         locked(&self.activity)
     }
 
-    pub(crate) fn red_at(&self) -> MutexGuard<'_, BTreeMap<String, BTreeSet<String>>> {
-        locked(&self.red_at)
+    pub(super) fn learnt(&self) -> MutexGuard<'_, Learnt> {
+        locked(&self.learnt)
     }
 
-    pub(crate) fn vouched(&self) -> MutexGuard<'_, BTreeSet<String>> {
-        locked(&self.vouched)
-    }
-
-    pub(crate) fn save_activity(&self) -> Result<(), Broken> {
+    pub(super) fn save_activity(&self) -> Result<(), Broken> {
         let mut activity = self.activity();
         activity.heartbeat = clock::now();
         Ok(self.store.save_activity(&activity)?)
     }
 
     /// One line for the terminal, `LOG.md` and the board.
-    pub(crate) fn log(&self, line: &str) -> Result<(), Broken> {
-        let line = text::one_line(line);
-        (self.tell)(&line);
+    pub(super) fn log(&self, line: &str) -> Result<(), Broken> {
+        let text = text::one_line(line);
+        (self.print)(&text);
         let mut activity = self.activity();
-        state_page::log(&self.repository.project.root, &line)?;
-        activity.recent.push((clock::now(), line));
-        let excess = activity.recent.len().saturating_sub(RECENT);
+        pages::log(&self.repository.project.root, &text)?;
+        let time = clock::now();
+        activity.recent.push(LogLine { time, text });
+        let excess = activity.recent.len().saturating_sub(RECENT_LINES);
         activity.recent.drain(..excess);
         Ok(())
+    }
+
+    /// [`Shared::log`], for a caller that cannot pass an error on.
+    pub(super) fn log_or_halt(&self, line: &str) {
+        if let Err(broken) = self.log(line) {
+            self.halt(Halt::Broken(broken));
+        }
     }
 }

@@ -1,15 +1,13 @@
-//! A second process that sleeps on the driver's pulse. If the driver ends without removing it, the
-//! watchdog ends all that the driver started, so that no agent goes on spending unwatched, and
-//! calls the person.
+//! A second process that waits on the driver's liveness lock. If the driver ends without removing
+//! that file, the watchdog ends all that the driver started, so that no agent goes on spending
+//! unwatched, and calls the person.
 
-use std::fs::File;
-
-use super::alerts::{Alerts, Kind};
+use super::alerts::{AlertKind, Alerts};
 use crate::base::{env, files};
 use crate::outcome::Broken;
 use crate::plan::git::Repository;
 use crate::plan::settings;
-use crate::plan::state::Store;
+use crate::plan::state::LoopStore;
 use crate::process::{Command, sweep};
 use crate::project::Project;
 
@@ -26,20 +24,29 @@ pub(crate) fn start(repository: &Repository) -> Result<(), Broken> {
 }
 
 pub(crate) fn watch(project: &Project, mark: &str) -> Result<(), Broken> {
-    let path = Store::of(project)?.pulse(mark);
-    match File::open(&path) {
-        Err(error) if files::is_absent(&error) => return Ok(()),
-        pulse => pulse?.lock_shared()?,
+    let store = LoopStore::new(project)?;
+    let path = store.paths.liveness_lock(mark);
+    let Some(lock) = files::open(&path)? else {
+        return Ok(());
+    };
+    lock.lock_shared()?;
+    drop(lock);
+    if !path.exists() {
+        return Ok(());
     }
-    if path.exists() {
-        sweep::end_marked(mark);
-        let alerts = Alerts::start(project, &settings(project)?);
+    sweep::end_marked(mark);
+    let alerts = Alerts::new(project, &settings(project)?);
+    // It was already stopping, as when Ctrl-C is pressed twice.
+    if let Some(reason) = store.activity().and_then(|activity| activity.ended) {
         alerts.raise(
-            Kind::Died,
+            AlertKind::Stopped,
             "",
-            "The loop's driver was killed or interrupted. `hookd loop run` resumes it.",
+            &format!("The loop stopped: {reason}"),
         );
-        alerts.finish();
+    } else {
+        let message = "The loop's driver was killed. `hookd loop run` resumes it.";
+        alerts.raise(AlertKind::Died, "", message);
     }
+    alerts.finish();
     Ok(())
 }

@@ -3,37 +3,69 @@
 
 use serde::Deserialize;
 
-use crate::agent;
+use crate::{agent, secret};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Verdict {
+pub(crate) enum ReviewVerdict {
     Pass,
     Fail(Vec<String>),
     /// Why there is no verdict.
     Broken(String),
 }
 
+pub(super) struct Reply {
+    pub verdict: ReviewVerdict,
+    pub notes: Vec<String>,
+}
+
+impl Reply {
+    pub(super) fn broken(why: String) -> Self {
+        Self {
+            verdict: ReviewVerdict::Broken(why),
+            notes: Vec::new(),
+        }
+    }
+}
+
 #[derive(Deserialize)]
 struct Written {
     verdict: String,
     issues: Vec<String>,
+    notes: Option<Vec<String>>,
 }
 
-pub(crate) fn read(reply: &str) -> Verdict {
-    match agent::last_json::<Written>(reply) {
-        Err(why) => Verdict::Broken(why),
-        Ok(Written { verdict, issues }) => match verdict.as_str() {
-            "pass" if issues.iter().all(|issue| issue.trim().is_empty()) => Verdict::Pass,
-            "fail" if issues.is_empty() => {
-                Verdict::Fail(vec!["failed the work and gave no reason".into()])
-            }
-            // One objection is real, whatever word stands beside it.
-            "pass" | "fail" => Verdict::Fail(issues),
-            _ => Verdict::Broken(format!(
-                "its verdict is {verdict:?}, and neither \"pass\" nor \"fail\""
-            )),
-        },
-    }
+pub(super) fn read(reply: &str) -> Reply {
+    let written: Written = match agent::last_json(reply) {
+        Ok(written) => written,
+        Err(why) => return Reply::broken(secret::redact(&why).into_owned()),
+    };
+    let issues = fit_for_the_log(written.issues);
+    let verdict = match written.verdict.as_str() {
+        "pass" if issues.is_empty() => ReviewVerdict::Pass,
+        "fail" if issues.is_empty() => {
+            ReviewVerdict::Fail(vec!["failed the work and gave no reason".into()])
+        }
+        // One objection is real, whatever word stands beside it.
+        "pass" | "fail" => ReviewVerdict::Fail(issues),
+        other => ReviewVerdict::Broken(format!(
+            "its verdict is {other:?}, and neither \"pass\" nor \"fail\""
+        )),
+    };
+    let notes = fit_for_the_log(written.notes.unwrap_or_default());
+    Reply { verdict, notes }
+}
+
+pub(super) fn is_given(reply: &str) -> bool {
+    !matches!(read(reply).verdict, ReviewVerdict::Broken(_))
+}
+
+/// Without blank items, and without a credential that the reviewer came across.
+fn fit_for_the_log(mut items: Vec<String>) -> Vec<String> {
+    items.retain(|item| !item.trim().is_empty());
+    items
+        .iter()
+        .map(|item| secret::redact(item).into_owned())
+        .collect()
 }
 
 #[cfg(test)]
@@ -42,13 +74,17 @@ mod tests {
 
     use super::*;
 
+    fn read(reply: &str) -> ReviewVerdict {
+        super::read(reply).verdict
+    }
+
     const PASS: &str = r#"{"verdict": "pass", "issues": []}"#;
 
     #[test]
     fn a_verdict_counts_only_if_it_is_whole_and_last() {
         assert_eq!(
             read(&format!("Looks {{fine}}.\r\n```json\n{PASS}\n```\n")),
-            Verdict::Pass
+            ReviewVerdict::Pass
         );
         for reply in [
             "How can I help you today?",
@@ -58,7 +94,7 @@ mod tests {
             r#"{"verdict": "maybe", "issues": []}"#,
             r#"{"verdict": "fail", "verdict": "pass", "issues": []}"#,
         ] {
-            assert!(matches!(read(reply), Verdict::Broken(_)), "{reply}");
+            assert!(matches!(read(reply), ReviewVerdict::Broken(_)), "{reply}");
         }
     }
 
@@ -66,22 +102,30 @@ mod tests {
     fn a_pass_that_lists_an_issue_is_an_objection() {
         assert_eq!(
             read(r#"{"verdict": "pass", "issues": ["it leaks"]}"#),
-            Verdict::Fail(vec!["it leaks".into()])
+            ReviewVerdict::Fail(vec!["it leaks".into()])
         );
         assert_eq!(
             read(r#"{"verdict": "pass", "issues": [""]}"#),
-            Verdict::Pass
+            ReviewVerdict::Pass
         );
+    }
+
+    #[test]
+    fn notes_hold_nothing_up() {
+        let reply = super::read(r#"{"verdict": "pass", "issues": [], "notes": ["rename x", ""]}"#);
+        assert_eq!(reply.verdict, ReviewVerdict::Pass);
+        assert_eq!(reply.notes, ["rename x"]);
     }
 
     proptest! {
         #![proptest_config(crate::base::seeded())]
 
         #[test]
-        fn a_final_objection_wins_whatever_surrounds_it(before in ".*", issue in ".*") {
+        fn a_final_objection_wins_whatever_surrounds_it(before in ".*", issue in "a.*") {
             let issues = vec![issue, PASS.to_owned()];
-            let reply = format!("{PASS}{before}{}", serde_json::json!({"verdict": "fail", "issues": issues}));
-            prop_assert_eq!(read(&reply), Verdict::Fail(issues));
+            let objection = serde_json::json!({"verdict": "fail", "issues": issues});
+            let reply = format!("{PASS}{before}{objection}");
+            prop_assert_eq!(read(&reply), ReviewVerdict::Fail(issues));
         }
     }
 }

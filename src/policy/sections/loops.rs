@@ -53,6 +53,11 @@ pub(crate) const KEYS: &[Key] = &[
     ),
     Key::new("ready", Shape::Command, "Exits 0 once the app is up"),
     Key::new(
+        "commit-subject",
+        Shape::Text,
+        "The first line of each task's commit. `{id}: {title}` unless given",
+    ),
+    Key::new(
         "stall",
         Shape::Duration,
         "How long an agent or a command may print nothing. `20m` unless given",
@@ -65,7 +70,7 @@ pub(crate) const KEYS: &[Key] = &[
     Key::new(
         "max-time",
         Shape::Duration,
-        "Stops `loop run` after this long",
+        "Stops `loop run` after this long. `8h` if no limit at all is given",
     ),
     Key::new(
         "max-cost",
@@ -91,7 +96,7 @@ pub(crate) const KEYS: &[Key] = &[
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]
-pub(crate) struct Settings {
+pub(crate) struct LoopSettings {
     pub agent: Vec<String>,
     pub model: Option<String>,
     pub reviewers: usize,
@@ -101,6 +106,7 @@ pub(crate) struct Settings {
     pub setup: Option<Vec<String>>,
     pub serve: Option<Vec<String>>,
     pub ready: Option<Vec<String>>,
+    pub commit_subject: String,
     #[serde(deserialize_with = "duration")]
     pub stall: Duration,
     #[serde(deserialize_with = "duration")]
@@ -113,7 +119,7 @@ pub(crate) struct Settings {
     pub desktop: bool,
 }
 
-impl Default for Settings {
+impl Default for LoopSettings {
     fn default() -> Self {
         Self {
             agent: vec!["claude".into()],
@@ -125,6 +131,7 @@ impl Default for Settings {
             setup: None,
             serve: None,
             ready: None,
+            commit_subject: "{id}: {title}".into(),
             stall: Duration::from_mins(20),
             timeout: Duration::from_hours(2),
             max_time: None,

@@ -11,6 +11,8 @@ use serde_json::Value;
 use super::{Done, HOOKD, Sandbox, text};
 
 pub(crate) const PASS: &str = r#"{"verdict": "pass", "issues": []}"#;
+/// In two parts, so that no scanner takes this file for a leak.
+pub(crate) const KEY: &str = concat!("sk_live_", "7hT2xQm94ZbLr18KdWp5VcNe");
 pub(crate) const VERIFY: &str =
     "[ \"$(cat $1.txt 2>/dev/null)\" = done ] || { echo \"$1 is unfinished\"; exit 1; }\n";
 /// Only what will never happen gets here, however loaded the machine.
@@ -25,7 +27,8 @@ finish() { echo done > "$HOOKD_TASK.txt"; }
 pass() { echo '{"verdict": "pass", "issues": []}'; }
 object() { echo "{\"verdict\": \"fail\", \"issues\": [\"$1\"]}"; }
 told() { case "$(cat "$prompt")" in *"$1"*) true;; *) false;; esac; }
-hold() { touch "$HOME/$HOOKD_TASK.held"; until [ -e "$HOME/$HOOKD_TASK.released" ]; do sleep 0.1; done; }
+hold() { touch "$HOME/$HOOKD_TASK.held"
+         until [ -e "$HOME/$HOOKD_TASK.released" ]; do sleep 0.1; done; }
 case "$HOOKD_ROLE $HOOKD_TASK $n" in
 CASES
 implement*) finish;;
@@ -144,6 +147,15 @@ impl Sandbox {
         self.hookd(&["loop", "run"])
     }
 
+    pub(crate) fn answer(&self, task: &str, text: &str) -> Done {
+        self.hookd(&["loop", "answer", task, text])
+    }
+
+    /// All that git has stored, whether or not a commit leads to it.
+    pub(crate) fn git_objects(&self) -> String {
+        self.git(&["cat-file", "--batch-all-objects", "--batch"])
+    }
+
     pub(crate) fn loop_status(&self) -> Value {
         self.hookd(&["loop", "status", "--json"]).exits(0).json()
     }
@@ -173,6 +185,14 @@ impl Sandbox {
             .process_group(0)
             .stdin(Stdio::null())
             .stdout(Stdio::null());
+        // SAFETY: `signal` is safe to call between fork and exec. Tests that run in the background
+        // have Ctrl-C ignored, which the loop would inherit.
+        unsafe {
+            command.pre_exec(|| {
+                libc::signal(libc::SIGINT, libc::SIG_DFL);
+                Ok(())
+            });
+        }
         Driver(command.spawn().unwrap())
     }
 
@@ -213,6 +233,13 @@ impl Driver {
     pub(crate) fn wait(mut self) -> Option<i32> {
         wait_until("the loop ends", || self.0.try_wait().unwrap().is_some());
         self.0.wait().unwrap().code()
+    }
+
+    /// Presses Ctrl-C, and waits for its end.
+    pub(crate) fn interrupt(self) -> Option<i32> {
+        // SAFETY: the child has not been reaped, so the group that it leads is still ours.
+        unsafe { libc::killpg(self.0.id().cast_signed(), libc::SIGINT) };
+        self.wait()
     }
 
     /// Kills it, alone or with its process group. Gives its exit code if it had ended already.

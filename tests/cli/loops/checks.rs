@@ -1,7 +1,6 @@
 //! What work must pass before it reaches the branch.
 
 use crate::common::Sandbox;
-use crate::common::client::offline;
 use crate::common::plans::wait_until;
 
 fn gate(script: &str) -> String {
@@ -126,47 +125,81 @@ fn markers_left_from_a_conflict_are_refused() {
 }
 
 #[test]
-fn reviewers_get_the_criteria_and_the_running_app_but_not_the_implementers_account() {
-    let config = "setup = 'mkdir -p dist'\nserve = 'python3 -m http.server {port} --bind \
-                  127.0.0.1'\nready = 'python3 get.py'";
-    let sandbox = Sandbox::planned(&[("a", "")], config);
-    let get = "import os, http.client as h\nc = h.HTTPConnection('127.0.0.1', \
-               int(os.environ['PORT']))\nc.request('GET', \
-               '/a.txt')\nprint(c.getresponse().read().decode())\n";
-    sandbox.file("get.py", get).commit().crew(
-        "implement*) ls dist && finish; echo ACCOUNT;;
-         'review a 1') object \"OBJECTION: it served $(python3 get.py)\";;",
+fn the_set_up_runs_again_for_the_work_and_may_fail_before_the_skeleton() {
+    let front = "files: [a.txt, install.sh]\nverify: [sh verify.sh dist/a]";
+    let sandbox = Sandbox::planned(&[("a", front)], "setup = 'sh install.sh'");
+    sandbox.crew(
+        "'implement a 1') finish; echo 'echo no such package; exit 1' > install.sh;;
+         implement*) echo 'mkdir -p dist; cat a.txt > dist/a.txt' > install.sh;;",
     );
-    offline(|| sandbox.run_loop())
+    sandbox
+        .run_loop()
         .exits(0)
-        .says(&["a failed review"]);
-    assert!(sandbox.prompts("implement", "a")[1].contains("OBJECTION: it served done"));
-    let reviews = sandbox.prompts("review", "a");
-    assert_eq!(reviews.len(), 4);
-    for prompt in reviews {
-        assert!(prompt.contains("holds the word done"), "{prompt}");
-        assert!(prompt.contains("http://localhost:"), "{prompt}");
-        assert!(!prompt.contains("ACCOUNT"), "{prompt}");
-        assert!(!prompt.contains("OBJECTION"), "{prompt}");
-    }
-    sandbox.wait_until_nothing_runs();
+        .says(&["a failed setup (defect)"]);
+    let prompts = sandbox.prompts("implement", "a");
+    assert_eq!(prompts.len(), 2);
+    assert!(prompts[1].contains("no such package"));
 }
 
 #[test]
-fn a_reviewer_with_no_verdict_merges_nothing_and_spends_no_fix() {
-    let sandbox = Sandbox::planned(&[("a", "")], "");
+fn a_regression_test_must_fail_without_its_fix() {
+    let tasks = [
+        (
+            "fix",
+            "files: [till, tests/fix.sh]\nverify: [sh tests/fix.sh]",
+        ),
+        ("pin", "files: [tests/pin.sh]\nverify: [sh tests/pin.sh]"),
+    ];
+    let sandbox = Sandbox::planned(&tasks, "reviewers = 1");
     sandbox
-        .crew("review*) echo Hello;;")
+        .file("till", "wrong\n")
+        .file("tests/.keep", "")
+        .commit()
+        .crew(
+            r#"'implement fix 1') echo right > till; echo 'ls till' > tests/fix.sh;;
+           'implement fix 2') echo 'ls till && [ "$(cat till)" = right ]' > tests/fix.sh;;
+           'implement pin 1') echo 'ls till' > tests/pin.sh;;"#,
+        );
+    sandbox
+        .run_loop()
+        .exits(0)
+        .says(&["fix failed proof (defect)"]);
+    assert_eq!(sandbox.prompts("implement", "fix").len(), 2);
+    assert_eq!(sandbox.prompts("implement", "pin").len(), 1);
+}
+
+#[test]
+fn a_verify_that_does_not_finish_before_the_work_was_not_seen_to_fail() {
+    let dies = "[sh, -c, 'ls b.txt && exit 0; ls a.txt && kill -9 $$; exit 1']";
+    let front = format!("needs: [a]\nverify: [{dies}]");
+    let sandbox = Sandbox::planned(&[("a", ""), ("b", &front)], "reviewers = 0");
+    sandbox
         .run_loop()
         .exits(1)
-        .says(&["a reviewer gave no verdict"]);
-    assert!(sandbox.merged().is_empty());
+        .says(&["QUESTION: b `verify` was not seen to fail"]);
+    sandbox.answer("b", "retry").exits(0);
+    sandbox.run_loop().exits(1);
+    assert!(sandbox.prompts("implement", "b").is_empty());
+    sandbox.answer("b", "continue").exits(0);
+    sandbox.run_loop().exits(0);
+}
+
+#[test]
+fn retry_checks_the_work_on_the_mended_branch_without_an_agent() {
+    let sandbox = Sandbox::planned(&[("a", "")], &gate("ls mended"));
+    sandbox.run_loop().exits(1);
+    sandbox.answer("a", "retry").exits(0);
     sandbox
-        .crew("")
-        .hookd(&["loop", "answer", "a", "continue"])
+        .run_loop()
+        .exits(1)
+        .says(&["QUESTION: a still fails"]);
+    sandbox
+        .file("mended", "")
+        .commit()
+        .answer("a", "retry")
         .exits(0);
     sandbox.run_loop().exits(0);
-    assert_eq!(sandbox.prompts("implement", "a").len(), 1);
+    assert_eq!(sandbox.prompts("implement", "a").len(), 2);
 }
 
 #[test]

@@ -9,7 +9,8 @@ use crate::common::plans::{PASS, wait_until};
 /// A hook that only the branch's config knows: it shows whose policy the agents work under.
 const HOOK: &str = "[hooks.no-draft]\nwhen = 'after-edit'\nfiles = ['*.txt']\nrun = ['sh', \
                     'no-draft.sh', '{file}']";
-const NO_DRAFT: &str = "[ \"$(cat \"$1\")\" != draft ] || { echo DRAFT-FOUND; exit 1; }\n";
+const NO_DRAFT: &str =
+    "[ \"$(cat \"$1\")\" != draft ] || { echo DRAFT-FOUND by $HOOKD_ROLE; exit 1; }\n";
 
 fn planned(client: Client, tasks: &[(&str, &str)], config: &str) -> Sandbox {
     let sandbox = Sandbox::planned(
@@ -124,7 +125,7 @@ fn claude_runs_two_phases_through_a_failure_a_conflict_and_a_question() {
     assert_eq!(sandbox.merged(), ["a", "b", "c", "d", "e"]);
     assert_eq!(sandbox.read("list"), "start\nperson\nagent\n");
     for words in [
-        "DRAFT-FOUND",
+        "DRAFT-FOUND by implement",
         "b is unfinished",
         "it conflicts with `main` in list",
         "<<<<<<<",
@@ -189,7 +190,7 @@ fn codex_runs_a_task_through_a_question_a_failure_and_a_conflict() {
     for words in [
         "The answer: UTC",
         "a is unfinished",
-        "DRAFT-FOUND",
+        "DRAFT-FOUND by implement",
         "<<<<<<<",
         "independent reviewer",
     ] {
@@ -211,4 +212,68 @@ fn the_cost_limit_stops_claude() {
         assert!(model.requests().len() < 20);
     });
     assert_eq!(sandbox.standings(), "a pending");
+}
+
+fn in_the_background(command: &str) -> Step {
+    Step::call(
+        "Bash",
+        serde_json::json!({"command": command, "run_in_background": true}),
+    )
+}
+
+#[test]
+fn a_server_left_running_is_no_stall_and_a_question_outlasts_a_commands_end() {
+    let mut sandbox = planned(
+        Client::Claude,
+        &[("a", ""), ("b", "")],
+        "reviewers = 0\nstall = '1m'",
+    );
+    offline(|| {
+        let model = model(Client::Claude, |task, _| match task {
+            "a" => vec![finish(task), in_the_background("sleep 3600")],
+            _ => vec![
+                in_the_background("sleep 1"),
+                Step::say("QUESTION: Which currency?"),
+            ],
+        });
+        sandbox
+            .serve(&model)
+            .run_loop()
+            .exits(1)
+            .says(&["QUESTION: b Which currency?"]);
+    });
+    assert_eq!(
+        sandbox
+            .alerts()
+            .iter()
+            .find(|alert| alert.starts_with("stall")),
+        None
+    );
+    assert_eq!(sandbox.standings(), "a done, b waiting");
+    sandbox.wait_until_nothing_runs();
+}
+
+#[test]
+fn an_agent_that_is_ended_has_its_cost_counted_or_said_to_be_unknown() {
+    let mut sandbox = planned(Client::Claude, &[("a", "")], "reviewers = 0");
+    offline(|| {
+        let model = model(Client::Claude, |_, _| {
+            vec![Step::shell("touch ~/a.held; sleep 3600")]
+        });
+        let driver = sandbox.serve(&model).start_loop();
+        sandbox.wait_for_hold("a");
+        driver.interrupt();
+    });
+    sandbox.hookd(&["loop", "status"]).says(&["tokens ($"]);
+
+    let usage = serde_json::json!({"input_tokens": 900});
+    let message = serde_json::json!({"type": "assistant", "message": {"id": "a", "usage": usage}});
+    sandbox.script(
+        sandbox.bin.join("claude"),
+        &format!("#!/bin/sh\necho '{message}'\nexit 1\n"),
+    );
+    sandbox.run_loop().says(&[
+        "the cost of 900 tokens is unknown",
+        "1.8k tokens (cost unknown)",
+    ]);
 }

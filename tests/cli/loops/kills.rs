@@ -43,6 +43,27 @@ fn a_dead_driver_is_noticed_its_agents_are_ended_and_their_files_are_kept() {
     assert_eq!(sandbox.loop_status()["driver"], "stopped");
 }
 
+#[test]
+fn ctrl_c_is_an_interruption_and_the_agents_files_are_kept() {
+    let sandbox = Sandbox::planned(&[("a", "files: [a.txt, notes]")], "reviewers = 0");
+    let driver = sandbox
+        .crew("'implement a 1') echo paid for > notes; hold;;")
+        .start_loop();
+    sandbox.wait_for_hold("a");
+    assert_eq!(driver.interrupt(), None);
+    sandbox.wait_until_nothing_runs();
+    assert_eq!(sandbox.alerts(), ["stopped"]);
+    assert_eq!(sandbox.loop_status()["driver"], "stopped");
+    sandbox
+        .hookd(&["loop", "status"])
+        .says(&["it was interrupted"]);
+    assert_eq!(sandbox.git(&["show", "hookd/a:notes"]), "paid for\n");
+    sandbox
+        .run_loop()
+        .exits(0)
+        .says(&["This run's limit is 8h, since"]);
+}
+
 /// Two tasks side by side, one of which fails at first, then a second phase; and the person has
 /// work of their own.
 fn plan() -> Sandbox {

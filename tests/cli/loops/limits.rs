@@ -18,7 +18,8 @@ fn mock_codex(sandbox: &Sandbox, first: &serde_json::Value) {
 }
 
 fn rate_limit(wait: &str) -> serde_json::Value {
-    json!({"type": "turn.failed", "error": {"message": format!("Rate limit reached. Please try again in {wait}.")}})
+    let message = format!("Rate limit reached. Please try again in {wait}.");
+    json!({"type": "turn.failed", "error": {"message": message}})
 }
 
 #[test]
@@ -106,4 +107,17 @@ fn the_time_limit_ends_the_agents_and_is_no_failure_of_theirs() {
     sandbox.wait_until_nothing_runs();
     assert_eq!(sandbox.standings(), "a pending");
     sandbox.crew("").configure_loop("").run_loop().exits(0);
+}
+
+#[test]
+fn a_codex_that_was_ended_is_not_taken_to_be_free() {
+    let sandbox = Sandbox::planned(
+        &[("a", "")],
+        "agent = 'codex'\nreviewers = 0\ntimeout = '2s'",
+    );
+    sandbox.script(sandbox.bin.join("codex"), "#!/bin/sh\nsleep 3600\n");
+    sandbox
+        .run_loop()
+        .exits(1)
+        .says(&["its tokens and cost are unknown"]);
 }

@@ -41,7 +41,7 @@ fn after_three_fixes_a_person_is_asked_and_diagnose_knows() {
         .hookd(&["loop", "answer", "a", "continue", "write", "done"])
         .exits(0);
     sandbox.run_loop().exits(0);
-    assert!(sandbox.prompts("implement", "a")[5].contains("- write done"));
+    assert!(sandbox.prompts("implement", "a")[5].contains("The answer: write done"));
     assert_eq!(sandbox.git(&["for-each-ref", "refs/hookd"]), "");
 }
 
@@ -64,11 +64,10 @@ fn a_running_loop_takes_up_an_answer() {
     sandbox.release("b");
     assert_eq!(driver.wait(), Some(0));
     assert!(
-        sandbox.prompts("implement", "a")[1].contains("You asked: Which zone? The answer: UTC")
+        sandbox.prompts("implement", "a")[1].contains("The question: Which zone? The answer: UTC")
     );
     let review = &sandbox.prompts("review", "a")[0];
-    assert!(review.contains("UTC"), "{review}");
-    assert!(!review.contains("Which zone"), "{review}");
+    assert!(review.contains("Which zone? The answer: UTC"), "{review}");
 }
 
 #[test]
@@ -135,7 +134,7 @@ fn what_is_not_an_answer_changes_nothing() {
     assert!(
         sandbox
             .read("plan/STATE.md")
-            .contains("neither `continue …` nor `skip`: UTC please")
+            .contains("Your answer was not taken. \"UTC please\"")
     );
     sandbox.env.insert("HOOKD_ROLE".into(), "implement".into());
     sandbox
@@ -143,4 +142,24 @@ fn what_is_not_an_answer_changes_nothing() {
         .exits(3)
         .says(&["an agent cannot answer"]);
     assert_eq!(sandbox.standings(), "a waiting, b pending");
+}
+
+#[test]
+fn an_answer_in_another_encoding_is_neither_garbled_nor_lost() {
+    let sandbox = Sandbox::planned(&[("a", "")], "reviewers = 0");
+    sandbox.crew(ASKS).run_loop().exits(1);
+    let page = [
+        sandbox.read("plan/STATE.md").as_bytes(),
+        b"ANSWER: continue caf\xe9\n",
+    ]
+    .concat();
+    sandbox.file("plan/STATE.md", &page);
+    sandbox
+        .run_loop()
+        .exits(1)
+        .says(&["No answer is read", "save it as UTF-8"]);
+    assert_eq!(
+        std::fs::read(sandbox.root.join("plan/STATE.md")).unwrap(),
+        page
+    );
 }
