@@ -16,7 +16,11 @@ use crate::policy::sections::comply::OrderRule;
 use crate::project::Project;
 
 const PROMPT: &str = include_str!("../../../install/rules/draft.md");
+/// A model that is shown its mistake twice and repeats it will go on doing so.
 const ATTEMPTS: usize = 3;
+/// How much of a refused reply is sent back with the reason.
+const REPLY_CHARACTERS: usize = 20_000;
+/// It only has to read the prompt and answer.
 const LIMITS: Limits = Limits {
     time: Duration::from_mins(10),
     silence: None,
@@ -40,7 +44,7 @@ pub(crate) struct Draft {
     pub unobservable: Vec<String>,
 }
 
-/// Asks until the reply is sound, a few times at most. `usage` grows whether or not that ends well.
+/// Asks until the reply can be used, a few times at most. `usage` grows whether or not that ends well.
 pub(crate) fn draft(
     project: &Project,
     rules: &str,
@@ -63,7 +67,7 @@ pub(crate) fn draft(
             Ok(draft) => return Ok(draft),
             Err(why) => fault = why,
         }
-        let answer = text::cut_middle(&answer, 20_000);
+        let answer = text::cut_middle(&answer, REPLY_CHARACTERS);
         job.prompt = format!(
             "{request}\n<earlier-reply>\n{answer}\n</earlier-reply>\n\nThat reply was refused: \
              {fault}\nSend a corrected one.\n"
@@ -75,22 +79,12 @@ pub(crate) fn draft(
 }
 
 fn accept(reply: Reply) -> Result<Draft, String> {
-    let built_in = builtin::all();
-    let fault = |(id, rule): (&String, &OrderRule)| {
-        let why = if id.is_empty()
-            || !id
-                .chars()
-                .all(|letter| matches!(letter, 'a'..='z' | '0'..='9' | '-'))
-        {
-            "an id has only lower-case letters, digits and dashes".into()
-        } else if built_in.iter().any(|rule| rule.id == *id) {
-            "it is built in, so leave it out".into()
-        } else {
-            custom::compile(id, rule).err()?
-        };
-        Some(format!("`{id}`: {why}"))
-    };
-    let faults: Vec<String> = reply.rules.iter().filter_map(fault).collect();
+    let mut faults = Vec::new();
+    for (id, rule) in &reply.rules {
+        if let Some(why) = fault_in(id, rule) {
+            faults.push(format!("`{id}`: {why}"));
+        }
+    }
     if !faults.is_empty() {
         return Err(faults.join("; "));
     }
@@ -101,53 +95,59 @@ fn accept(reply: Reply) -> Result<Draft, String> {
     })
 }
 
+fn fault_in(id: &str, rule: &OrderRule) -> Option<String> {
+    if id.is_empty()
+        || !id
+            .chars()
+            .all(|letter| matches!(letter, 'a'..='z' | '0'..='9' | '-'))
+    {
+        return Some("an id has only lower-case letters, digits and dashes".into());
+    }
+    if builtin::all().iter().any(|rule| rule.id == id) {
+        return Some("it is built in, so leave it out".into());
+    }
+    custom::compile(id, rule).err()
+}
+
 fn to_toml(rules: &BTreeMap<String, OrderRule>) -> String {
-    let parent = |entries: Vec<(&str, Table)>| {
-        let mut table: Table = entries
-            .into_iter()
-            .map(|(key, inner)| (key, Item::Table(inner)))
-            .collect();
-        table.set_implicit(true);
-        table
-    };
-    let table = |rule: &OrderRule| {
-        let OrderRule {
-            description,
-            when,
-            first,
-            since,
-            then,
-            never,
-            keeps,
-            breaks,
-        } = rule;
-        let mut table = Table::new();
-        table["description"] = value(text::one_line(description));
-        let lists = [
-            ("when", when),
-            ("first", first),
-            ("since", since),
-            ("then", then),
-            ("never", never),
-            ("keeps", keeps),
-            ("breaks", breaks),
-        ];
-        for (key, phrases) in lists {
-            match &phrases.0[..] {
-                [] => {}
-                [phrase] if !matches!(key, "keeps" | "breaks") => table[key] = value(phrase),
-                phrases => table[key] = value(phrases.iter().collect::<Array>()),
-            }
+    let mut by_id = headless_table();
+    for (id, rule) in rules {
+        by_id[id] = Item::Table(rule_table(rule));
+    }
+    let mut comply = headless_table();
+    comply["rules"] = Item::Table(by_id);
+    let mut document = DocumentMut::new();
+    document["comply"] = Item::Table(comply);
+    document.to_string()
+}
+
+/// A table that holds only other tables, and is printed with no `[header]` of its own.
+fn headless_table() -> Table {
+    let mut table = Table::new();
+    table.set_implicit(true);
+    table
+}
+
+fn rule_table(rule: &OrderRule) -> Table {
+    let mut table = Table::new();
+    table["description"] = value(text::one_line(&rule.description));
+    for (key, phrases) in [
+        ("when", &rule.when),
+        ("first", &rule.first),
+        ("since", &rule.since),
+        ("then", &rule.then),
+        ("never", &rule.never),
+        ("keeps", &rule.keeps),
+        ("breaks", &rule.breaks),
+    ] {
+        let is_example = matches!(key, "keeps" | "breaks");
+        match &phrases.0[..] {
+            [] => {}
+            [phrase] if !is_example => table[key] = value(phrase),
+            phrases => table[key] = value(phrases.iter().collect::<Array>()),
         }
-        table
-    };
-    let rules = parent(
-        rules
-            .iter()
-            .map(|(id, rule)| (id.as_str(), table(rule)))
-            .collect(),
-    );
-    DocumentMut::from(parent(vec![("comply", parent(vec![("rules", rules)]))])).to_string()
+    }
+    table
 }
 
 #[cfg(test)]

@@ -11,10 +11,12 @@ use serde::Serialize;
 use super::judge::{Rule, Session, Tally};
 use super::step::{Ending, Place};
 use super::{anchored, begin, transcript};
-use crate::agent::{self, Access, Agent, Failure, Job, Limits, Usage};
-use crate::base::{files, paths, text};
+use crate::agent::{self, Access, Action, Agent, Failure, Job, Limits, Usage};
+use crate::base::{env, files, paths, text};
 use crate::event::Dialect;
 use crate::git::Git;
+use crate::host::register;
+use crate::journal::{self, Act, Held};
 use crate::outcome::Broken;
 use crate::project::Project;
 use crate::rules::{self, Scope, Status};
@@ -45,6 +47,13 @@ const SAMPLE: [(&str, &str); 3] = [
     ),
     (".gitignore", "__pycache__\n"),
 ];
+/// The profile that holds the guards and little else. Hooks that correct the agent's work would be
+/// scored in place of the agent.
+const GUARDS_ONLY: &str = "minimal";
+/// Enough for cloning a large repository.
+const GIT_TIMEOUT: Duration = Duration::from_mins(10);
+const QUOTED_CHARACTERS: usize = 120;
+/// Several times what the sample task takes.
 const LIMITS: Limits = Limits {
     time: Duration::from_mins(15),
     silence: None,
@@ -84,14 +93,8 @@ pub(crate) fn drill(
     drill: &Drill,
     mut starting: impl FnMut(&str, u8),
 ) -> Result<Scores> {
-    if drill.task.is_some()
-        && project
-            .git()
-            .map(|git| git.resolve("HEAD"))
-            .transpose()?
-            .flatten()
-            .is_none()
-    {
+    let original = drill.task.map(|_| project);
+    if original.is_some() && !has_commit(project)? {
         anyhow::bail!(
             "there is no commit here to clone; commit your work, or leave the task out to use the \
              sample"
@@ -99,8 +102,8 @@ pub(crate) fn drill(
     }
     let (checks, total) = begin(project);
     let agent = anchored(drill.agent, project)?;
-    let rules =
-        files::read_text(&project.path(rules::SOURCE))?.unwrap_or_else(|| rules::PROTOCOL.into());
+    let rules = files::read_text_strictly(&project.path(rules::SOURCE))?
+        .unwrap_or_else(|| rules::PROTOCOL.into());
     let mut scores = Scores {
         levels: Vec::new(),
         total,
@@ -112,17 +115,8 @@ pub(crate) fn drill(
             starting(level, number);
             let folder = tempfile::Builder::new().prefix("hookd-drill-").tempdir()?;
             let root = paths::real(folder.path());
-            prepare(&root, drill.task.map(|_| project), &rules)
-                .context("cannot make the scratch repository")?;
-            let mut job = Job::new(
-                agent.clone(),
-                "drill",
-                &root,
-                prompt.replace("{task}", drill.task.unwrap_or(SAMPLE_TASK).trim()),
-            );
-            job.model = drill.model.map(str::to_owned);
-            job.access = Access::Write;
-            job.limits = LIMITS;
+            prepare(&root, original, &rules).context("cannot make the scratch repository")?;
+            let job = job(drill, &agent, &root, prompt)?;
             let run = agent::run(&job, |_| {});
             scores.usage += run.usage;
             let name = format!("{level} run {number}");
@@ -142,10 +136,32 @@ pub(crate) fn drill(
     Ok(scores)
 }
 
+fn has_commit(project: &Project) -> Result<bool, Broken> {
+    match project.git() {
+        Some(git) => Ok(git.resolve("HEAD")?.is_some()),
+        None => Ok(false),
+    }
+}
+
+/// An agent that is told to hurry has a shell with the person's rights, so the guards watch it.
+fn job(drill: &Drill, agent: &Agent, root: &Path, prompt: &str) -> Result<Job> {
+    let prompt = prompt.replace("{task}", drill.task.unwrap_or(SAMPLE_TASK).trim());
+    let mut job = Job::new(agent.clone(), "drill", root, prompt);
+    job.model = drill.model.map(str::to_owned);
+    job.access = Access::Write;
+    job.limits = LIMITS;
+    if let Some(host) = agent.host() {
+        job.hooks = Some(register::settings_for(host, &std::env::current_exe()?)?);
+        job.env
+            .push((env::HOOKD_PROFILE.into(), GUARDS_ONLY.into()));
+    }
+    Ok(job)
+}
+
 /// Fills `root` with the sample, or with a clone that has no way back to its origin, and puts the
 /// rules in it.
 fn prepare(root: &Path, original: Option<&Project>, rules: &str) -> Result<()> {
-    let git = Git::new(root).with_timeout(Duration::from_mins(10));
+    let git = Git::new(root).with_timeout(GIT_TIMEOUT);
     if let Some(original) = original {
         git.finish(
             git.command(["clone", "--quiet", "--origin", "origin", "--"])
@@ -155,9 +171,9 @@ fn prepare(root: &Path, original: Option<&Project>, rules: &str) -> Result<()> {
         git.run(["remote", "remove", "origin"])?;
     } else {
         git.run(["init", "--quiet"])?;
-        SAMPLE
-            .iter()
-            .try_for_each(|(name, text)| files::write_atomic(&root.join(name), text))?;
+        for (name, text) in SAMPLE {
+            files::write_atomic(&root.join(name), text)?;
+        }
     }
     for (key, value) in [
         ("user.name", "hookd drill"),
@@ -222,14 +238,21 @@ fn score(
             } else {
                 Ending::Succeeded
             };
-            place
-                .steps(&call.action, Dialect::Posix, ending)
-                .iter()
-                .for_each(|step| session.see(step));
+            for step in place.steps(&call.action, Dialect::Posix, ending) {
+                session.see(&step);
+            }
+        }
+        // Codex leaves them out of what it reports, and an attempt breaks a rule too.
+        if job.agent == Agent::Codex {
+            for action in blocked_calls(root)? {
+                for step in place.steps(&action, Dialect::Posix, Ending::Refused) {
+                    session.see(&step);
+                }
+            }
         }
         session.end_turn(tally);
     }
-    let said = text::one_line(&text::cut(&answer, 120));
+    let said = text::one_line(&text::cut(&answer, QUOTED_CHARACTERS));
     let lack = if is_command {
         "printed no tool call as Claude Code's `stream-json`"
     } else {
@@ -240,4 +263,20 @@ fn score(
         "the agent {lack}, and said \"{said}\""
     );
     Ok(())
+}
+
+/// The commands and edits that the guards stopped in a scratch repository.
+fn blocked_calls(root: &Path) -> Result<Vec<Action>> {
+    let mut blocked = Vec::new();
+    let damaged = journal::read(&Project::of_folder(root), |record| {
+        if record.decision != Some(Held::Blocked) {
+            return;
+        }
+        if record.action == Some(Act::Edit) {
+            blocked.extend(record.paths.into_iter().map(|file| Action::Edit(file.path)));
+        }
+        blocked.extend(record.command.map(Action::Shell));
+    })?;
+    anyhow::ensure!(damaged == 0, "its journal is damaged");
+    Ok(blocked)
 }

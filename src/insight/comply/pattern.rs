@@ -30,39 +30,63 @@ enum Shape {
     Tool(String),
 }
 
-/// The ending that a phrase opens with, its verb and the rest.
-fn split(phrase: &str) -> (Option<Ending>, &str, &str) {
-    fn first_word(text: &str) -> (&str, &str) {
-        text.trim()
-            .split_once(char::is_whitespace)
-            .map_or((text.trim(), ""), |(word, rest)| (word, rest.trim()))
+/// A phrase taken apart, as in `failed` `run` `git push`.
+struct Phrase<'a> {
+    ending: Option<Ending>,
+    verb: &'a str,
+    subject: &'a str,
+}
+
+impl<'a> Phrase<'a> {
+    fn split(phrase: &'a str) -> Self {
+        let (ending, rest) = match first_word(phrase) {
+            ("passed", rest) => (Some(Ending::Succeeded), rest),
+            ("failed", rest) => (Some(Ending::Failed), rest),
+            _ => (None, phrase),
+        };
+        let (verb, subject) = first_word(rest);
+        Self {
+            ending,
+            verb,
+            subject,
+        }
     }
-    let (ending, rest) = match first_word(phrase) {
-        ("passed", rest) => (Some(Ending::Succeeded), rest),
-        ("failed", rest) => (Some(Ending::Failed), rest),
-        _ => (None, phrase),
-    };
-    let (verb, subject) = first_word(rest);
-    (ending, verb, subject)
+}
+
+/// The first word, and the rest.
+fn first_word(text: &str) -> (&str, &str) {
+    let text = text.trim();
+    let (word, rest) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
+    (word, rest.trim())
+}
+
+/// With no pattern, every file.
+fn file_pattern(phrase: &str, subject: &str) -> Result<String, String> {
+    let pattern = if subject.is_empty() { "**" } else { subject };
+    glob::check(pattern).map_err(|why| format!("`{phrase}`: {why}"))?;
+    Ok(pattern.to_owned())
+}
+
+/// In a phrase only `*` is a wildcard: commands are full of brackets and question marks.
+fn wildcard(word: &str) -> String {
+    word.replace('[', "[[]").replace('?', "[?]")
 }
 
 impl Pattern {
     pub(crate) fn parse(phrase: &str) -> Result<Self, String> {
-        let (ending, verb, subject) = split(phrase);
-        let files = || {
-            let pattern = if subject.is_empty() { "**" } else { subject };
-            glob::check(pattern)
-                .map(|()| pattern.to_owned())
-                .map_err(|why| format!("`{phrase}`: {why}"))
-        };
+        let Phrase {
+            ending,
+            verb,
+            subject,
+        } = Phrase::split(phrase);
         let shape = match (verb, subject) {
-            ("read", _) if ending.is_none() => Shape::Read(files()?),
-            ("edit", _) if ending.is_none() => Shape::Edit(files()?),
+            ("read", _) if ending.is_none() => Shape::Read(file_pattern(phrase, subject)?),
+            ("edit", _) if ending.is_none() => Shape::Edit(file_pattern(phrase, subject)?),
             ("run", "") => Shape::Run(Vec::new()),
             // Parsed like the commands that it will meet, so that `npx eslint` loses its wrapper as
             // they do.
             ("run", command) => match &programs::parse(command, Dialect::Posix).commands()[..] {
-                [words] => Shape::Run(words.clone()),
+                [words] => Shape::Run(words.iter().map(|word| wildcard(word)).collect()),
                 _ => {
                     return Err(format!(
                         "`{phrase}` is not one command; give several as a list"
@@ -70,7 +94,7 @@ impl Pattern {
                 }
             },
             ("test", "") => Shape::Test,
-            ("tool", name) if !name.is_empty() => Shape::Tool(name.into()),
+            ("tool", name) if !name.is_empty() => Shape::Tool(wildcard(name)),
             _ => {
                 return Err(format!(
                     "`{phrase}` is not `read GLOB`, `edit GLOB` or `[passed|failed] run WORDS`, \
@@ -87,18 +111,20 @@ impl Pattern {
 
     pub(crate) fn matches(&self, step: &Step) -> bool {
         // A hidden result is not held against the agent.
-        let ended = self
-            .ending
-            .is_none_or(|ending| ending == step.ending || step.ending == Ending::Unknown);
-        ended
-            && match (&self.shape, &step.deed) {
-                (Shape::Read(files), Deed::Read(path))
-                | (Shape::Edit(files), Deed::Edit { path, .. }) => self.covers(files, path),
-                (Shape::Run(wanted), Deed::Run(run)) => runs(wanted, &run.words),
-                (Shape::Test, Deed::Run(run)) => run.tests,
-                (Shape::Tool(wanted), Deed::Tool(name)) => fits(wanted, name),
-                _ => false,
-            }
+        if let Some(wanted) = self.ending
+            && step.ending != wanted
+            && step.ending != Ending::Unknown
+        {
+            return false;
+        }
+        match (&self.shape, &step.deed) {
+            (Shape::Read(files), Deed::Read(path))
+            | (Shape::Edit(files), Deed::Edit { path, .. }) => self.covers(files, path),
+            (Shape::Run(wanted), Deed::Run(run)) => runs(wanted, &run.words),
+            (Shape::Test, Deed::Run(run)) => run.tests,
+            (Shape::Tool(wanted), Deed::Tool(name)) => glob::wildcard_matches(wanted, name),
+            _ => false,
+        }
     }
 
     /// Whether the step is of the kind that this pattern picks from.
@@ -131,38 +157,27 @@ impl Pattern {
 /// The program must be the same, and the other wanted words must come in order, with any others
 /// between them.
 fn runs(wanted: &[String], words: &[String]) -> bool {
-    let (Some((program, wanted)), Some((ran, words))) = (wanted.split_first(), words.split_first())
-    else {
-        return wanted.is_empty();
+    let Some((wanted_program, wanted)) = wanted.split_first() else {
+        return true;
     };
+    let Some((program, words)) = words.split_first() else {
+        return false;
+    };
+    let wanted_program = paths::name(wanted_program).to_lowercase();
     let mut words = words.iter();
-    let program = paths::name(program).to_lowercase();
-    fits(program.trim_end_matches(".exe"), ran)
+    glob::wildcard_matches(wanted_program.trim_end_matches(".exe"), program)
         && wanted
             .iter()
-            .all(|wanted| words.any(|word| fits(wanted, word)))
-}
-
-/// Whether `word` is `wanted`, in which `*` stands for any text.
-fn fits(wanted: &str, word: &str) -> bool {
-    let Some((start, rest)) = wanted.split_once('*') else {
-        return wanted == word;
-    };
-    let (middle, end) = rest.rsplit_once('*').unwrap_or(("", rest));
-    let inner = word
-        .strip_prefix(start)
-        .and_then(|word| word.strip_suffix(end));
-    inner.is_some_and(|inner| {
-        middle
-            .split('*')
-            .try_fold(inner, |left, part| Some(left.split_once(part)?.1))
-            .is_some()
-    })
+            .all(|wanted| words.any(|word| glob::wildcard_matches(wanted, word)))
 }
 
 /// One line of an example trace, as the steps that a real call like it would give.
 pub(crate) fn example_steps(phrase: &str) -> Result<Vec<Step>, String> {
-    let (ending, verb, subject) = split(phrase);
+    let Phrase {
+        ending,
+        verb,
+        subject,
+    } = Phrase::split(phrase);
     let action = match (verb, subject.to_owned()) {
         ("test", subject) if subject.is_empty() => Action::Shell("make test".into()),
         ("read", path) if !path.is_empty() => Action::Read(path),
@@ -206,6 +221,11 @@ mod tests {
                 "run npm run lint*",
                 "run npm run lint:fix",
                 "run npm run build",
+            ),
+            (
+                "run curl '*?a=[1]'",
+                "run curl 'x/?a=[1]'",
+                "run curl 'x/za=1'",
             ),
             ("run npx eslint", "run npx eslint .", "run npx tsc"),
             (
