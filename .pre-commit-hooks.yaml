@@ -4,6 +4,8 @@
   entry: hookd check --allow-empty --
   language: rust
   types: [text]
+  stages: [pre-commit, pre-merge-commit, pre-push, manual]
+  minimum_pre_commit_version: 3.2.0
   require_serial: true
 
 - id: hookd-system
@@ -12,4 +14,6 @@
   entry: hookd check --allow-empty --
   language: system
   types: [text]
+  stages: [pre-commit, pre-merge-commit, pre-push, manual]
+  minimum_pre_commit_version: 3.2.0
   require_serial: true

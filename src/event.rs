@@ -5,52 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-/// The agent client that called.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Host {
-    Claude,
-    Codex,
-    Copilot,
-    Gemini,
-    Cursor,
-    Vscode,
-}
-
-impl Host {
-    pub(crate) const ALL: [Self; 6] = [
-        Self::Claude,
-        Self::Codex,
-        Self::Copilot,
-        Self::Gemini,
-        Self::Cursor,
-        Self::Vscode,
-    ];
-
-    /// The name in flags and in JSON.
-    pub(crate) fn id(self) -> &'static str {
-        match self {
-            Self::Claude => "claude",
-            Self::Codex => "codex",
-            Self::Copilot => "copilot",
-            Self::Gemini => "gemini",
-            Self::Cursor => "cursor",
-            Self::Vscode => "vscode",
-        }
-    }
-
-    /// The name that people know.
-    pub(crate) fn title(self) -> &'static str {
-        match self {
-            Self::Claude => "Claude Code",
-            Self::Codex => "Codex",
-            Self::Copilot => "Copilot CLI",
-            Self::Gemini => "Gemini CLI",
-            Self::Cursor => "Cursor",
-            Self::Vscode => "VS Code",
-        }
-    }
-}
+pub(crate) use crate::hosts::Host;
 
 /// When in a session an event falls. The journal stores these under Claude Code's names, whatever
 /// the host.
@@ -266,11 +221,56 @@ pub(crate) struct Finish {
     pub output: String,
 }
 
+impl Finish {
+    /// A tool other than a shell did what it was asked.
+    pub(crate) const DONE: Self = Self {
+        succeeded: Some(true),
+        code: None,
+        output: String::new(),
+    };
+
+    pub(crate) fn failed(error: String) -> Self {
+        Self {
+            succeeded: Some(false),
+            code: None,
+            output: error,
+        }
+    }
+
+    pub(crate) fn exited(code: i32, output: String) -> Self {
+        Self {
+            succeeded: Some(code == 0),
+            code: Some(code),
+            output,
+        }
+    }
+
+    /// The host does not say how it ended, or it has not.
+    pub(crate) fn unknown(output: String) -> Self {
+        Self {
+            succeeded: None,
+            code: None,
+            output,
+        }
+    }
+}
+
 impl Event {
     pub(crate) fn call(&self) -> Option<&Call> {
         match &self.body {
             Body::BeforeTool(call) | Body::AfterTool(call, _) => Some(call),
             _ => None,
+        }
+    }
+}
+
+impl Edit {
+    pub(crate) fn new(path: PathBuf, change: Change) -> Self {
+        Self {
+            path,
+            from: None,
+            change,
+            previous: None,
         }
     }
 }
@@ -284,13 +284,11 @@ impl Change {
             Self::Replace(replacements) => replacements,
             Self::Delete | Self::Opaque(_) => return None,
         };
-        // Hosts match an edit whatever the file's line endings.
-        let unix = |text: &str| text.replace("\r\n", "\n");
-        let mut text = unix(current);
+        let mut text = with_unix_line_ends(current);
         let mut from = 0;
         for replacement in replacements {
-            let old = unix(&replacement.old);
-            let new = unix(&replacement.new);
+            let old = with_unix_line_ends(&replacement.old);
+            let new = with_unix_line_ends(&replacement.new);
             if old.is_empty() {
                 text.push_str(&new);
             } else if replacement.all && text.contains(&old) {
@@ -307,6 +305,11 @@ impl Change {
         }
         Some(text)
     }
+}
+
+/// Hosts match an edit whatever the file's line endings.
+pub(crate) fn with_unix_line_ends(text: &str) -> String {
+    text.replace("\r\n", "\n")
 }
 
 #[cfg(test)]

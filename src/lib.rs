@@ -12,6 +12,7 @@
 // The words that the rest share.
 mod base;
 mod event;
+mod hosts;
 mod outcome;
 
 // The machine: processes, repositories, command lines, credentials.

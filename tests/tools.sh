@@ -72,6 +72,18 @@ go_toolchain() {
   fi
 }
 
+# The current Qwen Code needs Node.js 22. Without conda-forge, the machine's own has to be as new.
+newer_node() {
+  if command -v micromamba >/dev/null; then
+    MAMBA_ROOT_PREFIX=$tools/mamba micromamba create -qy -p "$1" -c conda-forge "$2" >&2
+  else
+    node -e 'process.exit(parseInt(process.versions.node) < 22 ? 1 : 0)' ||
+      die "install Node.js 22 or micromamba, then run this again"
+    mkdir -p "$1/bin"
+    ln -s "$(node -p process.execPath)" "$1/bin/node"
+  fi
+}
+
 for needed in node npm python3 git; do
   command -v "$needed" >/dev/null || die "\`$needed\` is not on PATH: install it, then run this again"
 done
@@ -90,6 +102,12 @@ once pnpm-project from_pnpm eslint@8.57.1 @biomejs/biome@2.6.11
 once yarn-project from_yarn eslint@10.17.0 @eslint/js@10.0.0 @biomejs/biome@2.6.11 oxlint@1.99.0
 once clients from_npm @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 \
   @google/gemini-cli@0.72.0 @github/copilot@1.0.102
+# Both product lines of OpenCode install a program of one name.
+once opencode1 from_npm opencode-ai@1.19.5
+once opencode2 from_npm @opencode/cli@2.2.5
+once opencode-types from_npm @opencode-ai/plugin@1.19.3 @opencode/plugin@2.3.0 @types/node@20.19.0
+once qwen from_npm @qwen-code/qwen-code@0.24.4
+once node22 newer_node nodejs=22.22.3
 once packaging from_pypi pre-commit==4.7.0 jsonschema==4.26.0
 once go go_toolchain go-nocgo=1.26.3
 command -v chromium >/dev/null || from_debian chromium

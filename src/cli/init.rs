@@ -2,11 +2,13 @@
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-use super::{Exit, Usage, output, profile, selftest};
+use super::{Exit, Usage, audit, output, profile, selftest};
 use crate::check::guard;
-use crate::event::Host;
-use crate::host::register::{self, Change, Program};
+use crate::host::register::{self, InGit, Program, SettingsChange};
+use crate::host::version::{self, ClientAge};
 use crate::host::{self, Scope};
+use crate::hosts::Host;
+use crate::outcome::Broken;
 use crate::policy::{Policy, Trust, trust};
 use crate::project::Project;
 
@@ -50,26 +52,27 @@ impl ScopeFlags {
 }
 
 pub(crate) fn host_parser() -> impl TypedValueParser<Value = Host> {
-    PossibleValuesParser::new(Host::ALL.map(Host::id)).try_map(|id| {
-        Host::ALL
-            .into_iter()
+    PossibleValuesParser::new(Host::with_hooks().map(Host::id)).try_map(|id| {
+        Host::with_hooks()
             .find(|host| host.id().eq_ignore_ascii_case(&id))
             .ok_or("no such host")
     })
 }
 
 impl Args {
-    pub(crate) fn run(self) -> anyhow::Result<Exit> {
+    pub(crate) fn run(mut self) -> anyhow::Result<Exit> {
         let project = Project::current()?;
         let scope = self.scope.scope();
-        let hosts = if self.hosts.is_empty() {
-            &[Host::Claude]
-        } else {
-            self.hosts.as_slice()
-        };
-        let program = Program::locate()?;
-        let changes = register::add(&project, hosts, scope, &program)?;
-        let names_a_path = changes.iter().any(|change| change.scope != Scope::Shared);
+        if self.hosts.is_empty() {
+            self.hosts.push(Host::Claude);
+        }
+        let mut program = Program::locate()?;
+        let changes = register::add(&project, &self.hosts, scope, &program)?;
+        let doubts = refuse_old_clients(&self.hosts)?;
+        if changes.iter().all(|change| change.scope == Scope::Shared) {
+            // Nothing names hookd by its path.
+            program.copy_of = None;
+        }
         if scope != Scope::User && register::is_empty_folder(&project)? {
             output::warning(
                 "this folder is empty, and scaffolders refuse or wipe a folder with files in \
@@ -78,36 +81,61 @@ impl Args {
             );
         }
         if self.dry_run {
-            self.preview(
-                &project,
-                &changes,
-                program
-                    .copy_of
-                    .is_some()
-                    .then_some(&program)
-                    .filter(|_| names_a_path),
-            )?;
+            self.preview(&project, &changes, &program)?;
             return Ok(Exit::Fine);
         }
 
-        if let Some(name) = &self.profile {
-            profile::set(&project, name, false)?;
-        }
-        if let (Some(source), true) = (&program.copy_of, names_a_path) {
-            program.install()?;
-            let from = source.display();
-            let to = program.path.display();
+        self.register(&project, &changes, &program)?;
+        selftest::print_blind_spots(changes.iter().map(|change| change.host));
+        let surveys = host::survey(&project, &std::env::current_dir()?);
+        for (host, sign) in host::unregistered(&project, &surveys) {
             say(format_args!(
-                "Copied hookd to `{to}`, since `{from}` may not last. After an upgrade, run \
-                 `hookd init` again."
+                "`{sign}` suggests that {} works here too: add it with `{}`",
+                host.title(),
+                scope.init(host)
             ));
         }
-        for change in &changes {
-            let excluded = change.apply(&project)?;
-            report(change, scope, excluded);
+        audit::print_other_hooks(&project);
+        if !self.no_selftest {
+            return selftest::Args::default().run_in(&project);
         }
-        accept_settings(&project);
-        if let Err(error) = trust::grant(&project) {
+        for survey in &surveys {
+            survey
+                .faults()
+                .iter()
+                .chain(survey.warnings())
+                .for_each(output::warning);
+        }
+        doubts.iter().for_each(output::warning);
+        say("Nothing is proven yet: run `hookd selftest`.");
+        Ok(Exit::Fine)
+    }
+
+    fn register(
+        &self,
+        project: &Project,
+        changes: &[SettingsChange],
+        program: &Program,
+    ) -> anyhow::Result<()> {
+        let scope = self.scope.scope();
+        if let Some(name) = &self.profile {
+            profile::set(project, name, false)?;
+        }
+        if let Some(source) = &program.copy_of {
+            program.install()?;
+            say(format_args!(
+                "Copied hookd to `{}`, since `{}` may not last. After an upgrade, run `hookd init` \
+                 again.",
+                program.path.display(),
+                source.display()
+            ));
+        }
+        for change in changes {
+            let newly_excluded = change.apply(project)?;
+            report(project, change, scope, newly_excluded)?;
+        }
+        accept_settings(project);
+        if let Err(error) = trust::grant(project) {
             output::warning(format_args!(
                 "trust could not be recorded, so no linter will run: {error}\nhint: Put that \
                  right, then run `hookd trust`."
@@ -119,31 +147,14 @@ impl Args {
                  too, run `hookd trust` in it.",
             );
         }
-
-        let surveys = host::survey(&project, &std::env::current_dir()?);
-        for (host, sign) in host::unregistered(&project, &surveys) {
-            say(format_args!(
-                "`{sign}` suggests that {} works here too: add it with `{}`",
-                host.title(),
-                scope.init(host)
-            ));
-        }
-        if self.no_selftest {
-            surveys
-                .iter()
-                .flat_map(|survey| survey.faults.iter().chain(&survey.warnings))
-                .for_each(output::warning);
-            say("Nothing is proven yet: run `hookd selftest`.");
-            return Ok(Exit::Fine);
-        }
-        selftest::run_and_print(&project)
+        Ok(())
     }
 
     fn preview(
         &self,
         project: &Project,
-        changes: &[Change],
-        copy: Option<&Program>,
+        changes: &[SettingsChange],
+        program: &Program,
     ) -> anyhow::Result<()> {
         if let Some(name) = &self.profile {
             let profiles = Policy::load(project, Trust::given()).profiles;
@@ -151,15 +162,15 @@ impl Args {
                 .iter()
                 .any(|profile| profile.eq_ignore_ascii_case(name))
             {
+                let choices = profiles.join(", ");
                 return Err(Usage(format!(
-                    "there is no profile `{name}`: choose from {}",
-                    profiles.join(", ")
+                    "there is no profile `{name}`: choose from {choices}"
                 ))
                 .into());
             }
             say(format_args!("Would set the profile to `{name}`"));
         }
-        if let Some(program) = copy {
+        if program.copy_of.is_some() {
             say(format_args!(
                 "Would copy hookd to `{}`",
                 program.path.display()
@@ -176,31 +187,71 @@ impl Args {
     }
 }
 
-fn report(change: &Change, asked: Scope, excluded: bool) {
-    let title = change.host.title();
-    let name = &change.name;
+/// A registration would look alive under such a client, and can void the person's own settings.
+/// Gives the lesser doubts about the rest.
+fn refuse_old_clients(hosts: &[Host]) -> Result<Vec<Broken>, Broken> {
+    let mut doubts = Vec::new();
+    for &host in hosts {
+        match version::client_age(host) {
+            ClientAge::Fit => {}
+            ClientAge::Doubtful(broken) => doubts.push(broken),
+            ClientAge::TooOld(mut broken) => {
+                broken.cause.push_str("; nothing was changed");
+                return Err(broken);
+            }
+        }
+    }
+    Ok(doubts)
+}
+
+fn report(
+    project: &Project,
+    change: &SettingsChange,
+    asked: Scope,
+    newly_excluded: bool,
+) -> Result<(), Broken> {
+    let in_git = change.in_git(project)?;
     let verb = if change.changes_nothing() {
         "Already registered"
     } else {
         "Registered"
     };
-    let git = match change.scope {
-        Scope::Shared if !change.changes_nothing() => ": commit it for your team",
-        _ if excluded && !change.is_tracked => ", kept out of git by `.git/info/exclude`",
+    let next = match (change.scope, in_git) {
+        (Scope::Shared, InGit::Tracked | InGit::Untracked) if !change.changes_nothing() => {
+            ": commit it for your team"
+        }
+        (Scope::Local, InGit::Ignored) if newly_excluded => {
+            ", kept out of git by `.git/info/exclude`"
+        }
         _ => "",
     };
-    say(format_args!("{verb} with {title} in `{name}`{git}"));
+    say(format_args!(
+        "{verb} with {} in `{}`{next}",
+        change.host.title(),
+        change.name
+    ));
     if change.scope != asked {
         say(format_args!(
             "That file is the team's, so it names `hookd` from PATH. For yourself alone, use `{}`.",
             Scope::User.init(change.host)
         ));
-    } else if change.is_tracked {
-        output::warning(format_args!(
+    }
+    let name = change.name_in_git(project);
+    match (change.scope, in_git) {
+        (Scope::Shared, InGit::Ignored) => output::warning(format_args!(
+            "git ignores `{name}`, so no teammate gets it\nhint: Run `git add --force {name}`."
+        )),
+        (Scope::Local, InGit::Tracked) => output::warning(format_args!(
             "git tracks `{name}`, which now names a path on this machine\nhint: Run `git rm \
              --cached {name}` before you commit."
-        ));
+        )),
+        (Scope::Local, InGit::Untracked) => output::warning(format_args!(
+            "a `.gitignore` lets git see `{name}`, which names a path on this machine\nhint: Add \
+             the file's name at the end of that `.gitignore`."
+        )),
+        _ => {}
     }
+    Ok(())
 }
 
 /// Tells `tamper` that the change is the person's, so that a running session takes it up.
@@ -217,7 +268,7 @@ pub(crate) fn say(text: impl std::fmt::Display) {
 }
 
 /// Prints a change as a diff.
-fn show(change: &Change) {
+fn show(change: &SettingsChange) {
     for line in change.diff().lines() {
         output::line(match line.as_bytes().first() {
             Some(b'+') => output::paint(output::GOOD, line),

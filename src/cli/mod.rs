@@ -1,6 +1,7 @@
 //! The command line: a file for each command, with arguments in and text out.
 
 mod allow;
+mod audit;
 mod check;
 mod completions;
 mod comply;
@@ -54,6 +55,8 @@ enum Command {
     Uninstall(uninstall::Args),
     /// Prove every active hook by having it reject something broken
     Selftest(selftest::Args),
+    /// Find the dead ones among the other hooks in your agent's settings
+    Audit(audit::Args),
     /// Show what is on and why, when each event last fired, and when each hook was last proven
     Status(status::Args),
     /// Print the profile's name, or set it for this repository
@@ -157,6 +160,7 @@ impl Command {
             Self::Init(args) => args.run(),
             Self::Uninstall(args) => args.run(),
             Self::Selftest(args) => args.run(),
+            Command::Audit(args) => args.run(),
             Self::Status(args) => args.run(),
             Self::Profile(args) => args.run(),
             Self::Log(args) => args.run(),

@@ -22,7 +22,7 @@ pub(crate) fn main(args: &[OsString]) -> ExitCode {
     {
         Ok(_) => dispatch::answer(&input, &invocation(args)),
         Err(error) => dispatch::unchecked(
-            &host::guess_origin(&input),
+            &host::guess_origin(&input, invocation(args).via.as_deref()),
             Broken::new(
                 BrokenKind::Input,
                 format!("its input could not be read: {error}"),

@@ -5,10 +5,14 @@ use serde_json::json;
 use super::Exit;
 use super::output::{self, BAD, BOLD, DIM, GOOD, WARN};
 use crate::base::text;
+use crate::hosts::Host;
 use crate::outcome::Broken;
 use crate::project::Project;
 use crate::selftest::languages::Language;
-use crate::selftest::{Proof, Selftest, Standing, UNUSED};
+use crate::selftest::{Proof, Selftest, Standing, count};
+
+/// The width of a proof's line before its detail, less that of the hook's id.
+const DETAIL_INDENT: usize = 12;
 
 #[derive(clap::Args, Default)]
 pub(crate) struct Args {
@@ -25,7 +29,8 @@ impl Args {
         self.run_in(&Project::current()?)
     }
 
-    fn run_in(&self, project: &Project) -> anyhow::Result<Exit> {
+    /// Runs the selftest for the current folder, and prints it.
+    pub(super) fn run_in(&self, project: &Project) -> anyhow::Result<Exit> {
         let cwd = std::env::current_dir()?;
         let selftest = Selftest::new(project, &cwd);
         let ok = if self.json {
@@ -48,30 +53,7 @@ impl Args {
     fn print(&self, selftest: &Selftest) -> anyhow::Result<bool> {
         let mut proofs = Vec::new();
         if !selftest.surveys.is_empty() {
-            let hosts: Vec<_> = selftest
-                .surveys
-                .iter()
-                .map(|survey| survey.host.title())
-                .collect();
-            heading(&format!(
-                "Sending each hook something broken, as {} would",
-                hosts.join(", ")
-            ));
-            let width = selftest
-                .policy
-                .hooks
-                .iter()
-                .filter(|hook| hook.active)
-                .map(|hook| hook.id.len())
-                .max()
-                .unwrap_or(0);
-            let show = |proof: &Proof| show(proof, width);
-            proofs = selftest.prove(self.slow, |proof| {
-                if proof.result != Standing::NotApplicable {
-                    show(proof)
-                }
-            })?;
-            show_the_rest(&proofs, show);
+            proofs = self.prove_and_print(selftest)?;
             print_languages(selftest.languages());
         }
         let faults = selftest.faults();
@@ -79,43 +61,54 @@ impl Args {
         print_troubles(&faults, &warnings);
 
         let ok = selftest.passes(&proofs);
-        let count = |standing| {
-            proofs
-                .iter()
-                .filter(|proof| proof.result == standing)
-                .count()
-        };
-        let proven = text::count(count(Standing::Proven), "hook");
-        let failed = count(Standing::Failed);
-        let summary = match failed + faults.len() {
-            _ if ok && !warnings.is_empty() => output::paint(
+        let proven = text::count(count(&proofs, Standing::Proven), "hook");
+        let summary = if ok && warnings.is_empty() {
+            output::paint(
+                GOOD,
+                format_args!("{proven} proven. A new agent session here will use them."),
+            )
+        } else if ok {
+            output::paint(
                 WARN,
                 format_args!(
                     "{proven} proven, but an agent may skip them: see the warnings above."
                 ),
-            ),
-            _ if ok => output::paint(
-                GOOD,
-                format_args!("{proven} proven. A new agent session here will use them."),
-            ),
-            0 => output::paint(
+            )
+        } else if faults.is_empty() && count(&proofs, Standing::Failed) == 0 {
+            output::paint(
                 BAD,
                 "Not proven: no active hook has anything to check here. See `hookd status`.",
-            ),
-            _ => output::paint(
+            )
+        } else {
+            output::paint(
                 BAD,
                 "Not proven. Put the above right, then run `hookd selftest` again.",
-            ),
+            )
         };
         output::line(format_args!("\n{summary}"));
         Ok(ok)
     }
-}
 
-/// Runs the selftest for the current folder and prints it, with the table of languages, as `init`
-/// does last.
-pub(crate) fn run_and_print(project: &Project) -> anyhow::Result<Exit> {
-    Args::default().run_in(project)
+    fn prove_and_print(&self, selftest: &Selftest) -> Result<Vec<Proof>, Broken> {
+        let hosts: Vec<_> = selftest
+            .surveys
+            .iter()
+            .map(|survey| survey.host.title())
+            .collect();
+        heading(&format!(
+            "Sending each hook something broken, as {} would",
+            hosts.join(", ")
+        ));
+        let active = selftest.policy.hooks.iter().filter(|hook| hook.active);
+        let width = active.map(|hook| hook.id.len()).max().unwrap_or(0);
+        let proofs = selftest.prove(self.slow, |proof| {
+            if proof.result != Standing::NotApplicable {
+                show(proof, width);
+            }
+        })?;
+        show_the_rest(&proofs, width);
+        Ok(proofs)
+    }
 }
 
 fn show(proof: &Proof, width: usize) {
@@ -124,7 +117,8 @@ fn show(proof: &Proof, width: usize) {
         Standing::Failed => output::paint(BAD, "FAILED"),
         Standing::NotApplicable => output::paint(if proof.left_out { WARN } else { DIM }, "n/a   "),
     };
-    let detail = output::safe(&proof.detail).replace('\n', &format!("\n{:1$}", "", width + 12));
+    let next_line = format!("\n{}", " ".repeat(width + DETAIL_INDENT));
+    let detail = output::safe(&proof.detail).replace('\n', &next_line);
     output::line(format_args!(
         "  {word}  {:width$}  {detail}",
         output::safe(&proof.id)
@@ -132,29 +126,40 @@ fn show(proof: &Proof, width: usize) {
 }
 
 /// Hooks for tools that the project does not use share one line. Any other reason gets its own.
-fn show_the_rest(proofs: &[Proof], show: impl Fn(&Proof)) {
-    let rest = proofs
-        .iter()
-        .filter(|proof| proof.result == Standing::NotApplicable);
-    let (unused, others): (Vec<_>, Vec<_>) = rest.partition(|proof| proof.detail == UNUSED);
-    others.into_iter().for_each(show);
+fn show_the_rest(proofs: &[Proof], width: usize) {
+    let mut unused = Vec::new();
+    let mut partly_proven = Vec::new();
+    for proof in proofs {
+        match proof.result {
+            Standing::NotApplicable if proof.is_unused => unused.push(proof.id.as_str()),
+            Standing::NotApplicable => show(proof, width),
+            Standing::Proven if proof.left_out => partly_proven.push(proof.id.as_str()),
+            Standing::Proven | Standing::Failed => {}
+        }
+    }
     if !unused.is_empty() {
-        let ids: Vec<_> = unused.iter().map(|proof| proof.id.as_str()).collect();
         output::line(output::paint(
             DIM,
-            format_args!("  n/a     not used by this project: {}", ids.join(", ")),
+            format_args!("  n/a     not used by this project: {}", unused.join(", ")),
         ));
     }
-    let partly: Vec<_> = proofs
-        .iter()
-        .filter(|proof| proof.left_out && proof.result == Standing::Proven)
-        .map(|proof| &proof.id)
-        .collect();
-    if !partly.is_empty() {
-        output::line(format_args!(
+    if !partly_proven.is_empty() {
+        output::line(output::safe(format_args!(
             "  Slow trials of {} were left out: `hookd selftest --slow` runs them.",
-            text::list(&partly, 9)
-        ));
+            partly_proven.join(", ")
+        )));
+    }
+}
+
+/// What these hosts give a hook no way to see or to say.
+pub(super) fn print_blind_spots(hosts: impl IntoIterator<Item = Host>) {
+    for host in hosts {
+        for blind_spot in host.facts().blind_spots {
+            output::line(output::paint(
+                DIM,
+                format_args!("note: {} {blind_spot}.", host.title()),
+            ));
+        }
     }
 }
 
@@ -171,28 +176,30 @@ pub(crate) fn print_languages(languages: Result<Vec<Language>, Broken>) {
         }
     };
     heading("Languages");
-    let row = |language: &Language| {
-        let hooks = if language.hooks.is_empty() {
-            output::paint(WARN, "nothing checks it")
-        } else {
-            output::safe(language.hooks.join(", "))
-        };
-        vec![
-            language.name.to_owned(),
-            text::count(language.files, "file"),
-            hooks,
-        ]
-    };
-    output::table(&languages.iter().map(row).collect::<Vec<_>>());
-    for (name, advice) in languages
-        .iter()
-        .filter_map(|language| Some((language.name, language.advice.as_ref()?)))
-    {
-        output::line(format_args!(
-            "\n  Nothing checks {name}. {}",
-            output::safe(advice).replace('\n', "\n    ")
-        ));
+    let rows: Vec<_> = languages.iter().map(language_row).collect();
+    output::table(&rows);
+    for language in &languages {
+        if let Some(advice) = &language.advice {
+            let advice = output::safe(advice).replace('\n', "\n    ");
+            output::line(format_args!(
+                "\n  Nothing checks {}. {advice}",
+                language.name
+            ));
+        }
     }
+}
+
+fn language_row(language: &Language) -> Vec<String> {
+    let hooks = if language.hooks.is_empty() {
+        output::paint(WARN, "nothing checks it")
+    } else {
+        output::safe(language.hooks.join(", "))
+    };
+    vec![
+        language.name.to_owned(),
+        text::count(language.files, "file"),
+        hooks,
+    ]
 }
 
 pub(crate) fn print_troubles(faults: &[Broken], warnings: &[Broken]) {

@@ -2,18 +2,21 @@
 
 use serde_json::{Value, json};
 
-use super::Exit;
 use super::output::{self, DIM, GOOD, WARN};
-use super::selftest::{heading, lines, print_languages, print_troubles};
+use super::selftest::{heading, lines, print_blind_spots, print_languages, print_troubles};
+use super::{Exit, audit};
 use crate::base::{clock, text};
 use crate::check::proof;
 use crate::event::Moment;
 use crate::host::Survey;
 use crate::outcome::{Broken, BrokenKind};
-use crate::policy::{Hook, Policy, Strength, Trust};
+use crate::policy::{Hook, Policy, Strength, Trust, When};
 use crate::project::Project;
 use crate::selftest::activity::{self, EventActivity};
 use crate::selftest::{Selftest, languages};
+
+/// Of why a hook could not run, in its row of the table.
+const LONGEST_CAUSE: usize = 80;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -28,75 +31,107 @@ impl Args {
         let cwd = std::env::current_dir()?;
         let selftest = Selftest::new(&project, &cwd);
         // What an event would get: a committed registration brings trust with it.
-        let committed = selftest.surveys.iter().any(Survey::is_committed);
-        let policy = Policy::load(
-            &project,
-            if committed {
-                Trust::given()
-            } else {
-                Trust::recorded(&project)
-            },
-        );
-        let pulse = activity::take(&project)?;
-        let mut warnings = [selftest.warnings(), pulse.warnings.clone()].concat();
+        let is_committed = selftest.surveys.iter().any(Survey::is_committed);
+        let trust = if is_committed {
+            Trust::given()
+        } else {
+            Trust::recorded(&project)
+        };
+        let policy = Policy::load(&project, trust);
+        let activity = activity::read(&project)?;
+        let mut warnings = selftest.warnings();
+        warnings.extend_from_slice(&activity.warnings);
         if !policy.trust.holds() && !selftest.surveys.is_empty() {
-            let cause = "this repository is not trusted, so only the built-in checks run";
             warnings.push(Broken::new(
                 BrokenKind::Untrusted,
-                cause,
+                "this repository is not trusted, so only the built-in checks run",
                 "If its code is yours to run, type `hookd trust`.",
             ));
         }
-
+        let status = Status {
+            project: &project,
+            selftest,
+            policy,
+            activity,
+            warnings,
+        };
         if self.json {
-            let events = pulse
-                .events
-                .iter()
-                .map(|((host, event), &at)| json!({"host": host, "event": event, "last": clock::format(at)}));
-            output::json(&json!({
-                "profile": policy.profile,
-                "hooks": policy.hooks.iter().map(|hook| hook_json(hook, &project)).collect::<Vec<_>>(),
-                "events": events.collect::<Vec<_>>(),
-                "languages": languages::of(&project, &policy)?.languages,
-                "problems": lines(&selftest.faults()),
-                "warnings": lines(&warnings),
-            }))?;
-            return Ok(Exit::Fine);
+            output::json(&status.to_json()?)?;
+        } else {
+            status.print();
         }
-        let source = policy
-            .profile_source
-            .as_ref()
-            .map_or_else(|| "the default".into(), |source| format!("set by {source}"));
+        Ok(Exit::Fine)
+    }
+}
+
+struct Status<'a> {
+    project: &'a Project,
+    selftest: Selftest<'a>,
+    policy: Policy,
+    activity: EventActivity,
+    warnings: Vec<Broken>,
+}
+
+impl Status<'_> {
+    fn to_json(&self) -> Result<Value, Broken> {
+        let mut events = Vec::new();
+        for ((host, event), &time) in &self.activity.events {
+            events.push(json!({"host": host, "event": event, "last": clock::format(time)}));
+        }
+        let hooks: Vec<Value> = self
+            .policy
+            .hooks
+            .iter()
+            .map(|hook| hook_json(hook, self.project))
+            .collect();
+        Ok(json!({
+            "profile": self.policy.profile,
+            "hooks": hooks,
+            "events": events,
+            "languages": languages::of(self.project, &self.policy)?.languages,
+            "problems": lines(&self.selftest.faults()),
+            "warnings": lines(&self.warnings),
+        }))
+    }
+
+    fn print(&self) {
+        let Self {
+            project,
+            selftest,
+            policy,
+            activity,
+            warnings,
+        } = self;
+        let source = match &policy.profile_source {
+            Some(source) => format!("set by {source}"),
+            None => "the default".to_owned(),
+        };
         output::line(output::safe(format_args!(
             "{}\nProfile: {} ({source})",
             project.root.display(),
             policy.profile
         )));
         for survey in &selftest.surveys {
+            let files = survey.registered_in.join(", ");
             output::line(output::safe(format_args!(
-                "{}: registered in {}",
-                survey.host.title(),
-                survey.registered_in.join(", ")
+                "{}: registered in {files}",
+                survey.host.title()
             )));
         }
+        print_blind_spots(selftest.surveys.iter().map(|survey| survey.host));
         heading("Hooks");
-        let coverage = languages::of(&project, &policy);
-        let is_idle = |hook: &Hook| {
-            coverage
-                .as_ref()
-                .is_ok_and(|coverage| coverage.idle.contains(&hook.id))
-        };
-        output::table(
-            &policy
-                .hooks
-                .iter()
-                .map(|hook| hook_row(hook, &project, &pulse, is_idle(hook)))
-                .collect::<Vec<_>>(),
-        );
-        print_events(&selftest, &pulse);
+        // If the languages cannot be listed, that is reported in their place below.
+        let coverage = languages::of(project, policy);
+        let mut rows = Vec::new();
+        for hook in &policy.hooks {
+            let is_idle = matches!(&coverage, Ok(coverage) if coverage.idle.contains(&hook.id));
+            rows.push(hook_row(hook, project, activity, is_idle));
+        }
+        output::table(&rows);
+        print_events(selftest, activity);
         print_languages(coverage.map(|coverage| coverage.languages));
-        print_troubles(&selftest.faults(), &warnings);
-        Ok(Exit::Fine)
+        audit::print_other_hooks(project);
+        print_troubles(&selftest.faults(), warnings);
     }
 }
 
@@ -105,7 +140,12 @@ fn hook_json(hook: &Hook, project: &Project) -> Value {
     json!({"id": hook.id, "strength": hook.strength.name(), "active": hook.active, "proven": proven})
 }
 
-fn hook_row(hook: &Hook, project: &Project, pulse: &EventActivity, is_idle: bool) -> Vec<String> {
+fn hook_row(
+    hook: &Hook,
+    project: &Project,
+    activity: &EventActivity,
+    is_idle: bool,
+) -> Vec<String> {
     let why = match (&hook.switched_by, hook.strength) {
         (Some(source), _) => format!("by {source}"),
         (None, Strength::OptIn) => "opt-in".into(),
@@ -115,15 +155,24 @@ fn hook_row(hook: &Hook, project: &Project, pulse: &EventActivity, is_idle: bool
             strength.name()
         ),
     };
-    let life = match (pulse.broken.get(&hook.id), proof::last(project, &hook.id)) {
+    let life = match (
+        activity.broken.get(&hook.id),
+        proof::last(project, &hook.id),
+    ) {
         _ if !hook.active => String::new(),
         (Some(cause), _) => output::paint(
             WARN,
-            format_args!("could not run last time: {}", text::cut(cause, 80)),
+            format_args!(
+                "could not run last time: {}",
+                text::cut(cause, LONGEST_CAUSE)
+            ),
         ),
         (None, Some(at)) => format!("proven {}", clock::ago(at)),
         (None, None) if is_idle => output::paint(DIM, "nothing to check here"),
-        (None, None) => output::paint(WARN, "not proven: `hookd selftest --slow` tries it"),
+        (None, None) if hook.when == [When::Stop] => {
+            output::paint(WARN, "not proven: `hookd selftest --slow` tries it")
+        }
+        (None, None) => output::paint(WARN, "not proven: `hookd selftest` tries it"),
     };
     let state = if hook.active {
         output::paint(GOOD, "on")
@@ -133,12 +182,12 @@ fn hook_row(hook: &Hook, project: &Project, pulse: &EventActivity, is_idle: bool
     vec![output::safe(&hook.id), state, output::safe(why), life]
 }
 
-fn print_events(selftest: &Selftest, pulse: &EventActivity) {
+fn print_events(selftest: &Selftest, activity: &EventActivity) {
     let mut hosts: Vec<_> = selftest
         .surveys
         .iter()
         .map(|survey| survey.host)
-        .chain(pulse.events.keys().map(|&(host, _)| host))
+        .chain(activity.events.keys().map(|&(host, _)| host))
         .collect();
     hosts.sort_unstable();
     hosts.dedup();
@@ -146,24 +195,18 @@ fn print_events(selftest: &Selftest, pulse: &EventActivity) {
         return;
     }
     heading("Last heard");
-    let titles = hosts.iter().map(|host| output::paint(DIM, host.title()));
-    let mut rows = vec![
-        std::iter::once(String::new())
-            .chain(titles)
-            .collect::<Vec<_>>(),
-    ];
+    let mut titles = vec![String::new()];
+    titles.extend(hosts.iter().map(|host| output::paint(DIM, host.title())));
+    let mut rows = vec![titles];
     for moment in Moment::USED {
-        let times = hosts.iter().map(|&host| {
-            pulse
-                .events
-                .get(&(host, moment))
-                .map_or_else(|| output::paint(DIM, "never"), |&at| clock::ago(at))
-        });
-        rows.push(
-            std::iter::once(moment.name().to_owned())
-                .chain(times)
-                .collect(),
-        );
+        let mut row = vec![moment.name().to_owned()];
+        for &host in &hosts {
+            row.push(match activity.events.get(&(host, moment)) {
+                Some(&time) => clock::ago(time),
+                None => output::paint(DIM, "never"),
+            });
+        }
+        rows.push(row);
     }
     output::table(&rows);
 }

@@ -4,9 +4,10 @@ use super::init::{ScopeFlags, accept_settings, host_parser, say};
 use super::{Exit, output};
 use crate::base::text;
 use crate::check::lint;
-use crate::event::Host;
 use crate::host::{self, Scope, register};
+use crate::hosts::Host;
 use crate::project::Project;
+use crate::{rules, selftest};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -31,6 +32,11 @@ impl Args {
                 "the ESLint workers were not stopped, and will end when idle: {error}"
             )),
         }
+        if let Err(broken) = selftest::clear_leftovers(&project) {
+            output::warning(format_args!(
+                "the canaries of a selftest that was killed may be left: {broken}"
+            ));
+        }
         let changes = register::remove(&project, &self.hosts, scope);
         if changes.is_empty() {
             say(format_args!(
@@ -50,24 +56,34 @@ impl Args {
             }
         }
         accept_settings(&project);
-        for other in Scope::ALL.into_iter().filter(|&other| other != scope) {
-            for change in register::remove(&project, &[], other).into_iter().flatten() {
-                say(format_args!(
-                    "It is still in `{}`: remove that with `hookd uninstall{}`",
-                    change.name,
-                    other.flag()
-                ));
-            }
-        }
-        for id in host::survey(&project, &project.root)
-            .into_iter()
-            .filter_map(|survey| survey.plugin)
-        {
+        say_what_is_left(&project, scope);
+        Ok(exit)
+    }
+}
+
+fn say_what_is_left(project: &Project, removed: Scope) {
+    for scope in Scope::ALL.into_iter().filter(|&scope| scope != removed) {
+        // A file that cannot be edited is reported when its own scope is removed.
+        for change in register::remove(project, &[], scope).into_iter().flatten() {
             say(format_args!(
-                "It is still a plugin of Claude Code: remove that with `claude plugin uninstall \
-                 {id}`"
+                "It is still in `{}`: remove that with `hookd uninstall{}`",
+                change.name,
+                scope.flag()
             ));
         }
-        Ok(exit)
+    }
+    let surveys = host::survey(project, &project.root);
+    for id in surveys.iter().filter_map(|survey| survey.plugin.as_ref()) {
+        say(format_args!(
+            "It is still a plugin of Claude Code: remove that with `claude plugin uninstall {id}`"
+        ));
+    }
+    if surveys.is_empty() {
+        for name in rules::files_that_call_for_hookd(project) {
+            say(format_args!(
+                "`{name}` still tells agents to use hookd: edit the part between its `hookd:begin` \
+                 and `hookd:end` lines"
+            ));
+        }
     }
 }

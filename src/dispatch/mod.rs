@@ -52,7 +52,8 @@ struct Dispatch<'a> {
 /// [`INPUT_LIMIT`].
 pub(crate) fn answer(input: &[u8], invocation: &Invocation) -> Reply {
     let start = Instant::now();
-    let guessed = || host::guess_origin(&input[..input.len().min(64 << 10)]);
+    let via = invocation.via.as_deref();
+    let guessed = || host::guess_origin(&input[..input.len().min(64 << 10)], via);
     if input.len() > INPUT_LIMIT {
         let remedy = "Have the agent write large files in parts, or with a program.";
         return unchecked(
@@ -64,8 +65,11 @@ pub(crate) fn answer(input: &[u8], invocation: &Invocation) -> Reply {
             ),
         );
     }
-    let attempt = catch_unwind(AssertUnwindSafe(|| match host::read(input) {
-        Ok(event) => host::reply(&event.origin, &decide(&event, invocation, start)),
+    let attempt = catch_unwind(AssertUnwindSafe(|| match host::read(input, via) {
+        Ok(mut event) => {
+            let settled = host::settle(&mut event);
+            host::reply(&event.origin, &decide(&event, settled, invocation, start))
+        }
         Err(unreadable) => unchecked(&unreadable.origin, unreadable.broken),
     }));
     attempt.unwrap_or_else(|panic| unchecked(&guessed(), check::panicked(panic.as_ref())))
@@ -78,7 +82,12 @@ pub(crate) fn unchecked(origin: &Origin, broken: Broken) -> Reply {
     host::reply(origin, &report.decide(origin.moment, &[]))
 }
 
-fn decide(event: &Event, invocation: &Invocation, start: Instant) -> Decision {
+fn decide(
+    event: &Event,
+    settled: Result<(), Broken>,
+    invocation: &Invocation,
+    start: Instant,
+) -> Decision {
     if event.body == Body::Other {
         return Decision::SILENT;
     }
@@ -92,6 +101,9 @@ fn decide(event: &Event, invocation: &Invocation, start: Instant) -> Decision {
         trace,
         report: EventReport::default(),
     };
+    if let Err(broken) = settled {
+        dispatch.report.broken("hookd", broken);
+    }
     if !invocation.unknown.is_empty() {
         dispatch.report.mistake(format!(
             "`hookd run` does not know `{}`, and went on without it. Update hookd, or run `hookd \

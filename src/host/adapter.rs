@@ -1,47 +1,36 @@
-//! What a host has to say about itself, and the few parts that several hosts have in common.
+//! What a host has to say about how it talks to hooks. The defaults are Claude Code's ways, which
+//! most hosts have taken over.
 
 use std::path::{Path, PathBuf};
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::settings::{self, Handler};
-use super::survey::coverage;
-use super::survey::send::{self, Printed, Probe};
-use super::{Fields, Heard, Kind, Launch, Reply, Scope, Survey};
-use crate::base::{dirs, env};
-use crate::event::{Action, Event, Finish, Host, Moment, Origin};
+use super::exchange::{Heard, HookOutput, Probe, ToolCall};
+use super::fields::Fields;
+use super::handler::Handler;
+use super::launch::{self, Launch};
+use super::loaded::{Loaded, Plugin, Troubles};
+use super::matcher;
+use super::reply::Reply;
+use super::scope::Scope;
+use super::settings::Syntax;
+use crate::event::{Event, Finish, Moment, Origin};
 use crate::outcome::Decision;
 use crate::process::Command;
 
-/// All that differs between hosts.
-pub(crate) trait Adapter {
-    fn host(&self) -> Host;
+/// Events by a host's names.
+pub(super) type Events = &'static [(&'static str, Moment)];
 
+pub(super) trait Adapter {
     // Events in, replies out.
 
-    /// Whether this payload is its own, given that no host before it in `ADAPTERS` took it.
-    fn recognises(&self, payload: &Fields) -> bool;
+    fn signature(&self) -> Signature;
 
-    /// The events to register, by the host's names.
-    fn events(&self) -> &'static [(&'static str, Moment)];
+    /// The events to register.
+    fn events(&self) -> Events;
 
-    /// The tools that hookd has to see, by the host's names.
-    fn tools(&self) -> &'static [(&'static str, Kind)];
-
-    /// How it names the tools of MCP servers.
-    fn mcp_names(&self) -> McpNames {
-        McpNames::StartWith("mcp__")
-    }
-
-    /// The starts of texts that it sends as a prompt although no person did.
-    fn notices(&self) -> &'static [&'static str] {
-        &[]
-    }
-
-    /// Whether the result of a shell call says that its command goes on.
-    fn still_runs(&self, _payload: &Fields) -> bool {
-        false
-    }
+    /// The names of all its other events.
+    fn other_events(&self) -> &'static [&'static str];
 
     fn event_name(&self, payload: &Fields) -> Option<String> {
         payload.text("hook_event_name")
@@ -51,36 +40,54 @@ pub(crate) trait Adapter {
         moment_in(self.events(), name)
     }
 
+    /// The fields that can name the session, the one that wins first.
     fn session_keys(&self) -> &'static [&'static str] {
         &["session_id"]
     }
 
-    /// How a call ended. It also completes the action with what the result tells of it.
-    fn finish(&self, payload: &Fields, action: &mut Action) -> Finish;
+    /// The error, where the event after a tool is also sent for one that failed.
+    fn error_in_result(&self, _payload: &Fields) -> Option<String> {
+        None
+    }
+
+    /// How a shell command ended, from the event after it.
+    fn command_end(&self, payload: &Fields) -> CommandEnd;
+
+    /// What an edited file held before.
+    fn previous_text(&self, _payload: &Fields) -> Option<String> {
+        None
+    }
+
+    fn quirks(&self) -> Quirks {
+        Quirks::default()
+    }
 
     fn reply(&self, origin: &Origin, decision: &Decision) -> Reply;
 
     // Registration.
 
-    /// Files and folders which show that a project is worked on with this host.
-    fn signs(&self) -> &'static [&'static str];
+    /// The file that registers hookd in a scope. `folder` is the project's root, or for the user's
+    /// scope the host's own folder.
+    fn file(&self, scope: Scope, folder: &Path) -> PathBuf;
 
-    /// The settings file of a scope, or `None` if that needs a home folder and there is none.
-    fn file(&self, scope: Scope, root: &Path) -> Option<PathBuf>;
-
-    fn syntax(&self) -> settings::Syntax {
-        settings::Syntax::Json
+    fn syntax(&self, _file: &Path) -> Syntax {
+        Syntax::Json
     }
 
     /// The top-level keys without which the host does not take the file.
-    fn required(&self) -> Vec<(&'static str, Value)> {
+    fn required_keys(&self) -> Vec<(&'static str, Value)> {
         Vec::new()
     }
 
     /// What goes into one event's list.
     fn entry(&self, launch: &Launch) -> Value;
 
-    // The host as the selftest plays it.
+    /// Tools that the matchers of an earlier release leave out.
+    fn tools_added_later(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    // How it loads hooks.
 
     /// Whether the root's file of this scope counts when the host is started in a subfolder.
     fn reaches_subfolders(&self, _: Scope) -> bool {
@@ -92,13 +99,18 @@ pub(crate) trait Adapter {
         false
     }
 
-    /// The id and the hooks file of hookd's plugin, if the settings loaded so far switch it on.
-    fn plugin(&self, _: &Survey) -> Option<(String, PathBuf)> {
-        None
+    /// Whether it takes hooks from this one of the settings files in its row.
+    fn takes_hooks_from(&self, _file: &Path) -> bool {
+        true
+    }
+
+    /// The plugins that are installed, and that the settings switch on.
+    fn plugins(&self, _: &Loaded) -> Vec<Plugin> {
+        Vec::new()
     }
 
     /// Why the host would drop this whole file, although it parses.
-    fn file_fault(&self, _settings: &Value) -> Option<String> {
+    fn file_fault(&self, _file: &Path, _settings: &Value) -> Option<String> {
         None
     }
 
@@ -108,114 +120,111 @@ pub(crate) trait Adapter {
     }
 
     fn timeout_seconds(&self, handler: &Value) -> Option<f64> {
-        handler["timeoutSec"]
-            .as_f64()
-            .or(handler["timeout"].as_f64())
+        handler["timeout"].as_f64()
     }
 
-    /// Whether an entry's matcher takes this tool.
-    fn selects(&self, entry: &Value, tool: &str) -> bool {
-        coverage::matches(&entry["matcher"], tool)
+    /// Whether a handler's matcher takes this tool.
+    fn selects(&self, handler: &Handler, tool: &str) -> bool {
+        matcher::matches(handler.matcher(), tool)
     }
 
-    /// Adds the switches and approvals that only this host has.
-    fn inspect(&self, _: &mut Survey) {}
+    /// Adds the trust and the approvals that only this host asks for.
+    fn inspect(&self, _: &Loaded, _: &mut Troubles) {}
 
-    /// The tool and the input with which the host would make a call.
-    fn call(&self, probe: Probe) -> (&'static str, Value);
+    // How it calls a hook, for the selftest and the audit.
 
-    /// The moment at which it tells of a command that ended with an error.
-    fn failed_command(&self) -> Moment {
-        Moment::AfterTool
+    /// Other events that are about a tool call, with the moment that each falls at.
+    fn synonyms(&self) -> Events {
+        &[]
     }
 
-    /// Adds the fields by which a payload is this host's, and its form of a tool's result.
+    /// The call with which the host would carry out a probe, or `None` if it does not send this
+    /// event for that.
+    fn call(&self, event: &str, probe: Probe) -> Option<ToolCall>;
+
+    /// Makes a payload this host's: its own fields, and its form of a tool's result.
     fn sign(&self, payload: &mut Value, event: &Event);
 
-    /// How the host, started in `cwd`, runs a handler.
-    fn command(&self, handler: &Value, _cwd: &Path) -> Command {
-        send::in_shell(handler, "command")
+    /// The folder in which it starts a handler from one of its files.
+    fn hook_folder(&self, _file: &Path, _handler: &Value, root: &Path) -> PathBuf {
+        root.to_owned()
     }
 
-    /// Whether exit 2 is a verdict, rather than a hook that failed.
-    fn holds_by_exit_code(&self) -> bool {
-        false
+    /// The variables in which it gives a hook the folder that it was started in.
+    fn folder_variables(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// The keys under which a handler can hold its command on this system, the one that wins first.
+    fn command_keys(&self) -> &'static [&'static str] {
+        &["command"]
+    }
+
+    /// How it starts a handler's command line.
+    fn shell(&self, line: &str, _handler: &Value) -> Command {
+        launch::in_platform_shell(line)
+    }
+
+    /// How a hook on an event has to object for the host to act, as a sentence.
+    fn how_to_be_heard(&self, _event: &str) -> &'static str {
+        "Print the reason on stderr, and exit 2."
     }
 
     /// The parts of a reply that the host obeys.
-    fn hear(&self, printed: &Printed) -> Heard;
+    fn hear(&self, output: &HookOutput) -> Heard {
+        Heard::as_by_claude_code(output)
+    }
 }
 
+/// What a host's payloads look like. Any one field may turn up in another host's, so none decides
+/// alone.
 #[derive(Clone, Copy)]
-pub(crate) enum McpNames {
-    StartWith(&'static str),
-    /// `server-tool`, where no tool of the host's own has a hyphen.
-    Hyphenated,
+pub(super) struct Signature {
+    /// Fields without which a payload is not this host's.
+    pub required: &'static [&'static str],
+    /// Further fields that it sends with every event.
+    pub usual: &'static [&'static str],
+    pub with_tools: &'static [&'static str],
+    pub at_stop: &'static [&'static str],
+    /// The last parts of its transcripts' paths. Each part may have one `*`.
+    pub transcript: &'static str,
+    /// Whether only such a transcript, or a null, tells it from a host with the same fields.
+    pub needs_transcript: bool,
 }
 
-impl McpNames {
-    pub(crate) fn includes(self, tool: &str) -> bool {
-        match self {
-            Self::StartWith(prefix) => tool.starts_with(prefix),
-            Self::Hyphenated => tool.contains('-'),
-        }
-    }
-
-    pub(crate) fn example(self) -> String {
-        match self {
-            Self::StartWith(prefix) => format!("{prefix}server__tool"),
-            Self::Hyphenated => "server-tool".to_owned(),
-        }
-    }
-
-    fn pattern(self) -> String {
-        match self {
-            Self::StartWith(prefix) => format!("{prefix}.*"),
-            Self::Hyphenated => ".*-.*".to_owned(),
-        }
-    }
-}
-
-pub(crate) fn moment_in(events: &[(&str, Moment)], name: &str) -> Moment {
-    events
-        .iter()
-        .find(|(event, _)| *event == name)
-        .map_or(Moment::Other, |&(_, moment)| moment)
-}
-
-/// The tools that an event is about. Nothing follows from a read that has happened, or from an edit
-/// that has not.
-pub(crate) fn tools_at(adapter: &dyn Adapter, moment: Moment) -> Vec<&'static str> {
-    let wanted = |kind: Kind| match moment {
-        Moment::BeforeTool => true,
-        Moment::AfterTool => !kind.only_reads(),
-        Moment::AfterFailedTool => kind.is_shell(),
-        _ => false,
+impl Signature {
+    pub(super) const NONE: Self = Self {
+        required: &[],
+        usual: &[],
+        with_tools: &[],
+        at_stop: &[],
+        transcript: "",
+        needs_transcript: false,
     };
-    adapter
-        .tools()
-        .iter()
-        .filter(|&&(_, kind)| wanted(kind))
-        .map(|&(name, _)| name)
-        .collect()
 }
 
-/// `entry` behind a matcher for the tools of its event, where the event is about tools.
-pub(crate) fn matched(launch: &Launch, pattern: fn(String) -> String, entry: Value) -> Value {
-    let tools = tools_at(launch.adapter, launch.moment);
-    let mut matched = if tools.is_empty() {
-        json!({})
-    } else {
-        let mcp_tools = launch.adapter.mcp_names().pattern();
-        json!({"matcher": pattern(format!("{}|{mcp_tools}", tools.join("|")))})
-    };
-    if let (Some(matched), Value::Object(fields)) = (matched.as_object_mut(), entry) {
-        matched.extend(fields);
-    }
-    matched
+/// What a host tells of a shell command when the call returns.
+pub(super) enum CommandEnd {
+    Ended(Finish),
+    /// With what it has printed so far.
+    StillRuns(String),
 }
 
-/// A host's own folder: the one that its variable names, else `name` in the home folder.
-pub(crate) fn user_folder(variable: &str, name: &str) -> Option<PathBuf> {
-    env::path(variable).or_else(|| Some(dirs::home()?.join(name)))
+/// Ways in which a host's events differ from what one would expect.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Quirks {
+    /// The event after an edit can come before the editor has saved the file.
+    pub saves_late: bool,
+    /// The tools that type into one terminal, which keeps its folder while the payload names the
+    /// workspace.
+    pub terminal_tools: &'static [&'static str],
+    /// The agent can type into a shell that it has left open, and no event tells of that.
+    pub hides_typed_input: bool,
+    /// A command that fails sends the event for a failed tool, and not the one after a tool.
+    pub fails_commands_apart: bool,
+}
+
+pub(super) fn moment_in(events: Events, name: &str) -> Moment {
+    let listed = events.iter().find(|(event, _)| *event == name);
+    listed.map_or(Moment::Other, |&(_, moment)| moment)
 }

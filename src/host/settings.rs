@@ -1,82 +1,28 @@
 //! A host's settings file, read as strictly as the host reads it: what a host cannot parse, it
 //! drops in silence.
 
+use std::io;
 use std::path::Path;
 
 use jsonc_parser::ParseOptions;
 use serde_json::Value;
 
-use super::launch;
-use crate::base::{dirs, files, paths};
+use super::shim;
+use crate::base::{dirs, files, paths, text};
 use crate::project::Project;
+
+pub(super) const BYTE_ORDER_MARK: char = '\u{feff}';
 
 /// What a host's parser takes.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Syntax {
+pub(super) enum Syntax {
     Json,
     /// A byte-order mark may come first.
     JsonWithMark,
     JsonWithComments,
-}
-
-/// One handler, and where it stands.
-pub(crate) struct Handler<'a> {
-    pub event: &'a str,
-    /// Its group's index in the event's list, and its own in the group.
-    pub place: (usize, usize),
-    /// The group, or for a host without groups the handler itself.
-    pub entry: &'a Value,
-    pub value: &'a Value,
-}
-
-/// A file's exact text, or `None` if there is no such file. The error reads on from the file's
-/// name.
-pub(crate) fn text(path: &Path) -> Result<Option<String>, String> {
-    let bytes = files::read(path).map_err(|error| format!("cannot be read ({})", error.kind()))?;
-    match bytes.map(String::from_utf8).transpose() {
-        Ok(text) if text.as_ref().is_none_or(|text| !text.contains('\0')) => Ok(text),
-        _ => Err("is not saved as UTF-8".to_owned()),
-    }
-}
-
-/// The settings that a host would find in this text. The error reads on from the file's name.
-pub(crate) fn parse(text: &str, syntax: Syntax) -> Result<Value, String> {
-    let text = match text.strip_prefix('\u{feff}') {
-        Some(rest) if syntax == Syntax::JsonWithMark => rest,
-        Some(_) => return Err("starts with a byte-order mark".to_owned()),
-        None => text,
-    };
-    if text.trim().is_empty() {
-        return Ok(Value::Object(serde_json::Map::new()));
-    }
-    let value = if syntax == Syntax::JsonWithComments {
-        jsonc_parser::parse_to_serde_value(text, &ONLY_COMMENTS).map_err(|error| error.to_string())
-    } else {
-        serde_json::from_str(text).map_err(|error| error.to_string())
-    };
-    match value {
-        Ok(value @ Value::Object(_)) => Ok(value),
-        Ok(_) => Err("does not hold a JSON object".to_owned()),
-        Err(error) => Err(format!("is not valid JSON ({error})")),
-    }
-}
-
-/// As much as can be made of a text, for a file that is only consulted. What cannot be read says
-/// nothing.
-pub(crate) fn parse_loosely(text: &str) -> Value {
-    jsonc_parser::parse_to_serde_value(
-        text.trim_start_matches('\u{feff}'),
-        &ParseOptions::default(),
-    )
-    .unwrap_or_default()
-}
-
-/// [`parse_loosely`] for a file that may not be there.
-pub(crate) fn consult(path: &Path) -> Value {
-    files::read_text(path)
-        .ok()
-        .flatten()
-        .map_or(Value::Null, |text| parse_loosely(&text))
+    Toml,
+    /// No settings, but the JavaScript that [`shim`] writes.
+    Shim,
 }
 
 const ONLY_COMMENTS: ParseOptions = ParseOptions {
@@ -92,38 +38,72 @@ const ONLY_COMMENTS: ParseOptions = ParseOptions {
     allow_extended_string_escapes: false,
 };
 
-/// Every handler in the settings, whether or not the host groups them.
-fn handlers(settings: &Value) -> Vec<Handler<'_>> {
-    let mut found = Vec::new();
-    for (event, list) in settings["hooks"].as_object().into_iter().flatten() {
-        for (group, entry) in list.as_array().into_iter().flatten().enumerate() {
-            let values = entry["hooks"]
-                .as_array()
-                .map_or(std::slice::from_ref(entry), Vec::as_slice);
-            found.extend(values.iter().enumerate().map(|(at, value)| Handler {
-                event,
-                place: (group, at),
-                entry,
-                value,
-            }));
-        }
-    }
-    found
+/// A file's exact text, or `None` if there is no such file. The error reads on from the file's
+/// name.
+pub(super) fn exact_text(path: &Path) -> Result<Option<String>, String> {
+    files::read_utf8(path).map_err(|error| match error.kind() {
+        io::ErrorKind::InvalidData => "is not saved as UTF-8".to_owned(),
+        kind => format!("cannot be read ({kind})"),
+    })
 }
 
-/// The handlers that start hookd.
-pub(crate) fn own_handlers(settings: &Value) -> Vec<Handler<'_>> {
-    handlers(settings)
-        .into_iter()
-        .filter(|handler| launch::is_hookd(handler.value))
-        .collect()
+/// The settings that a host would find in this exact text. The error reads on from the file's name.
+pub(super) fn parse(text: &str, syntax: Syntax) -> Result<Value, String> {
+    let body = text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text);
+    if body.trim().is_empty() {
+        return Ok(Value::Object(serde_json::Map::new()));
+    }
+    let parsed = match syntax {
+        Syntax::Shim => return shim::as_settings(body),
+        Syntax::Toml => {
+            return toml::from_str(body)
+                .map_err(|error| format!("is not valid TOML ({})", error.message()));
+        }
+        Syntax::Json | Syntax::JsonWithComments if body != text => {
+            return Err("starts with a byte-order mark".to_owned());
+        }
+        Syntax::Json | Syntax::JsonWithMark => {
+            serde_json::from_str(body).map_err(|error| error.to_string())
+        }
+        Syntax::JsonWithComments => jsonc_parser::parse_to_serde_value(body, &ONLY_COMMENTS)
+            .map_err(|error| error.to_string()),
+    };
+    match parsed {
+        Ok(settings @ Value::Object(_)) => Ok(settings),
+        Ok(_) => Err("does not hold a JSON object".to_owned()),
+        Err(error) => Err(format!("is not valid JSON ({error})")),
+    }
+}
+
+/// As much as can be made of a JSON text. What cannot be read says nothing, and is null.
+pub(super) fn parse_loosely(json: &str) -> Value {
+    let json = text::decode(json.as_bytes());
+    jsonc_parser::parse_to_serde_value(&json, &ParseOptions::default()).unwrap_or_default()
+}
+
+/// A JSON or TOML file that is only looked into. One that is absent or cannot be read is null: it
+/// then approves nothing and switches nothing off, for the host as here.
+pub(super) fn consult(path: &Path) -> Value {
+    let Ok(Some(text)) = files::read_text(path) else {
+        return Value::Null;
+    };
+    if path
+        .extension()
+        .is_some_and(|extension| extension == "toml")
+    {
+        toml::from_str(&text).unwrap_or_default()
+    } else {
+        parse_loosely(&text)
+    }
 }
 
 /// A file as a person would name it: from the project's root, or from their home.
-pub(crate) fn name(path: &Path, project: &Project) -> String {
-    let from_home = || Some(format!("~/{}", paths::relative(path, &dirs::home()?)?));
-    project
-        .relative(path)
-        .or_else(from_home)
-        .unwrap_or_else(|| paths::slashed(path))
+pub(super) fn name(path: &Path, project: &Project) -> String {
+    if let Some(name) = project.relative(path) {
+        return name;
+    }
+    match dirs::home().and_then(|home| paths::relative(path, &home)) {
+        Some(name) => format!("~/{name}"),
+        None => paths::slashed(path),
+    }
 }

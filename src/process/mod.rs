@@ -25,10 +25,12 @@ use std::{fmt, thread};
 use self::capture::Capture;
 pub use self::find::find;
 pub(crate) use self::platform::end_detached;
+pub(crate) use self::platform::finish_despite_signal;
 pub use self::platform::has_ended;
 pub(crate) use self::platform::survive_file_size_limit;
 pub(crate) use self::trace::Trace;
 use crate::base::{clock, env, text};
+use crate::hosts::Host;
 use crate::outcome::{Broken, BrokenKind};
 
 /// How much of each stream is kept unless [`Command::limit`] says otherwise.
@@ -328,20 +330,11 @@ fn is_key(name: &str) -> bool {
         "_PASSWORD",
         "_CREDENTIALS",
     ];
-    let agents = [
-        "ANTHROPIC_",
-        "CLAUDE_",
-        "OPENAI_",
-        "CODEX_",
-        "GEMINI_",
-        "COPILOT_",
-        "CURSOR_",
-        "GH_",
-        "GITHUB_",
-        "AWS_",
-    ];
+    let mut owners = Host::all()
+        .flat_map(|host| host.facts().key_prefixes)
+        .chain(&["AWS_"]);
     endings.iter().any(|ending| name.ends_with(ending))
-        || (agents.iter().any(|agent| name.starts_with(agent))
+        || (owners.any(|owner| name.starts_with(owner))
             && ["TOKEN", "KEY", "HEADERS"]
                 .iter()
                 .any(|word| name.contains(word)))

@@ -186,6 +186,33 @@ fn swap_group(from: i32, to: i32) {
     });
 }
 
+/// The signal that waits for [`finish_despite_signal`]'s work, or one of the two values below.
+static PUT_OFF: AtomicI32 = AtomicI32::new(NOT_WANTED);
+const NOT_WANTED: i32 = -1;
+const NONE_YET: i32 = 0;
+
+/// Does work that has to clear up after itself. Ctrl-C ends its child processes at once, and hookd
+/// when the work is done. A second Ctrl-C does not wait.
+pub(crate) fn finish_despite_signal<T>(work: impl FnOnce() -> T) -> T {
+    end_groups_on_signals();
+    PUT_OFF.store(NONE_YET, Ordering::SeqCst);
+    let result = work();
+    let number = PUT_OFF.swap(NOT_WANTED, Ordering::SeqCst);
+    if number > NONE_YET {
+        end_by(number);
+    }
+    result
+}
+
+fn end_by(number: libc::c_int) {
+    // SAFETY: both calls are safe in a signal handler. With the default action back, hookd ends as
+    // it was told to.
+    unsafe {
+        libc::signal(number, libc::SIG_DFL);
+        libc::raise(number);
+    }
+}
+
 /// A host's timeout and Ctrl-C reach hookd's own group only, so hookd passes them on.
 pub(super) fn end_groups_on_signals() {
     extern "C" fn pass_on(number: libc::c_int) {
@@ -196,11 +223,11 @@ pub(super) fn end_groups_on_signals() {
         {
             signal(&[-group], libc::SIGTERM);
         }
-        // SAFETY: both calls are safe in a signal handler. With the default action back, hookd ends
-        // as it was told to.
-        unsafe {
-            libc::signal(number, libc::SIG_DFL);
-            libc::raise(number);
+        if PUT_OFF
+            .compare_exchange(NONE_YET, number, Ordering::SeqCst, Ordering::SeqCst)
+            .is_err()
+        {
+            end_by(number);
         }
     }
     static INSTALL: Once = Once::new();

@@ -68,3 +68,17 @@ pub(crate) fn display(project: &Project, path: &Path) -> String {
         .or_else(from_home)
         .unwrap_or_else(|| paths::slashed(path))
 }
+
+/// The project's instruction files whose copy of the rules names one of hookd's commands.
+pub(crate) fn files_that_call_for_hookd(project: &Project) -> Vec<String> {
+    let mut names = Vec::new();
+    for target in targets::in_project(&project.root, false) {
+        if let Ok(Some(text)) = crate::base::files::read_text(&target.path)
+            && let Ok(Some(range)) = block::locate(&text)
+            && text[range].contains("`hookd gate")
+        {
+            names.push(project.name(&target.path));
+        }
+    }
+    names
+}

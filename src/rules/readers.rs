@@ -5,62 +5,18 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use crate::agent;
 use crate::base::markdown;
-use crate::base::{dirs, env, files, paths};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Reader {
-    Claude,
-    Codex,
-    Gemini,
-    Copilot,
-    Vscode,
-    Cursor,
-    Windsurf,
-}
+use crate::base::{dirs, files, paths};
+pub(crate) use crate::hosts::{Host as Reader, SizeLimit as Limit};
 
 pub(crate) type Readers = BTreeSet<Reader>;
 
-/// How much of one file a reader takes. It drops the rest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Limit {
-    Bytes(usize),
-    Characters(usize),
-}
-
 impl Reader {
-    pub(crate) const ALL: [Self; 7] = [
-        Self::Claude,
-        Self::Codex,
-        Self::Gemini,
-        Self::Copilot,
-        Self::Vscode,
-        Self::Cursor,
-        Self::Windsurf,
-    ];
-
-    pub(crate) fn title(self) -> &'static str {
-        match self {
-            Self::Claude => "Claude Code",
-            Self::Codex => "Codex",
-            Self::Gemini => "Gemini CLI",
-            Self::Copilot => "Copilot CLI",
-            Self::Vscode => "VS Code",
-            Self::Cursor => "Cursor",
-            Self::Windsurf => "Windsurf",
-        }
-    }
-
     /// Judged by the repository alone, so that every clone gets the same answer.
     pub(crate) fn in_use(root: &Path) -> Readers {
-        let used = |reader: &Self| {
-            reader
-                .signs()
-                .iter()
-                .any(|sign| root.join(sign).symlink_metadata().is_ok())
-        };
-        let found: Readers = Self::ALL.into_iter().filter(used).collect();
+        let found: Readers = Self::all()
+            .filter(|reader| reader.sign_in(root).is_some())
+            .collect();
         if found.is_empty() {
             [Self::Claude, Self::Codex].into()
         } else {
@@ -68,136 +24,69 @@ impl Reader {
         }
     }
 
-    fn signs(self) -> &'static [&'static str] {
-        match self {
-            Self::Claude => &[".claude", "CLAUDE.md", "CLAUDE.local.md"],
-            Self::Codex => &[".codex", "AGENTS.md", "AGENTS.override.md"],
-            Self::Gemini => &[".gemini", "GEMINI.md"],
-            Self::Copilot => &[
-                ".github/hooks",
-                ".github/copilot-instructions.md",
-                ".github/instructions",
-            ],
-            Self::Vscode => &[".github/copilot-instructions.md", ".github/instructions"],
-            Self::Cursor => &[".cursor", ".cursorrules"],
-            Self::Windsurf => &[".devin", ".windsurf", ".windsurfrules"],
-        }
-    }
-
-    /// The folder of its machine-wide settings.
-    pub(crate) fn home(self) -> Option<PathBuf> {
-        match self {
-            Self::Claude => agent::claude_home(),
-            Self::Codex => agent::codex_home(),
-            Self::Gemini => Some(
-                env::path("GEMINI_CLI_HOME")
-                    .or_else(dirs::home)?
-                    .join(".gemini"),
-            ),
-            Self::Copilot => {
-                env::path("COPILOT_HOME").or_else(|| Some(dirs::home()?.join(".copilot")))
-            }
-            Self::Windsurf => Some(dirs::home()?.join(".codeium/windsurf")),
-            Self::Vscode | Self::Cursor => None,
-        }
-    }
-
     /// The instruction file that it loads in every project.
     pub(crate) fn user_file(self) -> Option<PathBuf> {
-        let home = self.home()?;
-        Some(home.join(match self {
-            Self::Claude => "CLAUDE.md",
-            Self::Codex if home.join("AGENTS.override.md").exists() => "AGENTS.override.md",
-            Self::Codex => "AGENTS.md",
-            Self::Gemini => "GEMINI.md",
-            Self::Copilot => "copilot-instructions.md",
-            Self::Windsurf => "memories/global_rules.md",
-            Self::Vscode | Self::Cursor => return None,
-        }))
+        let instructions = &self.facts().instructions;
+        let folder = self.user_folder()?;
+        match instructions.overriding_file {
+            Some(name) if folder.join(name).exists() => Some(folder.join(name)),
+            _ => Some(folder.join(instructions.user_file?)),
+        }
     }
 
     /// Whether it follows `@path` in an instruction file.
     pub(crate) fn follows_imports(self) -> bool {
-        matches!(self, Self::Claude | Self::Gemini)
+        self.facts().instructions.follows_imports
     }
 
     /// What it takes of one of a project's files, or of the user's own.
     pub(crate) fn limit(self, in_project: bool) -> Option<Limit> {
+        let instructions = &self.facts().instructions;
         match self {
-            Self::Codex if in_project => {
-                let config = || {
-                    files::read_text(&self.home()?.join("config.toml"))
-                        .ok()??
-                        .parse::<toml::Table>()
-                        .ok()
-                };
-                let set = config().and_then(|config| {
-                    config
-                        .get("project_doc_max_bytes")?
-                        .as_integer()?
-                        .try_into()
-                        .ok()
-                });
-                Some(Limit::Bytes(set.unwrap_or(32 << 10)))
-            }
-            Self::Windsurf => Some(Limit::Characters(if in_project { 12_000 } else { 6_000 })),
-            _ => None,
+            _ if !in_project => instructions.user_limit,
+            Self::Codex => codex_limit().or(instructions.project_limit),
+            _ => instructions.project_limit,
         }
     }
 }
 
-impl Limit {
-    /// The byte offset at which `text` is cut, if it is.
-    pub(crate) fn cuts(self, text: &str) -> Option<usize> {
-        match self {
-            Self::Bytes(limit) => (text.len() > limit).then_some(limit),
-            Self::Characters(limit) => text.char_indices().nth(limit).map(|(at, _)| at),
-        }
-    }
+/// Codex's `project_doc_max_bytes`. With a config that it cannot read, it keeps to its default.
+fn codex_limit() -> Option<Limit> {
+    let text = files::read_text(&Reader::Codex.user_folder()?.join("config.toml")).ok()??;
+    let config: toml::Table = text.parse().ok()?;
+    let bytes = config.get("project_doc_max_bytes")?.as_integer()?;
+    Some(Limit::Bytes(bytes.try_into().ok()?))
 }
 
-impl std::fmt::Display for Limit {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self {
-            Self::Bytes(limit) => write!(f, "{limit} bytes"),
-            Self::Characters(limit) => write!(f, "{limit} characters"),
-        }
-    }
-}
-
-/// The instruction files that can be at a project's root, and who loads each by its name.
+/// The instruction files that can be at a project's root, and who loads each by its name. Those
+/// that the most hosts know come first.
 pub(crate) fn root_files(root: &Path) -> Vec<(&'static str, Readers)> {
-    use Reader::{Claude, Codex, Copilot, Cursor, Gemini, Vscode, Windsurf};
-    let overridden = root.join("AGENTS.override.md").exists();
-    let gemini_names = gemini_names(root);
-    let table: [(&str, &[Reader]); 9] = [
-        (
-            "AGENTS.md",
-            if overridden {
-                &[Copilot, Vscode, Cursor, Windsurf]
-            } else {
-                &[Codex, Copilot, Vscode, Cursor, Windsurf]
-            },
-        ),
-        ("CLAUDE.md", &[Claude, Copilot]),
-        ("GEMINI.md", &[Copilot]),
-        (".github/copilot-instructions.md", &[Copilot, Vscode]),
-        (".cursorrules", &[Cursor]),
-        (".windsurfrules", &[Windsurf]),
-        ("AGENTS.override.md", &[Codex]),
-        (".claude/CLAUDE.md", &[Claude]),
-        ("CLAUDE.local.md", &[Claude]),
-    ];
-    let gemini = |name: &str| {
-        gemini_names
+    let mut table: Vec<(&'static str, Readers)> = Vec::new();
+    for reader in Reader::all() {
+        let instructions = &reader.facts().instructions;
+        for &name in instructions
+            .files
             .iter()
-            .any(|listed| listed == name)
-            .then_some(Gemini)
-    };
+            .chain(&instructions.overriding_file)
+        {
+            match table.iter_mut().find(|(known, _)| *known == name) {
+                Some((_, readers)) => readers.extend([reader]),
+                None => table.push((name, [reader].into())),
+            }
+        }
+    }
+    table.sort_by_key(|(_, readers)| std::cmp::Reverse(readers.len()));
+    let gemini_names = gemini_names(root);
+    for (name, readers) in &mut table {
+        readers.retain(|reader| match reader.facts().instructions.overriding_file {
+            Some(overriding) if root.join(overriding).exists() => overriding == *name,
+            _ => *reader != Reader::Gemini,
+        });
+        if gemini_names.iter().any(|listed| listed == name) {
+            readers.insert(Reader::Gemini);
+        }
+    }
     table
-        .into_iter()
-        .map(|(name, readers)| (name, readers.iter().copied().chain(gemini(name)).collect()))
-        .collect()
 }
 
 /// Gemini CLI's `context.fileName`.

@@ -63,7 +63,7 @@ fn visit(
             targets::in_project(&project.root, all),
             Reader::in_use(&project.root),
         ),
-        Scope::User => (targets::of_user()?, Reader::ALL.into()),
+        Scope::User => (targets::of_user()?, Reader::all().collect()),
     };
     let source = paths::real(&source);
     let copy = |target: Target| {

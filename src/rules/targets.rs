@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 use super::block;
 use super::readers::{self, Reader, Readers};
 use crate::base::{dirs, files};
+use crate::hosts::FolderUse;
 
 /// What `--all` writes.
 const ALL: [&str; 6] = [
@@ -20,23 +21,12 @@ const ALL: [&str; 6] = [
 /// Files that hosts are giving up, and one person's own. They get a copy only on request.
 const NOT_BY_DEFAULT: [&str; 3] = [".cursorrules", ".windsurfrules", "CLAUDE.local.md"];
 
-/// Rules in these folders are ignored, or loaded only now and then, without their front matter.
-const RULE_FOLDERS: [(&str, Reader, &str); 3] = [
-    (
-        ".cursor/rules/hookd.mdc",
-        Reader::Cursor,
-        "---\ndescription: How to work in this repository\nalwaysApply: true\n---\n",
-    ),
-    (
-        ".devin/rules/hookd.md",
-        Reader::Windsurf,
-        "---\ntrigger: always_on\n---\n",
-    ),
-    (
-        ".windsurf/rules/hookd.md",
-        Reader::Windsurf,
-        "---\ntrigger: always_on\n---\n",
-    ),
+/// The hosts whose machine-wide file is written even before they have a folder.
+const ALWAYS_FOR_USER: [Reader; 4] = [
+    Reader::Claude,
+    Reader::Codex,
+    Reader::Gemini,
+    Reader::Copilot,
 ];
 
 const SKILL: &str = "skills/hookd-rules/SKILL.md";
@@ -88,7 +78,7 @@ pub(crate) fn in_project(root: &Path, all: bool) -> Vec<Target> {
 
     let mut missing = Reader::in_use(root);
     missing.retain(|reader| !chosen.iter().any(|target| target.readers.contains(reader)));
-    // There are at most nine, so every subset can be tried. Of two as small, the one with fewer new
+    // There are about ten at most, so every subset can be tried. Of two as small, the one with fewer new
     // files wins.
     let subsets = (0..1_usize << spare.len()).map(|bits| {
         spare
@@ -120,9 +110,18 @@ fn candidates(root: &Path) -> Vec<Target> {
     let mut targets: Vec<Target> = named
         .map(|(name, readers)| Target::new(root.join(name), "", readers))
         .collect();
-    for (name, reader, header) in RULE_FOLDERS {
-        if root.join(name).with_file_name("").is_dir() {
-            targets.push(Target::new(root.join(name), header, [reader].into()));
+    for reader in Reader::all() {
+        for &(folder, used_for) in reader.facts().instructions.folders {
+            // Rules in such a folder are ignored, or loaded only now and then, without front matter.
+            if let FolderUse::RulesWithCopy { name, front_matter } = used_for
+                && root.join(folder).is_dir()
+            {
+                targets.push(Target::new(
+                    root.join(folder).join(name),
+                    front_matter,
+                    [reader].into(),
+                ));
+            }
         }
     }
     // Where git cannot make links, as on Windows, it checks one out as a file that holds its
@@ -158,16 +157,12 @@ fn candidates(root: &Path) -> Vec<Target> {
 pub(crate) fn of_user() -> Result<Vec<Target>> {
     let home = dirs::home().context("there is no home folder: set `HOME`")?;
     let wanted = |reader: &Reader| {
-        *reader != Reader::Windsurf || reader.home().is_some_and(|home| home.is_dir())
+        ALWAYS_FOR_USER.contains(reader) || reader.user_folder().is_some_and(|home| home.is_dir())
     };
     let file = |reader: Reader| Some(Target::new(reader.user_file()?, "", [reader].into()));
-    let mut targets: Vec<Target> = Reader::ALL
-        .into_iter()
-        .filter(wanted)
-        .filter_map(file)
-        .collect();
+    let mut targets: Vec<Target> = Reader::all().filter(wanted).filter_map(file).collect();
     let folders = Reader::Claude
-        .home()
+        .user_folder()
         .into_iter()
         .chain([home.join(".agents")]);
     targets.extend(

@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use crate::hosts;
+
 /// How much a file's name says.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Holds {
@@ -34,15 +36,13 @@ const NAMES: &[&str] = &[
     ".secrets",
     "kubeconfig",
 ];
-const ENDINGS: &[&str] = &[
+const PATH_ENDS: &[&str] = &[
     "/.aws/credentials",
     "/.docker/config.json",
     "/.kube/config",
     "/gh/hosts.yml",
     "/.cargo/credentials",
     "/.gem/credentials",
-    "/.codex/auth.json",
-    "/.gemini/oauth_creds.json",
     "/credentials.tfrc.json",
     "/etc/shadow",
     "/.azure/accesstokens.json",
@@ -62,6 +62,22 @@ const NOT_DATA: &[&str] = &[
     "js", "mjs", "cjs", "ts", "py", "rs", "go", "rb", "md", "enc", "gpg", "age", "vault",
 ];
 
+const ENV_STARTS: &[&str] = &[".env.", ".env-", ".env_"];
+const SSH_KEY_STARTS: &[&str] = &["id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"];
+/// All else in `.ssh` is taken for a private key.
+const OPEN_SSH_FILES: &[&str] = &[
+    "config",
+    "known_hosts",
+    "authorized_keys",
+    "allowed_signers",
+];
+const ACCOUNT_WORDS: &[&str] = &[
+    "service-account",
+    "service_account",
+    "serviceaccount",
+    "client_secret",
+];
+
 pub(crate) fn holds(path: &Path) -> Holds {
     let path = format!(
         "/{}",
@@ -71,48 +87,23 @@ pub(crate) fn holds(path: &Path) -> Holds {
     );
     let (folder, name) = path.rsplit_once('/').unwrap_or_default();
     let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
-    if name
+    let is_example = name
         .split(['.', '-', '_'])
-        .any(|word| EXAMPLES.contains(&word))
-        || NOT_DATA.contains(&extension)
-    {
+        .any(|word| EXAMPLES.contains(&word));
+    if is_example || NOT_DATA.contains(&extension) {
         return Holds::Nothing;
     }
-    let is_env = extension == "env"
-        || name.starts_with(".env.")
-        || name.starts_with(".env-")
-        || name.starts_with(".env_");
-    let is_ssh_key = ["id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"]
-        .iter()
-        .any(|start| name.starts_with(start))
-        || (folder.ends_with("/.ssh")
-            && ![
-                "config",
-                "known_hosts",
-                "authorized_keys",
-                "allowed_signers",
-            ]
-            .iter()
-            .any(|open| name.starts_with(open)));
+    let is_env = extension == "env" || starts_with_any(name, ENV_STARTS);
+    let is_ssh_key = starts_with_any(name, SSH_KEY_STARTS)
+        || (folder.ends_with("/.ssh") && !starts_with_any(name, OPEN_SSH_FILES));
     let is_key = matches!(extension, "pem" | "key");
     let is_private_key =
         is_key && !name.contains("public") && (name.contains("key") || name.contains("priv"));
-    let is_account = extension == "json"
-        && [
-            "service-account",
-            "service_account",
-            "serviceaccount",
-            "client_secret",
-        ]
-        .iter()
-        .any(|part| name.contains(part));
-    if is_env
-        || is_ssh_key
-        || is_private_key
-        || is_account
-        || NAMES.contains(&name)
-        || ENDINGS.iter().any(|end| path.ends_with(end))
-    {
+    let is_account = extension == "json" && ACCOUNT_WORDS.iter().any(|word| name.contains(word));
+    let is_listed = NAMES.contains(&name)
+        || PATH_ENDS.iter().any(|end| path.ends_with(end))
+        || hosts::is_login_file(&path);
+    if is_env || is_ssh_key || is_private_key || is_account || is_listed {
         Holds::Credentials
     } else if is_key
         || matches!(extension, "npmrc" | "envrc" | "tfvars" | "tfstate")
@@ -122,6 +113,10 @@ pub(crate) fn holds(path: &Path) -> Holds {
     } else {
         Holds::Nothing
     }
+}
+
+fn starts_with_any(name: &str, starts: &[&str]) -> bool {
+    starts.iter().any(|start| name.starts_with(start))
 }
 
 /// Whether a file of this name may hold credentials, and so must not be copied or shown unread.

@@ -24,72 +24,75 @@ pub(crate) struct EventActivity {
     pub warnings: Vec<Broken>,
 }
 
-pub(crate) fn take(project: &Project) -> Result<EventActivity, Broken> {
-    let mut pulse = EventActivity::default();
+pub(crate) fn read(project: &Project) -> Result<EventActivity, Broken> {
+    let mut activity = EventActivity::default();
     let mut prompts_since_stop: BTreeMap<Host, usize> = BTreeMap::new();
     journal::read(project, |record| {
-        pulse
-            .events
-            .extend(clock::parse(&record.ts).map(|at| ((record.host, record.event), at)));
-        match record.event {
-            Moment::Prompt => *prompts_since_stop.entry(record.host).or_default() += 1,
-            Moment::Stop => drop(prompts_since_stop.remove(&record.host)),
-            _ => {}
+        if let Some(time) = clock::parse(&record.ts) {
+            activity.events.insert((record.host, record.event), time);
+        }
+        if record.event == Moment::Prompt {
+            *prompts_since_stop.entry(record.host).or_default() += 1;
+        } else if record.event == Moment::Stop {
+            prompts_since_stop.remove(&record.host);
         }
         for check in record.checks {
-            match check.outcome {
-                Verdict::Broken => drop(
-                    pulse
-                        .broken
-                        .insert(check.hook, check.detail.unwrap_or_default()),
-                ),
-                Verdict::Pass | Verdict::Fail => drop(pulse.broken.remove(&check.hook)),
-                Verdict::Skipped => {}
+            if check.outcome == Verdict::Broken {
+                activity
+                    .broken
+                    .insert(check.hook, check.detail.unwrap_or_default());
+            } else if check.outcome != Verdict::Skipped {
+                activity.broken.remove(&check.hook);
             }
         }
     })?;
 
-    for (host, prompts) in prompts_since_stop
-        .into_iter()
-        .filter(|&(_, prompts)| prompts >= UNANSWERED_PROMPTS)
-    {
-        pulse.warnings.push(Broken::new(
-            BrokenKind::Config,
-            format!(
-                "{} has sent {prompts} prompts since hookd last heard a turn end, so nothing is \
-                 checked at the stop",
-                host.title()
-            ),
-            "Run `hookd selftest`. If it passes, the agent is not sending its end-of-turn event.",
-        ));
-    }
-    if let Some(since) = pulse
-        .events
-        .values()
-        .max()
-        .copied()
-        .or_else(|| trust::since(project))
-    {
-        let commits = commits_since(project, since)?;
-        if commits >= SILENT_COMMITS {
-            let heard = if pulse.events.is_empty() {
-                "was set up"
-            } else {
-                "last heard from an agent"
-            };
-            pulse.warnings.push(Broken::new(
-                BrokenKind::Config,
-                format!(
-                    "{} made here since hookd {heard} ({})",
-                    text::count(commits, "commit"),
-                    clock::ago(since)
-                ),
-                "If an agent did that work, it ran without hookd. Run `hookd selftest` in the \
-                 folder where you start it.",
-            ));
+    for (host, prompts) in prompts_since_stop {
+        if prompts >= UNANSWERED_PROMPTS {
+            activity.warnings.push(no_stop_heard(host, prompts));
         }
     }
-    Ok(pulse)
+    let last_event = activity.events.values().max().copied();
+    activity.warnings.extend(work_unheard(project, last_event)?);
+    Ok(activity)
+}
+
+fn no_stop_heard(host: Host, prompts: usize) -> Broken {
+    Broken::new(
+        BrokenKind::Config,
+        format!(
+            "{} has sent {prompts} prompts since hookd last heard a turn end, so nothing is \
+             checked at the stop",
+            host.title()
+        ),
+        "Run `hookd selftest`. If it passes, the agent is not sending its end-of-turn event.",
+    )
+}
+
+/// The warning for commits that were made while hookd heard nothing.
+fn work_unheard(project: &Project, last_event: Option<u64>) -> Result<Option<Broken>, Broken> {
+    let Some(since) = last_event.or_else(|| trust::since(project)) else {
+        return Ok(None);
+    };
+    let commits = commits_since(project, since)?;
+    if commits < SILENT_COMMITS {
+        return Ok(None);
+    }
+    let what = if last_event.is_some() {
+        "last heard from an agent"
+    } else {
+        "was set up"
+    };
+    Ok(Some(Broken::new(
+        BrokenKind::Config,
+        format!(
+            "{} made here since hookd {what} ({})",
+            text::count(commits, "commit"),
+            clock::ago(since)
+        ),
+        "If an agent did that work, it ran without hookd. Run `hookd selftest` in the folder where \
+         you start it.",
+    )))
 }
 
 /// The reflog has only what was committed in this work tree, and not what a pull brought.
@@ -109,14 +112,12 @@ fn commits_since(project: &Project, since: u64) -> Result<usize, Broken> {
         "HEAD",
         "--",
     ])?;
-    let commits = log
-        .lines()
-        .filter_map(|line| line.split_once(' '))
-        .filter(|(_, reason)| reason.starts_with("commit"));
-    Ok(commits
-        .filter(|(time, _)| {
-            time.parse()
-                .is_ok_and(|seconds: u64| seconds * 1000 > since)
-        })
-        .count())
+    let mut commits = 0;
+    for (seconds, reason) in log.lines().filter_map(|line| line.split_once(' ')) {
+        let is_later = matches!(seconds.parse::<u64>(), Ok(seconds) if seconds * 1000 > since);
+        if is_later && reason.starts_with("commit") {
+            commits += 1;
+        }
+    }
+    Ok(commits)
 }

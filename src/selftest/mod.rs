@@ -2,6 +2,7 @@
 //! host would send it, and must reject it for the right reason and accept its twin.
 
 pub(crate) mod activity;
+pub(crate) mod audit;
 pub(crate) mod demo;
 pub(crate) mod languages;
 mod plant;
@@ -19,8 +20,7 @@ use crate::outcome::{Broken, BrokenKind};
 use crate::policy::{self, Hook, Policy, Trust, When};
 use crate::project::Project;
 
-/// The detail of a hook for a tool that the project has no use for.
-pub(crate) const UNUSED: &str = "this project does not use it";
+const MOST_CANARIES_NAMED: usize = 2;
 
 pub(crate) struct Selftest<'a> {
     project: &'a Project,
@@ -34,9 +34,12 @@ pub(crate) struct Proof {
     pub id: String,
     pub result: Standing,
     pub detail: String,
-    /// Some of its trials are slow, and were not asked for.
+    /// Some of its canaries are slow, and were not asked for.
     #[serde(skip)]
     pub left_out: bool,
+    /// It is for a tool that the project has no use for.
+    #[serde(skip)]
+    pub is_unused: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -50,38 +53,45 @@ pub(crate) enum Standing {
 impl<'a> Selftest<'a> {
     /// For an agent that is started in `cwd`.
     pub(crate) fn new(project: &'a Project, cwd: &'a Path) -> Self {
+        let mut surveys = host::survey(project, cwd);
+        surveys.iter_mut().for_each(Survey::check_client);
         Self {
             project,
             cwd,
             policy: Policy::load(project, Trust::given()),
-            surveys: host::survey(project, cwd),
+            surveys,
         }
     }
 
     /// What keeps hooks from running here, or from running as configured. Any of these fails the
     /// selftest.
     pub(crate) fn faults(&self) -> Vec<Broken> {
-        let unregistered = self.surveys.is_empty().then(|| {
-            Broken::new(
+        let mut faults = Vec::new();
+        if self.surveys.is_empty() {
+            faults.push(Broken::new(
                 BrokenKind::Config,
                 "hookd is not registered with any agent here",
                 "Run `hookd init`.",
-            )
-        });
-        let mistakes = self.policy.problems.iter().map(|problem| {
-            Broken::new(BrokenKind::Config, problem.to_string(), policy::FIX_CONFIG)
-        });
-        unregistered
-            .into_iter()
-            .chain(self.surveys.iter().flat_map(|survey| survey.faults.clone()))
-            .chain(mistakes)
-            .collect()
+            ));
+        }
+        for survey in &self.surveys {
+            faults.extend_from_slice(survey.faults());
+        }
+        for problem in &self.policy.problems {
+            faults.push(Broken::new(
+                BrokenKind::Config,
+                problem.to_string(),
+                policy::FIX_CONFIG,
+            ));
+        }
+        faults
     }
 
     pub(crate) fn warnings(&self) -> Vec<Broken> {
         self.surveys
             .iter()
-            .flat_map(|survey| survey.warnings.clone())
+            .flat_map(Survey::warnings)
+            .cloned()
             .collect()
     }
 
@@ -116,63 +126,62 @@ impl<'a> Selftest<'a> {
 
     /// Whether all is well. With nothing proven, it is not.
     pub(crate) fn passes(&self, proofs: &[Proof]) -> bool {
-        let any = |standing| proofs.iter().any(|proof| proof.result == standing);
-        self.faults().is_empty() && any(Standing::Proven) && !any(Standing::Failed)
+        self.faults().is_empty()
+            && count(proofs, Standing::Proven) > 0
+            && count(proofs, Standing::Failed) == 0
     }
 
     fn prove_hook(&self, hook: &Hook, slow: bool) -> Proof {
-        let proof = |result, detail: String, left_out| Proof {
-            id: hook.id.clone(),
-            result,
-            detail,
-            left_out,
-        };
-        let failed = |broken: Broken| {
-            proof(
-                Standing::Failed,
-                format!("{}\n{}", broken.cause, broken.remedy),
-                false,
-            )
-        };
         let runner = HookRunner::typed(self.project, &self.policy);
-        let mut trials = match check::family(hook)
-            .map(|family| family.canaries(&runner.context(hook, When::Stop)))
+        let context = runner.context(hook, When::Stop);
+        let mut canaries = match check::family(hook)
+            .map(|family| family.canaries(&context))
             .into()
         {
-            Canaries::Run(trials) => trials,
-            Canaries::Unused => return proof(Standing::NotApplicable, UNUSED.into(), false),
-            Canaries::NotApplicable(reason) => {
-                return proof(Standing::NotApplicable, reason, false);
+            Canaries::Run(canaries) => canaries,
+            Canaries::Unused => {
+                return Proof {
+                    is_unused: true,
+                    ..Proof::new(
+                        hook,
+                        Standing::NotApplicable,
+                        "this project does not use it",
+                    )
+                };
             }
-            Canaries::Failed(broken) => return failed(broken),
+            Canaries::NotApplicable(reason) => {
+                return Proof::new(hook, Standing::NotApplicable, reason);
+            }
+            Canaries::Failed(broken) => return Proof::failed(hook, &broken),
         };
-        trials.retain(|trial| !hook.allow.contains(&trial.reason));
-        let left_out = !slow && trials.iter().any(|trial| trial.slow);
-        trials.retain(|trial| slow || !trial.slow);
-        if trials.is_empty() {
+        canaries.retain(|canary| !hook.allow.contains(&canary.reason));
+        let left_out = !slow && canaries.iter().any(|canary| canary.slow);
+        canaries.retain(|canary| slow || !canary.slow);
+        if canaries.is_empty() {
             let reason = if left_out {
                 "left out, as it is slow: `hookd selftest --slow` tries it"
             } else {
                 "`allow` lists the rule of each canary"
             };
-            return proof(Standing::NotApplicable, reason.into(), left_out);
+            return Proof {
+                left_out,
+                ..Proof::new(hook, Standing::NotApplicable, reason)
+            };
         }
-        match self.run_trials(hook, &trials) {
-            Ok(()) => {
-                let labels: Vec<_> = trials.iter().map(|trial| &trial.label).collect();
-                proof(
-                    Standing::Proven,
-                    format!("rejected {}", text::list(&labels, 2)),
-                    left_out,
-                )
-            }
-            Err(broken) => failed(broken),
+        if let Err(broken) = self.send_canaries(hook, &canaries) {
+            return Proof::failed(hook, &broken);
+        }
+        let labels: Vec<_> = canaries.iter().map(|canary| &canary.label).collect();
+        let detail = format!("rejected {}", text::list(&labels, MOST_CANARIES_NAMED));
+        Proof {
+            left_out,
+            ..Proof::new(hook, Standing::Proven, detail)
         }
     }
 
-    /// Every trial goes through the first host. One is enough to show that each other host reaches
+    /// Every canary goes through the first host. One is enough to show that each other host reaches
     /// the hook too.
-    fn run_trials(&self, hook: &Hook, trials: &[Canary]) -> Result<(), Broken> {
+    fn send_canaries(&self, hook: &Hook, canaries: &[Canary]) -> Result<(), Broken> {
         if self.surveys.is_empty() {
             return Err(Broken::new(
                 BrokenKind::Config,
@@ -181,25 +190,56 @@ impl<'a> Selftest<'a> {
             ));
         }
         for (index, survey) in self.surveys.iter().enumerate() {
-            for trial in trials.iter().take(if index == 0 { usize::MAX } else { 1 }) {
-                let bench = probe::Bench {
-                    project: self.project,
-                    cwd: self.cwd,
-                    survey,
-                    hook,
-                };
-                bench
-                    .try_out(trial)
-                    .map_err(|broken| match self.surveys.len() {
-                        1 => broken,
-                        _ => Broken::new(
-                            BrokenKind::Config,
-                            format!("under {}, {}", survey.host.title(), broken.cause),
-                            broken.remedy,
-                        ),
-                    })?;
+            let sender = probe::Sender {
+                project: self.project,
+                cwd: self.cwd,
+                survey,
+                hook,
+            };
+            for canary in if index == 0 { canaries } else { &canaries[..1] } {
+                if let Err(mut broken) = sender.prove(canary) {
+                    if self.surveys.len() > 1 {
+                        broken.cause = format!("under {}, {}", survey.host.title(), broken.cause);
+                    }
+                    return Err(broken);
+                }
             }
         }
         Ok(())
     }
+}
+
+impl Proof {
+    fn new(hook: &Hook, result: Standing, detail: impl Into<String>) -> Self {
+        Self {
+            id: hook.id.clone(),
+            result,
+            detail: detail.into(),
+            left_out: false,
+            is_unused: false,
+        }
+    }
+
+    fn failed(hook: &Hook, broken: &Broken) -> Self {
+        Self::new(
+            hook,
+            Standing::Failed,
+            format!("{}\n{}", broken.cause, broken.remedy),
+        )
+    }
+}
+
+pub(crate) fn count(proofs: &[Proof], standing: Standing) -> usize {
+    proofs
+        .iter()
+        .filter(|proof| proof.result == standing)
+        .count()
+}
+
+/// Removes the canaries that a selftest left in the work tree when it was killed.
+pub(crate) fn clear_leftovers(project: &Project) -> Result<(), Broken> {
+    if plant::has_record(project) {
+        plant::take_over(project)?;
+    }
+    Ok(())
 }

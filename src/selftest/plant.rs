@@ -1,5 +1,5 @@
 //! The selftest's files in the work tree. Each is recorded before it is made, nothing is
-//! overwritten, and what a killed selftest left is removed by the next.
+//! overwritten, and what a killed selftest left is removed by the next, or by `uninstall`.
 
 use std::fs::File;
 use std::io::{self, Write};
@@ -32,6 +32,11 @@ pub(crate) fn take_over(project: &Project) -> Result<File, Broken> {
     let lock = files::lock(&project.state(&state::SELFTEST_LOCK)?)?;
     remove(project, false)?;
     Ok(lock)
+}
+
+pub(crate) fn has_record(project: &Project) -> bool {
+    // With no folder for state, no selftest has run.
+    record_path(project).is_ok_and(|path| path.exists())
 }
 
 pub(crate) fn write(project: &Project, name: &str, text: &str) -> Result<(), Broken> {
@@ -92,6 +97,7 @@ fn remove(project: &Project, whatever_it_holds: bool) -> io::Result<()> {
 }
 
 fn load(project: &Project) -> io::Result<Record> {
+    // A damaged record names no file that is sure to be the selftest's, so none may be removed.
     Ok(store::load(&record_path(project)?)
         .cached()
         .unwrap_or_default())

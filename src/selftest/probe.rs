@@ -1,4 +1,4 @@
-//! Playing one trial through a host's registered command, and judging what came back.
+//! Sending one canary through a host's registered command, and judging what came back.
 
 use std::path::Path;
 
@@ -7,18 +7,23 @@ use crate::base::{digest, env, text};
 use crate::check::{Canary, CanaryInput};
 use crate::dispatch::trace::{self, Seen};
 use crate::event::{
-    Action, Body, Call, Change, Dialect, Edit, Event, Finish, Moment, Origin, Read,
+    Action, Body, Call, Change, Dialect, Edit, Event, Finish, Moment, Origin, Read, Stopping,
 };
 use crate::host::{Heard, Survey};
 use crate::outcome::{Broken, BrokenKind};
 use crate::policy::{Hook, Response};
+use crate::process;
 use crate::project::Project;
 use crate::turn::Session;
 
 const SEE_STATUS: &str =
     "Check its config, and `hookd status`. Until it rejects its canary, its passes mean nothing.";
 
-pub(crate) struct Bench<'a> {
+/// How much of an unexpected finding a message quotes.
+const LONGEST_QUOTE: usize = 200;
+
+/// Sends one hook's canaries as one host would.
+pub(crate) struct Sender<'a> {
     pub project: &'a Project,
     pub cwd: &'a Path,
     pub survey: &'a Survey,
@@ -33,139 +38,129 @@ struct Answer {
     heard: Heard,
 }
 
-impl Bench<'_> {
-    pub(crate) fn try_out(&self, trial: &Canary) -> Result<(), Broken> {
-        let Canary { label, reason, .. } = trial;
-        let gives_reason =
-            |answer: &Answer| answer.seen.said.iter().any(|said| said.contains(reason));
-        let bad = self.play(trial, &trial.bad)?;
-        if !gives_reason(&bad) {
+impl Answer {
+    fn gives(&self, reason: &str) -> bool {
+        self.seen.said.iter().any(|said| said.contains(reason))
+    }
+}
+
+impl Sender<'_> {
+    pub(crate) fn prove(&self, canary: &Canary) -> Result<(), Broken> {
+        let Canary { label, reason, .. } = canary;
+        let bad = self.play(canary, &canary.bad)?;
+        if !bad.gives(reason) {
             let cause = match (bad.seen.said.first(), &bad.seen.skipped) {
                 (Some(other), _) => format!(
                     "it rejected {label} for the wrong reason: {}",
-                    text::cut(other, 200)
+                    text::cut(other, LONGEST_QUOTE)
                 ),
                 (None, Some(why)) => format!("it skipped {label}: {why}"),
                 (None, None) => format!("it accepted {label}"),
             };
             return Err(Broken::new(BrokenKind::Unproven, cause, SEE_STATUS));
         }
-        let must_hold = bad.seen.failed && self.hook.action != Response::Warn;
-        let obeyed = bad.heard.held || bad.moment == Moment::AfterTool;
-        let arrived = if must_hold {
-            obeyed && !bad.heard.to_agent.is_empty()
-        } else {
-            !(bad.heard.to_agent.is_empty() && bad.heard.to_user.is_empty())
-        };
-        if !arrived {
-            let host = self.survey.host.title();
+        if !self.arrives(&bad) {
+            let cause = format!(
+                "it rejected {label}, but {} would not hear of it",
+                self.survey.host.title()
+            );
             return Err(Broken::new(
                 BrokenKind::Config,
-                format!("it rejected {label}, but {host} would not hear of it"),
+                cause,
                 "Run `hookd init` again.",
             ));
         }
-        if gives_reason(&self.play(trial, &trial.good)?) {
-            return Err(Broken::new(
-                BrokenKind::Unproven,
-                format!("it also rejects the sound twin of {label}"),
-                SEE_STATUS,
-            ));
+        if self.play(canary, &canary.good)?.gives(reason) {
+            let cause = format!("it also rejects the harmless twin of {label}");
+            return Err(Broken::new(BrokenKind::Unproven, cause, SEE_STATUS));
         }
         Ok(())
     }
 
-    /// Each probe has a session of its own, so that its turn begins with the trial's scene in
-    /// place.
-    fn play(&self, trial: &Canary, probe: &CanaryInput) -> Result<Answer, Broken> {
-        let session = format!("selftest-{}", digest::random(8)?);
-        let setup_files = trial
-            .setup_files
-            .iter()
-            .try_for_each(|(name, text)| plant::write(self.project, name, text));
-        let answer = setup_files.and_then(|()| self.act(&session, probe));
-        plant::clear(self.project)?;
-        Session::load(&session).discard(self.project)?;
-        answer
+    /// Whether the host would do with the reply what the hook meant.
+    fn arrives(&self, answer: &Answer) -> bool {
+        let heard = &answer.heard;
+        if !answer.seen.failed || self.hook.action == Response::Warn {
+            return !heard.to_agent.is_empty() || !heard.to_user.is_empty();
+        }
+        let is_after_tool = matches!(answer.moment, Moment::AfterTool | Moment::AfterFailedTool);
+        (heard.blocked || is_after_tool) && !heard.to_agent.is_empty()
     }
 
-    fn act(&self, session: &str, probe: &CanaryInput) -> Result<Answer, Broken> {
-        let call = |action| Call {
-            tool: String::new(),
-            id: Some(format!("toolu_{session}")),
-            action,
-            background: false,
-        };
-        let shell = |command: &String| {
-            call(Action::Shell {
-                command: command.clone(),
-                dialect: Dialect::Posix,
-            })
-        };
-        let write = |file: &str, text: &String| {
-            let change = Change::Write(text.clone());
-            call(Action::Edit(vec![Edit {
-                path: self.project.path(file),
-                from: None,
-                change,
-                previous: None,
-            }]))
-        };
-        let before = |call| self.send(session, Moment::BeforeTool, Body::BeforeTool(call));
-        match probe {
-            CanaryInput::Command(command) => before(shell(command)),
-            CanaryInput::Read(file) => before(call(Action::Read(Read {
-                path: self.project.path(file),
-                search: None,
-            }))),
-            CanaryInput::Edit { file, text } => before(write(file, text)),
+    /// Each input has a session of its own, so that its turn begins with the canary's files in
+    /// place.
+    fn play(&self, canary: &Canary, input: &CanaryInput) -> Result<Answer, Broken> {
+        let session = format!("selftest-{}", digest::random(8)?);
+        process::finish_despite_signal(|| {
+            let answer = self.plant_and_act(&session, canary, input);
+            plant::clear(self.project)?;
+            Session::load(&session).discard(self.project)?;
+            answer
+        })
+    }
+
+    fn plant_and_act(
+        &self,
+        session: &str,
+        canary: &Canary,
+        input: &CanaryInput,
+    ) -> Result<Answer, Broken> {
+        for (name, text) in &canary.setup_files {
+            plant::write(self.project, name, text)?;
+        }
+        match input {
+            CanaryInput::Command(command) => self.ask(session, shell(command)),
+            CanaryInput::Read(file) => self.ask(
+                session,
+                Action::Read(Read {
+                    path: self.project.path(file),
+                    search: None,
+                }),
+            ),
+            CanaryInput::Edit { file, text } => self.ask(session, self.writing(file, text)),
             CanaryInput::FailedCommand {
                 command,
                 output,
                 times,
             } => {
-                let finish = Finish {
-                    succeeded: Some(false),
-                    code: Some(1),
-                    output: output.clone(),
-                };
-                let fail = || {
-                    self.send(
-                        session,
-                        Moment::AfterFailedTool,
-                        Body::AfterTool(shell(command), finish.clone()),
-                    )
-                };
-                (1..*times).try_for_each(|_| fail().map(drop))?;
-                fail().map(|answer| Answer {
-                    moment: Moment::AfterTool,
-                    ..answer
-                })
-            }
-            CanaryInput::Written { file, text } | CanaryInput::Stop { file, text } => {
-                before(write(file, text))?;
-                plant::write(self.project, file, text)?;
-                let finish = Finish {
-                    succeeded: Some(true),
-                    code: None,
-                    output: String::new(),
-                };
-                let after = self.send(
-                    session,
-                    Moment::AfterTool,
-                    Body::AfterTool(write(file, text), finish),
-                )?;
-                if matches!(probe, CanaryInput::Stop { .. }) {
-                    self.send(
-                        session,
-                        Moment::Stop,
-                        Body::Stop(crate::event::Stopping::default()),
-                    )
-                } else {
-                    Ok(after)
+                let failure = Body::AfterTool(
+                    call(session, shell(command)),
+                    Finish::exited(1, output.clone()),
+                );
+                for _ in 1..*times {
+                    self.send(session, Moment::AfterFailedTool, failure.clone())?;
                 }
+                self.send(session, Moment::AfterFailedTool, failure)
+            }
+            CanaryInput::Written { file, text } => self.write(session, file, text),
+            CanaryInput::Stop { file, text } => {
+                self.write(session, file, text)?;
+                self.send(session, Moment::Stop, Body::Stop(Stopping::default()))
             }
         }
+    }
+
+    fn ask(&self, session: &str, action: Action) -> Result<Answer, Broken> {
+        self.send(
+            session,
+            Moment::BeforeTool,
+            Body::BeforeTool(call(session, action)),
+        )
+    }
+
+    /// Writes a real file, with the events before and after it.
+    fn write(&self, session: &str, file: &str, text: &str) -> Result<Answer, Broken> {
+        self.ask(session, self.writing(file, text))?;
+        plant::write(self.project, file, text)?;
+        let written = Body::AfterTool(call(session, self.writing(file, text)), Finish::DONE);
+        self.send(session, Moment::AfterTool, written)
+    }
+
+    fn writing(&self, file: &str, text: &str) -> Action {
+        Action::Edit(vec![Edit::new(
+            self.project.path(file),
+            Change::Write(text.to_owned()),
+        )])
     }
 
     fn send(&self, session: &str, moment: Moment, body: Body) -> Result<Answer, Broken> {
@@ -208,5 +203,22 @@ impl Bench<'_> {
                 heard,
             }),
         }
+    }
+}
+
+/// The host's adapter fills in the tool's name.
+fn call(session: &str, action: Action) -> Call {
+    Call {
+        tool: String::new(),
+        id: Some(format!("toolu_{session}")),
+        action,
+        background: false,
+    }
+}
+
+fn shell(command: &str) -> Action {
+    Action::Shell {
+        command: command.to_owned(),
+        dialect: Dialect::Posix,
     }
 }

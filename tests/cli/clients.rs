@@ -34,7 +34,8 @@ fn stays_red() -> impl Iterator<Item = Step> {
     })
 }
 
-under!(lints_guards_and_holds_the_stop: claude = Claude, codex = Codex, gemini = Gemini, copilot = Copilot, copilot_by_patch = CopilotByPatch);
+under!(lints_guards_and_holds_the_stop: claude = Claude, codex = Codex, gemini = Gemini, copilot = Copilot, copilot_by_patch = CopilotByPatch,
+    opencode1 = Opencode1, opencode2 = Opencode2, opencode2_by_patch = Opencode2ByPatch, qwen = Qwen);
 fn lints_guards_and_holds_the_stop(client: Client) {
     let sandbox = registered(client, &[]);
     sandbox
@@ -75,7 +76,8 @@ fn lints_guards_and_holds_the_stop(client: Client) {
     );
 }
 
-under!(a_dead_linter_is_told_and_holds_nothing: claude = Claude, codex = Codex, gemini = Gemini, copilot = Copilot);
+under!(a_dead_linter_is_told_and_holds_nothing: claude = Claude, codex = Codex, gemini = Gemini, copilot = Copilot,
+    opencode1 = Opencode1, opencode2 = Opencode2, qwen = Qwen);
 fn a_dead_linter_is_told_and_holds_nothing(client: Client) {
     let sandbox = registered(client, &[]);
     sandbox.with_eslint().remove("node_modules").commit();
@@ -91,14 +93,15 @@ fn a_dead_linter_is_told_and_holds_nothing(client: Client) {
                 .filter(|line| line.contains("\"informational\""));
             assert!(told.any(|line| line.contains("eslint")), "{played:#?}");
         }
-        // Only its interactive client shows a hook's message.
-        Client::Codex => {}
+        // Only their interactive clients show a hook's message.
+        Client::Codex | Client::Opencode2 => {}
         _ => drop(played.done.says(&["eslint", "could not run"])),
     }
 }
 
-// Codex gives no exit code.
-under!(a_commands_failure_is_seen: claude = Claude, gemini = Gemini, copilot = Copilot);
+// Codex gives no exit code, and Qwen Code now and then loses a quick command's output.
+under!(a_commands_failure_is_seen: claude = Claude, gemini = Gemini, copilot = Copilot,
+    opencode1 = Opencode1, opencode2 = Opencode2);
 fn a_commands_failure_is_seen(client: Client) {
     let played = registered(client, &[])
         .commit()
@@ -127,7 +130,8 @@ fn each_file_of_one_codex_patch_is_checked_from_the_folder_that_it_ran_in() {
     assert!(!told.contains("could not run"), "{told}");
 }
 
-under!(a_turn_that_stays_red_ends_after_three_refusals: claude = Claude, codex = Codex, gemini = Gemini, copilot = Copilot);
+under!(a_turn_that_stays_red_ends_after_three_refusals: claude = Claude, codex = Codex, gemini = Gemini, copilot = Copilot,
+    opencode1 = Opencode1, opencode2 = Opencode2, qwen = Qwen);
 fn a_turn_that_stays_red_ends_after_three_refusals(client: Client) {
     let played = registered(client, &["--shared"])
         .commit()
@@ -135,7 +139,8 @@ fn a_turn_that_stays_red_ends_after_three_refusals(client: Client) {
     assert_eq!(played.after.len(), 7, "{played:#?}");
 }
 
-under!(a_missing_hookd_is_told_and_traps_nobody: claude = Claude, codex = Codex, gemini = Gemini, copilot = Copilot);
+under!(a_missing_hookd_is_told_and_traps_nobody: claude = Claude, codex = Codex, gemini = Gemini, copilot = Copilot,
+    opencode1 = Opencode1, opencode2 = Opencode2, qwen = Qwen);
 fn a_missing_hookd_is_told_and_traps_nobody(client: Client) {
     let sandbox = registered(client, &[]);
     sandbox.remove(text(&sandbox.bin.join("hookd")));
@@ -205,4 +210,31 @@ fn codex_does_skip_hooks_that_nobody_approved() {
     sandbox.drive_with(Client::Codex, &arguments, []);
     assert!(sandbox.journal().is_empty());
     sandbox.hookd(&["selftest"]).says(&["until you approve it"]);
+}
+
+#[test]
+fn a_shell_that_codex_leaves_open_is_reported_as_unchecked() {
+    let played = registered(Client::Codex, &[])
+        .commit()
+        .drive(Client::Codex, [Step::shell("bash")]);
+    assert!(
+        played.after[0].contains("typed into an open shell"),
+        "{played:#?}"
+    );
+}
+
+#[test]
+fn opencode_1_checks_a_subagents_work_when_the_turn_ends() {
+    let task = json!({"description": "Write", "prompt": "Write it.", "subagent_type": "general"});
+    let script = [
+        Step::call("task", task),
+        Step::write("a.json", "{\n"),
+        Step::say("written"),
+        Step::say("done"),
+    ];
+    let played = registered(Client::Opencode1, &[])
+        .commit()
+        .drive(Client::Opencode1, script);
+    assert!(played.after[3].contains("not done yet"), "{played:#?}");
+    played.done.says(&["STILL RED"]);
 }

@@ -7,7 +7,13 @@ use serde_json::{Value, json};
 
 use crate::common::{Done, HOOKD, SETTINGS, Sandbox};
 
-const HOSTS: [&str; 6] = ["claude", "codex", "copilot", "gemini", "cursor", "vscode"];
+/// Every host that `init` offers.
+pub(crate) fn hosts() -> Vec<String> {
+    let refusal = Sandbox::new().hookd(&["init", "--host", "none"]).stderr;
+    let (_, rest) = refusal.split_once("[possible values: ").unwrap();
+    let (list, _) = rest.split_once(']').unwrap();
+    list.split(", ").map(str::to_owned).collect()
+}
 
 pub(crate) fn init(sandbox: &Sandbox, flags: &[&str]) -> Done {
     sandbox.hookd(&[&["init", "--no-selftest"], flags].concat())
@@ -58,8 +64,10 @@ fn every_event_is_registered_and_only_those_after_a_tool_fail_loudly() {
 fn every_host_and_scope_comes_and_goes_without_a_trace() {
     let sandbox = Sandbox::new();
     sandbox.commit();
-    for (host, scope) in HOSTS
-        .into_iter()
+    let hosts = hosts();
+    for (host, scope) in hosts
+        .iter()
+        .map(String::as_str)
         .flat_map(|host| [&[][..], &["--shared"], &["--user"]].map(|scope| (host, scope)))
     {
         init(&sandbox, &[&["--host", host], scope].concat())
@@ -283,4 +291,89 @@ fn wrong_flags_are_usage_errors() {
     init(&sandbox, &["--host", "codx"])
         .exits(2)
         .says(&["codex"]);
+}
+
+#[test]
+fn uninstall_gives_back_the_very_bytes_that_init_found() {
+    for (host, name, text) in [
+        ("claude", SETTINGS, "{}\n"),
+        ("claude", SETTINGS, ""),
+        ("claude", SETTINGS, r#"{"model":"a","hooks":{"Stop":[]}}"#),
+        ("cursor", ".cursor/hooks.json", "{ \"hooks\": {} }\r\n"),
+        ("qwen", ".qwen/settings.json", "{ /* none yet */ }"),
+    ] {
+        let sandbox = Sandbox::new();
+        let exclude = sandbox
+            .file(".git/info/exclude", "mine\n")
+            .read(".git/info/exclude");
+        sandbox.file(name, text);
+        init(&sandbox, &["--host", host]).exits(0);
+        init(&sandbox, &["--host", host]).exits(0);
+        sandbox.hookd(&["uninstall"]).exits(0);
+        assert_eq!(sandbox.read(name), text);
+        assert_eq!(sandbox.read(".git/info/exclude"), exclude);
+    }
+}
+
+#[test]
+fn uninstall_keeps_later_changes_and_a_folder_that_was_there() {
+    let sandbox = Sandbox::new();
+    fs::create_dir(sandbox.root.join(".codex")).unwrap();
+    sandbox.file(SETTINGS, "{\"model\": \"a\"}");
+    init(&sandbox, &["--host", "claude,codex"]).exits(0);
+    sandbox.file(SETTINGS, sandbox.read(SETTINGS).replace("\"a\"", "\"b\""));
+    sandbox.hookd(&["uninstall"]).exits(0);
+    assert_eq!(settings(&sandbox, SETTINGS), json!({"model": "b"}));
+    assert_eq!(
+        fs::read_dir(sandbox.root.join(".codex")).unwrap().count(),
+        0
+    );
+}
+
+#[test]
+fn personal_settings_behind_a_linked_folder_stay_out_of_git() {
+    let sandbox = Sandbox::new();
+    sandbox.file("agents [all]/notes.md", "");
+    symlink("agents [all]", sandbox.root.join(".claude")).unwrap();
+    sandbox.commit();
+    init(&sandbox, &[]).exits(0).says(&["kept out of git"]);
+    assert_eq!(sandbox.git(&["status", "--porcelain"]), "");
+}
+
+#[test]
+fn init_says_when_git_would_not_do_with_the_file_what_its_scope_needs() {
+    let sandbox = Sandbox::new();
+    sandbox.file(".gitignore", ".claude/\n!.codex/*\n").commit();
+    let shared = init(&sandbox, &["--shared"]);
+    shared
+        .exits(0)
+        .says(&["git ignores `.claude/settings.json`", "git add --force"]);
+    assert!(!shared.stdout.contains("commit it"), "{shared:?}");
+    init(&sandbox, &["--host", "codex"])
+        .exits(0)
+        .says(&["lets git see `.codex/hooks.json`"]);
+}
+
+#[test]
+fn a_plugin_of_the_same_name_is_never_overwritten_or_removed() {
+    let sandbox = Sandbox::new();
+    let name = ".opencode/plugins/hookd.js";
+    sandbox.file(name, "// my own hookd plugin\n");
+    init(&sandbox, &["--host", "opencode", "--shared"])
+        .exits(3)
+        .says(&[name, "nothing was changed"]);
+    sandbox.hookd(&["uninstall", "--shared"]).exits(3);
+    assert_eq!(sandbox.read(name), "// my own hookd plugin\n");
+}
+
+#[test]
+fn uninstall_names_the_rules_that_still_call_for_hookd() {
+    let sandbox = Sandbox::new();
+    init(&sandbox, &[]).exits(0);
+    sandbox.hookd(&["rules", "init"]).exits(0);
+    sandbox.hookd(&["rules", "sync"]).exits(0);
+    sandbox
+        .hookd(&["uninstall"])
+        .exits(0)
+        .says(&["`CLAUDE.md` still tells agents"]);
 }

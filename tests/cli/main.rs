@@ -5,6 +5,7 @@
 mod common;
 
 mod agent;
+mod audit;
 mod clients;
 mod comply;
 mod config;

@@ -1,5 +1,7 @@
 //! `hookd selftest`, the proof at a session's start, and `hookd demo`.
 
+use std::os::unix::process::ExitStatusExt;
+
 use crate::common::{SETTINGS, Sandbox};
 
 const REJECTS_TODO: &str = "#!/bin/sh\ncase $(cat \"$1\") in *TODO*) exit 1;; esac\n";
@@ -65,7 +67,7 @@ fn a_hook_is_proven_only_by_rejecting_its_canary_and_accepting_the_twin() {
         ("#!/bin/sh\n", "failed: it accepted its canary"),
         (
             "#!/bin/sh\nexit 1\n",
-            "failed: it also rejects the sound twin",
+            "failed: it also rejects the harmless twin",
         ),
         (
             "#!/no/such/shell\n",
@@ -119,8 +121,8 @@ fn a_canary_overwrites_nothing() {
     assert_eq!(sandbox.read("new/deep/canary.txt"), "mine");
 }
 
-#[test]
-fn what_a_killed_selftest_left_is_removed_by_the_next() {
+/// A project whose selftest got a signal while its canary was in place.
+fn signalled_selftest(signal: i32) -> Sandbox {
     let sandbox =
         with_hook("#!/bin/sh\ntouch ../started\nwhile [ -e ../started ]; do sleep 0.1; done\n");
     let mut selftest = sandbox
@@ -133,13 +135,28 @@ fn what_a_killed_selftest_left_is_removed_by_the_next() {
         assert!(selftest.try_wait().unwrap().is_none());
         std::thread::sleep(std::time::Duration::from_millis(20));
     }
-    selftest.kill().and_then(|()| selftest.wait()).unwrap();
-    assert_eq!(
-        sandbox.remove("../started").read("new/deep/canary.txt"),
-        "TODO"
-    );
+    // SAFETY: the child has not been reaped, so its id is still its own.
+    unsafe { libc::kill(selftest.id().cast_signed(), signal) };
+    assert_eq!(selftest.wait().unwrap().signal(), Some(signal));
+    sandbox.remove("../started");
+    sandbox
+}
+
+#[test]
+fn what_a_killed_selftest_left_is_removed_by_the_next_and_by_uninstall() {
+    let sandbox = signalled_selftest(libc::SIGKILL);
+    assert_eq!(sandbox.read("new/deep/canary.txt"), "TODO");
     assert!(proof(sandbox.script("check", REJECTS_TODO), "mine").starts_with("proven"));
     assert!(!sandbox.root.join("new").exists());
+
+    let sandbox = signalled_selftest(libc::SIGKILL);
+    sandbox.hookd(&["uninstall"]).exits(0);
+    assert!(!sandbox.root.join("new").exists());
+}
+
+#[test]
+fn a_selftest_that_is_told_to_end_takes_its_canary_along() {
+    assert!(!signalled_selftest(libc::SIGTERM).root.join("new").exists());
 }
 
 #[test]

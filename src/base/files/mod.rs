@@ -28,15 +28,10 @@ pub(crate) fn is_absent(error: &io::Error) -> bool {
 
 /// Replaces a user's file in one step. A link stays a link, and the file keeps its mode.
 pub(crate) fn write_atomic(path: &Path, bytes: impl AsRef<[u8]>) -> io::Result<()> {
-    let link = fs_err::read_link(path).map(|target| path.with_file_name("").join(target));
-    let target = paths::real(&std::path::absolute(link.as_deref().unwrap_or(path))?);
+    let target = file_behind(path)?;
     let folder = target.parent().unwrap_or(&target);
     fs_err::create_dir_all(folder)?;
-    // Named after its file, so that the next write finds one that a kill left behind.
-    let prefix = format!(
-        "{DRAFT}{}-",
-        digest::of(target.as_os_str().as_encoded_bytes())
-    );
+    let prefix = draft_prefix(&target);
     remove_abandoned_drafts(folder, &prefix);
     let mut file =
         draft(folder, &prefix, &OpenOptions::new()).map_err(|error| about(&target, &error))?;
@@ -49,6 +44,29 @@ pub(crate) fn write_atomic(path: &Path, bytes: impl AsRef<[u8]>) -> io::Result<(
     }
     file.as_file().sync_all()?;
     put_in_place(file, &target)
+}
+
+/// Removes what a [`write_atomic`] that was killed left beside a file. It only tidies up, so it has
+/// no error.
+pub(crate) fn remove_drafts_of(path: &Path) {
+    if let Ok(target) = file_behind(path) {
+        remove_abandoned_drafts(target.parent().unwrap_or(&target), &draft_prefix(&target));
+    }
+}
+
+fn file_behind(path: &Path) -> io::Result<std::path::PathBuf> {
+    let link = fs_err::read_link(path).map(|target| path.with_file_name("").join(target));
+    Ok(paths::real(&std::path::absolute(
+        link.as_deref().unwrap_or(path),
+    )?))
+}
+
+/// A draft is named after its file, so that the next write finds one that a kill left behind.
+fn draft_prefix(file: &Path) -> String {
+    format!(
+        "{DRAFT}{}-",
+        digest::of(file.as_os_str().as_encoded_bytes())
+    )
 }
 
 /// Replaces a file of hookd's state in one step. Only its owner can read it.

@@ -2,8 +2,12 @@
 
 use std::path::PathBuf;
 
-use super::{Fields, tool};
-use crate::event::{Action, Dialect};
+use serde_json::Value;
+
+use super::tool;
+use crate::event::Action;
+use crate::host::fields::Fields;
+use crate::hosts::ShellKind;
 
 /// Words in a tool's name which say that it is a shell.
 const SHELL_WORDS: [&str; 7] = [
@@ -50,17 +54,49 @@ pub(super) fn action(name: &str, input_json: &str, cwd: &mut PathBuf) -> Action 
     } else {
         &[]
     };
-    let dialect = if has_any(&["powershell", "pwsh"]) {
-        Dialect::PowerShell
+    let shell = if has_any(&["powershell", "pwsh"]) {
+        ShellKind::PowerShell
     } else if has_any(&["bash", "sh", "zsh"]) {
-        Dialect::Posix
+        ShellKind::Posix
     } else {
-        tool::NATIVE_DIALECT
+        ShellKind::PowerShellOnWindows
     };
-    tool::shell_under(keys, &input, dialect, cwd).unwrap_or_else(|| Action::Tool {
+    tool::command_with_arguments(keys, &input, shell, cwd).unwrap_or_else(|| Action::Tool {
         name: name.to_owned(),
         input: input_json.to_owned(),
     })
+}
+
+/// What such a tool printed. Each host wraps it in its own way, and none has an exit code for it.
+pub(super) fn output(payload: &Fields) -> String {
+    let mut texts = Vec::new();
+    for key in ["tool_response", "tool_result", "toolResult", "tool_output"] {
+        // A result that cannot be read has no output to show.
+        if let Ok(result) = serde_json::from_str(&payload.json(key)) {
+            collect_texts(&result, &mut texts);
+        }
+    }
+    texts.join("\n")
+}
+
+fn collect_texts(result: &Value, texts: &mut Vec<String>) {
+    const LABELS: [&str; 4] = ["type", "result_type", "resultType", "returnDisplay"];
+    match result {
+        Value::String(text) => texts.push(text.clone()),
+        Value::Array(items) => {
+            for item in items {
+                collect_texts(item, texts);
+            }
+        }
+        Value::Object(fields) => {
+            for (key, value) in fields {
+                if !LABELS.contains(&key.as_str()) {
+                    collect_texts(value, texts);
+                }
+            }
+        }
+        _ => {}
+    }
 }
 
 /// The words of a name in snake case, kebab case or camel case, in lower case.

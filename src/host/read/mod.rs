@@ -1,28 +1,43 @@
 //! From a payload to an [`Event`]. This runs on every tool call.
 
-mod fields;
+mod caller;
 mod mcp;
 mod patch;
-pub(crate) mod tool;
+mod path;
+mod tool;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-pub(crate) use self::fields::Fields;
-use super::{ADAPTERS, Adapter, Unreadable, adapter};
-use crate::base::{paths, text};
-use crate::event::{Action, Body, Call, Event, Finish, Host, Moment, Origin, Stopping};
+use super::adapter::CommandEnd;
+use super::adapters::adapter;
+use super::fields::Fields;
+use crate::base::text;
+use crate::event::{Action, Body, Call, Event, Finish, Moment, Origin, Stopping};
+use crate::hosts::{self, Host, ShellKind, ToolKind};
 use crate::outcome::{Broken, BrokenKind};
 
-/// Reads one payload. Its paths come out absolute, with links unresolved.
-pub(crate) fn read(input: &[u8]) -> Result<Event, Unreadable> {
+/// A parser's complaint can quote the input, which can be of any length.
+const LONGEST_COMPLAINT: usize = 200;
+
+/// Input that is not an event. `origin` is as much as could be made out, and decides the reply's
+/// form.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Unreadable {
+    pub origin: Origin,
+    pub broken: Broken,
+}
+
+/// Reads one payload, which came through the registration that `via` names. Its paths come out
+/// absolute, with links unresolved.
+pub(crate) fn read(input: &[u8], via: Option<&str>) -> Result<Event, Unreadable> {
     let json = text::decode(input);
     let (payload, fault) = Fields::parse(&json);
-    let origin = origin(&payload);
+    let origin = caller::origin(&payload, via);
     let event = match fault {
         Some(_) if json.trim().is_empty() => Err("stdin is empty".to_owned()),
         Some(fault) => Err(format!(
             "stdin is not a JSON object ({})",
-            text::cut(&fault.to_string(), 200)
+            text::cut(&fault.to_string(), LONGEST_COMPLAINT)
         )),
         None if origin.name.is_empty() => Err("the payload names no event".to_owned()),
         None => event(&payload, origin.clone()),
@@ -37,41 +52,21 @@ pub(crate) fn read(input: &[u8]) -> Result<Event, Unreadable> {
 
 /// Who is asking, from the start of a payload that will not be read: it is too large, or hookd
 /// crashed on it.
-pub(crate) fn guess_origin(start: &[u8]) -> Origin {
-    origin(&Fields::parse(&text::decode(start)).0)
-}
-
-/// The registration does not tell who is calling, since several hosts run Claude Code's settings.
-/// The payload does.
-fn origin(payload: &Fields) -> Origin {
-    let adapter = ADAPTERS
-        .into_iter()
-        .find(|each| each.recognises(payload))
-        .unwrap_or(adapter(Host::Claude));
-    let name = adapter.event_name(payload).unwrap_or_default();
-    Origin {
-        host: adapter.host(),
-        moment: adapter.moment(&name, payload),
-        name,
-    }
+pub(crate) fn guess_origin(start: &[u8], via: Option<&str>) -> Origin {
+    caller::origin(&Fields::parse(&text::decode(start)).0, via)
 }
 
 fn event(payload: &Fields, mut origin: Origin) -> Result<Event, String> {
-    let adapter = adapter(origin.host);
-    let mut cwd = cwd(payload).ok_or("the payload names no folder, and the current one is gone")?;
+    let host = origin.host;
+    let mut cwd =
+        path::cwd(payload).ok_or("the payload names no folder, and the current one is gone")?;
     let body = match origin.moment {
         Moment::SessionStart => Body::SessionStart,
-        Moment::Prompt => prompt(adapter, payload),
-        Moment::BeforeTool => Body::BeforeTool(call(adapter, payload, &mut cwd)?),
+        Moment::Prompt => prompt(payload),
+        Moment::BeforeTool => Body::BeforeTool(call(host, payload, &mut cwd)?),
         Moment::AfterTool | Moment::AfterFailedTool => {
-            let mut call = call(adapter, payload, &mut cwd)?;
-            let finish = match origin.moment {
-                Moment::AfterTool => adapter.finish(payload, &mut call.action),
-                _ => failure(payload),
-            };
-            if matches!(call.action, Action::Shell { .. }) && adapter.still_runs(payload) {
-                call.background = true;
-            }
+            let mut call = call(host, payload, &mut cwd)?;
+            let finish = finish(&origin, payload, &mut call);
             if finish.succeeded == Some(false) {
                 origin.moment = Moment::AfterFailedTool;
             }
@@ -81,101 +76,121 @@ fn event(payload: &Fields, mut origin: Origin) -> Result<Event, String> {
             last_message: payload.any_text(&["last_assistant_message", "prompt_response"]),
             background_work: !payload.objects("background_tasks").is_empty(),
         }),
-        Moment::SettingsChange => payload
-            .text("file_path")
-            .and_then(|name| absolute(&name, &cwd))
-            .map_or(Body::Other, Body::SettingsChange),
+        Moment::SettingsChange => {
+            let file = payload
+                .text("file_path")
+                .and_then(|name| path::absolute(&name, &cwd));
+            file.map_or(Body::Other, Body::SettingsChange)
+        }
         Moment::Other => Body::Other,
     };
-    let session = payload.any_text(adapter.session_keys()).unwrap_or_default();
     Ok(Event {
-        origin,
-        session,
+        session: payload
+            .any_text(adapter(host).session_keys())
+            .unwrap_or_default(),
         agent: payload.text("agent_id").filter(|id| !id.is_empty()),
+        origin,
         cwd,
         body,
     })
 }
 
-fn prompt(adapter: &dyn Adapter, payload: &Fields) -> Body {
+fn prompt(payload: &Fields) -> Body {
     let text = payload.text("prompt").unwrap_or_default();
-    let start = text.trim_start();
-    if adapter
-        .notices()
-        .iter()
-        .any(|notice| start.starts_with(notice))
-    {
+    if hosts::is_notice(&text) {
         Body::Notice(text)
     } else {
         Body::Prompt(text)
     }
 }
 
-fn call(adapter: &dyn Adapter, payload: &Fields, cwd: &mut PathBuf) -> Result<Call, String> {
-    let Some(tool) = payload.any_text(&["tool_name", "toolName"]) else {
+fn call(host: Host, payload: &Fields, cwd: &mut PathBuf) -> Result<Call, String> {
+    let Some(tool) = caller::tool_name(payload) else {
         // An event that is only ever about the shell holds the command itself.
-        let action =
-            tool::shell(payload, tool::NATIVE_DIALECT, cwd).ok_or("the payload names no tool")?;
+        let action = tool::shell_call(payload, ShellKind::PowerShellOnWindows, cwd);
         return Ok(Call {
             tool: "Shell".to_owned(),
             id: None,
-            action,
+            action: action.ok_or("the payload names no tool")?,
             background: false,
         });
     };
-    let key = if payload.has("toolArgs") {
-        "toolArgs"
-    } else {
+    let key = if payload.has("tool_input") {
         "tool_input"
+    } else {
+        "toolArgs"
     };
-    let known = adapter.tools().iter().find(|(name, _)| *name == tool);
-    let action = match known {
-        Some(&(_, kind)) => tool::action(kind, payload, key, cwd).map_err(|lacking| {
+    let kind = host.tool_kind(&tool);
+    let facts = host.facts();
+    let action = match kind {
+        Some(kind) => tool::action(kind, payload, key, cwd).map_err(|lacking| {
             format!("the call to `{tool}` has no {lacking} that hookd can read")
         })?,
-        None if adapter.mcp_names().includes(&tool) => mcp::action(&tool, &payload.json(key), cwd),
+        None if facts.mcp_names.includes(&tool) && !facts.other_tools.contains(&tool.as_str()) => {
+            mcp::action(&tool, &payload.json(key), cwd)
+        }
         None => Action::Other,
     };
     let background = matches!(action, Action::Shell { .. })
-        && (matches!(known, Some((_, tool::Kind::Watch)))
+        && (matches!(kind, Some(ToolKind::Monitor(_)))
             || tool::asks_for_background(&Fields::parse(&payload.json(key)).0));
     Ok(Call {
-        background,
         tool,
         id: payload.text("tool_use_id"),
         action,
+        background,
     })
 }
 
+/// How a call ended. It also completes the call with what the result tells of it.
+fn finish(origin: &Origin, payload: &Fields, call: &mut Call) -> Finish {
+    let adapter = adapter(origin.host);
+    if origin.moment == Moment::AfterFailedTool {
+        return failure(payload);
+    }
+    if let Some(error) = adapter.error_in_result(payload) {
+        return Finish::failed(error);
+    }
+    match &mut call.action {
+        Action::Shell { .. } if origin.host.tool_kind(&call.tool).is_none() => {
+            Finish::unknown(mcp::output(payload))
+        }
+        Action::Shell { .. } => match adapter.command_end(payload) {
+            CommandEnd::Ended(finish) => finish,
+            CommandEnd::StillRuns(output) => {
+                call.background = true;
+                Finish::unknown(output)
+            }
+        },
+        Action::Edit(edits) => {
+            if let [only] = edits.as_mut_slice() {
+                only.previous = adapter.previous_text(payload);
+            }
+            Finish::DONE
+        }
+        Action::Read(_) | Action::Tool { .. } | Action::Other => Finish::DONE,
+    }
+}
+
+/// From the event that some hosts keep for a tool that failed.
 fn failure(payload: &Fields) -> Finish {
     let error = payload
         .any_text(&["error", "error_message"])
         .unwrap_or_default();
-    let (first, rest) = error.split_once('\n').unwrap_or((&error, ""));
-    let code = first
+    let (first_line, rest) = error.split_once('\n').unwrap_or((&error, ""));
+    let code = first_line
         .strip_prefix("Exit code ")
-        .and_then(|code| code.trim().parse().ok());
-    let output = if code.is_some() { rest } else { &error }.to_owned();
-    // A command that the person interrupted has not failed.
-    Finish {
-        succeeded: (!payload.is_true("is_interrupt")).then_some(false),
-        code,
-        output,
-    }
-}
-
-fn cwd(payload: &Fields) -> Option<PathBuf> {
-    let named = payload.text("cwd").filter(|name| !name.is_empty());
-    let named = named.or_else(|| payload.texts("workspace_roots").into_iter().next());
-    let path = named.map_or_else(|| PathBuf::from("."), |name| paths::native(&name));
-    let path = if path.has_root() {
-        path
-    } else {
-        std::path::absolute(path).ok()?
+        .map(|code| code.trim().parse());
+    let mut finish = match code {
+        Some(Ok(code)) => Finish::exited(code, rest.to_owned()),
+        _ if error.contains("\nExit Code: ") => super::shell_trailer::finish(&error),
+        _ => Finish::failed(error),
     };
-    Some(paths::normalize(&path))
-}
-
-fn absolute(name: &str, cwd: &Path) -> Option<PathBuf> {
-    (!name.is_empty()).then(|| paths::normalize(&cwd.join(paths::native(name))))
+    // A command that the person interrupted has not failed.
+    finish.succeeded = if payload.is_true("is_interrupt") {
+        None
+    } else {
+        Some(false)
+    };
+    finish
 }

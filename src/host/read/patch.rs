@@ -1,8 +1,8 @@
 //! The patch text with which Codex, and Copilot under some models, edit many files in one call.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use super::absolute;
+use super::path::absolute;
 use crate::event::{Change, Edit, Replacement};
 
 /// One file's part of a patch.
@@ -36,21 +36,18 @@ pub(crate) fn edits(patch: &str, cwd: &Path) -> Option<Vec<Edit>> {
             Verb::Update => Change::Replace(hunks(&section.lines)),
             Verb::Delete => Change::Delete,
         };
-        let edit = |path: PathBuf, from, change| Edit {
-            path,
-            from,
-            change,
-            previous: None,
-        };
         match section.moved_to.map(|target| absolute(target, cwd)) {
             Some(None) => return None,
             Some(Some(target)) if target != path => {
                 edits.extend([
-                    edit(path.clone(), None, Change::Delete),
-                    edit(target, Some(path), change),
+                    Edit::new(path.clone(), Change::Delete),
+                    Edit {
+                        from: Some(path),
+                        ..Edit::new(target, change)
+                    },
                 ]);
             }
-            _ => edits.push(edit(path, None, change)),
+            _ => edits.push(Edit::new(path, change)),
         }
     }
     (!edits.is_empty()).then_some(edits)
@@ -102,15 +99,17 @@ fn hunks(lines: &[&str]) -> Vec<Replacement> {
             .first()
             .and_then(|line| line.strip_prefix("@@ "))
             .map(str::trim);
-        let is_line = |anchor: &&str| {
-            !anchor.is_empty() && !anchor.contains("@@") && !change.old.contains(anchor)
-        };
-        let anchor = anchor.filter(is_line);
-        replacements.extend(anchor.map(|anchor| Replacement {
-            old: anchor.into(),
-            new: anchor.into(),
-            all: false,
-        }));
+        if let Some(anchor) = anchor
+            && !anchor.is_empty()
+            && !anchor.contains("@@")
+            && !change.old.contains(anchor)
+        {
+            replacements.push(Replacement {
+                old: anchor.into(),
+                new: anchor.into(),
+                all: false,
+            });
+        }
         // The file's last line may have no line break.
         if change.old.len() > 1 && change.new.ends_with('\n') {
             change.old.pop();

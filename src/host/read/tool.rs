@@ -3,9 +3,12 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Fields, absolute, patch};
+use super::patch;
+use super::path::absolute;
 use crate::event::{Action, Change, Dialect, Edit, Read, Replacement, Search};
+use crate::host::fields::Fields;
 use crate::host::launch;
+use crate::hosts::{ShellKind, ToolKind};
 use crate::secret;
 
 const PATH: [&str; 6] = [
@@ -39,107 +42,71 @@ const BACKGROUND: [&str; 5] = [
     "run_in_background",
 ];
 
-pub(crate) const NATIVE_DIALECT: Dialect = if cfg!(windows) {
-    Dialect::PowerShell
-} else {
-    Dialect::Posix
-};
-
-/// What a tool is for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Kind {
-    Shell(Dialect),
-    /// Runs a shell command if it is given one, and has other uses too.
-    Watch,
-    Edit,
-    Patch,
-    Delete,
-    Read,
-    /// With whether it shows matching lines unless it is told otherwise.
-    Search {
-        shows_lines: bool,
-    },
-}
-
-impl Kind {
-    /// A tool that runs the platform's shell, whatever it is called.
-    pub(crate) const NATIVE_SHELL: Self = Self::Shell(NATIVE_DIALECT);
-
-    pub(crate) fn is_shell(self) -> bool {
-        matches!(self, Self::Shell(_) | Self::Watch)
-    }
-
-    pub(crate) fn only_reads(self) -> bool {
-        matches!(self, Self::Read | Self::Search { .. })
-    }
-}
+const PATCH: [&str; 4] = ["input", "patch", "patchText", "command"];
+const PATCH_START: &str = "*** Begin Patch";
 
 /// What the call under `key` would do, or what its input lacks. A command that names its own folder
 /// moves `cwd`.
-pub(crate) fn action(
-    kind: Kind,
+pub(super) fn action(
+    kind: ToolKind,
     payload: &Fields,
     key: &str,
     cwd: &mut PathBuf,
 ) -> Result<Action, &'static str> {
-    // Copilot sends a patch as a bare string, and older versions send every input as JSON inside
-    // one.
-    let text = payload.text(key);
-    let input = match &text {
-        Some(json) if json.starts_with('{') => Fields::parse(json).0,
-        Some(patch) if matches!(kind, Kind::Edit | Kind::Patch) => return patched(patch, cwd),
-        _ => payload.object(key),
-    };
-    Ok(match kind {
-        Kind::Shell(dialect) => shell(&input, dialect, cwd).ok_or("command")?,
-        Kind::Watch => shell(&input, Dialect::Posix, cwd).unwrap_or(Action::Other),
-        Kind::Edit if input.is("command", "view") => Action::Read(Read {
-            path: path(&input, cwd)?,
-            search: None,
-        }),
-        Kind::Edit => match input.any_text(&["input", "patch"]) {
-            Some(patch) => patched(&patch, cwd)?,
-            None => Action::Edit(edits(&input, cwd)?),
-        },
-        Kind::Patch => patched(
-            &input
-                .any_text(&["command", "input", "patch"])
-                .ok_or("patch")?,
-            cwd,
-        )?,
-        Kind::Delete => Action::Edit(vec![edit(path(&input, cwd)?, Change::Delete)]),
-        Kind::Read => Action::Read(Read {
-            path: one_of(&input, cwd).ok_or("path")?,
-            search: None,
-        }),
-        Kind::Search { shows_lines } => {
-            let shows_lines = input
-                .text("output_mode")
-                .map_or(shows_lines, |mode| mode == "content");
-            let search = Search {
-                pattern: input.any_text(&["pattern", "query"]).ok_or("pattern")?,
-                glob: input.any_text(&["glob", "include_pattern", "include", "includePattern"]),
-                shows_lines: shows_lines && !input.is_true("names_only"),
-            };
-            Action::Read(Read {
-                path: one_of(&input, cwd).unwrap_or_else(|| cwd.clone()),
-                search: Some(search),
-            })
+    let json = payload.json(key);
+    let input = Fields::parse(&json).0;
+    match kind {
+        ToolKind::Shell(shell) => shell_call(&input, shell, cwd).ok_or("command"),
+        ToolKind::Monitor(shell) => Ok(shell_call(&input, shell, cwd).unwrap_or(Action::Other)),
+        // Copilot and Cursor send a patch as a bare string.
+        ToolKind::Edit | ToolKind::Patch if json.starts_with('"') => {
+            patched(&payload.text(key).ok_or("patch")?, cwd)
         }
+        ToolKind::Patch => patched(&input.any_text(&PATCH).ok_or("patch")?, cwd),
+        ToolKind::Edit => edit_call(&input, cwd),
+        ToolKind::Delete => Ok(Action::Edit(vec![Edit::new(
+            path(&input, cwd)?,
+            Change::Delete,
+        )])),
+        ToolKind::Read => Ok(Action::Read(Read {
+            path: path_read(&input, cwd).ok_or("path")?,
+            search: None,
+        })),
+        ToolKind::SearchLines | ToolKind::SearchNames => search(&input, kind, cwd),
+    }
+}
+
+pub(super) fn shell_call(input: &Fields, shell: ShellKind, cwd: &mut PathBuf) -> Option<Action> {
+    let Some(command) = input.text("command") else {
+        return task(&input.object("task"), input, shell, cwd);
+    };
+    move_to_folder(input, cwd);
+    Some(Action::Shell {
+        command,
+        dialect: dialect(shell),
     })
 }
 
-pub(crate) fn shell(input: &Fields, dialect: Dialect, cwd: &mut PathBuf) -> Option<Action> {
-    shell_under(&["command"], input, dialect, cwd)
+/// One of VS Code's tasks.
+fn task(task: &Fields, input: &Fields, shell: ShellKind, cwd: &mut PathBuf) -> Option<Action> {
+    if let Some(folder) = input
+        .text("workspaceFolder")
+        .and_then(|name| absolute(&name, cwd))
+    {
+        *cwd = folder;
+    }
+    command_with_arguments(&["command"], task, shell, cwd)
 }
 
-/// The command under the first of `keys` that has one, as a line or as a list of words.
-pub(super) fn shell_under(
+/// The command under the first of `keys` that has one, as a line or as a list of words, and then
+/// its `args`.
+pub(super) fn command_with_arguments(
     keys: &[&str],
     input: &Fields,
-    dialect: Dialect,
+    shell: ShellKind,
     cwd: &mut PathBuf,
 ) -> Option<Action> {
+    let dialect = dialect(shell);
     let mut words = keys
         .iter()
         .map(|key| input.texts(key))
@@ -150,16 +117,69 @@ pub(super) fn shell_under(
         command.push(' ');
         command.push_str(&launch::quote_if_needed(&word, dialect));
     }
-    let folder = input.any_text(&FOLDER);
-    if let Some(folder) = folder.and_then(|name| absolute(&name, cwd)) {
+    move_to_folder(input, cwd);
+    Some(Action::Shell { command, dialect })
+}
+
+fn move_to_folder(input: &Fields, cwd: &mut PathBuf) {
+    let named = FOLDER
+        .iter()
+        .find_map(|key| absolute(&input.text(key)?, cwd));
+    if let Some(folder) = named {
         *cwd = folder;
     }
-    Some(Action::Shell { command, dialect })
+}
+
+fn dialect(shell: ShellKind) -> Dialect {
+    match shell {
+        ShellKind::PowerShell => Dialect::PowerShell,
+        ShellKind::PowerShellOnWindows if cfg!(windows) => Dialect::PowerShell,
+        ShellKind::CmdOnWindows if cfg!(windows) => Dialect::Cmd,
+        _ => Dialect::Posix,
+    }
+}
+
+fn search(input: &Fields, kind: ToolKind, cwd: &Path) -> Result<Action, &'static str> {
+    let shows_lines = match input.text("output_mode") {
+        Some(mode) => mode == "content",
+        None => kind == ToolKind::SearchLines,
+    };
+    let search = Search {
+        pattern: input.any_text(&["pattern", "query"]).ok_or("pattern")?,
+        glob: input.any_text(&[
+            "glob",
+            "glob_pattern",
+            "include_pattern",
+            "include",
+            "includePattern",
+        ]),
+        shows_lines: shows_lines && !input.is_true("names_only"),
+    };
+    Ok(Action::Read(Read {
+        path: path_read(input, cwd).unwrap_or_else(|| cwd.to_owned()),
+        search: Some(search),
+    }))
+}
+
+/// Some hosts have one tool for viewing, patching and replacing.
+fn edit_call(input: &Fields, cwd: &Path) -> Result<Action, &'static str> {
+    if input.is("command", "view") {
+        return Ok(Action::Read(Read {
+            path: path(input, cwd)?,
+            search: None,
+        }));
+    }
+    match input.any_text(&PATCH) {
+        Some(patch) if patch.contains(PATCH_START) => patched(&patch, cwd),
+        _ => edits(input, cwd).map(Action::Edit),
+    }
 }
 
 /// Whether a shell tool is told to return while its command goes on.
 pub(super) fn asks_for_background(input: &Fields) -> bool {
-    BACKGROUND.iter().any(|key| input.is_true(key)) || input.is("mode", "async")
+    BACKGROUND.iter().any(|key| input.is_true(key))
+        || input.is("mode", "async")
+        || input.object("task").is_true("isBackground")
 }
 
 fn patched(patch: &str, cwd: &Path) -> Result<Action, &'static str> {
@@ -169,30 +189,21 @@ fn patched(patch: &str, cwd: &Path) -> Result<Action, &'static str> {
 fn edits(input: &Fields, cwd: &Path) -> Result<Vec<Edit>, &'static str> {
     let parts = input.objects("replacements");
     if parts.is_empty() {
-        return Ok(vec![edit(path(input, cwd)?, change(input))]);
+        return Ok(vec![Edit::new(path(input, cwd)?, change(input))]);
     }
     let mut edits: Vec<Edit> = Vec::new();
     for part in parts {
         let path = path(&part, cwd)?;
-        let change = change(&part);
-        match (
-            edits
-                .iter_mut()
-                .find(|edit| edit.path == path)
-                .map(|edit| &mut edit.change),
-            change,
-        ) {
+        let earlier = edits.iter_mut().find(|edit| edit.path == path);
+        match (earlier.map(|edit| &mut edit.change), change(&part)) {
             (Some(Change::Replace(earlier)), Change::Replace(later)) => earlier.extend(later),
-            (_, change) => edits.push(edit(path, change)),
+            (_, change) => edits.push(Edit::new(path, change)),
         }
     }
     Ok(edits)
 }
 
 fn change(input: &Fields) -> Change {
-    if let Some(content) = input.any_text(&CONTENT) {
-        return Change::Write(content);
-    }
     let listed = input.objects("edits");
     let replacements = if listed.is_empty() {
         replacement(input).map(|only| vec![only])
@@ -205,12 +216,17 @@ fn change(input: &Fields) -> Change {
             Change::Write(list.remove(0).new)
         }
         Some(list) => Change::Replace(list),
-        None => Change::Opaque(input.any_text(&FRAGMENT).unwrap_or_default()),
+        None => match input.any_text(&CONTENT) {
+            Some(content) => Change::Write(content),
+            None => Change::Opaque(input.any_text(&FRAGMENT).unwrap_or_default()),
+        },
     }
 }
 
 fn replacement(input: &Fields) -> Option<Replacement> {
     let all = input.is_true("replace_all")
+        || input.is_true("replaceAll")
+        || input.is_true("change_all")
         || input.is_true("allow_multiple")
         || input
             .number("expected_replacements")
@@ -223,15 +239,6 @@ fn replacement(input: &Fields) -> Option<Replacement> {
     })
 }
 
-fn edit(path: PathBuf, change: Change) -> Edit {
-    Edit {
-        path,
-        from: None,
-        change,
-        previous: None,
-    }
-}
-
 fn path(input: &Fields, cwd: &Path) -> Result<PathBuf, &'static str> {
     input
         .any_text(&PATH)
@@ -241,7 +248,7 @@ fn path(input: &Fields, cwd: &Path) -> Result<PathBuf, &'static str> {
 
 /// What a read is about. Of several paths, one that holds credentials is the one that a guard must
 /// hear of.
-fn one_of(input: &Fields, cwd: &Path) -> Option<PathBuf> {
+fn path_read(input: &Fields, cwd: &Path) -> Option<PathBuf> {
     let names = PATH
         .iter()
         .chain(&["paths", "dir_path"])

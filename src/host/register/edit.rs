@@ -5,23 +5,22 @@
 
 use anyhow::{Context, Result, anyhow, bail};
 use jsonc_parser::ParseOptions;
-use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstObjectProp, CstRootNode};
+use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode};
 use serde_json::Value;
 
-use crate::host::{launch, settings};
+use crate::host::handler;
+use crate::host::settings::{self, BYTE_ORDER_MARK};
 
-const BYTE_ORDER_MARK: char = '\u{feff}';
-
-/// The text with exactly `entries`, each under its event, as hookd's part of it.
+/// The exact text with `entries`, each under its event, as hookd's whole part of it.
 ///
 /// `required` are top-level keys that the host wants, added where they are absent. An error reads
 /// on from the file's name.
-pub(crate) fn with_entries(
+pub(super) fn with_entries(
     text: &str,
     required: &[(&str, Value)],
     entries: &[(&str, Value)],
 ) -> Result<String> {
-    let body = text.trim_start_matches(BYTE_ORDER_MARK);
+    let body = text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text);
     let mark = &text[..text.len() - body.len()];
     let body = if body.trim().is_empty() { "{}\n" } else { body };
     let root = CstRootNode::parse(body, &ParseOptions::default())
@@ -41,49 +40,59 @@ pub(crate) fn with_entries(
     let hooks = top
         .object_value_or_create("hooks")
         .context("has a `hooks` that is not an object")?;
-
-    for (event, entry) in entries {
-        refuse_twice(&hooks, event)?;
-        let list = hooks.array_value_or_create(event);
-        keep_only(
-            &list.with_context(|| format!("has a `hooks.{event}` that is not a list"))?,
-            Some(entry),
-        );
-    }
-    for property in hooks.properties() {
-        let name = property.decoded_name();
-        let wanted = entries
-            .iter()
-            .any(|(event, _)| name.as_deref() == Some(event));
-        let Some(list) = property.array_value().filter(|_| !wanted) else {
-            continue;
-        };
-        if keep_only(&list, None) && is_hollow(&list.children()) {
-            property.remove();
-            if is_hollow(&hooks.children()) {
-                top.get("hooks").into_iter().for_each(CstObjectProp::remove);
-            }
-        }
+    let removed_an_event = set_entries(&hooks, entries)?;
+    if removed_an_event
+        && is_hollow(&hooks.children())
+        && let Some(property) = top.get("hooks")
+    {
+        property.remove();
     }
     Ok(format!("{mark}{root}"))
 }
 
-/// Whether nothing is left in `text` that a user could have put there.
-pub(crate) fn is_empty(text: &str, required: &[(&str, Value)]) -> bool {
-    let value = serde_json::from_str::<Value>(text.trim_start_matches(BYTE_ORDER_MARK));
-    matches!(value, Ok(Value::Object(top))
-        if top.keys().all(|key| required.iter().any(|(name, _)| name == key)))
+/// Says whether an event went because hookd's entry was all that it had.
+fn set_entries(events: &CstObject, entries: &[(&str, Value)]) -> Result<bool> {
+    for (event, entry) in entries {
+        refuse_twice(events, event)?;
+        let list = events
+            .array_value_or_create(event)
+            .with_context(|| format!("has a `hooks.{event}` that is not a list"))?;
+        keep_only(&list, Some(entry));
+    }
+    let mut removed_an_event = false;
+    for property in events.properties() {
+        let name = property.decoded_name();
+        if entries
+            .iter()
+            .any(|(event, _)| name.as_deref() == Some(event))
+        {
+            continue;
+        }
+        if let Some(list) = property.array_value()
+            && keep_only(&list, None)
+            && is_hollow(&list.children())
+        {
+            property.remove();
+            removed_an_event = true;
+        }
+    }
+    Ok(removed_an_event)
+}
+
+/// Whether nothing is left in `text` that a user could have put there, not even a comment.
+pub(super) fn is_empty(text: &str, required: &[(&str, Value)]) -> bool {
+    let Ok(Value::Object(top)) = settings::parse(text, settings::Syntax::JsonWithMark) else {
+        return false;
+    };
+    top.keys()
+        .all(|key| required.iter().any(|(name, _)| name == key))
 }
 
 /// Of two equal keys a host takes the last, and an edit to the other would change nothing.
 fn refuse_twice(object: &CstObject, key: &str) -> Result<()> {
-    let properties = object.properties();
-    if properties
-        .iter()
-        .filter(|each| each.decoded_name().as_deref() == Some(key))
-        .count()
-        > 1
-    {
+    let mut properties = object.properties();
+    properties.retain(|property| property.decoded_name().as_deref() == Some(key));
+    if properties.len() > 1 {
         bail!("has the key `{key}` twice");
     }
     Ok(())
@@ -102,7 +111,7 @@ fn keep_only(list: &CstArray, mut wanted: Option<&Value>) -> bool {
         };
         let (own, foreign): (Vec<_>, Vec<_>) = handlers
             .into_iter()
-            .partition(|node| launch::is_hookd(&value(node)));
+            .partition(|node| handler::hookd_path(&value(node)).is_some());
         if own.is_empty() {
             continue;
         }

@@ -19,9 +19,11 @@ pub(crate) fn set(project: &Project, name: &str, excluded: bool) -> io::Result<b
         return Ok(false);
     };
     let mut bytes = files::read(&path)?.unwrap_or_default();
-    let lines = format!("{MARK}/{name}\n");
+    let lines = format!("{MARK}/{}\n", escaped(name));
     match memchr::memmem::find(&bytes, lines.as_bytes()) {
-        Some(at) if !excluded => drop(bytes.drain(at..at + lines.len())),
+        Some(at) if !excluded => {
+            bytes.drain(at..at + lines.len());
+        }
         None if excluded => {
             if bytes.last().is_some_and(|&last| last != b'\n') {
                 bytes.push(b'\n');
@@ -30,5 +32,18 @@ pub(crate) fn set(project: &Project, name: &str, excluded: bool) -> io::Result<b
         }
         _ => return Ok(false),
     }
-    files::write_atomic(&path, bytes).map(|()| true)
+    files::write_atomic(&path, bytes)?;
+    Ok(true)
+}
+
+/// A file's name as a pattern that matches it alone.
+fn escaped(name: &str) -> String {
+    let mut pattern = String::new();
+    for letter in name.chars() {
+        if matches!(letter, '*' | '?' | '[' | '\\') {
+            pattern.push('\\');
+        }
+        pattern.push(letter);
+    }
+    pattern
 }

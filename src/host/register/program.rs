@@ -38,25 +38,24 @@ impl Program {
             paths::real(&std::env::current_exe().context("hookd cannot find its own program")?);
         let name = format!("hookd{}", std::env::consts::EXE_SUFFIX);
         // A package manager's link on PATH follows an upgrade, where the file behind it does not.
-        let linked =
-            process::find("hookd", &[], Path::new(".")).filter(|link| paths::real(link) == running);
-        let fit =
-            |path: &PathBuf| path.ends_with(&name) && path.to_str().is_some() && !is_fleeting(path);
-        Ok(
-            match linked.into_iter().chain([running.clone()]).find(fit) {
-                Some(path) => Self {
+        let mut candidates = Vec::new();
+        if let Some(link) = process::find("hookd", &[], Path::new("."))
+            && paths::real(&link) == running
+        {
+            candidates.push(link);
+        }
+        candidates.push(running.clone());
+        for path in candidates {
+            if path.ends_with(&name) && path.to_str().is_some() && !is_fleeting(&path) {
+                return Ok(Self {
                     path,
                     copy_of: None,
-                },
-                None => {
-                    let path = state::PROGRAM.path()?.join(name);
-                    Self {
-                        copy_of: (paths::real(&path) != running).then_some(running),
-                        path,
-                    }
-                }
-            },
-        )
+                });
+            }
+        }
+        let path = state::PROGRAM.path()?.join(name);
+        let copy_of = (paths::real(&path) != running).then_some(running);
+        Ok(Self { path, copy_of })
     }
 
     /// Makes the copy, if one is needed and is not there already.
@@ -66,7 +65,8 @@ impl Program {
         };
         let bytes = fs_err::read(source)?;
         if files::read(&self.path)?.is_none_or(|old| old != bytes) {
-            // Windows lets a running program be renamed, but not replaced.
+            // Windows lets a running program be renamed, but not replaced. If it is not there
+            // to be renamed, the write below needs no room made.
             let aside = self.path.with_extension("old");
             let moved = cfg!(windows) && std::fs::rename(&self.path, &aside).is_ok();
             if let Err(error) = files::write_private(&self.path, bytes) {

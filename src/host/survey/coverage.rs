@@ -3,116 +3,118 @@
 
 use std::path::Path;
 
-use serde_json::Value;
-
-use super::Survey;
 use crate::base::text;
 use crate::event::Moment;
-use crate::host::settings::Handler;
-use crate::host::{Scope, adapter, launch, moment_in, registrar, tools_at};
+use crate::host::adapter::moment_in;
+use crate::host::adapters::adapter;
+use crate::host::handler::{self, Handler};
+use crate::host::launch;
+use crate::host::loaded::{Loaded, Troubles};
+use crate::host::scope::Scope;
+use crate::hosts::Host;
 use crate::outcome::{Broken, BrokenKind};
 use crate::process;
 
-pub(crate) fn check(survey: &mut Survey) {
-    let mut faults = Vec::new();
-    let mut warnings = Vec::new();
-    let is_alone = !survey
-        .handlers()
-        .any(|(_, handler)| can_start(survey, &handler));
-    for (source, handler) in survey.handlers() {
-        let name = &source.name;
-        let again = format!(
-            "Run `{}` to register it afresh.",
-            source.scope.init(survey.host)
-        );
-        if let Some(fault) = entry_fault(survey, &handler) {
-            faults.push(Broken::new(
-                BrokenKind::Config,
+/// Enough for all of a host's events or tools.
+const MOST_LISTED: usize = 9;
+
+pub(super) fn register_afresh(host: Host, scope: Scope) -> String {
+    format!("Run `{}` to register it afresh.", scope.init(host))
+}
+
+pub(super) fn check(loaded: &Loaded, troubles: &mut Troubles) {
+    check_entries(loaded, troubles);
+    check_events(loaded, troubles);
+    troubles.faults.dedup();
+    troubles.warnings.dedup();
+}
+
+fn check_entries(loaded: &Loaded, troubles: &mut Troubles) {
+    let own = loaded.own_handlers();
+    let any_starts = own
+        .iter()
+        .any(|(_, handler)| missing_program(handler, &loaded.cwd).is_none());
+    for (file, handler) in &own {
+        let name = &file.name;
+        let again = register_afresh(loaded.host, file.scope);
+        if let Some(fault) = entry_fault(loaded.host, handler) {
+            troubles.fault(
                 format!("hookd's `{}` entry in `{name}` {fault}", handler.event),
                 again,
-            ));
-        } else if let Some(program) =
-            launch::program(handler.value).filter(|_| !can_start(survey, &handler))
-        {
-            if program == "hookd" {
-                let cause = format!("`{name}` names `hookd`, which is not on PATH");
-                let list = if is_alone { &mut faults } else { &mut warnings };
+            );
+            continue;
+        }
+        match missing_program(handler, &loaded.cwd).as_deref() {
+            None => {}
+            Some("hookd") => {
+                let list = if any_starts {
+                    &mut troubles.warnings
+                } else {
+                    &mut troubles.faults
+                };
                 list.push(Broken::new(
                     BrokenKind::Missing,
-                    cause,
+                    format!("`{name}` names `hookd`, which is not on PATH"),
                     "Put hookd's folder on the PATH that the agent is started with.",
                 ));
-            } else {
-                faults.push(Broken::new(
-                    BrokenKind::Missing,
-                    format!("`{name}` names `{program}`, which is missing or is no program"),
-                    again,
-                ));
             }
+            Some(program) => troubles.faults.push(Broken::new(
+                BrokenKind::Missing,
+                format!("`{name}` names `{program}`, which is missing or is no program"),
+                again,
+            )),
         }
     }
-    let scope = survey
-        .handlers()
-        .next()
-        .map_or(Scope::Local, |(source, _)| source.scope);
-    let again = format!("Run `{}` to register it afresh.", scope.init(survey.host));
-    faults.extend(
-        gaps(survey)
-            .into_iter()
-            .map(|gap| Broken::new(BrokenKind::Config, gap, &again)),
+}
+
+/// Finds the events and tools for which no entry would be called. What an earlier release did not
+/// register for is only a warning.
+fn check_events(loaded: &Loaded, troubles: &mut Troubles) {
+    let host = loaded.host;
+    let adapter = adapter(host);
+    let title = host.title();
+    let own = loaded.own_handlers();
+    let again = register_afresh(
+        host,
+        own.first().map_or(Scope::Local, |(file, _)| file.scope),
     );
-    if faults.is_empty() && misses_mcp_tools(survey) {
-        let cause = format!(
-            "{} does not show hookd the calls to MCP tools",
-            survey.host.title()
-        );
-        warnings.push(Broken::new(BrokenKind::Config, cause, &again));
-    }
-    faults.dedup();
-    warnings.dedup();
-    survey.faults.extend(faults);
-    survey.warnings.extend(warnings);
-}
-
-/// A registration by an earlier release leaves them out.
-fn misses_mcp_tools(survey: &Survey) -> bool {
-    let adapter = adapter(survey.host);
-    let example = adapter.mcp_names().example();
-    !survey.handlers().any(|(_, handler)| {
-        moment_in(adapter.events(), handler.event) == Moment::BeforeTool
-            && adapter.selects(handler.entry, &example)
-    })
-}
-
-/// The events and tools for which no entry would be called.
-fn gaps(survey: &Survey) -> Vec<String> {
-    let adapter = adapter(survey.host);
-    let title = survey.host.title();
     let mut absent = Vec::new();
     let mut gaps = Vec::new();
+    let mut added_later = Vec::new();
     for &(event, moment) in adapter.events() {
-        let entries: Vec<_> = survey
-            .handlers()
-            .filter(|(_, handler)| handler.event == event)
+        let handlers: Vec<&Handler> = own
+            .iter()
+            .map(|(_, handler)| handler)
+            .filter(|handler| handler.event == event)
             .collect();
-        let subjects = if moment == Moment::SessionStart {
-            vec!["startup"]
-        } else {
-            tools_at(adapter, moment)
-        };
-        let is_missed = |subject: &&str| {
-            !entries
-                .iter()
-                .any(|(_, handler)| adapter.selects(handler.entry, subject))
-        };
-        let missed: Vec<_> = subjects.into_iter().filter(is_missed).collect();
-        if entries.is_empty() {
+        if handlers.is_empty() {
             absent.push(event);
-        } else if !missed.is_empty() {
+            continue;
+        }
+        let is_selected = |subject: &str| {
+            handlers
+                .iter()
+                .any(|handler| adapter.selects(handler, subject))
+        };
+        let mut missed = match moment {
+            Moment::SessionStart => vec!["startup"],
+            _ => launch::tools_at(host, moment),
+        };
+        missed.retain(|subject| !is_selected(subject));
+        let (newer, older): (Vec<&str>, Vec<&str>) = missed
+            .into_iter()
+            .partition(|tool| adapter.tools_added_later().contains(tool));
+        if !older.is_empty() {
             gaps.push(format!(
                 "hookd's matcher for {title}'s `{event}` leaves out {}",
-                text::list(&missed, 9)
+                text::list(&older, MOST_LISTED)
             ));
+        }
+        if moment == Moment::BeforeTool {
+            added_later = newer;
+            if !is_selected(&host.facts().mcp_names.example()) {
+                added_later.push("MCP tools");
+            }
         }
     }
     if !absent.is_empty() {
@@ -120,25 +122,34 @@ fn gaps(survey: &Survey) -> Vec<String> {
             0,
             format!(
                 "hookd is not registered for {title}'s {}",
-                text::list(&absent, 9)
+                text::list(&absent, MOST_LISTED)
             ),
         );
     }
-    gaps
+    if gaps.is_empty() && !added_later.is_empty() {
+        let tools = text::list(&added_later, MOST_LISTED);
+        troubles.warn(
+            format!("hookd's registration with {title} leaves out {tools}"),
+            &again,
+        );
+    }
+    for gap in gaps {
+        troubles.fault(gap, &again);
+    }
 }
 
 /// Why one of hookd's entries would not do its job. It reads on from the entry's name.
-fn entry_fault(survey: &Survey, handler: &Handler) -> Option<String> {
-    let adapter = registrar(survey.host);
-    let &(_, moment) = adapter
-        .events()
-        .iter()
-        .find(|(event, _)| *event == handler.event)?;
+fn entry_fault(host: Host, handler: &Handler) -> Option<String> {
+    let adapter = adapter(host.registrar());
+    let moment = moment_in(adapter.events(), handler.event);
+    if moment == Moment::Other {
+        return None;
+    }
     if let Some(fault) = adapter.entry_fault(handler) {
         return Some(format!("is dropped, because {fault}"));
     }
-    if handler.value["async"] == true || handler.value["asyncRewake"] == true {
-        return Some("runs in the background, where it can hold nothing".to_owned());
+    if handler.runs_in_background() {
+        return Some("runs in the background, where it can block nothing".to_owned());
     }
     if handler.value.get("if").is_some() {
         return Some("has an `if`, which hides calls from it".to_owned());
@@ -149,55 +160,10 @@ fn entry_fault(survey: &Survey, handler: &Handler) -> Option<String> {
     })
 }
 
-pub(crate) fn can_start(survey: &Survey, handler: &Handler) -> bool {
+/// The path by which one of hookd's handlers names it, if nothing starts from there.
+pub(super) fn missing_program(handler: &Handler, cwd: &Path) -> Option<String> {
+    let program = handler::hookd_path(handler.value)?;
     // A path with a variable in it is for the host to work out.
-    let is_there = |program: String| {
-        program.contains('$') || process::find(Path::new(&program), &[], &survey.cwd).is_some()
-    };
-    launch::program(handler.value).is_none_or(is_there)
-}
-
-/// Plain names are exact, anything else is a pattern, and a pattern that does not compile matches
-/// nothing.
-pub(crate) fn matches(matcher: &Value, subject: &str) -> bool {
-    match matcher.as_str().unwrap_or_default() {
-        "" | "*" => true,
-        names
-            if names
-                .chars()
-                .all(|c| c.is_ascii_alphanumeric() || "_|, ".contains(c)) =>
-        {
-            names.split(['|', ',']).any(|name| name.trim() == subject)
-        }
-        pattern => regex::Regex::new(pattern).is_ok_and(|pattern| pattern.is_match(subject)),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use serde_json::json;
-
-    use super::*;
-
-    #[test]
-    fn matchers_select_as_the_hosts_do() {
-        for matcher in [
-            json!(null),
-            json!(""),
-            json!("*"),
-            json!("Write|Edit"),
-            json!("Write, Edit"),
-            json!("^Ed.*"),
-        ] {
-            assert!(matches(&matcher, "Edit"), "{matcher}");
-        }
-        for matcher in [
-            json!("edit"),
-            json!("Ed"),
-            json!("NotebookEdit"),
-            json!("Edit|("),
-        ] {
-            assert!(!matches(&matcher, "Edit"), "{matcher}");
-        }
-    }
+    let is_there = program.contains('$') || process::find(Path::new(&program), &[], cwd).is_some();
+    (!is_there).then_some(program)
 }

@@ -132,3 +132,8 @@ fn new_job() -> io::Result<OwnedHandle> {
         }
     }
 }
+
+/// Ctrl-C ends hookd at once here, so what the work leaves behind waits for the next run.
+pub(crate) fn finish_despite_signal<T>(work: impl FnOnce() -> T) -> T {
+    work()
+}

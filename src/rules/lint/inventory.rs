@@ -8,6 +8,7 @@ use super::tree::{self, Tree};
 use crate::agent;
 use crate::base::markdown::{self, FrontMatter, Line};
 use crate::base::{dirs, files, paths};
+use crate::hosts::FolderUse;
 use crate::project::Project;
 use crate::project::kind::is_foreign;
 use crate::rules::readers::{self, Reader, Readers};
@@ -63,33 +64,8 @@ enum Kind {
     Listed,
 }
 
+/// Those that load the skills in `~/.agents`.
 const SKILL_READERS: &[Reader] = &[Reader::Codex, Reader::Gemini, Reader::Copilot];
-const IN_PROJECT: [(&str, Kind, &[Reader]); 12] = [
-    (".claude/rules", Kind::ClaudeRule, &[Reader::Claude]),
-    (
-        ".claude/skills",
-        Kind::Skill,
-        &[Reader::Claude, Reader::Copilot],
-    ),
-    (".claude/agents", Kind::Listed, &[Reader::Claude]),
-    (".claude/commands", Kind::Listed, &[Reader::Claude]),
-    (".agents/skills", Kind::Skill, SKILL_READERS),
-    (".codex/skills", Kind::Skill, &[Reader::Codex]),
-    (".gemini/skills", Kind::Skill, &[Reader::Gemini]),
-    (
-        ".github/skills",
-        Kind::Skill,
-        &[Reader::Copilot, Reader::Vscode],
-    ),
-    (
-        ".github/instructions",
-        Kind::Rule,
-        &[Reader::Copilot, Reader::Vscode],
-    ),
-    (".cursor/rules", Kind::Rule, &[Reader::Cursor]),
-    (".devin/rules", Kind::Rule, &[Reader::Windsurf]),
-    (".windsurf/rules", Kind::Rule, &[Reader::Windsurf]),
-];
 const IN_CLAUDE_HOME: [(&str, Kind); 4] = [
     ("rules", Kind::ClaudeRule),
     ("skills", Kind::Skill),
@@ -173,11 +149,31 @@ pub(crate) fn collect(
             found.instructions(&project.path(name), Origin::Project, Load::OnDemand, &[]);
         }
     }
-    for (folder, kind, readers) in IN_PROJECT {
-        found.folder(&project.path(folder), kind, Origin::Project, readers);
+    for (folder, kind, readers) in project_folders() {
+        found.folder(&project.path(folder), kind, Origin::Project, &readers);
     }
     found.of_user();
     (found.items, found.unreadable)
+}
+
+/// The folders of a project whose files some host loads, each with those hosts.
+fn project_folders() -> Vec<(&'static str, Kind, Vec<Reader>)> {
+    let mut folders: Vec<(&str, Kind, Vec<Reader>)> = Vec::new();
+    for reader in Reader::all() {
+        for &(folder, used_for) in reader.facts().instructions.folders {
+            let kind = match used_for {
+                FolderUse::Rules => Kind::ClaudeRule,
+                FolderUse::RulesByFrontMatter | FolderUse::RulesWithCopy { .. } => Kind::Rule,
+                FolderUse::Skills => Kind::Skill,
+                FolderUse::Listed => Kind::Listed,
+            };
+            match folders.iter_mut().find(|(known, ..)| *known == folder) {
+                Some((.., readers)) => readers.push(reader),
+                None => folders.push((folder, kind, vec![reader])),
+            }
+        }
+    }
+    folders
 }
 
 struct Inventory<'a> {
@@ -193,7 +189,7 @@ impl Inventory<'_> {
             if let Some(file) = reader.user_file() {
                 self.instructions(&file, Origin::User, Load::Whole, &[reader]);
             }
-            match (reader, reader.home()) {
+            match (reader, reader.user_folder()) {
                 (Reader::Claude, Some(home)) => {
                     for (folder, kind) in IN_CLAUDE_HOME {
                         self.folder(&home.join(folder), kind, Origin::User, &[reader]);

@@ -19,19 +19,10 @@ use super::step::{Ending, Place, Step};
 use crate::agent::{self, Action};
 use crate::base::paths;
 use crate::event::Dialect;
+use crate::hosts;
 
 /// How many calls may wait behind one whose result never comes.
 const WAITING: usize = 128;
-/// Texts that arrive as the user's, though no person sent them as a request.
-const NOT_PROMPTS: [&str; 7] = [
-    "[Request interrupted",
-    "Stop hook feedback:",
-    "<task-notification>",
-    "<local-command-",
-    "<bash-input>",
-    "<bash-stdout>",
-    "<teammate-message",
-];
 /// What an error says when the call never ran.
 const REFUSALS: [&str; 7] = [
     "PreToolUse:",
@@ -309,11 +300,9 @@ fn is_prompt(record: &Record, blocks: &[Block]) -> bool {
         && blocks
             .iter()
             .all(|block| block.kind.as_str() != "tool_result")
-        && blocks.first().is_some_and(|first| {
-            !NOT_PROMPTS
-                .iter()
-                .any(|opening| first.text.starts_with(opening))
-        })
+        && blocks
+            .first()
+            .is_some_and(|first| !hosts::is_notice(first.text.as_str()))
 }
 
 fn tell(call: &Waiting, each: &mut impl FnMut(Option<&str>, Entry)) {

@@ -32,6 +32,11 @@ pub(crate) enum Client {
     Copilot,
     /// Copilot with a model that edits by patch.
     CopilotByPatch,
+    Opencode1,
+    Opencode2,
+    /// OpenCode 2 with a model that edits by patch.
+    Opencode2ByPatch,
+    Qwen,
 }
 
 /// What the model does when it is asked.
@@ -80,11 +85,19 @@ impl Client {
             Self::Codex => "codex",
             Self::Gemini => "gemini",
             Self::Copilot | Self::CopilotByPatch => "copilot",
+            Self::Opencode1 | Self::Opencode2 | Self::Opencode2ByPatch => "opencode",
+            Self::Qwen => "qwen",
         }
     }
 
     pub(crate) fn program(self) -> PathBuf {
-        tools::package("clients", ".bin").join(self.id())
+        let set = match self {
+            Self::Opencode1 => "opencode1",
+            Self::Opencode2 | Self::Opencode2ByPatch => "opencode2",
+            Self::Qwen => "qwen",
+            _ => "clients",
+        };
+        tools::package(set, ".bin").join(self.id())
     }
 
     /// One headless turn in which the folder and its hooks are trusted, and no tool needs approval.
@@ -100,6 +113,9 @@ impl Client {
             }
             Self::Gemini => "--approval-mode yolo --model gemini-2.5-pro -p",
             Self::Copilot | Self::CopilotByPatch => "--allow-all-tools --trust-folder -p",
+            Self::Opencode1 => "run --title test",
+            Self::Opencode2 | Self::Opencode2ByPatch => "run --standalone --title test",
+            Self::Qwen => "--auth-type openai --approval-mode yolo -p",
         };
         flags.split(' ').chain([PROMPT]).collect()
     }
@@ -197,8 +213,12 @@ impl Sandbox {
     fn client_environment(&self, model: &Model) -> Vec<(String, String)> {
         let scratch = self.base.join("tmp");
         fs_err::create_dir_all(&scratch).unwrap();
+        let mut path = format!("{}:/usr/bin:/bin", text(&self.bin));
+        if model.client == Client::Qwen {
+            path = format!("{}:{path}", text(&tools::set("node22").join("bin")));
+        }
         let own = [
-            ("PATH", format!("{}:/usr/bin:/bin", text(&self.bin))),
+            ("PATH", path),
             ("TMPDIR", text(&scratch).to_owned()),
             ("NO_COLOR", "1".to_owned()),
         ];

@@ -82,7 +82,21 @@ impl Model {
     pub(crate) fn environment(&self, home: &Path) -> Vec<(&'static str, String)> {
         let url = format!("http://{}", self.server.server_addr());
         let versioned = format!("{url}/v1");
+        let opencode_config = opencode_config(self.client, &versioned);
         let mut variables = match self.client {
+            Client::Opencode1 | Client::Opencode2 | Client::Opencode2ByPatch => vec![
+                ("OPENCODE_CONFIG_CONTENT", opencode_config.as_str()),
+                ("OPENCODE_DISABLE_MODELS_FETCH", "1"),
+                ("OPENCODE_DISABLE_AUTOUPDATE", "1"),
+                ("OPENCODE_DISABLE_LSP_DOWNLOAD", "1"),
+                // Version 1 waits for its types to be installed beside each plugin.
+                ("npm_config_offline", "true"),
+            ],
+            Client::Qwen => vec![
+                ("OPENAI_BASE_URL", versioned.as_str()),
+                ("OPENAI_API_KEY", DUMMY_KEY),
+                ("OPENAI_MODEL", "scripted"),
+            ],
             Client::Claude => vec![
                 ("ANTHROPIC_BASE_URL", url.as_str()),
                 ("ANTHROPIC_API_KEY", DUMMY_KEY),
@@ -211,6 +225,22 @@ fn configure_codex(home: &Path, url: &str) {
         provider["stream_max_retries"] = value(0);
         config.to_string()
     });
+}
+
+fn opencode_config(client: Client, url: &str) -> String {
+    let model = if client == Client::Opencode2ByPatch {
+        "gpt-5.5"
+    } else {
+        "scripted"
+    };
+    let limits = json!({"tool_call": true, "limit": {"context": 200_000, "output": 8000}});
+    let provider = json!({
+        "npm": "@ai-sdk/openai-compatible",
+        "options": {"baseURL": url, "apiKey": DUMMY_KEY},
+        "models": {model: limits},
+    });
+    let model = format!("scripted/{model}");
+    json!({"provider": {"scripted": provider}, "model": model, "share": "disabled"}).to_string()
 }
 
 fn configure_gemini(home: &Path) {

@@ -10,7 +10,7 @@ pub(super) fn history(client: Client, request: &Value) -> Option<Vec<Value>> {
         Client::Claude => ("system", "messages"),
         Client::Codex => ("instructions", "input"),
         Client::Gemini => ("systemInstruction", "contents"),
-        Client::Copilot | Client::CopilotByPatch => ("", "messages"),
+        _ => ("", "messages"),
     };
     let is_side_request = client != Client::Codex && offered_tools(request).is_empty();
     if is_side_request && !(client == Client::Claude && is_headless_prompt(request)) {
@@ -71,7 +71,7 @@ pub(super) fn stream(client: Client, step: &Step, request: &Value, id: &str) -> 
         Client::Claude => anthropic(step, request, id),
         Client::Codex => responses(step, request, id),
         Client::Gemini => gemini(step),
-        Client::Copilot | Client::CopilotByPatch => chat_completions(client, step, id),
+        _ => chat_completions(client, step, id),
     };
     let frames = events.iter().map(|event| match event["type"].as_str() {
         Some(kind) => format!("event: {kind}\ndata: {event}\n\n"),
@@ -82,7 +82,10 @@ pub(super) fn stream(client: Client, step: &Step, request: &Value, id: &str) -> 
 
 /// The client's own name and arguments for a step.
 fn tool_call(client: Client, step: &Step) -> (&str, Value) {
-    use Client::{Claude, Codex, Copilot, CopilotByPatch, Gemini};
+    use Client::{
+        Claude, Codex, Copilot, CopilotByPatch, Gemini, Opencode1, Opencode2, Opencode2ByPatch,
+        Qwen,
+    };
     match (client, step) {
         (_, Step::Call { tool, input }) => (tool, input.clone()),
         (_, Step::Say(_) | Step::Refuse(_)) => unreachable!("this step calls no tool"),
@@ -108,14 +111,24 @@ fn tool_call(client: Client, step: &Step) -> (&str, Value) {
         (Claude, Step::Read(path)) => ("Read", json!({"file_path": path})),
         (Claude, Step::Shell(command)) => ("Bash", json!({"command": command})),
 
-        (Gemini, Step::Write { path, content }) => {
+        (Opencode1 | Opencode2 | Opencode2ByPatch, _) => opencode_call(client, step),
+
+        (Qwen, Step::Edit { path, old, new }) => (
+            "edit",
+            json!({"file_path": path, "old_string": old, "new_string": new}),
+        ),
+        (Qwen, Step::Shell(command)) => (
+            "run_shell_command",
+            json!({"command": command, "is_background": false}),
+        ),
+        (Gemini | Qwen, Step::Write { path, content }) => {
             ("write_file", json!({"file_path": path, "content": content}))
         }
         (Gemini, Step::Edit { path, old, new }) => (
             "replace",
             json!({"file_path": path, "instruction": "Edit.", "old_string": old, "new_string": new}),
         ),
-        (Gemini, Step::Read(path)) => ("read_file", json!({"file_path": path})),
+        (Gemini | Qwen, Step::Read(path)) => ("read_file", json!({"file_path": path})),
         (Gemini, Step::Shell(command)) => ("run_shell_command", json!({"command": command})),
 
         (Copilot, Step::Write { path, content }) => {
@@ -130,6 +143,30 @@ fn tool_call(client: Client, step: &Step) -> (&str, Value) {
             "bash",
             json!({"command": command, "description": "Run the command"}),
         ),
+    }
+}
+
+fn opencode_call(client: Client, step: &Step) -> (&'static str, Value) {
+    let (shell, path_key) = if client == Client::Opencode1 {
+        ("bash", "filePath")
+    } else {
+        ("shell", "path")
+    };
+    match step {
+        Step::Write { .. } | Step::Edit { .. } if client == Client::Opencode2ByPatch => (
+            "patch",
+            json!({"patchText": tool_call(Client::Codex, step).1}),
+        ),
+        Step::Write { path, content } => ("write", json!({path_key: path, "content": content})),
+        Step::Edit { path, old, new } => (
+            "edit",
+            json!({path_key: path, "oldString": old, "newString": new}),
+        ),
+        Step::Read(path) => ("read", json!({path_key: path})),
+        Step::Shell(command) => (shell, json!({"command": command})),
+        Step::Call { .. } | Step::Say(_) | Step::Refuse(_) => {
+            unreachable!("these are alike for all")
+        }
     }
 }
 

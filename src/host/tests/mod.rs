@@ -1,12 +1,15 @@
 //! Every host's payloads and replies. The payloads were captured from real clients, except those
 //! named `*.docs.json`.
 
+mod rows;
+
 use std::path::{Path, PathBuf};
 
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
-use super::{guess_origin, read, reply};
+use super::scope::{Scope, Via};
+use super::{guess_origin, reply};
 use crate::event::{Action, Body, Change, Dialect, Edit, Event, Finish, Host, Moment, Origin};
 use crate::outcome::{Decision, Stance};
 
@@ -19,6 +22,10 @@ fn folder(host: Host) -> PathBuf {
 fn sample(host: Host, name: &str) -> Value {
     serde_json::from_slice(&fs_err::read(folder(host).join(format!("{name}.json"))).unwrap())
         .unwrap()
+}
+
+fn read(input: &[u8]) -> Result<Event, super::read::Unreadable> {
+    super::read(input, None)
 }
 
 fn event(payload: &Value) -> Event {
@@ -65,14 +72,14 @@ fn with(mut payload: Value, fields: &Value) -> Value {
 
 #[test]
 fn every_payload_is_read_as_its_own_hosts_and_at_its_own_moment() {
-    for host in Host::ALL {
+    for host in Host::with_hooks() {
         for entry in fs_err::read_dir(folder(host)).unwrap() {
             let path = entry.unwrap().path();
             let name = path.file_name().unwrap().to_str().unwrap();
             let event = read(&fs_err::read(&path).unwrap())
                 .unwrap_or_else(|error| panic!("{name}: {error:?}"));
             let expected = match name.split(['-', '.']).collect::<Vec<_>>()[..] {
-                ["stop", "aborted", ..] => Moment::Other,
+                ["stop", "aborted", ..] | ["empty", "prompt", ..] => Moment::Other,
                 // Codex does not say that a command failed.
                 ["post", _, "failed", ..] if host != Host::Codex => Moment::AfterFailedTool,
                 ["post", ..] => Moment::AfterTool,
@@ -90,6 +97,67 @@ fn every_payload_is_read_as_its_own_hosts_and_at_its_own_moment() {
             assert_eq!(event.origin.moment, expected, "{}", path.display());
             assert!(!event.session.is_empty(), "{event:?}");
             assert!(event.cwd.starts_with(in_project("")), "{event:?}");
+        }
+    }
+}
+
+/// Every payload of a host, by its file's name.
+fn samples(host: Host) -> Vec<(String, Value)> {
+    let mut found = Vec::new();
+    for entry in fs_err::read_dir(folder(host)).unwrap() {
+        let path = entry.unwrap().path();
+        let name = path.file_stem().unwrap().to_str().unwrap().to_owned();
+        found.push((name.clone(), sample(host, &name)));
+    }
+    found
+}
+
+#[test]
+fn no_field_of_another_host_changes_what_a_payload_says() {
+    // These say something when they are there, on any host that sends them.
+    const MEANINGFUL: [&str; 8] = [
+        "agent_id",
+        "cwd",
+        "hook_event_name",
+        "last_assistant_message",
+        "prompt_response",
+        "session_id",
+        "tool_name",
+        "tool_use_id",
+    ];
+    let mut fields = std::collections::BTreeSet::from(["new_field".to_owned()]);
+    for (_, payload) in Host::with_hooks().flat_map(samples) {
+        fields.extend(payload.as_object().unwrap().keys().cloned());
+    }
+    fields.retain(|field| !MEANINGFUL.contains(&field.as_str()));
+    for host in Host::with_hooks() {
+        let via = Via {
+            host,
+            scope: Scope::Local,
+        }
+        .text();
+        for (name, payload) in samples(host) {
+            let expected = event(&payload);
+            // hookd registers for none of these, and Copilot's camel case names no event at all.
+            if expected.body == Body::Other || payload.get("hook_event_name").is_none() {
+                continue;
+            }
+            for field in fields.iter().filter(|field| payload.get(field).is_none()) {
+                for value in [json!("x"), json!([]), Value::Null] {
+                    let grown = with(payload.clone(), &json!({field: value})).to_string();
+                    let found = super::read(grown.as_bytes(), Some(&via)).unwrap();
+                    assert_eq!(found.body, expected.body, "{host:?} {name} {field}");
+                    assert_eq!(found.session, expected.session, "{host:?} {name} {field}");
+                    // Copilot's prompt with a transcript is VS Code's, field for field.
+                    let is_twin = host == Host::Copilot
+                        && field == "transcript_path"
+                        && found.call().is_none();
+                    assert!(
+                        found.origin == expected.origin || is_twin,
+                        "{host:?} {name} {field}"
+                    );
+                }
+            }
         }
     }
 }
@@ -177,6 +245,28 @@ fn a_commands_result_is_told_only_as_far_as_the_host_knows_it() {
             "boom",
         ),
         (Host::Codex, "post-shell-failed", None, None, "oops"),
+        (Host::Qwen, "post-shell", Some(true), Some(0), "hi"),
+        (
+            Host::Qwen,
+            "post-shell-failed",
+            Some(false),
+            Some(3),
+            "oops",
+        ),
+        (
+            Host::Qwen,
+            "post-shell-failed.old",
+            Some(false),
+            Some(3),
+            "oops",
+        ),
+        (
+            Host::Opencode,
+            "post-shell-failed.v1",
+            Some(false),
+            Some(3),
+            "oops",
+        ),
         (Host::Gemini, "post-shell", Some(true), Some(0), "x = 2"),
         (
             Host::Gemini,
@@ -425,7 +515,10 @@ fn the_start_of_a_payload_tells_who_is_asking() {
         (Host::Vscode, "post-write.docs"),
     ] {
         let payload = sample(host, name).to_string();
-        let origin = guess_origin(&payload.as_bytes()[..payload.find("tool_input").unwrap() + 20]);
+        let origin = guess_origin(
+            &payload.as_bytes()[..payload.find("tool_input").unwrap() + 20],
+            None,
+        );
         assert_eq!(origin.host, host);
         assert_eq!(origin.moment, Moment::AfterTool);
     }
@@ -533,9 +626,8 @@ fn news_holds_nothing_allows_nothing_and_restarts_no_agent() {
         to_agent: Some("FOR-AGENT".into()),
         to_user: Some("FOR-USER".into()),
     };
-    for (host, moment) in Host::ALL
-        .into_iter()
-        .flat_map(|host| Moment::USED.map(|moment| (host, moment)))
+    for (host, moment) in
+        Host::with_hooks().flat_map(|host| Moment::USED.map(|moment| (host, moment)))
     {
         let reply = reply(
             &Origin {

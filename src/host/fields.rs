@@ -10,12 +10,12 @@ use serde::de::{self, Deserializer as _, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
 #[derive(Default)]
-pub struct Fields<'a>(Vec<(Cow<'a, str>, &'a RawValue)>);
+pub(super) struct Fields<'a>(Vec<(Cow<'a, str>, &'a RawValue)>);
 
 impl<'a> Fields<'a> {
     /// The fields up to the first fault, and that fault. The first few tell who is asking, whatever
     /// follows them.
-    pub fn parse(json: &'a str) -> (Self, Option<serde_json::Error>) {
+    pub(super) fn parse(json: &'a str) -> (Self, Option<serde_json::Error>) {
         let mut fields = Self(Vec::with_capacity(16));
         let mut reader = serde_json::Deserializer::from_str(json);
         let fault = reader
@@ -25,19 +25,23 @@ impl<'a> Fields<'a> {
         (fields, fault)
     }
 
-    pub fn has(&self, key: &str) -> bool {
+    pub(super) fn has(&self, key: &str) -> bool {
         self.0.iter().any(|(name, _)| name == key)
     }
 
+    pub(super) fn is_null(&self, key: &str) -> bool {
+        self.raw(key) == Some("null")
+    }
+
     /// The object under a key. It has no fields if something else is there.
-    pub fn object(&self, key: &str) -> Self {
+    pub(super) fn object(&self, key: &str) -> Self {
         self.raw(key)
             .filter(|raw| raw.starts_with('{'))
             .map_or_else(Self::default, |raw| Self::parse(raw).0)
     }
 
     /// The JSON under a key. Some hosts send it inside a string.
-    pub fn json(&self, key: &str) -> Cow<'a, str> {
+    pub(super) fn json(&self, key: &str) -> Cow<'a, str> {
         let raw = self.raw(key).unwrap_or("{}");
         match text(raw) {
             Some(inner) if inner.starts_with('{') => inner,
@@ -46,24 +50,31 @@ impl<'a> Fields<'a> {
     }
 
     /// The objects in the list under a key.
-    pub fn objects(&self, key: &str) -> Vec<Self> {
+    pub(super) fn objects(&self, key: &str) -> Vec<Self> {
         self.items(key)
             .into_iter()
             .map(|item| Self::parse(item.get()).0)
             .collect()
     }
 
-    pub fn text(&self, key: &str) -> Option<String> {
+    pub(super) fn text(&self, key: &str) -> Option<String> {
         text(self.raw(key)?).map(Cow::into_owned)
     }
 
     /// The text under the first of these keys that has one.
-    pub fn any_text(&self, keys: &[&str]) -> Option<String> {
+    pub(super) fn any_text(&self, keys: &[&str]) -> Option<String> {
         keys.iter().find_map(|key| self.text(key))
     }
 
+    /// The texts under these keys that are not empty, a line each.
+    pub(super) fn joined(&self, keys: &[&str]) -> String {
+        let mut texts: Vec<String> = keys.iter().filter_map(|key| self.text(key)).collect();
+        texts.retain(|text| !text.is_empty());
+        texts.join("\n")
+    }
+
     /// The texts under a key, whether it holds one or a list.
-    pub fn texts(&self, key: &str) -> Vec<String> {
+    pub(super) fn texts(&self, key: &str) -> Vec<String> {
         let listed = self
             .items(key)
             .into_iter()
@@ -71,20 +82,22 @@ impl<'a> Fields<'a> {
         self.text(key).into_iter().chain(listed).collect()
     }
 
-    pub fn is(&self, key: &str, expected: &str) -> bool {
+    pub(super) fn is(&self, key: &str, expected: &str) -> bool {
         self.raw(key)
             .and_then(text)
             .is_some_and(|text| text == expected)
     }
 
-    pub fn is_true(&self, key: &str) -> bool {
+    pub(super) fn is_true(&self, key: &str) -> bool {
         self.raw(key) == Some("true")
     }
 
-    pub fn number(&self, key: &str) -> Option<i32> {
+    /// `None` if no whole number is there.
+    pub(super) fn number(&self, key: &str) -> Option<i32> {
         self.raw(key)?.parse().ok()
     }
 
+    /// Empty if no list is there.
     fn items(&self, key: &str) -> Vec<&'a RawValue> {
         self.raw(key)
             .and_then(|raw| serde_json::from_str(raw).ok())
@@ -127,10 +140,7 @@ fn text(raw: &str) -> Option<Cow<'_, str>> {
         }
 
         fn visit_bytes<E: de::Error>(self, bytes: &[u8]) -> Result<String, E> {
-            Ok(str::from_utf8(bytes).map_or_else(
-                |_| String::from_utf8_lossy(bytes).into_owned(),
-                str::to_owned,
-            ))
+            Ok(String::from_utf8_lossy(bytes).into_owned())
         }
     }
 
@@ -138,6 +148,7 @@ fn text(raw: &str) -> Option<Cow<'_, str>> {
     if memchr::memchr(b'\\', inner.as_bytes()).is_none() {
         return Some(Cow::Borrowed(inner));
     }
+    // The text has been through the parser once, so this cannot fail.
     serde_json::Deserializer::from_str(raw)
         .deserialize_bytes(Lossy)
         .ok()
