@@ -116,7 +116,9 @@ fn markers_left_from_a_conflict_are_refused() {
     );
     let driver = sandbox.start_loop();
     sandbox.wait_for_hold("a");
-    sandbox.file("list", "person\n").commit().release("a");
+    sandbox.file("list", "person\n").git(&["add", "list"]);
+    sandbox.git(&["commit", "-qm", "Start the list"]);
+    sandbox.release("a");
     assert_eq!(driver.wait(), Some(0));
     let prompts = sandbox.prompts("implement", "a");
     assert!(prompts[1].contains("it conflicts with `main` in list"));
