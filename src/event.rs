@@ -100,7 +100,7 @@ pub(crate) struct Event {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Body {
-    SessionStart,
+    SessionStart(SessionOrigin),
     /// What a person sent.
     Prompt(String),
     /// A text that arrives as a prompt although no person sent it, such as the news that a
@@ -116,13 +116,20 @@ pub(crate) enum Body {
     Other,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum SessionOrigin {
+    New,
+    /// It follows a `/clear`, a resume or a compaction, perhaps under a new id.
+    Continued,
+}
+
 /// What a host tells of an agent that wants to end its turn.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Stopping {
     /// The agent's final text, where the host gives it.
     pub last_message: Option<String>,
-    /// Whether the host says that commands or subagents still run. Not every host does.
-    pub background_work: bool,
+    /// Whether commands or subagents still run, if the host says.
+    pub background_work: Option<bool>,
 }
 
 /// A tool call.

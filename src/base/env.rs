@@ -25,6 +25,8 @@ pub(crate) const HOOKD_ALERT: &str = "HOOKD_ALERT";
 pub(crate) const HOOKD_MESSAGE: &str = "HOOKD_MESSAGE";
 /// The folder whose settings the host loaded.
 pub(crate) const CLAUDE_PROJECT_DIR: &str = "CLAUDE_PROJECT_DIR";
+/// The id of Claude Code's process.
+pub(crate) const CLAUDE_PID: &str = "CLAUDE_PID";
 /// The folder that `diagnose` reads, under the name that the tool which defined its format uses.
 pub(crate) const BOUCLE_IMPROVE_DIR: &str = "BOUCLE_IMPROVE_DIR";
 /// Failing that, the folder that holds `improve/`.

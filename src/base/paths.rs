@@ -25,6 +25,14 @@ pub fn real(path: &Path) -> PathBuf {
     normalize(path)
 }
 
+/// [`real`], but a link at the very end is not followed.
+pub(crate) fn real_entry(path: &Path) -> PathBuf {
+    match (path.parent(), path.file_name()) {
+        (Some(folder), Some(name)) if path.is_symlink() => real(folder).join(name),
+        _ => real(path),
+    }
+}
+
 /// The path without the `\\?\` that Windows puts before a resolved one. Few tools take it, a long
 /// path would no longer lie below its short root, and std puts it back where it is needed.
 pub(crate) fn plain(path: &Path) -> PathBuf {
@@ -130,6 +138,12 @@ pub(crate) fn folder(path: &str) -> &str {
 /// A path with forward slashes, and each [`folder`] above it: `a/b`, `a`, and the empty name.
 pub(crate) fn upward(path: &str) -> impl Iterator<Item = &str> {
     std::iter::successors(Some(path), |path| (!path.is_empty()).then(|| folder(path)))
+}
+
+/// Whether a name stays inside whatever folder it is joined to.
+pub(crate) fn is_plainly_relative(name: &str) -> bool {
+    let mut parts = Path::new(name).components();
+    !name.is_empty() && parts.all(|part| matches!(part, Component::Normal(_)))
 }
 
 /// A name inside a [`folder`], either of which may be empty.

@@ -11,6 +11,15 @@ pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
     }
 }
 
+/// How much of a file git looks at to tell whether it is text.
+const SNIFFED: usize = 8000;
+
+/// git's own test, but UTF-16 behind its mark is text.
+pub(crate) fn is_binary(bytes: &[u8]) -> bool {
+    bytes[..bytes.len().min(SNIFFED)].contains(&0)
+        && encoding_rs::Encoding::for_bom(bytes).is_none()
+}
+
 /// The text without colour, control codes or changes of direction. Line breaks and tabs stay.
 pub(crate) fn plain(text: &str) -> Cow<'_, str> {
     let unwanted = |c: char| {

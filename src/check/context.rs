@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use crate::outcome::{Broken, BrokenKind};
 use crate::policy::{Hook, Policy, When};
 use crate::project::Project;
+use crate::tree::OldFile;
 use crate::turn::Turn;
 
 /// What all the checks of one event, or one typed command, share.
@@ -105,6 +106,23 @@ impl CheckContext<'_> {
             format!("it would run code from `{root}`, which you have not trusted"),
             "If that repository is yours to run, type `hookd trust` in it.",
         ))
+    }
+
+    /// What a file held before the agent's changes, under this or a former name. `None` if it is new,
+    /// as every file is to a typed command.
+    pub(crate) fn origin(&self, name: &str) -> Result<Option<OldFile>, Broken> {
+        match self.turn {
+            Some(turn) => turn.diff()?.origin(name),
+            None => Ok(None),
+        }
+    }
+
+    /// [`CheckContext::origin`] as text, and under this very name.
+    pub(crate) fn old_text(&self, name: &str) -> Result<Option<String>, Broken> {
+        match self.turn {
+            Some(turn) => turn.diff()?.old_text(name),
+            None => Ok(None),
+        }
     }
 
     pub(crate) fn tell_user(&self, text: impl AsRef<str>) {

@@ -18,6 +18,7 @@ pub(crate) mod repeat;
 mod syntax;
 pub(crate) mod tool;
 pub(crate) mod types;
+mod undo;
 pub(crate) mod weakening;
 pub(crate) mod workflow;
 
@@ -28,12 +29,13 @@ use std::time::{Duration, Instant};
 pub(crate) use self::canary::{Canaries, Canary, CanaryInput};
 pub(crate) use self::context::{CheckContext, HookRunner, Notes};
 pub(crate) use self::syntax::has_conflict_markers;
-use crate::event::{Change, Dialect, Finish, Read};
+use crate::event::{Change, Dialect, Finish, Read, Stopping};
 use crate::outcome::{Broken, Outcome, Outcomes, SkipReason};
 use crate::policy::{Hook, When};
 use crate::project::programs;
 use crate::shell::Script;
 use crate::turn::Changed;
+use crate::turn::undo::Loss;
 
 /// What is to be judged.
 #[derive(Clone, Copy)]
@@ -50,7 +52,9 @@ pub(crate) enum Subject<'a> {
     /// A command that has run.
     Ran(&'a ShellCall<'a>, &'a Finish),
     /// At a stop: what the turn changed, less what is foreign. It is never empty.
-    Turn(&'a [Changed]),
+    Turn(&'a [Changed], &'a Stopping),
+    /// What steps destroyed that was not their agent's.
+    Losses(&'a [Loss]),
     /// One of the host's settings files, which changed in mid-session.
     Settings(&'a Path),
 }
@@ -99,10 +103,38 @@ pub(crate) struct HookResult {
     pub took: Duration,
 }
 
+/// What a stop needs to know of a hook.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Traits {
+    pub stage: Stage,
+    /// It judges the project as a whole, and not only the changed files.
+    pub is_project_wide: bool,
+    /// It also judges calls beforehand, so a person's consent to a call can cover what it finds.
+    pub is_guard: bool,
+    /// It judges more than files, so it runs again at a stop that finds them unchanged, and its
+    /// failures are never remembered.
+    pub is_afresh: bool,
+}
+
+/// When in a stop a hook runs. A later stage waits while an earlier one refuses the stop.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Stage {
+    #[default]
+    Cheap,
+    /// Tests and builds.
+    Slow,
+    /// What is only worth saying once the turn ends.
+    Last,
+}
+
 /// A family of hooks.
 pub(crate) trait Check: Sync {
     /// An error is the whole hook's trouble. That of one part goes among the outcomes.
     fn run(&self, subject: Subject, context: &CheckContext) -> Result<Outcomes, Broken>;
+
+    fn traits(&self, _: &Hook) -> Traits {
+        Traits::default()
+    }
 
     /// What the selftest is to send.
     fn canaries(&self, context: &CheckContext) -> Canaries;
@@ -137,11 +169,19 @@ pub(crate) fn family(hook: &Hook) -> Result<&'static dyn Check, Broken> {
         Some("repeat") => &repeat::Repeat,
         Some("syntax") => &syntax::Syntax,
         Some("types") => &types::Types,
+        Some("undo") => &undo::Undo,
         Some("weakening") => &weakening::Weakening,
         Some(other) => {
             return Err(Broken::bug(format!("there is no check named `{other}`")));
         }
     })
+}
+
+pub(crate) fn traits(hook: &Hook) -> Traits {
+    // A hook with no family says so when it is run.
+    family(hook)
+        .map(|family| family.traits(hook))
+        .unwrap_or_default()
 }
 
 /// Runs one hook, less the files that it does not cover and the rules that it allows.
@@ -212,6 +252,17 @@ pub(crate) fn panicked(panic: &(dyn std::any::Any + Send)) -> Broken {
     ))
 }
 
+impl HookResult {
+    /// For a hook that did not have to be run.
+    pub(crate) fn instant(hook: &Hook, outcomes: Outcomes) -> Self {
+        Self {
+            hook: hook.id.clone(),
+            outcomes,
+            took: Duration::ZERO,
+        }
+    }
+}
+
 impl Subject<'_> {
     pub(crate) fn when(self) -> When {
         match self {
@@ -219,8 +270,8 @@ impl Subject<'_> {
             Self::Read(_) => When::BeforeRead,
             Self::Edits(_) => When::BeforeEdit,
             Self::Files(..) => When::AfterEdit,
-            Self::Ran(..) => When::AfterShell,
-            Self::Turn(_) => When::Stop,
+            Self::Ran(..) | Self::Losses(_) => When::AfterShell,
+            Self::Turn(..) => When::Stop,
             Self::Settings(_) => When::SettingsChange,
         }
     }

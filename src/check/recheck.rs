@@ -9,7 +9,7 @@ pub(crate) struct Recheck;
 
 impl Check for Recheck {
     fn run(&self, subject: Subject, context: &CheckContext) -> Result<Outcomes, Broken> {
-        let Subject::Turn(changes) = subject else {
+        let Subject::Turn(changes, _) = subject else {
             return Ok(SkipReason::NothingToCheck.into());
         };
         let names = changes

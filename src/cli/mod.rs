@@ -23,6 +23,7 @@ mod selftest;
 mod signal;
 mod status;
 mod trust;
+mod undo;
 mod uninstall;
 
 use std::ffi::OsString;
@@ -71,6 +72,8 @@ enum Command {
     Gate(gate::Args),
     /// Say what the guards would make of a shell command. Runs nothing
     Explain(explain::Args),
+    /// Bring back what an agent's step changed or destroyed
+    Undo(undo::Args),
     /// Let one blocked action through, once
     Allow(allow::Args),
     /// Let this repository's linter configs, hooks and gate steps run
@@ -168,6 +171,7 @@ impl Command {
             Self::Check(args) => args.run(),
             Self::Gate(args) => args.run(),
             Self::Explain(args) => args.run(),
+            Self::Undo(args) => args.run(),
             Self::Allow(args) => args.run(),
             Self::Trust(args) => args.run(),
             Self::Rules(args) => args.run(),

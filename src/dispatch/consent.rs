@@ -1,4 +1,7 @@
 //! A person's leave for one blocked action: a random code that expires, and frees that action once.
+//!
+//! Leave, and the answer to a question, count at the stop only if the call then ran, and only for
+//! the findings that the person was shown.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io;
@@ -6,21 +9,26 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::Dispatch;
+use super::opening_policy;
+use super::report::EventReport;
 use super::work_tree::WorkTree;
 use crate::base::{clock, digest, files, store, text};
-use crate::event::Action;
+use crate::event::{Action, Call, Finish};
 use crate::journal::{self, Held};
-use crate::outcome::{Broken, BrokenKind, Finding};
+use crate::outcome::{Broken, BrokenKind};
 use crate::policy::Response;
+use crate::project::Project;
 use crate::state;
+use crate::turn::{PendingConsent, Session};
 
 /// How long a code, and then the leave that it gave, lasts.
-const LIFE_MILLIS: u64 = 3_600_000;
-const NOTE: &str = "consented";
+const LIFE_MILLIS: u64 = 60 * 60 * 1000;
+const CODE_BYTES: usize = 4;
+/// Questions that were declined are never heard of again, so only the latest are remembered.
+const MOST_PENDING: usize = 20;
 
 #[derive(Serialize, Deserialize)]
-struct Request {
+struct Ticket {
     at: u64,
     /// A digest of the action and where it was to happen.
     action: String,
@@ -28,173 +36,200 @@ struct Request {
     what: String,
 }
 
-/// What the person has agreed to in this turn, which the stop does not raise again.
-#[derive(Default, Serialize, Deserialize)]
-pub(crate) struct Consented {
-    /// Hook, path and rule.
-    findings: Vec<(String, Option<String>, String)>,
-    /// Digests of commands, and the files that those went on to change.
-    commands: Vec<String>,
-    paths: Vec<String>,
-}
-
-impl Consented {
-    pub(crate) fn of(tree: &WorkTree) -> Self {
-        tree.turn.recall(NOTE)
-    }
-
-    /// `guards` is whether the hook is one that could have blocked the action.
-    pub(crate) fn covers(&self, hook: &str, guards: bool, finding: &Finding) -> bool {
-        self.findings
-            .iter()
-            .any(|(id, path, rule)| id == hook && *path == finding.path && *rule == finding.rule)
-            || (guards
-                && finding
-                    .path
-                    .as_ref()
-                    .is_some_and(|path| self.paths.contains(path)))
-    }
-
-    pub(crate) fn overruled(&self, hook: &str) -> bool {
-        self.findings.iter().any(|(id, ..)| id == hook)
-    }
-}
-
 /// Gives leave for the action that a code stands for, and says what that is.
 pub(crate) fn grant(code: &str) -> Result<String, Broken> {
     let code = code.trim().to_ascii_lowercase();
-    let asked = path(&format!("asked-{}", digest::of(&code)))?;
-    let request = store::load::<Request>(&asked)
-        .cached()
-        .filter(is_fresh)
-        .ok_or_else(|| {
-            Broken::new(
-                BrokenKind::Input,
-                format!("no blocked action has the code `{}`", text::cut(&code, 40)),
-                "A code works once, within an hour. Have the agent try again, and use the new \
-                 code.",
-            )
-        })?;
-    store::save(
-        &path(&format!("granted-{}", request.action))?,
-        &Request {
-            at: clock::now(),
-            action: String::new(),
-            what: String::new(),
-        },
-    )?;
+    let asked = asked_path(&code)?;
+    let Some(ticket) = live_ticket(&asked) else {
+        return Err(Broken::new(
+            BrokenKind::Input,
+            format!("no blocked action has the code `{}`", text::cut(&code, 40)),
+            "A code works once, within an hour. Have the agent try again, and use the new code.",
+        ));
+    };
+    let granted = Ticket {
+        at: clock::now(),
+        ..ticket
+    };
+    store::save(&granted_path(&granted.action)?, &granted)?;
     files::remove(&asked)?;
-    Ok(request.what)
+    Ok(granted.what)
 }
 
-/// The code, if the whole prompt is `hookd allow CODE`.
-pub(crate) fn code_in_prompt(prompt: &str) -> Option<&str> {
-    let mut words = prompt.trim().trim_matches('`').split_whitespace();
-    match (words.next(), words.next(), words.next(), words.next()) {
-        (Some("hookd"), Some("allow"), code, None) => code,
-        _ => None,
+/// Gives leave if the whole prompt is `hookd allow CODE`. A code inside a sentence gives none, since
+/// the sentence may say "do not", but the person should not be left thinking that it did.
+pub(super) fn read_prompt(prompt: &str, report: &mut EventReport) {
+    if !prompt.contains("allow") {
+        return;
+    }
+    let words: Vec<&str> = prompt.trim().trim_matches('`').split_whitespace().collect();
+    if let ["hookd", "allow", code] = words[..] {
+        match grant(code) {
+            Ok(what) => {
+                report.tell_user(format!("allowed once: {what}"));
+                report.tell_agent(format!(
+                    "the person allows this once, if you repeat it exactly: {what}"
+                ));
+            }
+            Err(broken) => report.tell_user(format!("{}. {}", broken.cause, broken.remedy)),
+        }
+        return;
+    }
+    for pair in words.windows(2).filter(|pair| pair[0] == "allow") {
+        let code = pair[1].trim_matches(|letter: char| !letter.is_ascii_alphanumeric());
+        if asked_path(code).is_ok_and(|path| live_ticket(&path).is_some()) {
+            return report.tell_user(format!(
+                "nothing was allowed. To allow it, send `hookd allow {code}` alone as a prompt, or \
+                 run that in a terminal."
+            ));
+        }
     }
 }
 
-impl Dispatch<'_> {
-    /// Lets a blocked action through if the person has given leave, and otherwise says how they
-    /// can.
-    pub(super) fn apply_consent(&mut self, tree: &WorkTree, action: &Action) {
-        let Some(response) = self
-            .report
-            .response()
-            .filter(|&response| response != Response::Warn && self.trace.is_none())
-        else {
-            return;
-        };
-        let mut hasher = DefaultHasher::new();
-        (action, &self.event.cwd).hash(&mut hasher);
-        let key = format!("{:016x}", hasher.finish());
+/// Lets a blocked call through if the person has given leave, and otherwise says how they can.
+pub(super) fn apply(tree: &WorkTree, session: &mut Session, report: &mut EventReport, call: &Call) {
+    let response = report.response();
+    if response.is_none_or(|it| it == Response::Warn) || tree.request.selftest.is_some() {
+        return;
+    }
+    let mut hasher = DefaultHasher::new();
+    (&call.action, &tree.request.event.cwd).hash(&mut hasher);
+    let action = format!("{:016x}", hasher.finish());
 
-        // Removing the file is what spends the leave, so two calls at once cannot both have it.
-        let spend = |granted: PathBuf| {
-            store::load(&granted)
-                .cached()
-                .as_ref()
-                .is_some_and(is_fresh)
-                && std::fs::remove_file(granted).is_ok()
-        };
-        let granted = path(&format!("granted-{key}")).is_ok_and(spend);
-        // A question that the host puts to the person is as good: the action happens only if they
-        // agree.
-        if granted || response == Response::Ask {
-            self.note_consent(tree, action);
-        }
-        if granted {
-            self.report.objections.clear();
-            self.report.released = Some(Held::Allowed);
-            return;
-        }
-        let ask = || {
-            let code = digest::random(4)?;
-            let request = Request {
-                at: clock::now(),
-                action: key,
-                what: describe(tree, action),
-            };
-            store::save(&path(&format!("asked-{}", digest::of(&code)))?, &request).map(|()| code)
-        };
-        self.report.closing = self.report_state_error(ask()).map(|code| {
-            format!(
+    let is_granted = spend(&action);
+    if is_granted || response == Some(Response::Ask) {
+        await_call(tree, session, report, call);
+    } else {
+        // An earlier question about the same call must not stand for this block.
+        forget_call(session, report, call);
+    }
+    if is_granted {
+        report.objections.clear();
+        report.released = Some(Held::Allowed);
+        return;
+    }
+    match issue_code(action, describe(&tree.project, &call.action)) {
+        Ok(code) => {
+            report.closing = Some(format!(
                 "If this is really wanted, ask the user to run `hookd allow {code}` or to send it \
                  as their next prompt."
-            )
-        });
-    }
-
-    /// After a command that the person agreed to: the files that it changed are agreed to as well.
-    pub(super) fn note_consented_changes(
-        &mut self,
-        tree: &WorkTree,
-        command: &str,
-        names: &[String],
-    ) {
-        if !names.is_empty() && Consented::of(tree).commands.contains(&digest::of(command)) {
-            self.report_state_error(tree.turn.note(NOTE, |consented: &mut Consented| {
-                consented.paths.extend_from_slice(names)
-            }));
+            ));
         }
-    }
-
-    fn note_consent(&mut self, tree: &WorkTree, action: &Action) {
-        let noted = tree.turn.note(NOTE, |consented: &mut Consented| {
-            for objection in &self.report.objections {
-                let each = objection.failure.findings.iter();
-                consented.findings.extend(each.map(|finding| {
-                    (
-                        objection.hook.clone(),
-                        finding.path.clone(),
-                        finding.rule.clone(),
-                    )
-                }));
-            }
-            if let Action::Shell { command, .. } = action {
-                consented.commands.push(digest::of(command));
-            }
-        });
-        self.report_state_error(noted);
+        Err(error) => report.state_error(Err(error)),
     }
 }
 
-fn describe(tree: &WorkTree, action: &Action) -> String {
+/// After a call that the person may have agreed to. `made` are the files that a command changed in
+/// this work tree, which are agreed to for as long as they stay as it left them.
+pub(super) fn note_ran(
+    tree: &WorkTree,
+    session: &mut Session,
+    report: &mut EventReport,
+    call: &Call,
+    finish: &Finish,
+    made: &[String],
+) {
+    // Some hosts report a call that was declined as one that failed, with no exit code.
+    let has_run = finish.succeeded != Some(false) || finish.code.is_some();
+    let Some(pending) = pending_for(session, call).filter(|_| has_run).cloned() else {
+        return;
+    };
+    // With no history nothing is judged at the stop either.
+    let changes = tree.turn.changes().unwrap_or_default();
+    let stored = session.update(|state| {
+        let consents = &mut state.consents;
+        consents.findings.extend(pending.findings.iter().cloned());
+        for changed in changes.iter().filter(|it| made.contains(&it.name)) {
+            consents
+                .files
+                .insert(changed.name.clone(), changed.content.clone());
+        }
+    });
+    report.state_error(stored);
+    if pending.may_lower_policy {
+        report.state_error(opening_policy::remember(tree));
+    }
+}
+
+pub(super) fn forget_call(session: &mut Session, report: &mut EventReport, call: &Call) {
+    if pending_for(session, call).is_some() {
+        let key = call_key(call);
+        let stored = session.update(|state| state.consents.pending.retain(|it| it.call != key));
+        report.state_error(stored);
+    }
+}
+
+fn await_call(tree: &WorkTree, session: &mut Session, report: &mut EventReport, call: &Call) {
+    let mut pending = PendingConsent {
+        call: call_key(call),
+        findings: Vec::new(),
+        may_lower_policy: false,
+    };
+    for objection in &report.objections {
+        let findings = objection.failure.findings.iter();
+        let hook = &objection.hook;
+        pending
+            .findings
+            .extend(findings.map(|it| (hook.clone(), it.id())));
+        // Agreeing to one change of the config agrees to none that came before it.
+        pending.may_lower_policy |= hook == "tamper" && opening_policy::is_unchanged(tree);
+    }
+    let stored = session.update(|state| {
+        let all = &mut state.consents.pending;
+        all.retain(|earlier| earlier.call != pending.call);
+        all.drain(..all.len().saturating_sub(MOST_PENDING - 1));
+        all.push(pending.clone());
+    });
+    report.state_error(stored);
+}
+
+fn pending_for<'s>(session: &'s Session, call: &Call) -> Option<&'s PendingConsent> {
+    let pending = &session.state.consents.pending;
+    if pending.is_empty() {
+        return None;
+    }
+    let key = call_key(call);
+    pending.iter().find(|pending| pending.call == key)
+}
+
+/// The same before and after one call, and for no other call.
+fn call_key(call: &Call) -> String {
+    let mut hasher = DefaultHasher::new();
+    call.id.hash(&mut hasher);
+    match &call.action {
+        // Afterwards an edit also says what its file held.
+        Action::Edit(edits) => {
+            for edit in edits {
+                (&edit.path, &edit.change).hash(&mut hasher);
+            }
+        }
+        action => action.hash(&mut hasher),
+    }
+    format!("{:016x}", hasher.finish())
+}
+
+/// Removing the file is what spends the leave, so two calls at once cannot both have it.
+fn spend(action: &str) -> bool {
+    granted_path(action)
+        .is_ok_and(|path| live_ticket(&path).is_some() && std::fs::remove_file(path).is_ok())
+}
+
+fn issue_code(action: String, what: String) -> io::Result<String> {
+    let code = digest::random(CODE_BYTES)?;
+    let at = clock::now();
+    store::save(&asked_path(&code)?, &Ticket { at, action, what })?;
+    Ok(code)
+}
+
+fn describe(project: &Project, action: &Action) -> String {
     match action {
         Action::Shell { command, .. } => {
-            format!(
-                "the command `{}`",
-                text::one_line(&journal::storable_command(command))
-            )
+            let command = text::one_line(&journal::storable_command(command));
+            format!("the command `{command}`")
         }
-        Action::Read(read) => format!("reading {}", tree.project.name(&read.path)),
+        Action::Read(read) => format!("reading {}", project.name(&read.path)),
         Action::Edit(edits) => {
-            let names: Vec<_> = edits
-                .iter()
-                .map(|edit| tree.project.name(&edit.path))
-                .collect();
+            let names: Vec<_> = edits.iter().map(|it| project.name(&it.path)).collect();
             format!("the edit to {}", text::list(&names, 5))
         }
         Action::Tool { name, .. } => format!("the call to `{name}`"),
@@ -202,10 +237,19 @@ fn describe(tree: &WorkTree, action: &Action) -> String {
     }
 }
 
-fn is_fresh(request: &Request) -> bool {
-    request.at + LIFE_MILLIS > clock::now()
+/// One that is damaged allows nothing.
+fn live_ticket(path: &std::path::Path) -> Option<Ticket> {
+    let ticket: Ticket = store::load(path).cached()?;
+    (ticket.at + LIFE_MILLIS > clock::now()).then_some(ticket)
 }
 
-fn path(name: &str) -> io::Result<PathBuf> {
-    Ok(state::CONSENT.path()?.join(format!("{name}.json")))
+fn asked_path(code: &str) -> io::Result<PathBuf> {
+    let name = format!("asked-{}.json", digest::of(code));
+    Ok(state::CONSENT.path()?.join(name))
+}
+
+fn granted_path(action: &str) -> io::Result<PathBuf> {
+    Ok(state::CONSENT
+        .path()?
+        .join(format!("granted-{action}.json")))
 }

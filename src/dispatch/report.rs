@@ -1,7 +1,10 @@
 //! All that the hooks said about one event, and the one decision that it comes to.
 
+use std::io;
+use std::time::Duration;
+
 use super::wording;
-use crate::base::digest;
+use crate::base::{digest, files};
 use crate::check::{HookResult, Notes};
 use crate::event::Moment;
 use crate::journal::{Held, Touched, fingerprint};
@@ -14,13 +17,13 @@ use crate::secret;
 const MOST_PATHS: usize = 50;
 /// A larger file is not read for its digest.
 const LARGEST_DIGESTED: u64 = 4 << 20;
+/// What goes unchecked when state cannot be written.
+const STATE: &str = "the journal and the stop checks";
 
 #[derive(Default)]
 pub(crate) struct EventReport {
-    /// One for each work tree, and so for each record in a journal.
+    /// One for each work tree, and so for each record in a journal. The agent's own comes first.
     pub visits: Vec<Visit>,
-    /// The visit that [`EventReport::add`] adds to.
-    pub current: usize,
     /// The failures that still count.
     pub objections: Vec<Objection>,
     /// The checks that gave no verdict, by hook.
@@ -41,156 +44,143 @@ pub(crate) struct Visit {
     pub checks: Vec<HookResult>,
 }
 
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Objection {
     pub hook: String,
     pub response: Response,
     pub failure: Failure,
 }
 
-impl EventReport {
-    pub(crate) fn enter(&mut self, project: &Project) {
-        self.current = self
-            .visits
-            .iter()
-            .position(|visit| visit.project == *project)
-            .unwrap_or_else(|| {
-                self.visits.push(Visit {
-                    project: project.clone(),
-                    paths: Vec::new(),
-                    checks: Vec::new(),
-                });
-                self.visits.len() - 1
+impl Objection {
+    /// Adds a hook's failure to a list that has one entry for each hook.
+    pub(super) fn add_to(all: &mut Vec<Self>, hook: &str, response: Response, failure: &Failure) {
+        let Some(known) = all.iter_mut().find(|known| known.hook == hook) else {
+            return all.push(Self {
+                hook: hook.to_owned(),
+                response,
+                failure: failure.clone(),
             });
-    }
-
-    /// Lists a path in the journal, with a digest of what it holds now if `digest` is set.
-    pub(crate) fn touch(&mut self, project: &Project, name: &str, digest: bool) {
-        self.enter(project);
-        let paths = &mut self.visits[self.current].paths;
-        let path = project.path(name);
-        if paths.len() < MOST_PATHS {
-            let fit = || {
-                path.metadata()
-                    .is_ok_and(|found| found.is_file() && found.len() <= LARGEST_DIGESTED)
-            };
-            let content = (digest && fit() && !secret::is_credential_path(&path))
-                .then(|| std::fs::read(&path).ok());
-            paths.push(Touched {
-                path: name.into(),
-                digest: content.flatten().map(digest::of),
-            });
-        }
-    }
-
-    /// Takes in a hook's answer, all of which counts.
-    pub(crate) fn add(&mut self, hook: &Hook, ran: HookResult) {
-        self.object(hook, &ran);
-        self.record(ran);
-    }
-
-    /// Takes in the failures of a hook's answer.
-    pub(crate) fn object(&mut self, hook: &Hook, ran: &HookResult) {
-        for outcome in &ran.outcomes {
-            let Outcome::Fail(failure) = outcome else {
-                continue;
-            };
-            match self
-                .objections
-                .iter_mut()
-                .find(|known| known.hook == hook.id)
-            {
-                Some(Objection { failure: known, .. }) => {
-                    known.findings.extend_from_slice(&failure.findings);
-                    if !known.advice.contains(&failure.advice) {
-                        known.advice = format!("{}\n{}", known.advice, failure.advice);
-                    }
-                }
-                None => self.objections.push(Objection {
-                    hook: hook.id.clone(),
-                    response: hook.action,
-                    failure: failure.clone(),
-                }),
-            }
-        }
-    }
-
-    /// Takes in a hook's answer for the journal, and its troubles for telling.
-    pub(crate) fn record(&mut self, ran: HookResult) {
-        for outcome in &ran.outcomes {
-            if let Outcome::Broken(broken) = outcome {
-                self.trouble(&ran.hook, broken);
-            }
-        }
-        let Some(visit) = self
-            .visits
-            .get_mut(self.current)
-            .filter(|_| !ran.outcomes.had_nothing_to_check())
-        else {
-            return;
         };
-        match visit.checks.iter_mut().find(|known| known.hook == ran.hook) {
-            Some(known) => {
-                known.outcomes.extend(ran.outcomes);
-                known.took += ran.took;
-            }
-            None => visit.checks.push(ran),
+        let known = &mut known.failure;
+        known.findings.extend_from_slice(&failure.findings);
+        if !known.advice.contains(&failure.advice) {
+            known.advice = format!("{}\n{}", known.advice, failure.advice);
         }
     }
+}
 
-    /// A part of hookd itself gave no verdict.
-    pub(crate) fn broken(&mut self, part: &str, broken: Broken) {
-        self.record(HookResult {
-            hook: part.into(),
-            outcomes: broken.into(),
-            took: std::time::Duration::ZERO,
+impl EventReport {
+    /// Says that the event came to a work tree.
+    pub(super) fn visit(&mut self, project: &Project) {
+        self.visit_mut(project);
+    }
+
+    /// Lists a path in the journal.
+    pub(super) fn list_path(&mut self, project: &Project, name: &str) {
+        self.list(project, name, || None);
+    }
+
+    /// Lists a path in the journal, with a digest of what it holds now.
+    pub(super) fn list_path_with_digest(&mut self, project: &Project, name: &str) {
+        self.list(project, name, || {
+            let path = project.path(name);
+            if secret::is_credential_path(&path) {
+                return None;
+            }
+            // The digest only serves `diagnose`, which does without where there is none.
+            let bytes = files::read_within(&path, LARGEST_DIGESTED).ok()??;
+            Some(digest::of(bytes))
         });
     }
 
-    /// Once for an event, however many of its files could not be written.
-    pub(crate) fn lost_state(&mut self, error: &std::io::Error) {
-        const PART: &str = "the journal and the stop checks";
-        if !self.troubles.iter().any(|(part, _)| part == PART) {
-            let remedy = "Make that folder writable, or set `HOOKD_HOME` to one that is.";
-            self.trouble(
-                PART,
-                &Broken::new(
-                    BrokenKind::State,
-                    format!("hookd cannot keep its state: {error}"),
-                    remedy,
-                ),
+    /// Takes in a hook's answer, all of which counts.
+    pub(super) fn add(&mut self, project: &Project, hook: &Hook, result: HookResult) {
+        for outcome in &result.outcomes {
+            if let Outcome::Fail(failure) = outcome {
+                Objection::add_to(&mut self.objections, &hook.id, hook.action, failure);
+            }
+        }
+        self.record(project, result);
+    }
+
+    /// Takes in a hook's answer for the journal, and its troubles for reporting.
+    pub(super) fn record(&mut self, project: &Project, result: HookResult) {
+        if result.outcomes.had_nothing_to_check() {
+            return;
+        }
+        for broken in result.outcomes.broken() {
+            self.trouble(&result.hook, broken);
+        }
+        let checks = &mut self.visit_mut(project).checks;
+        match checks.iter_mut().find(|known| known.hook == result.hook) {
+            Some(known) => {
+                known.outcomes.extend(result.outcomes);
+                known.took += result.took;
+            }
+            None => checks.push(result),
+        }
+    }
+
+    /// A hook, or a part of hookd itself, gave no verdict.
+    pub(super) fn broken(&mut self, project: &Project, hook: &str, broken: Broken) {
+        let result = HookResult {
+            hook: hook.into(),
+            outcomes: broken.into(),
+            took: Duration::ZERO,
+        };
+        self.record(project, result);
+    }
+
+    /// [`EventReport::broken`], for a trouble that no journal gets.
+    pub(super) fn trouble(&mut self, hook: &str, broken: &Broken) {
+        let mut known = self.troubles.iter();
+        if !known.any(|(known, earlier)| known == hook && earlier.cause == broken.cause) {
+            self.troubles.push((hook.into(), broken.clone()));
+        }
+    }
+
+    /// Reports state that could not be kept, once for an event. Verdicts go on without it.
+    pub(super) fn state_error(&mut self, result: io::Result<()>) {
+        if let Err(error) = result
+            && !self.troubles.iter().any(|(part, _)| part == STATE)
+        {
+            let broken = Broken::new(
+                BrokenKind::State,
+                format!("hookd cannot keep its state: {error}"),
+                "Make that folder writable, or set `HOOKD_HOME` to one that is.",
             );
+            self.trouble(STATE, &broken);
         }
     }
 
-    pub(crate) fn mistake(&mut self, mistake: String) {
-        if !self.mistakes.contains(&mistake) {
-            self.mistakes.push(mistake);
-        }
+    pub(super) fn mistake(&mut self, mistake: String) {
+        push_once(&mut self.mistakes, mistake);
     }
 
-    pub(crate) fn add_notes(&mut self, notes: Notes) {
-        for (known, new) in [
-            (&mut self.notes.to_user, notes.to_user),
-            (&mut self.notes.to_agent, notes.to_agent),
-        ] {
-            let fresh: Vec<String> = new
-                .into_iter()
-                .filter(|note| !known.contains(note))
-                .collect();
-            known.extend(fresh);
+    pub(super) fn tell_user(&mut self, note: String) {
+        push_once(&mut self.notes.to_user, note);
+    }
+
+    pub(super) fn tell_agent(&mut self, note: String) {
+        push_once(&mut self.notes.to_agent, note);
+    }
+
+    pub(super) fn add_notes(&mut self, notes: Notes) {
+        for note in notes.to_user {
+            self.tell_user(note);
+        }
+        for note in notes.to_agent {
+            self.tell_agent(note);
         }
     }
 
     /// The gravest response that a failure asks for.
-    pub(crate) fn response(&self) -> Option<Response> {
-        self.objections
-            .iter()
-            .map(|objection| objection.response)
-            .max()
+    pub(super) fn response(&self) -> Option<Response> {
+        self.objections.iter().map(|it| it.response).max()
     }
 
     /// What came of the failures, for the journal.
-    pub(crate) fn held(&self, moment: Moment) -> Option<Held> {
+    pub(super) fn held(&self, moment: Moment) -> Option<Held> {
         match self.response() {
             Some(Response::Ask) if moment == Moment::BeforeTool => Some(Held::Asked),
             Some(Response::Ask | Response::Block) => Some(Held::Blocked),
@@ -199,9 +189,9 @@ impl EventReport {
         }
     }
 
-    /// The keys of what this event tells in full for the first time.
-    pub(crate) fn untold(&self, told: &[String]) -> Vec<String> {
-        let troubles = self.troubles.iter().map(|(hook, broken)| key(hook, broken));
+    /// The keys of what this event reports in full for the first time.
+    pub(super) fn untold(&self, told: &[String]) -> Vec<String> {
+        let troubles = self.troubles.iter().map(|(hook, it)| trouble_key(hook, it));
         troubles
             .chain(self.mistakes.iter().map(digest::of))
             .filter(|key| !told.contains(key))
@@ -209,56 +199,35 @@ impl EventReport {
     }
 
     /// `told` holds the keys of what the session has already heard in full.
-    pub(crate) fn decide(&self, moment: Moment, told: &[String]) -> Decision {
-        let mut to_agent = Vec::new();
-        let mut to_user = Vec::new();
-        for (hook, broken) in &self.troubles {
-            let in_full = !told.contains(&key(hook, broken));
-            to_agent.push(wording::trouble_for_agent(hook, broken, in_full));
-            to_user.push(wording::trouble_for_user(hook, broken, in_full));
-        }
-        if !self.mistakes.is_empty() {
-            let in_full = self
-                .mistakes
-                .iter()
-                .any(|mistake| !told.contains(&digest::of(mistake)));
-            to_agent.push(wording::mistakes(&self.mistakes, in_full));
-            to_user.push(wording::mistakes(&self.mistakes, in_full));
-        }
-        let (warnings, holding): (Vec<&Objection>, Vec<&Objection>) = self
+    pub(super) fn decide(&self, moment: Moment, told: &[String]) -> Decision {
+        let asides = self.asides(told);
+        let to_user = wording::joined(&asides.to_user, wording::LIMIT);
+        let blocking: Vec<&Objection> = self
             .objections
             .iter()
-            .partition(|objection| objection.response == Response::Warn);
-        if !warnings.is_empty() {
-            to_agent.push(wording::warnings(&warnings));
-            to_user.push(wording::warnings(&warnings));
-        }
-        to_agent.extend(
-            self.notes
-                .to_agent
-                .iter()
-                .map(|note| format!("hookd: {note}")),
-        );
-        to_user.extend(
-            self.notes
-                .to_user
-                .iter()
-                .map(|note| format!("hookd: {note}")),
-        );
-
-        let to_user = wording::joined(&to_user, wording::LIMIT);
-        if holding.is_empty() {
-            let to_agent = wording::joined(&to_agent, wording::LIMIT).filter(|_| !moment.is_stop());
+            .filter(|objection| objection.response != Response::Warn)
+            .collect();
+        if blocking.is_empty() {
+            // At a stop, a word to the agent would start it again.
+            let to_agent = if moment.is_stop() {
+                None
+            } else {
+                wording::joined(&asides.to_agent, wording::LIMIT)
+            };
             return Decision {
                 stance: Stance::Proceed,
                 to_agent,
                 to_user,
             };
         }
-        let mut aside = wording::joined(&to_agent, wording::LIMIT / 3);
-        let room = wording::LIMIT - aside.as_ref().map_or(0, |aside| aside.chars().count() + 2);
-        let mut text = wording::block(&holding, moment, self.closing.as_deref(), room);
-        if let Some(aside) = aside.take_if(|_| moment.is_stop()) {
+
+        let mut aside = wording::joined(&asides.to_agent, wording::LIMIT / 3);
+        let aside_length = aside.as_ref().map_or(0, |it| it.chars().count() + 2);
+        let room = wording::LIMIT - aside_length;
+        let mut text = wording::block(&blocking, moment, self.closing.as_deref(), room);
+        if moment.is_stop()
+            && let Some(aside) = aside.take()
+        {
             text = format!("{text}\n{aside}");
         }
         let stance = if self.held(moment) == Some(Held::Asked) {
@@ -273,17 +242,74 @@ impl EventReport {
         }
     }
 
-    fn trouble(&mut self, hook: &str, broken: &Broken) {
-        if !self
-            .troubles
-            .iter()
-            .any(|(known, earlier)| known == hook && earlier.cause == broken.cause)
-        {
-            self.troubles.push((hook.into(), broken.clone()));
+    /// All that is said besides a block.
+    fn asides(&self, told: &[String]) -> Notes {
+        let mut asides = Notes::default();
+        for (hook, broken) in &self.troubles {
+            let in_full = !told.contains(&trouble_key(hook, broken));
+            asides
+                .to_agent
+                .push(wording::trouble_for_agent(hook, broken, in_full));
+            asides
+                .to_user
+                .push(wording::trouble_for_user(hook, broken, in_full));
         }
+        let mut to_both = Vec::new();
+        if !self.mistakes.is_empty() {
+            let in_full = self
+                .mistakes
+                .iter()
+                .any(|it| !told.contains(&digest::of(it)));
+            to_both.push(wording::mistakes(&self.mistakes, in_full));
+        }
+        let warnings: Vec<&Objection> = self
+            .objections
+            .iter()
+            .filter(|objection| objection.response == Response::Warn)
+            .collect();
+        if !warnings.is_empty() {
+            to_both.push(wording::warnings(&warnings));
+        }
+        asides.to_agent.extend_from_slice(&to_both);
+        asides.to_user.extend(to_both);
+        let signed = |note: &String| format!("hookd: {note}");
+        asides
+            .to_agent
+            .extend(self.notes.to_agent.iter().map(signed));
+        asides.to_user.extend(self.notes.to_user.iter().map(signed));
+        asides
+    }
+
+    fn list(&mut self, project: &Project, name: &str, digest: impl FnOnce() -> Option<String>) {
+        let paths = &mut self.visit_mut(project).paths;
+        if paths.len() < MOST_PATHS {
+            paths.push(Touched {
+                path: name.into(),
+                digest: digest(),
+            });
+        }
+    }
+
+    fn visit_mut(&mut self, project: &Project) -> &mut Visit {
+        let known = self.visits.iter().position(|it| it.project == *project);
+        let index = known.unwrap_or(self.visits.len());
+        if known.is_none() {
+            self.visits.push(Visit {
+                project: project.clone(),
+                paths: Vec::new(),
+                checks: Vec::new(),
+            });
+        }
+        &mut self.visits[index]
     }
 }
 
-fn key(hook: &str, broken: &Broken) -> String {
+fn push_once(list: &mut Vec<String>, text: String) {
+    if !list.contains(&text) {
+        list.push(text);
+    }
+}
+
+fn trouble_key(hook: &str, broken: &Broken) -> String {
     digest::of_all([hook, &fingerprint::of(&broken.cause)])
 }

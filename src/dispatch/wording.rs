@@ -230,7 +230,7 @@ mod tests {
                 report.objections.push(Objection { hook: format!("hook{index}"), response: Response::Block, failure });
             }
             for index in 0..troubles {
-                report.broken(&format!("dead{index}"), Broken::new(BrokenKind::Crashed, "c".repeat(5000), "remedy"));
+                report.trouble(&format!("dead{index}"), &Broken::new(BrokenKind::Crashed, "c".repeat(5000), "remedy"));
             }
             let decision = report.decide(if stop { Moment::Stop } else { Moment::AfterTool }, &[]);
             let Stance::Block(block) = decision.stance else { panic!("should block") };

@@ -1,139 +1,204 @@
-//! One work tree as an event meets it: its policy, its turn, and the running of its hooks.
+//! One work tree as an event meets it: its policy, its history, and the running of its hooks.
 
-use std::path::Path;
-
-use super::Dispatch;
-use crate::base::{clock, digest, env};
+use super::opening_policy;
+use super::report::EventReport;
+use super::request::Request;
+use crate::base::text;
 use crate::check::{self, HookResult, HookRunner, Subject};
-use crate::policy::{Hook, Policy, Trust};
+use crate::outcome::{Broken, BrokenKind};
+use crate::policy::{Hook, Policy};
 use crate::project::Project;
-use crate::turn::Turn;
+use crate::turn::{Actor, History, HistorySettings, Session, Turn};
 
-pub(crate) struct WorkTree {
+/// What the journal and the messages call the history when it gives no answer.
+pub(super) const HISTORY: &str = "history";
+/// Each is a run of git after every command.
+const MOST_SUBMODULES: usize = 100;
+
+pub(super) struct WorkTree<'r> {
+    pub request: &'r Request<'r>,
     pub project: Project,
     pub policy: Policy,
     pub turn: Turn,
+    actor: Actor,
+    /// Those that the history last listed.
+    submodules: Vec<Project>,
 }
 
-impl Dispatch<'_> {
-    /// The project in which the agent stands.
-    pub(super) fn cwd_project(&self) -> Project {
-        Project::of_folder(&self.event.cwd)
-    }
-
-    /// The project of a path whose links are resolved.
-    pub(super) fn project_of(&self, path: &Path) -> Project {
-        Project::around(path).unwrap_or_else(|| self.cwd_project())
-    }
-
-    /// A site for an event that changes nothing.
-    pub(super) fn load_tree(&mut self, project: Project) -> WorkTree {
-        let policy = Policy::load(&project, self.trust(&project));
+impl<'r> WorkTree<'r> {
+    /// For an event that changes nothing in the history.
+    pub(super) fn load(
+        request: &'r Request,
+        session: &Session,
+        project: Project,
+        report: &mut EventReport,
+    ) -> Self {
+        let policy = Policy::load(&project, request.trust(&project));
         for problem in &policy.problems {
-            self.report.mistake(problem.to_string());
+            report.mistake(problem.to_string());
         }
-        self.report.enter(&project);
-        WorkTree {
-            turn: Turn::new(&project, &self.session, self.event.agent.as_deref()),
+        report.visit(&project);
+        let actor = request.actor(session);
+        Self {
+            request,
+            turn: Turn::new(&project, &actor, HistorySettings::new(&project, &policy)),
             project,
             policy,
+            actor,
+            submodules: Vec::new(),
         }
     }
 
-    /// A site with a baseline, and whether that had to be taken just now: the prompt went unheard,
-    /// or the agent has moved to another work tree.
-    pub(super) fn load_tree_with_baseline(&mut self, project: Project) -> (WorkTree, bool) {
-        if self.session.state.turn.is_none() {
-            let id = new_turn_id();
-            let stored = self.session.update(|state| {
-                state.turn.get_or_insert_with(|| id.clone());
+    /// Brings the session's turn to this work tree if it is not there yet, and then has `work` tell
+    /// the history of the event. The result is `None` if that failed, which is reported.
+    pub(super) fn enter<T>(
+        request: &'r Request,
+        session: &mut Session,
+        project: Project,
+        report: &mut EventReport,
+        work: impl FnOnce(&mut History) -> Result<T, Broken>,
+    ) -> (Self, Option<T>) {
+        // A session that hookd did not hear begin has done things that it did not hear either.
+        let should_have_history = session.has_visited(&project)
+            || (!session.state.was_opened && request.selftest.is_none());
+        if !session.has_visited(&project) || session.state.stopped {
+            let stored = session.update(|state| {
+                if state.turn.is_none() {
+                    state.begin_turn();
+                }
+                state.stopped = false;
+                state.visit(&project);
             });
-            self.report_state_error(stored);
+            report.state_error(stored);
         }
-        let tree = self.load_tree(project);
-        let root = &tree.project.root;
-        if self.session.state.roots.contains(root) {
-            return (tree, false);
-        }
-        let stored = self.session.update(|state| {
-            state.roots.retain(|known| known != root);
-            state.roots.push(root.clone());
+        let mut tree = Self::load(request, session, project, report);
+        let mut joined = Ok(false);
+        let result = tree.with_history(report, |history| {
+            if should_have_history {
+                history.expect_earlier_events();
+            }
+            joined = history.join_turn();
+            work(history)
         });
-        let can_store = self.report_state_error(stored).is_some();
-        self.take_baseline(&tree, can_store);
-        (tree, true)
+        if joined != Ok(false) {
+            let remembered = opening_policy::remember(&tree);
+            report.state_error(remembered);
+        }
+        if let Err(broken) = joined {
+            report.broken(&tree.project, HISTORY, broken);
+        }
+        (tree, result)
     }
 
-    /// Without `can_store`, the trouble with state has been told already.
-    pub(super) fn take_baseline(&mut self, tree: &WorkTree, can_store: bool) {
-        match tree.turn.begin(
-            &tree.policy.sources,
-            self.session.state.unfinished.as_deref(),
-        ) {
-            Ok(cap) => self.report.notes.to_user.extend(cap),
-            Err(broken) if can_store => self.report.broken("baseline", broken),
-            Err(_) => {}
+    /// [`WorkTree::enter`] for these projects and all their submodules.
+    pub(super) fn enter_all(
+        request: &'r Request,
+        session: &mut Session,
+        mut projects: Vec<Project>,
+        report: &mut EventReport,
+        mut work: impl FnMut(&Project, &mut History) -> Result<(), Broken>,
+    ) -> Vec<Self> {
+        let most = projects.len() + MOST_SUBMODULES;
+        let mut trees: Vec<Self> = Vec::new();
+        while let Some(project) = projects.get(trees.len()).cloned() {
+            if trees.len() == most {
+                report.broken(&projects[0], HISTORY, too_many_submodules(&project));
+                break;
+            }
+            let tell_history = |history: &mut History| work(&project, history);
+            let (tree, _) = Self::enter(request, session, project.clone(), report, tell_history);
+            for submodule in &tree.submodules {
+                if !projects.contains(submodule) {
+                    projects.push(submodule.clone());
+                }
+            }
+            trees.push(tree);
+        }
+        trees
+    }
+
+    /// Opens the history for `work`, and leaves the view of it that results in `self.turn`.
+    pub(super) fn with_history<T>(
+        &mut self,
+        report: &mut EventReport,
+        work: impl FnOnce(&mut History) -> Result<T, Broken>,
+    ) -> Option<T> {
+        let settings = HistorySettings::new(&self.project, &self.policy);
+        let result = History::open(&self.project, &self.actor, settings).and_then(|mut history| {
+            let result = work(&mut history);
+            self.submodules = history.submodules();
+            let closed = history.close();
+            self.turn = closed.turn;
+            report.state_error(closed.saved);
+            if !closed.losses.is_empty() {
+                self.check_with("undo", Subject::Losses(&closed.losses), report);
+            }
+            result
+        });
+        match result {
+            Ok(value) => Some(value),
+            Err(broken) => {
+                report.broken(&self.project, HISTORY, broken.clone());
+                self.turn = Turn::new(&self.project, &self.actor, settings).unknown(broken);
+                None
+            }
         }
     }
 
     /// Runs each hook that is due, and reports it.
-    pub(super) fn check(&mut self, tree: &WorkTree, subject: Subject) {
-        for hook in tree.policy.active(subject.when()) {
-            if let Some(ran) = self.run(tree, hook, subject) {
-                self.report.add(hook, ran);
+    pub(super) fn check(&self, subject: Subject, report: &mut EventReport) {
+        for hook in self.policy.active(subject.when()) {
+            if let Some(result) = self.run(hook, subject, report) {
+                report.add(&self.project, hook, result);
             }
         }
     }
 
-    /// Runs one hook, unless the selftest is trying another.
+    /// [`WorkTree::check`] with one built-in hook alone.
+    pub(super) fn check_with(&self, id: &str, subject: Subject, report: &mut EventReport) {
+        if let Some(hook) = self.policy.hook(id)
+            && self.policy.is_built_in_active(id)
+            && let Some(result) = self.run(hook, subject, report)
+        {
+            report.add(&self.project, hook, result);
+        }
+    }
+
+    /// Runs one hook, unless the selftest is trying another. Only its notes are reported.
     pub(super) fn run(
-        &mut self,
-        tree: &WorkTree,
+        &self,
         hook: &Hook,
         subject: Subject,
+        report: &mut EventReport,
     ) -> Option<HookResult> {
-        let wanted = self
-            .trace
-            .as_ref()
-            .is_none_or(|trace| trace.hook == hook.id);
-        wanted.then(|| self.with_runner(tree, |runner| check::run(hook, subject, runner)))
+        let selftest = self.request.selftest.as_ref();
+        if selftest.is_some_and(|channel| channel.hook != hook.id) {
+            return None;
+        }
+        Some(self.with_runner(report, |runner| check::run(hook, subject, runner)))
     }
 
     pub(super) fn with_runner<T>(
-        &mut self,
-        tree: &WorkTree,
+        &self,
+        report: &mut EventReport,
         work: impl FnOnce(&HookRunner) -> T,
     ) -> T {
-        let runner = HookRunner::new(
-            &tree.project,
-            &tree.policy,
-            Some(&tree.turn),
-            self.deadline(),
-        );
+        let deadline = self.request.deadline();
+        let runner = HookRunner::new(&self.project, &self.policy, Some(&self.turn), deadline);
         let result = work(&runner);
-        self.report.add_notes(runner.take_notes());
+        report.add_notes(runner.take_notes());
         result
-    }
-
-    /// A host that loaded a project's committed settings already runs that project's code.
-    fn trust(&self, project: &Project) -> Trust {
-        let committed = self.via.is_some_and(|via| via.ends_with("shared"));
-        let loaded = || env::path(env::CLAUDE_PROJECT_DIR).or_else(|| std::env::current_dir().ok());
-        match committed.then(loaded).flatten() {
-            Some(folder) if Project::of_folder(&folder).identity() == project.identity() => {
-                Trust::given()
-            }
-            _ => Trust::recorded(project),
-        }
     }
 }
 
-/// Sorts by time, and differs between sessions that start together.
-pub(crate) fn new_turn_id() -> String {
-    let unique = digest::of(format!(
-        "{:?}{}",
-        std::time::SystemTime::now(),
-        std::process::id()
-    ));
-    format!("{:x}{}", clock::now(), &unique[..4])
+fn too_many_submodules(first_left_out: &Project) -> Broken {
+    Broken::new(
+        BrokenKind::OverLimit,
+        format!(
+            "it follows {} at most, and not `{}`",
+            text::count(MOST_SUBMODULES, "submodule"),
+            first_left_out.root.display()
+        ),
+        "Start the agent in the submodule that it is to work on.",
+    )
 }

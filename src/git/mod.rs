@@ -12,7 +12,7 @@ use std::time::Duration;
 
 pub(crate) use self::moves::{Commit, HeadMove};
 pub(crate) use self::objects::{Object, ObjectChange, ObjectKind, Unwatched};
-pub(crate) use self::status::{AlsoListed, FileState, Status, StatusEntry};
+pub(crate) use self::status::{AlsoListed, FileState, StatusEntry};
 use crate::base::{paths, text};
 use crate::outcome::{Broken, BrokenKind};
 use crate::process::{Command, Output};
@@ -86,14 +86,6 @@ impl Git {
         Ok(String::from_utf8_lossy(&self.run(args)?)
             .trim_end()
             .to_owned())
-    }
-
-    /// Runs git and leaves its exit code to the caller.
-    pub(crate) fn output<T: AsRef<OsStr>>(
-        &self,
-        args: impl IntoIterator<Item = T>,
-    ) -> Result<Output, Broken> {
-        Ok(self.command(args).run(self.timeout)?)
     }
 
     /// The commit that a revision names, if it names one.
@@ -231,6 +223,7 @@ impl Git {
         let trouble = match output.code {
             _ if output.truncated => "it printed too much".to_owned(),
             code if codes.contains(&code) => return Ok(output),
+            code if output.stderr_text().trim().is_empty() => format!("it exited with {code}"),
             _ => text::cut(&text::one_line(&output.stderr_text()), 400).into_owned(),
         };
         let remedy = format!(

@@ -29,6 +29,7 @@ pub(crate) struct Commit {
     pub parent: Option<String>,
     /// When it was first written, in seconds since the epoch. A rebase keeps this time.
     pub authored: u64,
+    pub committed: u64,
 }
 
 impl Git {
@@ -74,7 +75,7 @@ impl Git {
         revisions: &[&str],
     ) -> Result<Vec<Commit>, Broken> {
         let since = format!("--max-age={seconds}");
-        let flags = ["--no-merges", "--reverse", "--format=%H %at %P", &since];
+        let flags = ["--no-merges", "--reverse", "--format=%H %at %ct %P", &since];
         self.log(&[&flags, revisions].concat())?
             .lines()
             .map(|line| {
@@ -83,6 +84,7 @@ impl Git {
                     id: fields.next()?.to_owned(),
                     // A line that does not parse is an error, below.
                     authored: fields.next()?.parse().ok()?,
+                    committed: fields.next()?.parse().ok()?,
                     parent: fields.next().map(str::to_owned),
                 })
             })

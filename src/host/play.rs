@@ -143,7 +143,7 @@ pub(super) fn payload(event: &Event) -> Option<Value> {
         payload["agent_id"] = json!(agent);
     }
     match &event.body {
-        Body::SessionStart => payload["source"] = json!("startup"),
+        Body::SessionStart(_) => payload["source"] = json!("startup"),
         Body::Prompt(prompt) | Body::Notice(prompt) => payload["prompt"] = json!(prompt),
         Body::SettingsChange(path) => payload["file_path"] = json!(path.to_string_lossy()),
         Body::Stop(stopping) => {

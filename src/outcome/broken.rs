@@ -2,7 +2,9 @@
 
 use std::{fmt, io};
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Broken {
     /// What code goes by. The words below are for people, and may change.
     pub kind: BrokenKind,
@@ -14,7 +16,7 @@ pub(crate) struct Broken {
     pub remedy: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum BrokenKind {
     /// A program, a package or a file that is needed is not there.
     Missing,

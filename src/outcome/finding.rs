@@ -22,6 +22,24 @@ pub(crate) struct Finding {
     /// test's name, say, since what the test prints varies between runs.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub subject: Option<String>,
+    /// The part of its check that found it, named as [`Broken::part`](super::Broken::part) would.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub part: Option<String>,
+    #[serde(default)]
+    pub age: Age,
+}
+
+/// Whether a finding was there before the agent's changes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Age {
+    #[default]
+    New,
+    /// Its check has no baseline. Once a turn has ended with it, it blocks no other until it has
+    /// passed.
+    Unknown,
+    /// The baseline has it too. It refuses one stop, since mending it may have been the task.
+    Old,
 }
 
 /// The gravest first.
@@ -55,6 +73,8 @@ impl Finding {
             message: message.into(),
             severity: Severity::Error,
             subject: None,
+            part: None,
+            age: Age::New,
         }
     }
 
@@ -75,6 +95,10 @@ impl Finding {
 
     pub(crate) fn with_severity(self, severity: Severity) -> Self {
         Self { severity, ..self }
+    }
+
+    pub(crate) fn with_age(self, age: Age) -> Self {
+        Self { age, ..self }
     }
 
     /// Sets its [`subject`](Self::subject).

@@ -13,10 +13,10 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use self::broken::{Broken, BrokenKind};
 pub(crate) use self::decision::{Decision, Stance};
-pub(crate) use self::finding::{Finding, FindingId, Severity};
+pub(crate) use self::finding::{Age, Finding, FindingId, Severity};
 pub(crate) use self::skip::SkipReason;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[must_use]
 pub(crate) enum Outcome {
     /// It ran, it looked at this input, and it found nothing new.
@@ -45,7 +45,7 @@ pub(crate) enum Evidence {
     Unchanged,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Failure {
     pub findings: Vec<Finding>,
     /// What the agent should do about them.
@@ -64,7 +64,8 @@ pub(crate) enum Verdict {
 
 /// One hook's answer: an outcome for each part that it checked apart, such as each package of a
 /// monorepo. There is always at least one.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "Vec<Outcome>")]
 #[must_use]
 pub(crate) struct Outcomes(Vec<Outcome>);
 
@@ -183,6 +184,17 @@ fn is_nothing_to_check(outcome: &Outcome) -> bool {
 impl<T: Into<Outcome>> From<T> for Outcomes {
     fn from(outcome: T) -> Self {
         Self(vec![outcome.into()])
+    }
+}
+
+impl TryFrom<Vec<Outcome>> for Outcomes {
+    type Error = &'static str;
+
+    fn try_from(parts: Vec<Outcome>) -> Result<Self, Self::Error> {
+        if parts.is_empty() {
+            return Err("there is no outcome");
+        }
+        Ok(Self(parts))
     }
 }
 

@@ -2,9 +2,11 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 /// A closed list, so that "could not tell" cannot pose as "does not apply". A limit that was
 /// reached, a git that failed and a file that cannot be read are all [`Broken`](super::Broken).
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum SkipReason {
     /// Nothing in the subject is this hook's business. The journal leaves it out.
     NothingToCheck,
@@ -26,6 +28,8 @@ pub(crate) enum SkipReason {
     AlreadyInvalid,
     /// The stop will judge it.
     Deferred,
+    /// A cheaper check has already refused this stop.
+    Waiting,
     /// The agent has been told of this very thing.
     AlreadyTold,
     /// All that was found is allowed by the config or the person, or is not this agent's.
@@ -45,6 +49,7 @@ impl fmt::Display for SkipReason {
             Self::Empty => "the file is new and still empty",
             Self::AlreadyInvalid => "the file did not parse before the change either",
             Self::Deferred => "it is left to the stop",
+            Self::Waiting => "it waits until the cheaper checks pass",
             Self::AlreadyTold => "the agent has already been told of this",
             Self::Allowed { rule } => return write!(f, "`{rule}` does not count here"),
         };

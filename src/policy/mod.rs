@@ -60,6 +60,12 @@ impl Policy {
         self.hooks.iter().find(|hook| hook.id == id)
     }
 
+    /// Whether a built-in hook is on, and no hook of the user's has taken its place.
+    pub(crate) fn is_built_in_active(&self, id: &str) -> bool {
+        self.hook(id)
+            .is_some_and(|hook| hook.active && hook.built_in.is_some())
+    }
+
     /// The profile that `name` spells in some letter case, or the message that offers the nearest.
     pub(crate) fn profile_named(&self, name: &str) -> Result<String, String> {
         layer::known("profile", name, self.profiles.iter().map(String::as_str)).map(str::to_owned)

@@ -82,6 +82,11 @@ pub const CONFIG: &[Key] = &[
         "What must be green before the agent is done",
     ),
     Key::new(
+        "undo",
+        Shape::Table(sections::undo::KEYS),
+        "How much is saved for `hookd undo`, and for how long",
+    ),
+    Key::new(
         "loop",
         Shape::Table(sections::loops::KEYS),
         "How plans are made, reviewed and run",

@@ -27,7 +27,7 @@ pub use self::find::find;
 pub(crate) use self::platform::end_detached;
 pub(crate) use self::platform::finish_despite_signal;
 pub use self::platform::has_ended;
-pub(crate) use self::platform::survive_file_size_limit;
+pub(crate) use self::platform::{is_running, survive_file_size_limit};
 pub(crate) use self::trace::Trace;
 use crate::base::{clock, env, text};
 use crate::hosts::Host;

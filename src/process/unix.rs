@@ -68,6 +68,16 @@ pub(crate) fn survive_file_size_limit() {
     unsafe { libc::signal(libc::SIGXFSZ, carry_on as *const () as libc::sighandler_t) };
 }
 
+/// Whether there is a process with this id, whoever started it.
+pub(crate) fn is_running(id: u32) -> bool {
+    let Ok(id @ 1..) = i32::try_from(id) else {
+        return false;
+    };
+    // SAFETY: `kill` touches no memory, and signal 0 only asks.
+    let is_ours = unsafe { libc::kill(id, 0) } == 0;
+    is_ours || io::Error::last_os_error().raw_os_error() == Some(libc::EPERM)
+}
+
 /// Whether a program that this process detached has ended.
 pub fn has_ended(id: u32) -> bool {
     // SAFETY: with no place given for the status, `waitpid` touches no memory.

@@ -164,6 +164,13 @@ impl Project {
         self.relative(path).unwrap_or_else(|| paths::slashed(path))
     }
 
+    /// Whether a regular file has this name. A link or a pipe does not count.
+    pub(crate) fn has_file(&self, name: &str) -> bool {
+        self.path(name)
+            .symlink_metadata()
+            .is_ok_and(|found| found.is_file())
+    }
+
     /// The path that a [`name`](Self::name) stands for.
     pub(crate) fn path(&self, name: &str) -> PathBuf {
         self.root

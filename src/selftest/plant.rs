@@ -29,7 +29,8 @@ struct Planted {
 
 /// Waits until this is the project's only selftest, and clears up after one that was killed.
 pub(crate) fn take_over(project: &Project) -> Result<File, Broken> {
-    let lock = files::lock(&project.state(&state::SELFTEST_LOCK)?)?;
+    let lock = files::lock_before(&project.state(&state::SELFTEST_LOCK)?, None)?
+        .ok_or(std::io::Error::from(std::io::ErrorKind::TimedOut))?;
     remove(project, false)?;
     Ok(lock)
 }

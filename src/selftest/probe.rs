@@ -5,7 +5,7 @@ use std::path::Path;
 use super::plant;
 use crate::base::{digest, env, text};
 use crate::check::{Canary, CanaryInput};
-use crate::dispatch::trace::{self, Seen};
+use crate::dispatch::selftest_channel::{self, Seen};
 use crate::event::{
     Action, Body, Call, Change, Dialect, Edit, Event, Finish, Moment, Origin, Read, Stopping,
 };
@@ -176,9 +176,9 @@ impl Sender<'_> {
             cwd: self.cwd.into(),
             body,
         };
-        let token = trace::issue(&self.hook.id)?;
+        let token = selftest_channel::issue(&self.hook.id)?;
         let heard = self.survey.send(&event, &[(env::HOOKD_SELFTEST, &token)]);
-        let seen = trace::collect(&token)?;
+        let seen = selftest_channel::collect(&token)?;
         let heard = heard?;
         let mut seen = seen.ok_or_else(|| {
             Broken::new(

@@ -84,10 +84,7 @@ fn entries(folder: &Path) -> Vec<PathBuf> {
 }
 
 fn is_older(path: &Path, days: u64) -> bool {
-    let written = path.symlink_metadata().and_then(|found| found.modified());
-    // A time that cannot be read, or lies ahead, is not known to be old.
-    let age = written.ok().and_then(|written| written.elapsed().ok());
-    age.is_some_and(|age| age > Duration::from_hours(days * 24))
+    files::is_older(path, Duration::from_hours(days * 24))
 }
 
 fn remove(path: &Path) {

@@ -310,7 +310,7 @@ fn a_person_can_allow_one_action_once() {
 
     let second = code(&sandbox.ask_shell("git reset --hard"));
     let prompt = |text: String| sandbox.fire("UserPromptSubmit", &json!({"prompt": text}));
-    prompt(format!("do not hookd allow {second}")).is_silent();
+    prompt(format!("do not hookd allow {second}")).tells_user(&["nothing was allowed"]);
     sandbox.ask_shell("git reset --hard").rejects(&[]);
     prompt(format!("hookd allow {second}\n"))
         .proceeds()

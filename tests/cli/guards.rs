@@ -135,9 +135,7 @@ fn the_agent_may_undo_its_own_work_by_name_but_not_in_a_sweep() {
     sandbox.ask_shell("git clean -fd").rejects(&["scratch.txt"]);
     sandbox.stop();
     sandbox.prompt();
-    sandbox
-        .ask_shell("rm scratch.txt")
-        .rejects(&["scratch.txt"]);
+    sandbox.ask_shell("rm scratch.txt").passes("commands");
 }
 
 #[test]

@@ -84,7 +84,7 @@ fn a_hook_is_proven_only_by_rejecting_its_canary_and_accepting_the_twin() {
 #[test]
 fn with_nothing_proven_the_selftest_fails() {
     let sandbox = Sandbox::new();
-    let off = "disable = ['syntax', 'commands', 'bypass', 'secrets', 'tamper']";
+    let off = "disable = ['syntax', 'commands', 'bypass', 'secrets', 'tamper', 'undo']";
     sandbox
         .configure(&format!(
             "profile = 'minimal'\n{off}\n[hooks.mine]\nstrength = 'minimal'\nrun = 'ls'\n"

@@ -58,7 +58,7 @@ fn a_command_that_cannot_write_starts_no_git() {
     sandbox
         .shell("python3 generate.py", || ())
         .is_broken("git status");
-    sandbox.stop().is_broken("recheck");
+    sandbox.stop().is_broken("history");
 }
 
 #[test]
@@ -199,7 +199,7 @@ fn a_stash_hides_none_of_the_agents_work_and_gives_it_none_of_the_persons() {
             write_stash_and_pop,
         )
         .rejects(&["clean.json", "dirty.json"]);
-    git(&sandbox, "stash").passes("syntax");
+    git(&sandbox, "stash").is_silent();
     git(&sandbox, "stash pop");
     assert!(
         !sandbox
@@ -341,7 +341,7 @@ fn after_three_fixes_the_person_is_told_and_the_failure_holds_no_later_turn_unti
       fix 1 changed state.txt
       fix 2 changed state.txt
       fix 3 changed other.txt
-    These failures hold no later turn until they have passed once.
+    These failures block no later turn until they have passed once.
     ");
     let turn = |state| {
         sandbox.prompt();
@@ -394,7 +394,7 @@ fn a_policy_lowered_in_the_turn_counts_only_from_the_next() {
 }
 
 #[test]
-fn the_baseline_holds_no_credential_file_and_tells_of_its_cap() {
+fn a_checkpoint_holds_no_credential_file() {
     let sandbox = Sandbox::new();
     sandbox
         .file(".env.production", "PASSWORD=hunter2")
@@ -413,11 +413,4 @@ fn the_baseline_holds_no_credential_file_and_tells_of_its_cap() {
     };
     assert!(holds("a draft"));
     assert!(!holds("hunter2"));
-    for number in 0..2001 {
-        sandbox.file(format!("many/{number}"), "x");
-    }
-    sandbox
-        .prompt()
-        .proceeds()
-        .tells_user(&["past the baseline's cap"]);
 }

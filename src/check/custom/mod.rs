@@ -7,12 +7,13 @@ use std::path::Path;
 
 use self::fill::{FILE, FILES, Values};
 use super::{Canaries, Canary, CanaryInput, Check, CheckContext, Subject, proof};
-use crate::base::{digest, files, paths, text};
+use crate::base::{digest, paths, text};
+use crate::check::Traits;
 use crate::journal::fingerprint;
 use crate::outcome::{Broken, BrokenKind, Evidence, Finding, Outcome, Outcomes, SkipReason};
+use crate::policy::Hook;
 use crate::policy::{When, words};
 use crate::project::environments::user_command;
-use crate::state;
 
 /// How many files one `{files}` takes, which keeps a command line within what Windows allows.
 const BATCH: usize = 40;
@@ -24,7 +25,7 @@ impl Check for Custom {
         let covered = |name: &str| context.hook.covers(name);
         let outcomes = match subject {
             Subject::Files(names, _) => on_files(names, context),
-            Subject::Turn(changes) => {
+            Subject::Turn(changes, _) => {
                 let changes: Vec<_> = changes
                     .iter()
                     .filter(|changed| covered(&changed.name))
@@ -65,10 +66,17 @@ impl Check for Custom {
             Subject::Read(read) if covered(&context.project.name(&read.path)) => {
                 vec![on_file(&read.path, "", context)]
             }
-            Subject::Read(_) => Vec::new(),
+            Subject::Read(_) | Subject::Losses(_) => Vec::new(),
             Subject::Settings(path) => vec![on_file(path, "", context)],
         };
         Ok(Outcomes::or_skipped(outcomes, SkipReason::NothingToCheck))
+    }
+
+    fn traits(&self, _: &Hook) -> Traits {
+        Traits {
+            is_project_wide: true,
+            ..Traits::default()
+        }
     }
 
     fn canaries(&self, context: &CheckContext) -> Canaries {
@@ -230,7 +238,8 @@ fn judge(values: &Values, stdin: &str, context: &CheckContext) -> Outcome {
                         said
                     },
                 )
-                .about(identity);
+                .about(identity)
+                .with_age(crate::outcome::Age::Unknown);
                 if let [file] = &values.files[..] {
                     finding = finding.in_file(context.project.name(file));
                 }
@@ -285,16 +294,18 @@ fn prove_in_mirror(context: &CheckContext) -> Result<(), Broken> {
     if proof::is_current(project, &hook.id, "mirror", &basis) {
         return Ok(());
     }
-    let mirror = project
-        .state(&state::CHECKOUTS)?
-        .join(digest::of(&hook.id))
-        .join(file);
     for (content, should_fail, wrong) in [
         (&canary.bad, true, "accepted its canary"),
         (&canary.good, false, "rejected its canary's twin"),
     ] {
-        files::write_private(&mirror, content)?;
-        match on_file(&mirror, "", context) {
+        let plan = crate::tree::CheckoutPlan {
+            key: &hook.id,
+            selection: crate::tree::Selection::Only(&[]),
+            replaced: &[(file.to_owned(), Some(content.as_bytes().into()))].into(),
+            deadline: std::time::Instant::now() + context.time_left(),
+        };
+        let checkout = crate::tree::Checkout::update(project, &plan)?;
+        match on_file(&checkout.path(file), "", context) {
             Outcome::Broken(broken) => return Err(broken),
             outcome if outcome.findings().is_empty() == should_fail => {
                 return Err(Broken::new(

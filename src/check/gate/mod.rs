@@ -21,8 +21,10 @@ pub(crate) use self::report::{GateReport, StepReport};
 pub(crate) use self::run::{Options, run};
 pub(crate) use self::steps::{Kind, describe, plan};
 use crate::base::{files, text};
+use crate::check::Traits;
 use crate::check::{Canaries, Check, CheckContext, Subject};
 use crate::outcome::{Broken, Evidence, Outcome, Outcomes, SkipReason, Verdict};
+use crate::policy::Hook;
 use crate::project::kind;
 use crate::turn::{Changed, Turn};
 
@@ -34,7 +36,7 @@ pub(crate) struct Gate;
 impl Check for Gate {
     fn run(&self, subject: Subject, context: &CheckContext) -> Result<Outcomes, Broken> {
         match subject {
-            Subject::Turn(changes)
+            Subject::Turn(changes, _)
                 if changes
                     .iter()
                     .any(|changed| context.hook.covers(&changed.name)) =>
@@ -42,6 +44,14 @@ impl Check for Gate {
                 at_stop(changes, context)
             }
             _ => Ok(SkipReason::NothingToCheck.into()),
+        }
+    }
+
+    fn traits(&self, _: &Hook) -> Traits {
+        Traits {
+            stage: crate::check::Stage::Slow,
+            is_project_wide: true,
+            ..Traits::default()
         }
     }
 
@@ -110,17 +120,10 @@ fn rewrite(changes: &[Changed], context: &CheckContext) -> Rewrite {
         .take(MOST_COMPARED)
         .collect();
     let mut rewrite = Rewrite::default();
-    for (name, before) in names.iter().zip(
-        context
-            .turn
-            .map(|turn| turn.before_all(&names))
-            .unwrap_or_default(),
-    ) {
-        rewrite.add(
-            name,
-            &before.text().unwrap_or_default(),
-            &text_of(context, name),
-        );
+    for name in names {
+        // A file whose old text is lost only gives no hint.
+        let old = context.old_text(name).unwrap_or_default();
+        rewrite.add(name, &old.unwrap_or_default(), &text_of(context, name));
     }
     rewrite
 }

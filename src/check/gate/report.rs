@@ -208,6 +208,8 @@ impl StepReport {
             Finding {
                 path,
                 subject: Some(verb.clone()),
+                part: Some(step.name.clone()),
+                age: crate::outcome::Age::Unknown,
                 ..Finding::new(rule, format!("{verb}{doubt}{lines}"))
             }
         };

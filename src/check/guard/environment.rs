@@ -6,9 +6,9 @@
 use std::cell::{OnceCell, RefCell};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
-use std::time::{Instant, UNIX_EPOCH};
+use std::time::Instant;
 
-use crate::base::{dirs, env, files, paths};
+use crate::base::{dirs, env, paths};
 use crate::check::CheckContext;
 use crate::git::{self, Git};
 use crate::outcome::{Broken, BrokenKind};
@@ -68,6 +68,18 @@ impl<'a> GuardEnv<'a> {
         }
     }
 
+    /// For a question about places alone, which takes no time and needs no history.
+    pub(crate) fn for_project(project: &'a Project) -> Self {
+        Self {
+            project,
+            turn: None,
+            deadline: Instant::now(),
+            home: OnceCell::new(),
+            temp_folders: OnceCell::new(),
+            statuses: RefCell::default(),
+        }
+    }
+
     /// To be asked in every loop over a command's parts: a host that ends a slow hook lets the
     /// command run.
     pub(crate) fn in_time(&self) -> Result<(), Broken> {
@@ -95,27 +107,12 @@ impl<'a> GuardEnv<'a> {
             .as_deref()
     }
 
-    /// Whether all that would go with a file is the agent's work of this turn.
-    pub(crate) fn is_scratch(&self, path: &Path, state: State) -> bool {
+    /// Whether all that would go with a file is the agent's own work.
+    pub(crate) fn is_scratch(&self, path: &Path, _: State) -> bool {
         let Some((turn, name)) = self.turn.zip(self.project.relative(path)) else {
             return false;
         };
-        if state != State::Ignored && !path.is_dir() {
-            return turn.is_only_own_work(&name);
-        }
-        // No baseline knows an ignored file or a nested repository, so its age decides. Editing can
-        // renew that age, which is why a file with a credential in it never counts.
-        let born = path
-            .metadata()
-            .and_then(|file| file.created())
-            .ok()
-            .and_then(|at| at.duration_since(UNIX_EPOCH).ok());
-        let is_empty_of_secrets = || {
-            files::read_text(path)
-                .is_ok_and(|text| text.is_none_or(|text| secret::redact(&text) == text))
-        };
-        born.is_some_and(|born| turn.started() > 0 && born.as_millis() > u128::from(turn.started()))
-            && (!secret::is_credential_path(path) || is_empty_of_secrets())
+        turn.is_only_own_work(&name)
     }
 
     /// For a path from [`locate`].

@@ -7,6 +7,7 @@
 mod bypass;
 mod commands;
 mod environment;
+mod footprint;
 mod report;
 pub(crate) mod rules;
 mod secrets;
@@ -19,6 +20,7 @@ use serde::Deserialize;
 
 pub(crate) use self::environment::AgentShell;
 use self::environment::GuardEnv;
+pub(crate) use self::footprint::{Footprint, footprint, is_temporary};
 use self::report::GuardReport;
 pub(crate) use self::tamper::accept_settings;
 use crate::check::{

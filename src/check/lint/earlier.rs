@@ -9,11 +9,9 @@ use super::setup::Setup;
 use super::source::{self, Source};
 use crate::base::{digest, store};
 use crate::outcome::Finding;
-use crate::turn::{Before, Turn};
+use crate::turn::Turn;
 
 pub(crate) struct State {
-    /// The file's name then.
-    name: String,
     pub text: String,
     /// `None` if they cannot be had.
     pub findings: Option<Vec<Finding>>,
@@ -25,26 +23,21 @@ pub(crate) fn states(setup: &Setup, flagged: &[(&Source, Vec<Finding>)]) -> Vec<
     let Some(turn) = setup.context.turn.filter(|_| !flagged.is_empty()) else {
         return flagged.iter().map(|_| None).collect();
     };
-    let names: Vec<&str> = flagged
-        .iter()
-        .map(|(source, _)| source.name.as_str())
-        .collect();
-    let states = names
-        .iter()
-        .zip(turn.before_all(&names))
-        .map(|(name, before)| match before {
-            Before::Absent => turn
-                .renamed_from(name)
-                .and_then(|old| State::of(&old, &turn.before(&old))),
-            Before::Unknown => {
-                setup.context.tell_user(format!(
-                    "the earlier text of {name} is not known, so all its findings count."
-                ));
+    let mut states = Vec::new();
+    for (source, _) in flagged {
+        states.push(match setup.context.origin(&source.name) {
+            Ok(old) => old.map(|old| State {
+                text: source::as_linters_read(&old.bytes),
+                findings: None,
+            }),
+            Err(broken) => {
+                setup
+                    .context
+                    .tell_user(format!("{}, so all its findings count.", broken.cause));
                 None
             }
-            known @ Before::Content(_) => State::of(name, &known),
         });
-    let mut states: Vec<_> = states.collect();
+    }
 
     let mut unknown = Vec::new();
     for ((source, current), state) in flagged.iter().zip(&mut states) {
@@ -52,12 +45,6 @@ pub(crate) fn states(setup: &Setup, flagged: &[(&Source, Vec<Finding>)]) -> Vec<
         let memo = Memo::new(setup, turn, source, &state.text);
         state.findings = memo.recall();
         if state.findings.is_none() {
-            if source.text.contains("\r\n")
-                && !state.text.contains('\r')
-                && gets_crlf(setup, turn, &state.name)
-            {
-                state.text = state.text.replace('\n', "\r\n");
-            }
             unknown.push((*source, current, state, memo));
         }
     }
@@ -88,29 +75,6 @@ pub(crate) fn states(setup: &Setup, flagged: &[(&Source, Vec<Finding>)]) -> Vec<
         state.findings = findings.inspect(|findings| memo.keep(findings));
     }
     states
-}
-
-impl State {
-    fn of(name: &str, before: &Before) -> Option<Self> {
-        let Before::Content(bytes) = before else {
-            return None;
-        };
-        Some(Self {
-            name: name.into(),
-            text: source::as_linters_read(bytes),
-            findings: None,
-        })
-    }
-}
-
-/// Whether git stores a file with LF and checks it out with CRLF. A rule about line endings
-/// objected to it all along.
-fn gets_crlf(setup: &Setup, turn: &Turn, name: &str) -> bool {
-    let Some((git, commit)) = setup.context.project.git().zip(turn.base_commit()) else {
-        return false;
-    };
-    git.run(["cat-file", "--filters", &format!("{commit}:{name}")])
-        .is_ok_and(|bytes| bytes.contains(&b'\r'))
 }
 
 /// A failure here leaves the current findings standing, and has the person told that only changed

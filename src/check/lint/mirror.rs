@@ -3,13 +3,15 @@
 //! ignores apply as they do in the project.
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use tempfile::TempDir;
 
 use super::setup::Setup;
 use super::source::Source;
 use crate::base::{files, paths};
+use crate::outcome::Broken;
+use crate::tree::{Checkout, CheckoutPlan, Selection};
 
 /// Besides its configs, what a linter reads from the folders above a file.
 const SURROUNDINGS: [&str; 6] = [
@@ -23,70 +25,45 @@ const SURROUNDINGS: [&str; 6] = [
 const MOST_REFERENCES: usize = 50;
 
 pub(crate) struct Mirror {
-    _scratch: TempDir,
+    _checkout: Checkout,
     /// What stands for the folder in which the linter runs.
     pub folder: PathBuf,
     pub sources: Vec<Source>,
 }
 
 impl Mirror {
-    pub(crate) fn new(setup: &Setup, texts: &[(&Source, &str)]) -> io::Result<Self> {
-        let scratch = scratch()?;
+    pub(crate) fn new(setup: &Setup, texts: &[(&Source, &str)]) -> Result<Self, Broken> {
         let project = setup.context.project;
-        let root = paths::real(scratch.path());
-        let mirrored = |path: &Path| {
-            path.strip_prefix(&project.root)
-                .ok()
-                .map(|rest| root.join(rest))
-        };
-        // Ends the search for ignore files, which would go on into the user's home.
-        files::create_private_dir(&root.join(".git"))?;
-        let mut folders: Vec<&Path> = texts
+        let mut configs = Vec::new();
+        for folder in texts
             .iter()
-            .filter_map(|(source, _)| source.path.parent())
-            .flat_map(|folder| project.upward(folder))
-            .collect();
-        folders.sort_unstable();
-        folders.dedup();
-        for folder in folders {
-            let wanted = setup
+            .flat_map(|(source, _)| project.upward(source.folder()))
+        {
+            let files = setup
                 .inputs(folder)
                 .into_iter()
                 .chain(SURROUNDINGS.map(|name| folder.join(name)));
-            for (file, copy) in wanted
-                .filter(|file| file.is_file())
-                .filter_map(|file| mirrored(&file).map(|copy| (file, copy)))
-            {
-                if !copy.exists()
-                    && !file
-                        .components()
-                        .any(|part| part.as_os_str() == "node_modules")
-                {
-                    files::write_private(&copy, fs_err::read(&file)?)?;
-                }
-            }
-            let packages = folder.join("node_modules");
-            if let Some(link) = mirrored(&packages).filter(|_| packages.is_dir()) {
-                files::create_private_dir(&link.with_file_name(""))?;
-                // Only a config that extends a package needs the link. It then fails, which the
-                // caller hears of.
-                let _ = files::link_folder(&packages, &link);
-            }
+            configs.extend(files.filter_map(|file| project.relative(&file)));
         }
-        let mut sources = Vec::new();
-        for (source, text) in texts {
-            let path: PathBuf = root.join(&source.name).components().collect();
-            files::write_private(&path, text)?;
-            sources.push(Source {
-                name: source.name.clone(),
-                path,
-                text: (*text).into(),
-            });
-        }
+        let replaced = texts
+            .iter()
+            .map(|(source, text)| (source.name.clone(), Some(text.as_bytes().into())));
+        let plan = CheckoutPlan {
+            key: &setup.context.hook.id,
+            selection: Selection::Only(&configs),
+            replaced: &replaced.collect(),
+            deadline: std::time::Instant::now() + setup.context.time_left(),
+        };
+        let checkout = Checkout::update(project, &plan)?;
+        let sources = texts.iter().map(|(source, text)| Source {
+            name: source.name.clone(),
+            path: checkout.path(&source.name),
+            text: (*text).into(),
+        });
         Ok(Self {
-            folder: mirrored(&setup.site.folder).unwrap_or_else(|| root.clone()),
-            sources,
-            _scratch: scratch,
+            sources: sources.collect(),
+            folder: checkout.path(&project.relative(&setup.site.folder).unwrap_or_default()),
+            _checkout: checkout,
         })
     }
 }

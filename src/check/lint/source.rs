@@ -6,7 +6,7 @@ use crate::base::{files, text};
 use crate::outcome::Broken;
 use crate::project::generated::{Provenance, is_generated};
 use crate::project::{Project, kind};
-use crate::turn::{Before, Turn};
+use crate::turn::Turn;
 
 pub(crate) struct Source {
     pub name: String,
@@ -40,14 +40,16 @@ impl Source {
         let Some(turn) = turn else {
             return true;
         };
-        match turn.before(name) {
-            Before::Content(bytes) => {
-                let old_text = &text::decode(&bytes);
-                is_generated(name, Provenance::Existed { old_text })
-            }
-            Before::Absent if turn.was_typed(name) => is_generated(name, Provenance::Typed),
-            Before::Absent => true,
-            Before::Unknown => is_generated(name, Provenance::Unknown),
+        match turn.diff().and_then(|diff| diff.old_text(name)) {
+            Ok(Some(old_text)) => is_generated(
+                name,
+                Provenance::Existed {
+                    old_text: &old_text,
+                },
+            ),
+            Ok(None) if turn.was_typed(name) => is_generated(name, Provenance::Typed),
+            Ok(None) => true,
+            Err(_) => is_generated(name, Provenance::Unknown),
         }
     }
 

@@ -11,8 +11,6 @@ use crate::base::{paths, text};
 use crate::outcome::{
     Broken, BrokenKind, Evidence, Finding, Outcome, Outcomes, Severity, SkipReason,
 };
-use crate::turn::Before;
-use crate::turn::baseline::is_binary;
 
 /// A larger file is data that nobody edits by hand.
 const LARGEST: u64 = 64 << 20;
@@ -66,17 +64,13 @@ fn check(name: &str, occasion: Occasion, context: &CheckContext) -> Result<Outco
     }
     let mut bytes = Vec::new();
     file.by_ref().take(8000).read_to_end(&mut bytes)?;
-    if is_binary(&bytes) && !formats::is_known(name) {
+    if text::is_binary(&bytes) && !formats::is_known(name) {
         return Ok(SkipReason::NotText.into());
     }
     file.read_to_end(&mut bytes)?;
     let now = text::decode(&bytes);
-    let before = || {
-        context
-            .turn
-            .map_or(Before::Absent, |turn| turn.before_following_renames(name))
-            .text()
-    };
+    // With its old text lost, whatever is wrong with it counts.
+    let before = || context.origin(name).ok().flatten().map(|old| old.text());
 
     let markers = conflicts(name, &now);
     // Outside a merge, markers that were already there are a fixture or an example.

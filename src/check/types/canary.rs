@@ -197,7 +197,7 @@ pub(crate) fn prove_again(
         };
         let tree = bench.mirror(
             "before",
-            &[(file.clone(), Some(text.clone().into_bytes()))].into(),
+            &[(file.clone(), Some(text.as_bytes().into()))].into(),
         )?;
         let mut is_rejected = false;
         let units = (checker.units)(&Survey {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use super::mirror::Needs;
+use super::unit::Needs;
 use super::unit::{Checker, Report, Scope, Selected, Survey, Tree, Unit, no_report};
 use crate::base::{files, paths};
 use crate::outcome::{Broken, BrokenKind, Finding, Severity};

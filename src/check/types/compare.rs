@@ -1,6 +1,6 @@
 //! Which of a whole project's findings a turn brought.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::io;
 
 use crate::base::{files, text};
@@ -12,7 +12,7 @@ use crate::project::Project;
 const BLINDING: [&str; 3] = ["TS2307", "import-not-found", "reportMissingImports"];
 
 /// What each changed file held before the turn, or `None` if it did not exist.
-pub(crate) type OldContents = HashMap<String, Option<Vec<u8>>>;
+pub(crate) type OldContents = crate::tree::Replacements;
 
 #[derive(Default)]
 pub(crate) struct Comparison {
@@ -173,7 +173,7 @@ mod tests {
             std::fs::write(folder.path().join(name), text).unwrap();
         }
         let contents = [
-            ("a".to_owned(), Some(b"first\nbad\n".to_vec())),
+            ("a".to_owned(), Some(b"first\nbad\n"[..].into())),
             ("b".to_owned(), None),
         ]
         .into();

@@ -6,14 +6,14 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use super::compare::{OldContents, compare, was_blinded};
-use super::mirror::Source;
 use super::unit::{Checker, Report, Selected, Survey, Tree, Unit};
 use crate::base::{files, paths, text};
 use crate::check::CheckContext;
 use crate::outcome::{Broken, BrokenKind, Evidence, Finding, Outcome, Severity, SkipReason};
 use crate::policy::Strength;
 use crate::state;
-use crate::turn::{Before, Changed, Owner, Turn};
+use crate::tree::{Checkout, CheckoutPlan, Selection};
+use crate::turn::{Changed, Owner, Turn};
 
 const ADVICE: &str = "This turn's changes brought these, also where the file itself is unchanged. \
                       Fix them without silencing the checker.";
@@ -204,24 +204,22 @@ impl<'a> Bench<'a> {
             .map(|changed| changed.name.as_str())
             .filter(is_needed)
             .collect();
+        let diff = turn.diff()?;
         let mut earlier = OldContents::new();
-        let mut unknown = None;
-        for (name, before) in names.iter().zip(turn.before_all(&names)) {
-            match before {
-                Before::Content(bytes) => drop(earlier.insert((*name).to_owned(), Some(bytes))),
-                Before::Unknown if !self.checker.reads(name) => {}
-                Before::Unknown | Before::Absent => {
-                    unknown = unknown.or((before == Before::Unknown).then_some(name));
-                    earlier.insert((*name).to_owned(), None);
+        let mut lost = None;
+        for name in names {
+            match diff.reverting([name]) {
+                Ok(replacement) => earlier.extend(replacement),
+                Err(_) if !self.checker.reads(name) => {}
+                Err(broken) => {
+                    earlier.insert(name.to_owned(), None);
+                    lost = Some(broken);
                 }
             }
         }
-        let old = match unknown {
-            Some(name) => Err(format!("the earlier text of `{name}` was not kept")),
-            None => self
-                .check_old(units, &earlier)
-                .map_err(|broken| broken.cause),
-        };
+        let old = lost
+            .map_or_else(|| self.check_old(units, &earlier), Err)
+            .map_err(|broken| broken.cause);
         let is_complete = old.as_ref().is_ok_and(|old| !was_blinded(old, all));
         let comparison = compare(
             context.project,
@@ -266,16 +264,22 @@ impl<'a> Bench<'a> {
 
     /// The mirror of this name, made to match the work tree but for the `replaced` files.
     pub(crate) fn mirror(&self, name: &str, replaced: &OldContents) -> Result<Tree<'a>, Broken> {
-        let root = &self.context.project.root;
-        let folder = self.state.join(name);
-        Source {
-            root,
-            listed: self.files,
-            needs: self.checker.needs,
+        let plan = CheckoutPlan {
+            key: &format!("{}-{name}", self.context.hook.id),
+            selection: Selection::Matching {
+                known: self.files,
+                takes_known: &self.checker.needs.listed,
+                takes_ignored: &self.checker.needs.ignored,
+            },
             replaced,
-        }
-        .mirror_to(&folder)?;
-        self.tree(folder, name)
+            deadline: Instant::now() + self.context.time_left(),
+        };
+        let checkout = Checkout::update(self.context.project, &plan)?;
+        let tree = self.tree(checkout.root.clone(), name)?;
+        Ok(Tree {
+            _checkout: Some(checkout),
+            ..tree
+        })
     }
 
     fn tree(&self, root: PathBuf, name: &str) -> Result<Tree<'a>, Broken> {
@@ -285,6 +289,7 @@ impl<'a> Bench<'a> {
             root,
             original: &self.context.project.root,
             caches,
+            _checkout: None,
             deadline: Instant::now() + self.context.time_left(),
         })
     }

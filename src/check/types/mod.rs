@@ -8,25 +8,33 @@ mod clippy;
 mod compare;
 mod go;
 mod judge;
-mod mirror;
 mod python;
 mod typescript;
 mod unit;
 
 pub(crate) use self::python::mypy::targets as mypy_targets;
 use self::unit::{Checker, Survey};
+use crate::check::Traits;
 use crate::check::{Canaries, Check, CheckContext, Subject};
 use crate::outcome::{Broken, Outcome, Outcomes, SkipReason};
+use crate::policy::Hook;
 
 pub(crate) struct Types;
 
 impl Check for Types {
     fn run(&self, subject: Subject, context: &CheckContext) -> Result<Outcomes, Broken> {
-        let Subject::Turn(changes) = subject else {
+        let Subject::Turn(changes, _) = subject else {
             return Ok(SkipReason::NothingToCheck.into());
         };
         let outcomes = judge::turn(checker(context)?, changes, context)?;
         Ok(Outcomes::or_skipped(outcomes, SkipReason::NothingToCheck))
+    }
+
+    fn traits(&self, _: &Hook) -> Traits {
+        Traits {
+            is_project_wide: true,
+            ..Traits::default()
+        }
     }
 
     fn canaries(&self, context: &CheckContext) -> Canaries {

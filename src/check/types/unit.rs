@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use super::mirror::Needs;
 use crate::base::{digest, paths, text};
 use crate::outcome::{Broken, BrokenKind, Finding};
 use crate::process::{Command, Output};
@@ -111,6 +110,17 @@ pub(crate) struct Tree<'a> {
     /// for another's.
     pub caches: PathBuf,
     pub deadline: Instant,
+    /// Keeps the copy that `root` is to this check, if it is one.
+    pub _checkout: Option<crate::tree::Checkout>,
+}
+
+/// Which files a checker needs in a checkout.
+#[derive(Clone, Copy)]
+pub(crate) struct Needs {
+    /// Of those that git knows.
+    pub listed: fn(&str) -> bool,
+    /// Of those that it ignores: generated sources.
+    pub ignored: fn(&str) -> bool,
 }
 
 impl Tree<'_> {

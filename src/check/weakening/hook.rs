@@ -5,10 +5,12 @@ use serde::Deserialize;
 use super::change::{FileChange, Tree, Writer};
 use super::judge::{self, Verdict, may_weaken, reads};
 use crate::base::{files, text};
+use crate::check::Traits;
 use crate::check::{Canaries, Canary, CanaryInput, Check, CheckContext, Planned, Subject};
 use crate::event::Change;
 use crate::outcome::{Broken, BrokenKind, Outcome, Outcomes, SkipReason};
-use crate::turn::{Before, Changed, Turn};
+use crate::policy::Hook;
+use crate::turn::{Changed, Turn};
 
 pub(crate) struct Weakening;
 
@@ -16,8 +18,15 @@ impl Check for Weakening {
     fn run(&self, subject: Subject, context: &CheckContext) -> Result<Outcomes, Broken> {
         match (subject, context.turn) {
             (Subject::Edits(edits), _) => before_edit(edits, context),
-            (Subject::Turn(changed), Some(turn)) => at_stop(changed, turn, context),
+            (Subject::Turn(changed, _), Some(turn)) => at_stop(changed, turn, context),
             _ => Ok(SkipReason::NothingToCheck.into()),
+        }
+    }
+
+    fn traits(&self, _: &Hook) -> Traits {
+        Traits {
+            is_guard: true,
+            ..Traits::default()
         }
     }
 
@@ -87,13 +96,11 @@ fn before_edit(edits: &[Planned], context: &CheckContext) -> Result<Outcomes, Br
         names.retain(|name| steps.iter().all(|step| step.path != *name));
         let (mut now, _) = since_baseline(&names, turn, context)?;
         let mut planned = now.clone();
-        let edited: Vec<_> = steps.iter().map(|step| &step.path).collect();
-        for (step, before) in steps.iter().zip(turn.before_all(&edited)) {
-            let before = if before == Before::Unknown {
-                step.before.clone()
-            } else {
-                before.text()
-            };
+        for step in &steps {
+            // With its old text lost, the edit is weighed against the file as it is.
+            let before = context
+                .old_text(&step.path)
+                .unwrap_or_else(|_| step.before.clone());
             now.push(FileChange::new(
                 &step.path,
                 before.as_deref(),
@@ -200,15 +207,15 @@ fn since_baseline(
     let names: Vec<_> = names.iter().copied().filter(|name| reads(name)).collect();
     let mut changes = Vec::new();
     let mut unknown = Vec::new();
-    for (name, before) in names.iter().zip(turn.before_all(&names)) {
+    for name in &names {
         let after = read(context, name)?;
-        if before != Before::Unknown {
-            let writer = if before == Before::Absent && !turn.was_typed(name) {
+        if let Ok(before) = context.old_text(name) {
+            let writer = if before.is_none() && !turn.was_typed(name) {
                 Writer::Command
             } else {
                 Writer::Agent
             };
-            let change = FileChange::new(name, before.text().as_deref(), after.as_deref());
+            let change = FileChange::new(name, before.as_deref(), after.as_deref());
             changes.push(change.written_by(writer));
         } else if may_weaken(&FileChange::new(name, Some(""), after.as_deref())) {
             unknown.push((*name).to_owned());

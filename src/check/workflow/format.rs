@@ -18,7 +18,7 @@ const REWROTE: &str = "rewrote";
 type Groups<'a> = BTreeMap<(Formatter, PathBuf), Vec<&'a str>>;
 
 pub(crate) fn run(subject: Subject, context: &CheckContext) -> Result<Vec<Outcome>, Broken> {
-    let Subject::Turn(changes) = subject else {
+    let Subject::Turn(changes, _) = subject else {
         return Ok(Vec::new());
     };
     let own = changes
@@ -72,10 +72,9 @@ pub(crate) fn run(subject: Subject, context: &CheckContext) -> Result<Vec<Outcom
             );
             context.tell_user(&told);
             context.tell_agent(format!("{told} Read a file again before you edit it."));
-            context
-                .turn
-                .map(|turn| turn.claim(&rewritten))
-                .transpose()?;
+            if let Some(turn) = context.turn {
+                turn.note_rewritten(&rewritten);
+            }
         }
     }
     Ok(outcomes)

@@ -29,7 +29,7 @@ pub(crate) fn run(subject: Subject, context: &CheckContext) -> Result<Vec<Outcom
                 .any(|edit| is_plan(&edit.name) && edit.after.as_deref().is_some_and(has_content));
             (inside.map(|edit| edit.name.as_str()).collect(), brings_plan)
         }
-        Subject::Turn(changes) => (
+        Subject::Turn(changes, _) => (
             changes
                 .iter()
                 .filter(|changed| changed.owner == Owner::Own)

@@ -42,7 +42,7 @@ pub(crate) fn run(subject: Subject, context: &CheckContext) -> Result<Vec<Outcom
         (Subject::Ran(call, finish), Some(turn)) if is_red(call, finish) => {
             note(turn, context).map(|()| Vec::new())
         }
-        (Subject::Turn(changes), Some(turn)) => judge(changes, turn, context),
+        (Subject::Turn(changes, _), Some(turn)) => judge(changes, turn, context),
         _ => Ok(Vec::new()),
     }
 }
@@ -98,8 +98,8 @@ fn judge(changes: &[Changed], turn: &Turn, context: &CheckContext) -> Result<Vec
         .map(|changed| &changed.name)
         .collect();
     let mut own = Vec::new();
-    for (name, before) in names.iter().zip(turn.before_all(&names)) {
-        let before = before.text().unwrap_or_default();
+    for name in &names {
+        let before = context.old_text(name)?.unwrap_or_default();
         let now = files::read_text(&context.project.path(name))?.unwrap_or_default();
         let (old_code, old_tests) = split_tests(name, &before);
         let (code, tests) = split_tests(name, &now);

@@ -1,79 +1,77 @@
-//! The failures that a turn ended with. The person has been told, so they hold no later turn until
-//! they have passed.
+//! The failures that a turn ended with, of checks that cannot tell old from new. The person has been
+//! told, so each blocks no later turn until it has passed once.
 
 use std::collections::BTreeSet;
 use std::io;
-use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use super::decide::StopResult;
 use crate::base::store;
-use crate::check::HookResult;
-use crate::outcome::{Finding, Outcome, Verdict};
+use crate::outcome::{Finding, FindingId, Outcome};
 use crate::project::Project;
 use crate::state;
+use crate::turn::Changed;
 
-/// Hook, path and rule.
-pub(crate) type Key = (String, Option<String>, String);
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct KnownFailures(BTreeSet<KnownFailure>);
 
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub(crate) struct KnownFailures(BTreeSet<Key>);
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(super) struct KnownFailure {
+    hook: String,
+    finding: FindingId,
+    /// See [`Finding::part`].
+    part: Option<String>,
+}
 
-/// One rule can fail on many lines of a file, and only the message tells such failures apart.
-pub(crate) fn key(hook: &str, finding: &Finding) -> Key {
-    let id = finding.id();
-    (
-        hook.into(),
-        id.path,
-        format!("{} {}", finding.rule, id.fault),
-    )
+impl KnownFailure {
+    pub(super) fn new(hook: &str, finding: &Finding) -> Self {
+        Self {
+            hook: hook.to_owned(),
+            finding: finding.id(),
+            part: finding.part.clone(),
+        }
+    }
 }
 
 impl KnownFailures {
-    pub(crate) fn has(&self, hook: &str, finding: &Finding) -> bool {
-        self.0.contains(&key(hook, finding))
+    /// If they are lost, each blocks one more turn, which errs on the strict side.
+    pub(super) fn load(project: &Project) -> Self {
+        let stored = project.state(&state::KNOWN_FAILURES).ok();
+        let stored = stored.and_then(|path| store::load(&path).cached());
+        stored.unwrap_or_default()
     }
 
-    pub(crate) fn remember(project: &Project, keys: &[Key]) -> io::Result<()> {
-        store::update(&path(project)?, |red: &mut Self| {
-            red.0.extend(keys.iter().cloned())
-        })
+    pub(super) fn update(project: &Project, change: impl FnOnce(&mut Self)) -> io::Result<()> {
+        store::update(&project.state(&state::KNOWN_FAILURES)?, change)
     }
 
-    /// Forgets what a hook looked at and no longer finds, and gives what is left.
-    pub(crate) fn review(
-        project: &Project,
-        ran: &HookResult,
-        looked_at: impl Fn(&str) -> bool,
-    ) -> io::Result<Self> {
-        let known: Self = store::load(&path(project)?).cached().unwrap_or_default();
-        let is_skipped = ran
-            .outcomes
-            .iter()
-            .all(|outcome| outcome.verdict() == Verdict::Skipped);
-        if is_skipped || !known.0.iter().any(|(hook, ..)| *hook == ran.hook) {
-            return Ok(known);
+    pub(super) fn has(&self, hook: &str, finding: &Finding) -> bool {
+        self.0.contains(&KnownFailure::new(hook, finding))
+    }
+
+    pub(super) fn extend(&mut self, failures: impl IntoIterator<Item = KnownFailure>) {
+        self.0.extend(failures);
+    }
+
+    /// Forgets what a hook looked at and no longer finds.
+    pub(super) fn forget_what_passed(&mut self, result: &StopResult, changes: &[Changed]) {
+        let hook = &result.result.hook;
+        let outcomes = &result.result.outcomes;
+        if matches!(outcomes.gravest(), Outcome::Skipped(_)) {
+            return;
         }
-        let found: BTreeSet<Key> = ran
-            .outcomes
-            .iter()
-            .flat_map(Outcome::findings)
-            .map(|finding| key(&ran.hook, finding))
+        let found: BTreeSet<KnownFailure> = outcomes
+            .findings()
+            .map(|finding| KnownFailure::new(hook, finding))
             .collect();
-        // The gate's steps are judged apart: a build can pass in a project that will never have
-        // tests.
-        let is_judged = |(_, path, rule): &Key| {
-            let leaves_open = |outcome: &Outcome| matches!(outcome, Outcome::Broken(trouble) if trouble.part.as_ref().is_none_or(|part| rule.split([':', ' ']).next() == Some(part)));
-            path.as_deref().is_none_or(&looked_at) && !ran.outcomes.iter().any(leaves_open)
+        let was_looked_at = |known: &KnownFailure| {
+            let is_changed = |path: &String| changes.iter().any(|it| it.name == *path);
+            let mut unchecked_parts = outcomes.broken().map(|broken| &broken.part);
+            (result.traits.is_project_wide || known.finding.path.as_ref().is_none_or(is_changed))
+                && !unchecked_parts.any(|part| part.is_none() || *part == known.part)
         };
-        store::update(&path(project)?, |red: &mut Self| {
-            red.0
-                .retain(|key| key.0 != ran.hook || found.contains(key) || !is_judged(key));
-            red.clone()
-        })
+        self.0
+            .retain(|known| known.hook != *hook || found.contains(known) || !was_looked_at(known));
     }
-}
-
-fn path(project: &Project) -> io::Result<PathBuf> {
-    project.state(&state::KNOWN_FAILURES)
 }

@@ -1,240 +1,265 @@
-//! The end of a turn: what it changed is checked, in every work tree that it touched.
+//! The end of a turn: all that is owed is checked, in every work tree that the session touched.
+//!
+//! This file gathers the facts and carries out the decision. The decision itself is
+//! [`decide::decide`], a pure function.
 
 mod budget;
+mod decide;
 mod known_failures;
+mod wording;
 
-use std::collections::HashMap;
+use std::io;
 
 use self::budget::RefusalBudget;
+use self::decide::{Ending, StopDecision, StopResult, TreeFacts};
 use self::known_failures::KnownFailures;
-use super::consent::Consented;
-use super::work_tree::WorkTree;
-use super::{Dispatch, wording};
-use crate::check::{HookResult, Subject};
-use crate::event::Moment;
-use crate::outcome::{Finding, Outcome};
-use crate::policy::{Hook, Policy, Response, When};
-use crate::project::Project;
-use crate::turn::{Changed, Owner};
+use super::opening_policy;
+use super::report::EventReport;
+use super::request::Request;
+use super::work_tree::{HISTORY, WorkTree};
+use crate::base::paths;
+use crate::check::{self, HookResult, Stage, Subject};
+use crate::event::Stopping;
+use crate::journal::Held;
+use crate::outcome::{Broken, BrokenKind, SkipReason};
+use crate::policy::When;
+use crate::turn::{Changed, Consents, Judged, Owner, Session};
+
+const BUDGET_NOTE: &str = "refusals";
 
 /// One work tree's part in a stop.
-struct TreeResult {
-    tree: WorkTree,
-    /// What the agent itself, or a subagent that has finished, changed.
-    worked_on: Vec<String>,
-    /// The failures that would hold the turn.
-    red: Vec<known_failures::Key>,
-    /// The changed files that some of them are about, though nobody is known to have changed them.
-    unclaimed: Vec<String>,
+struct StoppingTree<'r> {
+    tree: WorkTree<'r>,
+    /// `None` if the history could not say what is owed.
+    judged: Option<Judged>,
+    facts: TreeFacts,
 }
 
-impl Dispatch<'_> {
-    pub(super) fn stop(&mut self) {
-        let home = self.cwd_project();
-        let mut trees = vec![self.load_tree_with_baseline(home.clone()).0];
-        for root in self.session.state.roots.clone() {
-            let project = Project::of_folder(&root);
-            if root != home.root && project.root == root && root.is_dir() {
-                trees.push(self.load_tree(project));
-            }
-        }
-        // The turn's first work tree keeps the count, wherever the agent stands by now.
-        let first = self
-            .session
-            .state
-            .roots
-            .iter()
-            .find_map(|root| trees.iter().position(|tree| tree.project.root == *root));
-        let first = first.unwrap_or(0);
-        let attempts = RefusalBudget::of(&trees[first]);
-        let parts: Vec<TreeResult> = trees
-            .into_iter()
-            .map(|tree| self.check_tree(tree, &attempts))
-            .collect();
+pub(super) fn handle(
+    request: &Request,
+    session: &mut Session,
+    report: &mut EventReport,
+    stopping: &Stopping,
+) {
+    let mut trees = gather(request, session, report, stopping);
+    // The turn's first work tree keeps the count, wherever the agent stands by now.
+    let Some(first) = trees.first() else {
+        return;
+    };
+    let budget = first.tree.turn.recall(BUDGET_NOTE).unwrap_or_else(|error| {
+        report.state_error(Err(error));
+        RefusalBudget::default()
+    });
 
-        let refused = self.spend_or_let_go(attempts, &parts, first);
-        if self.event.origin.moment == Moment::Stop {
-            let stored = self
-                .session
-                .update(|state| (state.stopped, state.refused) = (!refused, refused));
-            self.report_state_error(stored);
-        } else if !refused {
-            for part in parts.iter().filter(|part| !part.worked_on.is_empty()) {
-                self.report_state_error(part.tree.turn.subagent_finished());
-            }
+    // While the agent has something to mend, the tests wait, and so does the receipt.
+    let mut is_refused = false;
+    for stage in [Stage::Cheap, Stage::Slow, Stage::Last] {
+        for tree in &mut trees {
+            tree.run_stage(stage, is_refused, &budget, report, stopping);
         }
+        is_refused = decide_for(&trees, &budget).is_refused();
     }
+    let mut decision = decide_for(&trees, &budget);
+    if decision.budget != budget {
+        let turn = &trees[0].tree.turn;
+        let stored = turn.note(BUDGET_NOTE, |stored| *stored = decision.budget.clone());
+        // A refusal that cannot be counted could go on for ever.
+        if stored.is_err() {
+            decision = decide_for(&trees, &RefusalBudget::that_cannot_count());
+        }
+        report.state_error(stored);
+    }
+    carry_out(decision, trees, session, report);
+}
 
-    fn check_tree(&mut self, mut tree: WorkTree, attempts: &RefusalBudget) -> TreeResult {
-        self.report.enter(&tree.project);
-        let consented = Consented::of(&tree);
-        if !consented.overruled("tamper") {
-            self.hold_to_opening_policy(&mut tree);
+/// Takes a checkpoint of each work tree, in the order in which the turn came to them.
+fn gather<'r>(
+    request: &'r Request,
+    session: &mut Session,
+    report: &mut EventReport,
+    stopping: &Stopping,
+) -> Vec<StoppingTree<'r>> {
+    let here = request.cwd_project();
+    report.visit(&here);
+    if session.state.was_damaged {
+        report.broken(&here, HISTORY, damaged_session());
+    }
+    let mut projects = session.work_trees();
+    // A work tree that the agent has only walked into has nothing of its.
+    if projects.is_empty() {
+        projects.push(here);
+    }
+    let mut trees = Vec::new();
+    for project in projects {
+        let (mut tree, judged) = WorkTree::enter(request, session, project, report, |history| {
+            history.before_stop(stopping.background_work)
+        });
+        for gap in judged.iter().flat_map(|judged| &judged.gaps) {
+            report.broken(&tree.project, HISTORY, gap.clone());
         }
-        let is_subagent = self.event.origin.moment == Moment::SubagentStop;
-        let hooks: Vec<&Hook> = tree
-            .policy
-            .active(When::Stop)
-            .filter(|hook| !(is_subagent && is_project_wide(hook)))
-            .collect();
-        let all = match tree.turn.changes() {
-            Ok(changes) => changes,
-            Err(broken) => {
-                hooks
-                    .iter()
-                    .for_each(|hook| self.report.broken(&hook.id, broken.clone()));
-                &[]
-            }
+        opening_policy::enforce(&mut tree, report);
+        let facts = TreeFacts {
+            root: paths::slashed(&tree.project.root),
+            is_subagent: request.event.agent.is_some(),
+            // If the history gave no answer, that has been reported.
+            changes: tree.turn.changes().unwrap_or_default().to_vec(),
+            results: Vec::new(),
+            consents: session.state.consents.clone(),
+            known: KnownFailures::default(),
         };
-        let concerns = |owner| owner == Owner::Own || (!is_subagent && owner != Owner::Foreign);
-        let changes: Vec<Changed> = all
-            .iter()
-            .filter(|changed| concerns(changed.owner))
-            .cloned()
-            .collect();
-        let worked_on: Vec<String> = changes
-            .iter()
-            .filter(|changed| changed.owner != Owner::Unclaimed)
-            .map(|changed| changed.name.clone())
-            .collect();
-        for name in &worked_on {
-            self.report.touch(&tree.project, name, true);
-        }
-
-        let mut red = Vec::new();
-        let mut unclaimed = Vec::new();
-        let owners: HashMap<&str, Owner> = all
-            .iter()
-            .map(|changed| (changed.name.as_str(), changed.owner))
-            .collect();
-        // A finding in no changed file comes of the changes as a whole.
-        let whole = if worked_on.is_empty() {
-            Owner::Unclaimed
-        } else {
-            Owner::Own
-        };
-        let owner = |finding: &Finding| {
-            finding
-                .path
-                .as_deref()
-                .and_then(|path| owners.get(path))
-                .copied()
-                .unwrap_or(whole)
-        };
-        for hook in hooks.into_iter().filter(|_| !changes.is_empty()) {
-            let Some(mut ran) = self.run(&tree, hook, Subject::Turn(&changes)) else {
-                continue;
-            };
-            ran.outcomes.retain_findings(|finding| {
-                let answered_for = owner(finding) == Owner::Delegated && !is_project_wide(hook);
-                concerns(owner(finding))
-                    && !answered_for
-                    && !consented.covers(&hook.id, hook.when.len() > 1, finding)
-            });
-            let mut holding = ran.clone();
-            if self.trace.is_none() {
-                let known = KnownFailures::review(&tree.project, &ran, |path| {
-                    is_project_wide(hook) || owners.contains_key(path)
-                });
-                let known = self.report_state_error(known).unwrap_or_default();
-                self.release(
-                    &mut holding,
-                    "is still red from an earlier turn",
-                    |finding| known.has(&hook.id, finding),
-                );
-            }
-            if attempts.held_for_unclaimed {
-                let reason = "found this in changes that are not known to be the agent's";
-                self.release(&mut holding, reason, |finding| {
-                    owner(finding) == Owner::Unclaimed
-                });
-            }
-            for finding in holding
-                .outcomes
-                .iter()
-                .flat_map(Outcome::findings)
-                .filter(|_| hook.action != Response::Warn)
-            {
-                red.push(known_failures::key(&hook.id, finding));
-                if owner(finding) == Owner::Unclaimed {
-                    let own_file = finding
-                        .path
-                        .as_ref()
-                        .filter(|path| owners.contains_key(path.as_str()));
-                    unclaimed.push(own_file.unwrap_or(&changes[0].name).clone());
-                }
-            }
-            self.report.object(hook, &holding);
-            self.report.record(ran);
-        }
-        TreeResult {
+        trees.push(StoppingTree {
             tree,
-            worked_on,
-            red,
-            unclaimed,
-        }
+            judged,
+            facts,
+        });
     }
+    trees
+}
 
-    /// Takes findings out of those that hold the turn, and tells the person of them instead.
-    fn release(
+fn decide_for(trees: &[StoppingTree], budget: &RefusalBudget) -> StopDecision {
+    let facts: Vec<&TreeFacts> = trees.iter().map(|tree| &tree.facts).collect();
+    decide::decide(&facts, budget)
+}
+
+impl StoppingTree<'_> {
+    fn run_stage(
         &mut self,
-        holding: &mut HookResult,
-        reason: &str,
-        is_released: impl Fn(&Finding) -> bool,
+        stage: Stage,
+        must_wait: bool,
+        budget: &RefusalBudget,
+        report: &mut EventReport,
+        stopping: &Stopping,
     ) {
-        let released: Vec<Finding> = holding
-            .outcomes
-            .iter()
-            .flat_map(Outcome::findings)
-            .filter(|finding| is_released(finding))
-            .map(headline)
-            .collect();
-        if !released.is_empty() {
-            holding
-                .outcomes
-                .retain_findings(|finding| !is_released(finding));
-            self.report.notes.to_user.push(format!(
-                "{} {reason}:\n{}",
-                holding.hook,
-                wording::findings(&released, 500)
-            ));
-            self.report.released = Some(crate::journal::Held::LetGo);
-        }
-    }
-
-    /// An agent, or a script that it ran, must not pass the stop by lowering the bar first.
-    fn hold_to_opening_policy(&mut self, tree: &mut WorkTree) {
-        let Some(sources) = tree
-            .turn
-            .opening_config()
-            .filter(|sources| *sources != tree.policy.sources)
-        else {
+        let changes: Vec<Changed> = self.facts.own_changes().cloned().collect();
+        // A turn that changed nothing runs no hook.
+        if changes.is_empty() {
             return;
-        };
-        let opening = Policy::load_from(sources, tree.policy.trust.clone());
-        let lowered = tree.policy.lowered_from(&opening);
-        if !lowered.is_empty() {
-            self.report.notes.to_user.push(format!(
-                "the config was lowered during this turn: {}. This stop still uses the earlier \
-                 one. If that was not you, undo it in `.hookd/` before your next prompt.",
-                lowered.join("; ")
-            ));
-            tree.policy = tree.policy.clone().at_least(&opening);
+        }
+        if stage == Stage::Cheap && self.tree.request.selftest.is_none() {
+            self.facts.known = KnownFailures::load(&self.tree.project);
+        }
+        let subject = Subject::Turn(&changes, stopping);
+        for hook in self.tree.policy.active(When::Stop) {
+            let traits = check::traits(hook);
+            // The project as a whole waits for the main agent: others may still be at work.
+            if traits.stage != stage || (self.facts.is_subagent && traits.is_project_wide) {
+                continue;
+            }
+            let earlier = budget.earlier_outcomes(&self.facts, &hook.id);
+            let result = match earlier {
+                Some(outcomes) if !traits.is_afresh => HookResult::instant(hook, outcomes.clone()),
+                _ if must_wait => HookResult::instant(hook, SkipReason::Waiting.into()),
+                _ => match self.tree.run(hook, subject, report) {
+                    Some(result) => result,
+                    None => continue,
+                },
+            };
+            self.facts.add(StopResult {
+                action: hook.action,
+                traits,
+                result,
+            });
+        }
+        self.adopt_rewritten(report);
+    }
+
+    fn adopt_rewritten(&mut self, report: &mut EventReport) {
+        let rewritten = self.tree.turn.take_rewritten();
+        if rewritten.is_empty() {
+            return;
+        }
+        self.tree.with_history(report, |history| {
+            history.adopt_rewritten(&rewritten);
+            Ok(())
+        });
+        // With no answer from the history, the files only look changed at the next stop.
+        for now in self.tree.turn.changes().unwrap_or_default() {
+            let mut changes = self.facts.changes.iter_mut();
+            if let Some(changed) = changes.find(|it| it.name == now.name)
+                && rewritten.contains(&now.name)
+            {
+                changed.content = now.content.clone();
+            }
         }
     }
-}
 
-/// Whether a hook judges the project as a whole. That waits for the main agent: others may still be
-/// at work.
-fn is_project_wide(hook: &Hook) -> bool {
-    hook.built_in
-        .is_none_or(|built_in| matches!(built_in.check, "types" | "gate"))
-}
-
-/// A finding with only the first line of its message.
-fn headline(finding: &Finding) -> Finding {
-    Finding {
-        message: finding.message.lines().next().unwrap_or_default().into(),
-        ..finding.clone()
+    fn store_known_failures(&self, decision: &StopDecision) -> io::Result<()> {
+        if self.facts.results.is_empty() || self.tree.request.selftest.is_some() {
+            return Ok(());
+        }
+        let learnt = decision.to_remember.iter();
+        let learnt = learnt.filter(|(root, _)| *root == self.facts.root);
+        KnownFailures::update(&self.tree.project, |known| {
+            for result in &self.facts.results {
+                known.forget_what_passed(result, &self.facts.changes);
+            }
+            known.extend(learnt.map(|(_, failure)| failure.clone()));
+        })
     }
+}
+
+fn carry_out(
+    decision: StopDecision,
+    trees: Vec<StoppingTree>,
+    session: &mut Session,
+    report: &mut EventReport,
+) {
+    let is_refused = decision.is_refused();
+    let is_main = trees.iter().all(|it| !it.facts.is_subagent);
+    for mut stopping in trees {
+        report.state_error(stopping.store_known_failures(&decision));
+        let project = stopping.tree.project.clone();
+        for changed in stopping.facts.own_changes() {
+            if changed.owner != Owner::Unclaimed {
+                report.list_path_with_digest(&project, &changed.name);
+            }
+        }
+        for result in stopping.facts.results {
+            report.record(&project, result.result);
+        }
+        if let Some(judged) = stopping.judged
+            && !is_refused
+        {
+            stopping.tree.with_history(report, |history| {
+                history.settle(&judged, &stopping.facts.changes);
+                Ok(())
+            });
+        }
+    }
+
+    for released in &decision.released {
+        report.tell_user(wording::released(released));
+        report.released = Some(Held::LetGo);
+    }
+    report.objections.extend(decision.warnings);
+    match decision.ending {
+        Ending::Clear => {}
+        Ending::Refused { unclaimed } => {
+            report.closing = Some(wording::refusal(decision.budget.refusals, &unclaimed));
+            report.objections.extend(decision.blocking);
+        }
+        Ending::StillRed { why, fixes } => {
+            report.tell_user(wording::still_red(why, &decision.blocking, &fixes));
+            report.released = Some(Held::LetGo);
+        }
+    }
+    if is_main {
+        let stored = session.update(|state| {
+            state.stopped = !is_refused;
+            state.refused = is_refused;
+            if !is_refused {
+                state.was_damaged = false;
+                state.consents = Consents::default();
+            }
+        });
+        report.state_error(stored);
+    }
+}
+
+fn damaged_session() -> Broken {
+    Broken::new(
+        BrokenKind::State,
+        "its notes on this session were damaged, so it may have missed changes in other work trees",
+        "Review any work that the agent did outside this one.",
+    )
 }

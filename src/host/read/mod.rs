@@ -12,7 +12,7 @@ use super::adapter::CommandEnd;
 use super::adapters::adapter;
 use super::fields::Fields;
 use crate::base::text;
-use crate::event::{Action, Body, Call, Event, Finish, Moment, Origin, Stopping};
+use crate::event::{Action, Body, Call, Event, Finish, Moment, Origin, SessionOrigin, Stopping};
 use crate::hosts::{self, Host, ShellKind, ToolKind};
 use crate::outcome::{Broken, BrokenKind};
 
@@ -61,7 +61,10 @@ fn event(payload: &Fields, mut origin: Origin) -> Result<Event, String> {
     let mut cwd =
         path::cwd(payload).ok_or("the payload names no folder, and the current one is gone")?;
     let body = match origin.moment {
-        Moment::SessionStart => Body::SessionStart,
+        Moment::SessionStart => Body::SessionStart(match payload.text("source").as_deref() {
+            Some("clear" | "resume" | "compact" | "fork") => SessionOrigin::Continued,
+            _ => SessionOrigin::New,
+        }),
         Moment::Prompt => prompt(payload),
         Moment::BeforeTool => Body::BeforeTool(call(host, payload, &mut cwd)?),
         Moment::AfterTool | Moment::AfterFailedTool => {
@@ -74,7 +77,9 @@ fn event(payload: &Fields, mut origin: Origin) -> Result<Event, String> {
         }
         Moment::Stop | Moment::SubagentStop => Body::Stop(Stopping {
             last_message: payload.any_text(&["last_assistant_message", "prompt_response"]),
-            background_work: !payload.objects("background_tasks").is_empty(),
+            background_work: payload
+                .has("background_tasks")
+                .then(|| !payload.objects("background_tasks").is_empty()),
         }),
         Moment::SettingsChange => {
             let file = payload

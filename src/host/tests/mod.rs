@@ -389,10 +389,13 @@ fn a_stop_carries_the_last_message_and_whether_work_goes_on() {
     ] {
         let stop = stopping(&sample(host, name));
         assert_eq!(stop.last_message.as_deref(), expected);
-        assert!(!stop.background_work);
+        assert_ne!(stop.background_work, Some(true));
     }
     let busy = json!({"background_tasks": [{"id": "b1", "type": "shell"}]});
-    assert!(stopping(&with(sample(Host::Claude, "Stop"), &busy)).background_work);
+    assert_eq!(
+        stopping(&with(sample(Host::Claude, "Stop"), &busy)).background_work,
+        Some(true)
+    );
 }
 
 #[test]

@@ -163,8 +163,15 @@ fn assert_is_hookds(via: Via, program: &str, event: &str, entry: &Value) {
 fn every_host_tells_of_a_prompt_a_command_an_edit_a_read_and_a_stop() {
     let path = Path::new(ROOT).join("a.py");
     for host in Host::with_hooks() {
-        let start = sent_and_read(host, Moment::SessionStart, Body::SessionStart);
-        assert_eq!(start.body, Body::SessionStart);
+        let start = sent_and_read(
+            host,
+            Moment::SessionStart,
+            Body::SessionStart(crate::event::SessionOrigin::New),
+        );
+        assert_eq!(
+            start.body,
+            Body::SessionStart(crate::event::SessionOrigin::New)
+        );
         let prompt = Body::Prompt("Do it.".into());
         assert_eq!(
             sent_and_read(host, Moment::Prompt, prompt.clone()).body,

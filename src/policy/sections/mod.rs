@@ -4,3 +4,4 @@
 pub(crate) mod comply;
 pub(crate) mod gate;
 pub(crate) mod loops;
+pub(crate) mod undo;

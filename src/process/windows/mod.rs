@@ -43,6 +43,11 @@ pub(crate) fn exit_code(status: ExitStatus) -> Result<i32, String> {
     }
 }
 
+/// Whether there is a process with this id, whoever started it.
+pub(crate) fn is_running(id: u32) -> bool {
+    !has_ended(id)
+}
+
 /// Windows has no such limit.
 pub(crate) fn survive_file_size_limit() {}
 

@@ -91,28 +91,3 @@ fn awk_only_reads(args: &[Arg]) -> bool {
     }
     !any_starts_with(args, &["-i", "-f"])
 }
-
-/// Whether a command has git change the work tree to what someone committed or stashed, which is
-/// not the agent's work.
-pub(crate) fn brings_in_changes(script: &Script) -> bool {
-    script.calls.iter().any(call_brings_in_changes)
-}
-
-fn call_brings_in_changes(call: &Call) -> bool {
-    const VALUED: &str = "-b -B -c -C";
-    let Some((_, verb, args)) = call.git() else {
-        return call.program == "gh" && after_words(&call.args, "pr checkout").is_some();
-    };
-    let options = Options::posix(args, VALUED);
-    match verb {
-        "pull" | "merge" | "rebase" | "cherry-pick" | "switch" | "am" | "bisect" => true,
-        "stash" => !matches!(options.operand(0), "list" | "show" | "drop" | "clear"),
-        "checkout" => {
-            let names_files = options.separator.is_some()
-                || options.operands.len() > 1
-                || matches!(options.operand(0), "." | "./" | "*");
-            !names_files
-        }
-        _ => false,
-    }
-}

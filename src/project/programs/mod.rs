@@ -10,7 +10,7 @@ mod tasks;
 mod tests;
 mod tools;
 
-pub(crate) use self::effects::{brings_in_changes, can_write, is_read_only};
+pub(crate) use self::effects::{can_write, is_read_only};
 pub(crate) use self::hazards::Hazard;
 pub(crate) use self::launchers::ecosystem;
 pub(crate) use self::tasks::{PackageChoice, TaskRequest, TaskRunner};

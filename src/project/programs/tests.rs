@@ -87,27 +87,6 @@ fn only_known_readers_cannot_write() {
 }
 
 #[test]
-fn branch_changes_are_told_from_file_changes() {
-    sorts(
-        brings_in_changes,
-        &[
-            "git checkout main",
-            "git -C a pull",
-            "git stash",
-            "git stash pop",
-            "git switch -c a origin/a",
-        ],
-        &[
-            "git checkout -- a",
-            "git checkout .",
-            "git checkout HEAD a",
-            "git stash list",
-            "echo git pull",
-        ],
-    );
-}
-
-#[test]
 fn test_runs_are_told_from_mentions() {
     sorts(
         runs_tests,

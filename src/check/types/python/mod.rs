@@ -5,7 +5,7 @@ pub(crate) mod pyright;
 
 use std::path::{Path, PathBuf};
 
-use super::mirror::Needs;
+use super::unit::Needs;
 use super::unit::{Selected, Survey, Tree, Unit};
 use crate::base::{env, files, paths};
 use crate::check::tool::{Tool, interpreter};

@@ -212,6 +212,8 @@ fn read(text: &str) -> Option<Vec<Finding>> {
         };
         Finding {
             subject: None,
+            part: None,
+            age: crate::outcome::Age::New,
             path: Some(found[1].to_owned()),
             line: number(2),
             column: number(3),

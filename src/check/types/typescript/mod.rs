@@ -9,7 +9,7 @@ use std::path::Path;
 
 use self::config::Config;
 use self::run::{Mode, Program};
-use super::mirror::Needs;
+use super::unit::Needs;
 use super::unit::{Checker, Found, Scope, Selected, Survey, nearest};
 use crate::base::paths;
 use crate::check::tool::Tool;

@@ -28,6 +28,8 @@ pub(crate) fn tsc(output: &str) -> Vec<Finding> {
             let is_syntax = number(4).is_some_and(|code| SYNTAX.contains(&code));
             findings.push(Finding {
                 subject: None,
+                part: None,
+                age: crate::outcome::Age::New,
                 path: found.get(1).map(|path| path.as_str().to_owned()),
                 line: number(2),
                 column: number(3),

@@ -1,0 +1,146 @@
+//! Whether a change destroyed what a file held, or was an ordinary edit of it.
+
+use std::collections::HashMap;
+
+use super::sqlite;
+use crate::base::{files, paths, text};
+use crate::project::kind::{self, FileKind};
+use crate::tree::{Content, FileChange, NotKept, Standing, Store};
+
+/// A formatter moves nearly every line, and keeps at least this share of the words.
+const REFORMATTED_PERCENT: usize = 85;
+
+/// Uncommitted content that a step destroyed, and that was not its agent's.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Loss {
+    /// Absolute for a file outside the project.
+    pub name: String,
+    pub kind: LossKind,
+    /// Why it cannot be brought back, if it cannot.
+    pub not_saved: Option<NotKept>,
+    pub is_credential: bool,
+    /// The step that did it.
+    pub label: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum LossKind {
+    Deleted,
+    /// Under half of its lines are left.
+    Replaced,
+    /// Its uncommitted changes were thrown away.
+    Reverted,
+}
+
+/// `is_revert` says that the file is now as a commit has it, though its changes went into none.
+pub(crate) fn loss_kind(store: &Store, change: &FileChange, is_revert: bool) -> Option<LossKind> {
+    let name = &change.name;
+    let is_tracked = matches!(change.was, Standing::Changed | Standing::Unwatched);
+    // The folders above a file outside the project say nothing of it.
+    let own_part = if paths::is_plainly_relative(name) {
+        name
+    } else {
+        paths::name(name)
+    };
+    let is_remade_by_tools = kind::is_disposable(own_part)
+        || (change.was == Standing::Ignored && FileKind::from_path(name) == FileKind::Generated);
+    if (is_remade_by_tools && !is_tracked) || sqlite::is_side_file(name) {
+        return None;
+    }
+    // Without its copy, all that is known of the old content is its size.
+    let before = store.load(name, &change.before).ok();
+    let before = before.as_ref().and_then(|version| version.bytes());
+    if before.is_some_and(|bytes| bytes.trim_ascii().is_empty()) {
+        return None;
+    }
+    if !change.after.exists() {
+        return Some(LossKind::Deleted);
+    }
+    let path = store.project().path(name);
+    let Some(before) = before else {
+        let size_now = path.metadata().map_or(0, |metadata| metadata.len());
+        let has_shrunk =
+            matches!(change.before, Content::NotKept { stamp, .. } if size_now < stamp.size / 2);
+        return has_shrunk.then_some(LossKind::Replaced);
+    };
+    // What cannot be read now is not known to have replaced anything.
+    let after = files::read(&path).ok()??;
+    if is_revert && !has_same_words(before, &after) {
+        return Some(LossKind::Reverted);
+    }
+    is_replaced(before, &after).then_some(LossKind::Replaced)
+}
+
+fn is_replaced(before: &[u8], after: &[u8]) -> bool {
+    // A database or an image has no lines, and changes all over in ordinary use.
+    if text::is_binary(before) {
+        return after.len() < before.len() / 2;
+    }
+    let before = text::decode(before);
+    let after = text::decode(after);
+    percent_kept(lines(&before), lines(&after)) < 50
+        && percent_kept(words(&before), words(&after)) < REFORMATTED_PERCENT
+}
+
+fn has_same_words(before: &[u8], after: &[u8]) -> bool {
+    words(&text::decode(before)).eq(words(&text::decode(after)))
+}
+
+fn lines(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().map(str::trim).filter(|line| !line.is_empty())
+}
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|letter: char| !letter.is_alphanumeric())
+        .filter(|word| !word.is_empty())
+}
+
+/// How many of the `old` parts are among the `new`, each of which counts once.
+fn percent_kept<'a>(
+    old: impl Iterator<Item = &'a str>,
+    new: impl Iterator<Item = &'a str>,
+) -> usize {
+    let mut available: HashMap<&str, usize> = HashMap::new();
+    for part in new {
+        *available.entry(part).or_default() += 1;
+    }
+    let mut total = 0;
+    let mut kept = 0;
+    for part in old {
+        total += 1;
+        if let Some(count @ 1..) = available.get_mut(part) {
+            *count -= 1;
+            kept += 1;
+        }
+    }
+    (kept * 100_usize).checked_div(total).unwrap_or(100)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn edits_and_reformatting_replace_nothing() {
+        let before = "call(one,\n  two)\nfirst = 'a'\nsecond = 'b'\n";
+        for (after, is_loss) in [
+            ("call(one,\r\n  two)\r\nfirst = 'a'\r\nthird\r\n", false),
+            ("call(one, two);\nfirst = \"a\";\nsecond = \"b\";\n", false),
+            ("# Something else\n", true),
+            ("first = 'a'\n", true),
+            ("", true),
+        ] {
+            assert_eq!(
+                is_replaced(before.as_bytes(), after.as_bytes()),
+                is_loss,
+                "{after}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_binary_file_is_replaced_only_when_most_of_it_goes() {
+        assert!(!is_replaced(b"\0one row", b"\0others"));
+        assert!(is_replaced(b"\0one row", b"\0"));
+    }
+}
