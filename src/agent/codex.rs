@@ -2,7 +2,7 @@
 //! its own that holds only the login, the settings that choose the model, and the job's hooks.
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde_json::Value;
 use toml::Table;
@@ -12,6 +12,7 @@ use super::login_file::{self, LoginFile};
 use super::watch::{Observed, Stream};
 use super::{Access, Action, Call, Failure, Job, Limits, Usage};
 use crate::base::{clock, dirs, env, files};
+use crate::hosts::Host;
 use crate::process::{Command, Output};
 
 /// The user's settings that decide who is logged in, to which service and model, and what commands
@@ -33,11 +34,6 @@ const LOGIN: [&str; 13] = [
 ];
 
 const NO_SANDBOX: &str = "danger-full-access";
-
-/// The folder of the user's own settings and instructions.
-pub(crate) fn home() -> Option<PathBuf> {
-    env::path("CODEX_HOME").or_else(|| Some(dirs::home()?.join(".codex")))
-}
 
 pub(super) fn command(job: &Job, private: &Path) -> Result<Command, Failure> {
     let user = user_config()?;
@@ -65,7 +61,7 @@ pub(super) fn command(job: &Job, private: &Path) -> Result<Command, Failure> {
 }
 
 fn user_config() -> Result<Table, Failure> {
-    let Some(home) = home() else {
+    let Some(home) = Host::Codex.user_folder() else {
         return Ok(Table::new());
     };
     let file = home.join("config.toml");
@@ -97,7 +93,7 @@ fn config(job: &Job, mut config: Table) -> Table {
 /// Lends the user's login to the child's home, for as long as the result is kept.
 pub(super) fn lend_login(private: &Path) -> io::Result<Vec<LoginFile>> {
     let mut lent = Vec::new();
-    let Some(home) = home() else {
+    let Some(home) = Host::Codex.user_folder() else {
         return Ok(lent);
     };
     for name in ["auth.json", ".env"] {

@@ -19,10 +19,7 @@ use std::io;
 use std::time::{Duration, Instant};
 
 pub(crate) use self::call::{Action, Call};
-pub(crate) use self::claude::{
-    action as claude_action, history as claude_history, home as claude_home,
-};
-pub(crate) use self::codex::home as codex_home;
+pub(crate) use self::claude::{action as claude_action, history as claude_history};
 pub(crate) use self::ending::{AgentRun, Usage};
 pub use self::ending::{Failure, Progress};
 pub(crate) use self::job::{Access, Cancel, Limits};
@@ -30,25 +27,13 @@ pub use self::job::{Agent, Job};
 pub(crate) use self::reply::last_json;
 use self::watch::{Observed, Printed, Stream, Watch};
 use crate::base::{env, files};
+use crate::hosts::Host;
 use crate::process::Command;
 use crate::project::environments::user_command;
 use crate::state;
 
 /// When the settings that a killed hookd left behind are removed. No agent runs this long.
 const PRIVATE_FOLDER_LIFETIME: Duration = Duration::from_hours(7 * 24);
-/// What a client sets for its own children. Left in place, they would tie the agent to the session
-/// that ran hookd.
-const PARENT_SESSION: [&str; 9] = [
-    "CLAUDECODE",
-    "CLAUDE_CODE_ENTRYPOINT",
-    "CLAUDE_CODE_SESSION_ID",
-    "CLAUDE_CODE_SIMPLE",
-    "CLAUDE_ENV_FILE",
-    "CLAUDE_PID",
-    env::CLAUDE_PROJECT_DIR,
-    "CODEX_THREAD_ID",
-    env::HOOKD_TASK,
-];
 
 /// Runs the job to its end, and calls `on_progress` when the agent starts and whenever it prints.
 pub fn run(job: &Job, mut on_progress: impl FnMut(Progress)) -> AgentRun {
@@ -113,9 +98,13 @@ fn start_and_watch(
 }
 
 fn with_environment(mut command: Command, job: &Job) -> Command {
-    for name in PARENT_SESSION {
-        command = command.env_remove(name);
+    // Left in place, these would tie the agent to the session that ran hookd, or switch hooks off.
+    for facts in Host::all().map(Host::facts) {
+        for name in facts.session_variables.iter().chain(facts.off_variables) {
+            command = command.env_remove(name);
+        }
     }
+    command = command.env_remove(env::HOOKD_TASK);
     command = command.env(env::HOOKD_ROLE, &job.role);
     if let Some(task) = &job.task {
         command = command.env(env::HOOKD_TASK, task);

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
+use super::adapter::moment_in;
 use super::adapters::adapter;
 use super::exchange::{BLOCKING_EXIT, Heard, HookOutput};
 use super::handler::{self, Handler};
@@ -13,7 +14,7 @@ use super::loaded::{Loaded, Plugin, SettingsFile};
 use super::play;
 pub(crate) use super::play::{Invocation, Start};
 use super::{matcher, version};
-use crate::base::{paths, text};
+use crate::base::{files, paths, text};
 use crate::event::{Event, Moment};
 use crate::hosts::{Host, OffWhen};
 use crate::process::NotRun;
@@ -77,6 +78,10 @@ pub(crate) fn hooks(project: &Project) -> Vec<ForeignHook> {
         let loaded = load(host, project, &project.root);
         for file in &loaded.files {
             let mut handlers = handler::all_in(&file.settings);
+            // Events share their place with settings, such as a list of names that are disabled.
+            handlers.retain(|handler| {
+                handler.value.is_object() || handler.event.starts_with(char::is_uppercase)
+            });
             handlers.extend(misshapen_events(&file.settings));
             let unreadable = Value::Null;
             if file.settings.is_null() && holds_hooks(&file.path) {
@@ -100,9 +105,8 @@ pub(crate) fn hooks(project: &Project) -> Vec<ForeignHook> {
 fn misshapen_events(settings: &Value) -> Vec<Handler<'_>> {
     let mut found = Vec::new();
     for (event, value) in settings["hooks"].as_object().into_iter().flatten() {
-        let is_hook =
-            value.is_string() || value.get("command").is_some() || value.get("hooks").is_some();
-        if is_hook && event.starts_with(char::is_uppercase) {
+        let is_command = value.is_string() && event.starts_with(char::is_uppercase);
+        if is_command || value.get("command").is_some() || value.get("hooks").is_some() {
             found.push(Handler {
                 event,
                 group_index: 0,
@@ -118,7 +122,7 @@ fn misshapen_events(settings: &Value) -> Vec<Handler<'_>> {
 /// For a file of which nothing can be parsed.
 fn holds_hooks(path: &Path) -> bool {
     // One that cannot even be read has no hooks to list.
-    matches!(crate::base::files::read_text(path), Ok(Some(text)) if text.contains("\"command\"") && text.contains("\"hooks\""))
+    matches!(files::read_text(path), Ok(Some(text)) if text.contains("\"command\"") && text.contains("\"hooks\""))
 }
 
 impl ForeignHook {
@@ -358,7 +362,7 @@ fn event_flaw(host: Host, event: &str) -> Option<Flaw> {
 fn matcher_flaw(host: Host, handler: &Handler) -> Option<Flaw> {
     let adapter = adapter(host);
     let is_about_tools = matches!(
-        super::adapter::moment_in(adapter.events(), handler.event),
+        moment_in(adapter.events(), handler.event),
         Moment::BeforeTool | Moment::AfterTool | Moment::AfterFailedTool
     );
     let tools = matcher::tool_names(host);

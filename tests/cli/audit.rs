@@ -136,6 +136,11 @@ fn a_hook_that_its_host_never_calls_is_dead_with_its_cause() {
             r#"{"hooks": {"Stop": "true"}}"#.to_owned(),
             "not a list",
         ),
+        (
+            SHARED,
+            r#"{"hooks": {"preEdit": {"command": "true"}}}"#.to_owned(),
+            "no event `preEdit`",
+        ),
         (SHARED, trailing_comma, "not valid JSON"),
         (
             SHARED,
@@ -341,13 +346,7 @@ fn a_log_or_a_formatter_is_silent_and_touches_only_the_copy() {
             .file(SHARED, settings("PostToolUse", "", &command(line)))
             .commit()
             .file(".env", "KEY=1\n");
-        assert_audit(
-            &sandbox,
-            &["--run"],
-            "silent",
-            "right for a formatter or a log",
-            0,
-        );
+        assert_audit(&sandbox, &["--run"], "silent", "as a formatter, a log", 0);
         assert_eq!(sandbox.git(&["status", "--porcelain"]), "");
         assert!(!sandbox.home.join("calls.log").exists());
         assert_eq!(
@@ -400,4 +399,31 @@ fn nothing_but_run_starts_a_hook_and_hookds_own_are_not_listed() {
     assert!(!marker.exists());
     sandbox.hookd(&["audit", "--run"]).exits(0);
     assert!(marker.exists());
+}
+
+#[test]
+fn a_guard_of_some_files_is_proven_and_a_script_without_its_program_is_dead() {
+    let sandbox = project();
+    let guard = command("! grep -q src/a.js || { echo generated >&2; exit 2; }");
+    sandbox
+        .file(SHARED, settings("PreToolUse", "Write", &guard))
+        .commit();
+    assert_audit(&sandbox, &["--run"], "proven", "any edit to `src/a.js`", 0);
+    sandbox.script("format.sh", "#!/bin/sh\nno-such-formatter\nexit 0\n");
+    sandbox.file(
+        SHARED,
+        settings("PostToolUse", "Write", &command("./format.sh")),
+    );
+    assert_audit(&sandbox, &["--run"], "dead", "no-such-formatter", 1);
+}
+
+#[test]
+fn settings_and_remarks_beside_the_events_are_no_hooks() {
+    let sandbox = project();
+    let beside = json!({"hooks": {"enabled": true, "disabled": ["lint"], "_comment": "none yet"}});
+    sandbox.file(".gemini/settings.json", beside.to_string());
+    sandbox
+        .hookd(&["audit"])
+        .exits(0)
+        .says(&["No agent's settings hold a hook"]);
 }

@@ -47,74 +47,75 @@ fn the_selftest_proves_each_host_through_its_own_registration() {
 }
 
 #[test]
-fn each_way_of_being_silently_absent_fails_the_selftest_by_name() {
-    const CODEX: &str = ".codex/hooks.json";
-    const GEMINI: &str = ".gemini/settings.json";
+fn each_way_of_being_silently_absent_from_claude_code_fails_the_selftest_by_name() {
     let foreign = json!([{"matcher": {"tools": ["Bash"]}, "hooks": []}]);
-    for (host, file, path, value, told) in [
+    for (file, path, value, told) in [
         (
-            "claude",
             SETTINGS,
             "hooks/PermissionRequest",
             foreign,
             "`matcher` is not text",
         ),
         (
-            "claude",
             SETTINGS,
             "cleanupPeriodDays",
             json!("30"),
             "`cleanupPeriodDays` is not a number",
         ),
         (
-            "claude",
             SHARED,
             "disableAllHooks",
             json!(true),
             "`disableAllHooks` in `.claude/settings.json`",
         ),
         (
-            "claude",
             "../.claude/settings.json",
             "disableAllHooks",
             json!(true),
             "`~/.claude/settings.json`",
         ),
         (
-            "claude",
             SETTINGS,
             "hooks/Stop",
             json!([]),
             "not registered for Claude Code's Stop",
         ),
         (
-            "claude",
             SETTINGS,
             "hooks/PreToolUse/0/matcher",
             json!("Bash|Write|Edit"),
             "leaves out PowerShell",
         ),
         (
-            "claude",
             SETTINGS,
             "hooks/Stop/0/hooks/0/command",
             json!("/moved/hookd"),
             "`/moved/hookd`",
         ),
         (
-            "claude",
             SETTINGS,
             "hooks/Stop/0/hooks/0/timeout",
             json!("60"),
             "is dropped",
         ),
         (
-            "claude",
             SETTINGS,
             "hooks/Stop/0/hooks/0/async",
             json!(true),
             "in the background",
         ),
+    ] {
+        let sandbox = registered(&[]);
+        set(&sandbox, file, path, value);
+        sandbox.hookd(&["selftest"]).exits(1).says(&[told]);
+    }
+}
+
+#[test]
+fn each_way_of_being_silently_absent_from_another_host_fails_the_selftest_by_name() {
+    const CODEX: &str = ".codex/hooks.json";
+    const GEMINI: &str = ".gemini/settings.json";
+    for (host, file, path, value, told) in [
         (
             "codex",
             CODEX,

@@ -8,7 +8,8 @@ use serde_json::{Map, Value, json};
 
 pub(super) use self::events::Events;
 use super::{Access, Action, Failure, Job};
-use crate::base::{dirs, env, files, paths};
+use crate::base::{files, paths};
+use crate::hosts::{Host, ToolKind};
 use crate::process::Command;
 
 /// What the client loads from each folder above the one that it starts in.
@@ -36,11 +37,6 @@ const LOGIN: [&str; 10] = [
     "sandbox",
 ];
 
-/// The folder of the user's own settings, instructions and transcripts.
-pub(crate) fn home() -> Option<PathBuf> {
-    env::path("CLAUDE_CONFIG_DIR").or_else(|| Some(dirs::home()?.join(".claude")))
-}
-
 /// The folder of the transcripts and the memory of the sessions that were started in `directory`.
 pub(crate) fn history(directory: &Path) -> Option<PathBuf> {
     // The client replaces each UTF-16 unit, so an emoji becomes two dashes.
@@ -55,7 +51,7 @@ pub(crate) fn history(directory: &Path) -> Option<PathBuf> {
         .encode_utf16()
         .map(plain)
         .collect();
-    Some(home()?.join("projects").join(name))
+    Some(Host::Claude.user_folder()?.join("projects").join(name))
 }
 
 pub(super) fn command(job: &Job, private: &Path) -> Result<Command, Failure> {
@@ -89,7 +85,7 @@ pub(super) fn command(job: &Job, private: &Path) -> Result<Command, Failure> {
 }
 
 fn user_settings() -> Result<Value, Failure> {
-    let Some(home) = home() else {
+    let Some(home) = Host::Claude.user_folder() else {
         return Ok(Value::Null);
     };
     let text = files::read_text(&home.join("settings.json"))?.unwrap_or_default();
@@ -141,11 +137,11 @@ fn instructions_above(directory: &Path) -> Vec<String> {
 
 /// What a call to one of Claude Code's tools does, given the path or command in its input.
 pub(crate) fn action(tool: &str, path: Option<&str>, command: Option<&str>) -> Action {
-    match (tool, path, command) {
-        ("Read" | "NotebookRead", Some(path), _) => Action::Read(path.into()),
-        ("Edit" | "MultiEdit" | "NotebookEdit", Some(path), _) => Action::Edit(path.into()),
-        ("Write", Some(path), _) => Action::Create(path.into()),
-        ("Bash" | "PowerShell", _, Some(command)) => Action::Shell(command.into()),
+    match (Host::Claude.tool_kind(tool), path, command) {
+        (Some(ToolKind::Read), Some(path), _) => Action::Read(path.into()),
+        (Some(ToolKind::Edit), Some(path), _) if tool == "Write" => Action::Create(path.into()),
+        (Some(ToolKind::Edit), Some(path), _) => Action::Edit(path.into()),
+        (Some(ToolKind::Shell(_)), _, Some(command)) => Action::Shell(command.into()),
         _ => Action::Other(tool.into()),
     }
 }

@@ -8,8 +8,9 @@ use std::path::{Path, PathBuf};
 use crate::base::{dirs, env, files, paths};
 use crate::event::Dialect;
 use crate::host::foreign::{Flaw, ForeignHook, Invocation, Start};
+use crate::hosts::Host;
 use crate::process;
-use crate::project::programs;
+use crate::project::{kind, programs};
 use crate::shell::{self, Arg, Call, Link, Surroundings};
 
 /// The shell's own commands, which need no file.
@@ -53,7 +54,7 @@ pub(super) enum Reading {
 
 pub(super) fn read_command(hook: &ForeignHook, root: &Path) -> Reading {
     let Some(invocation) = hook.invocation(root) else {
-        return Reading::Doubt("it is no command for this system".to_owned());
+        return Reading::Doubt("it is not a command that runs here".to_owned());
     };
     let shell = HookShell {
         invocation: &invocation,
@@ -238,7 +239,7 @@ impl HookShell<'_> {
             ));
         }
         let name = paths::relative(&path, self.root).unwrap_or_else(|| paths::slashed(&path));
-        let fix = if crate::project::kind::is_installed(&name) {
+        let fix = if kind::is_installed(&name) {
             "Install the project's dependencies."
         } else {
             "Restore the file, correct the path, or remove the hook."
@@ -303,8 +304,8 @@ impl Surroundings for HookShell<'_> {
 }
 
 fn is_host_variable(name: &str) -> bool {
-    let is_named_after_host = crate::hosts::Host::with_hooks()
-        .any(|host| name.starts_with(&format!("{}_", host.id().to_uppercase())));
+    let is_named_after_host =
+        Host::with_hooks().any(|host| name.starts_with(&format!("{}_", host.id().to_uppercase())));
     is_named_after_host && (name.ends_with("_PROJECT_DIR") || name.ends_with("_PLUGIN_ROOT"))
 }
 

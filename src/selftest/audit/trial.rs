@@ -24,6 +24,8 @@ const PATIENCE: Duration = Duration::from_mins(2);
 const LONGEST_QUOTE: usize = 160;
 /// A shell's exit codes for a program that is missing or cannot be started.
 const DID_NOT_START: [i32; 2] = [126, 127];
+/// What bash and dash say of such a program, when the script then goes on or has its own exit code.
+const NOT_FOUND: [&str; 2] = [": command not found", ": not found"];
 /// Plain output that has one of these is a complaint, and not a log.
 const COMPLAINTS: [&str; 9] = [
     "block",
@@ -51,7 +53,7 @@ pub(super) enum Trial {
 /// Why a hook gets no canaries.
 pub(super) fn why_not(hook: &ForeignHook) -> Option<&'static str> {
     if !hook.is_command() {
-        Some("it is no command")
+        Some("only commands get canaries")
     } else if !matches!(hook.moment, Moment::BeforeTool | Moment::AfterTool) {
         Some("only hooks on edits and commands get canaries")
     } else if hook.has_condition() {
@@ -66,6 +68,8 @@ pub(super) fn run(hook: &ForeignHook, copy: &ScratchCopy) -> Result<Trial, Broke
     let checker = checkers::named_in(&source);
     let mut sent = 0;
     let mut without_difference = None;
+    let mut accepted_an_edit = false;
+    let mut blocked_file = None;
     for pair in canaries::for_hook(&source, copy)? {
         let bad = match send(hook, &pair.bad, copy)? {
             Sent::NotCalled => continue,
@@ -73,6 +77,16 @@ pub(super) fn run(hook: &ForeignHook, copy: &ScratchCopy) -> Result<Trial, Broke
             Sent::Answered(answer) => answer,
         };
         sent += 1;
+        let edited_file = match &pair.bad {
+            Deed::Edit { file, .. } => Some(file),
+            Deed::Command { .. } | Deed::Read(_) => None,
+        };
+        accepted_an_edit |= edited_file.is_some() && is_quiet(&bad);
+        if accepted_an_edit && let Some(file) = &blocked_file {
+            return Ok(Trial::Proven(format!(
+                "it blocked any edit to `{file}`, and let others by"
+            )));
+        }
         if is_quiet(&bad) {
             continue;
         }
@@ -85,9 +99,13 @@ pub(super) fn run(hook: &ForeignHook, copy: &ScratchCopy) -> Result<Trial, Broke
             if let Some(trial) = objection(hook, &pair, &bad, &twin, checker.is_some()) {
                 return Ok(trial);
             }
-        } else if without_difference.is_none() {
-            without_difference = same_for_both(hook, &pair, &twin);
+            continue;
         }
+        let same = same_for_both(hook, &pair, &twin);
+        if matches!(same, Some(Trial::Undecided(_))) && hook.moment == Moment::BeforeTool {
+            blocked_file = edited_file.cloned().or(blocked_file);
+        }
+        without_difference = without_difference.or(same);
     }
     Ok(without_difference.unwrap_or_else(|| accepted_all(sent, checker)))
 }
@@ -99,7 +117,7 @@ fn accepted_all(sent: usize, checker: Option<String>) -> Trial {
     let accepted = format!("it accepted every canary ({sent} sent)");
     match checker {
         None => Trial::Accepting(format!(
-            "{accepted}, which is right for a formatter or a log"
+            "{accepted}, as a formatter, a log or a check for something else would"
         )),
         Some(checker) => Trial::AcceptingCheck(Flaw::new(
             format!("{accepted}, although it names `{checker}`"),
@@ -201,7 +219,10 @@ fn objection(
 
 /// What it shows that a hook answers the canary and its twin alike, if it is not simply a log.
 fn same_for_both(hook: &ForeignHook, pair: &Pair, twin: &Answer) -> Option<Trial> {
-    if DID_NOT_START.contains(&twin.output.code) {
+    let stderr = &twin.output.stderr;
+    if DID_NOT_START.contains(&twin.output.code)
+        || NOT_FOUND.iter().any(|words| stderr.contains(words))
+    {
         return Some(did_not_start(twin));
     }
     let label = &pair.label;
@@ -237,9 +258,11 @@ fn did_not_start(answer: &Answer) -> Trial {
 fn quote(answer: &Answer) -> String {
     let output = printed(answer);
     let mut lines = output.lines().filter(|line| !line.trim().is_empty());
-    let names_error = lines
-        .clone()
-        .find(|line| line.contains("Error:") || line.contains("error"));
+    let names_error = lines.clone().find(|line| {
+        ["Error:", "error:", "not found"]
+            .iter()
+            .any(|words| line.contains(words))
+    });
     match names_error.or_else(|| lines.next()) {
         Some(line) => format!(": {}", text::cut(&text::one_line(line), LONGEST_QUOTE)),
         None => String::new(),
