@@ -114,7 +114,8 @@ fn read_file(
         }
         Ok(settings) => file.settings = settings,
         Err(fault) => {
-            file.settings = settings::consult(&file.path);
+            let content = settings::consult(&file.path);
+            file.settings = adapter.syntax(&file.path).with_hooks_key(content);
             file.fault = Some(fault);
         }
     }

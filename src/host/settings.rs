@@ -5,7 +5,7 @@ use std::io;
 use std::path::Path;
 
 use jsonc_parser::ParseOptions;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::shim;
 use crate::base::{dirs, files, paths, text};
@@ -20,9 +20,22 @@ pub(super) enum Syntax {
     /// A byte-order mark may come first.
     JsonWithMark,
     JsonWithComments,
+    /// JSON whose top-level keys are the events, with no `hooks` around them.
+    JsonOfEvents,
     Toml,
     /// No settings, but the JavaScript that [`shim`] writes.
     Shim,
+}
+
+impl Syntax {
+    /// A file's content with its events under `hooks`, where all other code looks for them.
+    pub(super) fn with_hooks_key(self, content: Value) -> Value {
+        if self == Self::JsonOfEvents && content.is_object() {
+            json!({"hooks": content})
+        } else {
+            content
+        }
+    }
 }
 
 const ONLY_COMMENTS: ParseOptions = ParseOptions {
@@ -59,17 +72,17 @@ pub(super) fn parse(text: &str, syntax: Syntax) -> Result<Value, String> {
             return toml::from_str(body)
                 .map_err(|error| format!("is not valid TOML ({})", error.message()));
         }
-        Syntax::Json | Syntax::JsonWithComments if body != text => {
+        Syntax::Json | Syntax::JsonOfEvents | Syntax::JsonWithComments if body != text => {
             return Err("starts with a byte-order mark".to_owned());
         }
-        Syntax::Json | Syntax::JsonWithMark => {
+        Syntax::Json | Syntax::JsonOfEvents | Syntax::JsonWithMark => {
             serde_json::from_str(body).map_err(|error| error.to_string())
         }
         Syntax::JsonWithComments => jsonc_parser::parse_to_serde_value(body, &ONLY_COMMENTS)
             .map_err(|error| error.to_string()),
     };
     match parsed {
-        Ok(settings @ Value::Object(_)) => Ok(settings),
+        Ok(settings @ Value::Object(_)) => Ok(syntax.with_hooks_key(settings)),
         Ok(_) => Err("does not hold a JSON object".to_owned()),
         Err(error) => Err(format!("is not valid JSON ({error})")),
     }

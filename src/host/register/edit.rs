@@ -9,7 +9,7 @@ use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode
 use serde_json::Value;
 
 use crate::host::handler;
-use crate::host::settings::{self, BYTE_ORDER_MARK};
+use crate::host::settings::{self, BYTE_ORDER_MARK, Syntax};
 
 /// The exact text with `entries`, each under its event, as hookd's whole part of it.
 ///
@@ -17,6 +17,7 @@ use crate::host::settings::{self, BYTE_ORDER_MARK};
 /// on from the file's name.
 pub(super) fn with_entries(
     text: &str,
+    syntax: Syntax,
     required: &[(&str, Value)],
     entries: &[(&str, Value)],
 ) -> Result<String> {
@@ -32,6 +33,10 @@ pub(super) fn with_entries(
         if top.get(key).is_none() {
             top.append(key, input(value));
         }
+    }
+    if syntax == Syntax::JsonOfEvents {
+        set_entries(&top, entries)?;
+        return Ok(format!("{mark}{root}"));
     }
     refuse_twice(&top, "hooks")?;
     if entries.is_empty() && top.object_value("hooks").is_none() {
@@ -81,7 +86,7 @@ fn set_entries(events: &CstObject, entries: &[(&str, Value)]) -> Result<bool> {
 
 /// Whether nothing is left in `text` that a user could have put there, not even a comment.
 pub(super) fn is_empty(text: &str, required: &[(&str, Value)]) -> bool {
-    let Ok(Value::Object(top)) = settings::parse(text, settings::Syntax::JsonWithMark) else {
+    let Ok(Value::Object(top)) = settings::parse(text, Syntax::JsonWithMark) else {
         return false;
     };
     top.keys()
@@ -180,11 +185,11 @@ mod tests {
     }
 
     fn add(text: &str) -> String {
-        with_entries(text, &[], &[("Stop", entry("/bin/hookd"))]).unwrap()
+        with_entries(text, Syntax::Json, &[], &[("Stop", entry("/bin/hookd"))]).unwrap()
     }
 
     fn remove(text: &str) -> String {
-        with_entries(text, &[], &[]).unwrap()
+        with_entries(text, Syntax::Json, &[], &[]).unwrap()
     }
 
     #[test]
@@ -203,6 +208,22 @@ mod tests {
             assert_eq!(add(&added), added);
             assert_eq!(remove(&added), text);
         }
+    }
+
+    #[test]
+    fn a_file_of_events_gets_no_hooks_key() {
+        let text = "{\n  \"Other\": []\n}\n";
+        let entries = [("Stop", entry("/bin/hookd"))];
+        let added = with_entries(text, Syntax::JsonOfEvents, &[], &entries).unwrap();
+        let read = settings::parse(&added, Syntax::JsonOfEvents).unwrap();
+        assert_eq!(
+            read,
+            json!({"hooks": {"Other": [], "Stop": [entry("/bin/hookd")]}})
+        );
+        assert_eq!(
+            with_entries(&added, Syntax::JsonOfEvents, &[], &[]).unwrap(),
+            text
+        );
     }
 
     #[test]
@@ -240,7 +261,8 @@ mod tests {
             (r#"{"hooks": {}, "hooks": {}}"#, "twice"),
             (r#"{"hooks": {"Stop": [], "Stop": []}}"#, "twice"),
         ] {
-            let error = with_entries(text, &[], &[("Stop", entry("hookd"))]).unwrap_err();
+            let error =
+                with_entries(text, Syntax::Json, &[], &[("Stop", entry("hookd"))]).unwrap_err();
             assert!(error.to_string().contains(cause), "{text}: {error}");
         }
     }
@@ -252,7 +274,7 @@ mod tests {
         fn any_path_and_any_other_setting_survive(folder in ".{0,12}", other in ".{0,12}") {
             let wanted = entry(&format!("/{folder}/hookd"));
             let before = json!({"other": other});
-            let added = with_entries(&before.to_string(), &[], &[("Stop", wanted.clone())]).unwrap();
+            let added = with_entries(&before.to_string(), Syntax::Json, &[], &[("Stop", wanted.clone())]).unwrap();
             let read = |text: &str| serde_json::from_str::<Value>(text).unwrap();
             prop_assert_eq!(read(&added), json!({"other": other, "hooks": {"Stop": [wanted]}}));
             prop_assert_eq!(read(&remove(&added)), before);

@@ -146,7 +146,7 @@ fn with_hookd(text: &str, syntax: Syntax, via: Via, program: &str) -> Result<Str
         return Ok(shim::text(&entries));
     }
     let required = adapter(via.host.registrar()).required_keys();
-    edit::with_entries(text, &required, &entries).map_err(|fault| fault.to_string())
+    edit::with_entries(text, syntax, &required, &entries).map_err(|fault| fault.to_string())
 }
 
 /// The error reads on from the file's name.
@@ -154,7 +154,7 @@ fn without_hookd(text: &str, syntax: Syntax) -> Result<String, String> {
     if syntax == Syntax::Shim {
         return shim::as_settings(text).map(|_| String::new());
     }
-    edit::with_entries(text, &[], &[]).map_err(|fault| fault.to_string())
+    edit::with_entries(text, syntax, &[], &[]).map_err(|fault| fault.to_string())
 }
 
 /// The changes that take hookd's entries of one scope away: from these hosts, or with none named
@@ -199,11 +199,13 @@ fn remove_from(
     let before = settings::exact_text(&path)
         .map_err(refusal)?
         .unwrap_or_default();
-    let left = without_hookd(&before, adapter.syntax(&path)).map_err(refusal)?;
+    let syntax = adapter.syntax(&path);
+    let left = without_hookd(&before, syntax).map_err(refusal)?;
     let is_other_scopes = !is_named
         && scope != Scope::User
         && has_one_file(host, &project.root)
-        && holds_shared(&settings::parse_loosely(&before)) != (scope == Scope::Shared);
+        && holds_shared(&syntax.with_hooks_key(settings::parse_loosely(&before)))
+            != (scope == Scope::Shared);
     if left == before || is_other_scopes {
         return Ok(None);
     }
