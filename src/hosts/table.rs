@@ -23,6 +23,7 @@ macro_rules! hosts_with_hooks {
             Vscode: VSCODE, vscode;
             Opencode: OPENCODE, opencode;
             Qwen: QWEN, qwen;
+            Droid: DROID, droid;
         }
     };
 }
@@ -538,6 +539,53 @@ pub(super) static QWEN: Facts = Facts {
         "agent",
     ],
     notices: &["<task-notification>"],
+    ..NOTHING
+};
+
+pub(super) static DROID: Facts = Facts {
+    id: "droid",
+    title: "Factory Droid",
+    programs: &["droid"],
+    blind_spots: &[
+        "has never been tried with hookd, which follows its documentation",
+        NO_EXIT_CODE,
+        NO_LAST_MESSAGE,
+    ],
+    signs: &[".factory"],
+    user_folder: UserFolder {
+        below_home: ".factory",
+        moved_by: &[],
+    },
+    settings: SettingsFiles {
+        managed: &[],
+        project: &[
+            ".factory/hooks.json",
+            ".factory/hooks/hooks.json",
+            ".factory/settings.local.json",
+            ".factory/settings.json",
+        ],
+        user: &["hooks.json", "hooks/hooks.json", "settings.json"],
+    },
+    off_switches: &[OffSwitch::new("/hooksDisabled", OffWhen::True)],
+    credentials: &[".factory/auth.json", ".factory/auth.encrypted"],
+    key_prefixes: &["FACTORY_"],
+    session_variables: &["FACTORY_PROJECT_DIR"],
+    instructions: Instructions {
+        files: &["AGENTS.md"],
+        user_file: Some("AGENTS.md"),
+        folders: &[(".factory/skills", Skills), (".factory/droids", Listed)],
+        ..NO_INSTRUCTIONS
+    },
+    tools: &[
+        ("Execute", Shell(PowerShellOnWindows)),
+        ("Create", Edit),
+        ("Edit", Edit),
+        ("MultiEdit", Edit),
+        ("ApplyPatch", Patch),
+        ("Read", Read),
+        ("Grep", SearchNames),
+    ],
+    other_tools: &["FetchUrl", "Glob", "LS", "Task", "TodoWrite", "WebSearch"],
     ..NOTHING
 };
 

@@ -377,3 +377,21 @@ fn uninstall_names_the_rules_that_still_call_for_hookd() {
         .exits(0)
         .says(&["`CLAUDE.md` still tells agents"]);
 }
+
+#[test]
+fn droid_gets_no_hook_file_that_would_hide_the_hooks_in_its_settings() {
+    let sandbox = Sandbox::new();
+    let name = ".factory/settings.json";
+    let theirs = r#"{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "true"}]}]}}"#;
+    sandbox.file(name, theirs);
+    sandbox
+        .hookd(&["init", "--host", "droid"])
+        .exits(0)
+        .says(&[name, "never been tried"]);
+    assert!(!sandbox.root.join(".factory/hooks.json").exists());
+    sandbox.hookd(&["uninstall"]).exits(0);
+    assert_eq!(sandbox.read(name), theirs);
+
+    init(sandbox.remove(name), &["--host", "droid"]).exits(0);
+    assert!(settings(&sandbox, ".factory/hooks.json")["PreToolUse"].is_array());
+}
