@@ -14,13 +14,15 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         writeln!(
             code,
             "BuiltIn {{ id: {id:?}, description: {}, check: {}, when: &{:?}, strength: {}, files: \
-             &{:?}, exclude: &{:?}, timeout: {:?}, action: {:?}, source: {source:?} }},",
+             &{:?}, exclude: &{:?}, rules: &{:?}, \
+             timeout: {:?}, action: {:?}, source: {source:?} }},",
             required(&id, &table, "description")?,
             required(&id, &table, "check")?,
             strings(&table, "when"),
             required(&id, &table, "strength")?,
             strings(&table, "files"),
             strings(&table, "exclude"),
+            strings(&table, "rules"),
             table.get("timeout").and_then(Value::as_str),
             table.get("action").and_then(Value::as_str),
         )?;

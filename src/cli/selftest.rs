@@ -8,7 +8,7 @@ use crate::base::text;
 use crate::hosts::Host;
 use crate::outcome::Broken;
 use crate::project::Project;
-use crate::selftest::languages::Language;
+use crate::selftest::languages::LanguageCoverage;
 use crate::selftest::{Proof, Selftest, Standing, count};
 
 /// The width of a proof's line before its detail, less that of the hook's id.
@@ -167,7 +167,7 @@ pub(crate) fn heading(title: &str) {
     output::line(format_args!("\n{}", output::paint(BOLD, title)));
 }
 
-pub(crate) fn print_languages(languages: Result<Vec<Language>, Broken>) {
+pub(crate) fn print_languages(languages: Result<Vec<LanguageCoverage>, Broken>) {
     let languages = match languages {
         Ok(languages) if languages.is_empty() => return,
         Ok(languages) => languages,
@@ -189,7 +189,7 @@ pub(crate) fn print_languages(languages: Result<Vec<Language>, Broken>) {
     }
 }
 
-fn language_row(language: &Language) -> Vec<String> {
+fn language_row(language: &LanguageCoverage) -> Vec<String> {
     let hooks = if language.hooks.is_empty() {
         output::paint(WARN, "nothing checks it")
     } else {

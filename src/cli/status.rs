@@ -88,7 +88,7 @@ impl Status<'_> {
             "profile": self.policy.profile,
             "hooks": hooks,
             "events": events,
-            "languages": languages::of(self.project, &self.policy)?.languages,
+            "languages": languages::survey(self.project, &self.policy)?.languages,
             "problems": lines(&self.selftest.faults()),
             "warnings": lines(&self.warnings),
         }))
@@ -121,7 +121,7 @@ impl Status<'_> {
         print_blind_spots(selftest.surveys.iter().map(|survey| survey.host));
         heading("Hooks");
         // If the languages cannot be listed, that is reported in their place below.
-        let coverage = languages::of(project, policy);
+        let coverage = languages::survey(project, policy);
         let mut rows = Vec::new();
         for hook in &policy.hooks {
             let is_idle = matches!(&coverage, Ok(coverage) if coverage.idle.contains(&hook.id));

@@ -79,13 +79,19 @@ pub(super) fn after(
     projects.retain(|project| *project != here);
     projects.insert(0, here.clone());
     let afterlife = step.afterlife(call);
+    let typed_paths = step.typed_paths();
     for project in projects {
         let is_here = project == here;
+        let typed: Vec<String> = typed_paths.iter().map(|path| project.name(path)).collect();
         let (tree, made) = WorkTree::enter(request, session, project, report, |history| {
             if !is_here && !history.has_step(&step.id) {
                 return Ok(Vec::new());
             }
-            history.after_step(&step.id, &step.label(), afterlife)
+            let made = history.after_step(&step.id, &step.label(), afterlife)?;
+            for name in made.iter().filter(|name| typed.contains(name)) {
+                history.note_typed(name);
+            }
+            Ok(made)
         });
         let made = made.unwrap_or_default();
         consent::note_ran(&tree, session, report, call, finish, &made);
@@ -162,7 +168,7 @@ fn check_files(tree: &WorkTree, mut names: Vec<String>, report: &mut EventReport
         // cannot be read is left in, for the checks to report.
         names.retain(|name| {
             let text = files::read_text(&project.path(name));
-            !matches!(text, Ok(Some(text)) if check::has_conflict_markers(&text))
+            !matches!(text, Ok(Some(text)) if check::has_conflict_markers(name, &text))
         });
     }
     if !names.is_empty() {
@@ -202,6 +208,17 @@ impl<'a> Step<'a> {
     fn label(&self) -> String {
         let stored = text::one_line(&journal::storable_command(self.text));
         format!("`{}`", text::cut(&stored, LABEL_LENGTH))
+    }
+
+    /// The files whose text stands in the command itself.
+    fn typed_paths(&self) -> Vec<PathBuf> {
+        let typed = self
+            .shell
+            .iter()
+            .flat_map(|shell| programs::typed_files(&shell.script));
+        typed
+            .map(|path| paths::real(&paths::native(&path)))
+            .collect()
     }
 
     fn afterlife(&self, call: &Call) -> Afterlife {

@@ -22,6 +22,8 @@ pub(crate) enum SkipReason {
     NotText,
     /// The file only becomes its language once it is filled in.
     Template,
+    /// The file is a test's input, which may be broken on purpose.
+    Fixture,
     /// The file is new and still empty.
     Empty,
     /// The file did not parse before the change either.
@@ -46,6 +48,7 @@ impl fmt::Display for SkipReason {
             Self::OtherLanguage => "the file is not in a language that it reads",
             Self::NotText => "the file is not text",
             Self::Template => "the file is a template",
+            Self::Fixture => "the file is a test's input",
             Self::Empty => "the file is new and still empty",
             Self::AlreadyInvalid => "the file did not parse before the change either",
             Self::Deferred => "it is left to the stop",

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{Hook, Policy, words};
-use crate::base::text;
+use crate::base::{clock, text};
 
 impl Policy {
     /// Each way in which this policy checks less than `before`, with the new value. Empty if there
@@ -19,22 +19,18 @@ impl Policy {
         }
         for old in before.hooks.iter().filter(|hook| hook.active) {
             match self.hook(&old.id) {
-                Some(new) if new.active => lowered.extend(
-                    new.lowered_from(old)
-                        .map(|how| format!("`{}` {how}", old.id)),
-                ),
+                Some(new) if new.active => {
+                    if let Some(how) = new.lowered_from(old) {
+                        lowered.push(format!("`{}` {how}", old.id));
+                    }
+                }
+                // It went with the profile, which has been named.
                 Some(new) if weaker && new.switched_by.is_none() => {}
                 _ => lowered.push(format!("`{}` is off", old.id)),
             }
         }
-        let steps = self.gate_steps();
-        let lost: Vec<_> = before
-            .gate_steps()
-            .iter()
-            .filter(|step| !steps.contains(step))
-            .collect();
-        let names: Vec<_> = lost
-            .iter()
+        let names: Vec<_> = self
+            .lost_gate_steps(before)
             .map(|step| step["name"].as_str().unwrap_or("a step"))
             .collect();
         if !names.is_empty() {
@@ -69,16 +65,18 @@ impl Policy {
                 None => self.hooks.push(old.clone()),
             }
         }
-        let steps = self.gate_steps();
-        if floor.gate_steps().iter().any(|step| !steps.contains(step)) {
-            self.values.extend(
-                floor
-                    .values
-                    .get("gate")
-                    .map(|gate| ("gate".to_owned(), gate.clone())),
-            );
+        if self.lost_gate_steps(floor).next().is_some()
+            && let Some(gate) = floor.values.get("gate")
+        {
+            self.values.insert("gate".to_owned(), gate.clone());
         }
         self
+    }
+
+    /// The steps of `before` that this policy does not have as they were.
+    fn lost_gate_steps<'a>(&'a self, before: &'a Self) -> impl Iterator<Item = &'a Value> {
+        let old = before.gate_steps().iter();
+        old.filter(|step| !self.gate_steps().contains(step))
     }
 
     fn gate_steps(&self) -> &[Value] {
@@ -101,20 +99,13 @@ impl Policy {
 impl Hook {
     /// The first way in which this hook, though on, checks less than `old`.
     fn lowered_from(&self, old: &Self) -> Option<String> {
-        fn extra<'a>(ours: &'a [String], theirs: &[String]) -> Option<&'a String> {
-            ours.iter().find(|item| !theirs.contains(item))
-        }
         let narrower = !self.files.is_empty()
             && (old.files.is_empty() || extra(&old.files, &self.files).is_some());
         if self.run != old.run {
-            Some(format!(
-                "runs `{}`",
-                words::join(
-                    self.run
-                        .as_deref()
-                        .unwrap_or(&["its built-in check".to_owned()])
-                )
-            ))
+            Some(match &self.run {
+                Some(run) => format!("runs `{}`", words::join(run)),
+                None => "runs its built-in check".to_owned(),
+            })
         } else if self.action < old.action {
             Some(format!("has the action `{}`", self.action.name()))
         } else if let Some(rule) = extra(&self.allow, &old.allow) {
@@ -129,7 +120,12 @@ impl Hook {
             let shorter = self
                 .timeout
                 .filter(|&new| new < old.time_limit(old.when[0]));
-            shorter.map(|new| format!("has only {} to run", crate::base::clock::duration(new)))
+            shorter.map(|new| format!("has only {} to run", clock::duration(new)))
         }
     }
+}
+
+/// The first of `ours` that `theirs` lacks.
+fn extra<'a>(ours: &'a [String], theirs: &[String]) -> Option<&'a String> {
+    ours.iter().find(|item| !theirs.contains(item))
 }

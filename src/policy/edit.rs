@@ -4,16 +4,22 @@ use std::path::Path;
 
 use toml_edit::{DocumentMut, Item, Value};
 
+use super::sources::LARGEST_FILE;
 use crate::base::{files, text};
 use crate::outcome::{Broken, BrokenKind};
 
 pub(crate) fn set_profile(path: &Path, name: &str) -> Result<(), Broken> {
-    let bytes = files::read(path)?.unwrap_or_default();
+    const REMEDY: &str = "Correct it first. It was left as it is.";
+    let bytes = files::read_within(path, LARGEST_FILE).map_err(|error| Broken {
+        remedy: REMEDY.into(),
+        ..error.into()
+    })?;
+    let bytes = bytes.unwrap_or_default();
     let untouched = |cause: String| {
         Broken::new(
             BrokenKind::Config,
             format!("`{}` {cause}", path.display()),
-            "Correct it first. It was left as it is.",
+            REMEDY,
         )
     };
     let old = str::from_utf8(&bytes).map_err(|_| untouched("is not UTF-8".into()))?;
@@ -38,13 +44,12 @@ fn with_profile(old: &str, name: &str) -> Result<String, String> {
     }
     document["profile"] = value.into();
     // toml_edit writes LF whatever it read.
-    let new = document.to_string().replace("\r\n", "\n");
-    let new = if body.contains("\r\n") {
-        new.replace('\n', "\r\n")
-    } else {
-        new
-    };
-    Ok(format!("{}{new}", &old[..old.len() - body.len()]))
+    let mut new = document.to_string().replace("\r\n", "\n");
+    if body.contains("\r\n") {
+        new = new.replace('\n', "\r\n");
+    }
+    let byte_order_mark = &old[..old.len() - body.len()];
+    Ok(format!("{byte_order_mark}{new}"))
 }
 
 #[cfg(test)]

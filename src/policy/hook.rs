@@ -20,6 +20,8 @@ pub struct BuiltIn {
     strength: &'static str,
     files: &'static [&'static str],
     exclude: &'static [&'static str],
+    /// The ids of all its rules, for `allow`. Empty where they are a tool's own.
+    pub rules: &'static [&'static str],
     timeout: Option<&'static str>,
     action: Option<&'static str>,
     source: &'static str,

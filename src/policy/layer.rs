@@ -8,8 +8,15 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::schema::{CONFIG, Key, Shape};
+use super::sources::LARGEST_FILE;
 use super::words;
 use crate::base::{clock, glob, text};
+
+/// How many values one file may hold. Names are compared with each other and every event reads them
+/// all, and a long config has some hundreds.
+const MOST_VALUES: usize = 5000;
+/// The keys whose mistakes show only in the merged config, so that their lines are kept.
+const KEYS_CHECKED_LATER: [&str; 3] = ["timeout", "when", "allow"];
 
 /// A mistake in the config.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -40,7 +47,7 @@ pub(crate) struct Names {
     pub profiles: Vec<String>,
 }
 
-/// What is sound in one file.
+/// What is valid in one file.
 pub(crate) struct Layer {
     pub source: String,
     pub values: Map<String, Value>,
@@ -49,35 +56,67 @@ pub(crate) struct Layer {
 }
 
 pub(crate) fn parse<'a>(source: &str, text: &'a str) -> Result<DeTable<'a>, Problem> {
-    DeTable::parse(text)
-        .map(Spanned::into_inner)
-        .map_err(|error| Problem {
-            source: source.into(),
-            line: error.span().map(|span| text::position(text, span.start).0),
-            key: String::new(),
-            message: format!(
-                "{}. The whole file is ignored until it parses as TOML",
-                error.message().trim_end()
-            ),
-        })
+    let problem = |line, message| Problem {
+        source: source.into(),
+        line,
+        key: String::new(),
+        message,
+    };
+    // A text that an edit would leave has not come through the limit on reading.
+    if text.len() as u64 > LARGEST_FILE {
+        let size = text::size(LARGEST_FILE);
+        return Err(problem(
+            None,
+            format!("the file is ignored: it is larger than {size}"),
+        ));
+    }
+    let table = DeTable::parse(text).map_err(|error| {
+        let line = error.span().map(|span| text::position(text, span.start).0);
+        let what = error.message().trim_end();
+        problem(
+            line,
+            format!("{what}. The whole file is ignored until it parses as TOML"),
+        )
+    })?;
+    if count_values(table.get_ref()) > MOST_VALUES {
+        return Err(problem(
+            None,
+            format!("the file is ignored: it holds over {MOST_VALUES} values"),
+        ));
+    }
+    Ok(table.into_inner())
+}
+
+fn count_values(table: &DeTable) -> usize {
+    let mut count = 0;
+    let mut waiting: Vec<_> = table.values().collect();
+    while let Some(value) = waiting.pop() {
+        count += 1;
+        match value.get_ref() {
+            DeValue::Table(inner) => waiting.extend(inner.values()),
+            DeValue::Array(items) => waiting.extend(items.iter()),
+            _ => {}
+        }
+    }
+    count
 }
 
 impl Names {
     /// Adds the profiles, and the hooks with a `run`, that a file defines.
-    pub(crate) fn learn(&mut self, table: &DeTable) {
-        let entries = |name: &str| {
-            table
-                .get(name)
-                .and_then(|value| value.get_ref().as_table())
-                .into_iter()
-                .flatten()
-        };
-        let own = entries("hooks").filter(|(_, hook)| hook.get_ref().get("run").is_some());
-        self.hooks
-            .extend(own.map(|(id, _)| id.get_ref().to_lowercase()));
-        self.profiles
-            .extend(entries("profiles").map(|(name, _)| name.get_ref().to_lowercase()));
+    pub(crate) fn learn(&mut self, file: &DeTable) {
+        for (id, hook) in section(file, "hooks").into_iter().flatten() {
+            if hook.get_ref().get("run").is_some() {
+                self.hooks.push(id.get_ref().to_lowercase());
+            }
+        }
+        for (name, _) in section(file, "profiles").into_iter().flatten() {
+            self.profiles.push(name.get_ref().to_lowercase());
+        }
     }
+}
+
+fn section<'a>(file: &'a DeTable<'a>, name: &str) -> Option<&'a DeTable<'a>> {
+    file.get(name)?.get_ref().as_table()
 }
 
 /// The known name that `word` spells in some letter case, or the message that offers the nearest.
@@ -93,7 +132,8 @@ pub(crate) fn known<'a>(
         .ok_or_else(|| unknown(kind, word, names))
 }
 
-fn unknown<'a>(kind: &str, word: &str, names: impl Iterator<Item = &'a str>) -> String {
+/// The message for a name that is not among `names`, which offers the nearest.
+pub(super) fn unknown<'a>(kind: &str, word: &str, names: impl Iterator<Item = &'a str>) -> String {
     let nearest = text::nearest(word, names).map(|name| format!(" (did you mean `{name}`?)"));
     format!(
         "unknown {kind} `{}`{}",
@@ -111,11 +151,12 @@ pub(crate) fn check(
 ) -> Layer {
     let mut reader = Reader {
         source,
-        text,
+        line_ends: memchr::memchr_iter(b'\n', text.as_bytes()).collect(),
         names,
         problems,
         lines: Vec::new(),
     };
+    // No key at the top is required, so the table is always there.
     let values = reader.table(table, CONFIG, "", 0).unwrap_or_default();
     Layer {
         source: source.into(),
@@ -126,7 +167,8 @@ pub(crate) fn check(
 
 struct Reader<'a> {
     source: &'a str,
-    text: &'a str,
+    /// The offset of each line break.
+    line_ends: Vec<usize>,
     names: &'a Names,
     problems: &'a mut Vec<Problem>,
     lines: Vec<(String, u32)>,
@@ -159,24 +201,20 @@ impl Reader<'_> {
                 self.report(&inner, start, &message);
                 continue;
             };
-            if name == "timeout" || name == "when" || name == "allow" {
-                self.lines
-                    .push((inner.clone(), text::position(self.text, start).0));
+            if KEYS_CHECKED_LATER.contains(&name) {
+                self.lines.push((inner.clone(), self.line_of(start)));
             }
-            values.extend(
-                self.value(value, &key.shape, &inner)
-                    .map(|value| (name.to_owned(), value)),
-            );
+            if let Some(value) = self.value(value, &key.shape, &inner) {
+                values.insert(name.to_owned(), value);
+            }
         }
-        match keys
-            .iter()
-            .find(|key| key.required && !values.contains_key(key.name))
-        {
-            Some(key) if !table.contains_key(key.name) => {
-                self.report(path, at, &format!("`{path}` needs `{}`", key.name))
-            }
-            Some(_) => {}
-            None => return Some(values),
+        let mut required = keys.iter().filter(|key| key.required);
+        let Some(missing) = required.find(|key| !values.contains_key(key.name)) else {
+            return Some(values);
+        };
+        // If the key is there, its mistake has been reported.
+        if !table.contains_key(missing.name) {
+            self.report(path, at, &format!("`{path}` needs `{}`", missing.name));
         }
         None
     }
@@ -191,12 +229,12 @@ impl Reader<'_> {
                 Ok(self.entries(table, item, matches!(shape, Shape::Named(_)), path))
             }
             (Shape::List(item), DeValue::Array(items)) => {
-                let sound: Vec<Value> = items
+                let valid: Vec<Value> = items
                     .iter()
                     .filter_map(|value| self.value(value, item, path))
                     .collect();
                 // An empty list can mean "all", which is not what a list of mistakes meant.
-                return (items.is_empty() || !sound.is_empty()).then_some(Value::Array(sound));
+                return (items.is_empty() || !valid.is_empty()).then_some(Value::Array(valid));
             }
             (Shape::List(item), _) => {
                 return self
@@ -205,7 +243,13 @@ impl Reader<'_> {
             }
             (shape, value) => self.scalar(value, shape, path),
         };
-        read.map_err(|message| self.report(path, at, &message)).ok()
+        match read {
+            Ok(value) => Some(value),
+            Err(message) => {
+                self.report(path, at, &message);
+                None
+            }
+        }
     }
 
     fn entries(&mut self, table: &DeTable, item: &Shape, any_case: bool, path: &str) -> Value {
@@ -231,8 +275,8 @@ impl Reader<'_> {
                     start,
                     &format!("`{inner}` is given twice, in different letter case"),
                 );
-            } else {
-                values.extend(self.value(value, item, &inner).map(|value| (name, value)));
+            } else if let Some(value) = self.value(value, item, &inner) {
+                values.insert(name, value);
             }
         }
         Value::Object(values)
@@ -241,11 +285,6 @@ impl Reader<'_> {
     fn scalar(&self, value: &DeValue, shape: &Shape, path: &str) -> Result<Value, String> {
         let wrong = || format!("`{path}` should be {}", expected(shape));
         let about = |message: String| format!("`{path}`: {message}");
-        let whole = || {
-            value
-                .as_integer()
-                .and_then(|number| i64::from_str_radix(number.as_str(), number.radix()).ok())
-        };
         let among = |kind, word, names: &[String]| {
             known(kind, word, names.iter().map(String::as_str)).map(Value::from)
         };
@@ -269,41 +308,56 @@ impl Reader<'_> {
             (Shape::Command, DeValue::String(line)) => {
                 words::split(line).map(Value::from).map_err(about)
             }
-            (Shape::Command, DeValue::Array(items)) => {
-                let words: Option<Vec<&str>> =
-                    items.iter().map(|item| item.get_ref().as_str()).collect();
-                words
-                    .filter(|words| words.first().is_some_and(|name| !name.is_empty()))
-                    .map(Value::from)
-                    .ok_or_else(wrong)
-            }
+            (Shape::Command, DeValue::Array(items)) => command(items).ok_or_else(wrong),
             (Shape::Bool, DeValue::Boolean(flag)) => Ok((*flag).into()),
-            (Shape::Integer(low, high), _) => whole()
-                .filter(|number| (low..=high).contains(&number))
-                .map(Value::from)
-                .ok_or_else(wrong),
-            (Shape::Number, _) => {
-                let number = value
-                    .as_float()
-                    .and_then(|number| number.as_str().parse().ok())
-                    .or_else(|| Some(whole()? as f64));
-                number
-                    .filter(|number| number.is_finite() && *number >= 0.0)
-                    .map(Value::from)
-                    .ok_or_else(wrong)
-            }
+            (Shape::Integer(low, high), _) => match integer(value) {
+                Some(number) if (*low..=*high).contains(&number) => Ok(number.into()),
+                _ => Err(wrong()),
+            },
+            (Shape::Number, _) => match number(value) {
+                Some(number) if number.is_finite() && number >= 0.0 => Ok(number.into()),
+                _ => Err(wrong()),
+            },
             _ => Err(wrong()),
         }
     }
 
+    fn line_of(&self, offset: usize) -> u32 {
+        self.line_ends.partition_point(|end| *end < offset) as u32 + 1
+    }
+
     fn report(&mut self, key: &str, offset: usize, message: &str) {
-        let line = Some(text::position(self.text, offset).0);
+        let line = Some(self.line_of(offset));
         self.problems.push(Problem {
             source: self.source.into(),
             line,
             key: key.into(),
             message: message.into(),
         });
+    }
+}
+
+/// A list of words, the first of which names a program.
+fn command(items: &[Spanned<DeValue>]) -> Option<Value> {
+    let words = items.iter().map(|item| item.get_ref().as_str());
+    let words: Vec<&str> = words.collect::<Option<_>>()?;
+    if words.first()?.is_empty() {
+        return None;
+    }
+    Some(words.into())
+}
+
+/// `None` for anything else, and for a number that is too large: the caller reports both.
+fn integer(value: &DeValue) -> Option<i64> {
+    let number = value.as_integer()?;
+    i64::from_str_radix(number.as_str(), number.radix()).ok()
+}
+
+/// See [`integer`].
+fn number(value: &DeValue) -> Option<f64> {
+    match value.as_float() {
+        Some(number) => number.as_str().parse().ok(),
+        None => Some(integer(value)? as f64),
     }
 }
 

@@ -78,7 +78,7 @@ impl Policy {
             .filter(move |hook| hook.active && hook.when.contains(&when))
     }
 
-    /// A feature's table, such as `gate`, with only its sound keys. An absent table is an empty
+    /// A feature's table, such as `gate`, with only its valid keys. An absent table is an empty
     /// one.
     pub(crate) fn section<T: DeserializeOwned>(&self, name: &str) -> Result<T, Broken> {
         let table = self

@@ -224,9 +224,31 @@ fn define(hooks: &mut Vec<Hook>, id: &str, keys: &Value, report: &mut impl FnMut
     hook.files = list("files").unwrap_or_else(|| std::mem::take(&mut hook.files));
     hook.exclude = list("exclude").unwrap_or_else(|| std::mem::take(&mut hook.exclude));
     hook.allow = list("allow").unwrap_or_default();
+    for message in hook
+        .allow
+        .iter()
+        .filter_map(|rule| unknown_rule(hook, rule))
+    {
+        report("allow", message);
+    }
     hook.canary = keys
         .get("canary")
         .and_then(|canary| serde_json::from_value(canary.clone()).ok());
+}
+
+/// The message for a rule id that a hook does not have. A linter's rules are its own, so any id
+/// may be one.
+fn unknown_rule(hook: &Hook, rule: &str) -> Option<String> {
+    let rules = hook.built_in?.rules;
+    if rules.is_empty() || rules.contains(&rule) {
+        return None;
+    }
+    Some(
+        match HOOKS.iter().find(|other| other.rules.contains(&rule)) {
+            Some(owner) => format!("the rule `{rule}` belongs under `[hooks.{}]`", owner.id),
+            None => layer::unknown("rule", rule, rules.iter().copied()),
+        },
+    )
 }
 
 fn switch(hooks: &mut [Hook], table: &Map<String, Value>, source: &str) {

@@ -5,24 +5,26 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::{dirs, env, files, paths};
+use crate::base::{dirs, env, files, paths, text};
 use crate::project::Project;
 
 /// The project's committed config.
 pub(crate) const PROJECT_FILE: &str = ".hookd/config.toml";
 /// The project's git-ignored config.
 pub(crate) const LOCAL_FILE: &str = ".hookd/local.toml";
+/// Every event reads the config, and a long one is a hundredth of this.
+pub(super) const LARGEST_FILE: u64 = 1 << 20;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Sources {
     /// Later wins.
-    pub files: Vec<Source>,
+    pub files: Vec<ConfigFile>,
     pub profile_variable: Option<String>,
     pub disable_variable: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Source {
+pub(crate) struct ConfigFile {
     pub path: PathBuf,
     /// How messages name it.
     pub name: String,
@@ -35,9 +37,9 @@ pub(crate) struct Source {
 impl Sources {
     pub(crate) fn read(project: &Project) -> Self {
         let user = dirs::config().map(|folder| folder.join("config.toml"));
-        let user = user.map(|path| Source::read(paths::slashed(&path), path, false));
+        let user = user.map(|path| ConfigFile::read(paths::slashed(&path), path, false));
         let own = [PROJECT_FILE, LOCAL_FILE]
-            .map(|name| Source::read(name.into(), project.path(name), true));
+            .map(|name| ConfigFile::read(name.into(), project.path(name), true));
         Self {
             files: user.into_iter().chain(own).collect(),
             profile_variable: env::get(env::HOOKD_PROFILE),
@@ -53,32 +55,29 @@ impl Sources {
             .files
             .iter_mut()
             .find(|source| paths::real(&source.path) == path)?;
-        source.text = Ok(text.trim_start_matches('\u{feff}').into());
+        source.text = Ok(text.into());
         Some(changed)
     }
 
     /// These sources less what came with the repository, or `None` if nothing did.
     pub(super) fn without_project(&self) -> Option<Self> {
-        let theirs = |source: &Source| source.in_project && source.text.as_deref() != Ok("");
-        self.files.iter().any(theirs).then(|| {
-            let mut rest = self.clone();
-            rest.files.retain(|source| !source.in_project);
-            rest
-        })
+        let mut files = self.files.iter();
+        if !files.any(|file| file.in_project && file.text.as_deref() != Ok("")) {
+            return None;
+        }
+        let mut rest = self.clone();
+        rest.files.retain(|file| !file.in_project);
+        Some(rest)
     }
 }
 
-impl Source {
+impl ConfigFile {
     fn read(name: String, path: PathBuf, in_project: bool) -> Self {
-        let text = match path.metadata() {
-            Err(error) if files::is_absent(&error) && !path.is_symlink() => Ok(String::new()),
-            Ok(found) if !found.is_file() || found.len() > 1 << 20 => {
-                Err("it is not a text file of under 1 MiB".into())
-            }
-            _ => match files::read_text(&path) {
-                Ok(text) => text.ok_or_else(|| "it is a link to nothing".into()),
-                Err(error) => Err(error.to_string()),
-            },
+        let text = match files::read_within(&path, LARGEST_FILE) {
+            Ok(Some(bytes)) => Ok(text::decode(&bytes).into_owned()),
+            Ok(None) if path.is_symlink() => Err("it is a link to nothing".into()),
+            Ok(None) => Ok(String::new()),
+            Err(error) => Err(error.to_string()),
         };
         Self {
             path,

@@ -4,12 +4,12 @@ use std::time::Duration;
 
 use proptest::prelude::*;
 
-use super::sources::Source;
+use super::sources::ConfigFile;
 use super::*;
 
 /// The user's file, then the project's, then its local one.
 fn sources(texts: &[&str]) -> Sources {
-    let files = texts.iter().enumerate().map(|(index, &text)| Source {
+    let files = texts.iter().enumerate().map(|(index, &text)| ConfigFile {
         path: format!("/{index}.toml").into(),
         name: format!("{index}.toml"),
         in_project: index > 0,
@@ -27,6 +27,54 @@ fn load(texts: &[&str]) -> Policy {
 
 fn is_on(policy: &Policy, id: &str) -> bool {
     policy.hook(id).unwrap().active
+}
+
+#[test]
+fn a_rule_that_its_hook_does_not_have_is_reported() {
+    for (hook, rule, message) in [
+        (
+            "commands",
+            "git.force-psuh",
+            "did you mean `git.force-push`?",
+        ),
+        ("weakening", "Test.Skipped", "did you mean `test.skipped`?"),
+        (
+            "commands",
+            "secrets.read",
+            "belongs under `[hooks.secrets]`",
+        ),
+    ] {
+        let policy = load(&[&format!("[hooks.{hook}]\nallow = ['{rule}']")]);
+        assert_eq!(policy.problems[0].line, Some(2));
+        assert!(policy.problems[0].message.contains(message), "{rule}");
+    }
+    let policy = load(&["hooks.ruff.allow = ['F401']\nhooks.syntax.allow = ['json']"]);
+    assert_eq!(policy.problems, []);
+}
+
+#[test]
+fn a_file_past_a_limit_is_ignored_and_named() {
+    for (text, message) in [
+        ("#".repeat(2 << 20), "larger than 1 MiB"),
+        (
+            format!("enable = [{}]", "'a',".repeat(6000)),
+            "over 5000 values",
+        ),
+        (
+            format!("enable = {}", "[".repeat(100_000)),
+            "The whole file is ignored",
+        ),
+    ] {
+        let policy = load(&["profile = 'strict'", &text]);
+        assert_eq!(policy.profile, "strict");
+        assert_eq!(policy.problems.len(), 1);
+        assert!(policy.problems[0].message.contains(message), "{message}");
+    }
+}
+
+#[test]
+fn a_byte_order_mark_that_an_edit_would_write_changes_nothing() {
+    assert_eq!(load(&["\u{feff}profile = 'minimal'"]).profile, "minimal");
 }
 
 #[test]

@@ -19,7 +19,11 @@ pub(crate) fn split(line: &str) -> Result<Vec<String>, String> {
     for c in line.trim().chars() {
         match (quote, c) {
             (Some(open), _) if c == open => quote = None,
-            (None, '"' | '\'') => (quote, word) = (Some(c), Some(word.unwrap_or_default())),
+            (None, '"' | '\'') => {
+                quote = Some(c);
+                // Even empty quotes make a word.
+                word.get_or_insert_default();
+            }
             (None, '|' | '&' | ';' | '<' | '>' | '(' | ')' | '`' | '$' | '*') => {
                 return Err(needs_shell(&format!("`{c}`")));
             }
@@ -41,15 +45,17 @@ pub(crate) fn split(line: &str) -> Result<Vec<String>, String> {
 
 /// The words as one line, for a person to read.
 pub(crate) fn join<T: AsRef<str>>(words: &[T]) -> String {
-    let quoted = words
-        .iter()
-        .map(AsRef::as_ref)
-        .map(|word| match split(&format!("x {word}")) {
-            Ok(read) if read[1..] == [word] => word.to_owned(),
-            _ if word.contains('\'') => format!("\"{word}\""),
-            _ => format!("'{word}'"),
-        });
-    quoted.collect::<Vec<_>>().join(" ")
+    let quoted: Vec<String> = words.iter().map(|word| quote(word.as_ref())).collect();
+    quoted.join(" ")
+}
+
+fn quote(word: &str) -> String {
+    // As a second word, since `NAME=` is refused only in the first.
+    match split(&format!("x {word}")) {
+        Ok(read) if read[1..] == [word] => word.to_owned(),
+        _ if word.contains('\'') => format!("\"{word}\""),
+        _ => format!("'{word}'"),
+    }
 }
 
 fn is_name(word: &str) -> bool {

@@ -9,8 +9,8 @@ use crate::base::{files, text};
 use crate::outcome::{Broken, BrokenKind};
 
 /// The largest manifest or task file that is read. People's are under a tenth of this, and parsing
-/// takes up to a hundred times a file's size in memory.
-const LARGEST_FILE: u64 = 4 << 20;
+/// takes up to 300 times a file's size in memory.
+pub(crate) const LARGEST_FILE: u64 = 2 << 20;
 
 /// The text of one of the project's files, or `None` if there is no such file.
 pub(super) fn read(project: &Project, name: &str) -> Result<Option<String>, Broken> {

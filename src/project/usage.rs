@@ -1,5 +1,5 @@
-//! Whether a project uses a tool: a config, a dependency, a script or pre-commit names it. A word in
-//! a comment, a description or an `echo` does not.
+//! Whether a project uses a tool: a config, a dependency, a script or pre-commit names it. A word
+//! in a comment, a description or an `echo` does not.
 //!
 //! Everything is looked up from a folder upward, so each package of a monorepo gets its own answer.
 //! This is asked after every edit, so a file is parsed only if the tool's name is in it.

@@ -12,7 +12,7 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use self::languages::Language;
+use self::languages::LanguageCoverage;
 use crate::base::text;
 use crate::check::{self, Canaries, Canary, HookRunner, proof};
 use crate::host::{self, Survey};
@@ -95,8 +95,8 @@ impl<'a> Selftest<'a> {
             .collect()
     }
 
-    pub(crate) fn languages(&self) -> Result<Vec<Language>, Broken> {
-        Ok(languages::of(self.project, &self.policy)?.languages)
+    pub(crate) fn languages(&self) -> Result<Vec<LanguageCoverage>, Broken> {
+        Ok(languages::survey(self.project, &self.policy)?.languages)
     }
 
     /// Tries every active hook, and passes each result to `progress` as it comes.

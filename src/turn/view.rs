@@ -120,7 +120,7 @@ impl Turn {
         Ok(&self.owed()?.diff)
     }
 
-    /// Whether an edit tool wrote the file's owed change, and not only commands.
+    /// Whether an agent wrote out the file's owed change itself, and not only programs.
     pub(crate) fn was_typed(&self, name: &str) -> bool {
         let Ok(ledger) = self.ledger() else {
             // A typed file is held to more, so that is the safer guess.

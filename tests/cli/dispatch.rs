@@ -330,8 +330,8 @@ fn what_was_allowed_is_not_raised_again_at_the_stop() {
     sandbox
         .hookd(&["allow", &code(&sandbox.write("test_app.py", &skipped))])
         .exits(0);
-    sandbox.write("test_app.py", &skipped).passes("syntax");
-    sandbox.stop().passes("recheck");
+    sandbox.write("test_app.py", &skipped).skips("syntax");
+    sandbox.stop().skips("weakening");
 }
 
 #[test]

@@ -360,7 +360,7 @@ fn a_credential_is_written_only_where_git_would_not_track_it() {
     sandbox
         .ask_shell(&format!("echo {line} >> .env"))
         .passes("commands");
-    sandbox.write("dist/new.py", &line).passes("syntax");
+    sandbox.write("dist/new.py", &line).skips("syntax");
     sandbox
         .write("old.py", &format!("{line}\nMORE=1\n"))
         .proceeds();

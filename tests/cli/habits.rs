@@ -75,7 +75,7 @@ fn rustfmt_knows_the_edition_and_leaves_child_modules_and_gofmt_works() {
 fn a_formatter_that_is_missing_or_fails_could_not_run_and_none_is_skipped() {
     let sandbox = enabling(Sandbox::new(), "format");
     sandbox.ready().write("a.js", MESSY);
-    sandbox.stop().passes("recheck");
+    sandbox.stop().skips("format");
     sandbox.file(".prettierrc", "{}").prompt();
     sandbox.write("b.js", MESSY);
     sandbox.stop().is_broken("prettier");
@@ -101,7 +101,7 @@ fn code_waits_for_a_plan_with_content() {
     sandbox
         .write("plan/tasks/t01.md", "Add two numbers.\n")
         .proceeds();
-    sandbox.write("app.py", "a = 2\n").passes("syntax");
+    sandbox.write("app.py", "a = 2\n").skips("syntax");
     sandbox.stop().passes("plan-first");
 }
 
@@ -112,7 +112,7 @@ fn source_after_a_failing_test_is_let_go_even_through_a_pipe() {
         "tests/test_app.py",
         "def test_add():\n    assert add(1, 2) == 3\n",
     );
-    sandbox.stop().passes("recheck");
+    sandbox.stop().skips("recheck");
     sandbox.prompt();
     let response = json!({"stdout": RED, "stderr": "", "interrupted": false});
     sandbox.fire(

@@ -134,3 +134,15 @@ rules! {
         "Changing hookd's state folder or its binary"
         "Use `hookd status` and `hookd log` to look."
 }
+
+#[test]
+fn the_hooks_files_list_every_rule() {
+    let guards = crate::policy::hook::HOOKS
+        .iter()
+        .filter(|hook| hook.check == "guard");
+    let mut listed: Vec<&str> = guards.flat_map(|hook| hook.rules).copied().collect();
+    let mut defined: Vec<&str> = ALL.iter().map(|rule| rule.id).collect();
+    listed.sort_unstable();
+    defined.sort_unstable();
+    assert_eq!(listed, defined, "`rules` in `hooks/*.toml`");
+}

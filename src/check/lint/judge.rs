@@ -217,7 +217,7 @@ impl Tally {
                 Err(broken) => self.broken.push(broken),
                 Ok(None) => self.skipped = Some(SkipReason::NothingToCheck),
                 Ok(Some(source))
-                    if has_conflict_markers(source.text.trim_start_matches('\u{feff}')) =>
+                    if has_conflict_markers(name, &text::decode(source.text.as_bytes())) =>
                 {
                     self.skipped = Some(SkipReason::Deferred)
                 }

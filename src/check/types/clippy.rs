@@ -90,7 +90,7 @@ struct Run {
 /// The folders of workspaces, and of crates that are in none.
 fn workspaces(survey: &Survey) -> Vec<String> {
     // A manifest that cannot be read is for cargo to explain.
-    let packages = Packages::load(survey.project, &survey.files, Ecosystem::Cargo);
+    let packages = Packages::load(survey.project, survey.files, Ecosystem::Cargo);
     packages.tops().map(|top| top.folder.clone()).collect()
 }
 

@@ -9,7 +9,7 @@ use crate::base::{digest, paths, text};
 use crate::outcome::{Broken, BrokenKind, Finding};
 use crate::process::{Command, Output};
 use crate::project::Project;
-use crate::project::kind::is_peripheral;
+use crate::project::kind::{is_installed, is_peripheral};
 
 /// Up to this many units, all are checked at each stop, since nothing cheap tells which import the
 /// changed files.
@@ -189,7 +189,8 @@ impl Survey<'_> {
         let configs = self
             .files
             .iter()
-            .filter(|file| is_config(paths::name(file)) && self.project.path(file).is_file());
+            .filter(|file| is_config(paths::name(file)) && !is_installed(file))
+            .filter(|file| self.project.path(file).is_file());
         configs
             .map(|file| paths::folder(file).to_owned())
             .collect::<BTreeSet<_>>()

@@ -78,6 +78,14 @@ impl Case {
 fn every_labelled_edit_is_judged_as_labelled() {
     let misjudged = |case: &Case| {
         let found = found_in(&case.files());
+        for weakening in &found {
+            let id = weakening.rule.id();
+            let mut hooks = crate::policy::hook::HOOKS.iter();
+            assert!(
+                hooks.any(|hook| hook.rules.contains(&id)),
+                "list `{id}` in the hook's file"
+            );
+        }
         let Case {
             id,
             file,

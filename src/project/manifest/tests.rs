@@ -40,7 +40,8 @@ const SAMPLES: [(&str, &str, &str); 16] = [
          [tool.uv.sources]\nb = {path = '../b'}\n",
         "shop: a([x]>=1) b()@../b c()"),
     ("pyproject.toml",
-        "[tool.poetry]\nname = 'shop'\n[tool.poetry.group.dev.dependencies]\na = {version = '^1'}\n",
+        "[tool.poetry]\nname = 'shop'\n\
+         [tool.poetry.group.dev.dependencies]\na = {version = '^1'}\n",
         "shop: a(^1)"),
     ("requirements/lint.txt", "-r base.txt\r\na==1 \\\r\n  --hash=x\r\nb  # via c\r\n./d\r\n",
         ": a(==1) b()"),

@@ -91,3 +91,34 @@ fn awk_only_reads(args: &[Arg]) -> bool {
     }
     !any_starts_with(args, &["-i", "-f"])
 }
+
+/// The files into which a command writes text that stands in the command itself, as with a heredoc.
+/// The agent has typed those, as much as if it had used an edit tool.
+pub(crate) fn typed_files(script: &Script) -> Vec<String> {
+    const CMDLETS: &str = "set-content add-content out-file";
+    const PATH_PARAMETERS: &str = "-path -literalpath -filepath";
+    let mut paths = Vec::new();
+    for call in script.calls.iter().filter(|call| !call.remote) {
+        let mut targets: Vec<Arg> = Vec::new();
+        if call.output.as_ref().is_some_and(has_own_text) {
+            let files = call.redirects.iter();
+            let written = files.filter(|file| file.standard && file.mode != Mode::Read);
+            targets.extend(written.map(|file| file.target.clone()));
+        }
+        let has_typed_input = call.input.as_deref().is_some_and(has_own_text);
+        if call.is("tee") && has_typed_input {
+            targets.extend(Options::posix(&call.args, "").operands.into_iter().cloned());
+        } else if call.is(CMDLETS) && (has_typed_input || call.input.is_none()) {
+            let options = Options::powershell(&call.args, PATH_PARAMETERS);
+            let first_operand = options.operands.first().copied();
+            targets.extend(options.value(PATH_PARAMETERS).or(first_operand).cloned());
+        }
+        let known = targets.iter().filter(|target| target.is_known());
+        paths.extend(known.map(|target| call.path(&target.text)));
+    }
+    paths
+}
+
+fn has_own_text(text: &Arg) -> bool {
+    !text.text.is_empty() && !text.is_opaque()
+}

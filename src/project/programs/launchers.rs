@@ -11,7 +11,8 @@ const PYTHON: &str = "--with --from -p --python --project --directory --package 
                       --only-group --no-group --with-requirements --env-file -n --name -e --spec";
 const COVERAGE: &str = "--source --omit --include --rcfile --data-file --context --concurrency";
 const ISTANBUL: &str = "-r --reporter -n --include -x --exclude -o --report-dir --reports-dir \
-                        --lines --branches --functions --statements --require --temp-dir -c --config";
+                        --lines --branches --functions --statements --require --temp-dir \
+                        -c --config";
 
 #[rustfmt::skip]
 const LAUNCHERS: &[Wrapper] = &[
@@ -25,7 +26,8 @@ const LAUNCHERS: &[Wrapper] = &[
     Wrapper::new("uv poetry pipenv pipx pdm hatch rye pixi conda mamba micromamba", "run", PYTHON),
     Wrapper::new("coverage", "run", COVERAGE),
     Wrapper::new("bundle composer", "exec", ""),
-    Wrapper::new("op doppler dotenvx infisical railway", "run", "-f -c -p --env-file --config --project"),
+    Wrapper::new("op doppler dotenvx infisical railway", "run",
+        "-f -c -p --env-file --config --project"),
     Wrapper::new("mise asdf", "exec|x", ""),
     Wrapper::new("direnv aws-vault", "exec", "").with_operand(),
     Wrapper::new("rustup", "run", "").with_operand(),
@@ -42,18 +44,17 @@ const PACKAGE_PROGRAMS: &str = "prisma drizzle-kit sequelize sequelize-cli typeo
                                 rimraf del-cli shx husky lefthook cdk serverless sls wrangler \
                                 hookd playwright cypress turbo nx lerna run-s run-p";
 
-/// The programs by which the tests of an ecosystem are usually started.
-const STARTERS: [(Ecosystem, &str); 4] = [
-    (
-        Ecosystem::Node,
-        "npm pnpm yarn bun npx node vitest jest mocha",
-    ),
-    (
-        Ecosystem::Python,
-        "py pytest uv poetry pipenv pdm hatch tox nox",
-    ),
+/// The programs by which the checks of an ecosystem are usually started.
+#[rustfmt::skip]
+const STARTERS: [(Ecosystem, &str); 8] = [
+    (Ecosystem::Node, "npm pnpm yarn bun npx node vitest jest mocha eslint biome tsc"),
+    (Ecosystem::Python, "py pytest uv poetry pipenv pdm hatch tox nox ruff flake8 mypy pyright"),
     (Ecosystem::Cargo, "cargo"),
-    (Ecosystem::Go, "go gotestsum"),
+    (Ecosystem::Go, "go gotestsum golangci-lint"),
+    (Ecosystem::Bundler, "bundle ruby rake rails rspec rubocop"),
+    (Ecosystem::Composer, "composer php phpunit pest phpstan phpcs"),
+    (Ecosystem::Maven, "mvn mvnw"),
+    (Ecosystem::Gradle, "gradle gradlew"),
 ];
 
 /// The ecosystem whose code a program runs, if it is tied to one.

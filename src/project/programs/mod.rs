@@ -10,7 +10,7 @@ mod tasks;
 mod tests;
 mod tools;
 
-pub(crate) use self::effects::{can_write, is_read_only};
+pub(crate) use self::effects::{can_write, is_read_only, typed_files};
 pub(crate) use self::hazards::Hazard;
 pub(crate) use self::launchers::ecosystem;
 pub(crate) use self::tasks::{PackageChoice, TaskRequest, TaskRunner};

@@ -87,6 +87,15 @@ fn only_known_readers_cannot_write() {
 }
 
 #[test]
+fn text_that_stands_in_a_command_is_typed() {
+    let command =
+        "cd s; cat > a <<E\nx\nE\necho x | tee b; protoc > c; gen | tee d; echo $(gen) > e";
+    assert_eq!(typed_files(&posix(command)), ["s/a", "s/b"]);
+    let command = "@'\nx\n'@ | Set-Content a; gen | Out-File -FilePath b";
+    assert_eq!(typed_files(&parse(command, Dialect::PowerShell)), ["a"]);
+}
+
+#[test]
 fn test_runs_are_told_from_mentions() {
     sorts(
         runs_tests,

@@ -37,9 +37,9 @@ const TOOLS: &[(&str, &str, Purpose)] = &[
     ("cargo", "test|t", Purpose::Test),
     ("cargo", "nextest run|r", Purpose::Test),
     ("cargo", "llvm-cov|tarpaulin", Purpose::Test),
-    ("go richgo deno bun dotnet swift mix dart flutter zig bazel playwright", "test", Purpose::Test),
+    ("go richgo deno bun dotnet swift mix dart flutter zig bazel", "test", Purpose::Test),
     ("ng manage.py django-admin hatch stack cabal sbt lein meson", "test", Purpose::Test),
-    ("react-scripts", "test", Purpose::Test),
+    ("playwright react-scripts", "test", Purpose::Test),
     ("cypress", "run", Purpose::Test),
     ("rails", "test|test:*|spec", Purpose::Test),
     ("php", "artisan test", Purpose::Test),
@@ -89,7 +89,9 @@ const OTHER_WORK: &[&str] = &[
 #[rustfmt::skip]
 const SCRIPT_WORDS: [(Purpose, &[&str]); 6] = [
     (Purpose::Format, &["format", "fmt"]),
-    (Purpose::Types, &["typecheck", "types", "type", "typing", "tsc", "mypy", "pyright", "phpstan"]),
+    (Purpose::Types, &[
+        "typecheck", "types", "type", "typing", "tsc", "mypy", "pyright", "phpstan",
+    ]),
     (Purpose::Lint, &[
         "lint", "eslint", "clippy", "vet", "ruff", "flake8", "pylint", "biome", "shellcheck",
         "rubocop",

@@ -1,7 +1,7 @@
 //! PowerShell: statements, pipelines, strings and script blocks.
 //!
-//! Keywords need no grammar: `if (…) {…}` reads as a command whose arguments hold more statements.
-//! A statement that is only a value prints it, so it reads as `Write-Output`.
+//! Keywords need no grammar: `if (…) {…}` reads as a command whose arguments hold more
+//! statements. A statement that is only a value prints it, so it reads as `Write-Output`.
 
 use std::rc::Rc;
 

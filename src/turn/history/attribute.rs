@@ -120,9 +120,15 @@ impl History {
     /// [`History::claim`], for an edit tool.
     pub(super) fn claim_typed(&mut self, agent: &AgentId, name: &str) {
         self.claim(agent, name);
+        self.note_typed(name);
+    }
+
+    /// Says that an agent wrote out a file's owed change itself, with an edit tool or in a heredoc.
+    pub(crate) fn note_typed(&mut self, name: &str) {
         for account in self.ledger.accounts.values_mut() {
             if let Some(debt) = account.debts.get_mut(name) {
                 debt.was_typed = true;
+                self.is_dirty = true;
             }
         }
     }

@@ -81,6 +81,10 @@ fn generated_files_are_skipped_but_a_header_added_in_the_turn_excuses_nothing() 
         sandbox.file("src/client.py", &signed)
     };
     sandbox.shell("python3 generate.py", generate).skips("ruff");
+    let heredoc = format!("cat > src/here.py <<'EOF'\n{signed}EOF");
+    sandbox
+        .shell(&heredoc, || sandbox.file("src/here.py", &signed))
+        .rejects(&["F821"]);
     for typed in ["src/main.py", "src/new.py", "app/migrations/0002_fill.py"] {
         sandbox.write(typed, &signed).rejects(&["F821"]);
     }

@@ -1,11 +1,14 @@
 //! Steps for a Python project, which has no scripts: each tool that its files name is run the usual
 //! way.
 
+use std::path::Path;
+
 use super::{Kind, Search, Step};
 use crate::base::{env, paths};
 use crate::check::types::mypy_targets;
 use crate::outcome::Broken;
 use crate::process;
+use crate::project::Project;
 use crate::project::ecosystem::{Ecosystem, PackageManager};
 use crate::project::environments;
 use crate::project::usage::ToolSigns;
@@ -41,18 +44,39 @@ pub(crate) fn find(search: &mut Search) -> Result<(), Broken> {
     Ok(())
 }
 
+fn uses(project: &Project, folder: &Path, program: &str) -> bool {
+    #[rustfmt::skip]
+    let configs: &[&str] = match program {
+        "ruff" => &["ruff.toml", ".ruff.toml"],
+        "flake8" => &[".flake8", "setup.cfg#flake8", "tox.ini#flake8"],
+        "mypy" => &["mypy.ini", ".mypy.ini", "setup.cfg#mypy"],
+        "pyright" => &["pyrightconfig.json"],
+        _ => &[
+            "pytest.ini", "conftest.py", "tests/conftest.py", "setup.cfg#tool:pytest",
+            "tox.ini#pytest",
+        ],
+    };
+    let configs = configs.iter().map(|&config| config.to_owned());
+    // A plugin of pytest brings pytest with it.
+    let package = if program == "pytest" {
+        "pytest*"
+    } else {
+        program
+    };
+    let signs = ToolSigns {
+        program: program.to_owned(),
+        configs: configs
+            .chain([format!("pyproject.toml#tool.{program}")])
+            .collect(),
+        packages: vec![(Ecosystem::Python, package.to_owned())],
+        counts_formatting: false,
+    };
+    signs.is_used(project, folder)
+}
+
 fn add_steps(search: &mut Search, folder: &str, sources: &[&String]) -> Result<(), Broken> {
     let project = search.project;
     let place = project.path(folder);
-    let uses = |program: &str, package: &str, configs: &[&str]| {
-        let signs = ToolSigns {
-            program: program.to_owned(),
-            configs: configs.iter().map(|&config| config.to_owned()).collect(),
-            packages: vec![(Ecosystem::Python, package.to_owned())],
-            counts_formatting: false,
-        };
-        signs.is_used(project, &place)
-    };
     let interpreter = environments::python_program("python", &place, &project.root);
     let has_venv = interpreter.is_some_and(|python| python.starts_with(&project.root));
     let python = if cfg!(windows) || has_venv {
@@ -69,11 +93,7 @@ fn add_steps(search: &mut Search, folder: &str, sources: &[&String]) -> Result<(
     };
 
     let mut steps: Vec<(Kind, Vec<&str>)> = Vec::new();
-    if uses(
-        "ruff",
-        "ruff",
-        &["ruff.toml", ".ruff.toml", "pyproject.toml#tool.ruff"],
-    ) {
+    if uses(project, &place, "ruff") {
         steps.push((
             Kind::Lint,
             vec![
@@ -85,58 +105,25 @@ fn add_steps(search: &mut Search, folder: &str, sources: &[&String]) -> Result<(
                 "--output-format=concise",
             ],
         ));
-    } else if uses(
-        "flake8",
-        "flake8",
-        &[
-            ".flake8",
-            "setup.cfg#flake8",
-            "tox.ini#flake8",
-            "pyproject.toml#tool.flake8",
-        ],
-    ) {
+    } else if uses(project, &place, "flake8") {
         steps.push((
             Kind::Lint,
             vec!["flake8", "--extend-exclude=.venv,venv,node_modules"],
         ));
     }
-    if uses(
-        "mypy",
-        "mypy",
-        &[
-            "mypy.ini",
-            ".mypy.ini",
-            "pyproject.toml#tool.mypy",
-            "setup.cfg#mypy",
-        ],
-    ) {
+    if uses(project, &place, "mypy") {
         steps.push((
             Kind::Types,
             [vec!["mypy"], mypy_targets(&search.project.path(folder))?].concat(),
         ));
-    } else if uses(
-        "pyright",
-        "pyright",
-        &["pyrightconfig.json", "pyproject.toml#tool.pyright"],
-    ) {
+    } else if uses(project, &place, "pyright") {
         steps.push((Kind::Types, vec!["pyright"]));
     }
 
     let first_test = sources
         .iter()
         .find(|file| paths::name(file).starts_with("test") || file.ends_with("_test.py"));
-    let uses_pytest = uses(
-        "pytest",
-        "pytest*",
-        &[
-            "pytest.ini",
-            "conftest.py",
-            "tests/conftest.py",
-            "pyproject.toml#tool.pytest",
-            "setup.cfg#tool:pytest",
-            "tox.ini#pytest",
-        ],
-    );
+    let uses_pytest = uses(project, &place, "pytest");
     // Outside an environment pytest may be installed on its own.
     let alone = !has_venv && process::find("pytest", &[], &search.project.root).is_some();
     let pytest = if alone {

@@ -116,7 +116,7 @@ impl Step<'_> {
             }
         };
         let Some(tree) = Project::around(path).filter(|tree| tree.git_dir.is_some()) else {
-            for file in files_below(path, &self.site.project)? {
+            for file in files_below(path, self.site.project)? {
                 consider(
                     file.clone(),
                     &self.site.project.name(&file),

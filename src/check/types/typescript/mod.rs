@@ -116,8 +116,8 @@ fn units(survey: &Survey) -> Vec<Selected> {
 
 /// The folders of the packages that depend, at any remove, on one that holds a change.
 fn affected_packages(survey: &Survey) -> Vec<String> {
-    let packages = Packages::load(survey.project, &survey.files, Ecosystem::Node);
-    let dependants = packages.dependants(&survey.changed).into_iter();
+    let packages = Packages::load(survey.project, survey.files, Ecosystem::Node);
+    let dependants = packages.dependants(survey.changed).into_iter();
     dependants.map(|package| package.folder.clone()).collect()
 }
 

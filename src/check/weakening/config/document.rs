@@ -3,8 +3,9 @@
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
+use crate::base::text::size;
 use crate::check::weakening::paths::{self, Grammar};
-use crate::project::document::ini;
+use crate::project::document::{LARGEST_FILE, ini};
 
 /// The parsers recurse, and no real config comes near this.
 const MAX_DEPTH: usize = 48;
@@ -13,6 +14,11 @@ pub(crate) fn parse(path: &str, text: &str) -> Result<Value> {
     if text.trim().is_empty() {
         return Ok(Value::Null);
     }
+    ensure!(
+        text.len() as u64 <= LARGEST_FILE,
+        "it is larger than {}",
+        size(LARGEST_FILE)
+    );
     if let Some(language) = Grammar::from_path(path) {
         return super::script::evaluate(language, text).context("it does not parse");
     }
