@@ -7,10 +7,8 @@ use super::Arg;
 
 /// Whether `word` is one of the space-separated `names`.
 pub(crate) fn listed(names: &str, word: &str) -> bool {
-    names
-        .as_bytes()
-        .split(|byte| *byte == b' ')
-        .any(|name| !name.is_empty() && name == word.as_bytes())
+    // Most lists lack most words, and one search shows that sooner than a comparison with each.
+    !word.is_empty() && names.contains(word) && names.split(' ').any(|name| name == word)
 }
 
 /// The arguments after the subcommand `words`, such as `compose down`, if that is what `args` start

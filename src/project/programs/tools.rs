@@ -27,10 +27,12 @@ pub(crate) struct ToolRun {
     pub arguments: Vec<Arg>,
 }
 
-/// Programs, the subcommand as [`after_words`] takes it, and what they then do. The first row that
-/// fits counts.
+/// Programs, the subcommand as [`after_words`] takes it, and what they then do.
+type Row = (&'static str, &'static str, Purpose);
+
+/// The first row that fits counts. Test runners come first, and every command is held against them.
 #[rustfmt::skip]
-const TOOLS: &[(&str, &str, Purpose)] = &[
+const TOOLS: &[Row] = &[
     ("pytest py.test unittest nose2 jest vitest mocha ava tap jasmine karma", "", Purpose::Test),
     ("rspec cucumber phpunit paratest pest behat gotestsum ctest bats", "", Purpose::Test),
     ("invoke-pester", "", Purpose::Test),
@@ -124,12 +126,16 @@ pub(crate) fn is_tool(program: &str) -> bool {
 
 impl ToolRun {
     pub(crate) fn from_call(call: &Call) -> Option<Self> {
+        Self::among(TOOLS.iter(), call)
+    }
+
+    fn among<'a>(rows: impl Iterator<Item = &'a Row>, call: &Call) -> Option<Self> {
         // A variable may stand before the name, and a package's program may be started by its file.
         let mut program = call.program.trim_start_matches(|c: char| !c.is_ascii());
         if call.typed.contains("node_modules/") {
             program = program.split('.').next().unwrap_or(program);
         }
-        for (names, subcommand, purpose) in TOOLS {
+        for (names, subcommand, purpose) in rows {
             if listed(names, program)
                 && let Some(rest) = after_words(&call.args, subcommand)
             {
@@ -170,7 +176,10 @@ pub(crate) fn is_test_run(call: &Call) -> bool {
     let is_run = match TaskRequest::from_call(call) {
         Some(request) => asks_for_tests(&request, call),
         None if call.program == "vitest" && (call.has("list") || call.has("init")) => false,
-        None => ToolRun::from_call(call).is_some_and(|run| run.purpose == Purpose::Test),
+        None => {
+            let runners = TOOLS.iter().take_while(|row| row.2 == Purpose::Test);
+            ToolRun::among(runners, call).is_some()
+        }
     };
     is_run && !call.has(RUNS_NO_TESTS)
 }
