@@ -3,7 +3,6 @@
 use super::{Canaries, CanaryInput, Check, CheckContext, Occasion, Subject, canary};
 use crate::outcome::{Broken, Outcome, Outcomes, SkipReason};
 use crate::policy::{Response, When};
-use crate::turn::Owner;
 
 pub(crate) struct Recheck;
 
@@ -12,10 +11,7 @@ impl Check for Recheck {
         let Subject::Turn(changes, _) = subject else {
             return Ok(SkipReason::NothingToCheck.into());
         };
-        let names = changes
-            .iter()
-            .filter(|changed| changed.owner != Owner::Delegated)
-            .map(|changed| changed.name.clone());
+        let names = changes.iter().map(|changed| changed.name.clone());
         let is_file = |name: &String| {
             context
                 .project

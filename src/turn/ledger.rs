@@ -82,6 +82,11 @@ pub(super) struct Debt {
     pub current: Content,
     /// The subagents that changed it, and `None` for the main agent. Empty if nobody was seen to.
     pub agents: BTreeSet<Option<String>>,
+    /// Whether it may hold work of this session's that nobody saw being made: that of a command whose
+    /// end was never heard, or work that an undo brought back.
+    pub is_suspected: bool,
+    /// Whether `HEAD` has moved since the baseline, so that a commit may hold a part of the work.
+    pub may_be_committed: bool,
     /// Whether an edit tool wrote it, and not only commands.
     pub was_typed: bool,
     /// The ledger's count at the latest change.
@@ -116,6 +121,8 @@ pub(super) struct Shelved {
     pub current: Content,
     /// Who owes it, if it was not judged before it went.
     pub debtors: BTreeSet<AgentId>,
+    /// The session whose [`Debt::is_suspected`] it was.
+    pub suspect: Option<String>,
     pub authorship: Option<Authorship>,
     /// Whether a stop has said that it went unchecked.
     pub was_reported: bool,
@@ -125,6 +132,29 @@ pub(super) enum StoredLedger {
     Found(Box<Ledger>),
     Missing,
     Damaged,
+}
+
+impl Debt {
+    /// Whether the file is back to what it was.
+    pub(super) fn is_void(&self) -> bool {
+        self.baseline == self.current
+    }
+}
+
+impl Shelved {
+    /// Work that nobody owes, and whose authors are not known.
+    pub(super) fn new(name: &str, baseline: Content, current: Content) -> Self {
+        Self {
+            name: name.to_owned(),
+            at: crate::base::clock::now(),
+            baseline,
+            current,
+            debtors: BTreeSet::new(),
+            suspect: None,
+            authorship: None,
+            was_reported: false,
+        }
+    }
 }
 
 impl Ledger {

@@ -265,11 +265,11 @@ impl Turn {
         }
         let mut old = self.also_old.clone();
         let mut changes = Vec::new();
-        for (name, debt) in debts {
+        for (name, debt) in debts.into_iter().filter(|(_, debt)| !debt.is_void()) {
             old.insert(name.clone(), debt.baseline.clone());
             changes.push(Changed {
                 name: name.clone(),
-                owner: self.owner(&makers[name], self.account(ledger)),
+                owner: self.owner(name, &makers[name], self.account(ledger)),
                 content: debt.current.clone(),
             });
         }
@@ -277,7 +277,7 @@ impl Turn {
         Owed { changes, diff }
     }
 
-    fn owner(&self, makers: &BTreeSet<AgentId>, account: Option<&Account>) -> Owner {
+    fn owner(&self, name: &str, makers: &BTreeSet<AgentId>, account: Option<&Account>) -> Owner {
         let me = &self.actor.id;
         let is_finished_subagent = |maker: &AgentId| {
             let finished = account.map(|account| &account.finished_subagents);
@@ -286,12 +286,13 @@ impl Turn {
                     .zip(maker.subagent.as_ref())
                     .is_some_and(|(all, it)| all.contains(it))
         };
-        if makers.is_empty() {
-            Owner::Unclaimed
-        } else if makers.contains(me) {
+        let debt = account.and_then(|account| account.debts.get(name));
+        if makers.contains(me) {
             Owner::Own
         } else if me.is_main() && makers.iter().any(is_finished_subagent) {
             Owner::Delegated
+        } else if makers.is_empty() || debt.is_some_and(|debt| debt.is_suspected) {
+            Owner::Unclaimed
         } else {
             Owner::Foreign
         }

@@ -14,6 +14,7 @@ mod dispatch;
 mod gate;
 mod guards;
 mod habits;
+mod history;
 mod hosts;
 mod init;
 mod install;

@@ -326,7 +326,10 @@ impl Route {
     ) -> Result<(), Broken> {
         let rest = &mut self.rest;
         if !store.are_alike(&rest.name, &rest.before, &content)? {
-            let content = if is_same_text(store, &rest.name, &content, &rest.after)? {
+            // The disk's own copy outlasts a stash, and has the exact bytes and mode.
+            let is_on_disk = store.are_alike(&rest.name, &content, &rest.after)?
+                || is_same_text(store, &rest.name, &content, &rest.after)?;
+            let content = if is_on_disk {
                 rest.after.clone()
             } else {
                 content

@@ -99,6 +99,8 @@ impl History {
                 baseline: baseline.clone(),
                 current: Content::Absent,
                 agents: BTreeSet::new(),
+                is_suspected: false,
+                may_be_committed: false,
                 was_typed: false,
                 sequence,
             });
@@ -113,6 +115,17 @@ impl History {
             && let Some(debt) = account.debts.get_mut(name)
         {
             debt.agents.insert(agent.subagent.clone());
+            self.is_dirty = true;
+        }
+    }
+
+    /// Says that a command of the session may have made a change that it owes. Its stop then looks
+    /// at the file, even if another agent has changed it too.
+    pub(super) fn suspect(&mut self, session: &str, name: &str) {
+        if let Some(account) = self.ledger.accounts.get_mut(session)
+            && let Some(debt) = account.debts.get_mut(name)
+        {
+            debt.is_suspected = true;
             self.is_dirty = true;
         }
     }
@@ -205,14 +218,15 @@ impl History {
         match maker {
             Maker::Editor(doer) => self.claim_typed(&doer.agent, name),
             Maker::Commands(steps) => self.await_confirmation(steps, name),
-            Maker::Unsure(_) => {}
+            Maker::Unsure(steps) => {
+                for step in steps {
+                    self.suspect(&step.agent.session, name);
+                }
+            }
         }
         for account in self.ledger.accounts.values_mut() {
-            if account
-                .debts
-                .get(name)
-                .is_some_and(|it| it.baseline == it.current)
-            {
+            let debt = account.debts.get(name);
+            if debt.is_some_and(|it| it.is_void() && !it.may_be_committed) {
                 account.debts.remove(name);
             }
         }

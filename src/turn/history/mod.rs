@@ -57,6 +57,8 @@ pub(crate) struct History {
     is_dirty: bool,
     /// Whether this event has taken a checkpoint.
     has_observed: bool,
+    /// Whether that checkpoint has another `HEAD` than the one before.
+    has_head_moved: bool,
     steps: Option<Vec<RunningStep>>,
     /// Steps whose files go once the ledger has what they did.
     ended: Vec<RunningStep>,
@@ -115,6 +117,7 @@ impl History {
             is_new,
             is_dirty: has_gap,
             has_observed: false,
+            has_head_moved: false,
             steps: None,
             ended: Vec::new(),
             also_old: BTreeMap::new(),

@@ -21,7 +21,11 @@ impl History {
         let owed_since = self.owed_since();
         let transitions = self.explain(&scan, changes, owed_since)?;
         self.ledger.has_gap |= scan.lost_its_base && owed_since.is_some();
+        let earlier = self.ledger.checkpoint.as_ref();
+        self.has_head_moved = earlier.is_some_and(|it| it.head != scan.checkpoint.head);
+        self.note_possible_commit();
         self.record(&transitions);
+        self.note_possible_commit();
 
         let files = &scan.checkpoint.files;
         self.ledger
@@ -65,6 +69,14 @@ impl History {
         }
         self.record(&transitions);
         Ok(())
+    }
+
+    fn note_possible_commit(&mut self) {
+        for account in self.ledger.accounts.values_mut() {
+            for debt in account.debts.values_mut() {
+                debt.may_be_committed |= self.has_head_moved;
+            }
+        }
     }
 
     /// Copies a known file again, and gives how it has changed, if it has.

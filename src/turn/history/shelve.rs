@@ -8,7 +8,6 @@ use std::collections::BTreeSet;
 use super::History;
 use super::arrivals::Cause;
 use super::merge::baseline_under;
-use crate::base::clock;
 use crate::tree::{Content, FileChange, Standing};
 use crate::turn::actor::AgentId;
 use crate::turn::ledger::{Authorship, Debt, Shelved};
@@ -23,25 +22,41 @@ impl History {
         let authorship = self.ledger.authors.remove(&change.name);
         let is_kept_elsewhere = cause != Cause::Overwritten;
         let mut has_shelved = false;
+        let is_back_at_head = change.now == Standing::Committed && !self.has_head_moved;
         for (session, mut debt) in self.take_debts(&change.name) {
+            // A stash takes away only the part of the work that was not committed.
+            let has_committed_part = is_back_at_head && debt.may_be_committed;
+            if has_committed_part {
+                let part = Debt {
+                    current: change.after.clone(),
+                    ..debt.clone()
+                };
+                self.put_debt(&session, &change.name, part);
+            }
             match self.work_in(change, &debt.baseline, &debt.current) {
+                Some(_) if has_committed_part => {}
                 Some(baseline) => {
                     debt.baseline = baseline;
                     debt.current = change.after.clone();
                     self.put_debt(&session, &change.name, debt);
                 }
                 None if is_kept_elsewhere => {
-                    let debtors = self.debtors(&session, &change.name, &debt);
-                    let work = [debt.baseline, debt.current];
-                    self.shelve(&change.name, work, debtors, authorship.clone());
+                    self.shelve(Shelved {
+                        debtors: self.debtors(&session, &change.name, &debt),
+                        suspect: debt.is_suspected.then_some(session),
+                        authorship: authorship.clone(),
+                        ..Shelved::new(&change.name, debt.baseline, debt.current)
+                    });
                     has_shelved = true;
                 }
                 None => {}
             }
         }
         if cause == Cause::Brought && change.replaces_uncommitted() && !has_shelved {
-            let work = [change.after.clone(), change.before.clone()];
-            self.shelve(&change.name, work, BTreeSet::new(), authorship.clone());
+            self.shelve(Shelved {
+                authorship: authorship.clone(),
+                ..Shelved::new(&change.name, change.after.clone(), change.before.clone())
+            });
         }
         let authorship = match cause {
             Cause::Carried => authorship,
@@ -73,6 +88,10 @@ impl History {
                 self.owe(&debtor.session, change, &baseline);
                 self.claim(debtor, &change.name);
             }
+            if let Some(session) = &work.suspect {
+                self.owe(session, change, &baseline);
+                self.suspect(session, &change.name);
+            }
             if let Some(authorship) = work.authorship
                 && cause == Cause::Unstashed
                 && work.current == change.after
@@ -82,29 +101,14 @@ impl History {
         }
     }
 
-    fn shelve(
-        &mut self,
-        name: &str,
-        [baseline, current]: [Content; 2],
-        debtors: BTreeSet<AgentId>,
-        authorship: Option<Authorship>,
-    ) {
-        if debtors.is_empty() && authorship.is_none() {
+    fn shelve(&mut self, work: Shelved) {
+        if work.debtors.is_empty() && work.suspect.is_none() && work.authorship.is_none() {
             return;
         }
-        let at = clock::now();
         let shelved = &mut self.ledger.shelved;
-        shelved.retain(|work| work.at + KEPT_MILLIS > at);
+        shelved.retain(|older| older.at + KEPT_MILLIS > work.at);
         shelved.drain(..shelved.len().saturating_sub(MOST_SHELVED - 1));
-        shelved.push(Shelved {
-            name: name.to_owned(),
-            at,
-            baseline,
-            current,
-            debtors,
-            authorship,
-            was_reported: false,
-        });
+        shelved.push(work);
     }
 
     /// The baseline of some work in what the file now holds, or `None` if the work is not there.

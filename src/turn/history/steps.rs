@@ -158,7 +158,9 @@ impl History {
         self.ended.extend(ended);
         let running: BTreeSet<String> = self.steps().iter().map(|it| it.key.clone()).collect();
         for mut change in std::mem::take(&mut self.ledger.unconfirmed) {
-            change.steps.retain(|key, _| running.contains(key));
+            for (_, agent) in change.steps.extract_if(.., |key, _| !running.contains(key)) {
+                self.suspect(&agent.session, &change.name);
+            }
             if !change.steps.is_empty() {
                 self.ledger.unconfirmed.push(change);
                 continue;

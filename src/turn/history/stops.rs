@@ -89,6 +89,7 @@ impl History {
             }
             account.debts.remove(&changed.name);
         }
+        account.debts.retain(|_, debt| !debt.is_void());
         account.is_open = false;
         account.seen = clock::now();
         self.ledger.has_gap &= judged.gaps.is_empty();

@@ -281,6 +281,14 @@ impl History {
             .map(|_| Maker::Unsure(Vec::new()))
             .collect();
         self.record_by(&transitions, &makers);
+        // It may be one agent's unjudged work, which another had destroyed.
+        for account in self.ledger.accounts.values_mut() {
+            for change in done {
+                if let Some(debt) = account.debts.get_mut(&change.name) {
+                    debt.is_suspected = true;
+                }
+            }
+        }
     }
 }
 

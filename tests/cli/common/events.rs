@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::process::Command;
 use std::sync::atomic::{AtomicU32, Ordering};
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
@@ -132,6 +133,24 @@ impl Sandbox {
         )
     }
 
+    /// The agent begins a command, which goes on until [`Sandbox::finish`], or is interrupted.
+    #[track_caller]
+    pub(crate) fn begin(&self, command: &str) -> Value {
+        let call = call("Bash", &json!({"command": command}));
+        self.fire("PreToolUse", &call).proceeds();
+        call
+    }
+
+    pub(crate) fn finish(&self, call: Value) -> Reply {
+        self.fire("PostToolUse", &finished(call))
+    }
+
+    /// Sends an event, and kills hookd after a while. Gives whether it was still at work by then.
+    pub(crate) fn fire_and_kill(&self, event: &str, fields: &Value, after: Duration) -> bool {
+        let payload = self.payload(event, fields);
+        self.hookd_and_kill(&["run", "--via", "local"], &payload, after)
+    }
+
     fn change(&self, tool: &str, name: &str, content: &str, mut input: Value) -> Reply {
         let path = self.root.join(name);
         let original = std::fs::read_to_string(&path).ok();
@@ -173,6 +192,12 @@ impl Sandbox {
 fn call(tool: &str, input: &Value) -> Value {
     static CALLS: AtomicU32 = AtomicU32::new(0);
     json!({"tool_name": tool, "tool_input": input, "tool_use_id": format!("toolu_{}", CALLS.fetch_add(1, Ordering::Relaxed))})
+}
+
+/// What the event after a command has, given what the one before it had.
+pub(crate) fn finished(mut call: Value) -> Value {
+    call["tool_response"] = json!({"stdout": "", "stderr": "", "interrupted": false});
+    call
 }
 
 impl Reply {

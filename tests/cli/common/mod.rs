@@ -14,15 +14,18 @@ pub(crate) mod tools;
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::fs;
+use std::io::Write;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
+use std::process::Stdio;
 use std::time::Duration;
 
+use proptest::test_runner::{Config, RngSeed, contextualize_config};
 use serde_json::Value;
 
 pub(crate) use self::done::Done;
 #[allow(unused_imports)]
-pub(crate) use self::events::Reply;
+pub(crate) use self::events::{Reply, finished};
 
 pub(crate) const HOOKD: &str = env!("CARGO_BIN_EXE_hookd");
 pub(crate) const SETTINGS: &str = ".claude/settings.local.json";
@@ -220,6 +223,19 @@ impl Sandbox {
         self.run(HOOKD, args, "")
     }
 
+    /// Kills hookd after a while. Gives whether it was still at work by then.
+    pub(crate) fn hookd_and_kill(&self, args: &[&str], stdin: &str, after: Duration) -> bool {
+        let mut command = self.command(HOOKD);
+        command.args(args).stdin(Stdio::piped());
+        command.stdout(Stdio::null()).stderr(Stdio::null());
+        let mut child = command.spawn().unwrap();
+        let input = child.stdin.take();
+        input.unwrap().write_all(stdin.as_bytes()).unwrap();
+        std::thread::sleep(after);
+        child.kill().unwrap();
+        child.wait().unwrap().code().is_none()
+    }
+
     #[track_caller]
     pub(crate) fn git(&self, args: &[&str]) -> String {
         self.run(self.bin.join("git"), args, "")
@@ -272,6 +288,19 @@ impl Drop for Sandbox {
             .arg("uninstall")
             .output();
     }
+}
+
+/// The settings of a property test whose every case runs the binary many times. The cases are the
+/// same on each run, and `PROPTEST_CASES` asks for more of them.
+pub(crate) fn seeded(cases: u32) -> Config {
+    let config = Config {
+        cases,
+        rng_seed: RngSeed::Fixed(80),
+        failure_persistence: None,
+        max_shrink_iters: 200,
+        ..Config::default()
+    };
+    contextualize_config(config)
 }
 
 pub(crate) fn text(path: &Path) -> &str {

@@ -1,0 +1,8 @@
+//! Who changed what, what is still owed, and what undo gives back.
+
+mod destruction;
+mod kills;
+mod model;
+mod sessions;
+mod undo;
+mod unusual_git;
