@@ -10,8 +10,11 @@ mod common;
 #[cfg(unix)]
 mod comply;
 #[cfg(unix)]
-#[cfg(unix)]
 mod dispatch;
+#[cfg(unix)]
+mod events;
+#[cfg(unix)]
+mod history;
 #[cfg(unix)]
 mod lint;
 #[cfg(unix)]
@@ -21,7 +24,16 @@ mod measure;
 
 #[cfg(unix)]
 fn main() -> std::process::ExitCode {
-    measure::run(&[dispatch::CASES, lint::CASES, comply::CASES, loops::CASES].concat())
+    measure::run(
+        &[
+            dispatch::CASES,
+            history::CASES,
+            lint::CASES,
+            comply::CASES,
+            loops::CASES,
+        ]
+        .concat(),
+    )
 }
 
 #[cfg(not(unix))]

@@ -49,10 +49,23 @@ pub(crate) fn medians(
     mut first: impl FnMut(usize),
     mut second: impl FnMut(usize),
 ) -> (f64, f64) {
+    medians_of(
+        rounds,
+        |round| seconds(|| first(round)),
+        |round| seconds(|| second(round)),
+    )
+}
+
+/// [`medians`], for actions that time a part of themselves.
+pub(crate) fn medians_of(
+    rounds: usize,
+    mut first: impl FnMut(usize) -> f64,
+    mut second: impl FnMut(usize) -> f64,
+) -> (f64, f64) {
     let mut times = (Vec::new(), Vec::new());
     for round in 0..rounds + 3 {
-        times.0.push(seconds(|| first(round)));
-        times.1.push(seconds(|| second(round)));
+        times.0.push(first(round));
+        times.1.push(second(round));
     }
     let median = |mut times: Vec<f64>| {
         times.drain(..3);
