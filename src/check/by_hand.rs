@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::{HookRunner, Occasion, Subject};
 use crate::base::paths;
 use crate::outcome::{Broken, Finding, Outcome, SkipReason, Verdict};
-use crate::policy::{Response, When};
+use crate::policy::{Hook, Response, When};
 use crate::project::Project;
 
 /// Few enough for the progress to move, and enough that a linter's start is a small part of its
@@ -79,7 +79,7 @@ pub(crate) fn run(
             hook,
             names
                 .iter()
-                .filter(|name| crate::policy::Hook::covers(hook, name))
+                .filter(|name| Hook::covers(hook, name))
                 .cloned()
                 .collect::<Vec<_>>(),
         )
@@ -88,15 +88,7 @@ pub(crate) fn run(
     let mut done = 0;
     let total = work.iter().map(|(_, names)| names.len()).sum();
     let each = work.into_iter().map(|(hook, names)| {
-        let warns_only = hook.action == Response::Warn;
-        let mut summary = Summary {
-            hook: hook.id.clone(),
-            findings: Vec::new(),
-            warns_only,
-            broken: Vec::new(),
-            looked: false,
-            skipped: Vec::new(),
-        };
+        let mut summary = Summary::new(hook);
         for batch in names.chunks(BATCH) {
             progress(&hook.id, done, total);
             for outcome in super::run(hook, Subject::Files(batch, Occasion::Typed), runner).outcomes
@@ -129,7 +121,18 @@ pub(crate) fn verdict(summaries: &[Summary]) -> Verdict {
 }
 
 impl Summary {
-    fn add(&mut self, outcome: Outcome) {
+    pub(super) fn new(hook: &Hook) -> Self {
+        Self {
+            hook: hook.id.clone(),
+            findings: Vec::new(),
+            warns_only: hook.action == Response::Warn,
+            broken: Vec::new(),
+            looked: false,
+            skipped: Vec::new(),
+        }
+    }
+
+    pub(super) fn add(&mut self, outcome: Outcome) {
         self.looked |= matches!(outcome, Outcome::Pass(_) | Outcome::Fail(_));
         match outcome {
             Outcome::Fail(failure) => self.findings.extend(failure.findings),

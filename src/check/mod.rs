@@ -4,6 +4,7 @@
 //! all is left to the dispatcher: `allow`, `action`, a person's consent, and the budget of
 //! refusals.
 
+pub(crate) mod branch;
 pub(crate) mod by_hand;
 pub(crate) mod canary;
 mod context;

@@ -8,6 +8,7 @@
 //! - A change is *owed* until a stop has judged it. Its *baseline* is what was there before it.
 
 mod actor;
+mod branch;
 mod consents;
 mod history;
 mod ledger;

@@ -96,6 +96,20 @@ impl Turn {
         }
     }
 
+    /// For changes that no ledger has. `old` is what the files held.
+    pub(super) fn with_changes(
+        self,
+        changes: Vec<Changed>,
+        old: BTreeMap<String, Content>,
+    ) -> Self {
+        let diff = Diff::new(Arc::clone(&self.store), old);
+        Self {
+            ledger: Ok(Ledger::default()).into(),
+            owed: Ok(Owed { changes, diff }).into(),
+            ..self
+        }
+    }
+
     pub(crate) fn id(&self) -> &str {
         &self.actor.turn
     }

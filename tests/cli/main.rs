@@ -6,6 +6,7 @@ mod common;
 
 mod agent;
 mod audit;
+mod branch;
 mod clients;
 mod comply;
 mod config;
