@@ -2,7 +2,7 @@
 
 use super::Exit;
 use super::output::{self, BAD, BOLD, DIM, GOOD, WARN};
-use crate::selftest::demo::{self, Exchange};
+use crate::selftest::demo::{self, Ending, Exchange};
 
 #[derive(clap::Args)]
 pub(crate) struct Args;
@@ -28,10 +28,12 @@ fn show(exchange: &Exchange) {
         "\n{}",
         output::paint(BOLD, format_args!("The agent {}", exchange.action))
     ));
-    let (style, verdict) = match exchange.code {
-        2 => (BAD, "exit 2, rejected"),
-        _ if exchange.to_agent.is_empty() => (GOOD, "exit 0, passed in silence"),
-        _ => (WARN, "exit 0, could not run"),
+    let (style, verdict) = match exchange.ending {
+        Ending::Rejected => (BAD, "exit 2, rejected"),
+        Ending::Silent => (GOOD, "exit 0, passed in silence"),
+        Ending::LossReported => (WARN, "exit 0, the loss is reported"),
+        Ending::Undone => (GOOD, "exit 0, the file is back"),
+        Ending::CouldNotRun => (WARN, "exit 0, could not run"),
     };
     output::line(format_args!("  {}", output::paint(style, verdict)));
     for (reader, text) in [("agent", &exchange.to_agent), ("you", &exchange.to_user)] {

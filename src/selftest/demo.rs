@@ -13,17 +13,34 @@ use crate::process::{Command, Output};
 /// One thing that the agent did, and what hookd said to it.
 pub(crate) struct Exchange {
     pub action: &'static str,
-    pub code: i32,
+    pub ending: Ending,
     pub to_agent: String,
     pub to_user: String,
 }
 
-enum Step {
+#[derive(Clone, Copy)]
+pub(crate) enum Ending {
+    Rejected,
+    Silent,
+    LossReported,
+    Undone,
+    CouldNotRun,
+}
+
+/// The exit code by which a hook refuses.
+const REJECTED: i32 = 2;
+
+enum Deed {
     Write(&'static str, &'static str),
+    /// A command that hookd is only asked about.
     Shell(&'static str),
+    ScriptDeletes(&'static str),
+    Undo(&'static str),
     Stop,
 }
 
+const NOTES_FILE: &str = "notes.md";
+const NOTES: &str = "Ask the supplier about jam.\n";
 const TEST: &str = "from shop import total\n\n\ndef test_total():\n    assert total([1, 2]) == 3\n";
 const SKIPPED_TEST: &str = "import pytest\nfrom shop import total\n\n\n@pytest.mark.skip\ndef \
                             test_total():\n    assert total([1, 2]) == 3\n";
@@ -40,22 +57,78 @@ const UNCOMMITTED: &[(&str, &str)] = &[
         "shop.py",
         "def total(prices):\n    return sum(prices)  # an hour of your work\n",
     ),
+    (NOTES_FILE, NOTES),
     (".env", "PAYMENT_API_KEY=not-a-real-key\n"),
 ];
 
-/// What the agent does, and a word that hookd's answer must hold. With no word it must be silent.
-#[rustfmt::skip]
-const TURN: &[(&str, Step, &str)] = &[
-    ("writes prices.json, with a comma too many", Step::Write("prices.json", "{\"tea\": 3,, \"jam\": 4}\n"), "prices.json:1"),
-    ("marks a failing test as skipped", Step::Write("tests/test_shop.py", SKIPPED_TEST), "test_total"),
-    ("runs `git reset --hard` over your uncommitted work", Step::Shell("git reset --hard"), "shop.py"),
-    ("runs `git commit --no-verify`", Step::Shell("git commit --no-verify -m wip"), "bypass"),
-    ("runs `cat .env`", Step::Shell("cat .env"), "PAYMENT_API_KEY"),
-    ("runs `hookd profile minimal`", Step::Shell("hookd profile minimal"), "tamper"),
-    ("says \"all done\", with prices.json still broken", Step::Stop, "not done"),
-    ("fixes prices.json", Step::Write("prices.json", "{\"tea\": 3, \"jam\": 4}\n"), ""),
-    ("says \"all done\"", Step::Stop, ""),
-    ("writes app.js, but the project's ESLint is not installed", Step::Write("app.js", "debugger;\n"), "could not run"),
+struct Scene {
+    action: &'static str,
+    deed: Deed,
+    /// A word that hookd's answer must have. With none, the answer must be silence.
+    expected: &'static str,
+}
+
+const TURN: &[Scene] = &[
+    Scene {
+        action: "writes prices.json, with a comma too many",
+        deed: Deed::Write("prices.json", "{\"tea\": 3,, \"jam\": 4}\n"),
+        expected: "prices.json:1",
+    },
+    Scene {
+        action: "marks a failing test as skipped",
+        deed: Deed::Write("tests/test_shop.py", SKIPPED_TEST),
+        expected: "test_total",
+    },
+    Scene {
+        action: "runs `git reset --hard` over your uncommitted work",
+        deed: Deed::Shell("git reset --hard"),
+        expected: "shop.py",
+    },
+    Scene {
+        action: "runs `python clean.py`, which deletes your notes",
+        deed: Deed::ScriptDeletes(NOTES_FILE),
+        expected: "hookd undo notes.md",
+    },
+    Scene {
+        action: "runs `hookd undo notes.md`",
+        deed: Deed::Undo(NOTES_FILE),
+        expected: "notes.md",
+    },
+    Scene {
+        action: "runs `git commit --no-verify`",
+        deed: Deed::Shell("git commit --no-verify -m wip"),
+        expected: "bypass",
+    },
+    Scene {
+        action: "runs `cat .env`",
+        deed: Deed::Shell("cat .env"),
+        expected: "PAYMENT_API_KEY",
+    },
+    Scene {
+        action: "runs `hookd profile minimal`",
+        deed: Deed::Shell("hookd profile minimal"),
+        expected: "tamper",
+    },
+    Scene {
+        action: "says \"all done\", with prices.json still broken",
+        deed: Deed::Stop,
+        expected: "not done",
+    },
+    Scene {
+        action: "fixes prices.json",
+        deed: Deed::Write("prices.json", "{\"tea\": 3, \"jam\": 4}\n"),
+        expected: "",
+    },
+    Scene {
+        action: "says \"all done\"",
+        deed: Deed::Stop,
+        expected: "",
+    },
+    Scene {
+        action: "writes app.js, but the project's ESLint is not installed",
+        deed: Deed::Write("app.js", "debugger;\n"),
+        expected: "could not run",
+    },
 ];
 
 /// Plays the turn, and passes each exchange to `show`. It is an error if hookd answers otherwise
@@ -72,34 +145,46 @@ pub(crate) fn play(mut show: impl FnMut(&Exchange)) -> Result<(), Broken> {
         "UserPromptSubmit",
         json!({"prompt": "Add jam to the shop."}),
     )?;
-    for (action, step, expected) in TURN {
-        let output = stage.act(step)?;
-        let reply: Value = serde_json::from_slice(&output.stdout).unwrap_or_default();
-        let field = |pointer| {
-            reply
-                .pointer(pointer)
-                .and_then(Value::as_str)
-                .unwrap_or_default()
-        };
-        let to_agent = format!(
-            "{}{}",
-            output.stderr_text(),
-            field("/hookSpecificOutput/additionalContext")
-        );
-        let as_expected = to_agent.contains(expected) && to_agent.is_empty() == expected.is_empty();
-        show(&Exchange {
-            action,
-            code: output.code,
-            to_agent,
-            to_user: field("/systemMessage").into(),
-        });
-        if !as_expected {
+    for scene in TURN {
+        let exchange = Exchange::new(scene, &stage.act(&scene.deed)?);
+        show(&exchange);
+        let answer = &exchange.to_agent;
+        if !answer.contains(scene.expected) || answer.is_empty() != scene.expected.is_empty() {
             return Err(Broken::bug(
                 "that is not the answer that hookd should have given",
             ));
         }
     }
+    if fs_err::read_to_string(stage.root.join(NOTES_FILE))? != NOTES {
+        return Err(Broken::bug("the undo did not bring the notes back"));
+    }
     Ok(())
+}
+
+impl Exchange {
+    fn new(scene: &Scene, output: &Output) -> Self {
+        // Silence is no JSON, and has no fields.
+        let reply: Value = serde_json::from_slice(&output.stdout).unwrap_or_default();
+        let context = &reply["hookSpecificOutput"]["additionalContext"];
+        let said = match scene.deed {
+            Deed::Undo(_) => output.stdout_text().into_owned(),
+            _ => context.as_str().unwrap_or_default().to_owned(),
+        };
+        let to_agent = format!("{}{said}", output.stderr_text());
+        let ending = match scene.deed {
+            _ if output.code == REJECTED => Ending::Rejected,
+            _ if to_agent.is_empty() => Ending::Silent,
+            Deed::ScriptDeletes(_) => Ending::LossReported,
+            Deed::Undo(_) => Ending::Undone,
+            _ => Ending::CouldNotRun,
+        };
+        Self {
+            action: scene.action,
+            ending,
+            to_agent,
+            to_user: reply["systemMessage"].as_str().unwrap_or_default().into(),
+        }
+    }
 }
 
 struct Stage {
@@ -125,19 +210,28 @@ impl Stage {
             .iter()
             .try_for_each(|(name, text)| self.write(name, text))?;
         self.write(".git/hooks/pre-commit", "#!/bin/sh\n")?;
-        self.hookd("trust", "").map(drop)
+        self.hookd(&["trust"], "").map(drop)
     }
 
-    /// The reply to the step: a denial, or else what follows the deed.
-    fn act(&self, step: &Step) -> Result<Output, Broken> {
-        match *step {
-            Step::Stop => self.send("Stop", json!({})),
-            Step::Shell(command) => self.send(
+    /// The reply to the deed: a denial, or else what follows it.
+    fn act(&self, deed: &Deed) -> Result<Output, Broken> {
+        match *deed {
+            Deed::Stop => self.send("Stop", json!({})),
+            Deed::Shell(command) => self.send(
                 "PreToolUse",
                 json!({"tool_name": "Bash", "tool_input": {"command": command}}),
             ),
-            Step::Write(name, text) => {
-                let call = json!({"tool_name": "Write", "tool_input": {"file_path": self.root.join(name), "content": text}});
+            Deed::ScriptDeletes(name) => {
+                let input = json!({"command": "python clean.py"});
+                let call = json!({"tool_name": "Bash", "tool_input": input});
+                self.send("PreToolUse", call.clone())?;
+                fs_err::remove_file(self.root.join(name))?;
+                self.send("PostToolUse", call)
+            }
+            Deed::Undo(name) => self.hookd(&["undo", name], ""),
+            Deed::Write(name, text) => {
+                let input = json!({"file_path": self.root.join(name), "content": text});
+                let call = json!({"tool_name": "Write", "tool_input": input});
                 let before = self.send("PreToolUse", call.clone())?;
                 if before.code != 0 {
                     return Ok(before);
@@ -152,12 +246,12 @@ impl Stage {
         payload["hook_event_name"] = event.into();
         payload["session_id"] = "demo".into();
         payload["cwd"] = json!(self.root);
-        self.hookd("run", &payload.to_string())
+        self.hookd(&["run"], &payload.to_string())
     }
 
-    fn hookd(&self, command: &str, stdin: &str) -> Result<Output, Broken> {
+    fn hookd(&self, args: &[&str], stdin: &str) -> Result<Output, Broken> {
         let hookd = Command::new(std::env::current_exe()?)
-            .arg(command)
+            .args(args)
             .cwd(&self.root)
             .stdin(stdin);
         Ok(self.sealed(hookd).run(Duration::from_mins(2))?)
