@@ -87,6 +87,9 @@ pub(super) struct Debt {
     pub is_suspected: bool,
     /// Whether `HEAD` has moved since the baseline, so that a commit may hold a part of the work.
     pub may_be_committed: bool,
+    /// A stop has been through it, at which a hook could not run. It gets one more try, along with
+    /// the next change that is owed.
+    pub awaits_retry: bool,
     /// Whether an edit tool wrote it, and not only commands.
     pub was_typed: bool,
     /// The ledger's count at the latest change.

@@ -277,9 +277,14 @@ impl Turn {
                 }
             }
         }
+        debts.retain(|_, debt| !debt.is_void());
+        // A turn that changed nothing runs no hook.
+        if debts.values().all(|debt| debt.awaits_retry) {
+            debts.clear();
+        }
         let mut old = self.also_old.clone();
         let mut changes = Vec::new();
-        for (name, debt) in debts.into_iter().filter(|(_, debt)| !debt.is_void()) {
+        for (name, debt) in debts {
             old.insert(name.clone(), debt.baseline.clone());
             changes.push(Changed {
                 name: name.clone(),

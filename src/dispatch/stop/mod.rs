@@ -214,12 +214,16 @@ fn carry_out(
                 report.list_path_with_digest(&project, &changed.name);
             }
         }
+        let mut is_incomplete = false;
         for result in stopping.facts.results {
+            is_incomplete |= result.result.outcomes.broken().next().is_some();
             report.record(&project, result.result);
         }
-        if let Some(judged) = stopping.judged
+        if let Some(mut judged) = stopping.judged
             && !is_refused
         {
+            // A turn that ends red must not block the next one for the same.
+            judged.is_incomplete = is_incomplete && decision.ending == Ending::Clear;
             stopping.tree.with_history(report, |history| {
                 history.settle(&judged, &stopping.facts.changes);
                 Ok(())

@@ -101,11 +101,13 @@ impl History {
                 agents: BTreeSet::new(),
                 is_suspected: false,
                 may_be_committed: false,
+                awaits_retry: false,
                 was_typed: false,
                 sequence,
             });
             debt.current = change.after.clone();
             debt.sequence = sequence;
+            debt.awaits_retry = false;
         }
     }
 
@@ -207,9 +209,14 @@ impl History {
         if is_ignored && !matches!(maker, Maker::Editor(_)) {
             debtors.clear();
         }
-        for (session, account) in &self.ledger.accounts {
-            if account.debts.contains_key(name) {
-                debtors.insert(session.clone());
+        for (session, account) in &mut self.ledger.accounts {
+            match account.debts.get(name) {
+                // A retry is not worth blaming the agent for what others have done since.
+                Some(debt) if debt.awaits_retry && !debtors.contains(session) => {
+                    account.debts.remove(name);
+                }
+                Some(_) => drop(debtors.insert(session.clone())),
+                None => {}
             }
         }
         for session in &debtors {

@@ -18,6 +18,8 @@ pub(crate) struct Judged {
     sequence: u64,
     /// Work that could not be shown to it.
     pub gaps: Vec<Broken>,
+    /// Whether it found nothing wrong, but a hook could not run.
+    pub is_incomplete: bool,
 }
 
 /// What a session's debts are to another session's stop.
@@ -87,7 +89,11 @@ impl History {
             if changed.owner == Owner::Foreign && debt.agents.iter().any(is_at_work) {
                 continue;
             }
-            account.debts.remove(&changed.name);
+            if judged.is_incomplete && !debt.awaits_retry && changed.owner != Owner::Unclaimed {
+                debt.awaits_retry = true;
+            } else {
+                account.debts.remove(&changed.name);
+            }
         }
         account.debts.retain(|_, debt| !debt.is_void());
         account.is_open = false;

@@ -116,3 +116,20 @@ fn a_history_that_is_lost_or_damaged_is_never_a_pass() {
         sandbox.stop().rejects(&["b.json"]);
     }
 }
+
+#[test]
+fn what_a_hook_could_not_check_is_tried_again_with_the_next_change() {
+    let sandbox = Sandbox::new();
+    sandbox.with_ruff().ready().remove(".venv");
+    sandbox.write("new.py", "print(missing)\n");
+    sandbox.write("taken_over.py", "print(missing)\n");
+    sandbox.stop().is_broken("ruff");
+    sandbox.with_ruff().file("taken_over.py", "print(other)\n");
+
+    sandbox.prompt();
+    sandbox.stop().is_silent();
+    sandbox.prompt();
+    sandbox.write("notes.txt", "more");
+    let refusal = sandbox.stop().rejects(&["new.py"]).to_agent();
+    assert!(!refusal.contains("taken_over.py"));
+}
