@@ -82,6 +82,7 @@ struct World {
     in_doubt: BTreeSet<File>,
     /// What the stash holds changes to.
     stashed: Vec<File>,
+    gone_at_a_stop: String,
 }
 
 impl World {
@@ -106,6 +107,7 @@ impl World {
             unseen: BTreeSet::new(),
             in_doubt: BTreeSet::new(),
             stashed: Vec::new(),
+            gone_at_a_stop: String::new(),
         }
     }
 
@@ -260,7 +262,13 @@ impl World {
         self.sandbox.stop().proceeds();
         self.is_in_turn[agent] = false;
 
-        let judged = self.sandbox.read("../judged");
+        // A stop judges the work tree, and not what a commit holds of a file that has gone from it.
+        for file in FILES {
+            if self.content(file).is_none() {
+                self.gone_at_a_stop += &self.committed(file);
+            }
+        }
+        let judged = self.sandbox.read("../judged") + &self.gone_at_a_stop;
         for file in FILES {
             let content = self.content(file).unwrap_or_default();
             for line in content.lines().filter(|it| it.starts_with(AGENTS[agent])) {
@@ -290,9 +298,13 @@ impl World {
         !self.sandbox.git(&status).is_empty()
     }
 
-    fn uncommitted_authors(&self, file: File) -> BTreeSet<String> {
+    fn committed(&self, file: File) -> String {
         let show = ["show", &format!("HEAD:{file}")];
-        let committed = self.sandbox.run("git", &show, "").stdout;
+        self.sandbox.run("git", &show, "").stdout
+    }
+
+    fn uncommitted_authors(&self, file: File) -> BTreeSet<String> {
+        let committed = self.committed(file);
         let content = self.content(file).unwrap_or_default();
         content
             .lines()
