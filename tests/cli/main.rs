@@ -12,6 +12,7 @@ mod comply;
 mod config;
 mod diagnose;
 mod dispatch;
+mod faults;
 mod gate;
 mod guards;
 mod habits;
