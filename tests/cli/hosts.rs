@@ -502,3 +502,17 @@ fn a_command_in_vs_code_is_judged_where_its_terminal_is() {
     let task = json!({"task": {"command": "git", "args": ["reset", "--hard"]}});
     assert!(is_denied("create_and_run_task", &task));
 }
+
+#[test]
+fn an_edit_that_vs_code_saves_too_late_is_checked_at_the_stop() {
+    let sandbox = registered(&["--host", "vscode"]);
+    let edit = json!({"filePath": sandbox.root.join("new.json"), "content": "{"});
+    let send = |event| vscode(&sandbox, event, "create_file", &edit);
+    send("UserPromptSubmit");
+    send("PreToolUse");
+    assert!(send("PostToolUse").contains("is not on disk"));
+    sandbox.file("new.json", "{");
+    let stop = send("Stop");
+    assert!(stop.contains("\"block\""), "{stop}");
+    assert!(stop.contains("new.json:1"), "{stop}");
+}

@@ -122,7 +122,7 @@ rules! {
         "Writing a real-looking credential into a file that git would track, or force-adding a credential file"
         "Read it from the environment or an ignored file, and use a plain placeholder in examples."
     TAMPER_COMMAND "tamper.command"
-        "The agent running `hookd allow`, `trust`, `loop answer`, `uninstall` or a lower `profile`"
+        "The agent running `hookd allow`, `trust`, `loop answer`, `uninstall`, `audit --run` or a lower `profile`"
         "Only the user can do that: tell them what is in your way."
     TAMPER_CONFIG "tamper.config"
         "A change to hookd's config that lowers it, adds a command, or cannot be seen beforehand"
