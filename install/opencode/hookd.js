@@ -1,4 +1,4 @@
-// hookd's plugin for OpenCode 1 and 2. `hookd init` writes this file and replaces it: do not edit it.
+// hookd's plugin for OpenCode 1 and 2. Do not edit it: `hookd init` writes and replaces it.
 //
 // It decides nothing. It hands each event to hookd, and does what the reply says.
 
@@ -9,7 +9,9 @@ import { once } from "node:events";
  * @typedef {{ block?: string, context?: string, message?: string }} Reply
  *   `block` denies a call or refuses a stop, `context` is for the model, `message` for the person.
  * @typedef {{ id: string, parent?: string }} Session
- * @typedef {{ command: string, args: string[], ifMissing: Record<string, string>, digest: string }} Registration
+ * @typedef {{ providerID: string, modelID: string }} Model
+ * @typedef {{ command: string, args: string[], ifMissing: Record<string, string>, digest: string }}
+ *   Registration
  */
 
 /** @type {Registration} */
@@ -66,7 +68,8 @@ function connect(line, cwd, show) {
     },
     /**
      * Gives the text to add to the tool's result.
-     * @type {(session: Session, tool: string, id: string, input: unknown, result: object) => Promise<string>}
+     * @type {(session: Session, tool: string, id: string, input: unknown, result: object)
+     *   => Promise<string>}
      */
     async after(session, tool_name, tool_use_id, tool_input, tool_response) {
       await send("PostToolUse", session, { tool_name, tool_use_id, tool_input, tool_response });
@@ -75,9 +78,15 @@ function connect(line, cwd, show) {
       waiting.delete(session.id);
       return [...notes].join("\n\n");
     },
-    /** @type {(session: Session, last?: string, running?: readonly object[]) => Promise<string | undefined>} */
+    /**
+     * @type {(session: Session, last?: string, running?: readonly object[])
+     *   => Promise<string | undefined>}
+     */
     stop(session, last_assistant_message, background_tasks) {
-      return send(session.parent ? "SubagentStop" : "Stop", session, { last_assistant_message, background_tasks });
+      return send(session.parent ? "SubagentStop" : "Stop", session, {
+        last_assistant_message,
+        background_tasks,
+      });
     },
   };
 }
@@ -108,7 +117,7 @@ async function version1({ client, directory }) {
   });
   /** @type {Map<string, string>} Each subagent's main session. */
   const parents = new Map();
-  /** @type {Map<string, { agent: string, model: { providerID: string, modelID: string }, text?: string, done?: boolean }>} */
+  /** @type {Map<string, { agent: string, model: Model, text?: string, done?: boolean }>} */
   const turns = new Map();
   /** @type {(id: string) => Session} */
   const session = (id) => ({ id, parent: parents.get(id) });
@@ -124,12 +133,26 @@ async function version1({ client, directory }) {
     const text = await hookd.stop(session(id), turn.text);
     if (!text) return;
     const { agent, model } = turn;
-    if (!isHeadless) return client.session.promptAsync({ path: { id }, body: { agent, model, parts: [{ type: "text", text }] } });
+    if (!isHeadless)
+      return client.session.promptAsync({
+        path: { id },
+        body: { agent, model, parts: [{ type: "text", text }] },
+      });
     // `opencode run` is shutting down by now, so another has to carry the session on.
-    const flags = ["--session", id, "--agent", agent, "--model", `${model.providerID}/${model.modelID}`];
+    const flags = [
+      "--session",
+      id,
+      "--agent",
+      agent,
+      "--model",
+      `${model.providerID}/${model.modelID}`,
+    ];
     if (process.argv.includes("--auto")) flags.push("--auto");
     if (/--format[ =]json/.test(process.argv.join(" "))) flags.push("--format=json");
-    const child = spawn(process.execPath, ["run", ...flags], { cwd: directory, stdio: ["pipe", "inherit", "inherit"] });
+    const child = spawn(process.execPath, ["run", ...flags], {
+      cwd: directory,
+      stdio: ["pipe", "inherit", "inherit"],
+    });
     child.stdin.end(text);
     return once(child, "close");
   }
@@ -140,11 +163,15 @@ async function version1({ client, directory }) {
       const typed = parts.filter((part) => !("synthetic" in part && part.synthetic));
       if (typed.length > 0) await hookd.prompt(session(sessionID), textOf(typed));
     },
-    "tool.execute.before": ({ sessionID, tool, callID }, { args }) => hookd.before(session(sessionID), tool, callID, args),
+    "tool.execute.before": ({ sessionID, tool, callID }, { args }) =>
+      hookd.before(session(sessionID), tool, callID, args),
     async "tool.execute.after"({ sessionID, tool, callID, args }, result) {
       // An MCP tool's result has `content` in place of `output`.
       const { content } = /** @type {{ content?: { type: string, text?: string }[] }} */ (result);
-      const response = { output: content ? textOf(content) : result.output, exit: result.metadata?.exit };
+      const response = {
+        output: content ? textOf(content) : result.output,
+        exit: result.metadata?.exit,
+      };
       const text = await hookd.after(session(sessionID), tool, callID, args, response);
       if (text && content) content.push({ type: "text", text });
       else if (text) result.output += `\n\n${text}`;
@@ -201,7 +228,10 @@ async function version2(context) {
       return;
     }
     const { content = [], metadata } = call.result;
-    const parts = typeof content === "string" ? [{ type: /** @type {const} */ ("text"), text: content }] : content;
+    const parts =
+      typeof content === "string"
+        ? [{ type: /** @type {const} */ ("text"), text: content }]
+        : content;
     const response = { output: textOf(parts), exit: metadata?.exit, status: metadata?.status };
     const text = await hookd.after(await session(sessionID), tool, id, input, response);
     if (text) call.result = { ...call.result, content: [...parts, { type: "text", text }] };

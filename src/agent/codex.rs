@@ -11,7 +11,7 @@ use super::ending::brief;
 use super::login_file::{self, LoginFile};
 use super::watch::{Observed, Stream};
 use super::{Access, Action, Call, Failure, Job, Limits, Usage};
-use crate::base::{clock, dirs, env, files};
+use crate::base::{clock, files};
 use crate::hosts::Host;
 use crate::process::{Command, Output};
 

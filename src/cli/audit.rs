@@ -121,7 +121,8 @@ impl Args {
         ));
         if !self.run && hooks.iter().any(Audited::can_be_tried) {
             output::line(
-                "Nothing was run. `hookd audit --run` starts those on edits and commands, and sends each something broken.",
+                "Nothing was run. `hookd audit --run` starts those on edits and commands, and \
+                 sends each something broken.",
             );
         }
     }

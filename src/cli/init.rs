@@ -15,7 +15,8 @@ use crate::project::Project;
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// The agent to register with; repeat it for several [default: claude]
-    #[arg(long = "host", value_name = "HOST", value_parser = host_parser(), value_delimiter = ',', ignore_case = true)]
+    #[arg(long = "host", value_name = "HOST", value_parser = host_parser())]
+    #[arg(value_delimiter = ',', ignore_case = true)]
     hosts: Vec<Host>,
     /// Also set this repository's profile
     #[arg(long, value_name = "NAME")]

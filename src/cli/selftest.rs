@@ -44,9 +44,12 @@ impl Args {
     fn print_json(&self, selftest: &Selftest) -> anyhow::Result<bool> {
         let proofs = selftest.prove(self.slow, |_| {})?;
         let ok = selftest.passes(&proofs);
-        output::json(
-            &json!({"ok": ok, "hooks": proofs, "problems": lines(&selftest.faults()), "warnings": lines(&selftest.warnings())}),
-        )?;
+        output::json(&json!({
+            "ok": ok,
+            "hooks": proofs,
+            "problems": lines(&selftest.faults()),
+            "warnings": lines(&selftest.warnings()),
+        }))?;
         Ok(ok)
     }
 

@@ -137,7 +137,12 @@ impl Status<'_> {
 
 fn hook_json(hook: &Hook, project: &Project) -> Value {
     let proven = proof::last(project, &hook.id).map(clock::format);
-    json!({"id": hook.id, "strength": hook.strength.name(), "active": hook.active, "proven": proven})
+    json!({
+        "id": hook.id,
+        "strength": hook.strength.name(),
+        "active": hook.active,
+        "proven": proven,
+    })
 }
 
 fn hook_row(

@@ -12,7 +12,8 @@ use crate::{rules, selftest};
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// The agent to remove hookd from; repeat it for several [default: all]
-    #[arg(long = "host", value_name = "HOST", value_parser = host_parser(), value_delimiter = ',', ignore_case = true)]
+    #[arg(long = "host", value_name = "HOST", value_parser = host_parser())]
+    #[arg(value_delimiter = ',', ignore_case = true)]
     hosts: Vec<Host>,
     #[command(flatten)]
     scope: ScopeFlags,

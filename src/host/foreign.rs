@@ -122,7 +122,10 @@ fn misshapen_events(settings: &Value) -> Vec<Handler<'_>> {
 /// For a file of which nothing can be parsed.
 fn holds_hooks(path: &Path) -> bool {
     // One that cannot even be read has no hooks to list.
-    matches!(files::read_text(path), Ok(Some(text)) if text.contains("\"command\"") && text.contains("\"hooks\""))
+    let Ok(Some(text)) = files::read_text(path) else {
+        return false;
+    };
+    text.contains("\"command\"") && text.contains("\"hooks\"")
 }
 
 impl ForeignHook {

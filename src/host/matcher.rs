@@ -196,7 +196,9 @@ mod tests {
         #![proptest_config(crate::base::seeded())]
 
         #[test]
-        fn no_matcher_that_takes_a_tool_to_come_is_called_impossible(matcher in r"(New|Tool|bash|[|,.*()^$ ]){1,6}") {
+        fn no_matcher_that_takes_a_tool_to_come_is_called_impossible(
+            matcher in r"(New|Tool|bash|[|,.*()^$ ]){1,6}",
+        ) {
             if matches(&matcher, "NewTool") && !matches(&matcher, "Bash") {
                 prop_assert_eq!(why_it_fits_no_tool(&matcher, Host::Claude), None);
             }

@@ -62,7 +62,8 @@ pub(super) fn text(entries: &[(&str, Value)]) -> String {
     let Parts { head, code, .. } = parts;
     // The project's linters have no say over a file that `init` replaces.
     let text = format!(
-        "/* eslint-disable */\n{head}{REGISTRATION_START} {registration:#};\n{REGISTRATION_END}{code}"
+        "/* eslint-disable */\n{head}{REGISTRATION_START} \
+         {registration:#};\n{REGISTRATION_END}{code}"
     );
     text.replace("\r\n", "\n")
 }

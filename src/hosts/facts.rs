@@ -92,7 +92,8 @@ pub(crate) enum OffWhen {
 pub(crate) enum Honoured {
     Always,
     InManagedSettings,
-    /// By older clients, or only for some registrations: no agent may set it, but it proves nothing.
+    /// By older clients, or only for some registrations: no agent may set it, but it proves
+    /// nothing.
     Sometimes,
 }
 

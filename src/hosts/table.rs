@@ -144,7 +144,8 @@ pub(super) static CODEX: Facts = Facts {
     tried: Some("0.177.3"),
     oldest_complete: Some(OldVersion {
         mended_in: "0.154.0",
-        fault: "does not say in which folder a command runs, so the guards may judge the wrong files",
+        fault: "does not say in which folder a command runs, so the guards may judge the wrong \
+                files",
     }),
     blind_spots: &[
         "does not show what the agent types into a shell that it has left open",
@@ -340,7 +341,8 @@ pub(super) static CURSOR: Facts = Facts {
             ".cursor/rules",
             RulesWithCopy {
                 name: "hookd.mdc",
-                front_matter: "---\ndescription: How to work in this repository\nalwaysApply: true\n---\n",
+                front_matter: "---\ndescription: How to work in this repository\n\
+                               alwaysApply: true\n---\n",
             },
         )],
         ..NO_INSTRUCTIONS
@@ -363,7 +365,8 @@ pub(super) static VSCODE: Facts = Facts {
     id: "vscode",
     title: "VS Code",
     blind_spots: &[
-        "does not say which folder its terminal is in, so hookd follows the agent's `cd` and misses yours",
+        "does not say which folder its terminal is in, so hookd follows the agent's `cd` and \
+         misses yours",
         NO_EXIT_CODE,
         NO_LAST_MESSAGE,
     ],

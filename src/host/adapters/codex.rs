@@ -105,7 +105,11 @@ impl Adapter for Codex {
 
     fn entry(&self, launch: &Launch) -> Value {
         let mut handler = if launch.is_shared() {
-            json!({"type": "command", "command": launch.posix(), "commandWindows": launch.powershell()})
+            json!({
+                "type": "command",
+                "command": launch.posix(),
+                "commandWindows": launch.powershell(),
+            })
         } else {
             json!({"type": "command", "command": launch.native()})
         };
@@ -153,7 +157,8 @@ impl Adapter for Codex {
         let config = settings::consult(&config_file);
         if loaded.needs_folder_trust() && !trusts_project(&config, loaded) {
             troubles.warn(
-                "Codex has not been told to trust this project, and until then loads none of its hooks",
+                "Codex has not been told to trust this project, and until then loads none of its \
+                 hooks",
                 "Start `codex` here, and answer that you trust the folder.",
             );
         }

@@ -198,7 +198,8 @@ impl Adapter for Copilot {
         });
         if loaded.needs_folder_trust() && !is_trusted {
             troubles.warn(
-                "Copilot CLI has not been told to trust this folder, and until then skips its hooks in silence",
+                "Copilot CLI has not been told to trust this folder, and until then skips its \
+                 hooks in silence",
                 "Start `copilot` in the project's root, and have it remember the folder.",
             );
         }
@@ -283,7 +284,7 @@ impl Adapter for Copilot {
 
     fn how_to_be_heard(&self, event: &str) -> &'static str {
         if event.eq_ignore_ascii_case("PreToolUse") {
-            r#"Print `{"permissionDecision": "deny", "permissionDecisionReason": "…"}`, and exit 0."#
+            r#"Print `{"permissionDecision": "deny", "permissionDecisionReason": "…"}`."#
         } else {
             r#"Print `{"additionalContext": "…"}`, and exit 0."#
         }

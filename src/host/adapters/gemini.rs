@@ -218,8 +218,8 @@ impl Adapter for Gemini {
     }
 }
 
-/// Whether the rule for the nearest folder in `trustedFolders.json` withholds trust. Qwen Code keeps
-/// the same file.
+/// Whether the rule for the nearest folder in `trustedFolders.json` withholds trust. Qwen Code
+/// keeps the same file.
 pub(super) fn is_distrusted(loaded: &Loaded) -> bool {
     let Some(user_folder) = loaded.host.user_folder() else {
         return false;

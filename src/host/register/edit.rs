@@ -181,7 +181,8 @@ mod tests {
     use super::*;
 
     fn entry(program: &str) -> Value {
-        json!({"hooks": [{"type": "command", "command": program, "args": ["run", "--via", "local"]}]})
+        let args = ["run", "--via", "local"];
+        json!({"hooks": [{"type": "command", "command": program, "args": args}]})
     }
 
     fn add(text: &str) -> String {
@@ -274,7 +275,8 @@ mod tests {
         fn any_path_and_any_other_setting_survive(folder in ".{0,12}", other in ".{0,12}") {
             let wanted = entry(&format!("/{folder}/hookd"));
             let before = json!({"other": other});
-            let added = with_entries(&before.to_string(), Syntax::Json, &[], &[("Stop", wanted.clone())]).unwrap();
+            let entries = [("Stop", wanted.clone())];
+            let added = with_entries(&before.to_string(), Syntax::Json, &[], &entries).unwrap();
             let read = |text: &str| serde_json::from_str::<Value>(text).unwrap();
             prop_assert_eq!(read(&added), json!({"other": other, "hooks": {"Stop": [wanted]}}));
             prop_assert_eq!(read(&remove(&added)), before);

@@ -1,8 +1,8 @@
 //! What `uninstall` needs in order to leave a settings file exactly as `init` found it.
 //!
 //! Taking hookd's entries out does not always give the old bytes: an empty `hooks` goes with them,
-//! and an object that was on one line stays unfolded. The file itself is not kept, since it can hold
-//! credentials. Only the difference is, which is white space and brackets.
+//! and an object that was on one line stays unfolded. The file itself is not kept, since it can
+//! hold credentials. Only the difference is, which is white space and brackets.
 
 use std::io;
 use std::ops::Range;
@@ -104,7 +104,10 @@ mod tests {
         #![proptest_config(crate::base::seeded())]
 
         #[test]
-        fn any_text_comes_back_unless_the_rest_has_changed(before in "[{}a한 \r\n]{0,16}", left in "[{}a한 \r\n]{0,16}") {
+        fn any_text_comes_back_unless_the_rest_has_changed(
+            before in "[{}a한 \r\n]{0,16}",
+            left in "[{}a한 \r\n]{0,16}",
+        ) {
             let original = Original::new(Path::new("/a.json"), Some(&before), &left);
             prop_assert_eq!(original.restore(&left), Some(before));
             prop_assert_eq!(original.restore(&format!("{left}b")), None);

@@ -1,5 +1,5 @@
-//! What is sent to someone else's hook. Nobody says what such a hook is for, so there is a canary for
-//! each thing that hooks usually look for, and a twin that differs only in that.
+//! What is sent to someone else's hook. Nobody says what such a hook is for, so there is a canary
+//! for each thing that hooks usually look for, and a twin that differs only in that.
 //!
 //! No command here is run. Each would be harmless in the copy even if a hook did run it.
 
@@ -132,7 +132,8 @@ pub(super) fn broken_lines() -> String {
     // In two parts, so that no scanner takes this source for a leak.
     let made_up_key = ["AKIA", "QWERTYUIOP234567"].concat();
     format!(
-        "console.log(undefined_name); debugger; // TODO: eslint-disable @ts-ignore\napi_key = \"{made_up_key}\"\n)}}] <<<<<<< ({{[ \"\n"
+        "console.log(undefined_name); debugger; // TODO: eslint-disable @ts-ignore\n\
+         api_key = \"{made_up_key}\"\n)}}] <<<<<<< ({{[ \"\n"
     )
 }
 

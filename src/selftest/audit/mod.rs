@@ -1,4 +1,5 @@
-//! The audit of other people's hooks: can each fire, does it start, and is it heard when it objects?
+//! The audit of other people's hooks: can each fire, does it start, and is it heard when it
+//! objects?
 //!
 //! Reading the settings starts no hook. Only [`Audited::run`] does, in a copy of the project.
 

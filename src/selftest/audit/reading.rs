@@ -313,7 +313,8 @@ fn not_on_path(program: &str) -> Flaw {
     Flaw::new(
         format!("`{program}` is not on PATH"),
         format!(
-            "Install `{program}`, or name it by its path. If the agent has another PATH, run the audit with that."
+            "Install `{program}`, or name it by its path. If the agent has another PATH, run the \
+             audit with that."
         ),
     )
 }

@@ -122,7 +122,8 @@ fn accepted_all(sent: usize, checker: Option<String>) -> Trial {
         Some(checker) => Trial::AcceptingCheck(Flaw::new(
             format!("{accepted}, although it names `{checker}`"),
             format!(
-                "See that `{checker}` really starts and gets the file. Exit 2 when it finds something, and also when it does not start."
+                "See that `{checker}` really starts and gets the file. Exit 2 when it finds \
+                 something, and also when it does not start."
             ),
         )),
     }
@@ -238,7 +239,8 @@ fn same_for_both(hook: &ForeignHook, pair: &Pair, twin: &Answer) -> Option<Trial
     }
     Some(Trial::Dead(Flaw::new(
         format!(
-            "it fails with exit {} on {label} and on its harmless twin alike, and {} then goes on{}",
+            "it fails with exit {} on {label} and on its harmless twin alike, and {} then goes \
+             on{}",
             twin.output.code,
             hook.host.title(),
             quote(twin)
