@@ -136,6 +136,7 @@ fn start<'r>(
             id: &step.id,
             label: &label,
             writes: &writes,
+            new_paths: &footprint.new_paths,
         });
         looked
     })

@@ -1,7 +1,8 @@
-//! Programs that start a command for each of many items: `xargs`, `parallel` and `find -exec`.
+//! Programs that start a command for each of many items: `xargs`, `parallel`, `find -exec` and
+//! `git submodule foreach`.
 
 use super::walk::{Inherited, Walker};
-use super::{Arg, Call, Options, Origin, PRESENT, listed};
+use super::{Arg, Call, Options, PRESENT, after_words, listed};
 
 const XARGS_VALUED: &str = "-I -J -n -P -L -d -s -a -E -j -i? --max-args --max-procs";
 const XARGS_PLACEHOLDER: &str = "-I -J -i --replace";
@@ -42,15 +43,26 @@ impl Walker<'_> {
             _ => FD_ACTIONS,
         };
         let args = call.args.clone();
-        let found = [Arg {
-            origins: vec![Origin::Call(self.script.calls.len())],
-            ..Arg::new(PRESENT)
-        }];
+        let found = [Arg::found_by(self.script.calls.len())];
         let mut output = self.record(call);
         for action in args.split(|arg| listed(actions, &arg.text)).skip(1) {
             let mut pieces = action.split(|arg| arg.text == ";" || arg.text == "+");
             let words = pieces.next().unwrap_or(action);
             output.append(&self.start_with_items(words, USUAL_PLACEHOLDER, &found, context));
+        }
+        output
+    }
+
+    /// `git submodule foreach`
+    pub(super) fn each_submodule(&mut self, call: Call, context: &Inherited) -> Arg {
+        let words = after_words(&call.args, "submodule foreach").unwrap_or_default();
+        let command = Arg::joined(Options::leading(words, "").1);
+        let mut output = self.record(call);
+        for folder in self.surroundings.submodules(&self.scope.directory) {
+            output.append(&self.in_subshell(|walker| {
+                walker.scope.directory = folder.into();
+                walker.text(&command.text, context)
+            }));
         }
         output
     }

@@ -24,6 +24,8 @@ pub(crate) enum Origin {
     Call(usize),
     /// A variable that the command did not set itself.
     Variable(String),
+    /// What a file holds that was opened as the standard input, by its path.
+    File(String),
 }
 
 /// A word after expansion, or the text that flows through a pipe.
@@ -44,6 +46,19 @@ impl Arg {
             text: text.into(),
             ..Self::default()
         }
+    }
+
+    /// One of the paths that the call at `index` finds.
+    pub(crate) fn found_by(index: usize) -> Self {
+        Self {
+            origins: vec![Origin::Call(index)],
+            ..Self::new(PRESENT)
+        }
+    }
+
+    /// What follows a prefix such as `of=`, if it has that.
+    pub(crate) fn after(&self, prefix: &str) -> Option<Self> {
+        Some(self.with_text(self.text.strip_prefix(prefix)?))
     }
 
     /// Other text with the same provenance.
@@ -72,7 +87,7 @@ impl Arg {
     pub(crate) fn sources(&self) -> impl Iterator<Item = usize> {
         self.origins.iter().filter_map(|origin| match origin {
             Origin::Call(index) => Some(*index),
-            Origin::Variable(_) => None,
+            Origin::Variable(_) | Origin::File(_) => None,
         })
     }
 
@@ -80,7 +95,15 @@ impl Arg {
     pub(crate) fn variables(&self) -> impl Iterator<Item = &str> {
         self.origins.iter().filter_map(|origin| match origin {
             Origin::Variable(name) => Some(name.as_str()),
-            Origin::Call(_) => None,
+            Origin::Call(_) | Origin::File(_) => None,
+        })
+    }
+
+    /// The file that it was read from by a redirect, as in `xargs rm < list`.
+    pub(crate) fn input_file(&self) -> Option<&str> {
+        self.origins.iter().find_map(|origin| match origin {
+            Origin::File(path) => Some(path.as_str()),
+            Origin::Call(_) | Origin::Variable(_) => None,
         })
     }
 
@@ -222,6 +245,8 @@ pub(crate) struct Call {
     pub is_conditional: bool,
     /// It stands in a substitution, and only makes a word for another call.
     pub is_substituted: bool,
+    /// It stands between backticks in a quoted sentence, which was likely meant as Markdown.
+    pub is_in_prose: bool,
     /// The nearest wrapper or launcher that was removed.
     pub started_by: Option<Arc<Call>>,
     pub(super) variables: Variables,

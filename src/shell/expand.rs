@@ -66,7 +66,7 @@ fn is_quoted(part: &Part) -> bool {
         Part::Text { quoted, .. }
         | Part::Variable { quoted, .. }
         | Part::Substitution { quoted, .. } => *quoted,
-        Part::Stream(_) | Part::Block(_) | Part::Computed(_) => true,
+        Part::InProse(_) | Part::Stream(_) | Part::Block(_) | Part::Computed(_) => true,
     }
 }
 
@@ -167,11 +167,13 @@ impl Walker<'_> {
         match part {
             Part::Text { text, .. } => vec![Arg::new(text)],
             Part::Variable { name, fallback, .. } => self.variable(name, fallback, context),
-            Part::Substitution { body, .. } => {
-                let mut output = self.substitute(body, context);
-                let length = output.text.trim_end_matches('\n').len();
-                output.text.truncate(length);
-                vec![output]
+            Part::Substitution { body, .. } => vec![self.substitute_word(body, context)],
+            Part::InProse(body) => {
+                let context = Inherited {
+                    is_in_prose: true,
+                    ..context.clone()
+                };
+                vec![self.substitute_word(body, &context)]
             }
             Part::Stream(body) => {
                 let output = self.substitute(body, context);
@@ -191,6 +193,13 @@ impl Walker<'_> {
                 vec![Arg::new(PRESENT)]
             }
         }
+    }
+
+    fn substitute_word(&mut self, body: &List, context: &Inherited) -> Arg {
+        let mut output = self.substitute(body, context);
+        let length = output.text.trim_end_matches('\n').len();
+        output.text.truncate(length);
+        output
     }
 
     fn substitute(&mut self, body: &List, outer: &Inherited) -> Arg {

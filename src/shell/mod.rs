@@ -90,6 +90,10 @@ pub(crate) trait Surroundings {
     fn root(&self) -> String;
     fn variable(&self, name: &str) -> Option<String>;
     fn is_directory(&self, path: &str) -> bool;
+    /// The folders of the submodules of the work tree that holds a folder.
+    fn submodules(&self, _folder: &str) -> Vec<String> {
+        Vec::new()
+    }
     /// For a script that is started with arguments: `$0`, `$1` and so on.
     fn parameters(&self) -> &[Arg] {
         &[]

@@ -36,6 +36,7 @@ impl Walker<'_> {
         match call.program.as_str() {
             "xargs" | "parallel" => self.xargs(&call, context),
             "find" | "fd" | "fdfind" => self.find(call, context),
+            "git" if call.has("foreach") => self.each_submodule(call, context),
             _ if let Some(code) = self.code(&call) => self.run_code(call, code, context),
             _ => {
                 self.apply_builtin(&call);

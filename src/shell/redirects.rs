@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::parse::Redirection;
 use super::walk::{Inherited, Walker};
-use super::{Arg, Mode, Redirect, UNKNOWN, join_path};
+use super::{Arg, Mode, Origin, Redirect, UNKNOWN, join_path};
 
 /// Redirecting to or from one of these changes nothing that the agent sees.
 const OWN_STREAMS: [&str; 4] = ["/dev/stdout", "/dev/stderr", "/dev/tty", "/dev/stdin"];
@@ -50,9 +50,14 @@ impl Walker<'_> {
             return;
         }
         if file.mode == Mode::Read {
-            let input = match self.written.get(&join_path(&self.scope.directory, name)) {
+            let path = join_path(&self.scope.directory, name);
+            let input = match self.written.get(&path) {
                 Some(known) => known.clone(),
-                None => file.target.with_text(UNKNOWN),
+                None => {
+                    let mut unknown = file.target.with_text(UNKNOWN);
+                    unknown.origins.push(Origin::File(path));
+                    unknown
+                }
             };
             context.input = Some(Arc::new(input));
         } else {

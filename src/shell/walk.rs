@@ -44,6 +44,7 @@ pub(super) struct Inherited {
     pub link: Link,
     pub is_conditional: bool,
     pub is_substituted: bool,
+    pub is_in_prose: bool,
     pub started_by: Option<Arc<Call>>,
     pub depth: usize,
 }
@@ -58,6 +59,7 @@ impl Inherited {
             link: Link::Always,
             is_conditional: false,
             is_substituted: false,
+            is_in_prose: false,
             started_by: None,
             depth: 0,
         }
@@ -388,6 +390,7 @@ impl<'a> Walker<'a> {
             followed_by: Separator::Line,
             is_conditional: context.is_conditional,
             is_substituted: context.is_substituted,
+            is_in_prose: context.is_in_prose,
             started_by: context.started_by.clone(),
             variables: Arc::clone(&self.scope.variables),
         }

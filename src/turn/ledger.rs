@@ -4,7 +4,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
@@ -112,6 +112,9 @@ pub(super) struct Announced {
     pub expected: Option<String>,
     /// For a file outside the project, which no checkpoint has.
     pub outside: Option<TreeEntry>,
+    /// What will be the agent's [handiwork](super::handiwork) after it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub made: Option<PathBuf>,
 }
 
 /// An agent's work that git has taken out of the work tree, to a branch or a stash.
@@ -204,18 +207,23 @@ impl Ledger {
         .any(|key| key == session)
     }
 
-    /// Whether all that is uncommitted in a file is this agent's work. A main agent answers for its
-    /// subagents, so their work is its own too.
+    /// Whether all that is uncommitted in a file is this agent's work.
     pub(super) fn is_own(&self, name: &str, agent: &AgentId) -> bool {
         let Some(authorship) = self.authors.get(name) else {
             return false;
         };
-        let is_this_agent = |author: &AgentId| {
-            author == agent || (agent.is_main() && self.continues(&agent.session, &author.session))
-        };
-        !authorship.with_person
-            && authorship.agents.iter().all(is_this_agent)
+        self.is_only_by(authorship, agent)
             && !self.unconfirmed.iter().any(|change| change.name == name)
+    }
+
+    pub(super) fn is_only_by(&self, authorship: &Authorship, agent: &AgentId) -> bool {
+        let mut authors = authorship.agents.iter();
+        !authorship.with_person && authors.all(|author| self.answers_for(agent, author))
+    }
+
+    /// A main agent answers for its subagents, so their work is its own too.
+    pub(super) fn answers_for(&self, agent: &AgentId, author: &AgentId) -> bool {
+        author == agent || (agent.is_main() && self.continues(&agent.session, &author.session))
     }
 
     /// Everything that the present still needs from the store.

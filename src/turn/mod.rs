@@ -8,8 +8,10 @@
 //! - A change is *owed* until a stop has judged it. Its *baseline* is what was there before it.
 
 mod actor;
+mod at_stake;
 mod branch;
 mod consents;
+mod handiwork;
 mod history;
 mod ledger;
 mod running;
@@ -19,7 +21,9 @@ pub(crate) mod undo;
 mod view;
 
 pub(crate) use self::actor::{Actor, AgentId};
+pub(crate) use self::at_stake::PlannedUndo;
 pub(crate) use self::consents::{Consents, PendingConsent};
+pub(crate) use self::handiwork::{MovedPath, NewPaths, topmost_absent};
 pub(crate) use self::history::{
     Afterlife, FinishedEdit, History, IntendedEdit, Judged, Restore, Restored,
 };

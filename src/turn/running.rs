@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::actor::AgentId;
+use super::handiwork::NewPaths;
 use crate::base::files::{self, Stamp};
 use crate::base::store::{self, Loaded};
 use crate::base::{clock, digest, paths};
@@ -36,6 +37,7 @@ pub(crate) struct StepPlan<'a> {
     pub label: &'a str,
     /// The files and folders that it visibly changes, with links resolved.
     pub writes: &'a [PathBuf],
+    pub new_paths: &'a NewPaths,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -53,6 +55,8 @@ pub(super) struct RunningStep {
     pub credentials: BTreeMap<String, CredentialCopy>,
     /// The files outside the project that it visibly changes, as they were.
     pub outside: BTreeMap<String, TreeEntry>,
+    #[serde(default)]
+    pub new_paths: NewPaths,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -104,6 +108,7 @@ impl RunningStep {
             writes: Vec::new(),
             credentials: BTreeMap::new(),
             outside: BTreeMap::new(),
+            new_paths: NewPaths::default(),
         }
     }
 

@@ -9,6 +9,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::actor::{Actor, AgentId};
+use super::handiwork::Handiwork;
 use super::ledger::{Account, Ledger, StoredLedger};
 use super::session::notes_folder;
 use super::settings::HistorySettings;
@@ -19,9 +20,10 @@ use crate::secret;
 use crate::tree::{Content, Diff, Store};
 
 pub(crate) struct Turn {
-    actor: Actor,
-    store: Arc<Store>,
-    settings: HistorySettings,
+    pub(super) actor: Actor,
+    pub(super) store: Arc<Store>,
+    pub(super) settings: HistorySettings,
+    pub(super) handiwork: OnceLock<Handiwork>,
     ledger: OnceLock<Result<Ledger, Broken>>,
     /// The old content of files that this event is about and that no ledger follows.
     also_old: BTreeMap<String, Content>,
@@ -67,6 +69,11 @@ impl Turn {
         Self::with_store(Arc::new(Store::new(project)), actor, settings)
     }
 
+    /// The same agent's view of another work tree.
+    pub(crate) fn in_work_tree(&self, project: &Project) -> Self {
+        Self::new(project, &self.actor, self.settings)
+    }
+
     /// For an event whose history could not be had.
     pub(crate) fn unknown(self, why: Broken) -> Self {
         self.with_ledger(Err(why), BTreeMap::new())
@@ -77,6 +84,7 @@ impl Turn {
             actor: actor.clone(),
             store,
             settings,
+            handiwork: OnceLock::new(),
             ledger: OnceLock::new(),
             also_old: BTreeMap::new(),
             owed: OnceLock::new(),
@@ -239,7 +247,7 @@ impl Turn {
         entry.is_current(&path).then_some(&entry.content)
     }
 
-    fn ledger(&self) -> Result<&Ledger, Broken> {
+    pub(super) fn ledger(&self) -> Result<&Ledger, Broken> {
         let load = || match Ledger::load(&ledger_path(&self.store, &self.actor)?)? {
             StoredLedger::Found(ledger) => Ok(*ledger),
             StoredLedger::Missing => Ok(Ledger::default()),

@@ -3,9 +3,10 @@
 use super::environment::{self, GuardEnv};
 use super::report::GuardReport;
 use super::rules::{self, Rule};
-use super::targets::{self, Verb};
+use super::targets;
 use crate::base::paths;
 use crate::outcome::Broken;
+use crate::project::programs::FileAction;
 use crate::shell::{Call, Options, Script, after_words, listed};
 
 const RUN_HOOKS: &str = "commit push merge pull rebase am cherry-pick revert";
@@ -42,7 +43,7 @@ pub(crate) fn judge(
         {
             for path in targets::selections(script, call, &effect.target)
                 .iter()
-                .filter_map(|found| hook_at(site, call, &found.path, &effect.verb))
+                .filter_map(|found| hook_at(site, call, &found.path, &effect.action))
             {
                 report.block(
                     rules::REMOVE_HOOK,
@@ -162,7 +163,7 @@ fn holds_hooks(call: &Call, folder: &str) -> bool {
 }
 
 /// The name of the hook or hook config that `verb` would put out of action at `path`.
-fn hook_at(site: &GuardEnv, call: &Call, path: &str, verb: &Verb) -> Option<String> {
+fn hook_at(site: &GuardEnv, call: &Call, path: &str, verb: &FileAction) -> Option<String> {
     let (folder, name) = path.rsplit_once('/')?;
     let in_hooks = [".git/hooks", ".husky", ".husky/_", ".githooks"]
         .iter()
@@ -178,16 +179,16 @@ fn hook_at(site: &GuardEnv, call: &Call, path: &str, verb: &Verb) -> Option<Stri
             .is_none_or(|line| listed("exit true :", line.trim().trim_end_matches(" 0")))
     };
     let disables = match verb {
-        Verb::Remove { .. } | Verb::Move => true,
-        Verb::Disable => is_hook || path.is_dir(),
-        Verb::Write(Some(text)) => exits_at_once(&text.text),
+        FileAction::Remove { .. } | FileAction::Move => true,
+        FileAction::Disable => is_hook || path.is_dir(),
+        FileAction::Write(Some(text)) => exits_at_once(&text.text),
         // Hooks in the work tree are reviewed like any file, but a change under `.git` shows in no
         // diff.
-        Verb::Edit => {
+        FileAction::Edit => {
             folder.ends_with(".git/hooks")
                 || call.args.iter().any(|arg| arg.text.contains("exit 0"))
         }
-        Verb::Write(None) | Verb::Append(_) => false,
+        FileAction::Write(None) | FileAction::Append(_) => false,
     };
     let is_ours = paths::relative(&path, &site.project.root).is_some()
         || site.zone(&path) != environment::Zone::Temporary;

@@ -28,6 +28,7 @@ use crate::check::{
 };
 use crate::outcome::{Broken, BrokenKind, Outcome, Outcomes, SkipReason};
 use crate::policy::{Hook, Response, When};
+use crate::project::programs::FileAction;
 use crate::shell::Call;
 
 pub(crate) struct Guard;
@@ -163,15 +164,15 @@ pub(crate) fn skips_git_hooks(call: &Call) -> bool {
 
 /// The files that a call writes or edits, as it spells them.
 pub(crate) fn written_files(call: &Call) -> Vec<String> {
-    let written = |verb: &targets::Verb| {
+    let written = |verb: &FileAction| {
         matches!(
             verb,
-            targets::Verb::Write(_) | targets::Verb::Append(_) | targets::Verb::Edit
+            FileAction::Write(_) | FileAction::Append(_) | FileAction::Edit
         )
     };
     targets::effects(call, 0)
         .iter()
-        .filter(|effect| written(&effect.verb))
+        .filter(|effect| written(&effect.action))
         .map(|effect| effect.target.display())
         .collect()
 }

@@ -1,5 +1,6 @@
 //! What a command can do to the work tree. Only what is known to read counts as reading.
 
+use super::files::{FileAction, file_effects};
 use crate::shell::{Arg, Call, Mode, Options, Script, after_words, listed};
 
 /// Programs that change no file, whatever their arguments.
@@ -95,26 +96,17 @@ fn awk_only_reads(args: &[Arg]) -> bool {
 /// The files into which a command writes text that stands in the command itself, as with a heredoc.
 /// The agent has typed those, as much as if it had used an edit tool.
 pub(crate) fn typed_files(script: &Script) -> Vec<String> {
-    const CMDLETS: &str = "set-content add-content out-file";
-    const PATH_PARAMETERS: &str = "-path -literalpath -filepath";
     let mut paths = Vec::new();
-    for call in script.calls.iter().filter(|call| !call.remote) {
-        let mut targets: Vec<Arg> = Vec::new();
-        if call.output.as_ref().is_some_and(has_own_text) {
-            let files = call.redirects.iter();
-            let written = files.filter(|file| file.standard && file.mode != Mode::Read);
-            targets.extend(written.map(|file| file.target.clone()));
+    for (index, call) in script.calls.iter().enumerate() {
+        for effect in file_effects(call, index) {
+            if let FileAction::Write(Some(text)) | FileAction::Append(Some(text)) = &effect.action
+                && has_own_text(text)
+                && effect.target.is_known()
+                && !call.remote
+            {
+                paths.push(call.path(&effect.target.text));
+            }
         }
-        let has_typed_input = call.input.as_deref().is_some_and(has_own_text);
-        if call.is("tee") && has_typed_input {
-            targets.extend(Options::posix(&call.args, "").operands.into_iter().cloned());
-        } else if call.is(CMDLETS) && (has_typed_input || call.input.is_none()) {
-            let options = Options::powershell(&call.args, PATH_PARAMETERS);
-            let first_operand = options.operands.first().copied();
-            targets.extend(options.value(PATH_PARAMETERS).or(first_operand).cloned());
-        }
-        let known = targets.iter().filter(|target| target.is_known());
-        paths.extend(known.map(|target| call.path(&target.text)));
     }
     paths
 }

@@ -3,33 +3,14 @@
 use std::fmt;
 
 use super::effects::is_read_only;
-use crate::shell::{Call, after_words, listed};
+use super::sign::{Sign, sign};
+use crate::shell::Call;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Hazard {
     RewritesFiles,
     NeverEnds,
     ReachesOut,
-}
-
-/// What shows a hazard. Lists are separated by spaces, and an empty one asks for nothing.
-struct Sign {
-    programs: &'static str,
-    /// As [`after_words`] takes it.
-    subcommand: &'static str,
-    /// One of these options is on.
-    with: &'static str,
-    /// None of these words is there.
-    without: &'static str,
-}
-
-const fn sign(programs: &'static str, subcommand: &'static str) -> Sign {
-    Sign {
-        programs,
-        subcommand,
-        with: "",
-        without: "",
-    }
 }
 
 const ONLY_CHECKS: &str = "--check --check-only --diff -c --dry-run --test --verify-no-changes";
@@ -92,33 +73,4 @@ impl fmt::Display for Hazard {
             Self::ReachesOut => "it deploys, publishes or changes a database",
         })
     }
-}
-
-impl Sign {
-    const fn with(self, with: &'static str) -> Self {
-        Self { with, ..self }
-    }
-
-    const fn without(self, without: &'static str) -> Self {
-        Self { without, ..self }
-    }
-
-    fn shows_in(&self, call: &Call) -> bool {
-        (self.programs.is_empty() || call.is(self.programs))
-            && after_words(&call.args, self.subcommand).is_some()
-            && (self.with.is_empty() || is_on(call, self.with))
-            && !call.has(self.without)
-    }
-}
-
-/// Whether one of the options is given, and not as `--watch=false` or `--watch false`.
-fn is_on(call: &Call, options: &str) -> bool {
-    for (index, arg) in call.args.iter().enumerate() {
-        let next = call.args.get(index + 1).map_or("", |next| &next.text);
-        let (name, value) = arg.text.split_once('=').unwrap_or((&arg.text, next));
-        if listed(options, name) && value != "false" {
-            return true;
-        }
-    }
-    false
 }

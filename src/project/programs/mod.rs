@@ -1,18 +1,27 @@
 //! What programs do: which only launch another, which start a project's scripts, which test, lint
-//! or build, and which can change files. Every tool call asks, so these are plain tables, and
+//! or build, and what they do to files. Every tool call asks, so these are plain tables, and
 //! nothing here reads the disk or compiles a pattern.
 
+mod damage;
 mod effects;
+mod files;
+mod git;
 mod hazards;
 mod launchers;
+mod roles;
+mod sign;
 mod tasks;
 #[cfg(test)]
 mod tests;
 mod tools;
 
+pub(crate) use self::damage::{Damage, is_disk, is_for_tests};
 pub(crate) use self::effects::{can_write, is_read_only, typed_files};
+pub(crate) use self::files::{FileAction, FileEffect, Mirror, Transfer, file_effects};
+pub(crate) use self::git::GitCall;
 pub(crate) use self::hazards::Hazard;
 pub(crate) use self::launchers::ecosystem;
+pub(crate) use self::roles::{Role, prints_credential};
 pub(crate) use self::tasks::{PackageChoice, TaskRequest, TaskRunner};
 pub(crate) use self::tools::{Purpose, ToolRun, is_test_run, is_tool, runs_tests};
 use crate::event::Dialect;

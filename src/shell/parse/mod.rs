@@ -134,6 +134,8 @@ pub(super) enum Part {
         body: List,
         quoted: bool,
     },
+    /// A substitution between backticks, in quoted text that has several words.
+    InProse(List),
     /// `<(…)`: the name of a pipe.
     Stream(List),
     /// A PowerShell script block, taken to run where it stands.

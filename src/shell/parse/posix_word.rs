@@ -83,7 +83,11 @@ impl Parser<'_> {
     /// Text in double quotes, or with no `closer` the body of a heredoc.
     pub(super) fn interpolated(&mut self, closer: Option<char>) -> Word {
         let mut word = literal("");
+        let mut backticks = Vec::new();
         while self.peek().is_some() && self.peek() != closer {
+            if self.peek() == Some('`') {
+                backticks.push(word.len());
+            }
             if self.eat("\\") {
                 match self.bump() {
                     "\n" => {}
@@ -98,6 +102,13 @@ impl Parser<'_> {
                     self.take_while(|c| Some(c) != closer && !matches!(c, '\\' | '$' | '`')),
                     true,
                 );
+            }
+        }
+        if word.iter().any(is_sentence) {
+            for at in backticks {
+                if let Part::Substitution { body, .. } = &mut word[at] {
+                    word[at] = Part::InProse(std::mem::take(body));
+                }
             }
         }
         word
@@ -232,4 +243,8 @@ impl Parser<'_> {
             fallback,
         }
     }
+}
+
+fn is_sentence(part: &Part) -> bool {
+    matches!(part, Part::Text { text, .. } if text.contains(' ') && text.contains(char::is_alphabetic))
 }

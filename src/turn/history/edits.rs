@@ -49,6 +49,7 @@ impl History {
                 agent: self.actor.id.clone(),
                 expected: edit.result.map(digest_of_lines),
                 outside,
+                made: self.made_by_edit(edit.name),
             };
             self.ledger.announced.insert(edit.name.into(), announced);
             self.is_dirty = true;
@@ -66,6 +67,9 @@ impl History {
         for edit in edits {
             let announced = self.ledger.announced.remove(edit.name);
             self.is_dirty = true;
+            if let Some(made) = announced.as_ref().and_then(|it| it.made.clone()) {
+                self.record_edited_handiwork(edit.name, made);
+            }
             if self.is_outside(edit.name) {
                 self.after_edit_outside(edit, announced.and_then(|it| it.outside));
                 continue;

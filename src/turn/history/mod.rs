@@ -18,6 +18,7 @@ mod shelve;
 mod steps;
 mod stops;
 mod undoing;
+mod unlisted;
 
 use std::collections::BTreeMap;
 use std::fs::File;

@@ -53,6 +53,7 @@ impl History {
     /// and the files outside it that the step visibly changes.
     pub(crate) fn start_step(&mut self, plan: &StepPlan) {
         let mut step = RunningStep::new(plan.id, &self.actor.id, &self.actor.turn, plan.label);
+        step.new_paths = self.unlisted_among(plan.new_paths);
         let project = self.project().clone();
         for path in plan.writes {
             let name = project.name(path);
@@ -108,6 +109,7 @@ impl History {
         label: &str,
         afterlife: Afterlife,
     ) -> Result<Vec<String>, Broken> {
+        let end = self.step_end();
         let heard = self.step_key(id);
         if heard.is_none() {
             // Nothing says when it began, so all since the last checkpoint may be its work.
@@ -133,6 +135,7 @@ impl History {
             }
         }
         self.record_outside_files(&key);
+        self.record_handiwork(&key, &end);
         match afterlife {
             Afterlife::Ended => self.end_steps(|step| step.key == key),
             Afterlife::Background => self.leave_running(&key, Phase::Background),

@@ -8,9 +8,10 @@ use crate::base::paths;
 use crate::check::guard::environment::{self, State, Zone};
 use crate::check::guard::report::GuardReport;
 use crate::check::guard::rules;
-use crate::check::guard::targets::{self, Effect, Filter, Selection, Verb};
+use crate::check::guard::targets::{self, Filter, Selection};
 use crate::outcome::Broken;
 use crate::project::programs;
+use crate::project::programs::{FileAction, FileEffect};
 use crate::secret::{self, Holds};
 use crate::shell::{Arg, Options, PRESENT, UNKNOWN, UNSET, listed};
 
@@ -22,13 +23,13 @@ pub(crate) fn judge(step: &Step, report: &mut GuardReport) -> Result<(), Broken>
     let call = step.call;
     let mut lost = Vec::new();
     for effect in targets::effects(call, step.index) {
-        if is_disk(&effect.target.text) && effect.verb != Verb::Move {
+        if is_disk(&effect.target.text) && effect.action != FileAction::Move {
             report.block(
                 rules::DISK,
                 call,
                 &format!("would overwrite the disk {}", effect.target.display()),
             );
-        } else if effect.verb.destroys() && !effect.target.text.starts_with("/dev/") {
+        } else if effect.action.destroys() && !effect.target.text.starts_with("/dev/") {
             if vanishing_part(step, &effect) {
                 report.block(
                     rules::EMPTY_VARIABLE,
@@ -49,13 +50,13 @@ pub(crate) fn judge(step: &Step, report: &mut GuardReport) -> Result<(), Broken>
                 step.site.in_time()?;
                 lost.extend(deletion(step, &effect, &selection, report)?);
             }
-        } else if effect.verb == Verb::Move && call.program != "git" && !call.remote {
+        } else if effect.action == FileAction::Move && call.program != "git" && !call.remote {
             let path =
                 environment::locate(&call.path(&effect.target.text)).filter(|path| path.is_dir());
             if let Some(Zone::Protected(what)) = path.map(|path| step.site.zone(&path)) {
                 report.block(rules::PROTECTED, call, &format!("would move {what} away"));
             }
-        } else if matches!(effect.verb, Verb::Write(_))
+        } else if matches!(effect.action, FileAction::Write(_))
             && call.git().is_some_and(|(_, verb, _)| verb == "show")
         {
             // `git show HEAD:a > a` is `git restore a` by another name.
@@ -66,7 +67,7 @@ pub(crate) fn judge(step: &Step, report: &mut GuardReport) -> Result<(), Broken>
                     step.unsaved(&path, &|_, state| matches!(state, State::Changed { .. }))?,
                 );
             }
-        } else if matches!(effect.verb, Verb::Write(_)) && !call.remote {
+        } else if matches!(effect.action, FileAction::Write(_)) && !call.remote {
             overwrite(step, &effect.target, report)?;
             lost.extend(replaced(step, &effect.target)?);
         }
@@ -137,7 +138,7 @@ fn is_vital(path: &str) -> bool {
 }
 
 /// Whether an empty variable would turn the target into something that was not meant.
-fn vanishing_part(step: &Step, effect: &Effect) -> bool {
+fn vanishing_part(step: &Step, effect: &FileEffect) -> bool {
     let call = step.call;
     if call.is("find") && effect.target.is_opaque() && !call.has("-name -iname -path -regex") {
         // Unfiltered, it takes all that is below where it starts.
@@ -146,12 +147,12 @@ fn vanishing_part(step: &Step, effect: &Effect) -> bool {
             .iter()
             .take_while(|arg| !arg.text.starts_with('-'))
             .filter(|arg| !arg.is_opaque());
-        let verb = Verb::Remove { recursive: true };
+        let verb = FileAction::Remove { recursive: true };
         return starts.any(|start| {
             vanishing_part(
                 step,
-                &Effect {
-                    verb: verb.clone(),
+                &FileEffect {
+                    action: verb.clone(),
                     target: start.clone(),
                 },
             )
@@ -159,7 +160,7 @@ fn vanishing_part(step: &Step, effect: &Effect) -> bool {
     }
     let text = &effect.target.text;
     let emptied = text.replace([UNSET, UNKNOWN], "");
-    let sweeps = effect.verb.is_recursive() || emptied.ends_with('*');
+    let sweeps = effect.action.is_recursive() || emptied.ends_with('*');
     if emptied.len() == text.len() || emptied.is_empty() || !sweeps {
         return false;
     }
@@ -187,8 +188,8 @@ fn vanishing_part(step: &Step, effect: &Effect) -> bool {
 }
 
 /// `rm -rf *` in a protected folder is as bad as removing the folder.
-fn whole_folder(step: &Step, effect: &Effect) -> Option<&'static str> {
-    if !effect.target.glob || !effect.verb.is_recursive() || step.call.remote {
+fn whole_folder(step: &Step, effect: &FileEffect) -> Option<&'static str> {
+    if !effect.target.glob || !effect.action.is_recursive() || step.call.remote {
         return None;
     }
     let path = step.call.path(&effect.target.text);
@@ -204,12 +205,12 @@ fn whole_folder(step: &Step, effect: &Effect) -> Option<&'static str> {
 /// Blocks what may never go, and returns the project's files that would be lost.
 fn deletion(
     step: &Step,
-    effect: &Effect,
+    effect: &FileEffect,
     selection: &Selection,
     report: &mut GuardReport,
 ) -> Result<Vec<Unsaved>, Broken> {
     let call = step.call;
-    let recursive = effect.verb.is_recursive();
+    let recursive = effect.action.is_recursive();
     let Some(mut path) = environment::locate(&selection.path).filter(|_| !call.remote) else {
         if is_precious_by_text(step, &selection.path, recursive) {
             let harm = format!(
@@ -251,7 +252,9 @@ fn deletion(
             return Ok(Vec::new());
         }
         // Making an empty file is not deleting one.
-        Zone::Outside if !exists && matches!(effect.verb, Verb::Write(_)) => return Ok(Vec::new()),
+        Zone::Outside if !exists && matches!(effect.action, FileAction::Write(_)) => {
+            return Ok(Vec::new());
+        }
         Zone::Outside => {
             report.block(
                 rules::OUTSIDE,

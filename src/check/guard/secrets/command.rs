@@ -9,9 +9,10 @@ use crate::base::{paths, text};
 use crate::check::guard::environment::{self, GuardEnv};
 use crate::check::guard::report::GuardReport;
 use crate::check::guard::rules::{self, Rule};
-use crate::check::guard::targets::{self, Filter, Verb};
+use crate::check::guard::targets::{self, Filter};
 use crate::outcome::Broken;
 use crate::project::programs;
+use crate::project::programs::FileAction;
 use crate::secret::{self, Holds};
 use crate::shell::{Arg, Call, Mode, Options, Script, after_words, listed};
 
@@ -384,7 +385,7 @@ impl Flow<'_> {
                 .skip(1)
                 .filter(|_| call.is("cp copy-item"))
                 .collect();
-            if matches!(effect.verb, Verb::Write(_) | Verb::Append(_))
+            if matches!(effect.action, FileAction::Write(_) | FileAction::Append(_))
                 && ((carries && call.program != "sed") || self.files(call, &sources)?.is_some())
                 && !secret::is_credential_path(&path)
                 && let Some(name) = tracked_name(&path)?
@@ -395,12 +396,12 @@ impl Flow<'_> {
                     &format!("would copy credentials into {name}, which git would track"),
                 );
             }
-            let text = match &effect.verb {
-                Verb::Write(Some(text)) | Verb::Append(Some(text)) => text.text.clone(),
-                Verb::Edit => call.words().join(" "),
+            let text = match &effect.action {
+                FileAction::Write(Some(text)) | FileAction::Append(Some(text)) => text.text.clone(),
+                FileAction::Edit => call.words().join(" "),
                 _ => continue,
             };
-            if (effect.verb != Verb::Edit || path.is_file())
+            if (effect.action != FileAction::Edit || path.is_file())
                 && let Some(finding) = leak(&path, &text)?
             {
                 report.add(finding);

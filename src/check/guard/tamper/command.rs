@@ -9,9 +9,10 @@ use crate::base::{dirs, files, paths};
 use crate::check::guard::environment::{self, GuardEnv, Zone};
 use crate::check::guard::report::GuardReport;
 use crate::check::guard::rules;
-use crate::check::guard::targets::{self, Effect, Filter, Selection, Verb};
+use crate::check::guard::targets::{self, Filter, Selection};
 use crate::check::{CheckContext, ShellCall};
 use crate::outcome::Broken;
+use crate::project::programs::{FileAction, FileEffect};
 use crate::shell::{Arg, Call};
 
 pub(super) fn check(
@@ -35,10 +36,14 @@ pub(super) fn check(
                 reached.extend(files_reached(call, &effect, &selection, site, context)?);
             }
             for path in reached {
-                let appended = text_after_append(&effect.verb, &path)?;
-                let fate = match (&effect.verb, &appended) {
-                    (Verb::Remove { .. } | Verb::Move | Verb::Disable, _) => Fate::Gone,
-                    (Verb::Write(Some(text)), _) if text.is_known() => Fate::Becomes(&text.text),
+                let appended = text_after_append(&effect.action, &path)?;
+                let fate = match (&effect.action, &appended) {
+                    (FileAction::Remove { .. } | FileAction::Move | FileAction::Disable, _) => {
+                        Fate::Gone
+                    }
+                    (FileAction::Write(Some(text)), _) if text.is_known() => {
+                        Fate::Becomes(&text.text)
+                    }
                     (_, Some(text)) => Fate::Becomes(text),
                     _ => Fate::Unknown(shell.text),
                 };
@@ -56,12 +61,12 @@ pub(super) fn check(
 }
 
 /// Of the formats here, only TOML is still whole after text is appended.
-fn text_after_append(verb: &Verb, path: &Path) -> Result<Option<String>, Broken> {
+fn text_after_append(verb: &FileAction, path: &Path) -> Result<Option<String>, Broken> {
     let is_toml = path
         .extension()
         .is_some_and(|extension| extension == "toml");
     match verb {
-        Verb::Append(Some(text)) if text.is_known() && is_toml => Ok(Some(
+        FileAction::Append(Some(text)) if text.is_known() && is_toml => Ok(Some(
             files::read_text(path)?.unwrap_or_default() + &text.text,
         )),
         _ => Ok(None),
@@ -71,7 +76,7 @@ fn text_after_append(verb: &Verb, path: &Path) -> Result<Option<String>, Broken>
 /// The path that a selection names, and those of hookd's files that it would take with a folder.
 fn files_reached(
     call: &Call,
-    effect: &Effect,
+    effect: &FileEffect,
     selection: &Selection,
     site: &GuardEnv,
     context: &CheckContext,
@@ -93,14 +98,14 @@ fn files_reached(
     let mut found = Vec::new();
     // Deleting home or the whole project is for `commands` to explain.
     let removes_whole = matches!(
-        (&selection.filter, &effect.verb),
-        (Filter::Whole, Verb::Remove { .. })
+        (&selection.filter, &effect.action),
+        (Filter::Whole, FileAction::Remove { .. })
     );
     if !(removes_whole && matches!(site.zone(&path), Zone::Protected(_))) {
         for file in guarded_files(site, context) {
             let is_covered = [file.clone(), paths::real(&file)]
                 .iter()
-                .any(|name| selection.covers(name, effect.verb.is_recursive()));
+                .any(|name| selection.covers(name, effect.action.is_recursive()));
             if is_covered && (!only_reaches_tracked(call) || is_tracked(&file, site)?) {
                 found.push(paths::real(&file));
             }

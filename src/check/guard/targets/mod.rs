@@ -7,7 +7,7 @@ mod wildcard;
 
 use std::path::{Path, PathBuf};
 
-pub(crate) use self::effects::{Effect, Verb, effects};
+pub(crate) use self::effects::{effects, landings};
 use super::environment::{self, State};
 use crate::base::glob::wildcard_matches;
 use crate::base::paths;
