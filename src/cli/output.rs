@@ -20,18 +20,22 @@ pub(crate) const DIM: Style = Style::new().dimmed();
 static FAILURE: OnceLock<io::Error> = OnceLock::new();
 
 fn note_failure(written: io::Result<()>) {
-    // A reader that has gone, as after `| head`, has all that it wanted.
-    if let Err(error) = written
-        && error.kind() != io::ErrorKind::BrokenPipe
-    {
+    if let Err(error) = written {
         FAILURE.get_or_init(|| error);
     }
+}
+
+/// Whether printing more is of no use.
+pub(crate) fn is_closed() -> bool {
+    FAILURE.get().is_some()
 }
 
 /// Fails if some of the output was lost, as on a full disk.
 pub(crate) fn finish() -> anyhow::Result<()> {
     note_failure(io::stdout().flush());
     match FAILURE.get() {
+        // A reader that has gone, as after `| head`, has all that it wanted.
+        Some(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         Some(error) => anyhow::bail!("the output could not be written: {error}"),
         None => Ok(()),
     }

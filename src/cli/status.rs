@@ -60,7 +60,11 @@ impl Args {
         } else {
             status.print();
         }
-        Ok(Exit::Fine)
+        if status.policy.problems.is_empty() {
+            Ok(Exit::Fine)
+        } else {
+            Ok(Exit::Found)
+        }
     }
 }
 

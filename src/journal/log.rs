@@ -53,10 +53,26 @@ impl Log {
 
     /// Calls `visit` with each value, oldest first, and gives the number of lines that could not be
     /// read.
-    pub(crate) fn read<T: DeserializeOwned>(&self, mut visit: impl FnMut(T)) -> io::Result<usize> {
+    pub(crate) fn read<T: DeserializeOwned>(&self, visit: impl FnMut(T)) -> io::Result<usize> {
+        self.read_down_to(0, visit)
+    }
+
+    /// Like [`Log::read`], without the file that is still written to.
+    pub(super) fn read_full_files<T: DeserializeOwned>(
+        &self,
+        visit: impl FnMut(T),
+    ) -> io::Result<usize> {
+        self.read_down_to(1, visit)
+    }
+
+    fn read_down_to<T: DeserializeOwned>(
+        &self,
+        least_age: usize,
+        mut visit: impl FnMut(T),
+    ) -> io::Result<usize> {
         let mut line = Vec::new();
         let mut damaged = 0;
-        for age in (0..=OLDER).rev() {
+        for age in (least_age..=OLDER).rev() {
             let mut file = match File::open(self.aged(age)) {
                 Ok(file) => BufReader::with_capacity(64 << 10, file),
                 Err(error) if files::is_absent(&error) => continue,

@@ -2,11 +2,13 @@
 //! report read it.
 
 pub(crate) mod fingerprint;
+mod follower;
 pub(crate) mod log;
 mod record;
 
 use std::io;
 
+pub(crate) use self::follower::Follower;
 use self::log::Log;
 pub(crate) use self::record::{Act, Checked, Ending, Held, Record, Touched, VERSION};
 use crate::base::text;
@@ -32,6 +34,11 @@ pub(crate) fn append(project: &Project, record: &Record) -> io::Result<()> {
 /// read.
 pub(crate) fn read(project: &Project, visit: impl FnMut(Record)) -> io::Result<usize> {
     log(project)?.read(visit)
+}
+
+/// A reader that starts at the oldest record, and goes on as more are written.
+pub(crate) fn follow(project: &Project) -> io::Result<Follower> {
+    Ok(Follower::new(log(project)?))
 }
 
 /// A command as it may be stored.
