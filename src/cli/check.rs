@@ -207,7 +207,7 @@ impl Checked {
             "outcome": verdict,
             "base": self.base,
             "files": self.files,
-            "ran": Vec::from_iter(looked.map(|summary| &summary.hook)),
+            "ran": looked.map(|summary| &summary.hook).collect::<Vec<_>>(),
             "findings": findings,
             "broken": broken,
             "notes": self.notes,

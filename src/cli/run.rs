@@ -23,7 +23,7 @@ pub(crate) fn main(args: &[OsString]) -> ExitCode {
         Ok(_) => dispatch::answer(&input, &invocation(args)),
         Err(error) => dispatch::unchecked(
             &host::guess_origin(&input, invocation(args).via.as_deref()),
-            Broken::new(
+            &Broken::new(
                 BrokenKind::Input,
                 format!("its input could not be read: {error}"),
                 "Run `hookd selftest`.",

@@ -36,7 +36,7 @@ impl Args {
         if self.paths.is_empty() {
             let mut history = open(&here)?;
             if self.list {
-                return list(&history, &history.past_steps()?, TURNS_LISTED);
+                return Ok(list(&history, &history.past_steps()?, TURNS_LISTED));
             }
             let request = if self.redo {
                 UndoRequest::Redo
@@ -98,7 +98,7 @@ impl Args {
     fn undo_paths(&self, project: &Project, names: Vec<String>) -> anyhow::Result<Exit> {
         let mut history = open(project)?;
         if self.list {
-            return list(&history, &steps_within(&history, &names)?, usize::MAX);
+            return Ok(list(&history, &steps_within(&history, &names)?, usize::MAX));
         }
         let results = history.undo(&UndoRequest::Paths(names), self.dry_run)?;
         history.close().saved?;
@@ -163,7 +163,7 @@ fn steps_within(history: &History, names: &[String]) -> anyhow::Result<Vec<PastS
 }
 
 /// The latest `most` turns, the oldest first.
-fn list(history: &History, steps: &[PastStep], most: usize) -> anyhow::Result<Exit> {
+fn list(history: &History, steps: &[PastStep], most: usize) -> Exit {
     let turns: Vec<&[PastStep]> = steps.chunk_by(|a, b| a.doer.turn == b.doer.turn).collect();
     let left_out = turns.len().saturating_sub(most);
     if turns.is_empty() {
@@ -196,7 +196,7 @@ fn list(history: &History, steps: &[PastStep], most: usize) -> anyhow::Result<Ex
             }
         }
     }
-    Ok(Exit::Fine)
+    Exit::Fine
 }
 
 fn describe(history: &History, change: &LoggedChange) -> String {

@@ -42,7 +42,7 @@ pub(super) fn before(
     let step = Step::new(request, session, call, report);
     let here = request.cwd_project();
     let mut trees = if step.may_write {
-        start(request, session, report, &step, here)
+        start(request, session, report, &step, &here)
     } else {
         vec![WorkTree::load(request, session, here, report)]
     };
@@ -109,13 +109,13 @@ fn start<'r>(
     session: &mut Session,
     report: &mut EventReport,
     step: &Step,
-    here: Project,
+    here: &Project,
 ) -> Vec<WorkTree<'r>> {
     let footprint = match &step.shell {
-        Some(shell) => guard::footprint(&shell.script, &here),
+        Some(shell) => guard::footprint(&shell.script, here),
         None => Footprint::default(),
     };
-    let mut projects = related_trees(&footprint, &here);
+    let mut projects = related_trees(&footprint, here);
     projects.insert(0, here.clone());
     let all = projects.clone();
     let label = step.label();
@@ -123,7 +123,7 @@ fn start<'r>(
         // A file in none of them is saved with the agent's own.
         let belongs_here = |path: &&PathBuf| {
             project.relative(path).is_some()
-                || (*project == here && all.iter().all(|other| other.relative(path).is_none()))
+                || (project == here && all.iter().all(|other| other.relative(path).is_none()))
         };
         let writes: Vec<PathBuf> = footprint
             .writes

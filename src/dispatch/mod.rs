@@ -64,27 +64,27 @@ pub(crate) fn answer(input: &[u8], invocation: &Invocation) -> Reply {
             ),
             "Have the agent write large files in parts, or with a program.",
         );
-        return unchecked(&host::guess_origin(prefix, via), broken);
+        return unchecked(&host::guess_origin(prefix, via), &broken);
     }
     let attempt = catch_unwind(AssertUnwindSafe(|| match host::read(input, via) {
         Ok(mut event) => {
             let settled = host::settle(&mut event);
             host::reply(&event.origin, &decide(&event, settled, invocation, started))
         }
-        Err(unreadable) => unchecked(&unreadable.origin, unreadable.broken),
+        Err(unreadable) => unchecked(&unreadable.origin, &unreadable.broken),
     }));
     attempt.unwrap_or_else(|panic| {
         unchecked(
             &host::guess_origin(prefix, via),
-            check::panicked(panic.as_ref()),
+            &check::panicked(panic.as_ref()),
         )
     })
 }
 
 /// The reply to an event that no hook saw.
-pub(crate) fn unchecked(origin: &Origin, broken: Broken) -> Reply {
+pub(crate) fn unchecked(origin: &Origin, broken: &Broken) -> Reply {
     let mut report = EventReport::default();
-    report.trouble("hookd", &broken);
+    report.trouble("hookd", broken);
     host::reply(origin, &report.decide(origin.moment, &[]))
 }
 

@@ -20,11 +20,14 @@ const EXECUTABLE_MODE: u32 = 0o755;
 /// What is stored was within the cap of its day, which a setting may have raised.
 const ANY_SIZE: u64 = u64::MAX - 1;
 
+/// The id of one of git's objects, and the path whose filters apply to it.
+type ObjectAtPath = (String, String);
+
 pub(crate) struct Store {
     project: Project,
     folder: OnceLock<PathBuf>,
-    /// What has been fetched from git in this event, by object and path.
-    checked_out: Mutex<HashMap<(String, String), Arc<[u8]>>>,
+    /// What has been fetched from git in this event.
+    checked_out: Mutex<HashMap<ObjectAtPath, Arc<[u8]>>>,
     /// Texts that an event brought along. They serve it even where state cannot be written.
     given: Mutex<HashMap<BlobId, Arc<[u8]>>>,
 }

@@ -134,7 +134,7 @@ fn kind_of(sandbox: &Sandbox, path: &Path) -> String {
     let name = text(path.strip_prefix(&sandbox.env["HOOKD_HOME"]).unwrap());
     let words = name.split(['/', '-', '.']);
     let fixed = words.filter(|word| !word.chars().all(|letter| letter.is_ascii_hexdigit()));
-    Vec::from_iter(fixed).join(" ")
+    fixed.collect::<Vec<_>>().join(" ")
 }
 
 fn do_damage(path: &Path, damage: Damage) {

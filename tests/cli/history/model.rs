@@ -153,7 +153,10 @@ impl World {
     /// A file that is changed again before hookd has seen the commit keeps its earlier authors.
     fn person_commits(&mut self) {
         if self.is_in_turn.contains(&true) {
-            let changed = Vec::from_iter(FILES.into_iter().filter(|file| self.is_changed(file)));
+            let changed = FILES
+                .into_iter()
+                .filter(|file| self.is_changed(file))
+                .collect::<Vec<_>>();
             self.in_doubt.extend(changed);
         }
         self.sandbox.commit();
@@ -231,7 +234,7 @@ impl World {
         let call = self.sandbox.begin(&commands.join(" && "));
         for command in commands {
             self.sandbox
-                .git(&Vec::from_iter(command.split(' ').skip(1)));
+                .git(&command.split(' ').skip(1).collect::<Vec<_>>());
         }
         self.sandbox.finish(call).proceeds();
     }
