@@ -25,7 +25,12 @@ build() {
   cargo rustc --locked --release --target "$target" --bin hookd -- "$@"
 }
 # The layout only saves time at each start (see benches/layout.py), and mold and gold cannot read it.
-{ [ -n "$layout" ] && build "$@" -C link-arg=-T -C link-arg="$layout"; } || build "$@"
+if [ -z "$layout" ] || [ -n "${HOOKD_NO_LAYOUT:-}" ]; then
+  build "$@"
+elif ! build "$@" -C link-arg=-T -C link-arg="$layout"; then
+  echo "install/build.sh: the build failed. If your linker is mold or gold, run it again with HOOKD_NO_LAYOUT=1." >&2
+  exit 1
+fi
 
 case $target in *-windows-*) name=hookd.exe ;; *) name=hookd ;; esac
 mkdir -p target/dist

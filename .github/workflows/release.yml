@@ -14,6 +14,9 @@ defaults:
     shell: bash
 
 jobs:
+  test:
+    uses: ./.github/workflows/test.yml
+
   build:
     strategy:
       matrix:
@@ -29,6 +32,9 @@ jobs:
         with:
           persist-credentials: false
       - run: rustup update stable --no-self-update && rustup default stable
+      # The layout names this compiler's symbols for this code, so a release makes its own.
+      - if: matrix.platform == 'linux-x64'
+        run: sudo apt-get update && sudo apt-get install -y valgrind && benches/layout.py
       - run: install/build.sh
       - uses: actions/upload-artifact@v4
         with:
@@ -96,7 +102,7 @@ jobs:
 
   github:
     if: github.ref_type == 'tag'
-    needs: try
+    needs: [test, try]
     runs-on: ubuntu-24.04
     permissions:
       contents: write
