@@ -5,6 +5,10 @@ pub mod agent {
     pub use crate::agent::{Agent, Failure, Job, Progress, run};
 }
 
+pub mod cli {
+    pub use crate::cli::definition;
+}
+
 pub mod clock {
     pub use crate::base::clock::{format, now};
 }

@@ -30,7 +30,7 @@ use std::ffi::OsString;
 use std::io::IsTerminal;
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 /// Lints what your coding agent writes, guards your work, and refuses "done" until the checks are
 /// green.
@@ -127,6 +127,11 @@ impl std::fmt::Display for Usage {
 
 impl std::error::Error for Usage {}
 
+/// Every command and flag, for the reference in the manual.
+pub fn definition() -> clap::Command {
+    Cli::command()
+}
+
 pub fn main() -> ExitCode {
     crate::process::survive_file_size_limit();
     let args: Vec<OsString> = std::env::args_os().skip(1).collect();
@@ -163,7 +168,7 @@ impl Command {
             Self::Init(args) => args.run(),
             Self::Uninstall(args) => args.run(),
             Self::Selftest(args) => args.run(),
-            Command::Audit(args) => args.run(),
+            Self::Audit(args) => args.run(),
             Self::Status(args) => args.run(),
             Self::Profile(args) => args.run(),
             Self::Log(args) => args.run(),
