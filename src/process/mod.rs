@@ -5,6 +5,7 @@
 //! a linter with findings.
 
 mod capture;
+mod ending;
 mod find;
 pub(crate) mod interrupt;
 #[cfg(unix)]
@@ -12,32 +13,32 @@ mod orphans;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows/mod.rs")]
 mod platform;
+mod running;
 pub(crate) mod sweep;
 mod trace;
 
 use std::ffi::{OsStr, OsString};
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
-use std::time::{Duration, Instant};
-use std::{fmt, thread};
+use std::thread;
+use std::time::Duration;
 
 use self::capture::Capture;
+pub use self::ending::Why;
+pub(crate) use self::ending::{NotRun, Output};
 pub use self::find::find;
 pub(crate) use self::platform::end_detached;
 pub(crate) use self::platform::finish_despite_signal;
 pub use self::platform::has_ended;
 pub(crate) use self::platform::{is_running, survive_file_size_limit};
+pub(crate) use self::running::Running;
 pub(crate) use self::trace::Trace;
-use crate::base::{clock, env, text};
+use crate::base::env;
 use crate::hosts::Host;
-use crate::outcome::{Broken, BrokenKind};
 
 /// How much of each stream is kept unless [`Command::limit`] says otherwise.
 const OUTPUT_LIMIT: usize = 64 << 20;
-/// How long a pipe may stay open after its tree was ended: a daemon that left the tree can hold it
-/// for ever.
-const DRAIN: Duration = Duration::from_secs(2);
 
 /// A program to start. No shell is involved, and stdin is closed unless it is given.
 #[derive(Clone, Debug)]
@@ -63,35 +64,6 @@ enum OnInterrupt {
     PassOn,
     /// It finishes its work.
     Finish,
-}
-
-/// A process that ran to its own end.
-#[derive(Clone, Debug)]
-pub struct Output {
-    pub code: i32,
-    pub stdout: Vec<u8>,
-    pub stderr: Vec<u8>,
-    /// A stream passed its limit, and its middle is missing.
-    pub truncated: bool,
-}
-
-/// A process that gave no answer.
-#[derive(Debug)]
-pub struct NotRun {
-    pub program: String,
-    pub why: Why,
-    /// What it had printed.
-    pub stdout: Vec<u8>,
-    pub stderr: Vec<u8>,
-}
-
-#[derive(Debug)]
-pub enum Why {
-    Missing,
-    DidNotStart(io::Error),
-    /// By a signal or a crash, which this describes.
-    Killed(String),
-    TimedOut(Duration),
 }
 
 impl Command {
@@ -338,164 +310,6 @@ fn is_key(name: &str) -> bool {
             && ["TOKEN", "KEY", "HEADERS"]
                 .iter()
                 .any(|word| name.contains(word)))
-}
-
-/// A process that has started. Dropping it ends its tree.
-pub struct Running {
-    program: String,
-    tree: platform::Tree,
-    capture: Capture,
-    trace: Option<Trace>,
-}
-
-impl Running {
-    pub fn id(&self) -> u32 {
-        self.tree.id()
-    }
-
-    /// How long since it last printed anything.
-    pub fn silent_for(&self) -> Duration {
-        self.capture.silent_for()
-    }
-
-    /// What it has printed on stdout since the last call. That is then no part of its [`Output`].
-    pub fn take_stdout(&self) -> Vec<u8> {
-        self.capture.take_stdout()
-    }
-
-    /// Waits for its end, or gives `None` if it still runs after `patience`.
-    pub fn wait(&mut self, patience: Duration) -> Option<Result<Output, NotRun>> {
-        let start = Instant::now();
-        let mut pause = Duration::from_micros(40);
-        loop {
-            let left = patience.saturating_sub(start.elapsed());
-            // The pipes close as the process exits, which wakes this at once. A grandchild may hold
-            // them open.
-            let closed = self
-                .capture
-                .wait_closed(left.min(Duration::from_millis(25)));
-            match self.tree.try_wait() {
-                Ok(Some(status)) => return Some(self.finish(platform::exit_code(status), closed)),
-                Err(error) => return Some(Err(self.end(Why::DidNotStart(error)))),
-                Ok(None) if left.is_zero() => return None,
-                Ok(None) if closed => {
-                    thread::sleep(pause.min(left));
-                    pause = (pause * 3 / 2).min(Duration::from_millis(10));
-                }
-                Ok(None) => {}
-            }
-        }
-    }
-
-    /// Ends its tree now, and keeps what it had printed.
-    pub fn end(&mut self, why: Why) -> NotRun {
-        self.tree.end();
-        self.capture.wait_closed(DRAIN);
-        let (stdout, stderr, _) = self.capture.take();
-        let not_run = NotRun {
-            program: self.program.clone(),
-            why,
-            stdout,
-            stderr,
-        };
-        if let Some(trace) = self.trace.take() {
-            trace.gave_no_answer(&not_run);
-        }
-        not_run
-    }
-
-    fn finish(&mut self, code: Result<i32, String>, closed: bool) -> Result<Output, NotRun> {
-        let code = code.map_err(|how| self.end(Why::Killed(how)))?;
-        if !closed && !self.capture.wait_closed(Duration::from_millis(100)) {
-            self.tree.end();
-            self.capture.wait_closed(DRAIN);
-        }
-        let (stdout, stderr, truncated) = self.capture.take();
-        let output = Output {
-            code,
-            stdout,
-            stderr,
-            truncated,
-        };
-        if let Some(trace) = self.trace.take() {
-            trace.exited(&output);
-        }
-        Ok(output)
-    }
-}
-
-impl Output {
-    pub fn stdout_text(&self) -> std::borrow::Cow<'_, str> {
-        text::decode(&self.stdout)
-    }
-
-    pub fn stderr_text(&self) -> std::borrow::Cow<'_, str> {
-        text::decode(&self.stderr)
-    }
-
-    /// Both streams as plain text, stdout first.
-    pub fn text(&self) -> String {
-        let stdout = self.stdout_text();
-        let stderr = self.stderr_text();
-        text::plain(format!("{}\n{}", stdout.trim_end(), stderr.trim_end()).trim_matches('\n'))
-            .into_owned()
-    }
-}
-
-impl NotRun {
-    pub fn new(program: impl Into<String>, why: Why) -> Self {
-        Self {
-            program: program.into(),
-            why,
-            stdout: Vec::new(),
-            stderr: Vec::new(),
-        }
-    }
-}
-
-impl fmt::Display for NotRun {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let program = &self.program;
-        match &self.why {
-            Why::Missing => write!(f, "`{program}` was not found"),
-            Why::DidNotStart(error) => write!(f, "`{program}` did not start ({error})"),
-            Why::Killed(how) => write!(f, "`{program}` was ended by {how}"),
-            Why::TimedOut(limit) if limit.is_zero() => {
-                write!(f, "no time was left to start `{program}`")
-            }
-            Why::TimedOut(limit) => {
-                write!(f, "`{program}` timed out after {}", clock::duration(*limit))
-            }
-        }
-    }
-}
-
-impl std::error::Error for NotRun {}
-
-impl From<NotRun> for Broken {
-    fn from(not_run: NotRun) -> Self {
-        let program = &not_run.program;
-        let remedy = match not_run.why {
-            Why::Missing => {
-                format!("Install `{program}`, or put it on the PATH that the agent starts with.")
-            }
-            Why::DidNotStart(_) => {
-                format!("Reinstall `{program}`: it or its interpreter is damaged, or has moved.")
-            }
-            Why::Killed(_) => {
-                format!("Run `{program}` by hand to see why it dies; it may be out of memory.")
-            }
-            Why::TimedOut(_) => {
-                "If it is only slow, raise its `timeout` in `.hookd/config.toml`.".into()
-            }
-        };
-        let kind = match not_run.why {
-            Why::Missing => BrokenKind::Missing,
-            Why::DidNotStart(_) | Why::Killed(_) => BrokenKind::Crashed,
-            Why::TimedOut(_) => BrokenKind::TimedOut,
-        };
-        Self::new(kind, not_run.to_string(), remedy)
-    }
 }
 
 #[cfg(all(test, unix))]

@@ -1,5 +1,7 @@
 //! Real processes that end in each of the ways that matter.
 
+use std::time::Instant;
+
 use super::*;
 
 const PATIENT: Duration = Duration::from_mins(1);

@@ -21,6 +21,7 @@ pub(crate) struct Tree {
     watcher: Option<Watcher>,
 }
 
+/// The only error here is that there is no such program, which `None` says.
 pub(crate) fn locate(name: &OsStr, path: &OsStr, cwd: &Path) -> Option<PathBuf> {
     which::which_in(name, Some(path), cwd).ok()
 }
@@ -169,6 +170,7 @@ fn descendants(root: i32) -> Vec<i32> {
             .flatten()
             .flatten()
         {
+            // A thread that cannot be read has ended, and has no children left.
             let children =
                 std::fs::read_to_string(thread.path().join("children")).unwrap_or_default();
             found.extend(
