@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::{HookRunner, Occasion, Subject};
-use crate::base::paths;
+use crate::base::{files, paths};
 use crate::outcome::{Broken, Finding, Outcome, SkipReason, Verdict};
 use crate::policy::{Hook, Response, When};
 use crate::project::Project;
@@ -57,12 +57,7 @@ pub(crate) fn names(
             .map_err(|broken| broken.to_string())?
             .into_iter();
         let within = all.filter(|name| folders.iter().any(|folder| paths::is_within(name, folder)));
-        names.extend(within.filter(|name| {
-            project
-                .path(name)
-                .symlink_metadata()
-                .is_ok_and(|metadata| metadata.is_file())
-        }));
+        names.extend(within.filter(|name| files::may_be_file(&project.path(name))));
     }
     Ok(names.into_iter().collect())
 }

@@ -1,6 +1,7 @@
 //! The after-edit hooks once more at the stop, on every file that the turn changed by any means.
 
 use super::{Canaries, CanaryInput, Check, CheckContext, Occasion, Subject, canary};
+use crate::base::files;
 use crate::outcome::{Broken, Outcome, Outcomes, SkipReason};
 use crate::policy::{Response, When};
 
@@ -11,17 +12,13 @@ impl Check for Recheck {
         let Subject::Turn(changes, _) = subject else {
             return Ok(SkipReason::NothingToCheck.into());
         };
-        let names = changes.iter().map(|changed| changed.name.clone());
-        let is_file = |name: &String| {
-            context
-                .project
-                .path(name)
-                .symlink_metadata()
-                .is_ok_and(|found| found.is_file())
-        };
-        let names: Vec<String> = names
-            .filter(|name| context.hook.covers(name) && is_file(name))
-            .collect();
+        let mut names = Vec::new();
+        for changed in changes {
+            let name = &changed.name;
+            if context.hook.covers(name) && files::may_be_file(&context.project.path(name)) {
+                names.push(name.clone());
+            }
+        }
         // A hook that only warns has said its piece after the edit, and must not hold the turn by
         // another name.
         let hooks = context

@@ -77,6 +77,7 @@ pub(super) fn read_prompt(prompt: &str, report: &mut EventReport) {
     }
     for pair in words.windows(2).filter(|pair| pair[0] == "allow") {
         let code = pair[1].trim_matches(|letter: char| !letter.is_ascii_alphanumeric());
+        // Most such words are no code at all. This is only a hint, and allows nothing.
         if asked_path(code).is_ok_and(|path| live_ticket(&path).is_some()) {
             return report.tell_user(format!(
                 "nothing was allowed. To allow it, send `hookd allow {code}` alone as a prompt, or \

@@ -262,6 +262,7 @@ fn next_object<'a>(rest: &mut &'a [u8], name: &str) -> Option<(bool, &'a [u8])> 
         return Some((false, &[]));
     }
     let (header, body) = rest.split_at(memchr::memchr(b'\n', rest)? + 1);
+    // A header that does not parse gives `None`, which the caller reports.
     let mut fields = str::from_utf8(header).ok()?.split_whitespace().skip(1);
     let kind = fields.next()?;
     let size = fields.next();

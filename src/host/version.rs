@@ -90,6 +90,7 @@ fn version_in(output: &str) -> Option<&str> {
     runs.find(|run| numbers(run).len() >= 3)
 }
 
+/// The leading numbers. What follows them, as in `1.2.3-beta`, is no part of the order.
 fn numbers(version: &str) -> Vec<u64> {
     version
         .split('.')

@@ -93,6 +93,7 @@ impl Log {
         let Some(_lock) = files::try_lock(&self.path.with_extension("lock"))? else {
             return Ok(());
         };
+        // Another writer may have moved it away already. The line is written either way.
         if self.path.metadata().is_ok_and(|now| now.len() >= self.full) {
             // The current file goes first: Windows may refuse while it is open, and the older ones
             // must then stay put.

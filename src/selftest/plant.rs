@@ -44,6 +44,7 @@ pub(crate) fn write(project: &Project, name: &str, text: &str) -> Result<(), Bro
     let path = project.path(name);
     let mut record = load(project)?;
     let known = record.files.iter().position(|planted| planted.path == path);
+    // Where nothing can be looked at, the write below fails and says why.
     if known.is_none() && path.symlink_metadata().is_ok() {
         return Err(Broken::new(
             BrokenKind::Config,

@@ -16,6 +16,7 @@ pub(crate) fn restore(project: &Project, name: &str, version: &Version) -> io::R
         let message = format!("`{}` is now a link to another place", folder.display());
         return Err(io::Error::other(message));
     }
+    // Where nothing can be looked at, the write below fails and says why.
     let is_folder = path.symlink_metadata().is_ok_and(|found| found.is_dir());
     match version {
         Version::Absent if is_folder => return Ok(()),

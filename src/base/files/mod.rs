@@ -28,6 +28,15 @@ pub(crate) fn is_absent(error: &io::Error) -> bool {
     )
 }
 
+/// Whether a plain file is at this path, or something that cannot be looked at. A check that
+/// then reads it reports why it cannot, where leaving it out would pass it in silence.
+pub(crate) fn may_be_file(path: &Path) -> bool {
+    match path.symlink_metadata() {
+        Ok(found) => found.is_file(),
+        Err(error) => !is_absent(&error),
+    }
+}
+
 /// Makes `link` lead to a folder. On Windows it is a junction, which needs no privilege, unlike a
 /// symbolic link.
 pub(crate) fn link_folder(target: &Path, link: &Path) -> io::Result<()> {

@@ -131,6 +131,7 @@ fn remove_abandoned_drafts(folder: &Path, prefix: &str) {
     }
 }
 
+/// Its writer holds a lock on a draft. One that cannot be opened or locked is left alone.
 fn is_abandoned(draft: &Path) -> bool {
     draft.is_symlink() || matches!(open(draft), Ok(Some(file)) if file.try_lock().is_ok())
 }

@@ -110,6 +110,7 @@ impl History {
             store,
             actor: actor.clone(),
             settings: HistorySettings {
+                // The error stays in `lock`, and is reported by whatever must save.
                 undo: settings.undo && lock.is_ok(),
                 ..settings
             },
