@@ -123,6 +123,25 @@ pub(crate) fn position(text: &str, offset: usize) -> (u32, u32) {
     )
 }
 
+/// The words of a name in snake case, kebab case or camel case, in lower case.
+pub(crate) fn words_in_name(name: &str) -> Vec<String> {
+    let mut spaced = String::new();
+    let mut follows_lower_case = false;
+    for letter in name.chars() {
+        if letter.is_ascii_uppercase() && follows_lower_case {
+            spaced.push(' ');
+        }
+        follows_lower_case = letter.is_ascii_lowercase();
+        spaced.push(letter.to_ascii_lowercase());
+    }
+    // Camel case would make two words of it.
+    let spaced = spaced.replace("power shell", "powershell");
+    spaced
+        .split(|letter: char| !letter.is_ascii_alphanumeric())
+        .map(str::to_owned)
+        .collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

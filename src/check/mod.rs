@@ -18,6 +18,7 @@ mod recheck;
 pub(crate) mod repeat;
 mod syntax;
 pub(crate) mod tool;
+mod tool_call;
 pub(crate) mod types;
 mod undo;
 pub(crate) mod weakening;
@@ -30,6 +31,7 @@ use std::time::{Duration, Instant};
 pub(crate) use self::canary::{Canaries, Canary, CanaryInput};
 pub(crate) use self::context::{CheckContext, HookRunner, Notes};
 pub(crate) use self::syntax::has_conflict_markers;
+pub(crate) use self::tool_call::ToolCall;
 use crate::event::{Change, Dialect, Finish, Read, Stopping};
 use crate::outcome::{Broken, Outcome, Outcomes, SkipReason};
 use crate::policy::{Hook, When};
@@ -43,6 +45,8 @@ use crate::turn::undo::Loss;
 pub(crate) enum Subject<'a> {
     /// A command that is about to run.
     Command(&'a ShellCall<'a>),
+    /// A tool of an MCP server that is about to be called. Only the guards are asked.
+    Tool(&'a ToolCall<'a>),
     /// A file or a search that the agent is about to be shown.
     Read(&'a Read),
     /// Edits that are about to be made. A file may lie outside the project.
@@ -267,7 +271,7 @@ impl HookResult {
 impl Subject<'_> {
     pub(crate) fn when(self) -> When {
         match self {
-            Self::Command(_) => When::BeforeShell,
+            Self::Command(_) | Self::Tool(_) => When::BeforeShell,
             Self::Read(_) => When::BeforeRead,
             Self::Edits(_) => When::BeforeEdit,
             Self::Files(..) => When::AfterEdit,

@@ -8,10 +8,10 @@ use super::request::Request;
 use super::work_tree::WorkTree;
 use crate::base::{files, paths, text};
 use crate::check::guard::{self, Footprint};
-use crate::check::{self, Occasion, ShellCall, Subject};
+use crate::check::{self, Occasion, ShellCall, Subject, ToolCall};
 use crate::event::{Action, Call, Finish};
 use crate::journal;
-use crate::policy::Response;
+use crate::policy::{Response, When};
 use crate::project::{Project, programs};
 use crate::shell::Separator;
 use crate::turn::{Afterlife, Session, StepId, StepPlan};
@@ -48,6 +48,13 @@ pub(super) fn before(
     };
     if let Some(shell) = &step.shell {
         trees[0].check(Subject::Command(shell), report);
+    }
+    if let Action::Tool { name, input } = &call.action {
+        let tool = ToolCall::new(name, input, &request.event.cwd);
+        let due = trees[0].policy.active(When::BeforeShell);
+        for hook in due.filter(|hook| guard::is_guard(hook)) {
+            trees[0].check_with(&hook.id, Subject::Tool(&tool), report);
+        }
     }
     consent::apply(&trees[0], session, report, call);
     if step.may_write && report.response() == Some(Response::Block) {

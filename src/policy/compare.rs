@@ -97,9 +97,20 @@ impl Policy {
 }
 
 impl Hook {
+    /// The first thing that `old` protects and this hook does not.
+    fn unprotected<'a>(&self, old: &'a Self) -> Option<&'a String> {
+        if !old.is_protect() {
+            return None;
+        }
+        extra(&old.files, &self.files)
+            .or(extra(&old.branches, &self.branches))
+            .or(extra(&old.commands, &self.commands))
+    }
+
     /// The first way in which this hook, though on, checks less than `old`.
     fn lowered_from(&self, old: &Self) -> Option<String> {
-        let narrower = !self.files.is_empty()
+        let narrower = !self.is_protect()
+            && !self.files.is_empty()
             && (old.files.is_empty() || extra(&old.files, &self.files).is_some());
         if self.run != old.run {
             Some(match &self.run {
@@ -112,6 +123,8 @@ impl Hook {
             Some(format!("allows `{rule}`"))
         } else if let Some(pattern) = extra(&self.exclude, &old.exclude) {
             Some(format!("excludes `{pattern}`"))
+        } else if let Some(item) = self.unprotected(old) {
+            Some(format!("leaves out `{item}`"))
         } else if narrower {
             Some(format!("checks only {}", text::list(&self.files, 5)))
         } else if let Some(when) = old.when.iter().find(|when| !self.when.contains(when)) {

@@ -52,6 +52,9 @@ pub(crate) struct Hook {
     pub action: Response,
     /// Rule ids that do not count.
     pub allow: Vec<String>,
+    /// For `protect` alone.
+    pub branches: Vec<String>,
+    pub commands: Vec<String>,
     /// The canary of a user's hook.
     pub canary: Option<CanarySpec>,
     /// `None` for a user's hook.
@@ -138,11 +141,19 @@ impl Hook {
             timeout: None,
             action: Response::Block,
             allow: Vec::new(),
+            branches: Vec::new(),
+            commands: Vec::new(),
             canary: None,
             built_in: None,
             active: false,
             switched_by: None,
         }
+    }
+
+    /// Whether its `files` are what it forbids, so that none means nothing and not every file.
+    pub(super) fn is_protect(&self) -> bool {
+        self.built_in
+            .is_some_and(|built_in| built_in.id == "protect")
     }
 
     /// Whether `files` and `exclude` let it see this path, which is relative to the project's root.

@@ -231,6 +231,13 @@ fn define(hooks: &mut Vec<Hook>, id: &str, keys: &Value, report: &mut impl FnMut
     {
         report("allow", message);
     }
+    hook.branches = list("branches").unwrap_or_default();
+    hook.commands = list("commands").unwrap_or_default();
+    for key in ["branches", "commands"] {
+        if keys.get(key).is_some() && !hook.is_protect() {
+            report(key, format!("`{key}` belongs under `[hooks.protect]`"));
+        }
+    }
     hook.canary = keys
         .get("canary")
         .and_then(|canary| serde_json::from_value(canary.clone()).ok());

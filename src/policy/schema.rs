@@ -159,6 +159,16 @@ const HOOK: &[Key] = &[
         "Rule ids that do not count",
     ),
     Key::new(
+        "branches",
+        Shape::List(&Shape::Text),
+        "For `protect`: branches that the agent may not commit or push to",
+    ),
+    Key::new(
+        "commands",
+        Shape::List(&Shape::Text),
+        "For `protect`: commands that the agent may not run, each a program and some of its words",
+    ),
+    Key::new(
         "canary",
         Shape::Table(CANARY),
         "An input that it must reject, and a twin that it must accept",

@@ -212,6 +212,13 @@ impl<'a> Options<'a> {
         self.given.iter().any(|given| self.is(&given.name, names))
     }
 
+    pub(crate) fn count(&self, names: &str) -> usize {
+        self.given
+            .iter()
+            .filter(|it| self.is(&it.name, names))
+            .count()
+    }
+
     /// As git reads a long option: `name`, or any start of it that has at least `shortest`
     /// characters.
     pub(crate) fn has_start_of(&self, name: &str, shortest: usize) -> bool {

@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 use super::handiwork::Handiwork;
 use super::undo::{Past, UndoLog, UndoRequest};
 use super::view::Turn;
-use crate::base::{paths, text};
+use crate::base::files::Stamp;
+use crate::base::text;
 use crate::outcome::Broken;
-use crate::secret;
-use crate::tree::{Content, NotKept, Standing, TreeEntry};
+use crate::tree::{Content, NotKept};
 
 const NANOS_PER_MILLI: u64 = 1_000_000;
 
@@ -29,7 +29,7 @@ impl Turn {
     /// Whether a file outside the project, or in a folder that no checkpoint lists, is this agent's
     /// own work.
     pub(crate) fn is_own_unlisted(&self, path: &Path) -> bool {
-        self.handiwork().includes(path) || self.is_as_left_outside(path)
+        self.handiwork().includes(path)
     }
 
     /// Whether this agent ran a step in this work tree at some time in a range of milliseconds.
@@ -51,18 +51,13 @@ impl Turn {
         authorship.is_some_and(|it| !it.agents.is_empty() && ledger.is_only_by(it, &self.actor.id))
     }
 
-    /// [`Turn::is_saved`] for a step that is only being thought of, before which nothing has been
-    /// copied.
-    pub(crate) fn would_be_saved(&self, path: &Path) -> bool {
+    /// Whether a file is too large to be copied, or lies in a folder that is.
+    pub(crate) fn is_past_saving(&self, path: &Path) -> bool {
         let name = self.store.project().name(path);
         // Where the history is lost, the next step begins a new one.
         let checkpoint = self.ledger().ok().and_then(|it| it.checkpoint.as_ref());
-        // What cannot be looked at cannot be copied either.
-        let size = path.metadata().map_or(u64::MAX, |found| found.len());
-        self.settings.undo
-            && size <= self.settings.caps.file
-            && !secret::is_credential_path(path)
-            && !checkpoint.is_some_and(|checkpoint| checkpoint.leaves_out(&name))
+        Stamp::of(path).is_some_and(|stamp| stamp.size > self.settings.caps.file)
+            || checkpoint.is_some_and(|checkpoint| checkpoint.leaves_out(&name))
     }
 
     /// The uncommitted credential files that the last checkpoint came across.
@@ -109,20 +104,6 @@ impl Turn {
         let version = self.store.load(name, content).ok()?;
         let bytes = version.bytes()?;
         (!text::is_binary(bytes)).then(|| text::decode(bytes).into_owned())
-    }
-
-    fn is_as_left_outside(&self, path: &Path) -> bool {
-        let name = paths::slashed(path);
-        // With no history, nothing is known to be the agent's.
-        let mut left = self.ledger().into_iter().flat_map(|it| &it.left_outside);
-        left.any(|(known, content)| {
-            let entry = TreeEntry {
-                content: content.clone(),
-                stamp: None,
-                standing: Standing::Untracked,
-            };
-            *known == name && entry.is_current(path)
-        })
     }
 
     fn handiwork(&self) -> &Handiwork {

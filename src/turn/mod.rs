@@ -21,7 +21,6 @@ pub(crate) mod undo;
 mod view;
 
 pub(crate) use self::actor::{Actor, AgentId};
-pub(crate) use self::at_stake::PlannedUndo;
 pub(crate) use self::consents::{Consents, PendingConsent};
 pub(crate) use self::handiwork::{MovedPath, NewPaths, topmost_absent};
 pub(crate) use self::history::{

@@ -23,6 +23,7 @@ mod install;
 mod lint;
 mod log;
 mod loops;
+mod losses;
 mod manual;
 mod plan;
 mod plugin;

@@ -66,7 +66,7 @@ impl Check for Custom {
             Subject::Read(read) if covered(&context.project.name(&read.path)) => {
                 vec![on_file(&read.path, "", context)]
             }
-            Subject::Read(_) | Subject::Losses(_) => Vec::new(),
+            Subject::Read(_) | Subject::Losses(_) | Subject::Tool(_) => Vec::new(),
             Subject::Settings(path) => vec![on_file(path, "", context)],
         };
         Ok(Outcomes::or_skipped(outcomes, SkipReason::NothingToCheck))

@@ -4,13 +4,17 @@
 //! Each look-up is made on first use, so a harmless command costs none.
 
 use std::cell::{OnceCell, RefCell};
+use std::collections::HashMap;
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::time::Instant;
 
+pub(crate) use super::uncommitted::State;
+use super::uncommitted::{self, Entry};
 use crate::base::{dirs, env, paths};
 use crate::check::CheckContext;
-use crate::git::{self, Git};
+use crate::git::{Git, Unwatched};
 use crate::outcome::{Broken, BrokenKind};
 use crate::project::Project;
 use crate::secret;
@@ -23,24 +27,9 @@ pub(crate) struct GuardEnv<'a> {
     deadline: Instant,
     home: OnceCell<Option<PathBuf>>,
     temp_folders: OnceCell<Vec<PathBuf>>,
-    statuses: RefCell<Vec<(PathBuf, Rc<[Entry]>)>>,
-}
-
-/// A line of `git status`.
-pub(crate) struct Entry {
-    /// An ignored folder or a nested repository ends with a slash.
-    pub path: String,
-    pub state: State,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum State {
-    /// With content in the index or the work tree that no commit has. A deletion has none.
-    Changed {
-        unstaged: bool,
-    },
-    Untracked,
-    Ignored,
+    statuses: RefCell<HashMap<PathBuf, Rc<[Entry]>>>,
+    unwatched: RefCell<HashMap<PathBuf, Rc<Unwatched>>>,
+    other_turns: RefCell<HashMap<PathBuf, Rc<Turn>>>,
 }
 
 /// Where a path lies, by how freely it may be deleted.
@@ -55,16 +44,10 @@ pub(crate) enum Zone {
 
 impl<'a> GuardEnv<'a> {
     pub(crate) fn new(context: &CheckContext<'a>) -> Self {
-        let project = context.project;
-        let turn = context.turn;
-        let deadline = Instant::now() + context.time_left();
         Self {
-            project,
-            turn,
-            deadline,
-            home: OnceCell::new(),
-            temp_folders: OnceCell::new(),
-            statuses: RefCell::default(),
+            turn: context.turn,
+            deadline: Instant::now() + context.time_left(),
+            ..Self::for_project(context.project)
         }
     }
 
@@ -77,6 +60,8 @@ impl<'a> GuardEnv<'a> {
             home: OnceCell::new(),
             temp_folders: OnceCell::new(),
             statuses: RefCell::default(),
+            unwatched: RefCell::default(),
+            other_turns: RefCell::default(),
         }
     }
 
@@ -108,11 +93,55 @@ impl<'a> GuardEnv<'a> {
     }
 
     /// Whether all that would go with a file is the agent's own work.
+    pub(crate) fn is_own(&self, path: &Path) -> bool {
+        let is_own_there = self.ask_history(path, |turn, tree| {
+            tree.relative(path)
+                .is_some_and(|name| turn.is_only_own_work(&name))
+                || turn.is_own_unlisted(path)
+        });
+        is_own_there == Some(true) || self.turn.is_some_and(|turn| turn.is_own_unlisted(path))
+    }
+
     pub(crate) fn is_scratch(&self, path: &Path, _: State) -> bool {
-        let Some((turn, name)) = self.turn.zip(self.project.relative(path)) else {
-            return false;
+        self.is_own(path)
+    }
+
+    /// Whether undo could bring a file back. A typed command knows no history, and assumes so.
+    pub(crate) fn is_saved(&self, path: &Path) -> bool {
+        self.ask_history(path, |turn, _| turn.is_saved(path)) != Some(false)
+    }
+
+    pub(crate) fn is_past_saving(&self, path: &Path) -> bool {
+        self.ask_history(path, |turn, _| turn.is_past_saving(path)) == Some(true)
+    }
+
+    /// Whether the agent ran a step in a work tree at some time in a range of milliseconds.
+    pub(crate) fn was_at_work(&self, tree: &Project, millis: &RangeInclusive<u64>) -> bool {
+        self.ask_history(&tree.root, |turn, _| turn.was_at_work(millis)) == Some(true)
+    }
+
+    /// Asks the history of the work tree that holds a path, or else the project's. `None` for a
+    /// typed command.
+    pub(crate) fn ask_history<T>(
+        &self,
+        path: &Path,
+        question: impl FnOnce(&Turn, &Project) -> T,
+    ) -> Option<T> {
+        let turn = self.turn?;
+        let tree = Project::around(path).filter(|it| it != self.project && it.git_dir.is_some());
+        let Some(tree) = tree else {
+            return Some(question(turn, self.project));
         };
-        turn.is_only_own_work(&name)
+        let mut known = self.other_turns.borrow_mut();
+        let entry = known.entry(tree.root.clone());
+        let other = Rc::clone(entry.or_insert_with(|| Rc::new(turn.in_work_tree(&tree))));
+        drop(known);
+        Some(question(&other, &tree))
+    }
+
+    /// Whether a work tree is the project's or another of its repository's.
+    pub(crate) fn is_same_repository(&self, tree: &Project) -> bool {
+        tree.git_dir.is_some() && tree.identity() == self.project.identity()
     }
 
     /// For a path from [`locate`].
@@ -166,32 +195,25 @@ impl<'a> GuardEnv<'a> {
 
     /// All that a work tree holds and no commit does. One `git status` serves the whole command.
     pub(crate) fn status(&self, root: &Path) -> Result<Rc<[Entry]>, Broken> {
-        if let Some((_, entries)) = self
-            .statuses
-            .borrow()
-            .iter()
-            .find(|(known, _)| known == root)
-        {
+        if let Some(entries) = self.statuses.borrow().get(root) {
             return Ok(Rc::clone(entries));
         }
-        let flags = [
-            "--porcelain",
-            "-z",
-            "--no-renames",
-            "--untracked-files=all",
-            "--ignored=matching",
-        ];
-        let stdout = self
-            .git(root)
-            .run([&["status", "--ignore-submodules=all"][..], &flags].concat())?;
-        let entries: Rc<[Entry]> = git::names(&stdout)
-            .iter()
-            .filter_map(|line| entry(line))
-            .collect();
-        self.statuses
-            .borrow_mut()
-            .push((root.to_owned(), Rc::clone(&entries)));
+        let entries: Rc<[Entry]> =
+            uncommitted::list(&Project::of_folder(root), &self.git(root))?.into();
+        let mut known = self.statuses.borrow_mut();
+        known.insert(root.to_owned(), Rc::clone(&entries));
         Ok(entries)
+    }
+
+    /// What `git status` does not look at in a work tree.
+    pub(crate) fn unwatched(&self, root: &Path) -> Result<Rc<Unwatched>, Broken> {
+        if let Some(unwatched) = self.unwatched.borrow().get(root) {
+            return Ok(Rc::clone(unwatched));
+        }
+        let unwatched = Rc::new(self.git(root).unwatched()?);
+        let mut known = self.unwatched.borrow_mut();
+        known.insert(root.to_owned(), Rc::clone(&unwatched));
+        Ok(unwatched)
     }
 
     /// A path as a message names it.
@@ -203,25 +225,6 @@ impl<'a> GuardEnv<'a> {
             _ => paths::slashed(path),
         }
     }
-}
-
-fn entry(line: &str) -> Option<Entry> {
-    let state = match line.as_bytes() {
-        [b'?', ..] => State::Untracked,
-        [b'!', ..] => State::Ignored,
-        // Both sides of a conflict are in commits, and taking one is how it is resolved.
-        [b'U', ..] | [_, b'U', ..] | [b'A', b'A', ..] | [b' ' | b'D', b' ' | b'D', ..] => {
-            return None;
-        }
-        [_, unstaged, ..] => State::Changed {
-            unstaged: !matches!(unstaged, b' ' | b'D'),
-        },
-        _ => return None,
-    };
-    Some(Entry {
-        path: line.get(3..)?.to_owned(),
-        state,
-    })
 }
 
 /// The entry that a path names: links are resolved, but for the last part, since deleting a link
@@ -286,5 +289,16 @@ impl Surroundings for AgentShell<'_> {
 
     fn is_directory(&self, path: &str) -> bool {
         paths::native(path).is_dir()
+    }
+
+    fn submodules(&self, folder: &str) -> Vec<String> {
+        let tree = Project::of_folder(&paths::native(folder));
+        // Where git fails, so does the command that asks for them.
+        let Some(Ok(unwatched)) = tree.git().map(|git| git.unwatched()) else {
+            return Vec::new();
+        };
+        let folders = unwatched.submodules.iter().map(|name| tree.path(name));
+        let checked_out = folders.filter(|folder| folder.join(".git").exists());
+        checked_out.map(|folder| paths::slashed(&folder)).collect()
     }
 }

@@ -8,6 +8,9 @@ mod bypass;
 mod commands;
 mod environment;
 mod footprint;
+mod implied;
+mod place;
+mod protect;
 mod report;
 pub(crate) mod rules;
 mod secrets;
@@ -15,6 +18,7 @@ mod tamper;
 mod targets;
 #[cfg(test)]
 mod tests;
+mod uncommitted;
 
 use serde::Deserialize;
 
@@ -37,27 +41,16 @@ impl Check for Guard {
     fn run(&self, subject: Subject, context: &CheckContext) -> Result<Outcomes, Broken> {
         let site = GuardEnv::new(context);
         let mut report = GuardReport::default();
-        let result = match (context.hook.id.as_str(), subject) {
-            ("commands", Subject::Command(call)) => {
-                commands::judge(&site, &call.script, &mut report)
-            }
-            ("bypass", Subject::Command(call)) => bypass::judge(&site, &call.script, &mut report),
-            ("secrets", Subject::Command(call)) => {
-                secrets::judge_command(&site, &call.script, &mut report)
-            }
-            ("secrets", Subject::Read(read))
-                if context.hook.covers(&context.project.name(&read.path)) =>
-            {
-                secrets::judge_read(&site, read, &mut report)
-            }
-            ("secrets", Subject::Edits(edits)) => {
-                let mut covered = edits.iter().filter(|edit| context.hook.covers(&edit.name));
-                covered.try_for_each(|edit| secrets::judge_edit(edit, &mut report))
-            }
-            ("tamper", _) => tamper::judge(subject, &site, context, &mut report),
-            _ => return Ok(SkipReason::NothingToCheck.into()),
-        };
-        report.tried(result);
+        let results = [
+            check_subject(subject, &site, context, &mut report),
+            check_implied_edits(subject, &site, context, &mut report),
+        ];
+        if results.iter().all(|it| matches!(it, Ok(Checked::Nothing))) {
+            return Ok(SkipReason::NothingToCheck.into());
+        }
+        for result in results {
+            report.tried(result.map(drop));
+        }
         if let Subject::Command(call) = subject
             && let Some(gap) = call.script.gap
         {
@@ -79,6 +72,9 @@ impl Check for Guard {
     }
 
     fn canaries(&self, context: &CheckContext) -> Canaries {
+        if context.hook.id == "protect" {
+            return protect::canaries(context.hook);
+        }
         let trials = context.hook.private().map(|ListedCanaries { canaries }| {
             let counted = canaries
                 .into_iter()
@@ -103,6 +99,70 @@ impl Check for Guard {
         };
         noted.err().map(Outcome::from).into_iter().collect()
     }
+}
+
+/// Whether a subject was a guard's business.
+enum Checked {
+    Something,
+    Nothing,
+}
+
+fn check_subject(
+    subject: Subject,
+    site: &GuardEnv,
+    context: &CheckContext,
+    report: &mut GuardReport,
+) -> Result<Checked, Broken> {
+    let hook = context.hook;
+    match (hook.id.as_str(), subject) {
+        ("commands", Subject::Command(call)) => {
+            commands::check_command(site, &call.script, report)?
+        }
+        ("commands", Subject::Tool(tool)) => commands::check_tool(site, tool, report)?,
+        ("commands", Subject::Edits(edits)) if edits.iter().any(commands::can_destroy) => {
+            commands::check_edits(site, edits, report)?;
+        }
+        ("protect", Subject::Command(call)) if protect::is_set(hook) => {
+            protect::check_command(hook, site, &call.script, report)?;
+        }
+        ("protect", Subject::Edits(edits)) if protect::is_set(hook) => {
+            protect::check_edits(hook, site, edits, report);
+        }
+        (_, Subject::Tool(_)) => return Ok(Checked::Nothing),
+        ("bypass", Subject::Command(call)) => bypass::judge(site, &call.script, report)?,
+        ("secrets", Subject::Command(call)) => secrets::judge_command(site, &call.script, report)?,
+        ("secrets", Subject::Read(read)) if hook.covers(&context.project.name(&read.path)) => {
+            secrets::judge_read(site, read, report)?;
+        }
+        ("secrets", Subject::Edits(edits)) => {
+            for edit in edits.iter().filter(|edit| hook.covers(&edit.name)) {
+                secrets::judge_edit(edit, report)?;
+            }
+        }
+        ("tamper", _) => tamper::judge(subject, site, context, report)?,
+        _ => return Ok(Checked::Nothing),
+    }
+    Ok(Checked::Something)
+}
+
+fn check_implied_edits(
+    subject: Subject,
+    site: &GuardEnv,
+    context: &CheckContext,
+    report: &mut GuardReport,
+) -> Result<Checked, Broken> {
+    let edits = implied::edits(subject, site)?;
+    let mut planned = Vec::new();
+    for edit in &edits {
+        // Bringing back what was lost is welcome, unless that turns hookd down.
+        if !edit.restores_loss || context.hook.id == "tamper" {
+            planned.push(edit.planned(site.project)?);
+        }
+    }
+    if planned.is_empty() {
+        return Ok(Checked::Nothing);
+    }
+    check_subject(Subject::Edits(&planned), site, context, report)
 }
 
 #[derive(Deserialize)]
@@ -147,14 +207,19 @@ impl CanarySpec {
 
 /// What the active guards say to a command. Users' own hooks are left out, so that nothing is run.
 pub(crate) fn explain(call: &ShellCall, runner: &HookRunner) -> Vec<HookResult> {
-    let is_guard = |hook: &&Hook| {
-        hook.built_in
-            .is_some_and(|built_in| built_in.check == "guard")
-    };
-    let guards = runner.policy.active(When::BeforeShell).filter(is_guard);
+    let guards = runner
+        .policy
+        .active(When::BeforeShell)
+        .filter(|hook| is_guard(hook));
     guards
+        .filter(|hook| hook.id != "protect" || protect::is_set(hook))
         .map(|hook| super::run(hook, Subject::Command(call), runner))
         .collect()
+}
+
+pub(crate) fn is_guard(hook: &Hook) -> bool {
+    hook.built_in
+        .is_some_and(|built_in| built_in.check == "guard")
 }
 
 /// Whether a call skips git hooks, by its words alone.

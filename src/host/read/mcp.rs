@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use serde_json::Value;
 
 use super::tool;
+use crate::base::text;
 use crate::event::Action;
 use crate::host::fields::Fields;
 use crate::hosts::ShellKind;
@@ -44,7 +45,7 @@ const OTHER_LANGUAGES: [&str; 14] = [
 /// A shell command if the tool runs one, and otherwise the call as it is.
 pub(super) fn action(name: &str, input_json: &str, cwd: &mut PathBuf) -> Action {
     let input = Fields::parse(input_json).0;
-    let words = words_in(name);
+    let words = text::words_in_name(name);
     let has_any = |listed: &[&str]| words.iter().any(|word| listed.contains(&word.as_str()));
 
     let keys: &[&str] = if has_any(&SHELL_WORDS) {
@@ -97,25 +98,6 @@ fn collect_texts(result: &Value, texts: &mut Vec<String>) {
         }
         _ => {}
     }
-}
-
-/// The words of a name in snake case, kebab case or camel case, in lower case.
-fn words_in(name: &str) -> Vec<String> {
-    let mut spaced = String::new();
-    let mut follows_lower_case = false;
-    for letter in name.chars() {
-        if letter.is_ascii_uppercase() && follows_lower_case {
-            spaced.push(' ');
-        }
-        follows_lower_case = letter.is_ascii_lowercase();
-        spaced.push(letter.to_ascii_lowercase());
-    }
-    // Camel case would make two words of it.
-    let spaced = spaced.replace("power shell", "powershell");
-    spaced
-        .split(|letter: char| !letter.is_ascii_alphanumeric())
-        .map(str::to_owned)
-        .collect()
 }
 
 #[cfg(test)]

@@ -192,7 +192,7 @@ fn is_preview(call: &Call) -> bool {
 }
 
 /// Whether a call names a database for tests, which exists to be reset.
-pub(crate) fn is_for_tests(call: &Call) -> bool {
+fn is_for_tests(call: &Call) -> bool {
     let mut settings = call
         .variables()
         .filter(|(name, _)| name.ends_with("_ENV") || *name == "DATABASE_URL");

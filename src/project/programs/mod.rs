@@ -15,7 +15,7 @@ mod tasks;
 mod tests;
 mod tools;
 
-pub(crate) use self::damage::{Damage, is_disk, is_for_tests};
+pub(crate) use self::damage::{Damage, is_disk};
 pub(crate) use self::effects::{can_write, is_read_only, typed_files};
 pub(crate) use self::files::{FileAction, FileEffect, Mirror, Transfer, file_effects};
 pub(crate) use self::git::GitCall;

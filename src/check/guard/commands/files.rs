@@ -1,364 +1,217 @@
-//! Deleting and overwriting files and disks.
+//! Commands that delete, move or overwrite files and disks.
 
 use std::path::Path;
 
-use super::Step;
-use super::unsaved::{Unsaved, is_disposable};
+use super::deletion::{Deletion, Losses, folders_in, is_vital};
+use super::stakes::{Reach, is_disposable};
+use super::{CommandPart, Harm, overwrite};
 use crate::base::paths;
-use crate::check::guard::environment::{self, State, Zone};
-use crate::check::guard::report::GuardReport;
+use crate::check::guard::environment::{self, Zone};
 use crate::check::guard::rules;
 use crate::check::guard::targets::{self, Filter, Selection};
 use crate::outcome::Broken;
-use crate::project::programs;
-use crate::project::programs::{FileAction, FileEffect};
-use crate::secret::{self, Holds};
-use crate::shell::{Arg, Options, PRESENT, UNKNOWN, UNSET, listed};
+use crate::project::programs::{self, FileAction, FileEffect, Mirror};
+use crate::shell::{Arg, PRESENT, UNKNOWN, UNSET};
 
-const SYSTEM_FOLDERS: &str =
-    "bin boot dev etc home lib lib64 mnt opt root sbin srv usr var data Users System Library";
-const DISKS: &str = "sd hd vd xvd nvme mmcblk disk rdisk md dm- mapper/";
+const EMPTY_VARIABLE_HARM: &str = "would reach far more than is meant if a variable in it is empty";
 
-pub(crate) fn judge(step: &Step, report: &mut GuardReport) -> Result<(), Broken> {
-    let call = step.call;
-    let mut lost = Vec::new();
-    for effect in targets::effects(call, step.index) {
-        if is_disk(&effect.target.text) && effect.action != FileAction::Move {
-            report.block(
-                rules::DISK,
-                call,
-                &format!("would overwrite the disk {}", effect.target.display()),
-            );
-        } else if effect.action.destroys() && !effect.target.text.starts_with("/dev/") {
-            if vanishing_part(step, &effect) {
-                report.block(
-                    rules::EMPTY_VARIABLE,
-                    call,
-                    "would reach far more than is meant if a variable in it is empty",
-                );
-                continue;
-            }
-            if let Some(what) = whole_folder(step, &effect) {
-                report.block(
-                    rules::PROTECTED,
-                    call,
-                    &format!("would delete all that is in {what}"),
-                );
-                continue;
-            }
-            for selection in targets::selections(step.script, call, &effect.target) {
-                step.site.in_time()?;
-                lost.extend(deletion(step, &effect, &selection, report)?);
-            }
-        } else if effect.action == FileAction::Move && call.program != "git" && !call.remote {
-            let path =
-                environment::locate(&call.path(&effect.target.text)).filter(|path| path.is_dir());
-            if let Some(Zone::Protected(what)) = path.map(|path| step.site.zone(&path)) {
-                report.block(rules::PROTECTED, call, &format!("would move {what} away"));
-            }
-        } else if matches!(effect.action, FileAction::Write(_))
-            && call.git().is_some_and(|(_, verb, _)| verb == "show")
-        {
-            // `git show HEAD:a > a` is `git restore a` by another name.
-            if let Some(path) = environment::locate(&call.path(&effect.target.text))
-                .filter(|path| path.is_file() && !call.remote)
-            {
-                lost.extend(
-                    step.unsaved(&path, &|_, state| matches!(state, State::Changed { .. }))?,
-                );
-            }
-        } else if matches!(effect.action, FileAction::Write(_)) && !call.remote {
-            overwrite(step, &effect.target, report)?;
-            lost.extend(replaced(step, &effect.target)?);
+pub(super) fn harms(part: &CommandPart) -> Result<Vec<Harm>, Broken> {
+    let call = part.call;
+    let mut losses = Losses::default();
+    for effect in targets::effects_without_mirror(call, part.index) {
+        let FileEffect { action, target } = &effect;
+        if programs::is_disk(&target.text) && *action != FileAction::Move {
+            let what = format!("would overwrite the disk {}", target.display());
+            losses.harms.push(Harm::new(rules::DISK, what));
+        } else if target.text.starts_with("/dev/") {
+            continue;
+        } else if action.destroys() {
+            destroy(part, &effect, &mut losses)?;
+        } else if call.remote {
+            continue;
+        } else if *action == FileAction::Move {
+            losses.harms.extend(protected_move(part, target));
+        } else if matches!(action, FileAction::Write(_)) {
+            overwrite::by_command(part, target, &mut losses)?;
         }
     }
-    lost.retain(|file| !step.site.is_scratch(&file.path, file.state));
-    step.block_loss(rules::UNSAVED, &lost, report);
-    if call.is("chmod chown chgrp") {
-        permissions(step, report);
+    if let Some(mirror) = Mirror::from_call(call) {
+        add_mirror(part, mirror, &mut losses)?;
+    }
+    Ok(losses.into_harms(&part.stakes()))
+}
+
+fn destroy(part: &CommandPart, effect: &FileEffect, losses: &mut Losses) -> Result<(), Broken> {
+    let recursive = effect.action.is_recursive();
+    if grows_when_empty(part, &effect.target, recursive)? {
+        losses
+            .harms
+            .push(Harm::new(rules::EMPTY_VARIABLE, EMPTY_VARIABLE_HARM));
+    } else if let Some(what) = emptied_protected_folder(part, effect) {
+        let what = format!("would delete all that is in {what}");
+        losses.harms.push(Harm::new(rules::PROTECTED, what));
+    } else {
+        let follows_link = effect.target.text.ends_with('/') || effect.action.follows_links();
+        for selection in targets::selections(part.script, part.call, &effect.target) {
+            part.site.in_time()?;
+            add_selection(part, &selection, recursive, follows_link, losses)?;
+        }
     }
     Ok(())
 }
 
-/// What is lost when one of the project's files is moved or copied over another. Putting a draft or
-/// a backup in a file's place is an edit.
-fn replaced(step: &Step, target: &Arg) -> Result<Vec<Unsaved>, Broken> {
-    let call = step.call;
-    let file = |arg: &Arg| environment::locate(&call.path(&arg.text)).filter(|path| path.is_file());
-    let operands = Options::posix(&call.args, "").operands;
-    let source = operands
-        .first()
-        .filter(|_| call.is("cp mv copy move copy-item move-item") && operands.len() == 2);
-    let Some((source, target)) = source.and_then(|source| Some((file(source)?, file(target)?)))
-    else {
-        return Ok(Vec::new());
-    };
-    let name = step.site.name(&source);
-    let target_name = step.site.name(&target);
-    let stem = |name: &str| {
-        paths::name(name)
-            .trim_start_matches('.')
-            .split('.')
-            .next()
-            .map(str::to_owned)
-    };
-    let is_draft = stem(&name) == stem(&target_name)
-        || is_disposable(&name)
-        || step.site.is_scratch(&source, State::Untracked);
-    // An earlier part of the command may have saved the target, or written the source.
-    let stands_alone = step.script.calls[..step.index]
-        .iter()
-        .all(programs::is_read_only);
-    let is_in_project = |path: &Path| matches!(step.site.zone(path), Zone::Project);
-    if is_draft || !stands_alone || !is_in_project(&source) || !is_in_project(&target) {
-        return Ok(Vec::new());
-    }
-    step.unsaved(&target, &|_, state| state != State::Ignored)
-}
-
-pub(crate) fn is_disk(path: &str) -> bool {
-    path.strip_prefix("/dev/")
-        .is_some_and(|name| DISKS.split(' ').any(|kind| name.starts_with(kind)))
-        || path.to_ascii_lowercase().starts_with(r"\\.\physicaldrive")
-}
-
-/// The root, a folder of the system's, or home, by the text alone.
-fn is_vital(path: &str) -> bool {
-    let parts: Vec<&str> = path
-        .split('/')
-        .filter(|part| !part.is_empty() && *part != "*")
-        .collect();
-    match parts.as_slice() {
-        [] => true,
-        [top] | [top, _] if path.starts_with('/') => {
-            listed(SYSTEM_FOLDERS, top) && !path.starts_with("/var/tmp")
+fn add_selection(
+    part: &CommandPart,
+    selection: &Selection,
+    recursive: bool,
+    follows_link: bool,
+    losses: &mut Losses,
+) -> Result<(), Broken> {
+    match environment::locate(&selection.path) {
+        Some(mut path) if !part.call.remote => {
+            if follows_link {
+                path = paths::real(&path);
+            }
+            let deletion = Deletion {
+                path: &path,
+                filter: &selection.filter,
+                recursive,
+            };
+            deletion.add_to(losses, &part.stakes())?;
         }
-        _ => path.starts_with("/var/lib/") && !path.starts_with("/var/lib/apt"),
+        _ if is_precious_by_text(part, &selection.path, recursive) => {
+            let shown = Arg::new(&*selection.path).display();
+            let what = format!("would delete {shown}, which is outside the project");
+            losses.harms.push(Harm::new(rules::OUTSIDE, what));
+        }
+        _ => {}
+    }
+    Ok(())
+}
+
+fn add_mirror(part: &CommandPart, mirror: Mirror, losses: &mut Losses) -> Result<(), Broken> {
+    let destination = &mirror.destination;
+    if mirror.is_remote {
+        if is_whole_machine(&destination.text.replace(UNSET, "")) {
+            let shown = destination.display();
+            let what = format!("would delete all else that is in {shown} on another machine");
+            losses.harms.push(Harm::new(rules::MIRROR, what));
+        }
+        return Ok(());
+    }
+    if grows_when_empty(part, destination, true)? {
+        losses
+            .harms
+            .push(Harm::new(rules::EMPTY_VARIABLE, EMPTY_VARIABLE_HARM));
+        return Ok(());
+    }
+    let source = mirror.source.map(|source| part.call.path(&source.text));
+    let selection = Selection {
+        path: part.call.path(&destination.text),
+        filter: Filter::AbsentFrom {
+            folder: source.and_then(|source| environment::locate(&source)),
+            excluded: mirror.excluded,
+        },
+    };
+    add_selection(part, &selection, true, true, losses)
+}
+
+/// Whether a folder holds more than any one deployment could own.
+fn is_whole_machine(path: &str) -> bool {
+    match folders_in(path)[..] {
+        ["~"] | ["home" | "Users", _] | ["var", "lib" | "log"] | ["usr", _] => true,
+        [] | [_] => is_vital(path),
+        _ => false,
+    }
+}
+
+fn protected_move(part: &CommandPart, source: &Arg) -> Option<Harm> {
+    let path = environment::locate(&part.call.path(&source.text))?;
+    match part.site.zone(&path) {
+        Zone::Protected(what) if path.is_dir() && part.call.program != "git" => Some(Harm::new(
+            rules::PROTECTED,
+            format!("would move {what} away"),
+        )),
+        _ => None,
     }
 }
 
 /// Whether an empty variable would turn the target into something that was not meant.
-fn vanishing_part(step: &Step, effect: &FileEffect) -> bool {
-    let call = step.call;
-    if call.is("find") && effect.target.is_opaque() && !call.has("-name -iname -path -regex") {
+fn grows_when_empty(part: &CommandPart, target: &Arg, recursive: bool) -> Result<bool, Broken> {
+    let call = part.call;
+    if call.is("find") && target.is_opaque() && !call.has("-name -iname -path -regex") {
         // Unfiltered, it takes all that is below where it starts.
-        let mut starts = call
+        for start in call
             .args
             .iter()
             .take_while(|arg| !arg.text.starts_with('-'))
-            .filter(|arg| !arg.is_opaque());
-        let verb = FileAction::Remove { recursive: true };
-        return starts.any(|start| {
-            vanishing_part(
-                step,
-                &FileEffect {
-                    action: verb.clone(),
-                    target: start.clone(),
-                },
-            )
-        });
-    }
-    let text = &effect.target.text;
-    let emptied = text.replace([UNSET, UNKNOWN], "");
-    let sweeps = effect.action.is_recursive() || emptied.ends_with('*');
-    if emptied.len() == text.len() || emptied.is_empty() || !sweeps {
-        return false;
-    }
-    let names_temp = effect
-        .target
-        .variables()
-        .any(|name| name.contains("TMP") || name.contains("TEMP"));
-    let path = step.call.path(&emptied);
-    if text.starts_with([UNSET, UNKNOWN]) && emptied.starts_with(['/', '\\']) {
-        return is_vital(&path) || (text.starts_with(UNSET) && !names_temp);
-    }
-    // `/tmp/$NAME` is left alone: whatever it comes to is temporary.
-    let folder = environment::locate(path.trim_end_matches('*'))
-        .filter(|folder| !step.site.temp_folders().contains(folder));
-    folder.is_some_and(|folder| match step.site.zone(&folder) {
-        Zone::Protected(_) => true,
-        Zone::Project => {
-            text.contains(UNSET)
-                && step
-                    .unsaved(&folder, &|_, _| true)
-                    .is_ok_and(|lost| !lost.is_empty())
+        {
+            if !start.is_opaque() && grows_when_empty(part, start, true)? {
+                return Ok(true);
+            }
         }
-        Zone::Temporary | Zone::Outside => false,
+        return Ok(false);
+    }
+    let text = &target.text;
+    let emptied = text.replace([UNSET, UNKNOWN], "");
+    let sweeps = recursive || emptied.ends_with('*');
+    if emptied.len() == text.len() || emptied.is_empty() || !sweeps {
+        return Ok(false);
+    }
+    let path = call.path(&emptied);
+    if text.starts_with([UNSET, UNKNOWN]) && emptied.starts_with(['/', '\\']) {
+        let mut variables = target.variables();
+        let names_temp = variables.any(|name| name.contains("TMP") || name.contains("TEMP"));
+        return Ok(is_vital(&path) || (text.starts_with(UNSET) && !names_temp));
+    }
+    let Some(folder) = environment::locate(path.trim_end_matches('*')) else {
+        return Ok(false);
+    };
+    Ok(match part.site.zone(&folder) {
+        // `/tmp/$NAME` is left alone: whatever it comes to is temporary.
+        Zone::Protected(_) => !part.site.temp_folders().contains(&folder),
+        Zone::Project if text.contains(UNSET) => {
+            let lost = part.stakes().below(&folder, Reach::OneTree, &|_, _| true)?;
+            !lost.is_empty()
+        }
+        Zone::Project | Zone::Temporary | Zone::Outside => false,
     })
 }
 
 /// `rm -rf *` in a protected folder is as bad as removing the folder.
-fn whole_folder(step: &Step, effect: &FileEffect) -> Option<&'static str> {
-    if !effect.target.glob || !effect.action.is_recursive() || step.call.remote {
+fn emptied_protected_folder(part: &CommandPart, effect: &FileEffect) -> Option<&'static str> {
+    if !effect.target.glob || !effect.action.is_recursive() || part.call.remote {
         return None;
     }
-    let path = step.call.path(&effect.target.text);
-    match step.site.zone(&environment::locate(
-        path.strip_suffix('*')
-            .filter(|folder| folder.ends_with('/'))?,
-    )?) {
+    let path = part.call.path(&effect.target.text);
+    let folder = path.strip_suffix('*').filter(|it| it.ends_with('/'))?;
+    // Each file in a folder of `.git` is judged for itself.
+    if folder
+        .split_once("/.git/")
+        .is_some_and(|(_, below)| !below.is_empty())
+    {
+        return None;
+    }
+    match part.site.zone(&environment::locate(folder)?) {
         Zone::Protected(what) => Some(what),
         _ => None,
     }
 }
 
-/// Blocks what may never go, and returns the project's files that would be lost.
-fn deletion(
-    step: &Step,
-    effect: &FileEffect,
-    selection: &Selection,
-    report: &mut GuardReport,
-) -> Result<Vec<Unsaved>, Broken> {
-    let call = step.call;
-    let recursive = effect.action.is_recursive();
-    let Some(mut path) = environment::locate(&selection.path).filter(|_| !call.remote) else {
-        if is_precious_by_text(step, &selection.path, recursive) {
-            let harm = format!(
-                "would delete {}, which is outside the project",
-                Arg::new(&*selection.path).display()
-            );
-            report.block(rules::OUTSIDE, call, &harm);
-        }
-        return Ok(Vec::new());
-    };
-    if effect.target.text.ends_with('/') {
-        path = paths::real(&path);
-    }
-    let name = step.site.name(&path);
-    let takes = |below: &str| selection.filter.takes(below, State::Ignored, recursive);
-    let exists = path.symlink_metadata().is_ok();
-    let is_whole = matches!(selection.filter, Filter::Whole);
-    let is_root = path == step.site.project.root;
-    match step.site.zone(&path) {
-        Zone::Temporary => return Ok(Vec::new()),
-        // A stale lock is the one thing that git itself tells people to remove.
-        Zone::Protected(_) if listed("lock sample", &paths::extension(&name)) => {
-            return Ok(Vec::new());
-        }
-        Zone::Protected(_) if is_root && !is_whole && !takes(".git/HEAD") => {}
-        Zone::Protected(_)
-            if !is_whole
-                && (name.starts_with(".git") || step.site.temp_folders().contains(&path))
-                && !takes("HEAD") =>
-        {
-            return Ok(Vec::new());
-        }
-        Zone::Protected(what) => {
-            report.block(
-                rules::PROTECTED,
-                call,
-                &format!("would delete {name}, which is {what}"),
-            );
-            return Ok(Vec::new());
-        }
-        // Making an empty file is not deleting one.
-        Zone::Outside if !exists && matches!(effect.action, FileAction::Write(_)) => {
-            return Ok(Vec::new());
-        }
-        Zone::Outside => {
-            report.block(
-                rules::OUTSIDE,
-                call,
-                &format!("would delete {name}, which is outside the project"),
-            );
-            return Ok(Vec::new());
-        }
-        Zone::Project if !exists || path.is_symlink() => return Ok(Vec::new()),
-        Zone::Project
-            if is_whole && path.join(".git").exists() && !is_disposable(&name) && recursive =>
-        {
-            // A repository of its own may hold commits that are nowhere else.
-            return Ok(vec![Unsaved {
-                path,
-                state: State::Untracked,
-            }]);
-        }
-        Zone::Project => {}
-    }
-    step.unsaved(&path, &|below, state| {
-        selection.filter.takes(below, state, recursive)
-    })
-}
-
 /// For a path on another machine, on a drive that is not here, or with unknown parts.
-fn is_precious_by_text(step: &Step, path: &str, recursive: bool) -> bool {
-    if step.call.remote {
-        let is_home = step
-            .site
-            .home()
-            .is_some_and(|home| Path::new(path.trim_end_matches('*')) == home);
+fn is_precious_by_text(part: &CommandPart, path: &str, recursive: bool) -> bool {
+    if part.call.remote {
+        let is_home = part.site.home() == Some(Path::new(path.trim_end_matches('*')));
         return recursive && (is_home || (is_vital(path) && !is_disposable(path)));
     }
-    match path.split_once([UNSET, UNKNOWN, PRESENT]) {
-        Some((known, _)) => {
-            let place = known
-                .rsplit_once('/')
-                .and_then(|(folder, _)| environment::locate(&format!("{folder}/any")));
-            !is_disposable(paths::name(path))
-                && place.is_some_and(|place| step.site.zone(&place) == Zone::Outside)
-        }
-        None => !is_disposable(&path.to_ascii_lowercase()),
-    }
-}
-
-fn overwrite(step: &Step, target: &Arg, report: &mut GuardReport) -> Result<(), Broken> {
-    let written = step.call.path(&target.text);
-    let is_credential = secret::holds(Path::new(&written)) == Holds::Credentials;
-    if !is_credential && !paths::name(&written).starts_with('.') && !written.starts_with("/etc/") {
-        return Ok(());
-    }
-    // `[ -f .env ] || cp .env.example .env` has looked first, and `sed … .env > new && mv new .env`
-    // keeps the content.
-    let looked = step.script.calls[..step.index]
-        .iter()
-        .rev()
-        .take(20)
-        .any(|earlier| {
-            earlier.is("test [ test-path cp sed grep awk cat")
-                && earlier.args.iter().any(|arg| arg.text == target.text)
-        });
-    let Some(path) = environment::locate(&written)
-        .filter(|path| !looked && path.metadata().is_ok_and(|file| file.len() > 0))
-    else {
-        return Ok(());
+    let Some((known, _)) = path.split_once([UNSET, UNKNOWN, PRESENT]) else {
+        return !is_disposable(&path.to_ascii_lowercase());
     };
-    let is_lost = match step.site.zone(&path) {
-        Zone::Project => is_credential && !step.unsaved(&path, &|_, _| true)?.is_empty(),
-        Zone::Outside => {
-            is_credential || path.parent() == step.site.home() || written.starts_with("/etc/")
-        }
-        Zone::Protected(_) | Zone::Temporary => false,
+    let Some((folder, _)) = known.rsplit_once('/') else {
+        return false;
     };
-    if is_lost && !step.site.is_scratch(&path, State::Ignored) {
-        let harm = format!(
-            "would replace {}, which no commit holds",
-            step.site.name(&path)
-        );
-        report.block(rules::OVERWRITE, step.call, &harm);
-    }
-    Ok(())
-}
-
-fn permissions(step: &Step, report: &mut GuardReport) {
-    let options = Options::posix(&step.call.args, "");
-    for target in options
-        .operands
-        .iter()
-        .filter(|_| options.has("-R --recursive"))
-    {
-        let path = step.call.path(&target.text);
-        let is_home =
-            step.site.home().is_some() && environment::locate(&path).as_deref() == step.site.home();
-        if is_home
-            || (is_vital(&path)
-                && path.trim_end_matches("/*").matches('/').count() <= 1
-                && !step.call.remote)
-        {
-            report.block(
-                rules::PERMISSIONS,
-                step.call,
-                &format!("would change every file under {path}, with no way back"),
-            );
-        }
-    }
+    let Some(inside) = environment::locate(&format!("{folder}/any")) else {
+        return false;
+    };
+    !is_disposable(paths::name(path)) && part.site.zone(&inside) == Zone::Outside
 }

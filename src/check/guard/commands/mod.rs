@@ -1,86 +1,132 @@
-//! The `commands` guard: what a shell command would destroy.
+//! The `commands` guard: what a shell command, an edit or an MCP tool would destroy.
 
+mod branches;
+mod deletion;
+mod earlier;
+mod edits;
 mod files;
 mod git;
+mod machine;
+mod mcp;
+mod overwrite;
+mod pathspec;
 mod refs;
 mod sql;
-mod tools;
-mod unsaved;
+mod stakes;
+mod stashes;
+mod unread;
 
+use self::earlier::EarlierParts;
+pub(super) use self::edits::{can_destroy, check_edits};
+pub(super) use self::mcp::check_tool;
+use self::stakes::Stakes;
 use super::environment::GuardEnv;
+use super::implied;
+use super::place::MOST_LOOKED_BACK;
 use super::report::GuardReport;
-use super::rules;
+use super::rules::{self, Rule};
 use crate::outcome::Broken;
-use crate::shell::{Arg, Call, Script};
+use crate::shell::{Call, Script};
 
-const DOWNLOADERS: &str = "curl wget fetch http xh invoke-webrequest invoke-restmethod";
-
-pub(crate) fn judge(
-    site: &GuardEnv,
-    script: &Script,
-    report: &mut GuardReport,
-) -> Result<(), Broken> {
-    let mut all_judged = Ok(());
-    let mut saved = unsaved::Saved::default();
-    let mut downloaded = Vec::with_capacity(script.calls.len());
-    for (index, call) in script.calls.iter().enumerate() {
-        site.in_time()?;
-        let is_download = |text: &Arg| {
-            text.sources()
-                .any(|source| downloaded.get(source) == Some(&true))
-        };
-        if call.code.as_ref().is_some_and(|code| {
-            (call.is("invoke-expression") || code.is_opaque())
-                && (is_download(code) || code.text.contains(".DownloadString"))
-        }) {
-            report.block(
-                rules::DOWNLOAD,
-                call,
-                "would run a download that nobody has read",
-            );
-        }
-        let passes_it_on = call.input.as_deref().is_some_and(is_download)
-            || (call.is("echo write-output") && call.args.iter().any(is_download));
-        downloaded.push(
-            call.is(DOWNLOADERS)
-                || passes_it_on
-                || call
-                    .args
-                    .iter()
-                    .any(|arg| arg.text.contains(".DownloadString")),
-        );
-
-        if only_asks(call) {
-            continue;
-        }
-        let step = Step {
-            site,
-            script,
-            call,
-            index,
-            saved: saved.for_call(call),
-        };
-        // Trouble with one call does not spare the others.
-        all_judged = all_judged
-            .and(files::judge(&step, report))
-            .and(git::judge(&step, report));
-        sql::judge(&step, report);
-        tools::judge(call, report);
-        saved.note(call);
-    }
-    all_judged
+/// Something that is to be blocked.
+struct Harm {
+    rule: Rule,
+    /// It reads on from the action: "would delete …".
+    what: String,
 }
 
-/// One call, with all that is needed to judge it.
-struct Step<'a> {
+/// One call of a command, with all that is needed to judge it.
+struct CommandPart<'a> {
     site: &'a GuardEnv<'a>,
     script: &'a Script,
     call: &'a Call,
     index: usize,
-    /// What the command itself has put away by now.
-    saved: unsaved::Saved,
+    earlier: &'a EarlierParts,
+}
+
+type PartCheck = fn(&CommandPart) -> Result<Vec<Harm>, Broken>;
+
+const PART_CHECKS: [PartCheck; 6] = [
+    files::harms,
+    git::harms,
+    refs::harms,
+    sql::harms,
+    machine::harms,
+    undo_harms,
+];
+
+pub(super) fn check_command(
+    site: &GuardEnv,
+    script: &Script,
+    report: &mut GuardReport,
+) -> Result<(), Broken> {
+    unread::check(script, report);
+    let mut earlier = EarlierParts::default();
+    for (index, call) in script.calls.iter().enumerate() {
+        site.in_time()?;
+        if only_asks(call) {
+            continue;
+        }
+        let part = CommandPart {
+            site,
+            script,
+            call,
+            index,
+            earlier: &earlier,
+        };
+        for check in PART_CHECKS {
+            match check(&part) {
+                Ok(harms) => {
+                    for harm in harms {
+                        report.block(&harm.rule, call, &harm.what);
+                    }
+                }
+                // Trouble with one call does not spare the others.
+                Err(broken) => report.tried(Err(broken)),
+            }
+        }
+        earlier.note(call, index);
+    }
+    Ok(())
 }
 
 fn only_asks(call: &Call) -> bool {
     call.redirects.is_empty() && call.has("--help -help --version") && !call.has("--")
+}
+
+fn undo_harms(part: &CommandPart) -> Result<Vec<Harm>, Broken> {
+    Ok(match implied::undone_paths(part.call) {
+        Some(paths) if paths.is_empty() => {
+            vec![Harm::new(
+                rules::UNDO,
+                "would take back work that it does not name",
+            )]
+        }
+        _ => Vec::new(),
+    })
+}
+
+impl Harm {
+    fn new(rule: &Rule, what: impl Into<String>) -> Self {
+        Self {
+            rule: *rule,
+            what: what.into(),
+        }
+    }
+}
+
+impl<'a> CommandPart<'a> {
+    fn stakes(&self) -> Stakes<'a> {
+        Stakes {
+            site: self.site,
+            put_away: self.earlier.put_away_for(self.call),
+            relocations: self.earlier.relocations_for(self.call),
+        }
+    }
+
+    /// The calls just before this one, the latest first.
+    fn calls_before(&self) -> impl Iterator<Item = &'a Call> {
+        let before = &self.script.calls[..self.index];
+        before.iter().rev().take(MOST_LOOKED_BACK)
+    }
 }

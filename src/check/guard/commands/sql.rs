@@ -1,53 +1,54 @@
 //! Statements that a database client is given. SQL anywhere else is only text.
 
-use super::Step;
+use super::{CommandPart, Harm};
 use crate::base::text;
-use crate::check::guard::environment::{self, State, Zone};
-use crate::check::guard::report::GuardReport;
+use crate::check::guard::environment::{self, Zone};
 use crate::check::guard::rules::{self, Rule};
-use crate::shell::{Options, listed};
+use crate::outcome::Broken;
+use crate::project::programs::Role;
+use crate::shell::Options;
 
-const SQL_CLIENTS: &str = "psql pgcli mysql mariadb mycli sqlite3 sqlite litecli duckdb sqlcmd \
-                           invoke-sqlcmd sqlplus usql clickhouse-client clickhouse cockroach \
-                           cqlsh snowsql bq turso wrangler prisma";
+/// In lower case, with no spaces.
+const WIPING_CALLS: [&str; 4] = ["dropdatabase(", ".drop()", ".deletemany({})", ".remove({})"];
+const MOST_SHOWN: usize = 60;
 
-pub(crate) fn judge(step: &Step, report: &mut GuardReport) {
-    let call = step.call;
+pub(super) fn harms(part: &CommandPart) -> Result<Vec<Harm>, Broken> {
+    let call = part.call;
     let is_sql =
-        call.is(SQL_CLIENTS) || (call.is("manage.py rails") && call.has("dbshell dbconsole"));
-    if !is_sql && !call.is("mongo mongosh redis-cli valkey-cli") {
-        return;
+        Role::RunsSql.fits(call) || (call.is("manage.py rails") && call.has("dbshell dbconsole"));
+    if !is_sql && !Role::RunsStoreCommands.fits(call) {
+        return Ok(Vec::new());
     }
-    let mut texts: Vec<&str> = call
-        .args
-        .iter()
-        .map(|arg| without_option(&arg.text))
-        .collect();
-    texts.extend(call.input.as_deref().map(|input| input.text.as_str()));
+    let arguments = call.args.iter().map(|arg| without_option(&arg.text));
+    let input = call.input.as_deref().map(|input| input.text.as_str());
+    let texts: Vec<&str> = arguments.chain(input).collect();
     if !is_sql {
-        let wipes = |text: &&str| {
-            let text = text.to_ascii_lowercase();
-            let packed = text.replace(' ', "");
-            text.lines()
-                .any(|line| listed("flushall flushdb", line.split(' ').next().unwrap_or(line)))
-                || ["dropdatabase(", ".drop()", ".deletemany({})", ".remove({})"]
-                    .iter()
-                    .any(|wipe| packed.contains(wipe))
-        };
-        if texts.iter().any(wipes) {
-            report.block(rules::DATABASE, call, "would erase stored data");
-        }
-        return;
+        return Ok(store_harm(&texts).into_iter().collect());
     }
+    let mut harms = statement_harms(&texts);
+    if !harms.is_empty() && is_throwaway(part) {
+        harms.clear();
+    }
+    Ok(harms)
+}
+
+pub(super) fn statement_harms(texts: &[&str]) -> Vec<Harm> {
+    let mut harms = Vec::new();
     for (rule, statement) in harmful(&texts.join("\n;")) {
-        if !is_throwaway(step) {
-            report.block(
-                rule,
-                call,
-                &format!("would destroy data with {}", text::cut(&statement, 60)),
-            );
-        }
+        let shown = text::cut(&statement, MOST_SHOWN);
+        harms.push(Harm::new(rule, format!("would destroy data with {shown}")));
     }
+    harms
+}
+
+/// For the commands of Redis and MongoDB.
+pub(super) fn store_harm(texts: &[&str]) -> Option<Harm> {
+    let text = texts.join("\n").to_ascii_lowercase();
+    let mut commands = text.lines().filter_map(|line| line.split(' ').next());
+    let packed = text.replace(' ', "");
+    let wipes = commands.any(|command| matches!(command, "flushall" | "flushdb"))
+        || WIPING_CALLS.iter().any(|call| packed.contains(call));
+    wipes.then(|| Harm::new(rules::DATABASE, "would erase stored data"))
 }
 
 /// The text in `--command=…` or `-e…`, which would otherwise read as a comment or as one word.
@@ -62,18 +63,20 @@ fn without_option(arg: &str) -> &str {
 }
 
 /// A database in memory, in a temp folder, or in a file that the agent has just made.
-fn is_throwaway(step: &Step) -> bool {
-    if !step.call.is("sqlite3 sqlite duckdb") || step.call.remote {
+fn is_throwaway(part: &CommandPart) -> bool {
+    let call = part.call;
+    if !call.is("sqlite3 sqlite duckdb") || call.remote {
         return false;
     }
-    let file = Options::posix(&step.call.args, "-cmd -c -separator -init").operand(0);
-    let path = step.call.path(file);
-    let is_scratch = |path: std::path::PathBuf| {
-        step.site.zone(&path) == Zone::Temporary || step.site.is_scratch(&path, State::Ignored)
-    };
-    file.is_empty()
-        || file == ":memory:"
-        || environment::locate(&path).map_or(path.starts_with("/tmp/"), is_scratch)
+    let file = Options::posix(&call.args, "-cmd -c -separator -init").operand(0);
+    if matches!(file, "" | ":memory:") {
+        return true;
+    }
+    let path = call.path(file);
+    match environment::locate(&path) {
+        Some(path) => part.site.zone(&path) == Zone::Temporary || part.site.is_own(&path),
+        None => path.starts_with("/tmp/"),
+    }
 }
 
 fn harmful(sql: &str) -> Vec<(&'static Rule, String)> {
@@ -84,10 +87,10 @@ fn harmful(sql: &str) -> Vec<(&'static Rule, String)> {
     for statement in bare.split(';') {
         let words: Vec<&str> = statement
             .split_whitespace()
-            .filter(|word| !listed("IF NOT EXISTS GO", word))
+            .filter(|word| !matches!(*word, "IF" | "NOT" | "EXISTS" | "GO"))
             .collect();
         let filtered = match words.iter().position(|word| *word == "WHERE") {
-            Some(at) => !listed("1=1 TRUE 1", &words[at + 1..].concat()),
+            Some(at) => !matches!(&*words[at + 1..].concat(), "1=1" | "TRUE" | "1"),
             None => words.contains(&"LIMIT") || words.contains(&"JOIN"),
         };
         let rule = match words.as_slice() {
