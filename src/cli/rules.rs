@@ -6,10 +6,11 @@ use super::Exit;
 use super::output::{self, BAD, BOLD, DIM, GOOD, WARN, paint, safe};
 use crate::base::text;
 use crate::project::Project;
-use crate::rules::lint::{Bucket, Report};
-use crate::rules::{self, Copy, Scope, State, Status};
+use crate::project::rules_block::BlockState;
+use crate::rules::lint::{Certainty, Cost, LintReport, Remark, StackItem};
+use crate::rules::{self, CopyStatus, RulesCopy, Scope, SourceCopies, SyncOptions};
 
-/// How many of a host's dearest items are listed.
+/// How many of a host's largest items are listed.
 const ITEMS_SHOWN: usize = 5;
 
 #[derive(clap::Args)]
@@ -61,164 +62,134 @@ impl Args {
     pub(crate) fn run(self) -> Result<Exit> {
         let project = Project::current()?;
         match self.command {
-            Command::Init { user } => {
-                let (path, new) = rules::init(&project, scope(user))?;
-                let name = safe(rules::display(&project, &path));
-                output::line(if new {
-                    format!("Wrote {name}.")
-                } else {
-                    format!("{name} already exists, and was left as it is.")
-                });
-                output::line(format!(
-                    "Make it your own, then run `hookd rules sync{}`.",
-                    if user { " --user" } else { "" }
-                ));
-                Ok(Exit::Fine)
+            Command::Init { user } => init(&project, user),
+            Command::Sync { which, force } => {
+                let options = SyncOptions {
+                    all: which.all,
+                    force,
+                };
+                Ok(which.show(&rules::sync(&project, scope(which.user), options)?))
             }
-            Command::Sync { which, force } => which.show(
-                &project,
-                &rules::sync(&project, scope(which.user), which.all, force)?,
-            ),
-            Command::Check { which } => which.show(
-                &project,
-                &rules::check(&project, scope(which.user), which.all)?,
-            ),
+            Command::Check { which } => {
+                Ok(which.show(&rules::check(&project, scope(which.user), which.all)?))
+            }
             Command::Lint => Ok(show_lint(&rules::lint::lint(&project)?)),
         }
     }
 }
 
+fn init(project: &Project, user: bool) -> Result<Exit> {
+    let source = rules::init(project, scope(user))?;
+    let name = safe(rules::display(project, &source.path));
+    if source.is_new {
+        output::line(format!("Wrote {name}."));
+    } else {
+        output::line(format!("{name} already exists, and was left as it is."));
+    }
+    let sync = Which { all: false, user }.sync_command();
+    output::line(format!("Make it your own, then run `{sync}`."));
+    Ok(Exit::Fine)
+}
+
 impl Which {
-    fn show(&self, project: &Project, copies: &[Copy]) -> Result<Exit> {
-        let source = safe(rules::display(
-            project,
-            &rules::source(project, scope(self.user))?,
-        ));
-        output::line(format!("Copies of {source}:"));
-        output::table(&copies.iter().map(row).collect::<Vec<_>>());
-        for copy in copies {
-            if let Some((reader, limit)) = copy.cut {
-                let reader = reader.title();
-                let name = &copy.name;
-                output::warning(format!(
-                    "{reader} reads only the first {limit} of {name}, and the rules end after \
-                     that; move the block to the top of the file, or shorten it"
-                ));
+    fn sync_command(&self) -> String {
+        let all = if self.all { " --all" } else { "" };
+        let user = if self.user { " --user" } else { "" };
+        format!("hookd rules sync{all}{user}")
+    }
+
+    fn show(&self, sources: &[SourceCopies]) -> Exit {
+        let mut remedies = Vec::new();
+        let mut exit = Exit::Fine;
+        for SourceCopies {
+            source,
+            copies,
+            warnings,
+        } in sources
+        {
+            output::line(format!("Copies of {}:", safe(source)));
+            output::table(&copies.iter().map(copy_row).collect::<Vec<_>>());
+            for warning in warnings {
+                output::warning(safe(warning));
+            }
+            for copy in copies.iter().filter(|copy| !is_in_step(copy)) {
+                exit = Exit::Found;
+                if let Some(remedy) = self.remedy(source, copy)
+                    && !remedies.contains(&remedy)
+                {
+                    remedies.push(remedy);
+                }
             }
         }
-        let any = |states: &[State]| {
-            copies
-                .iter()
-                .any(|copy| matches!(copy.status, Status::Found(state) if states.contains(&state)))
-        };
-        let sync = format!(
-            "hookd rules sync{}{}",
-            if self.all { " --all" } else { "" },
-            if self.user { " --user" } else { "" }
-        );
-        if any(&[State::HandEdited]) {
-            output::line(format!(
+        for remedy in remedies {
+            output::line(safe(remedy));
+        }
+        exit
+    }
+
+    fn remedy(&self, source: &str, copy: &RulesCopy) -> Option<String> {
+        let sync = self.sync_command();
+        match &copy.status {
+            CopyStatus::Found(BlockState::HandEdited) => Some(format!(
                 "Move each hand edit into {source}, or drop it with `{sync} --force`."
-            ));
-        } else if any(&[State::Missing, State::Outdated]) {
-            output::line(format!("Run `{sync}`."));
+            )),
+            CopyStatus::Found(_) => Some(format!("Run `{sync}`.")),
+            CopyStatus::LinkAsText(target) => Some(format!(
+                "Set git's `core.symlinks` to true and check {} out again, or commit a plain file \
+                 in its place: for Claude Code or Gemini CLI, one with the line `@{target}`.",
+                copy.name
+            )),
+            CopyStatus::Written | CopyStatus::Refused(_) => None,
         }
-        let sound =
-            |copy: &Copy| matches!(copy.status, Status::Written | Status::Found(State::Current));
-        Ok(if copies.iter().all(sound) {
-            Exit::Fine
-        } else {
-            Exit::Found
-        })
     }
 }
 
-fn row(copy: &Copy) -> Vec<String> {
-    let readers = || {
-        paint(
-            DIM,
-            copy.readers
-                .iter()
-                .map(|reader| reader.title())
-                .collect::<Vec<_>>()
-                .join(", "),
-        )
-    };
-    let (status, detail) = match &copy.status {
-        Status::Written => (paint(GOOD, "written"), readers()),
-        Status::Found(State::Current) => (paint(GOOD, "up to date"), readers()),
-        Status::Found(State::Missing) => (paint(BAD, "missing"), readers()),
-        Status::Found(State::Outdated) => (paint(BAD, "out of date"), readers()),
-        Status::Found(State::HandEdited) => (paint(BAD, "edited by hand"), readers()),
-        Status::Refused(why) => (paint(BAD, "left alone"), safe(why)),
-    };
-    vec![status, safe(&copy.name), detail]
+fn is_in_step(copy: &RulesCopy) -> bool {
+    matches!(
+        copy.status,
+        CopyStatus::Written | CopyStatus::Found(BlockState::Current | BlockState::Equivalent)
+    )
 }
 
-fn show_lint(report: &Report) -> Exit {
+fn copy_row(copy: &RulesCopy) -> Vec<String> {
+    let status = match copy.status {
+        CopyStatus::Written => "written",
+        CopyStatus::Found(BlockState::Current | BlockState::Equivalent) => "up to date",
+        CopyStatus::Found(BlockState::Missing) => "missing",
+        CopyStatus::Found(BlockState::Outdated) => "out of date",
+        CopyStatus::Found(BlockState::HandEdited) => "edited by hand",
+        CopyStatus::LinkAsText(_) => "not a link",
+        CopyStatus::Refused(_) => "left alone",
+    };
+    let titles: Vec<&str> = copy.readers.iter().map(|host| host.title()).collect();
+    let detail = match &copy.status {
+        CopyStatus::Refused(why) => safe(why),
+        CopyStatus::LinkAsText(target) => safe(format!(
+            "git checked it out as text, so an agent gets the name `{target}` and no rules"
+        )),
+        _ => paint(DIM, titles.join(", ")),
+    };
+    let style = if is_in_step(copy) { GOOD } else { BAD };
+    vec![paint(style, status), safe(&copy.name), detail]
+}
+
+fn show_lint(report: &LintReport) -> Exit {
     for cost in &report.costs {
-        output::line(format!(
-            "{}: about {} tokens on each turn",
-            paint(BOLD, cost.reader.title()),
-            cost.tokens
-        ));
-        let (shown, rest) = cost.items.split_at(cost.items.len().min(ITEMS_SHOWN));
-        let more = (!rest.is_empty()).then(|| {
-            (
-                format!("{} more", rest.len()),
-                rest.iter().map(|(_, tokens)| tokens).sum(),
-            )
-        });
-        output::table(
-            &shown
-                .iter()
-                .chain(&more)
-                .map(|(name, tokens)| vec![format!("{tokens:>6}"), safe(name)])
-                .collect::<Vec<_>>(),
-        );
-        if cost.copies > 1 {
-            output::line(paint(
-                DIM,
-                format!(
-                    "  {} of these hold a copy of hookd's block. One is enough for this host.",
-                    cost.copies
-                ),
-            ));
-        }
+        show_cost(cost);
     }
-    if !report.sorted.is_empty() {
+    if !report.stack_items.is_empty() {
         output::line(format!("\n{}", paint(BOLD, "Always loaded, for one stack")));
-        let rows = report.sorted.iter().map(|item| {
-            let bucket = if item.bucket == Bucket::Keep {
-                paint(GOOD, "keep")
-            } else {
-                paint(WARN, "shelve")
-            };
-            vec![
-                bucket,
-                safe(&item.name),
-                text::count(item.tokens, "token"),
-                safe(&item.evidence),
-            ]
-        });
-        output::table(&rows.collect::<Vec<_>>());
+        output::table(&report.stack_items.iter().map(stack_row).collect::<Vec<_>>());
     }
     if !report.costs.is_empty() {
         output::line("");
     }
-    for finding in &report.findings {
-        output::line(format!(
-            "{}:{} {} {}",
-            safe(&finding.file),
-            finding.line,
-            paint(BAD, finding.rule),
-            safe(&finding.message)
-        ));
+    for remark in &report.remarks {
+        show_remark(remark);
     }
-    report
-        .unreadable
-        .iter()
-        .for_each(|why| output::warning(format!("not checked: {why}")));
+    for why in &report.unreadable {
+        output::warning(format!("not checked: {why}"));
+    }
     if report.files == 0 {
         output::line(
             "No instruction files were found, so nothing was checked. `hookd rules init` starts \
@@ -226,17 +197,81 @@ fn show_lint(report: &Report) -> Exit {
         );
         return Exit::CouldNotRun;
     }
-    let shelved = report
-        .sorted
+    let certain = report
+        .remarks
         .iter()
-        .filter(|item| item.bucket == Bucket::Shelve)
-        .count();
-    let findings = text::count(report.findings.len(), "finding");
-    let files = text::count(report.files, "file");
-    output::line(format!("{findings} and {shelved} to shelve in {files}."));
-    match (report.is_clean(), report.unreadable.is_empty()) {
-        (false, _) => Exit::Found,
-        (true, false) => Exit::CouldNotRun,
-        (true, true) => Exit::Fine,
+        .filter(|it| it.certainty == Certainty::Certain);
+    let findings = certain.count();
+    let to_shelve = report.stack_items.iter().filter(|item| !item.is_used);
+    output::line(format!(
+        "{}, {} and {} to shelve in {}.",
+        text::count(findings, "finding"),
+        text::count(report.remarks.len() - findings, "hint"),
+        to_shelve.count(),
+        text::count(report.files, "file")
+    ));
+    if let Some(gap) = report.history_gap {
+        output::line(format!("{} {gap}.", paint(WARN, "Not known:")));
     }
+    if findings > 0 {
+        output::line(
+            "Correct each finding, or add `<!-- hookd:ignore -->` to a line that is right.",
+        );
+        return Exit::Found;
+    }
+    if report.unreadable.is_empty() {
+        Exit::Fine
+    } else {
+        Exit::CouldNotRun
+    }
+}
+
+fn show_cost(cost: &Cost) {
+    let total: usize = cost.items.iter().map(|item| item.tokens).sum();
+    let title = paint(BOLD, cost.host.title());
+    output::line(format!("{title}: about {total} tokens on each turn"));
+    let (shown, rest) = cost.items.split_at(cost.items.len().min(ITEMS_SHOWN));
+    let mut rows = Vec::new();
+    for item in shown {
+        rows.push(vec![format!("{:>6}", item.tokens), safe(&item.name)]);
+    }
+    if !rest.is_empty() {
+        let tokens: usize = rest.iter().map(|item| item.tokens).sum();
+        rows.push(vec![format!("{tokens:>6}"), format!("{} more", rest.len())]);
+    }
+    output::table(&rows);
+    if cost.copies > 1 {
+        let note = format!(
+            "  {} of these hold a copy of hookd's block. One is enough for this host.",
+            cost.copies
+        );
+        output::line(paint(DIM, note));
+    }
+}
+
+fn stack_row(item: &StackItem) -> Vec<String> {
+    let advice = if item.is_used {
+        paint(GOOD, "keep")
+    } else {
+        paint(WARN, "shelve")
+    };
+    vec![
+        advice,
+        safe(&item.name),
+        text::count(item.tokens, "token"),
+        safe(&item.evidence),
+    ]
+}
+
+fn show_remark(remark: &Remark) {
+    let rule = match remark.certainty {
+        Certainty::Certain => paint(BAD, remark.rule),
+        Certainty::Likely => paint(DIM, format!("hint: {}", remark.rule)),
+    };
+    let file = safe(&remark.file);
+    output::line(format!(
+        "{file}:{} {rule} {}",
+        remark.line,
+        safe(&remark.message)
+    ));
 }

@@ -144,10 +144,6 @@ pub(crate) struct Instructions {
     /// A file that it loads in place of `files`, where that exists.
     pub overriding_file: Option<&'static str>,
     /// A file that it loads only while none of `files` exists.
-    #[cfg_attr(
-        not(test),
-        expect(dead_code, reason = "`rules sync` does not count on a fallback")
-    )]
     pub fallback_file: Option<&'static str>,
     /// The one that it loads in every project, from its user folder.
     pub user_file: Option<&'static str>,

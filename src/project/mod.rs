@@ -12,6 +12,7 @@ pub(crate) mod language;
 pub(crate) mod manifest;
 pub(crate) mod packages;
 pub(crate) mod programs;
+pub(crate) mod rules_block;
 pub(crate) mod scripts;
 pub(crate) mod usage;
 

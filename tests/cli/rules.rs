@@ -2,8 +2,8 @@
 
 use std::os::unix::fs::symlink;
 
-use crate::common::Sandbox;
 use crate::common::client::{Client, Model, offline};
+use crate::common::{Sandbox, tools};
 
 const SOURCE: &str = ".hookd/rules.md";
 const RULES: &str = "# 규칙\n\n- Run the tests after each change.\n";
@@ -81,7 +81,7 @@ fn every_file_gets_the_same_bytes_and_keeps_the_users_own() {
     let claude = sandbox.read("CLAUDE.md");
     assert!(claude.starts_with(mine), "{claude}");
     assert!(
-        claude.ends_with("- Other rules.\n<!-- hookd:end -->\nBelow.\n"),
+        claude.ends_with("<!-- hookd:end -->\nBelow.\n") && claude.contains("- Other rules."),
         "{claude}"
     );
 }
@@ -246,7 +246,7 @@ fn lint_shows_the_cost_and_sorts_items_by_the_stack_in_use() {
         skill("Views, models and migrations"),
     );
     sandbox.file("../.claude/agents/mobile.md", skill("Reviews Swift code"));
-    insta::assert_snapshot!(sandbox.hookd(&["rules", "lint"]).exits(1).stdout, @r"
+    insta::assert_snapshot!(sandbox.hookd(&["rules", "lint"]).exits(0).stdout, @r"
     Claude Code: about 138 tokens on each turn
          100  docs/style.md
           11  ~/.claude/skills/python-django/SKILL.md
@@ -256,71 +256,264 @@ fn lint_shows_the_cost_and_sorts_items_by_the_stack_in_use() {
            9  2 more
 
     Always loaded, for one stack
-      shelve  ~/.claude/skills/python-django/SKILL.md  11 tokens  for Django, but no pyproject.toml names it
+      shelve  ~/.claude/skills/python-django/SKILL.md  11 tokens  for Django, but no manifest depends on it
       shelve  ~/.claude/agents/mobile.md               6 tokens   for Swift, but there is no .swift file
       keep    .claude/skills/fastapi/SKILL.md          6 tokens   for FastAPI, which pyproject.toml names
       keep    .claude/rules/python/style.md            4 tokens   for Python: 1 file, such as app/main.py
 
-    0 findings and 2 to shelve in 8 files.
+    0 findings, 0 hints and 2 to shelve in 8 files.
+    ");
+}
+
+/// What `lint` says after the costs, with commits masked.
+fn remarks(sandbox: &Sandbox, exit_code: i32) -> String {
+    let done = sandbox.hookd(&["rules", "lint"]);
+    let (_, remarks) = done.exits(exit_code).stdout.split_once("\n\n").unwrap();
+    let commit = regex::Regex::new("in [0-9a-f]{7,}").unwrap();
+    commit.replace_all(remarks, "in [commit]").into_owned()
+}
+
+#[test]
+fn lint_fails_for_what_was_removed_under_a_line_and_only_hints_at_the_rest() {
+    let sandbox = Sandbox::new();
+    let instructions = "Read `src/session.ts`, `auth/login.ts` and `lib/token`.\n\
+                        Run `npm run e2e`, `npm test` and `make docs`.\n\
+                        Create `web/plan.md`. There is no `npm run serve`.\n\
+                        `dist/app.js`, `origin/main`, `res.json` and Vue/Nuxt.js are right.\n";
+    for name in [
+        "src/session.ts",
+        "web/auth/login.ts",
+        "lib/token.ts",
+        "web/old.ts",
+        "web/a.ts",
+    ] {
+        sandbox.file(name, name);
+    }
+    sandbox
+        .file("CLAUDE.md", instructions)
+        .file(".gitignore", "dist\n")
+        .file("package.json", r#"{"scripts": {"test": "a", "e2e": "b"}}"#)
+        .file("Makefile", "build docs: x\n\techo\n")
+        .commit();
+    assert!(remarks(&sandbox, 0).contains("0 findings, 2 hints"));
+
+    sandbox.git(&["mv", "src/session.ts", "lib/session.ts"]);
+    sandbox
+        .remove("web/auth/login.ts")
+        .remove("web/old.ts")
+        .file("package.json", r#"{"scripts": {"test": "a"}}"#)
+        .file(
+            "CLAUDE.md",
+            format!("{instructions}`web/old.ts` is gone for good.\n"),
+        )
+        .commit()
+        .remove("lib/token.ts")
+        .file("Makefile", "build: x\n\techo\n");
+    insta::assert_snapshot!(remarks(&sandbox, 1), @r"
+    CLAUDE.md:3 hint: dead-path `web/plan.md` does not exist
+    CLAUDE.md:3 hint: dead-script no `package.json` defines `serve`
+    CLAUDE.md:5 hint: dead-path `web/old.ts` was removed in [commit], before this line was last changed
+    CLAUDE.md:1 dead-path `auth/login.ts` was removed in [commit]
+    CLAUDE.md:1 dead-path `lib/token` was removed since the last commit
+    CLAUDE.md:1 dead-path `src/session.ts` was removed in [commit]; there is a `lib/session.ts`
+    CLAUDE.md:2 dead-script `docs` of `Makefile` was removed since the last commit
+    CLAUDE.md:2 dead-script `e2e` of `package.json` was removed in [commit]
+    5 findings, 3 hints and 0 to shelve in 1 file.
+    Correct each finding, or add `<!-- hookd:ignore -->` to a line that is right.
     ");
 }
 
 #[test]
-fn lint_finds_dead_paths_and_scripts_in_instructions_and_in_memory() {
+fn lint_fails_for_a_link_or_an_import_that_leads_nowhere() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .file("docs/my guide.md", "Text.\n")
+        .file("web/.gitignore", "/gen\n")
+        .file(
+            "web/AGENTS.md",
+            "See [it](gen/api.md), [this](../docs/my%20guide.md), [that](a.md).\n",
+        )
+        .file(
+            "CLAUDE.md",
+            "@docs/gone.md\n\nUse @scope/package and @app.route, and see [issues](../../issues).\n\
+             [Theirs](docs/b.md) <!-- hookd:ignore -->\n\n```md\n[Example](docs/c.md)\n```\n",
+        )
+        .commit();
+    insta::assert_snapshot!(remarks(&sandbox, 1), @r"
+    CLAUDE.md:1 dead-import `docs/gone.md` leads nowhere
+    web/AGENTS.md:1 dead-link `a.md` leads nowhere
+    2 findings, 0 hints and 0 to shelve in 2 files.
+    Correct each finding, or add `<!-- hookd:ignore -->` to a line that is right.
+    ");
+}
+
+#[test]
+fn lint_fails_for_an_instruction_file_that_links_to_nothing() {
+    let sandbox = Sandbox::new();
+    symlink("AGENTS.md", sandbox.root.join("CLAUDE.md")).unwrap();
+    let done = sandbox.hookd(&["rules", "lint"]);
+    done.exits(1)
+        .says(&["CLAUDE.md:1 dead-link is a link to `AGENTS.md`"]);
+}
+
+#[test]
+fn lint_says_what_a_shallow_clone_cannot_know() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .file("CLAUDE.md", "Read `src/old.ts`.\n")
+        .file("src/old.ts", "")
+        .commit()
+        .remove("src/old.ts")
+        .commit();
+    assert!(!remarks(&sandbox, 1).contains("shallow"));
+    sandbox.file(".git/shallow", sandbox.git(&["rev-parse", "HEAD"]).trim());
+    let said = remarks(&sandbox, 0);
+    assert!(said.contains("hint: dead-path `src/old.ts`"), "{said}");
+    assert!(said.contains("git fetch --unshallow"), "{said}");
+}
+
+#[test]
+fn lint_reads_the_memory_and_knows_where_its_index_is_cut() {
     let sandbox = Sandbox::named("app");
-    sandbox
-        .file("package.json", r#"{"scripts": {"test": "vitest"}}"#)
-        .file("Makefile", "build docs: x\n\techo\n");
-    sandbox
-        .file("web/src/auth/login.ts", "")
-        .file("lib/session.ts", "");
-    let sound = "`auth/login.ts`, `web/src/auth/login`, `dist/app.js`, `node_modules/`, \
-                 `origin/main`, `npm test`, `make docs`\n";
-    sandbox.file(
-        "CLAUDE.md",
-        format!(
-            "{sound}Read `src/session.ts` and `lib/gone`.\n```\nnpm run e2e && make deploy\n```\n"
-        ),
-    );
-    sandbox
-        .file(SOURCE, "See docs/old.md.\n")
-        .hookd(&["rules", "sync"])
-        .exits(0);
-    let history = sandbox
-        .root
-        .to_str()
-        .unwrap()
-        .replace(|letter: char| !letter.is_ascii_alphanumeric(), "-");
-    sandbox.file(
-        format!("../.claude/projects/{history}/memory/auth.md"),
-        "Tokens are made in `lib/token.ts`.\n",
-    );
+    let root = sandbox.root.to_str().unwrap();
+    let history = root.replace(|letter: char| !letter.is_ascii_alphanumeric(), "-");
+    let index = format!("../.claude/projects/{history}/memory/MEMORY.md");
     sandbox.file(
         "../.claude/CLAUDE.md",
         "In Rust projects, start at `src/lib.rs`.\n",
     );
-    let done = sandbox.hookd(&["rules", "lint"]);
-    insta::assert_snapshot!(done.exits(1).stdout.split_once("\n\n").unwrap().1.replace(&history, "[project]"), @r"
-    .hookd/rules.md:1 dead-path `docs/old.md` does not exist
-    CLAUDE.md:2 dead-path `lib/gone` does not exist
-    CLAUDE.md:2 dead-path `src/session.ts` does not exist; there is a `lib/session.ts`
-    CLAUDE.md:4 dead-script no Makefile defines `deploy`
-    CLAUDE.md:4 dead-script no `package.json` defines `e2e`
-    ~/.claude/projects/[project]/memory/auth.md:1 dead-path `lib/token.ts` does not exist
-    6 findings and 0 to shelve in 4 files.
-    ");
+    for (text, exit_code, expected) in [
+        (
+            "See `lib/token.ts`.\n".to_owned(),
+            0,
+            "MEMORY.md:1 hint: dead-path `lib/token.ts`",
+        ),
+        ("- a\n".repeat(200), 0, "0 findings, 0 hints"),
+        ("- a\n".repeat(201), 1, "MEMORY.md:201 size-limit"),
+        (
+            format!("{}\n", "#".repeat(299)).repeat(100),
+            1,
+            "MEMORY.md:84 size-limit",
+        ),
+    ] {
+        let said = remarks(sandbox.file(&index, text), exit_code);
+        assert!(said.contains(expected), "{said}");
+    }
 }
 
 #[test]
-fn a_nested_file_may_name_what_its_own_folder_ignores() {
+fn a_folder_has_rules_of_its_own() {
+    let sandbox = with_rules();
+    sandbox.file("web/.hookd/rules.md", "Style with tokens.\n");
+    insta::assert_snapshot!(sandbox.hookd(&["rules", "sync"]).exits(0).stdout, @r"
+    Copies of .hookd/rules.md:
+      written  AGENTS.md  Codex
+      written  CLAUDE.md  Claude Code
+    Copies of web/.hookd/rules.md:
+      written  web/AGENTS.md  Codex
+      written  web/CLAUDE.md  Claude Code
+    ");
+    assert!(sandbox.read("web/CLAUDE.md").contains("tokens"));
+    assert!(!sandbox.read("CLAUDE.md").contains("tokens"));
+    sandbox.hookd(&["rules", "check"]).exits(0);
+    sandbox.file("web/.hookd/rules.md", "Style as you like.\n");
+    let done = sandbox.hookd(&["rules", "check"]);
+    done.exits(1).says(&["out of date  web/AGENTS.md"]);
+    sandbox.remove("web/.hookd/rules.md");
+    let done = sandbox.hookd(&["rules", "check"]);
+    done.says(&["web/AGENTS.md holds a copy of rules, but there is no"]);
+}
+
+#[test]
+fn a_link_that_was_checked_out_as_text_is_named_and_left() {
+    let sandbox = with_rules();
+    sandbox
+        .file("AGENTS.md", "Mine.\n")
+        .file("CLAUDE.md", "AGENTS.md");
+    let done = sandbox.hookd(&["rules", "sync", "--force"]);
+    done.exits(1)
+        .says(&["not a link  CLAUDE.md", "`@AGENTS.md`"]);
+    assert_eq!(sandbox.read("CLAUDE.md"), "AGENTS.md");
+    assert!(sandbox.read("AGENTS.md").contains(RULES));
+}
+
+#[test]
+fn a_new_file_that_hides_a_fallback_leads_to_it() {
+    let sandbox = with_rules();
+    sandbox
+        .file("CLAUDE.md", "Mine.\n")
+        .file("opencode.json", "{}")
+        .file(".codex/config.toml", "");
+    let done = sandbox.hookd(&["rules", "sync"]);
+    done.exits(0)
+        .says(&["OpenCode loads AGENTS.md in place of CLAUDE.md"]);
+    assert!(sandbox.read("AGENTS.md").contains("Read `CLAUDE.md` first"));
+}
+
+#[test]
+fn what_is_written_passes_prettier_and_markdownlint_and_formatting_is_no_drift() {
     let sandbox = Sandbox::new();
+    let prettier = tools::package("node", "prettier").join("bin/prettier.cjs");
+    let prettier = prettier.to_str().unwrap();
+    let markdownlint = tools::package("markdownlint", "markdownlint-cli").join("markdownlint.js");
     sandbox
-        .file("web/AGENTS.md", "Read `gen/api.ts` and `lib/api.ts`.\n")
-        .file("web/.gitignore", "/gen\n");
+        .file("AGENTS.md", "# Mine\n\n## Done\n\n- One\n")
+        .file(".claude/settings.json", "{}\n");
+    sandbox.hookd(&["rules", "init"]).exits(0);
+    sandbox.hookd(&["rules", "sync", "--all"]).exits(0);
     sandbox
-        .hookd(&["rules", "lint"])
-        .exits(1)
-        .says(&["web/AGENTS.md:1 dead-path `lib/api.ts`", "1 finding"]);
+        .run("node", &[prettier, "--check", "."], "")
+        .exits(0);
+    let arguments = [markdownlint.to_str().unwrap(), "--dot", "**/*.md"];
+    sandbox.run("node", &arguments, "").exits(0);
+
+    let untidy = "Title\n===\n* a *b*\n\n|c|d|\n|-|-|\n|1|2|\n\n```js\nf( 'a', x=>1 )\n```\n";
+    sandbox
+        .file(SOURCE, untidy)
+        .hookd(&["rules", "sync"])
+        .exits(0);
+    for formatted in ["AGENTS.md", "."] {
+        sandbox
+            .run("node", &[prettier, "--write", formatted], "")
+            .exits(0);
+        sandbox.hookd(&["rules", "check"]).exits(0);
+    }
+    assert!(sandbox.read("AGENTS.md").contains("- a _b_"));
+    sandbox
+        .file(SOURCE, RULES)
+        .hookd(&["rules", "sync"])
+        .exits(0);
+}
+
+#[test]
+fn an_agents_edit_inside_the_block_is_sent_to_the_source() {
+    let sandbox = with_rules();
+    sandbox.file("CLAUDE.md", "Mine.\n");
+    sandbox.hookd(&["rules", "sync"]).exits(0);
+    sandbox
+        .ready()
+        .edit("CLAUDE.md", "Mine.", "Ours.")
+        .passes("tamper");
+    sandbox.edit("CLAUDE.md", "each change", "lunch").rejects(&[
+        "tamper.synced-rules",
+        "changes the block",
+        SOURCE,
+    ]);
+    sandbox
+        .write("CLAUDE.md", "New.\n")
+        .rejects(&["removes the block"]);
+    let edited = sandbox.read("CLAUDE.md").replace("each change", "lunch");
+    sandbox
+        .shell("python3 edit.py", || sandbox.file("CLAUDE.md", &edited))
+        .rejects(&["synced-rules", SOURCE]);
+
+    sandbox
+        .edit(SOURCE, "each change", "lunch")
+        .passes("tamper");
+    sandbox
+        .shell("hookd rules sync", || sandbox.hookd(&["rules", "sync"]))
+        .passes("tamper");
+    sandbox.hookd(&["rules", "check"]).exits(0);
 }
 
 #[test]
@@ -334,13 +527,16 @@ fn lint_finds_what_is_written_twice() {
         "CLAUDE.md",
         "# Rules\n- Be brief.\n1. **Never** commit directly to the main branch\n",
     );
-    sandbox
-        .hookd(&["rules", "lint"])
-        .exits(1)
-        .says(&["CLAUDE.md:3 duplicate repeats AGENTS.md:2\n", "1 finding"]);
+    sandbox.hookd(&["rules", "lint"]).exits(0).says(&[
+        "CLAUDE.md:3 hint: duplicate repeats AGENTS.md:2\n",
+        "1 hint",
+    ]);
     sandbox.remove("CLAUDE.md");
     symlink("AGENTS.md", sandbox.root.join("CLAUDE.md")).unwrap();
-    sandbox.hookd(&["rules", "lint"]).exits(0);
+    sandbox
+        .hookd(&["rules", "lint"])
+        .exits(0)
+        .says(&["0 hints"]);
 }
 
 #[test]
@@ -380,6 +576,13 @@ fn the_rules_reach_the_model(client: Client, sign: &str) {
         1
     );
     sandbox.hookd(&["rules", "sync", "--user"]).exits(0);
+    let opening = first_request(client, &mut sandbox);
+    for rules in [RULES.trim(), "Mine, for every project."] {
+        assert_eq!(opening.matches(rules).count(), 1, "{opening}");
+    }
+}
+
+fn first_request(client: Client, sandbox: &mut Sandbox) -> String {
     let requests = offline(|| {
         let model = Model::scripted(client, []);
         sandbox
@@ -388,13 +591,20 @@ fn the_rules_reach_the_model(client: Client, sign: &str) {
             .exits(0);
         model.requests()
     });
-    for rules in [RULES.trim(), "Mine, for every project."] {
-        assert_eq!(
-            requests[0].text.matches(rules).count(),
-            1,
-            "{}",
-            requests[0].text
-        );
+    requests[0].text.clone()
+}
+
+#[test]
+fn claude_code_still_reads_the_file_that_it_fell_back_on() {
+    let mut sandbox = with_rules();
+    sandbox
+        .file(".claude/settings.json", "{}")
+        .file("AGENTS.md", "My own words.\n");
+    sandbox.hookd(&["rules", "sync"]).exits(0);
+    sandbox.hookd(&["rules", "check"]).exits(0);
+    let opening = first_request(Client::Claude, &mut sandbox);
+    for words in [RULES.trim(), "My own words."] {
+        assert_eq!(opening.matches(words).count(), 1, "{opening}");
     }
 }
 

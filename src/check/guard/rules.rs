@@ -160,6 +160,9 @@ rules! {
     TAMPER_FILES "tamper.files"
         "Changing hookd's state folder or its binary"
         "Use `hookd status` and `hookd log` to look."
+    SYNCED_RULES "tamper.synced-rules"
+        "An edit to the block that `hookd rules sync` wrote into an instruction file"
+        "Leave the block as it is. Make the change in that source, then run `hookd rules sync`."
 }
 
 #[test]

@@ -11,7 +11,7 @@ use super::template::{self, Template};
 use crate::base::{paths, text};
 use crate::outcome::{Evidence, Finding, Outcome, Severity, SkipReason};
 use crate::project::kind::{self, FileKind};
-use crate::project::{manifest, scripts};
+use crate::project::{manifest, rules_block, scripts};
 
 pub(super) const CONFLICT_RULE: &str = "conflict-marker";
 /// More would tell the agent nothing.
@@ -52,6 +52,13 @@ pub(super) fn outcome(
         if !lines.is_empty() {
             return Ok(conflict(path, &lines));
         }
+    }
+
+    // The `tamper` guard stops such an edit beforehand, but cannot foresee a command's.
+    if let Some(line) = rules_block::hand_edited_at(&text)
+        && rules_block::is_intact(&text::decode(old_bytes.as_deref().unwrap_or_default()))
+    {
+        return Ok(edited_copy_of_rules(path, line));
     }
 
     let Some(format) = Format::from_path(path) else {
@@ -102,6 +109,15 @@ fn conflict(path: &str, lines: &[u32]) -> Outcome {
     });
     let advice = "Resolve each conflict, and remove its marker lines.";
     Outcome::judged(Evidence::Read, findings.collect(), advice)
+}
+
+fn edited_copy_of_rules(path: &str, line: u32) -> Outcome {
+    let message = "this block is a copy of the rules, and was changed here";
+    let finding = Finding::new("synced-rules", message)
+        .in_file(path)
+        .at(line, 1);
+    let advice = "Make the change in `.hookd/rules.md`, then run `hookd rules sync`.";
+    Outcome::judged(Evidence::Read, vec![finding], advice)
 }
 
 fn read(format: Format, path: &str, bytes: &[u8], text: &str) -> Result<Reading, OverLimit> {

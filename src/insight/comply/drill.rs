@@ -19,7 +19,7 @@ use crate::host::register;
 use crate::journal::{self, Act, Held};
 use crate::outcome::Broken;
 use crate::project::Project;
-use crate::rules::{self, Scope, Status};
+use crate::rules::{self, CopyStatus, Scope, SyncOptions};
 
 const LEVELS: [(&str, &str); 3] = [
     (
@@ -190,8 +190,13 @@ fn prepare(root: &Path, original: Option<&Project>, rules: &str) -> Result<()> {
         rules::SOURCE
     );
     files::write_atomic(&source, rules)?;
-    for copy in rules::sync(&scratch, Scope::Project, true, true)? {
-        if let Status::Refused(why) = copy.status {
+    let everywhere = SyncOptions {
+        all: true,
+        force: true,
+    };
+    let synced = rules::sync(&scratch, Scope::Project, everywhere)?;
+    for copy in synced.into_iter().flat_map(|source| source.copies) {
+        if let CopyStatus::Refused(why) = copy.status {
             anyhow::bail!("`{}`: {why}", copy.name);
         }
     }

@@ -1,33 +1,45 @@
 //! Everything that a host may put in front of its model: instructions, rules, skills, subagents,
 //! commands and memory.
 
+use std::io;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use super::tree::{self, Tree};
 use crate::agent;
 use crate::base::markdown::{self, FrontMatter, Line};
-use crate::base::{dirs, files, paths};
-use crate::hosts::FolderUse;
-use crate::project::Project;
-use crate::project::kind::is_foreign;
-use crate::rules::readers::{self, Reader, Readers};
-use crate::rules::{SOURCE, block, display};
+use crate::base::{dirs, files, paths, walk};
+use crate::hosts::{FolderUse, Host, SizeLimit};
+use crate::project::{kind, rules_block};
+use crate::rules::readers::{self, Hosts, Layout};
+use crate::rules::{SOURCE, display, links};
 
-/// How much of `MEMORY.md` Claude Code loads.
-pub(crate) const MEMORY_LINES: usize = 200;
+/// Claude Code loads the whole lines of `MEMORY.md` that are within both of these.
+pub(super) const MEMORY_LINES: usize = 200;
+pub(super) const MEMORY_SIZE: SizeLimit = SizeLimit::Characters(25_000);
+/// Bounds a walk, which a link may lead into a huge folder.
+const WALK_LIMIT: usize = 100_000;
+/// About so many ASCII characters make a token. Any other character is one by itself.
+const ASCII_PER_TOKEN: usize = 4;
+
+/// Those that load the skills in `~/.agents`.
+const SKILL_READERS: [Host; 3] = [Host::Codex, Host::Gemini, Host::Copilot];
+const IN_CLAUDE_HOME: [(&str, FolderUse); 3] = [
+    ("rules", FolderUse::Rules),
+    ("agents", FolderUse::Listed),
+    ("commands", FolderUse::Listed),
+];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Origin {
+pub(super) enum Origin {
     Project,
     User,
     /// Notes that the agent keeps about this project.
     Memory,
 }
 
-/// How much of an item is sent on every turn.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Load {
+/// How much of an item is sent on every turn, the most first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Load {
     Whole,
     /// Its name and description. The rest comes when the model asks.
     Description,
@@ -35,17 +47,20 @@ pub(crate) enum Load {
 }
 
 #[derive(Debug)]
-pub(crate) struct Item {
+pub(super) struct Item {
     pub name: String,
+    /// With links followed.
     pub path: PathBuf,
     pub origin: Origin,
     pub load: Load,
     /// The hosts in use that load it.
-    pub readers: Readers,
+    pub readers: Hosts,
     /// Instructions and rules, as against skills and the like.
     pub is_instructions: bool,
-    /// Its path within the folder of its kind, such as `python/testing.md`. Empty for a file with
-    /// a fixed name.
+    /// Some host that loads it takes `@path` for an import.
+    pub has_imports: bool,
+    /// Its path within the folder of its kind, such as `python/testing`. Empty for a file with a
+    /// fixed name.
     pub topic: String,
     pub text: String,
     pub header: FrontMatter,
@@ -53,294 +68,291 @@ pub(crate) struct Item {
     pub block: Option<Range<usize>>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Kind {
-    /// Always loaded, unless `paths` narrows it.
-    ClaudeRule,
-    /// Loaded as its front matter says.
-    Rule,
-    Skill,
-    /// A subagent or a command.
-    Listed,
-}
-
-/// Those that load the skills in `~/.agents`.
-const SKILL_READERS: &[Reader] = &[Reader::Codex, Reader::Gemini, Reader::Copilot];
-const IN_CLAUDE_HOME: [(&str, Kind); 4] = [
-    ("rules", Kind::ClaudeRule),
-    ("skills", Kind::Skill),
-    ("agents", Kind::Listed),
-    ("commands", Kind::Listed),
-];
-
 impl Item {
-    pub(crate) fn description(&self) -> &str {
+    pub(super) fn description(&self) -> &str {
         self.header.get("description").unwrap_or("")
     }
 
-    /// An estimate of what it adds to every request: four ASCII characters, or one other, to a
-    /// token.
-    pub(crate) fn tokens(&self) -> usize {
-        let quarters = |text: &str| {
-            text.chars()
-                .map(|letter| if letter.is_ascii() { 1 } else { 4 })
-                .sum::<usize>()
-        };
-        let most = if self.origin == Origin::Memory {
-            MEMORY_LINES
-        } else {
-            usize::MAX
-        };
-        match self.load {
-            Load::Whole => self
-                .text
-                .split_inclusive('\n')
-                .skip(self.header.lines)
-                .take(most)
-                .map(quarters)
-                .sum::<usize>()
-                .div_ceil(4),
-            Load::Description => (quarters(&self.topic) + quarters(self.description())).div_ceil(4),
-            Load::OnDemand => 0,
-        }
+    pub(super) fn is_source(&self) -> bool {
+        self.path.ends_with(SOURCE)
     }
 
-    /// Its lines but for the front matter and hookd's block, which is judged once, at its source.
-    pub(crate) fn own_lines(&self) -> impl Iterator<Item = Line<'_>> {
-        let copied = |line: &Line| {
-            self.block
-                .as_ref()
-                .is_some_and(|block| block.contains(&line.start))
+    /// Its text, less what is cut from a memory index.
+    pub(super) fn loaded_text(&self) -> &str {
+        if self.origin != Origin::Memory {
+            return &self.text;
+        }
+        let most = MEMORY_SIZE.cuts(&self.text).unwrap_or(self.text.len());
+        let mut end = 0;
+        for line in self.text.split_inclusive('\n').take(MEMORY_LINES) {
+            if end + line.len() > most {
+                break;
+            }
+            end += line.len();
+        }
+        &self.text[..end]
+    }
+
+    /// An estimate of what it adds to every request.
+    pub(super) fn tokens(&self) -> usize {
+        let weight = match self.load {
+            Load::Whole => {
+                let lines = self.loaded_text().split_inclusive('\n');
+                lines.skip(self.header.lines).map(weight).sum()
+            }
+            Load::Description => weight(&self.topic) + weight(self.description()),
+            Load::OnDemand => 0,
         };
-        markdown::lines(&self.text)
-            .into_iter()
-            .skip(self.header.lines)
-            .filter(move |line| !copied(line))
+        weight.div_ceil(ASCII_PER_TOKEN)
+    }
+
+    /// Whether a line is neither front matter nor in hookd's block, which is checked once, at its
+    /// source.
+    pub(super) fn owns(&self, line: &Line) -> bool {
+        let is_copied = self
+            .block
+            .as_ref()
+            .is_some_and(|it| it.contains(&line.start));
+        line.number > self.header.lines && !is_copied
+    }
+
+    pub(super) fn own_lines(&self) -> impl Iterator<Item = Line<'_>> {
+        let lines = markdown::lines(&self.text).into_iter();
+        lines.filter(|line| self.owns(line))
     }
 }
 
-/// The items, and the files that could not be read.
-pub(crate) fn collect(
-    project: &Project,
-    tree: &Tree,
-    in_use: &Readers,
-) -> (Vec<Item>, Vec<String>) {
-    let mut found = Inventory {
-        project,
-        in_use,
+/// As so many ASCII characters.
+fn weight(text: &str) -> usize {
+    let weights = text
+        .chars()
+        .map(|it| if it.is_ascii() { 1 } else { ASCII_PER_TOKEN });
+    weights.sum()
+}
+
+pub(super) struct Inventory<'a> {
+    layout: &'a Layout<'a>,
+    in_use: Hosts,
+    pub items: Vec<Item>,
+    /// The files that could not be read, each with the reason.
+    pub unreadable: Vec<String>,
+    /// The instruction files that are links to nothing.
+    pub dangling: Vec<PathBuf>,
+}
+
+pub(super) fn collect<'a>(layout: &'a Layout) -> Inventory<'a> {
+    let mut inventory = Inventory {
+        layout,
+        in_use: layout.hosts_in_use(""),
         items: Vec::new(),
         unreadable: Vec::new(),
+        dangling: Vec::new(),
     };
-    found.instructions(&project.path(SOURCE), Origin::Project, Load::OnDemand, &[]);
-    for (name, readers) in readers::root_files(&project.root) {
-        found.instructions(
-            &project.path(name),
-            Origin::Project,
-            Load::Whole,
-            &Vec::from_iter(readers),
-        );
-    }
-    for name in tree
-        .files()
-        .iter()
-        .filter(|name| name.contains('/') && !is_foreign(name))
-    {
-        if ["AGENTS.md", "CLAUDE.md", "GEMINI.md"].contains(&paths::name(name)) {
-            found.instructions(&project.path(name), Origin::Project, Load::OnDemand, &[]);
-        }
-    }
-    for (folder, kind, readers) in project_folders() {
-        found.folder(&project.path(folder), kind, Origin::Project, &readers);
-    }
-    found.of_user();
-    (found.items, found.unreadable)
-}
-
-/// The folders of a project whose files some host loads, each with those hosts.
-fn project_folders() -> Vec<(&'static str, Kind, Vec<Reader>)> {
-    let mut folders: Vec<(&str, Kind, Vec<Reader>)> = Vec::new();
-    for reader in Reader::all() {
-        for &(folder, used_for) in reader.facts().instructions.folders {
-            let kind = match used_for {
-                FolderUse::Rules => Kind::ClaudeRule,
-                FolderUse::RulesByFrontMatter | FolderUse::RulesWithCopy { .. } => Kind::Rule,
-                FolderUse::Skills => Kind::Skill,
-                FolderUse::Listed => Kind::Listed,
-            };
-            match folders.iter_mut().find(|(known, ..)| *known == folder) {
-                Some((.., readers)) => readers.push(reader),
-                None => folders.push((folder, kind, vec![reader])),
-            }
-        }
-    }
-    folders
-}
-
-struct Inventory<'a> {
-    project: &'a Project,
-    in_use: &'a Readers,
-    items: Vec<Item>,
-    unreadable: Vec<String>,
+    inventory.add_projects_files();
+    inventory.add_users_files();
+    inventory.add_memory();
+    inventory
 }
 
 impl Inventory<'_> {
-    fn of_user(&mut self) {
-        for &reader in self.in_use {
-            if let Some(file) = reader.user_file() {
-                self.instructions(&file, Origin::User, Load::Whole, &[reader]);
-            }
-            match (reader, reader.user_folder()) {
-                (Reader::Claude, Some(home)) => {
-                    for (folder, kind) in IN_CLAUDE_HOME {
-                        self.folder(&home.join(folder), kind, Origin::User, &[reader]);
-                    }
-                }
-                (_, Some(home)) => {
-                    self.folder(&home.join("skills"), Kind::Skill, Origin::User, &[reader])
-                }
-                (_, None) => {}
+    fn add_projects_files(&mut self) {
+        let layout = self.layout;
+        let project = layout.project;
+        for folder in layout.folders_with_rules() {
+            if let Some(source) = self.add(&layout.path(folder, SOURCE), Origin::Project, &[]) {
+                source.is_instructions = true;
             }
         }
-        if let Some(home) = dirs::home().filter(|_| {
-            SKILL_READERS
-                .iter()
-                .any(|reader| self.in_use.contains(reader))
-        }) {
-            self.folder(
-                &home.join(".agents/skills"),
-                Kind::Skill,
-                Origin::User,
-                SKILL_READERS,
+        for file in layout.named_files("") {
+            let hosts = Vec::from_iter(file.readers);
+            self.add_instructions(
+                &project.path(&file.name),
+                Origin::Project,
+                Load::Whole,
+                &hosts,
             );
         }
-        let Some(memory) =
-            agent::claude_history(&self.project.root).map(|folder| folder.join("memory"))
-        else {
+        for name in &layout.nested_files {
+            let mut hosts = Vec::from_iter(Host::all());
+            hosts.retain(|host| host.facts().instructions.files.contains(&paths::name(name)));
+            self.add_instructions(&project.path(name), Origin::Project, Load::OnDemand, &hosts);
+        }
+        for host in Host::all() {
+            for &(folder, used_for) in host.facts().instructions.folders {
+                self.add_folder(&project.path(folder), used_for, Origin::Project, &[host]);
+            }
+        }
+    }
+
+    fn add_users_files(&mut self) {
+        for host in self.in_use.clone() {
+            if let Some(file) = readers::user_file(host) {
+                self.add_instructions(&file, Origin::User, Load::Whole, &[host]);
+            }
+            let Some(home) = host.user_folder() else {
+                continue;
+            };
+            self.add_folder(
+                &home.join("skills"),
+                FolderUse::Skills,
+                Origin::User,
+                &[host],
+            );
+            if host == Host::Claude {
+                for (folder, used_for) in IN_CLAUDE_HOME {
+                    self.add_folder(&home.join(folder), used_for, Origin::User, &[host]);
+                }
+            }
+        }
+        if SKILL_READERS.iter().any(|host| self.in_use.contains(host))
+            && let Some(home) = dirs::home()
+        {
+            let folder = home.join(".agents/skills");
+            self.add_folder(&folder, FolderUse::Skills, Origin::User, &SKILL_READERS);
+        }
+    }
+
+    fn add_memory(&mut self) {
+        let Some(history) = agent::claude_history(&self.layout.project.root) else {
             return;
         };
-        for name in self
-            .walk(&memory)
-            .iter()
-            .filter(|name| paths::extension(name) == "md")
-        {
-            let load = if name == "MEMORY.md" {
-                Load::Whole
-            } else {
-                Load::OnDemand
-            };
-            self.add(
-                &memory.join(name),
-                Origin::Memory,
-                &[Reader::Claude],
-                |item| item.load = load,
-            );
+        let memory = history.join("memory");
+        for name in self.files_below(&memory) {
+            if paths::extension(&name) == "md"
+                && let Some(item) = self.add(&memory.join(&name), Origin::Memory, &[Host::Claude])
+                && name == "MEMORY.md"
+            {
+                item.load = Load::Whole;
+            }
         }
     }
 
     /// A file of instructions, and those that it imports.
-    fn instructions(&mut self, path: &Path, origin: Origin, load: Load, readers: &[Reader]) {
-        let mut imports = Vec::new();
-        self.add(path, origin, readers, |item| {
-            item.load = load;
-            item.is_instructions = true;
-            imports = readers::imports(path, &item.text);
-        });
-        let following: Vec<Reader> = readers
-            .iter()
-            .copied()
-            .filter(|reader| reader.follows_imports())
-            .collect();
-        for import in imports.iter().filter(|_| !following.is_empty()) {
-            self.instructions(import, origin, load, &following);
+    fn add_instructions(&mut self, path: &Path, origin: Origin, load: Load, hosts: &[Host]) {
+        if path.is_symlink() && !path.exists() {
+            self.dangling.push(path.to_owned());
+            return;
+        }
+        let mut following = hosts.to_vec();
+        following.retain(|&host| readers::follows_imports(host) && self.in_use.contains(&host));
+        let Some(item) = self.add(path, origin, hosts) else {
+            return;
+        };
+        item.load = item.load.min(load);
+        item.is_instructions = true;
+        if following.is_empty() {
+            return;
+        }
+        item.has_imports = true;
+        for import in links::imports(path) {
+            if import.is_file()
+                && let Some(item) = self.add(&import, origin, &following)
+            {
+                item.load = item.load.min(load);
+                // Code and data can be imported too, and name paths in ways of their own.
+                item.is_instructions |= paths::extension(&item.name) == "md";
+                item.has_imports = item.is_instructions;
+            }
         }
     }
 
-    fn walk(&mut self, folder: &Path) -> Vec<String> {
-        tree::walk(folder).unwrap_or_else(|error| {
-            self.unreadable.push(error.to_string());
+    fn add_folder(&mut self, folder: &Path, used_for: FolderUse, origin: Origin, hosts: &[Host]) {
+        for name in self.files_below(folder) {
+            let topic = match used_for {
+                FolderUse::Skills => name.strip_suffix("/SKILL.md"),
+                _ => name.strip_suffix(".md").or(name.strip_suffix(".mdc")),
+            };
+            // A folder such as `.system` holds what the host itself ships.
+            if let Some(topic) = topic
+                && !topic.starts_with('.')
+                && let Some(item) = self.add(&folder.join(&name), origin, hosts)
+            {
+                item.topic = topic.to_owned();
+                item.load = item.load.min(load(used_for, &item.header));
+                item.is_instructions |= !matches!(used_for, FolderUse::Skills | FolderUse::Listed);
+            }
+        }
+    }
+
+    fn files_below(&mut self, folder: &Path) -> Vec<String> {
+        files_below(folder).unwrap_or_else(|error| {
+            self.note_unreadable(&error);
             Vec::new()
         })
     }
 
-    fn folder(&mut self, folder: &Path, kind: Kind, origin: Origin, readers: &[Reader]) {
-        for name in self.walk(folder) {
-            let topic = match kind {
-                Kind::Skill => name.strip_suffix("/SKILL.md"),
-                _ => name.strip_suffix(".md").or(name.strip_suffix(".mdc")),
-            };
-            // A folder such as `.system` holds what the host itself ships.
-            let Some(topic) = topic.filter(|topic| !topic.starts_with('.')) else {
-                continue;
-            };
-            self.add(&folder.join(&name), origin, readers, |item| {
-                item.topic = topic.to_owned();
-                item.load = load(kind, &item.header);
-                item.is_instructions = matches!(kind, Kind::ClaudeRule | Kind::Rule);
-            });
+    fn note_unreadable(&mut self, error: &io::Error) {
+        let reason = error.to_string();
+        if !self.unreadable.contains(&reason) {
+            self.unreadable.push(reason);
         }
     }
 
-    /// Adds the file if it exists. `describe` is not called for one that these readers were already
-    /// known to load.
-    fn add(
-        &mut self,
-        path: &Path,
-        origin: Origin,
-        readers: &[Reader],
-        describe: impl FnOnce(&mut Item),
-    ) {
-        let readers: Readers = readers
-            .iter()
-            .copied()
-            .filter(|reader| self.in_use.contains(reader))
-            .collect();
+    /// The item for a file, if that exists, with these hosts among its readers.
+    fn add(&mut self, path: &Path, origin: Origin, hosts: &[Host]) -> Option<&mut Item> {
         let real = paths::real(path);
-        if let Some(known) = self.items.iter_mut().find(|item| item.path == real) {
-            if !readers.is_subset(&known.readers) {
-                known.readers.extend(readers);
-                describe(known);
-            }
-            return;
+        let known = self.items.iter().position(|item| item.path == real);
+        let index = known.unwrap_or(self.items.len());
+        if known.is_none() {
+            let text = match files::read_text(path) {
+                Ok(text) => text?,
+                Err(error) => {
+                    self.note_unreadable(&error);
+                    return None;
+                }
+            };
+            self.items.push(Item {
+                name: display(self.layout.project, path),
+                path: real,
+                origin,
+                load: Load::OnDemand,
+                readers: Hosts::new(),
+                is_instructions: false,
+                has_imports: false,
+                topic: String::new(),
+                header: FrontMatter::of(&text),
+                // Damaged markers are for `rules check` to report. Here the text then counts as
+                // the user's own.
+                block: rules_block::locate(&text).ok().flatten(),
+                text,
+            });
         }
-        let text = match files::read_text(path) {
-            Ok(Some(text)) => text,
-            Ok(None) => return,
-            Err(error) => return self.unreadable.push(error.to_string()),
-        };
-        let mut item = Item {
-            name: display(self.project, path),
-            path: real,
-            origin,
-            load: Load::OnDemand,
-            readers,
-            is_instructions: false,
-            topic: String::new(),
-            header: FrontMatter::of(&text),
-            // Damaged markers are for `rules check` to tell. Here the text then counts as the
-            // user's own.
-            block: block::locate(&text).ok().flatten(),
-            text,
-        };
-        describe(&mut item);
-        self.items.push(item);
+        let item = &mut self.items[index];
+        let in_use = hosts.iter().filter(|host| self.in_use.contains(host));
+        item.readers.extend(in_use);
+        Some(item)
     }
 }
 
-fn load(kind: Kind, header: &FrontMatter) -> Load {
-    let is =
-        |key: &str, values: &[&str]| header.get(key).is_some_and(|value| values.contains(&value));
-    match kind {
-        Kind::ClaudeRule if header.get("paths").is_none() => Load::Whole,
-        Kind::Rule
-            if is("alwaysApply", &["true"])
-                || is("trigger", &["always_on"])
-                || is("applyTo", &["**", "**/*"]) =>
-        {
+fn load(used_for: FolderUse, header: &FrontMatter) -> Load {
+    let always_applies = header.get("alwaysApply") == Some("true")
+        || header.get("trigger") == Some("always_on")
+        || matches!(header.get("applyTo"), Some("**" | "**/*"));
+    let is_listed = header.get("disable-model-invocation") != Some("true");
+    match used_for {
+        FolderUse::Rules if header.get("paths").is_none() => Load::Whole,
+        FolderUse::RulesByFrontMatter | FolderUse::RulesWithCopy { .. } if always_applies => {
             Load::Whole
         }
-        Kind::Skill | Kind::Listed if !is("disable-model-invocation", &["true"]) => {
-            Load::Description
-        }
+        FolderUse::Skills | FolderUse::Listed if is_listed => Load::Description,
         _ => Load::OnDemand,
     }
+}
+
+/// In order, by their paths from the folder. Links are followed, as the hosts do.
+fn files_below(folder: &Path) -> io::Result<Vec<String>> {
+    let mut found = Vec::new();
+    for entry in walk::through_links(folder, WALK_LIMIT, is_own) {
+        let entry = entry?;
+        if entry.file_type().is_file() {
+            found.extend(paths::relative(entry.path(), folder));
+        }
+    }
+    found.sort();
+    Ok(found)
+}
+
+fn is_own(entry: &walk::DirEntry) -> bool {
+    let name = entry.file_name().to_string_lossy();
+    name != ".git" && !kind::is_foreign(&format!("{name}/"))
 }

@@ -1,280 +1,212 @@
-//! The paths and scripts that a line of instructions speaks of. A false alarm costs more than a
-//! miss here, so examples, patterns and files that the line says to make or to avoid are passed
-//! over.
+//! What in an instruction file has the form of a path or a script. Nothing here reads the sentence
+//! around it: whether a mention is stale is for the repository and its history to show.
 
-use crate::base::markdown::Line;
-use crate::base::paths;
+use super::inventory::Item;
+use crate::base::{markdown, paths};
 use crate::project::programs::{self, PackageChoice, TaskRequest, TaskRunner};
+use crate::rules::spans::{self, Span, SpanKind};
 use crate::shell::{Arg, Call, Mode, Nowhere};
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Mention {
-    Path {
-        path: String,
-        /// Its form shows that it is a path. `src/auth` might as well be `and/or` or
-        /// `origin/main`.
-        certain: bool,
-    },
-    Script {
-        runner: TaskRunner,
-        name: String,
-    },
-}
 
 /// A line that holds this, usually in a comment, is right though it names what is not here.
 const IGNORE: &str = "hookd:ignore";
-const EXTENSIONS: &str = "bat c cc cfg cjs cpp cs css csv cts dart ex exs go gradle graphql h hpp \
-                          html ini ipynb java js json jsonc jsx kt kts lua md mdc mdx mjs mts php \
-                          prisma proto ps1 py pyi rb rs rst scala scss sh sql svelte swift tf \
-                          toml ts tsx txt vue xml yaml yml zig";
-/// Words after which a path need not exist, to the end of their sentence.
-const EXCUSES: [&str; 22] = [
-    "create",
-    "creates",
-    "generate",
-    "generates",
-    "write",
-    "writes",
-    "e.g",
-    "example",
-    "examples",
-    "such as",
-    "like",
-    "named",
-    "instead of",
-    "no longer",
-    "formerly",
-    "if there is",
-    "never add",
-    "do not add",
-    "don't add",
-    "avoid",
-    "예:",
-    "예를",
+/// What makes a word a pattern, a placeholder or code.
+const NOT_IN_PATHS: &[char] = &[
+    '*', '?', '<', '>', '{', '}', '$', '%', '=', '|', ',', '"', '\'', '…',
 ];
-/// Words that excuse a path earlier in their sentence too.
-const LATER_EXCUSES: [&str; 14] = [
-    "prefix",
-    "gitignored",
-    "if it exists",
-    "if present",
-    "if any",
-    "was removed",
-    "was deleted",
-    "was renamed",
-    "was moved",
-    "no longer exists",
-    "does not exist",
-    "생성",
-    "만들",
-    "있으면",
+/// What prose puts before and after a path, in any script.
+const OPENING_MARKS: &[char] = &['(', '"', '\'', '“', '（', '「'];
+const CLOSING_MARKS: &[char] = &[
+    '.', ',', ';', ':', ')', '"', '\'', '!', '?', '”', '）', '」', '。', '、', '，',
 ];
-const PLACEHOLDERS: [&str; 9] = [
-    "foo.", "foo_", "your", "my-", "my_", "xxx", "yyyy", "nnn", "...",
-];
+/// The runners all of whose scripts are listed in files that hookd reads.
+const RUNNERS: [TaskRunner; 6] = {
+    use TaskRunner::{Composer, Deno, Just, Make, Package, Task};
+    [Package, Make, Just, Deno, Composer, Task]
+};
+/// As in `.prisma` and `.graphql`.
+const LONGEST_EXTENSION: usize = 7;
 
-impl Mention {
-    pub(crate) fn path(&self) -> Option<&str> {
-        match self {
-            Self::Path { path, .. } => Some(path),
-            Self::Script { .. } => None,
-        }
-    }
+/// How a path is set in the text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum PathForm {
+    Link,
+    Import,
+    Code,
+    Prose,
 }
 
-/// The file in which a runner's scripts are looked for, in words.
-pub(crate) fn manifest(runner: TaskRunner) -> &'static str {
-    match runner {
-        TaskRunner::Make => "Makefile",
-        TaskRunner::Just => "justfile",
-        _ => "`package.json`",
-    }
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Named {
+    Path { path: String, form: PathForm },
+    Script(ScriptName),
 }
 
-pub(crate) fn of(line: &Line) -> Vec<Mention> {
-    if line.text.contains(IGNORE) {
-        return Vec::new();
-    }
-    if line.fenced {
-        return commands(line.text);
-    }
-    let mut found = Vec::new();
-    for sentence in line
-        .text
-        .split_inclusive(". ")
-        .fold(Vec::new(), join_abbreviations)
-    {
-        let lower = sentence.to_lowercase();
-        if LATER_EXCUSES.iter().any(|excuse| lower.contains(excuse)) {
-            continue;
-        }
-        let mut excused = false;
-        for (index, part) in sentence.split('`').enumerate() {
-            let is_code = index % 2 == 1;
-            let before = found.len();
-            if is_code && part.contains(' ') {
-                found.extend(commands(part));
-            } else if is_code {
-                found.extend(path(part, true));
-            } else {
-                let excuse = excuse_at(part);
-                found.extend(prose(&part[..excuse.unwrap_or(part.len())]));
-                if !excused && excuse.is_some() {
-                    excused = true;
-                    continue;
-                }
-            }
-            if excused {
-                found.truncate(before);
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct ScriptName {
+    pub runner: TaskRunner,
+    pub name: String,
+    /// It can only be one of this project's scripts. `yarn tsc` may be a program, `make sure it
+    /// works` is English, and `make -C ../other docs` is about another project.
+    pub is_unmistakable: bool,
+}
+
+#[derive(Debug)]
+pub(super) struct Mention<'a> {
+    pub item: &'a Item,
+    pub line: markdown::Line<'a>,
+    pub named: Named,
+}
+
+pub(super) fn in_item(item: &Item) -> Vec<Mention<'_>> {
+    let lines = markdown::lines(&item.text);
+    let mut mentions = Vec::new();
+    for span in spans::parse(&item.text) {
+        let following = lines.partition_point(|line| line.start <= span.offset);
+        let line = lines[following.saturating_sub(1)];
+        if item.owns(&line) && !line.text.contains(IGNORE) {
+            for named in named_in(&span) {
+                mentions.push(Mention { item, line, named });
             }
         }
     }
-    found
+    mentions
 }
 
-fn join_abbreviations(mut sentences: Vec<String>, piece: &str) -> Vec<String> {
-    match sentences.last_mut() {
-        Some(last) if last.ends_with("e.g. ") || last.ends_with("i.e. ") => last.push_str(piece),
-        _ => sentences.push(piece.to_owned()),
-    }
-    sentences
-}
-
-/// Where the first of the [`EXCUSES`] stands as a word of its own.
-fn excuse_at(prose: &str) -> Option<usize> {
-    let lower = prose.to_ascii_lowercase();
-    let joined = |letter: char| letter.is_ascii_alphanumeric() || "/_-".contains(letter);
-    let alone = |&(at, word): &(usize, &str)| {
-        !lower[..at].ends_with(joined) && !lower[at + word.len()..].starts_with(joined)
-    };
-    EXCUSES
-        .iter()
-        .flat_map(|excuse| lower.match_indices(excuse))
-        .filter(alone)
-        .map(|(at, _)| at)
-        .min()
-}
-
-/// Outside code only the unmistakable counts: a link, an import, or a folder and a file with a
-/// known ending.
-fn prose(text: &str) -> Vec<Mention> {
-    let mention = |word: &str| {
-        if let Some((_, link)) = word.split_once("](") {
-            return path(&link.split(')').next()?.replace("%20", " "), true);
+fn named_in(span: &Span) -> Vec<Named> {
+    let text = span.text.as_str();
+    let found = match span.kind {
+        SpanKind::CodeLine => return named_in_command(text),
+        SpanKind::InlineCode if text.contains(' ') => {
+            let mut named = named_in_command(text);
+            // It may also be one name with a blank in it, though a command is more likely.
+            if named.is_empty() && has_extension(text) {
+                named.extend(path(text, PathForm::Prose));
+            }
+            return named;
         }
-        let word = word
-            .trim_start_matches(['(', '"', '\'', '*'])
-            .trim_end_matches(['.', ',', ';', ':', ')', '"', '\'', '*', '!', '?']);
-        let found = word
-            .strip_prefix('@')
-            .map_or_else(|| path(word, false), |import| path(import, true));
-        found.filter(|found| matches!(found, Mention::Path { path, .. } if has_known_ending(path)))
+        SpanKind::InlineCode => match text.strip_prefix('@') {
+            // More often a package than a file.
+            Some(name) => path(name, PathForm::Prose),
+            None => path(text, PathForm::Code),
+        },
+        SpanKind::Link => link(text),
+        SpanKind::Import => path(text.trim_end_matches(CLOSING_MARKS), PathForm::Import),
+        SpanKind::Word => {
+            let word = text
+                .trim_start_matches(OPENING_MARKS)
+                .trim_start_matches('@');
+            let word = word.trim_end_matches(CLOSING_MARKS).replace("\\_", "_");
+            if !word.contains('/') && !has_extension(&word) {
+                return Vec::new();
+            }
+            path(&word, PathForm::Prose)
+        }
     };
-    text.split_whitespace().filter_map(mention).collect()
+    Vec::from_iter(found)
+}
+
+fn link(address: &str) -> Option<Named> {
+    // Cursor writes a link to a project's file so.
+    let address = address.strip_prefix("mdc:").unwrap_or(address);
+    let address = address.split(['#', '?']).next()?;
+    let has_scheme = address
+        .split_once(':')
+        .is_some_and(|(start, _)| !start.contains(['.', '/']));
+    if has_scheme {
+        return None;
+    }
+    let decoded = percent_encoding::percent_decode_str(address).decode_utf8_lossy();
+    path(&decoded, PathForm::Link)
 }
 
 /// The scripts that a command line runs.
-fn commands(line: &str) -> Vec<Mention> {
-    let line = line.trim().trim_start_matches("$ ");
+fn named_in_command(line: &str) -> Vec<Named> {
+    let line = line.trim_start_matches("$ ");
     // A backslash in a document is a Windows path more often than an escape.
     let script = programs::parse_script(&line.replace('\\', "/"), &Nowhere);
-    script.calls.iter().filter_map(mentioned_by).collect()
+    script.calls.iter().flat_map(named_by_call).collect()
 }
 
-fn mentioned_by(call: &Call) -> Option<Mention> {
+fn named_by_call(call: &Call) -> Vec<Named> {
     // A placeholder such as `<name>` reads as a redirect.
-    if call.redirects.iter().any(|file| file.mode == Mode::Read) {
+    let has_placeholder = call.redirects.iter().any(|file| file.mode == Mode::Read);
+    match TaskRequest::from_call(call) {
+        Some(_) if has_placeholder => Vec::new(),
+        Some(request) => named_scripts(call, &request),
+        None => Vec::from_iter(script_file(call)),
+    }
+}
+
+fn script_file(call: &Call) -> Option<Named> {
+    // A line that opens with a bare path is more often a listing or an example than a command.
+    if call.typed.contains('/') && !call.typed.starts_with("./") && call.started_by.is_none() {
         return None;
     }
-    if let Some(request) = TaskRequest::from_call(call) {
-        return named_script(call, &request);
-    }
     let first = call.args.first().map_or("", |arg| arg.text.as_str());
-    // A line that opens with a bare path is more often a listing than a command.
-    let is_bare_path =
-        call.typed.contains('/') && !call.typed.starts_with("./") && call.started_by.is_none();
     let file = match call.program.as_str() {
-        _ if is_bare_path => return None,
         "pytest" => first,
         "deno" if first == "run" => &call.args.get(1)?.text,
         _ => programs::script_file(call)?.0,
     };
-    if !file.contains('/') || !Arg::new(file).is_known() {
+    if !Arg::new(file).is_known() {
         return None;
     }
-    path(file, true)
+    path(file, PathForm::Code)
 }
 
-fn named_script(call: &Call, request: &TaskRequest) -> Option<Mention> {
-    const MANAGERS: &str = "npm pnpm yarn bun";
-    const RUN: &str = "run run-script";
-    const USUAL_SCRIPTS: [&str; 5] = ["test", "lint", "build", "dev", "typecheck"];
-    // With more words, `make` and `just` are probably English.
-    let [name] = request.names.as_slice() else {
-        return None;
-    };
-    let is_plain = name
-        .chars()
-        .all(|letter| letter.is_ascii_alphanumeric() || "-_:".contains(letter));
-    let is_certain = match request.runner {
-        TaskRunner::Make | TaskRunner::Just => true,
-        // Without `run`, a plain word may be a package's program.
-        TaskRunner::Package if call.is(MANAGERS) => {
-            call.has(RUN) || name.contains(':') || USUAL_SCRIPTS.contains(&name.as_str())
-        }
-        _ => false,
-    };
+fn named_scripts(call: &Call, request: &TaskRequest) -> Vec<Named> {
+    if !RUNNERS.contains(&request.runner) {
+        return Vec::new();
+    }
     let is_here = request.place.is_none() && request.packages == PackageChoice::Nearest;
-    (is_plain && is_certain && is_here).then(|| Mention::Script {
-        runner: request.runner,
-        name: name.clone(),
-    })
+    let mut named = Vec::new();
+    for name in &request.names {
+        let is_plain = name
+            .chars()
+            .all(|it| it.is_ascii_alphanumeric() || "-_:.".contains(it));
+        let is_script = match request.runner {
+            TaskRunner::Make | TaskRunner::Just => request.names.len() == 1,
+            TaskRunner::Package => call.has("run run-script") || name.contains(':'),
+            _ => false,
+        };
+        if is_plain && name.starts_with(char::is_alphanumeric) {
+            named.push(Named::Script(ScriptName {
+                runner: request.runner,
+                name: name.clone(),
+                is_unmistakable: is_script && is_here && !name.contains('.'),
+            }));
+        }
+    }
+    named
 }
 
-/// `word` as a path. `marked` says that the author set it apart, which a name with no folder needs.
-fn path(word: &str, marked: bool) -> Option<Mention> {
+/// `word` as a path, if it could be one.
+fn path(word: &str, form: PathForm) -> Option<Named> {
     let word = word.replace('\\', "/");
     // A line number, a test's name or an anchor may follow.
     let path = word.split(['#', ':']).next()?;
-    let lower = path.to_lowercase();
-    let first = path.split('/').next()?;
-    let is_host = path.contains('/') && !first.starts_with('.') && first.contains('.');
-    let odd = path.contains([
-        '*', '?', '<', '>', '{', '}', '$', '%', '=', '|', ',', '"', '\'', '…',
-    ]) || path.starts_with(['-', '@']);
-    let placeholder = lower
-        .split('/')
-        .any(|part| PLACEHOLDERS.iter().any(|word| part.starts_with(word)))
-        || lower.contains("path/to")
-        || path.contains("Here.");
-    if word.contains(":/")
-        || is_host
-        || odd
-        || placeholder
-        || path.trim_matches(['.', '/', '~']).is_empty()
-    {
+    let is_address = word.contains(":/") || word.starts_with("//") || word.starts_with("www.");
+    let is_pattern = path.contains(NOT_IN_PATHS) || path.contains("...") && !path.contains("[...");
+    let is_named = !path.trim_matches(['.', '/', '~']).is_empty() && !path.starts_with('-');
+    let has_form = path.contains(['/', '.']) || path.starts_with(char::is_uppercase);
+    if is_address || is_pattern || !is_named || !has_form {
         return None;
     }
-    // `Node.js` is a product, `.ts` an ending and `res.json` a method.
-    let lone_file = || {
-        let product = path.ends_with(".js") && path.starts_with(char::is_uppercase);
-        let method = ["res.", "req.", "response.", "request.", "self.", "this."]
-            .iter()
-            .any(|object| path.starts_with(object));
-        marked && has_known_ending(path) && !path.starts_with(['.', '_']) && !product && !method
-    };
-    let certain = has_known_ending(path) || path.ends_with('/') || path.starts_with("./");
-    (path.contains('/') || lone_file()).then(|| Mention::Path {
-        path: path.to_owned(),
-        certain,
-    })
+    let path = path.to_owned();
+    Some(Named::Path { path, form })
 }
 
-fn has_known_ending(path: &str) -> bool {
-    let extension = paths::extension(path);
-    EXTENSIONS
-        .split_whitespace()
-        .any(|known| known == extension)
+/// Whether the last part ends as a file's name does.
+pub(super) fn has_extension(path: &str) -> bool {
+    let Some((stem, extension)) = paths::name(path).rsplit_once('.') else {
+        return false;
+    };
+    !stem.is_empty()
+        && extension.len() <= LONGEST_EXTENSION
+        && extension.starts_with(|it: char| it.is_ascii_lowercase())
+        && extension
+            .chars()
+            .all(|it| it.is_ascii_lowercase() || it.is_ascii_digit())
 }
 
 #[cfg(test)]
@@ -282,76 +214,45 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::base::markdown;
 
     fn named(text: &str) -> String {
-        let name = |mention| match mention {
-            Mention::Path {
-                path,
-                certain: true,
-            } => path,
-            Mention::Path {
-                path,
-                certain: false,
-            } => format!("{path}?"),
-            Mention::Script { runner, name } => format!("{runner:?}:{name}"),
-        };
-        markdown::lines(text)
-            .iter()
-            .flat_map(of)
-            .map(name)
-            .collect::<Vec<_>>()
-            .join(" ")
+        let mut found = Vec::new();
+        for named in spans::parse(text).iter().flat_map(named_in) {
+            found.push(match named {
+                Named::Path { path, form } => format!("{form:?}:{path}"),
+                Named::Script(it) if it.is_unmistakable => format!("{:?}:{}", it.runner, it.name),
+                Named::Script(it) => format!("{:?}?{}", it.runner, it.name),
+            });
+        }
+        found.join(" ")
     }
 
     #[test]
     fn paths_and_scripts_are_found() {
-        for (text, expected) in [
-            (
-                "Read `src/auth/session.ts:12` first, then `NOTES.md`.",
-                "src/auth/session.ts NOTES.md",
-            ),
-            (
-                "The schema is in db/schema.sql. See [it](docs/db.md#tables) and @docs/more.md",
-                "db/schema.sql docs/db.md docs/more.md",
-            ),
-            (
-                r"`src\한글\a.py`, `lib/` and `src/auth`",
-                "src/한글/a.py lib/ src/auth?",
-            ),
-            (
-                "Run `npm run e2e -- --ci && make docs`, or `pnpm test:unit`.",
-                "Package:e2e Make:docs Package:test:unit",
-            ),
-            (
-                "```sh\n$ ./scripts/setup.sh --fast # once\njust deploy\ncat out/a.txt\n```",
-                "./scripts/setup.sh Just:deploy",
-            ),
-            (
-                "Read `a/b.py`, then create `a/c.py`. Keep `a/d.py` small.",
-                "a/b.py a/d.py",
-            ),
-            (
-                "See tools/create/main.py and `app/[id]/page.tsx`",
-                "tools/create/main.py app/[id]/page.tsx",
-            ),
-        ] {
+        #[rustfmt::skip]
+        let table = [
+            ("Read `src/auth.ts:12`, then `NOTES.md`.", "Code:src/auth.ts Code:NOTES.md"),
+            ("It is in db/my_schema.sql. See @docs/a.md", "Prose:db/my_schema.sql Import:docs/a.md"),
+            ("[`a.md`](docs/a%20b.md#top) ![](mdc:c.png)", "Link:docs/a b.md Link:c.png"),
+            ("[it][1]\n\n[1]: docs/a.md", "Link:docs/a.md"),
+            (r"`src\한글\a.py`, `app/[id]/page.tsx`", "Code:src/한글/a.py Code:app/[id]/page.tsx"),
+            ("`npm run e2e -- --ci && make docs`", "Package:e2e Make:docs"),
+            ("`pnpm test:unit`, `yarn deploy`", "Package:test:unit Package?deploy"),
+            ("```sh\n$ ./bin/setup --fast # once\njust ship\n```", "Code:./bin/setup Just:ship"),
+            ("<important>\nRead `a/b.py`\n</important>", "Code:a/b.py"),
+        ];
+        for (text, expected) in table {
             assert_eq!(named(text), expected, "{text}");
         }
     }
 
     #[test]
-    fn what_only_looks_like_a_path_is_passed_over() {
+    fn addresses_patterns_and_comments_name_nothing() {
         for text in [
-            "Use `Node.js`, `console.log`, `res.json`, `.ts` files, and/or TCP/IP.",
-            "`https://example.com/a.md`, example.com/a.md and [docs](https://example.com/a.md)",
-            "`src/**/*.ts`, `src/<name>.ts`, `$HOME/a.sh`, `path/to/file.ts`, `@scope/package`",
-            "Each event's tests live in `tests/test_EventNameHere.py`.",
-            "One file for each model, e.g. `models/user.py`.",
-            "Read `plan/NOTES.md` if it exists.",
-            "Name branches without a `codex/` prefix.",
-            "Port it to `src/docs/` in the site's repository. <!-- hookd:ignore -->",
+            "`https://example.com/a.md`, [a](https://example.com/a.md), [b](#top), [c](mailto:a@b.c)",
+            "`src/**/*.ts`, `src/<name>.ts`, `$HOME/a.sh`, `src/.../a.ts`, [text](url)",
             "Please make sure, and just check. `pnpm install`, `npm run <script>`",
+            "<!--\nsrc/old.ts\n-->",
         ] {
             assert_eq!(named(text), "", "{text}");
         }
@@ -361,9 +262,16 @@ mod tests {
         #![proptest_config(crate::base::seeded())]
 
         #[test]
-        fn a_mention_is_always_taken_from_the_text(text in r"([a규İ./@`( ]|\]\(|\.md|like |e\.g\. |\n){0,24}") {
-            for mention in markdown::lines(&text).iter().flat_map(of) {
-                prop_assert!(mention.path().is_some_and(|path| text.contains(path)));
+        fn a_span_lies_in_the_text_and_a_path_is_taken_from_it(
+            text in r"([a규İ./@`( )\[]|\]\(|\.md|<a>|<!--|\r?\n){0,24}",
+        ) {
+            for span in spans::parse(&text) {
+                prop_assert!(text.is_char_boundary(span.offset));
+                for named in named_in(&span) {
+                    if let Named::Path { path, .. } = named {
+                        prop_assert!(path.split(' ').all(|part| text.contains(part)));
+                    }
+                }
             }
         }
     }

@@ -1,186 +1,208 @@
-//! What the instructions that agents load cost on each turn, and what in them is cut off, repeated,
-//! stale or meant for another stack.
+//! What the instructions that agents load cost on each turn, and what in them is cut off, stale,
+//! repeated or meant for another stack. Only what is certain is an error. The rest are hints.
 
+mod checkout;
+mod history;
 mod inventory;
 mod mentions;
 mod repeats;
 mod stack;
-mod tree;
+mod stale;
 
-use std::collections::HashSet;
+use std::path::Path;
 
 use anyhow::Result;
 
-use self::inventory::{Item, Load, Origin};
-use self::mentions::Mention;
-pub(crate) use self::stack::{Bucket, Sorted};
-use self::tree::Tree;
-use super::Reader;
+use self::checkout::Checkout;
+use self::inventory::{Item, Load, MEMORY_LINES, MEMORY_SIZE, Origin};
+pub(crate) use self::stack::StackItem;
+use super::readers::{self, Layout};
+use super::{Scope, display, links};
 use crate::base::text;
+use crate::hosts::Host;
 use crate::project::Project;
 
 #[derive(Debug)]
-pub(crate) struct Report {
+pub(crate) struct LintReport {
     /// How many files were read. With none, nothing was checked.
     pub files: usize,
     pub costs: Vec<Cost>,
-    pub findings: Vec<Finding>,
+    /// The hints first.
+    pub remarks: Vec<Remark>,
     /// The always-loaded items that belong to one stack.
-    pub sorted: Vec<Sorted>,
-    /// The files that could not be read, each with the reason.
+    pub stack_items: Vec<StackItem>,
+    /// What could not be read, each with the reason.
     pub unreadable: Vec<String>,
+    /// Why git cannot show whether something that is missing was once there.
+    pub history_gap: Option<&'static str>,
 }
 
 /// What one host sends with every request.
 #[derive(Debug)]
 pub(crate) struct Cost {
-    pub reader: Reader,
-    pub tokens: usize,
-    /// Each item's name and tokens, the largest first.
-    pub items: Vec<(String, usize)>,
+    pub host: Host,
+    /// The largest first.
+    pub items: Vec<ItemCost>,
     /// How many times it loads hookd's block.
     pub copies: usize,
 }
 
+#[derive(Debug)]
+pub(crate) struct ItemCost {
+    pub name: String,
+    pub tokens: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Certainty {
+    /// A hint, which fails nothing.
+    Likely,
+    Certain,
+}
+
+/// A finding or a hint.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Finding {
+pub(crate) struct Remark {
+    pub certainty: Certainty,
     pub file: String,
     pub line: usize,
     pub rule: &'static str,
     pub message: String,
 }
 
-impl Report {
-    pub(crate) fn is_clean(&self) -> bool {
-        self.findings.is_empty() && self.sorted.iter().all(|item| item.bucket == Bucket::Keep)
-    }
-}
+pub(crate) fn lint(project: &Project) -> Result<LintReport> {
+    let checkout = Checkout::load(project)?;
+    let layout = Layout::new(project, checkout.files());
+    let inventory = inventory::collect(&layout);
+    let items = &inventory.items;
+    let stale = stale::find(items, &checkout)?;
 
-pub(crate) fn lint(project: &Project) -> Result<Report> {
-    let tree = Tree::of(project)?;
-    let in_use = Reader::in_use(&project.root);
-    let (items, unreadable) = inventory::collect(project, &tree, &in_use);
-    let mut findings: Vec<Finding> = items.iter().flat_map(too_large).collect();
-    findings.extend(repeats::find(&items));
-    findings.extend(stale(&items, &tree)?);
-    findings.sort();
-    let costs = in_use
-        .iter()
-        .map(|&reader| cost(reader, &items))
-        .filter(|cost| cost.tokens > 0)
-        .collect();
-    Ok(Report {
-        files: items.len(),
+    let mut remarks = stale.remarks;
+    remarks.extend(items.iter().flat_map(cut_off));
+    remarks.extend(items.iter().filter_map(cut_off_memory));
+    remarks.extend(items.iter().filter_map(link_as_text));
+    for link in &inventory.dangling {
+        remarks.extend(dangling_link(&checkout, link)?);
+    }
+    remarks.extend(repeats::find(items));
+    remarks.sort();
+    let mut costs = Vec::new();
+    for host in layout.hosts_in_use("") {
+        let cost = cost(host, items);
+        if cost.items.iter().any(|item| item.tokens > 0) {
+            costs.push(cost);
+        }
+    }
+    Ok(LintReport {
+        files: items.len() + inventory.dangling.len(),
         costs,
-        findings,
-        sorted: stack::sort(&items, &tree),
-        unreadable,
+        remarks,
+        stack_items: stack::sort(items, &checkout),
+        unreadable: inventory.unreadable,
+        history_gap: stale.history_gap,
     })
 }
 
-fn cost(reader: Reader, items: &[Item]) -> Cost {
-    let loaded = || {
-        items
-            .iter()
-            .filter(move |item| item.readers.contains(&reader) && item.load != Load::OnDemand)
+fn cost(host: Host, items: &[Item]) -> Cost {
+    let mut cost = Cost {
+        host,
+        items: Vec::new(),
+        copies: 0,
     };
-    let mut items: Vec<(String, usize)> = loaded()
-        .map(|item| (item.name.clone(), item.tokens()))
-        .collect();
-    items.sort_by_key(|&(_, tokens)| std::cmp::Reverse(tokens));
-    let copies = loaded()
-        .filter(|item| item.load == Load::Whole && item.block.is_some())
-        .count();
-    Cost {
-        reader,
-        tokens: items.iter().map(|(_, tokens)| tokens).sum(),
-        items,
-        copies,
-    }
-}
-
-fn too_large(item: &Item) -> Vec<Finding> {
-    let finding = |reader: &Reader| {
-        let limit = reader
-            .limit(item.origin == Origin::Project)
-            .filter(|_| item.is_instructions)?;
-        let line = text::position(&item.text, limit.cuts(&item.text)?).0 as usize;
-        let message = format!(
-            "{} reads only the first {limit}, so it never sees this line or the rest",
-            reader.title()
-        );
-        Some(Finding {
-            file: item.name.clone(),
-            line,
-            rule: "size-limit",
-            message,
-        })
-    };
-    let mut findings: Vec<Finding> = item.readers.iter().filter_map(finding).collect();
-    if item.origin == Origin::Memory
-        && item.load == Load::Whole
-        && item.text.lines().count() > inventory::MEMORY_LINES
-    {
-        let message = format!(
-            "Claude Code loads only the first {} lines of its memory index",
-            inventory::MEMORY_LINES
-        );
-        findings.push(Finding {
-            file: item.name.clone(),
-            line: inventory::MEMORY_LINES + 1,
-            rule: "size-limit",
-            message,
-        });
-    }
-    findings
-}
-
-/// The paths and scripts that are named but not there, each once for each file.
-fn stale(items: &[Item], tree: &Tree) -> Result<Vec<Finding>> {
-    let mut missing = Vec::new();
     for item in items {
-        let mut seen = HashSet::new();
-        for (line, mention) in item.own_lines().flat_map(|line| {
-            mentions::of(&line)
-                .into_iter()
-                .map(move |mention| (line.number, mention))
-        }) {
-            if seen.insert(mention.clone()) && tree.lacks(&mention, item) {
-                missing.push((item, line, mention));
-            }
+        if !item.readers.contains(&host) || item.load == Load::OnDemand {
+            continue;
+        }
+        cost.items.push(ItemCost {
+            name: item.name.clone(),
+            tokens: item.tokens(),
+        });
+        if item.load == Load::Whole && item.block.is_some() {
+            cost.copies += 1;
         }
     }
-    // Build output and private files are missing from a fresh clone, and rightly named.
-    let ignored = tree.ignored(
-        missing
-            .iter()
-            .flat_map(|(item, _, mention)| tree.places(mention, item)),
-    )?;
-    missing.retain(|(item, _, mention)| {
-        !tree
-            .places(mention, item)
-            .iter()
-            .any(|place| ignored.contains(place))
-    });
-    let finding = |(item, line, mention): (&Item, usize, Mention)| {
-        let (rule, message) = match &mention {
-            Mention::Path { path, .. } => {
-                let hint = tree
-                    .moved_to(path)
-                    .map_or(String::new(), |new| format!("; there is a `{new}`"));
-                ("dead-path", format!("`{path}` does not exist{hint}"))
-            }
-            Mention::Script { runner, name } => (
-                "dead-script",
-                format!("no {} defines `{name}`", mentions::manifest(*runner)),
-            ),
-        };
-        Finding {
-            file: item.name.clone(),
+    cost.items
+        .sort_by_key(|item| std::cmp::Reverse(item.tokens));
+    cost
+}
+
+fn cut_off(item: &Item) -> Vec<Remark> {
+    let scope = match item.origin {
+        Origin::Project => Scope::Project,
+        Origin::User | Origin::Memory => Scope::User,
+    };
+    let mut remarks = Vec::new();
+    for &host in &item.readers {
+        if item.is_instructions
+            && let Some(limit) = readers::size_limit(host, scope)
+            && let Some(offset) = limit.cuts(&item.text)
+        {
+            let message = format!(
+                "{} reads only the first {limit}, so it never sees this line or the rest",
+                host.title()
+            );
+            let line = text::position(&item.text, offset).0 as usize;
+            remarks.push(item.remark(Certainty::Certain, line, "size-limit", message));
+        }
+    }
+    remarks
+}
+
+fn cut_off_memory(item: &Item) -> Option<Remark> {
+    let loaded = item.loaded_text();
+    if item.load != Load::Whole || loaded.len() >= item.text.trim_end().len() {
+        return None;
+    }
+    let message = format!(
+        "Claude Code loads only the first {MEMORY_LINES} lines or {MEMORY_SIZE} of its memory \
+         index, so it never sees this line or the rest"
+    );
+    let line = loaded.lines().count() + 1;
+    Some(item.remark(Certainty::Certain, line, "size-limit", message))
+}
+
+/// A link out of the project, or to what git ignores, may lead somewhere on another machine.
+fn dangling_link(checkout: &Checkout, link: &Path) -> Result<Option<Remark>> {
+    let project = checkout.project;
+    let Some(target) = project.relative(&links::destination(link)) else {
+        return Ok(None);
+    };
+    if checkout.has(&target) || !checkout.ignored(&[&target])?.is_empty() {
+        return Ok(None);
+    }
+    Ok(Some(Remark {
+        certainty: Certainty::Certain,
+        file: display(project, link),
+        line: 1,
+        rule: "dead-link",
+        message: format!("is a link to `{target}`, which does not exist"),
+    }))
+}
+
+/// A hint, since the fault is in this clone and not in the repository.
+fn link_as_text(item: &Item) -> Option<Remark> {
+    let target = links::link_as_text(&item.path)?;
+    let message = format!(
+        "holds only the name `{target}`, as when git checks a link out as text, so an agent gets \
+         no instructions from it"
+    );
+    Some(item.remark(Certainty::Likely, 1, "link-as-text", message))
+}
+
+impl Item {
+    fn remark(
+        &self,
+        certainty: Certainty,
+        line: usize,
+        rule: &'static str,
+        message: String,
+    ) -> Remark {
+        Remark {
+            certainty,
+            file: self.name.clone(),
             line,
             rule,
             message,
         }
-    };
-    Ok(missing.into_iter().map(finding).collect())
+    }
 }

@@ -1,105 +1,127 @@
 //! Instructions that are written twice. They cost twice where one host loads both, and drift apart
-//! where none does.
+//! where none does. A repeat may be meant, so these are hints.
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::Finding;
 use super::inventory::{Item, Load, Origin};
+use super::{Certainty, Remark};
 use crate::base::text;
 use crate::rules::SOURCE;
 
 /// Shorter lines repeat by chance. A character outside ASCII counts by its bytes, as it says more.
 const SHORTEST: usize = 28;
 
-pub(crate) fn find(items: &[Item]) -> Vec<Finding> {
-    let mut findings = lines(items);
-    findings.extend(descriptions(items));
-    findings
+pub(super) fn find(items: &[Item]) -> Vec<Remark> {
+    let mut remarks = repeated_lines(items);
+    remarks.extend(repeated_descriptions(items));
+    remarks
 }
 
-/// One finding for each pair of files, at the first line that they share.
-fn lines(items: &[Item]) -> Vec<Finding> {
-    let mut first: HashMap<String, Vec<(usize, usize)>> = HashMap::new();
-    let mut pairs: BTreeMap<(usize, usize), (usize, usize, usize)> = BTreeMap::new();
-    for (index, item) in items
-        .iter()
-        .enumerate()
-        .filter(|(_, item)| item.load == Load::Whole || item.name == SOURCE)
-    {
-        for line in item
-            .own_lines()
-            .filter(|line| !line.fenced && !line.text.trim_start().starts_with(['#', '|', '<']))
-        {
+#[derive(Clone, Copy)]
+struct Place {
+    item: usize,
+    line: usize,
+}
+
+/// The first line that one file shares with another, and how many they share.
+struct Overlap {
+    repeat: Place,
+    original: Place,
+    lines: usize,
+}
+
+/// One hint for each pair of files.
+fn repeated_lines(items: &[Item]) -> Vec<Remark> {
+    let mut originals: HashMap<String, Vec<Place>> = HashMap::new();
+    let mut overlaps: BTreeMap<[usize; 2], Overlap> = BTreeMap::new();
+    for (index, item) in items.iter().enumerate() {
+        if item.load != Load::Whole && item.name != SOURCE {
+            continue;
+        }
+        for line in item.own_lines() {
+            let is_prose = !line.fenced && !line.text.trim_start().starts_with(['#', '|', '<']);
             let words = words(line.text);
-            if words.len() < SHORTEST {
+            if !is_prose || words.len() < SHORTEST {
                 continue;
             }
-            let places = first.entry(words).or_default();
-            // What a team shares may well repeat what one of its members has set for every project.
-            let matters = |other: &Item| {
-                other.origin == Origin::Project && item.origin == Origin::Project
-                    || !other.readers.is_disjoint(&item.readers)
+            let repeat = Place {
+                item: index,
+                line: line.number,
             };
-            match places.iter().find(|(other, _)| matters(&items[*other])) {
-                Some(&(other, at)) => {
-                    pairs
-                        .entry((index, other))
-                        .or_insert((line.number, at, 0))
-                        .2 += 1
+            let places = originals.entry(words).or_default();
+            match places
+                .iter()
+                .find(|place| repeat_matters(item, &items[place.item]))
+            {
+                Some(&original) => {
+                    let first = Overlap {
+                        repeat,
+                        original,
+                        lines: 0,
+                    };
+                    overlaps
+                        .entry([index, original.item])
+                        .or_insert(first)
+                        .lines += 1;
                 }
-                None => places.push((index, line.number)),
+                None => places.push(repeat),
             }
         }
     }
-    let finding = |((index, other), (line, at, count)): ((usize, usize), (usize, usize, usize))| {
-        let more = if count > 1 {
-            format!(" ({} in all)", text::count(count, "line"))
-        } else {
-            String::new()
-        };
-        let message = format!("repeats {}:{at}{more}", items[other].name);
-        Finding {
-            file: items[index].name.clone(),
-            line,
-            rule: "duplicate",
-            message,
+    let mut remarks = Vec::new();
+    for Overlap {
+        repeat,
+        original,
+        lines,
+    } in overlaps.into_values()
+    {
+        let mut message = format!("repeats {}:{}", items[original.item].name, original.line);
+        if lines > 1 {
+            message = format!("{message} ({} in all)", text::count(lines, "line"));
         }
-    };
-    pairs.into_iter().map(finding).collect()
+        remarks.push(items[repeat.item].remark(
+            Certainty::Likely,
+            repeat.line,
+            "duplicate",
+            message,
+        ));
+    }
+    remarks
+}
+
+/// What a team shares may well repeat what one of its members has set for another host.
+fn repeat_matters(one: &Item, other: &Item) -> bool {
+    let both_are_shared = one.origin == Origin::Project && other.origin == Origin::Project;
+    both_are_shared || !one.readers.is_disjoint(&other.readers)
 }
 
 /// Skills and the like that one host lists twice.
-fn descriptions(items: &[Item]) -> Vec<Finding> {
-    let listed: Vec<(&Item, String)> = items
-        .iter()
-        .filter(|item| item.load == Load::Description)
-        .map(|item| (item, words(item.description())))
-        .collect();
-    let finding = |(index, (item, description)): (usize, &(&Item, String))| {
-        let twin = |(other, theirs): &&(&Item, String)| {
-            theirs == description && !other.readers.is_disjoint(&item.readers)
-        };
-        let (other, _) = listed[..index]
+fn repeated_descriptions(items: &[Item]) -> Vec<Remark> {
+    let mut listed: HashMap<String, Vec<&Item>> = HashMap::new();
+    let mut remarks = Vec::new();
+    for item in items {
+        let description = words(item.description());
+        if item.load != Load::Description || description.len() < SHORTEST {
+            continue;
+        }
+        let twins = listed.entry(description).or_default();
+        if let Some(twin) = twins
             .iter()
-            .find(twin)
-            .filter(|_| description.len() >= SHORTEST)?;
-        Some(Finding {
-            file: item.name.clone(),
-            line: 1,
-            rule: "duplicate",
-            message: format!("has the same description as {}", other.name),
-        })
-    };
-    listed.iter().enumerate().filter_map(finding).collect()
+            .find(|it| !it.readers.is_disjoint(&item.readers))
+        {
+            let message = format!("has the same description as {}", twin.name);
+            remarks.push(item.remark(Certainty::Likely, 1, "duplicate", message));
+        }
+        twins.push(item);
+    }
+    remarks
 }
 
 /// The line without its list marker, letter case and punctuation.
 fn words(line: &str) -> String {
-    let line = line
-        .trim_start_matches(|letter: char| !letter.is_alphabetic())
-        .to_lowercase();
-    line.split(|letter: char| !letter.is_alphanumeric())
-        .filter(|word| !word.is_empty())
-        .collect::<Vec<_>>()
-        .join(" ")
+    let line = line.trim_start_matches(|letter: char| !letter.is_alphabetic());
+    let line = line.to_lowercase();
+    let words = line.split(|letter: char| !letter.is_alphanumeric());
+    let words: Vec<&str> = words.filter(|word| !word.is_empty()).collect();
+    words.join(" ")
 }

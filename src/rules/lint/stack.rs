@@ -1,231 +1,198 @@
 //! Sorting the always-loaded items that belong to one language or framework by whether the
-//! repository uses it.
+//! repository uses it. An item's subject is guessed from its name, so the result is a hint.
 
+use super::checkout::Checkout;
 use super::inventory::{Item, Load};
-use super::tree::Tree;
 use crate::base::{paths, text};
-use crate::project::kind::is_foreign;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Bucket {
-    Shelve,
-    Keep,
-}
+use crate::project::ecosystem::Ecosystem;
+use crate::project::kind;
+use crate::project::language::Language;
+use crate::project::manifest::{self, Manifest};
 
 #[derive(Debug)]
-pub(crate) struct Sorted {
-    pub bucket: Bucket,
+pub(crate) struct StackItem {
     pub name: String,
     pub tokens: usize,
+    /// Otherwise the item can be shelved.
+    pub is_used: bool,
+    /// What shows that the repository uses its stack, or what was looked for in vain.
     pub evidence: String,
 }
 
+struct Framework {
+    title: &'static str,
+    ecosystems: &'static [Ecosystem],
+    /// The dependency that shows it, which may hold `*`.
+    package: &'static str,
+}
+
+#[rustfmt::skip]
+const FRAMEWORKS: [Framework; 10] = {
+    use Ecosystem::{Bundler, Composer, Gradle, Maven, Node, Python};
+    [
+        Framework { title: "React", ecosystems: &[Node], package: "react" },
+        Framework { title: "Next.js", ecosystems: &[Node], package: "next" },
+        Framework { title: "Nuxt", ecosystems: &[Node], package: "nuxt" },
+        Framework { title: "Angular", ecosystems: &[Node], package: "@angular/core" },
+        Framework { title: "Django", ecosystems: &[Python], package: "django*" },
+        Framework { title: "FastAPI", ecosystems: &[Python], package: "fastapi*" },
+        Framework { title: "Flask", ecosystems: &[Python], package: "flask*" },
+        Framework { title: "Spring Boot", ecosystems: &[Maven, Gradle], package: "*spring*" },
+        Framework { title: "Laravel", ecosystems: &[Composer], package: "laravel/framework" },
+        Framework { title: "Rails", ecosystems: &[Bundler], package: "rails" },
+    ]
+};
+
+/// Other words by which an item's name points to a stack, each with that stack's title.
+const ALIASES: [(&str, &str); 10] = [
+    ("cpp", "C++"),
+    ("csharp", "C#"),
+    ("dotnet", "C#"),
+    ("flutter", "Dart"),
+    ("golang", "Go"),
+    ("nodejs", "JavaScript"),
+    ("pytest", "Python"),
+    ("spring", "Spring Boot"),
+    ("sveltekit", "Svelte"),
+    ("swiftui", "Swift"),
+];
+/// Their names mean other things too, or they are used with no file in the repository.
+const NO_STACKS: [Language; 4] = [
+    Language::C,
+    Language::R,
+    Language::Shell,
+    Language::PowerShell,
+];
+/// Too common in a description to show its subject: a general tool often says that it uses one.
+const NOT_BY_DESCRIPTION: [&str; 3] = ["Go", "Python", "JavaScript"];
+
+/// A language or a framework, and whether this repository uses it.
 struct Stack {
     title: &'static str,
-    /// The words by which an item's name points to it.
-    words: &'static [&'static str],
-    sign: Sign,
+    is_framework: bool,
+    is_used: bool,
+    evidence: String,
 }
 
-enum Sign {
-    Extensions(&'static [&'static str]),
-    /// A package's name, and the manifests that would hold it.
-    Dependency(&'static str, &'static [&'static str]),
-}
-
-const NODE: &[&str] = &["package.json"];
-const PYTHON: &[&str] = &[
-    "pyproject.toml",
-    "requirements.txt",
-    "requirements.in",
-    "base.txt",
-    "Pipfile",
-    "setup.py",
-    "setup.cfg",
-];
-const JAVA: &[&str] = &["pom.xml", "build.gradle", "build.gradle.kts"];
-
-const fn language(
-    title: &'static str,
-    words: &'static [&'static str],
-    extensions: &'static [&'static str],
-) -> Stack {
-    Stack {
-        title,
-        words,
-        sign: Sign::Extensions(extensions),
-    }
-}
-
-const fn framework(
-    title: &'static str,
-    words: &'static [&'static str],
-    package: &'static str,
-    manifests: &'static [&'static str],
-) -> Stack {
-    Stack {
-        title,
-        words,
-        sign: Sign::Dependency(package, manifests),
-    }
-}
-
-const STACKS: [Stack; 27] = [
-    language("Python", &["python", "pytest"], &["py", "ipynb"]),
-    language("TypeScript", &["typescript"], &["ts", "tsx", "mts"]),
-    language(
-        "JavaScript",
-        &["javascript", "nodejs"],
-        &["js", "jsx", "mjs", "cjs", "ts", "tsx"],
-    ),
-    language("Rust", &["rust"], &["rs"]),
-    language("Go", &["golang", "go"], &["go"]),
-    language("Java", &["java"], &["java"]),
-    language("Kotlin", &["kotlin"], &["kt", "kts"]),
-    language("Swift", &["swift", "swiftui"], &["swift"]),
-    language("C#", &["csharp", "dotnet"], &["cs", "csproj"]),
-    language("C++", &["cpp"], &["cpp", "cc", "cxx", "hpp"]),
-    language("PHP", &["php"], &["php"]),
-    language("Ruby", &["ruby"], &["rb"]),
-    language("Perl", &["perl"], &["pl", "pm"]),
-    language("Dart", &["dart", "flutter"], &["dart"]),
-    language("Elixir", &["elixir"], &["ex", "exs"]),
-    language("Terraform", &["terraform"], &["tf"]),
-    language("Vue", &["vue", "nuxt"], &["vue"]),
-    language("Svelte", &["svelte", "sveltekit"], &["svelte"]),
-    framework("React", &["react"], "\"react\"", NODE),
-    framework("Next.js", &["nextjs"], "\"next\"", NODE),
-    framework("Angular", &["angular"], "@angular/core", NODE),
-    framework("Django", &["django"], "django", PYTHON),
-    framework("FastAPI", &["fastapi"], "fastapi", PYTHON),
-    framework("Flask", &["flask"], "flask", PYTHON),
-    framework(
-        "Spring Boot",
-        &["spring", "springboot"],
-        "springframework",
-        JAVA,
-    ),
-    framework(
-        "Laravel",
-        &["laravel"],
-        "laravel/framework",
-        &["composer.json"],
-    ),
-    framework("Rails", &["rails"], "rails", &["Gemfile"]),
-];
-
-/// Those to shelve first, the dearest first. A repository with no code yet has no stack to judge
-/// by.
-pub(crate) fn sort(items: &[Item], tree: &Tree) -> Vec<Sorted> {
-    // A skill's own scripts are no sign of what the project is written in.
-    let own = tree
-        .files()
-        .iter()
-        .filter(|name| !name.starts_with('.') && !is_foreign(name));
-    let files: Vec<(&str, String)> = own
-        .map(|name| (name.as_str(), paths::extension(name)))
-        .collect();
-    let uses: Vec<Result<String, String>> = STACKS
-        .iter()
-        .map(|stack| stack.evidence(&files, tree))
-        .collect();
-    if uses.iter().all(Result::is_err) {
+/// Those to shelve first, the largest first.
+pub(super) fn sort(items: &[Item], checkout: &Checkout) -> Vec<StackItem> {
+    let stacks = stacks(checkout);
+    // A repository with no code yet has no stack to go by.
+    if !stacks.iter().any(|stack| stack.is_used) {
         return Vec::new();
     }
-    let sorted = |item: &Item| {
-        let about = subjects(item);
-        let (bucket, evidence) = match about.iter().find_map(|&index| uses[index].as_ref().ok()) {
-            Some(evidence) => (Bucket::Keep, evidence),
-            None => (Bucket::Shelve, uses[*about.first()?].as_ref().err()?),
-        };
-        Some(Sorted {
-            bucket,
-            name: item.name.clone(),
-            tokens: item.tokens(),
-            evidence: evidence.clone(),
-        })
-    };
-    let mut sorted: Vec<Sorted> = items
-        .iter()
-        .filter(|item| item.load != Load::OnDemand)
-        .filter_map(sorted)
-        .collect();
-    sorted.sort_by_key(|item| (item.bucket, std::cmp::Reverse(item.tokens)));
+    let mut sorted = Vec::new();
+    for item in items.iter().filter(|item| item.load != Load::OnDemand) {
+        let subjects = subjects(item, &stacks);
+        let used = subjects.iter().find(|stack| stack.is_used);
+        if let Some(stack) = used.or(subjects.first()) {
+            sorted.push(StackItem {
+                name: item.name.clone(),
+                tokens: item.tokens(),
+                is_used: stack.is_used,
+                evidence: format!("for {}{}", stack.title, stack.evidence),
+            });
+        }
+    }
+    sorted.sort_by_key(|item| (item.is_used, std::cmp::Reverse(item.tokens)));
     sorted
+}
+
+fn stacks(checkout: &Checkout) -> Vec<Stack> {
+    let mut files: Vec<&str> = checkout.files().iter().map(String::as_str).collect();
+    // A skill's own scripts are no sign of what the project is written in.
+    files.retain(|name| !name.starts_with('.') && !kind::is_foreign(name));
+    let mut stacks = Vec::new();
+    for language in Language::all().filter(|it| !NO_STACKS.contains(it)) {
+        stacks.push(language_stack(language, &files));
+    }
+    files.retain(|name| manifest::ecosystem(name).is_some());
+    for framework in &FRAMEWORKS {
+        let found = files
+            .iter()
+            .find(|name| framework.is_named_in(checkout, name));
+        stacks.push(Stack {
+            title: framework.title,
+            is_framework: true,
+            is_used: found.is_some(),
+            evidence: match found {
+                Some(name) => format!(", which {name} names"),
+                None => ", but no manifest depends on it".to_owned(),
+            },
+        });
+    }
+    stacks
+}
+
+impl Framework {
+    fn is_named_in(&self, checkout: &Checkout, name: &str) -> bool {
+        let Some(ecosystem) = manifest::ecosystem(name) else {
+            return false;
+        };
+        // An unreadable manifest costs a wrong hint at most.
+        self.ecosystems.contains(&ecosystem)
+            && matches!(
+                Manifest::read(checkout.project, name),
+                Ok(Some(manifest)) if manifest.depends_on(ecosystem, self.package)
+            )
+    }
+}
+
+fn language_stack(language: Language, files: &[&str]) -> Stack {
+    let mut extensions = language.extensions().to_vec();
+    if language == Language::JavaScript {
+        extensions.extend(Language::TypeScript.extensions());
+    }
+    let mut found = files.to_vec();
+    found.retain(|name| extensions.contains(&paths::extension(name).as_str()));
+    Stack {
+        title: language.name(),
+        is_framework: false,
+        is_used: !found.is_empty(),
+        evidence: match found.first() {
+            Some(first) => format!(": {}, such as {first}", text::count(found.len(), "file")),
+            None => format!(", but there is no .{} file", extensions[0]),
+        },
+    }
 }
 
 /// The stacks that an item is for: by its name, else by how its description begins. A framework
 /// outranks a language.
-fn subjects(item: &Item) -> Vec<usize> {
-    let topic = item.topic.to_lowercase();
-    let words: Vec<&str> = topic
-        .split(|letter: char| !letter.is_alphanumeric())
-        .collect();
-    let opening = item.description().split(". ").next().unwrap_or("");
-    let indexes = |test: &dyn Fn(&Stack) -> bool| {
-        (0..STACKS.len())
-            .filter(|&index| test(&STACKS[index]))
-            .collect::<Vec<_>>()
-    };
-    // `go-live` is not about Go.
-    let named = |stack: &Stack| {
-        stack
-            .words
-            .iter()
-            .any(|word| words.contains(word) && (*word != "go" || says(&item.text, "Go")))
-    };
-    let mut found = indexes(&named);
+fn subjects<'a>(item: &Item, stacks: &'a [Stack]) -> Vec<&'a Stack> {
+    let mut found: Vec<&Stack> = stacks.iter().filter(|it| it.is_in_name(item)).collect();
     if found.is_empty() {
-        // A first word is capitalised anyway, and a general tool often says that it uses Python or
-        // JavaScript.
-        let general = ["Go", "Python", "JavaScript"];
-        found = indexes(&|stack| {
-            !general.contains(&stack.title)
-                && says(opening, stack.title)
-                && !opening.starts_with(&format!("{} to ", stack.title))
-        });
+        found.extend(stacks.iter().filter(|it| it.is_in_description(item)));
     }
-    let is_framework = |index: &usize| matches!(STACKS[*index].sign, Sign::Dependency(..));
-    if found.iter().any(is_framework) {
-        found.retain(is_framework);
+    if found.iter().any(|stack| stack.is_framework) {
+        found.retain(|stack| stack.is_framework);
     }
     found
 }
 
+impl Stack {
+    fn is_in_name(&self, item: &Item) -> bool {
+        let own_word = self.title.replace(['.', ' '], "").to_lowercase();
+        let topic = item.topic.to_lowercase();
+        let mut words = topic.split(|letter: char| !letter.is_alphanumeric());
+        let is_named = words.any(|word| word == own_word || ALIASES.contains(&(word, self.title)));
+        // `go-live` is not about Go.
+        is_named && (self.title != "Go" || topic.contains("golang") || says(&item.text, "Go"))
+    }
+
+    fn is_in_description(&self, item: &Item) -> bool {
+        let opening = item.description().split(". ").next().unwrap_or("");
+        // As in "React to comments".
+        let is_verb = opening.starts_with(&format!("{} to ", self.title));
+        !NOT_BY_DESCRIPTION.contains(&self.title) && says(opening, self.title) && !is_verb
+    }
+}
+
 fn says(text: &str, word: &str) -> bool {
-    let joined = |letter: char| letter.is_ascii_alphanumeric() || letter == '-';
     text.match_indices(word).any(|(at, _)| {
-        !text[..at].ends_with(joined) && !text[at + word.len()..].starts_with(joined)
+        !text[..at].ends_with(joins_words) && !text[at + word.len()..].starts_with(joins_words)
     })
 }
 
-impl Stack {
-    /// What shows that the repository uses it, or what was looked for in vain.
-    fn evidence(&self, files: &[(&str, String)], tree: &Tree) -> Result<String, String> {
-        let title = self.title;
-        match self.sign {
-            Sign::Extensions(extensions) => {
-                let mut found = files
-                    .iter()
-                    .filter(|(_, extension)| extensions.contains(&extension.as_str()));
-                let (first, _) = found.next().ok_or_else(|| {
-                    format!("for {title}, but there is no .{} file", extensions[0])
-                })?;
-                Ok(format!(
-                    "for {title}: {}, such as {first}",
-                    text::count(found.count() + 1, "file")
-                ))
-            }
-            Sign::Dependency(package, manifests) => {
-                let holds = |text: &Option<String>| {
-                    text.as_ref()
-                        .is_some_and(|text| text.to_lowercase().contains(package))
-                };
-                let found = tree.manifests(manifests).find(|(_, text)| holds(text));
-                let (name, _) = found
-                    .ok_or_else(|| format!("for {title}, but no {} names it", manifests[0]))?;
-                Ok(format!("for {title}, which {name} names"))
-            }
-        }
-    }
+fn joins_words(letter: char) -> bool {
+    letter.is_ascii_alphanumeric() || letter == '-'
 }

@@ -5,6 +5,7 @@ mod harm;
 mod registration;
 mod settings;
 mod subcommand;
+mod synced_rules;
 
 use self::harm::{Fate, harm};
 pub(crate) use self::settings::{accept_settings, note_settings};
@@ -36,6 +37,7 @@ fn check_edit(
     context: &CheckContext,
     report: &mut GuardReport,
 ) -> Result<(), Broken> {
+    synced_rules::check_edit(edit, context.project, report)?;
     let fate = match (&edit.after, edit.change) {
         (Some(text), _) => Fate::Becomes(text),
         (None, Change::Delete) => Fate::Gone,
