@@ -1,45 +1,97 @@
-//! Turns `hooks/*.toml` and `profiles/*.toml` into static tables, so that an event parses no TOML
-//! to learn of them, and gives the binary the same stack on every system.
+//! Turns the files in `hooks/` and `profiles/` into static tables, so that an event parses no TOML
+//! to learn of them and a mistake in one fails the build. It also gives the binary the same stack on
+//! every system.
 
+#[path = "src/tool/definition/mod.rs"]
+#[allow(dead_code, unused_imports, reason = "the build only reads the files")]
+mod definition;
+
+use std::error::Error;
 use std::fmt::Write;
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
-use toml::{Table, Value};
+use serde::Deserialize;
+use toml::Table;
 
-fn main() -> Result<(), Box<dyn std::error::Error>> {
+use self::definition::{Definition, List};
+
+/// The keys that every hook has. The rest of a file is a tool's definition, unless `check` names
+/// the module that reads it.
+#[derive(Deserialize)]
+struct Header {
+    description: String,
+    check: Option<String>,
+    #[serde(default)]
+    when: List<String>,
+    strength: Option<String>,
+    /// Its place among the hooks of an event.
+    order: Option<i64>,
+    #[serde(default)]
+    files: List<String>,
+    #[serde(default)]
+    exclude: List<String>,
+    #[serde(default)]
+    rules: List<String>,
+    timeout: Option<String>,
+    action: Option<String>,
+    #[serde(flatten)]
+    rest: serde_json::Value,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Profile {
+    description: String,
+    strength: String,
+    order: i64,
+}
+
+const USUAL_ORDER: i64 = 50;
+const HOOK_TABLES: [(&str, &str); 3] = [
+    ("HOOKS", "hooks"),
+    ("PARSERS", "hooks/parsers"),
+    ("FORMATTERS", "hooks/formatters"),
+];
+
+fn main() -> Result<(), Box<dyn Error>> {
     set_stack();
-    let mut code = String::from("pub static HOOKS: &[BuiltIn] = &[\n");
-    for (id, source, table) in read("hooks")? {
+    let mut code = String::new();
+    let mut bodies = String::new();
+    let mut body_starts = Vec::new();
+    for (table, folder) in HOOK_TABLES {
+        let mut headers = read::<Header>(folder)?;
+        headers.sort_by_key(|(_, header)| header.order.unwrap_or(USUAL_ORDER));
+        writeln!(code, "pub static {table}: &[BuiltIn] = &[")?;
+        for (id, header) in headers {
+            if header.check.is_none() {
+                check_definition(&header)
+                    .map_err(|error| format!("{folder}/{id}.toml: {error}"))?;
+            }
+            writeln!(code, "{},", row(&id, &header, body_starts.len()))?;
+            body_starts.push(bodies.len());
+            bodies += &header.rest.to_string();
+        }
+        writeln!(code, "];")?;
+    }
+    // As one text, apart from the tables, so that an event pages in none of it unasked.
+    writeln!(code, "const BODY_COUNT: usize = {};", body_starts.len())?;
+    body_starts.push(bodies.len());
+    writeln!(code, "static BODY_STARTS: &[usize] = &{body_starts:?};")?;
+    writeln!(code, "static BODIES: &str = {bodies:?};")?;
+
+    let mut profiles = read::<Profile>("profiles")?;
+    profiles.sort_by_key(|(_, profile)| profile.order);
+    writeln!(code, "pub static PROFILES: &[BuiltInProfile] = &[")?;
+    for (name, profile) in profiles {
         writeln!(
             code,
-            "BuiltIn {{ id: {id:?}, description: {}, check: {}, when: &{:?}, strength: {}, files: \
-             &{:?}, exclude: &{:?}, rules: &{:?}, \
-             timeout: {:?}, action: {:?}, source: {source:?} }},",
-            required(&id, &table, "description")?,
-            required(&id, &table, "check")?,
-            strings(&table, "when"),
-            required(&id, &table, "strength")?,
-            strings(&table, "files"),
-            strings(&table, "exclude"),
-            strings(&table, "rules"),
-            table.get("timeout").and_then(Value::as_str),
-            table.get("action").and_then(Value::as_str),
+            "BuiltInProfile {{ name: {name:?}, description: {:?}, strength: {:?} }},",
+            profile.description, profile.strength
         )?;
     }
-    code.push_str("];\npub static PROFILES: &[BuiltInProfile] = &[\n");
-    for (name, _, table) in read("profiles")? {
-        let (description, strength) = (
-            required(&name, &table, "description")?,
-            required(&name, &table, "strength")?,
-        );
-        writeln!(
-            code,
-            "BuiltInProfile {{ name: {name:?}, description: {description}, strength: {strength} \
-             }},"
-        )?;
-    }
-    code.push_str("];\n");
+    writeln!(code, "];")?;
+
     #[expect(
         clippy::disallowed_methods,
         reason = "a build script has no `base::env`"
@@ -48,50 +100,52 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     Ok(fs::write(out.join("built_in.rs"), code)?)
 }
 
-/// Each file's stem, text and table, by `order` (50 unless given) and then by name.
-fn read(folder: &str) -> io::Result<Vec<(String, String, Table)>> {
+fn check_definition(header: &Header) -> Result<(), Box<dyn Error>> {
+    let definition: Definition = serde_json::from_value(header.rest.clone())?;
+    if definition.run.is_empty() || definition.tool.is_none() || definition.canary.is_empty() {
+        return Err("a tool needs `run`, `[tool]` and `[[canary]]`".into());
+    }
+    Ok(())
+}
+
+/// A `BuiltIn`, as Rust.
+fn row(id: &str, header: &Header, body: usize) -> String {
+    let mut when = header.when.to_vec();
+    if when.is_empty() {
+        when.push("after-edit".to_owned());
+    }
+    format!(
+        "BuiltIn {{ id: {id:?}, description: {:?}, check: {:?}, when: &{when:?}, strength: {:?}, \
+         files: &{:?}, exclude: &{:?}, rules: &{:?}, timeout: {:?}, action: {:?}, body: {body} }}",
+        header.description,
+        header.check.as_deref().unwrap_or("tool"),
+        header.strength.as_deref().unwrap_or("standard"),
+        header.files.0,
+        header.exclude.0,
+        header.rules.0,
+        header.timeout,
+        header.action,
+    )
+}
+
+/// Each file's stem and content, sorted by name.
+fn read<T: for<'de> Deserialize<'de>>(folder: &str) -> Result<Vec<(String, T)>, Box<dyn Error>> {
     println!("cargo::rerun-if-changed={folder}");
     let mut found = Vec::new();
     for entry in fs::read_dir(Path::new(folder))? {
         let path = entry?.path();
-        if path.extension().is_some_and(|ending| ending == "toml") {
-            let source = fs::read_to_string(&path)?;
-            let table: Table = source
-                .parse()
-                .map_err(|error| io::Error::other(format!("{}: {error}", path.display())))?;
-            found.push((
-                path.file_stem()
-                    .unwrap_or_default()
-                    .to_string_lossy()
-                    .into_owned(),
-                source,
-                table,
-            ));
-        }
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let Some(stem) = name.strip_suffix(".toml") else {
+            continue;
+        };
+        let content = fs::read_to_string(&path)?
+            .parse::<Table>()
+            .and_then(Table::try_into)
+            .map_err(|error| format!("{}: {error}", path.display()))?;
+        found.push((stem.to_owned(), content));
     }
-    found.sort_by_key(|(name, _, table)| {
-        (
-            table.get("order").and_then(Value::as_integer).unwrap_or(50),
-            name.clone(),
-        )
-    });
+    found.sort_by(|a, b| a.0.cmp(&b.0));
     Ok(found)
-}
-
-/// A key's text, as a Rust literal.
-fn required(name: &str, table: &Table, key: &str) -> Result<String, String> {
-    let text = table
-        .get(key)
-        .and_then(Value::as_str)
-        .ok_or_else(|| format!("{name}.toml needs `{key}`"))?;
-    Ok(format!("{text:?}"))
-}
-
-fn strings<'a>(table: &'a Table, key: &str) -> Vec<&'a str> {
-    match table.get(key) {
-        Some(Value::Array(items)) => items.iter().filter_map(Value::as_str).collect(),
-        value => value.and_then(Value::as_str).into_iter().collect(),
-    }
 }
 
 /// The parsers' limits on nesting suit the 8 MB that Unix gives the main thread. Windows gives 1 MB

@@ -22,6 +22,7 @@ mod project;
 mod secret;
 mod shell;
 mod state;
+mod tool;
 mod tree;
 
 // What is configured and what is remembered.

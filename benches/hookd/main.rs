@@ -10,6 +10,8 @@ mod common;
 #[cfg(unix)]
 mod comply;
 #[cfg(unix)]
+mod definitions;
+#[cfg(unix)]
 mod dispatch;
 #[cfg(unix)]
 mod events;
@@ -27,6 +29,7 @@ fn main() -> std::process::ExitCode {
     measure::run(
         &[
             dispatch::CASES,
+            definitions::CASES,
             history::CASES,
             lint::CASES,
             comply::CASES,

@@ -52,6 +52,12 @@ pub(crate) fn parse_duration(text: &str) -> Option<Duration> {
         .filter(|duration| !duration.is_zero())
 }
 
+/// The time until a deadline, rounded, so that a message says "after 20s" and not "after 19.987s".
+pub(crate) fn left_until(deadline: std::time::Instant) -> Duration {
+    let left = deadline.saturating_duration_since(std::time::Instant::now());
+    Duration::from_millis((left.as_millis() as u64 + 25) / 50 * 50)
+}
+
 /// `1m 30s`, to the millisecond under a second and to the second above.
 pub(crate) fn duration(duration: Duration) -> String {
     let seconds = (duration + Duration::from_millis(500)).as_secs();

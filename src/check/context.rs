@@ -1,11 +1,13 @@
 //! What a check may look at, how long it has, and how it passes a word to the person or the agent.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use crate::base::clock;
 use crate::outcome::{Broken, BrokenKind};
 use crate::policy::{Hook, Policy, When};
 use crate::project::Project;
+use crate::project::index::Index;
 use crate::tree::OldFile;
 use crate::turn::Turn;
 
@@ -17,6 +19,7 @@ pub(crate) struct HookRunner<'a> {
     pub turn: Option<&'a Turn>,
     /// When the whole event must be answered.
     pub deadline: Instant,
+    pub index: Arc<Index>,
     notes: Mutex<Notes>,
 }
 
@@ -50,7 +53,16 @@ impl<'a> HookRunner<'a> {
             policy,
             turn,
             deadline,
+            index: Arc::new(Index::new(project)),
             notes: Mutex::default(),
+        }
+    }
+
+    /// Has it start from what the event's earlier hooks have learnt of the project.
+    pub(crate) fn sharing(self, index: &Arc<Index>) -> Self {
+        Self {
+            index: Arc::clone(index),
+            ..self
         }
     }
 
@@ -89,9 +101,12 @@ impl<'a> HookRunner<'a> {
 impl CheckContext<'_> {
     /// What is left of this hook's time: the timeout for the next program that it starts.
     pub(crate) fn time_left(&self) -> Duration {
-        let left = self.deadline.saturating_duration_since(Instant::now());
-        // Rounded, so that a message says "after 20s" and not "after 19.987s".
-        Duration::from_millis((left.as_millis() as u64 + 25) / 50 * 50)
+        clock::left_until(self.deadline)
+    }
+
+    /// When this hook's time is up.
+    pub(crate) fn deadline(&self) -> Instant {
+        self.deadline
     }
 
     /// To be asked before any of the repository's code runs: a linter with its config, a user's

@@ -4,6 +4,7 @@
 //! all is left to the dispatcher: `allow`, `action`, a person's consent, and the budget of
 //! refusals.
 
+mod analyze;
 pub(crate) mod branch;
 pub(crate) mod by_hand;
 pub(crate) mod canary;
@@ -11,15 +12,12 @@ mod context;
 mod custom;
 pub(crate) mod gate;
 pub(crate) mod guard;
-pub(crate) mod lint;
-pub(crate) mod new_findings;
 pub(crate) mod proof;
+pub(crate) mod prover;
 mod recheck;
 pub(crate) mod repeat;
 mod syntax;
-pub(crate) mod tool;
 mod tool_call;
-pub(crate) mod types;
 mod undo;
 pub(crate) mod weakening;
 pub(crate) mod workflow;
@@ -34,6 +32,7 @@ pub(crate) use self::syntax::has_conflict_markers;
 pub(crate) use self::tool_call::ToolCall;
 use crate::event::{Change, Dialect, Finish, Read, Stopping};
 use crate::outcome::{Broken, Outcome, Outcomes, SkipReason};
+use crate::policy::hook::TOOL;
 use crate::policy::{Hook, When};
 use crate::project::programs;
 use crate::shell::Script;
@@ -144,14 +143,17 @@ pub(crate) trait Check: Sync {
     /// What the selftest is to send.
     fn canaries(&self, context: &CheckContext) -> Canaries;
 
-    /// At the start of a session: proves again whatever has lost its proof, and warms up. It never
-    /// writes in the work tree. Only a `Broken` is told.
+    /// At the start of a session, which waits for it. Only a `Broken` is told.
     fn session_starts(&self, _: &CheckContext) -> Vec<Outcome> {
         Vec::new()
     }
 
-    /// The selftest has just proven the hook, which the next session need not do again.
-    fn was_proven(&self, _context: &CheckContext) -> Result<(), Broken> {
+    /// Behind the start of a session: proves again whatever has lost its proof, and warms up. It never
+    /// writes in the work tree. `publish` hears all of the failures, whenever they change.
+    fn renew_proofs(&self, _: &CheckContext, _publish: &dyn Fn(&[Broken])) {}
+
+    /// The selftest has just proven the hook, or shown that its silence proves nothing.
+    fn was_tried(&self, _: &CheckContext, _failure: Option<&Broken>) -> Result<(), Broken> {
         Ok(())
     }
 
@@ -165,15 +167,15 @@ pub(crate) trait Check: Sync {
 /// The family that runs a hook.
 pub(crate) fn family(hook: &Hook) -> Result<&'static dyn Check, Broken> {
     Ok(match hook.built_in.map(|built_in| built_in.check) {
+        None if hook.has_report() => &analyze::Analyze,
         None => &custom::Custom,
+        Some(TOOL) => &analyze::Analyze,
         Some("gate") => &gate::Gate,
         Some("guard") => &guard::Guard,
         Some("workflow") => &workflow::Workflow,
-        Some("lint") => &lint::Lint,
         Some("recheck") => &recheck::Recheck,
         Some("repeat") => &repeat::Repeat,
         Some("syntax") => &syntax::Syntax,
-        Some("types") => &types::Types,
         Some("undo") => &undo::Undo,
         Some("weakening") => &weakening::Weakening,
         Some(other) => {

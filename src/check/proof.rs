@@ -1,86 +1,122 @@
-//! When each hook last rejected its canary, and what that proof depended on.
+//! When each hook last rejected its canary or failed to, and what that depended on.
 
 use std::collections::BTreeMap;
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use super::CheckContext;
 use crate::base::files::Stamp;
 use crate::base::{clock, digest, store};
+use crate::outcome::Broken;
 use crate::project::Project;
 use crate::state;
 
 /// The scope of a proof by `hookd selftest`, which went through the registered command.
 pub(crate) const SELFTEST: &str = "selftest";
 /// Beyond this many scopes for one hook, the oldest proof is forgotten.
-const MOST: usize = 500;
+const MOST_SCOPES: usize = 500;
 
-/// By scope: whatever one proof stands for, such as a config's folder or a single path.
-type Proofs = BTreeMap<String, Proof>;
+/// By scope: whatever one proof stands for, such as a package or a single path.
+type Records = BTreeMap<String, Record>;
 
 #[derive(Serialize, Deserialize)]
-struct Proof {
+struct Record {
     basis: String,
     at: u64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    failure: Option<Broken>,
 }
 
-/// A digest of what a proof depends on: hookd itself, and these files, such as the tool, its
-/// runtime and its configs. A file that does not exist counts too, as absent.
-pub(crate) fn basis<T: AsRef<Path>>(files: impl IntoIterator<Item = T>) -> String {
-    let describe = |path: &Path| format!("{}{:?}", path.display(), Stamp::of(path));
-    let hookd = std::env::current_exe()
-        .ok()
-        .and_then(|path| Stamp::of(&path));
-    digest::of_all(
-        files
-            .into_iter()
-            .map(|path| describe(path.as_ref()))
-            .chain([format!("{hookd:?}")]),
-    )
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Standing {
+    Proven,
+    Failed(Broken),
+    /// Never, or not since something that it depends on has changed.
+    Untried,
 }
 
-pub(crate) fn is_current(project: &Project, hook: &str, scope: &str, basis: &str) -> bool {
-    load(project, hook)
-        .get(scope)
-        .is_some_and(|proof| proof.basis == basis)
+/// One hook's proofs in one project, as they were when they were read.
+pub(crate) struct Proofs<'a> {
+    project: &'a Project,
+    hook: &'a str,
+    records: Records,
 }
 
-pub(crate) fn record(project: &Project, hook: &str, scope: &str, basis: &str) -> io::Result<()> {
-    store::update(&path(project, hook)?, |proofs: &mut Proofs| {
-        proofs.insert(
-            scope.into(),
-            Proof {
-                basis: basis.into(),
-                at: clock::now(),
-            },
-        );
-        if proofs.len() > MOST {
-            let oldest = proofs.values().map(|proof| proof.at).min();
-            proofs.retain(|_, proof| Some(proof.at) != oldest);
+impl<'a> Proofs<'a> {
+    pub(crate) fn of_hook(context: &CheckContext<'a>) -> Self {
+        Self::load(context.project, &context.hook.id)
+    }
+
+    fn load(project: &'a Project, hook: &'a str) -> Self {
+        // What cannot be read is proven again.
+        let file = path(project, hook).ok();
+        let records = file.and_then(|file| store::load(&file).cached());
+        Self {
+            project,
+            hook,
+            records: records.unwrap_or_default(),
         }
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.records.is_empty()
+    }
+
+    /// `basis` gives a digest of what the proof depends on, such as the tool and its configs.
+    pub(crate) fn standing(&self, scope: &str, basis: impl FnOnce() -> String) -> Standing {
+        match self.records.get(scope) {
+            Some(record) if record.basis == with_hookd(&basis()) => record
+                .failure
+                .clone()
+                .map_or(Standing::Proven, Standing::Failed),
+            _ => Standing::Untried,
+        }
+    }
+
+    pub(crate) fn record(&self, scope: &str, basis: &str, failure: Option<&Broken>) {
+        let record = Record {
+            basis: with_hookd(basis),
+            at: clock::now(),
+            failure: failure.cloned(),
+        };
+        // Unrecorded, the proof is only made again next time.
+        let _ = update(self.project, self.hook, |records| {
+            records.insert(scope.into(), record);
+            if records.len() > MOST_SCOPES {
+                let oldest = records.values().map(|record| record.at).min();
+                records.retain(|_, record| Some(record.at) != oldest);
+            }
+        });
+    }
+}
+
+pub(crate) fn forget_failures(project: &Project, hook: &str) -> io::Result<()> {
+    update(project, hook, |records| {
+        records.retain(|_, it| it.failure.is_none())
     })
 }
 
-/// Forgets all of a hook's proofs, after one has failed.
-pub(crate) fn forget(project: &Project, hook: &str) -> io::Result<()> {
-    store::update(&path(project, hook)?, Proofs::clear)
-}
-
-/// When the hook was last proven, in any scope, as milliseconds since the epoch.
+/// When the hook was last proven, in any scope, as milliseconds since the epoch. `None` if a proof has
+/// failed since.
 pub(crate) fn last(project: &Project, hook: &str) -> Option<u64> {
-    load(project, hook).values().map(|proof| proof.at).max()
+    let records = Proofs::load(project, hook).records;
+    let latest = records.values().max_by_key(|record| record.at)?;
+    latest.failure.is_none().then_some(latest.at)
 }
 
-fn load(project: &Project, hook: &str) -> Proofs {
-    path(project, hook)
-        .ok()
-        .and_then(|path| store::load(&path).cached())
-        .unwrap_or_default()
+/// Every proof also depends on hookd itself.
+fn with_hookd(basis: &str) -> String {
+    // A program that cannot find itself has the same stamp each time.
+    digest::of_all([basis, &Stamp::of_all(std::env::current_exe())])
+}
+
+fn update(project: &Project, hook: &str, change: impl FnOnce(&mut Records)) -> io::Result<()> {
+    store::update(&path(project, hook)?, change)
 }
 
 fn path(project: &Project, hook: &str) -> io::Result<PathBuf> {
-    Ok(project
-        .state(&state::PROOFS)?
-        .join(format!("{}.json", digest::of(hook))))
+    let folder = project.state(&state::PROOFS)?;
+    Ok(folder.join(format!("{}.json", digest::of(hook))))
 }

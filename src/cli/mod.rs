@@ -15,6 +15,7 @@ mod loops;
 mod output;
 mod plan;
 mod profile;
+mod renew_proofs;
 mod report;
 mod review;
 mod rules;
@@ -96,6 +97,8 @@ enum Command {
     Loop(loops::Args),
     /// Print a completion script for your shell
     Completions(completions::Args),
+    #[command(name = crate::check::prover::COMMAND, hide = true)]
+    RenewProofs,
     /// Answer one event from stdin. This is what the agent calls
     Run {
         /// The registration that is calling, so that an event heard through two is answered once
@@ -187,6 +190,7 @@ impl Command {
             Self::Plan(args) => args.run(),
             Self::Review(args) => args.run(),
             Self::Loop(args) => args.run(),
+            Self::RenewProofs => renew_proofs::run(),
             Self::Completions(args) => args.run(),
             Self::Run { .. } => Err(Usage("`run` must be the first argument".into()).into()),
         }

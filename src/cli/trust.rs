@@ -1,9 +1,9 @@
 //! `hookd trust`
 
 use super::{Exit, output};
-use crate::check::lint;
 use crate::policy::trust;
 use crate::project::Project;
+use crate::tool;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -18,7 +18,7 @@ impl Args {
         let root = output::safe(project.root.display());
         if self.revoke {
             trust::revoke(&project)?;
-            if let Err(error) = lint::stop_workers(Some(&project)) {
+            if let Err(error) = tool::stop_workers(Some(&project)) {
                 output::warning(format_args!(
                     "its ESLint worker was not stopped, and will end when idle: {error}"
                 ));

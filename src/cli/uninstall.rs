@@ -3,10 +3,10 @@
 use super::init::{ScopeFlags, accept_settings, host_parser, say};
 use super::{Exit, output};
 use crate::base::text;
-use crate::check::lint;
 use crate::host::{self, Scope, register};
 use crate::hosts::Host;
 use crate::project::Project;
+use crate::tool;
 use crate::{rules, selftest};
 
 #[derive(clap::Args)]
@@ -23,7 +23,7 @@ impl Args {
     pub(crate) fn run(self) -> anyhow::Result<Exit> {
         let project = Project::current()?;
         let scope = self.scope.scope();
-        match lint::stop_workers((scope != Scope::User).then_some(&project)) {
+        match tool::stop_workers((scope != Scope::User).then_some(&project)) {
             Ok(0) => {}
             Ok(stopped) => say(format_args!(
                 "Stopped {}",

@@ -45,6 +45,11 @@ pub(super) fn session_start(
             report.broken(&tree.project, &hook.id, broken.clone());
         }
     }
+    for (hook, failures) in tree.with_runner(report, check::prover::start) {
+        for broken in failures {
+            report.broken(&tree.project, &hook, broken);
+        }
+    }
     state::expire();
 }
 

@@ -1,5 +1,7 @@
 //! One work tree as an event meets it: its policy, its history, and the running of its hooks.
 
+use std::sync::Arc;
+
 use super::opening_policy;
 use super::report::EventReport;
 use super::request::Request;
@@ -8,6 +10,7 @@ use crate::check::{self, HookResult, HookRunner, Subject};
 use crate::outcome::{Broken, BrokenKind};
 use crate::policy::{Hook, Policy};
 use crate::project::Project;
+use crate::project::index::Index;
 use crate::turn::{Actor, History, HistorySettings, Session, Turn};
 
 /// What the journal and the messages call the history when it gives no answer.
@@ -21,6 +24,7 @@ pub(super) struct WorkTree<'r> {
     pub policy: Policy,
     pub turn: Turn,
     actor: Actor,
+    index: Arc<Index>,
     /// Those that the history last listed.
     submodules: Vec<Project>,
 }
@@ -42,6 +46,7 @@ impl<'r> WorkTree<'r> {
         Self {
             request,
             turn: Turn::new(&project, &actor, HistorySettings::new(&project, &policy)),
+            index: Arc::new(Index::new(&project)),
             project,
             policy,
             actor,
@@ -184,7 +189,8 @@ impl<'r> WorkTree<'r> {
         work: impl FnOnce(&HookRunner) -> T,
     ) -> T {
         let deadline = self.request.deadline();
-        let runner = HookRunner::new(&self.project, &self.policy, Some(&self.turn), deadline);
+        let runner = HookRunner::new(&self.project, &self.policy, Some(&self.turn), deadline)
+            .sharing(&self.index);
         let result = work(&runner);
         report.add_notes(runner.take_notes());
         result

@@ -112,9 +112,12 @@ impl Hook {
         let narrower = !self.is_protect()
             && !self.files.is_empty()
             && (old.files.is_empty() || extra(&old.files, &self.files).is_some());
-        if self.run != old.run {
-            Some(match &self.run {
-                Some(run) => format!("runs `{}`", words::join(run)),
+        if self.own != old.own {
+            Some(match &self.own {
+                Some(own) if old.own.as_ref().is_some_and(|old| old.run == own.run) => {
+                    "starts its command or reads its report in another way".to_owned()
+                }
+                Some(own) => format!("runs `{}`", words::join(&own.run)),
                 None => "runs its built-in check".to_owned(),
             })
         } else if self.action < old.action {

@@ -1,16 +1,20 @@
 //! A hook as the config leaves it: what it is, and whether it is on.
 
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use crate::base::{clock, glob};
 use crate::event::Moment;
 use crate::outcome::Broken;
+use crate::tool::definition::{CanarySpec, Definition};
 
-/// A file in `hooks/`. Besides the public keys it has `check`, the module that runs it; `order`,
-/// its place among the hooks of an event; and whatever that module reads with [`Hook::private`].
+/// The `check` of a file that names none: the rest of it is a tool's definition.
+pub(crate) const TOOL: &str = "tool";
+
+/// A file in `hooks/`. Besides the public keys it has `order`, its place among the hooks of an
+/// event, and unless it is a tool, `check`: the module that runs it.
 #[derive(Debug, PartialEq, Eq)]
 pub struct BuiltIn {
     pub id: &'static str,
@@ -24,7 +28,8 @@ pub struct BuiltIn {
     pub rules: &'static [&'static str],
     timeout: Option<&'static str>,
     action: Option<&'static str>,
-    source: &'static str,
+    /// Which of the [`BODIES`] holds the rest of its file, as JSON.
+    body: usize,
 }
 
 /// A file in `profiles/`.
@@ -46,8 +51,8 @@ pub(crate) struct Hook {
     /// Empty for every file.
     pub files: Vec<String>,
     pub exclude: Vec<String>,
-    /// The command of a user's hook.
-    pub run: Option<Vec<String>>,
+    /// What a user's hook runs. See [`Hook::definition`].
+    pub own: Option<Arc<Definition>>,
     pub timeout: Option<Duration>,
     pub action: Response,
     /// Rule ids that do not count.
@@ -55,22 +60,13 @@ pub(crate) struct Hook {
     /// For `protect` alone.
     pub branches: Vec<String>,
     pub commands: Vec<String>,
-    /// The canary of a user's hook.
-    pub canary: Option<CanarySpec>,
+    /// The canaries that the config gives it. See [`Hook::canaries`].
+    pub canary: Option<Vec<CanarySpec>>,
     /// `None` for a user's hook.
     pub built_in: Option<&'static BuiltIn>,
     pub active: bool,
     /// The setting that switched it on or off, where it was not the profile's strength.
     pub switched_by: Option<String>,
-}
-
-/// An input that a hook must reject, and a twin that it must accept.
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
-pub(crate) struct CanarySpec {
-    /// Where the texts are written. A hook on shell commands has none: its texts are commands.
-    pub file: Option<String>,
-    pub bad: String,
-    pub good: String,
 }
 
 /// Declares an enum whose variants have names in the config.
@@ -137,7 +133,7 @@ impl Hook {
             strength: Strength::Standard,
             files: Vec::new(),
             exclude: Vec::new(),
-            run: None,
+            own: None,
             timeout: None,
             action: Response::Block,
             allow: Vec::new(),
@@ -171,11 +167,54 @@ impl Hook {
         })
     }
 
-    /// The keys of a built-in's file that only its own module reads. This parses TOML: keep it off
-    /// the hot path.
+    /// What it runs, if it is a tool or a user's own. A built-in's is parsed when it is first asked
+    /// for.
+    pub(crate) fn definition(&self) -> Option<&Definition> {
+        match self.built_in {
+            Some(built_in) => built_in.definition(),
+            None => self.own.as_deref(),
+        }
+    }
+
+    /// Whether it runs a tool or a command. This parses nothing.
+    pub(crate) fn has_definition(&self) -> bool {
+        self.built_in.is_none_or(|built_in| built_in.check == TOOL)
+    }
+
+    pub(crate) fn has_report(&self) -> bool {
+        self.definition().is_some_and(|it| it.report.is_some())
+    }
+
+    /// A tool's or a command's: the config's, or else those of its file.
+    pub(crate) fn canaries(&self) -> &[CanarySpec] {
+        match (&self.canary, self.definition()) {
+            (Some(canaries), _) => canaries,
+            (None, Some(definition)) => &definition.canary,
+            (None, None) => &[],
+        }
+    }
+
+    /// The keys of a built-in's file that only its own module reads.
     pub(crate) fn private<T: DeserializeOwned>(&self) -> Result<T, Broken> {
-        toml::from_str(self.built_in.map_or("", |built_in| built_in.source))
-            .map_err(|error| Broken::bug(format!("its definition is faulty: {}", error.message())))
+        serde_json::from_str(self.built_in.map_or("{}", BuiltIn::body))
+            .map_err(|error| Broken::bug(format!("its definition is faulty: {error}")))
+    }
+}
+
+impl BuiltIn {
+    pub(crate) fn definition(&self) -> Option<&'static Definition> {
+        static PARSED: [OnceLock<Box<Definition>>; BODY_COUNT] =
+            [const { OnceLock::new() }; BODY_COUNT];
+        if self.check != TOOL {
+            return None;
+        }
+        Some(PARSED[self.body].get_or_init(|| {
+            serde_json::from_str(self.body()).expect("the build has read it with the same struct")
+        }))
+    }
+
+    fn body(&self) -> &'static str {
+        &BODIES[BODY_STARTS[self.body]..BODY_STARTS[self.body + 1]]
     }
 }
 
@@ -209,11 +248,16 @@ mod tests {
 
     #[test]
     fn every_built_in_file_says_what_it_means() {
-        for built_in in HOOKS {
+        for built_in in HOOKS.iter().chain(PARSERS).chain(FORMATTERS) {
             let hook = Hook::from(built_in);
             assert!(!hook.when.is_empty(), "{}: when", hook.id);
             assert!(hook.when.len() == built_in.when.len(), "{}: when", hook.id);
             assert_eq!(hook.strength.name(), built_in.strength);
+            assert!(
+                built_in
+                    .action
+                    .is_none_or(|action| action == hook.action.name())
+            );
             assert_eq!(
                 hook.timeout.is_some(),
                 built_in.timeout.is_some(),

@@ -16,7 +16,7 @@ use crate::base::{clock, glob, text};
 /// all, and a long config has some hundreds.
 const MOST_VALUES: usize = 5000;
 /// The keys whose mistakes show only in the merged config, so that their lines are kept.
-const KEYS_CHECKED_LATER: [&str; 3] = ["timeout", "when", "allow"];
+const KEYS_CHECKED_LATER: [&str; 5] = ["timeout", "when", "allow", "run", "report"];
 
 /// A mistake in the config.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -222,7 +222,7 @@ impl Reader<'_> {
     fn value(&mut self, value: &Spanned<DeValue>, shape: &Shape, path: &str) -> Option<Value> {
         let at = value.span().start;
         let read = match (shape, value.get_ref()) {
-            (Shape::Table(keys), DeValue::Table(table)) => {
+            (Shape::Table(keys) | Shape::ChoiceOrTable(_, keys), DeValue::Table(table)) => {
                 return self.table(table, keys, path, at).map(Value::Object);
             }
             (Shape::Map(item) | Shape::Named(item), DeValue::Table(table)) => {
@@ -290,7 +290,7 @@ impl Reader<'_> {
         };
         match (shape, value) {
             (Shape::Text, DeValue::String(text)) => Ok(text.as_ref().into()),
-            (Shape::Choice(choices), DeValue::String(word)) => {
+            (Shape::Choice(choices) | Shape::ChoiceOrTable(choices, _), DeValue::String(word)) => {
                 known("value", word, choices.iter().copied())
                     .map(Value::from)
                     .map_err(about)
@@ -365,6 +365,9 @@ fn expected(shape: &Shape) -> String {
     match shape {
         Shape::Text | Shape::Glob | Shape::HookId | Shape::ProfileName => "text in quotes".into(),
         Shape::Choice(choices) => format!("one of \"{}\"", choices.join("\", \"")),
+        Shape::ChoiceOrTable(choices, _) => {
+            format!("a table, or one of \"{}\"", choices.join("\", \""))
+        }
         Shape::Bool => "`true` or `false`".into(),
         Shape::Integer(low, high) => format!("a whole number from {low} to {high}"),
         Shape::Number => "a number that is not negative".into(),

@@ -1,6 +1,7 @@
 //! Which hooks are on, and how they are set: the config's layers, resolved.
 
 mod compare;
+mod define;
 pub(crate) mod edit;
 pub(crate) mod hook;
 mod layer;

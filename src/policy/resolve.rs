@@ -5,8 +5,8 @@ use serde_json::{Map, Value};
 
 use super::hook::{HOOKS, PROFILES};
 use super::layer::{self, Layer, Names, Problem};
-use super::{Hook, Policy, Response, Sources, Strength, Trust, When};
-use crate::base::{clock, env};
+use super::{Hook, Policy, Sources, Strength, Trust, define};
+use crate::base::env;
 
 const DEFAULT_PROFILE: &str = "standard";
 
@@ -55,7 +55,7 @@ pub(crate) fn policy(sources: Sources, trust: Trust) -> Policy {
         let mut report = |key: &str, message| {
             problems.push(locate(&layers, format!("hooks.{id}.{key}"), message))
         };
-        define(&mut hooks, id, keys, &mut report);
+        define::apply(&mut hooks, id, keys, &mut report);
     }
     for hook in &mut hooks {
         hook.active = hook.strength <= strength;
@@ -149,131 +149,15 @@ fn merge(into: &mut Map<String, Value>, layer: &Map<String, Value>) {
     }
 }
 
-/// Adjusts the built-in hook of this id, or with a `run` puts a user's hook in its place.
-fn define(hooks: &mut Vec<Hook>, id: &str, keys: &Value, report: &mut impl FnMut(&str, String)) {
-    let text = |key: &str| keys.get(key).and_then(Value::as_str);
-    let list = |key: &str| {
-        keys.get(key)
-            .map(|list| strings(list).map(str::to_owned).collect::<Vec<_>>())
-    };
-    if let Some(run) = list("run") {
-        hooks.retain(|hook| hook.id != id);
-        hooks.push(Hook {
-            run: Some(run),
-            ..Hook::blank(id)
-        });
-    }
-    // With no hook here its `run` was a mistake, and that has been told.
-    let Some(hook) = hooks.iter_mut().find(|hook| hook.id == id) else {
-        return;
-    };
-
-    match list("when").map(|names| {
-        names
-            .iter()
-            .filter_map(|name| When::named(name))
-            .collect::<Vec<_>>()
-    }) {
-        Some(when) if when.is_empty() => report(
-            "when",
-            format!("`when` is empty: to switch `{id}` off, use `disable`"),
-        ),
-        Some(when)
-            if hook.built_in.is_some() && when.iter().any(|when| !hook.when.contains(when)) =>
-        {
-            let names: Vec<_> = hook.when.iter().map(|when| when.name()).collect();
-            report(
-                "when",
-                format!(
-                    "the built-in hook `{id}` can run only at: {}",
-                    names.join(", ")
-                ),
-            );
-        }
-        Some(when) => hook.when = when,
-        None => {}
-    }
-    if let Some(timeout) = text("timeout").and_then(clock::parse_duration) {
-        match hook
-            .when
-            .iter()
-            .map(|when| when.moment().deadline())
-            .max()
-            .filter(|&most| timeout > most)
-        {
-            Some(most) => {
-                let most = clock::duration(most);
-                report(
-                    "timeout",
-                    format!(
-                        "the timeout of `{id}` does not fit in the host's: the most is \"{most}\""
-                    ),
-                );
-            }
-            None => hook.timeout = Some(timeout),
-        }
-    }
-    hook.description =
-        text("description").map_or_else(|| std::mem::take(&mut hook.description), str::to_owned);
-    hook.strength = text("strength")
-        .and_then(Strength::named)
-        .unwrap_or(hook.strength);
-    hook.action = text("action")
-        .and_then(Response::named)
-        .unwrap_or(hook.action);
-    hook.files = list("files").unwrap_or_else(|| std::mem::take(&mut hook.files));
-    hook.exclude = list("exclude").unwrap_or_else(|| std::mem::take(&mut hook.exclude));
-    hook.allow = list("allow").unwrap_or_default();
-    for message in hook
-        .allow
-        .iter()
-        .filter_map(|rule| unknown_rule(hook, rule))
-    {
-        report("allow", message);
-    }
-    hook.branches = list("branches").unwrap_or_default();
-    hook.commands = list("commands").unwrap_or_default();
-    for key in ["branches", "commands"] {
-        if keys.get(key).is_some() && !hook.is_protect() {
-            report(key, format!("`{key}` belongs under `[hooks.protect]`"));
-        }
-    }
-    hook.canary = keys
-        .get("canary")
-        .and_then(|canary| serde_json::from_value(canary.clone()).ok());
-}
-
-/// The message for a rule id that a hook does not have. A linter's rules are its own, so any id
-/// may be one.
-fn unknown_rule(hook: &Hook, rule: &str) -> Option<String> {
-    let rules = hook.built_in?.rules;
-    if rules.is_empty() || rules.contains(&rule) {
-        return None;
-    }
-    Some(
-        match HOOKS.iter().find(|other| other.rules.contains(&rule)) {
-            Some(owner) => format!("the rule `{rule}` belongs under `[hooks.{}]`", owner.id),
-            None => layer::unknown("rule", rule, rules.iter().copied()),
-        },
-    )
-}
-
 fn switch(hooks: &mut [Hook], table: &Map<String, Value>, source: &str) {
     for (key, active) in [("enable", true), ("disable", false)] {
-        for id in table.get(key).into_iter().flat_map(strings) {
+        for id in table.get(key).into_iter().flat_map(define::strings) {
             if let Some(hook) = hooks.iter_mut().find(|hook| hook.id == id) {
                 hook.active = active;
                 hook.switched_by = Some(source.to_owned());
             }
         }
     }
-}
-
-fn strings(list: &Value) -> impl Iterator<Item = &str> {
-    list.as_array()
-        .into_iter()
-        .flatten()
-        .filter_map(Value::as_str)
 }
 
 fn unplaced(source: &str, key: &str, message: String) -> Problem {

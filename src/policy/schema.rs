@@ -2,7 +2,6 @@
 
 use serde_json::{Map, Value};
 
-use super::hook::{Response, Strength, When};
 use super::sections;
 
 #[derive(Debug)]
@@ -34,6 +33,8 @@ pub enum Shape {
     /// A single item is read as a list of one.
     List(&'static Shape),
     Table(&'static [Key]),
+    /// One of these words, or a table with these keys.
+    ChoiceOrTable(&'static [&'static str], &'static [Key]),
     /// A table whose keys the user chooses.
     Map(&'static Shape),
     /// A [`Shape::Map`] whose keys are read in any letter case.
@@ -73,7 +74,7 @@ pub const CONFIG: &[Key] = &[
     ),
     Key::new(
         "hooks",
-        Shape::Named(&Shape::Table(HOOK)),
+        Shape::Named(&Shape::Table(sections::hooks::KEYS)),
         "Changes to built-in hooks, and hooks of your own, by id",
     ),
     Key::new(
@@ -116,75 +117,6 @@ const PROFILE: &[Key] = &[
     DISABLE,
 ];
 
-const HOOK: &[Key] = &[
-    Key::new("description", Shape::Text, "What the hook rejects"),
-    Key::new(
-        "when",
-        Shape::List(&Shape::Choice(When::NAMES)),
-        "When it runs. `after-edit` unless given",
-    ),
-    Key::new(
-        "strength",
-        Shape::Choice(Strength::NAMES),
-        "The weakest profile that runs it. `standard` unless given",
-    ),
-    Key::new(
-        "files",
-        Shape::List(&Shape::Glob),
-        "The files that it checks",
-    ),
-    Key::new(
-        "exclude",
-        Shape::List(&Shape::Glob),
-        "Files that it leaves alone",
-    ),
-    Key::new(
-        "run",
-        Shape::Command,
-        "Your command: exit 0 passes, 1 fails, anything else is broken",
-    ),
-    Key::new(
-        "timeout",
-        Shape::Duration,
-        "How long it may take, such as `20s`",
-    ),
-    Key::new(
-        "action",
-        Shape::Choice(Response::NAMES),
-        "What a failure leads to. `block` unless given",
-    ),
-    Key::new(
-        "allow",
-        Shape::List(&Shape::Text),
-        "Rule ids that do not count",
-    ),
-    Key::new(
-        "branches",
-        Shape::List(&Shape::Text),
-        "For `protect`: branches that the agent may not commit or push to",
-    ),
-    Key::new(
-        "commands",
-        Shape::List(&Shape::Text),
-        "For `protect`: commands that the agent may not run, each a program and some of its words",
-    ),
-    Key::new(
-        "canary",
-        Shape::Table(CANARY),
-        "An input that it must reject, and a twin that it must accept",
-    ),
-];
-
-const CANARY: &[Key] = &[
-    Key::new(
-        "file",
-        Shape::Text,
-        "A path that the hook covers. Leave it out for a hook on shell commands",
-    ),
-    Key::new("bad", Shape::Text, "The text to reject").required(),
-    Key::new("good", Shape::Text, "The text to accept").required(),
-];
-
 /// Calls `found` with the words of each command in a checked config.
 pub(super) fn visit_commands(config: &Map<String, Value>, found: &mut impl FnMut(&[Value])) {
     fn visit(shape: &Shape, value: &Value, found: &mut impl FnMut(&[Value])) {
@@ -196,7 +128,7 @@ pub(super) fn visit_commands(config: &Map<String, Value>, found: &mut impl FnMut
             (Shape::Map(item) | Shape::Named(item), Value::Object(table)) => {
                 table.values().for_each(|value| visit(item, value, found));
             }
-            (Shape::Table(keys), Value::Object(table)) => {
+            (Shape::Table(keys) | Shape::ChoiceOrTable(_, keys), Value::Object(table)) => {
                 for key in *keys {
                     table
                         .get(key.name)

@@ -65,6 +65,7 @@ fn is_loops(project: &Project) -> bool {
 /// Trusts the repository, in all its work trees.
 pub(crate) fn grant(project: &Project) -> io::Result<()> {
     project.record_location()?;
+    crate::project::search_path::remember(project)?;
     let repository = project.identity().to_string_lossy().into_owned();
     let record = Record {
         v: VERSION,

@@ -83,18 +83,23 @@ impl Command {
         }
     }
 
-    /// A command to run in `cwd`, whose program is looked up in `folders` and then on PATH. The
-    /// programs that it starts in turn find those folders too.
+    /// A command to run in `cwd`, whose program is looked up in `first`, on PATH, and then in `last`.
+    /// The programs that it starts in turn find those folders too.
     pub(crate) fn looked_up(
         words: &[String],
         cwd: &Path,
-        folders: &[PathBuf],
+        first: &[PathBuf],
+        last: &[PathBuf],
     ) -> Result<Self, NotRun> {
         let (name, args) = words
             .split_first()
             .ok_or_else(|| NotRun::new("", Why::Missing))?;
-        let program = find(name, folders, cwd).ok_or_else(|| NotRun::new(name, Why::Missing))?;
-        Ok(Self::new(program).args(args).cwd(cwd).path_first(folders))
+        let program = find(name, first, cwd).or_else(|| find(name, last, cwd));
+        let program = program.ok_or_else(|| NotRun::new(name, Why::Missing))?;
+        Ok(Self::new(program)
+            .args(args)
+            .cwd(cwd)
+            .path_around(first, last))
     }
 
     pub fn arg(mut self, arg: impl AsRef<OsStr>) -> Self {
@@ -124,7 +129,12 @@ impl Command {
 
     /// Puts folders in front of the child's PATH.
     pub fn path_first(self, folders: &[PathBuf]) -> Self {
-        match find::search_path(folders) {
+        self.path_around(folders, &[])
+    }
+
+    /// Puts folders in front of the child's PATH, and others behind it.
+    pub(crate) fn path_around(self, first: &[PathBuf], last: &[PathBuf]) -> Self {
+        match find::search_path(first, last) {
             Some(path) => self.env("PATH", path),
             None => self,
         }

@@ -43,7 +43,7 @@ pub(super) fn jsonc(text: &str) -> anyhow::Result<Value> {
     Ok(jsonc_parser::parse_to_serde_value(text, &options)?)
 }
 
-pub(super) fn toml(text: &str) -> anyhow::Result<Value> {
+pub(crate) fn toml(text: &str) -> anyhow::Result<Value> {
     Ok(toml::from_str(text)?)
 }
 

@@ -3,6 +3,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::{Project, search_path};
 use crate::base::env;
 use crate::process::{Command, NotRun};
 
@@ -19,9 +20,11 @@ const PYTHON_PROGRAMS: &[&str] = if cfg!(windows) {
 const PACKAGE_PROGRAMS: [&str; 2] = ["node_modules/.bin", "vendor/bin"];
 
 /// A user's command, to run in `cwd`. Its program is looked up in the project's own folders, from
-/// `cwd` up to `root`, and then on PATH. The programs that it starts find those folders too.
+/// `cwd` up to `root`, then on PATH, and last on the PATH that `hookd init` saw. The programs that it
+/// starts find those folders too.
 pub(crate) fn user_command(words: &[String], cwd: &Path, root: &Path) -> Result<Command, NotRun> {
-    Command::looked_up(words, cwd, &program_folders(cwd, root))
+    let last = search_path::remembered(&Project::of_folder(root));
+    Command::looked_up(words, cwd, &program_folders(cwd, root), &last)
 }
 
 /// The folders to search before PATH, the nearest to `from` first.
@@ -45,13 +48,20 @@ pub(crate) fn program_folders(from: &Path, root: &Path) -> Vec<PathBuf> {
 /// A program in the nearest Python environment that has it. One in the project comes before one
 /// that a variable names.
 pub(crate) fn python_program(name: &str, from: &Path, root: &Path) -> Option<PathBuf> {
+    let own = from.ancestors().take_while(|above| above.starts_with(root));
+    let folders = own.flat_map(own_python_folders);
+    first_with(name, folders.chain(named_python_folders(root)))
+}
+
+/// A program in one Python environment, wherever that lies.
+pub(crate) fn program_in(environment: &Path, name: &str) -> Option<PathBuf> {
+    first_with(name, programs_of(environment.to_owned()))
+}
+
+fn first_with(name: &str, folders: impl Iterator<Item = PathBuf>) -> Option<PathBuf> {
     let file = format!("{name}{}", std::env::consts::EXE_SUFFIX);
-    from.ancestors()
-        .take_while(|above| above.starts_with(root))
-        .flat_map(own_python_folders)
-        .chain(named_python_folders(root))
-        .map(|folder| folder.join(&file))
-        .find(|program| program.is_file())
+    let mut programs = folders.map(|folder| folder.join(&file));
+    programs.find(|program| program.is_file())
 }
 
 fn own_python_folders(folder: &Path) -> impl Iterator<Item = PathBuf> {

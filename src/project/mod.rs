@@ -7,6 +7,7 @@ pub(crate) mod document;
 pub(crate) mod ecosystem;
 pub(crate) mod environments;
 pub(crate) mod generated;
+pub(crate) mod index;
 pub(crate) mod kind;
 pub(crate) mod language;
 pub(crate) mod manifest;
@@ -14,6 +15,7 @@ pub(crate) mod packages;
 pub(crate) mod programs;
 pub(crate) mod rules_block;
 pub(crate) mod scripts;
+pub(crate) mod search_path;
 pub(crate) mod usage;
 
 use std::io;
@@ -108,6 +110,13 @@ impl Project {
             || own.clone(),
             |shared| own.join(shared.trim_end()),
         )))
+    }
+
+    /// The root of the repository's main work tree, if this is another one.
+    pub(crate) fn main_root(&self) -> Option<PathBuf> {
+        let shared = self.common_dir()?;
+        let root = shared.parent()?;
+        (shared.ends_with(".git") && root != self.root).then(|| root.to_owned())
     }
 
     /// What names the repository, whichever work tree this is.

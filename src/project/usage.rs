@@ -7,12 +7,12 @@
 use std::path::{Path, PathBuf};
 
 use super::ecosystem::Ecosystem;
-use super::manifest::{self, Manifest};
+use super::index::{Document, Index};
+use super::manifest::Manifest;
 use super::programs::{Purpose, ToolRun};
-use super::scripts::{self, NamedScript, ScriptFile};
+use super::scripts::{NamedScript, ScriptFile};
 use super::{Project, document};
-use crate::base::{files, paths};
-use crate::outcome::Broken;
+use crate::base::paths;
 use crate::shell::{Arg, Call};
 
 /// What shows that a tool is used.
@@ -25,8 +25,9 @@ pub(crate) struct ToolSigns {
     pub configs: Vec<String>,
     /// Its packages. A name may end in `*`.
     pub packages: Vec<(Ecosystem, String)>,
-    /// Whether a subcommand that only formats, as in `ruff format`, shows the use that is meant.
-    pub counts_formatting: bool,
+    /// The commands that show the use that is meant, such as `deno lint`. If there are none, any
+    /// start of the program does, unless it only formats.
+    pub commands: Vec<String>,
 }
 
 /// A place where one of the project's scripts starts a tool.
@@ -39,70 +40,81 @@ pub(crate) struct Invocation {
     pub script: NamedScript,
 }
 
+/// A config that was found.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct FoundConfig {
+    pub file: String,
+    /// The folder that it governs. The file may lie deeper, as in `.config/`.
+    pub folder: String,
+}
+
 impl ToolSigns {
     /// Whether the project uses the tool for files in `folder`.
-    pub(crate) fn is_used(&self, project: &Project, folder: &Path) -> bool {
-        self.configs(project, folder).next().is_some()
-            || self.is_dependency(project, folder)
-            || project
-                .upward(folder)
-                .any(|above| self.is_in_a_script(project, above))
+    pub(crate) fn is_used(&self, index: &Index, folder: &str) -> bool {
+        !configs_above(index, &self.configs, folder).is_empty() || self.is_asked_for(index, folder)
     }
 
-    /// Every config file from `folder` upward, the nearest first.
-    pub(crate) fn configs<'a>(
-        &'a self,
-        project: &'a Project,
-        folder: &'a Path,
-    ) -> impl Iterator<Item = PathBuf> + 'a {
-        project
-            .upward(folder)
-            .flat_map(|above| configs_in(&self.configs, above))
-    }
-
-    fn is_dependency(&self, project: &Project, folder: &Path) -> bool {
-        let mut packages = self.packages.iter();
-        packages.any(|(ecosystem, package)| depends_on(project, folder, *ecosystem, package))
+    /// Whether a dependency or a script shows that, which a config that was left behind does not.
+    pub(crate) fn is_asked_for(&self, index: &Index, folder: &str) -> bool {
+        for (ecosystem, package) in &self.packages {
+            if has_dependency(index, folder, *ecosystem, package) {
+                return true;
+            }
+        }
+        for above in paths::upward(folder) {
+            for file in self.files_naming_it(index, above) {
+                match file.scripts() {
+                    Ok(scripts) if self.invocations_in(index, above, scripts).is_empty() => {}
+                    // It holds the name. A mistake in it must not switch the tool off.
+                    Ok(_) | Err(_) => return true,
+                }
+            }
+        }
+        false
     }
 
     /// Each place where the scripts from `folder` upward start the tool, the nearest first.
-    pub(crate) fn invocations(&self, project: &Project, folder: &Path) -> Vec<Invocation> {
+    pub(crate) fn invocations(&self, index: &Index, folder: &str) -> Vec<Invocation> {
         let mut found = Vec::new();
-        for above in project.upward(folder) {
-            let above = project.name(above);
-            for file in scripts::files_in(project, &above) {
+        for above in paths::upward(folder) {
+            for file in self.files_naming_it(index, above) {
                 // A file that its own runner cannot read gives the tool no arguments.
-                found.extend(
-                    self.invocations_in(project, &above, &file)
-                        .unwrap_or_default(),
-                );
+                if let Ok(scripts) = file.scripts() {
+                    found.extend(self.invocations_in(index, above, scripts));
+                }
             }
         }
         found
     }
 
-    fn is_in_a_script(&self, project: &Project, folder: &Path) -> bool {
-        let folder = project.name(folder);
-        scripts::files_in(project, &folder).iter().any(|file| {
-            match self.invocations_in(project, &folder, file) {
-                Ok(found) => !found.is_empty(),
-                // It holds the name. A mistake in it must not switch the tool off.
-                Err(_) => true,
+    /// Each place where CI starts the tool. That shows how it is run, but not that anybody has it
+    /// installed.
+    pub(crate) fn invocations_in_ci(&self, index: &Index) -> Vec<Invocation> {
+        let mut found = Vec::new();
+        for file in index.workflows() {
+            // A workflow that cannot be read does not run.
+            if file.mentions(&self.program)
+                && let Ok(steps) = ScriptFile::parse_workflow(&file.name, &file.text)
+            {
+                found.extend(self.invocations_in(index, "", &steps));
             }
-        })
+        }
+        found
     }
 
-    fn invocations_in(
-        &self,
-        project: &Project,
-        folder: &str,
-        file: &str,
-    ) -> Result<Vec<Invocation>, Broken> {
+    fn files_naming_it(&self, index: &Index, folder: &str) -> Vec<std::sync::Arc<Document>> {
+        let mut files = index.script_files(folder);
+        // pre-commit knows `cargo clippy` as `clippy`.
+        let last_words = self.commands.iter().filter_map(|it| it.rsplit(' ').next());
+        let names: Vec<&str> = last_words.chain([self.program.as_str()]).collect();
+        files.retain(|file| names.iter().any(|name| file.mentions(name)));
+        files
+    }
+
+    fn invocations_in(&self, index: &Index, folder: &str, file: &ScriptFile) -> Vec<Invocation> {
+        let project = &index.project;
         let mut found = Vec::new();
-        let Some(text) = text_naming(project, file, &self.program) else {
-            return Ok(found);
-        };
-        for script in ScriptFile::parse(file, &text)?.scripts {
+        for script in &file.scripts {
             for call in script.split(project, folder, &[]).calls {
                 if !self.is_started_by(&call) {
                     continue;
@@ -119,24 +131,24 @@ impl ToolSigns {
                 });
             }
         }
-        Ok(found)
+        found
     }
 
     fn is_started_by(&self, call: &Call) -> bool {
-        let Some(run) = ToolRun::from_call(call) else {
-            return call.program == self.program;
-        };
-        let (program, subcommand) = run.name.split_once(' ').unwrap_or((&run.name, ""));
-        let only_formats = run.purpose == Purpose::Format && !subcommand.is_empty();
-        program == self.program && (self.counts_formatting || !only_formats)
-    }
-
-    /// Whether a file of this name could show use of the tool, or configure it.
-    pub(crate) fn may_show_in(&self, path: &str) -> bool {
-        let mut configs = self.configs.iter();
-        configs.any(|config| config.split('#').next() == Some(paths::name(path)))
-            || scripts::is_script_file(path)
-            || manifest::ecosystem(path).is_some()
+        let run = ToolRun::from_call(call);
+        let name = run.as_ref().map_or(&call.program, |run| &run.name);
+        let (program, subcommand) = name.split_once(' ').unwrap_or((name, ""));
+        if self.commands.is_empty() {
+            let only_formats = !subcommand.is_empty()
+                && run
+                    .as_ref()
+                    .is_some_and(|run| run.purpose == Purpose::Format);
+            return program == self.program && !only_formats;
+        }
+        let first_word = call.args.first().map_or("", |word| &word.text);
+        let spellings = [program, name, &format!("{program} {first_word}")];
+        let mut commands = self.commands.iter();
+        commands.any(|command| spellings.contains(&command.as_str()))
     }
 }
 
@@ -144,6 +156,17 @@ impl ToolSigns {
 pub(crate) fn depends_on(
     project: &Project,
     folder: &Path,
+    ecosystem: Ecosystem,
+    package: &str,
+) -> bool {
+    let index = Index::new(project);
+    has_dependency(&index, &project.name(folder), ecosystem, package)
+}
+
+/// [`depends_on`], for one of many questions.
+pub(crate) fn has_dependency(
+    index: &Index,
+    folder: &str,
     ecosystem: Ecosystem,
     package: &str,
 ) -> bool {
@@ -155,13 +178,9 @@ pub(crate) fn depends_on(
             .next()
             .unwrap_or(package),
     };
-    let above = project.upward(folder);
-    let mut names = above.flat_map(|above| manifest::names_in(project, above, ecosystem));
-    names.any(|name| {
-        let Some(text) = text_naming(project, &name, stem) else {
-            return false;
-        };
-        match Manifest::parse(&name, &text) {
+    let files = paths::upward(folder).flat_map(|above| index.manifests(above, ecosystem));
+    files.filter(|file| file.mentions(stem)).any(|file| {
+        match Manifest::parse(&file.name, &file.text) {
             Ok(manifest) => manifest.depends_on(ecosystem, package),
             // It holds the name. A mistake in it must not switch the tool off.
             Err(_) => true,
@@ -169,38 +188,35 @@ pub(crate) fn depends_on(
     })
 }
 
-/// A file's text, if it holds a name in any letter case.
-fn text_naming(project: &Project, file: &str, name: &str) -> Option<String> {
-    // What cannot be read at all, the project's own tools cannot be started from either.
-    let text = document::read(project, file).ok()??;
-    let holds_it = text.to_lowercase().contains(&name.to_lowercase());
-    holds_it.then_some(text)
-}
-
-/// Those of a tool's [configs](ToolSigns::configs) that `folder` itself has, the strongest first.
-pub(crate) fn configs_in<'a>(
-    configs: &'a [String],
-    folder: &'a Path,
-) -> impl Iterator<Item = PathBuf> + 'a {
-    configs.iter().filter_map(|config| {
-        let (name, key) = config.split_once('#').unwrap_or((config, ""));
-        let file = folder.join(name);
-        (file.is_file() && (key.is_empty() || has_key(&file, key))).then_some(file)
-    })
+/// Each of a tool's [configs](ToolSigns::configs) from `folder` upward, the nearest first, and in
+/// one folder the strongest first.
+pub(crate) fn configs_above(index: &Index, configs: &[String], folder: &str) -> Vec<FoundConfig> {
+    let mut found = Vec::new();
+    for above in paths::upward(folder) {
+        for config in configs {
+            let (name, key) = config.split_once('#').unwrap_or((config, ""));
+            let file = paths::join(above, name);
+            if index.has_file(&file) && (key.is_empty() || has_key(index, &file, key)) {
+                let folder = above.to_owned();
+                found.push(FoundConfig { file, folder });
+            }
+        }
+    }
+    found
 }
 
 /// Goes by the text, so that a config with a mistake in it still counts and the tool gets to report
 /// it.
-fn has_key(file: &Path, key: &str) -> bool {
+fn has_key(index: &Index, name: &str, key: &str) -> bool {
     // The tool cannot read it either, and goes on to its next config.
-    let Ok(Some(text)) = files::read_text(file) else {
+    let Some(file) = index.document(name) else {
         return false;
     };
-    if file.extension().is_some_and(|it| it == "json") {
-        let is_mentioned = text.contains(&format!("\"{key}\""));
-        return is_mentioned && document::json(&text).map_or(true, |it| it.get(key).is_some());
+    if paths::extension(name) == "json" {
+        let is_mentioned = file.text.contains(&format!("\"{key}\""));
+        return is_mentioned && document::json(&file.text).map_or(true, |it| it.get(key).is_some());
     }
-    text.lines().any(|line| {
+    file.text.lines().any(|line| {
         let header = line.trim_start().strip_prefix('[');
         let rest = header.and_then(|it| it.trim_start_matches(['[', ' ']).strip_prefix(key));
         rest.is_some_and(|rest| rest.starts_with([']', '.', '-', ' ']))
@@ -217,7 +233,7 @@ mod tests {
             program: "ruff".into(),
             configs: vec!["ruff.toml".into(), "pyproject.toml#tool.ruff".into()],
             packages: vec![(Ecosystem::Python, "ruff".into())],
-            counts_formatting: false,
+            commands: Vec::new(),
         }
     }
 
@@ -231,7 +247,7 @@ mod tests {
 
     fn is_used(name: &str, text: &str) -> bool {
         let (_folder, project) = scratch(&[(name, text)]);
-        ruff().is_used(&project, &project.path("web/src"))
+        ruff().is_used(&Index::new(&project), "web/src")
     }
 
     #[test]
@@ -297,7 +313,7 @@ mod tests {
                 &hook("{id: ruff, args: [-n], exclude: ^b}"),
             ),
         ]);
-        let found = ruff().invocations(&project, &project.root);
+        let found = ruff().invocations(&Index::new(&project), "");
         assert_eq!(found[0].folder, project.path("api"));
         assert_eq!(found[0].arguments, ["check", "--config", "a b", "$MORE"]);
         assert_eq!(found[1].arguments, ["check", "-n"]);

@@ -7,6 +7,7 @@ use serde::Serialize;
 use crate::base::paths;
 use crate::check::{self, HookRunner};
 use crate::outcome::Broken;
+use crate::policy::hook::TOOL;
 use crate::policy::{Hook, Policy, When};
 use crate::project::ecosystem::Ecosystem;
 use crate::project::language::Language;
@@ -179,7 +180,7 @@ impl Reach<'_> {
 
     fn is_idle_tool(&self) -> bool {
         let family = self.hook.built_in.map(|built_in| built_in.check);
-        self.extensions.is_empty() && matches!(family, Some("lint" | "types"))
+        self.extensions.is_empty() && family == Some(TOOL)
     }
 }
 

@@ -14,7 +14,8 @@ use serde::Serialize;
 
 use self::languages::LanguageCoverage;
 use crate::base::text;
-use crate::check::{self, Canaries, Canary, HookRunner, proof};
+use crate::check::proof::{self, Proofs};
+use crate::check::{self, Canaries, Canary, HookRunner};
 use crate::host::{self, Survey};
 use crate::outcome::{Broken, BrokenKind};
 use crate::policy::{self, Hook, Policy, Trust, When};
@@ -40,6 +41,8 @@ pub(crate) struct Proof {
     /// It is for a tool that the project has no use for.
     #[serde(skip)]
     pub is_unused: bool,
+    #[serde(skip)]
+    failure: Option<Broken>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -108,20 +111,30 @@ impl<'a> Selftest<'a> {
         let _alone = plant::take_over(self.project)?;
         let mut proofs = Vec::new();
         for hook in self.policy.hooks.iter().filter(|hook| hook.active) {
+            // An earlier failure would have the hook answer its canary with that.
+            proof::forget_failures(self.project, &hook.id)?;
             let proof = self.prove_hook(hook, slow);
-            match proof.result {
-                Standing::Proven => {
-                    proof::record(self.project, &hook.id, proof::SELFTEST, "")?;
-                    let runner = HookRunner::typed(self.project, &self.policy);
-                    check::family(hook)?.was_proven(&runner.context(hook, When::Stop))?;
-                }
-                Standing::Failed => proof::forget(self.project, &hook.id)?,
-                Standing::NotApplicable => {}
-            }
+            self.record(hook, &proof)?;
             progress(&proof);
             proofs.push(proof);
         }
         Ok(proofs)
+    }
+
+    fn record(&self, hook: &Hook, proof: &Proof) -> Result<(), Broken> {
+        let runner = HookRunner::typed(self.project, &self.policy);
+        let context = runner.context(hook, When::Stop);
+        let family = check::family(hook)?;
+        if proof.result == Standing::Proven {
+            Proofs::of_hook(&context).record(proof::SELFTEST, "", None);
+            family.was_tried(&context, None)?;
+        } else if let Some(failure) = &proof.failure {
+            Proofs::of_hook(&context).record(proof::SELFTEST, "", Some(failure));
+            if failure.kind == BrokenKind::Unproven {
+                family.was_tried(&context, Some(failure))?;
+            }
+        }
+        Ok(())
     }
 
     /// Whether all is well. With nothing proven, it is not.
@@ -217,15 +230,16 @@ impl Proof {
             detail: detail.into(),
             left_out: false,
             is_unused: false,
+            failure: None,
         }
     }
 
     fn failed(hook: &Hook, broken: &Broken) -> Self {
-        Self::new(
-            hook,
-            Standing::Failed,
-            format!("{}\n{}", broken.cause, broken.remedy),
-        )
+        let detail = format!("{}\n{}", broken.cause, broken.remedy);
+        Self {
+            failure: Some(broken.clone()),
+            ..Self::new(hook, Standing::Failed, detail)
+        }
     }
 }
 

@@ -57,6 +57,8 @@ const fn per_project(name: &'static str, lifetime: Lifetime) -> PerProject {
 
 /// The repositories whose code may run.
 pub(crate) const TRUST: Shared = shared("trust", Lifetime::UsersData);
+/// For each repository, the PATH with which a person typed `init` or `trust` there.
+pub(crate) const SEARCH_PATHS: Shared = shared("paths", Lifetime::UsersData);
 /// The copy of hookd that registrations name, when it was run from a package's cache.
 pub(crate) const PROGRAM: Shared = shared("bin", Lifetime::UsersData);
 /// The loop's work trees, as `PROJECT/SLOT`.
@@ -82,6 +84,7 @@ const LAST_EXPIRY: Shared = shared("last-expiry", Lifetime::InUse);
 
 const ALL_SHARED: &[Shared] = &[
     TRUST,
+    SEARCH_PATHS,
     PROGRAM,
     WORK_TREES,
     WORKERS,
@@ -109,11 +112,13 @@ const LOST_CREDENTIALS: PerProject =
 pub(crate) const TURNS: PerProject = per_project("turns", SESSION);
 /// Copies of the project with other content.
 pub(crate) const CHECKOUTS: PerProject = per_project("mirror", BULKY);
-/// The type checkers' incremental state.
-pub(crate) const TYPE_CACHES: PerProject = per_project("types", BULKY);
+/// The tools' incremental state.
+pub(crate) const TOOL_CACHES: PerProject = per_project("types", BULKY);
 /// Where tools were found.
 pub(crate) const TOOLS: PerProject = per_project("tools", SMALL_FILES);
 pub(crate) const PROOFS: PerProject = per_project("proofs", SMALL_FILES);
+/// Names the process that proves hooks after a session's start. Its lock lies beside it.
+pub(crate) const PROVER: PerProject = per_project("prover", SMALL_FILES);
 /// The failures that a turn ended with.
 pub(crate) const KNOWN_FAILURES: PerProject = per_project("red.json", SMALL_FILE);
 pub(crate) const GATE_MEMORY: PerProject = per_project("gate.json", SMALL_FILE);
@@ -135,9 +140,10 @@ const ALL_PER_PROJECT: &[PerProject] = &[
     LOST_CREDENTIALS,
     TURNS,
     CHECKOUTS,
-    TYPE_CACHES,
+    TOOL_CACHES,
     TOOLS,
     PROOFS,
+    PROVER,
     KNOWN_FAILURES,
     GATE_MEMORY,
     GATE_LOCK,

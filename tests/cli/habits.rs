@@ -80,8 +80,8 @@ fn a_formatter_that_is_missing_or_fails_could_not_run_and_none_is_skipped() {
     sandbox.write("b.js", MESSY);
     sandbox.stop().is_broken("prettier");
     sandbox.with_packages(&["prettier"]).prompt();
-    sandbox.write("torn.js", "(");
-    sandbox.stop().is_broken("torn.js");
+    sandbox.write("torn.css", "a {");
+    sandbox.stop().is_broken("torn.css");
 }
 
 #[test]

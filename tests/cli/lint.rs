@@ -3,7 +3,9 @@
 
 mod eslint;
 mod findings;
+mod found;
 mod others;
+mod own;
 mod proofs;
 mod ruff;
 

@@ -31,6 +31,9 @@ fn of(shape: &Shape) -> Value {
     match shape {
         Shape::Text | Shape::Glob => json!({"type": "string"}),
         Shape::Choice(words) => json!({"enum": words}),
+        Shape::ChoiceOrTable(words, keys) => {
+            json!({"anyOf": [of(&Shape::Choice(words)), of(&Shape::Table(keys))]})
+        }
         Shape::Bool => json!({"type": "boolean"}),
         Shape::Integer(low, high) => json!({"type": "integer", "minimum": low, "maximum": high}),
         Shape::Number => json!({"type": "number", "minimum": 0}),

@@ -172,11 +172,10 @@ fn a_made_up_token_hides_nothing_from_the_journal() {
 #[test]
 fn a_session_start_proves_a_changed_hook_again_and_speaks_only_if_that_fails() {
     let sandbox = with_hook(REJECTS_TODO);
-    sandbox.start_session().is_silent();
+    sandbox.start_proven_session().is_silent();
     sandbox
         .script("check", "#!/bin/sh\n")
-        .start_session()
-        .is_broken("accepted its canary");
+        .a_session_start_tells(&["accepted its canary"]);
     assert!(!sandbox.root.join("new").exists());
 }
 

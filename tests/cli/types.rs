@@ -233,7 +233,7 @@ fn component(packages: &[&str], file: &str, text: &str) -> Sandbox {
 }
 
 #[test]
-fn vue_is_checked_by_vue_tsc_and_never_by_plain_tsc() {
+fn vue_is_checked_by_vue_tsc_and_without_that_the_rest_still_is() {
     let page = "<script setup lang=\"ts\">\nconst size: number = 1;\n</script>\n<template>{{ size \
                 }}</template>\n";
     let sandbox = component(&["typescript", "vue", "vue-tsc"], "src/App.vue", page);
@@ -243,8 +243,14 @@ fn vue_is_checked_by_vue_tsc_and_never_by_plain_tsc() {
     sandbox
         .ready()
         .write("src/main.ts", "export { default } from \"./App.vue\";\n");
-    sandbox.stop().passes("weakening");
-    assert_eq!(sandbox.last_outcome("tsc").unwrap(), "skipped");
+    sandbox.stop().passes("tsc");
+    sandbox.prompt();
+    sandbox.edit("src/App.vue", "= 1", "= 2");
+    sandbox.write("src/new.ts", OLD_ERROR);
+    let reply = sandbox.stop();
+    reply
+        .rejects(&["src/new.ts:1"])
+        .tells_user(&["src/App.vue went unchecked", "vue-tsc"]);
 }
 
 #[test]
@@ -371,11 +377,10 @@ fn a_session_start_notices_a_config_that_now_checks_nothing() {
         .ready()
         .hookd(&["selftest"])
         .exits(0);
-    sandbox.start_session().is_silent();
+    sandbox.start_proven_session().is_silent();
     sandbox
         .file("mypy.ini", "[mypy]\nignore_errors = True\n")
-        .start_session()
-        .tells_user(&["mypy", "accepts a type error"]);
+        .a_session_start_tells(&["mypy", "accepts an error"]);
     sandbox.hookd(&["selftest"]).exits(1).says(&["mypy"]);
 }
 
@@ -398,7 +403,7 @@ fn the_session_after_a_selftest_does_not_repeat_its_proof() {
             .clone()
     };
     let before = proven();
-    sandbox.start_session().is_silent();
+    sandbox.start_proven_session().is_silent();
     assert!(before.is_string());
     assert_eq!(proven(), before);
 }
@@ -463,6 +468,28 @@ fn clippy_skips_an_orphan_holds_for_warnings_under_strict_and_could_not_run_with
         &(sandbox.read("Cargo.toml") + "[dependencies]\nitoa = \"1\"\n"),
     );
     sandbox.stop().is_broken("cargo fetch");
+}
+
+#[test]
+fn rust_behind_a_feature_is_checked_and_behind_another_condition_is_named() {
+    let sandbox = Sandbox::new().with_rust();
+    let library = "#[cfg(feature = \"csv\")]\npub mod csv;\n#[cfg(windows)]\nmod other;\n";
+    sandbox
+        .file(
+            "Cargo.toml",
+            sandbox.read("Cargo.toml") + "[features]\ncsv = []\n",
+        )
+        .file("src/lib.rs", library)
+        .file("src/other.rs", "")
+        .file("src/csv.rs", "pub const SIZE: u8 = 1;\n");
+    let edits = ["= 1", "= \"\"", "= 2"];
+    breaks_then_mends(&sandbox, "clippy", "src/csv.rs", edits, "src/csv.rs:1");
+    sandbox.prompt();
+    sandbox.write("src/other.rs", "fn other() {}\n");
+    sandbox
+        .stop()
+        .proceeds()
+        .tells_user(&["src/other.rs went unchecked"]);
 }
 
 #[test]

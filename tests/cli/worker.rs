@@ -81,7 +81,7 @@ fn one_worker_lasts_from_the_sessions_start_through_edits_and_new_files() {
             .file("src/save.ts", "export function save() {}\n")
             .file("src/go.ts", caller)
             .ready();
-        sandbox.start_session().is_silent();
+        sandbox.start_proven_session().is_silent();
         let worker = only_worker(&sandbox);
         sandbox
             .edit("src/save.ts", "function", "async function")

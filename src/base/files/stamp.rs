@@ -30,6 +30,14 @@ impl Stamp {
         path.metadata().ok().as_ref().map(Self::from)
     }
 
+    /// A digest that changes whenever one of these files does, or comes or goes.
+    pub(crate) fn of_all<T: AsRef<Path>>(files: impl IntoIterator<Item = T>) -> String {
+        crate::base::digest::of_all(files.into_iter().map(|path| {
+            let path = path.as_ref();
+            format!("{}{:?}", path.display(), Self::of(path))
+        }))
+    }
+
     /// [`Stamp::of`], but a link has its own.
     pub(crate) fn of_entry(path: &Path) -> Option<Self> {
         // As above.

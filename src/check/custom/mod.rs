@@ -1,74 +1,41 @@
-//! A hook of the user's own: exit 0 passes, 1 fails, and anything else is broken. It has no
-//! baseline.
+//! A hook of the user's own that has no `report`: exit 0 passes, 1 fails, and anything else is broken.
+//! It has no baseline.
 
-mod fill;
+pub(super) mod proof;
+mod run;
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
-use self::fill::{FILE, FILES, Values};
-use super::{Canaries, Canary, CanaryInput, Check, CheckContext, Subject, proof};
-use crate::base::{digest, paths, text};
-use crate::check::Traits;
+use self::run::{Input, words_of};
+use super::proof::{Proofs, Standing};
+use super::{Canaries, Canary, CanaryInput, Check, CheckContext, Subject, Traits};
+use crate::base::paths;
 use crate::journal::fingerprint;
-use crate::outcome::{Broken, BrokenKind, Evidence, Finding, Outcome, Outcomes, SkipReason};
-use crate::policy::Hook;
-use crate::policy::{When, words};
-use crate::project::environments::user_command;
+use crate::outcome::{Age, Broken, BrokenKind, Evidence, Finding, Outcome, Outcomes, SkipReason};
+use crate::policy::{Hook, When};
+use crate::tool::FileText;
+use crate::tool::command::{DIR, FILE, FILES, PATH, takes};
+use crate::tool::definition::CanarySpec;
 
 /// How many files one `{files}` takes, which keeps a command line within what Windows allows.
 const BATCH: usize = 40;
+/// How many files of one extension are asked about for the list of languages. A glob is not free.
+const COVERAGE_SAMPLE: usize = 20;
 
 pub(crate) struct Custom;
 
 impl Check for Custom {
     fn run(&self, subject: Subject, context: &CheckContext) -> Result<Outcomes, Broken> {
-        let covered = |name: &str| context.hook.covers(name);
-        let outcomes = match subject {
-            Subject::Files(names, _) => on_files(names, context),
-            Subject::Turn(changes, _) => {
-                let changes: Vec<_> = changes
-                    .iter()
-                    .filter(|changed| covered(&changed.name))
-                    .collect();
-                let names: Vec<_> = changes
-                    .iter()
-                    .filter(|changed| changed.exists())
-                    .map(|changed| changed.name.clone())
-                    .collect();
-                if changes.is_empty() {
-                    Vec::new()
-                } else {
-                    on_files(&names, context)
-                }
+        let mut outcomes = Vec::new();
+        let mut is_twin_accepted = false;
+        for input in inputs(subject, context) {
+            let outcome = check(context, subject.when(), &input, &mut is_twin_accepted);
+            let outcome = outcome.unwrap_or_else(Outcome::from);
+            if !outcomes.contains(&outcome) {
+                outcomes.push(outcome);
             }
-            Subject::Command(call) | Subject::Ran(call, _) => {
-                vec![judge(
-                    &Values {
-                        files: Vec::new(),
-                        command: call.text,
-                    },
-                    call.text,
-                    context,
-                )]
-            }
-            Subject::Edits(edits) => {
-                let edits = edits.iter().filter(|edit| covered(&edit.name));
-                edits
-                    .map(|edit| {
-                        on_file(
-                            &edit.path,
-                            edit.after.as_deref().unwrap_or_default(),
-                            context,
-                        )
-                    })
-                    .collect()
-            }
-            Subject::Read(read) if covered(&context.project.name(&read.path)) => {
-                vec![on_file(&read.path, "", context)]
-            }
-            Subject::Read(_) | Subject::Losses(_) | Subject::Tool(_) => Vec::new(),
-            Subject::Settings(path) => vec![on_file(path, "", context)],
-        };
+        }
         Ok(Outcomes::or_skipped(outcomes, SkipReason::NothingToCheck))
     }
 
@@ -81,248 +48,246 @@ impl Check for Custom {
 
     fn canaries(&self, context: &CheckContext) -> Canaries {
         let hook = context.hook;
-        let Some(canary) = &hook.canary else {
+        let id = &hook.id;
+        if hook.canaries().is_empty() {
             return Canaries::NotApplicable(format!(
-                "it has no canary, so nothing shows that it works: add `canary` to `[hooks.{}]`",
-                hook.id
+                "it has no canary, so nothing shows that it works: add `canary` to `[hooks.{id}]`"
             ));
-        };
-        let file = canary
-            .file
-            .clone()
-            .filter(|file| hook.covers(file) && is_inside(file));
-        let probe = |when, text: &String| match (when, file.clone(), text.clone()) {
-            (When::BeforeShell, _, command) => Some(CanaryInput::Command(command)),
-            (When::AfterShell, _, command) => Some(CanaryInput::FailedCommand {
-                command,
-                output: String::new(),
-                times: 1,
-            }),
-            (When::BeforeEdit, Some(file), text) => Some(CanaryInput::Edit { file, text }),
-            (When::AfterEdit, Some(file), text) => Some(CanaryInput::Written { file, text }),
-            (When::Stop, Some(file), text) => Some(CanaryInput::Stop { file, text }),
-            (When::BeforeRead, _, path) => Some(CanaryInput::Read(path)),
-            _ => None,
-        };
-        let trial = |&when| {
-            Some(Canary::new(
-                "its canary",
-                &hook.id,
-                probe(when, &canary.bad)?,
-                probe(when, &canary.good)?,
-            ))
-        };
-        match hook.when.iter().find_map(trial) {
-            Some(trial) => Canaries::Run(vec![trial]),
+        }
+        let canaries = hook.canaries().iter().map(|spec| canary(hook, spec));
+        match canaries.collect() {
+            Some(canaries) => Canaries::Run(canaries),
             None => Canaries::Failed(Broken::new(
                 BrokenKind::Config,
                 "its canary names no file in the project that its `files` cover",
-                format!(
-                    "Set `canary.file` in `[hooks.{}]` to a new path that it would check.",
-                    hook.id
-                ),
+                format!("Set `canary.file` in `[hooks.{id}]` to a new path that it would check."),
             )),
         }
     }
 
-    fn session_starts(&self, context: &CheckContext) -> Vec<Outcome> {
-        prove_in_mirror(context)
-            .err()
-            .map(Outcome::from)
-            .into_iter()
-            .collect()
+    fn renew_proofs(&self, context: &CheckContext, publish: &dyn Fn(&[Broken])) {
+        match proof::standing(context) {
+            Standing::Proven => {}
+            // Only the selftest can lift a failure that it found.
+            Standing::Failed(broken) => publish(&[broken]),
+            Standing::Untried => {
+                let rejects = |_: &CanarySpec, file: &FileText| {
+                    Ok(run::objection_to_copy(context, file)?.is_some())
+                };
+                if let Err(broken) = proof::make(context, &rejects) {
+                    publish(&[broken]);
+                }
+            }
+        }
+    }
+
+    fn was_tried(&self, context: &CheckContext, failure: Option<&Broken>) -> Result<(), Broken> {
+        proof::record(context, failure);
+        if failure.is_none()
+            && !context.hook.has_report()
+            && objection_to_twin_file(context).is_some()
+        {
+            Proofs::of_hook(context).record(proof::ONLY_IN_PLACE, &proof::basis(context), None);
+        }
+        Ok(())
     }
 
     fn coverage(&self, context: &CheckContext, files: &[String]) -> Vec<String> {
-        let on_code = !context.hook.files.is_empty()
-            && context
-                .hook
-                .when
-                .iter()
-                .any(|when| matches!(when, When::AfterEdit | When::Stop));
-        let mut endings: Vec<String> = files.iter().map(|name| paths::extension(name)).collect();
-        endings.sort_unstable();
-        endings.dedup();
-        // A few files of each kind are enough to ask about, and matching a glob is not free.
-        let covered = |ending: &String| {
-            let of_kind: Vec<_> = files
-                .iter()
-                .filter(|name| paths::extension(name) == *ending)
-                .collect();
-            of_kind
-                .iter()
-                .step_by(of_kind.len().div_ceil(20))
-                .any(|name| context.hook.covers(name))
-        };
-        endings
-            .into_iter()
-            .filter(|ending| on_code && covered(ending))
-            .collect()
-    }
-}
-
-fn run_words<'a>(context: &CheckContext<'a>) -> &'a [String] {
-    context.hook.run.as_deref().unwrap_or_default()
-}
-
-fn takes(placeholder: &str, context: &CheckContext) -> bool {
-    run_words(context)
-        .iter()
-        .any(|word| word.contains(placeholder))
-}
-
-/// Once for each file with `{file}`, once for each batch with `{files}`, and otherwise once.
-fn on_files(names: &[String], context: &CheckContext) -> Vec<Outcome> {
-    let paths: Vec<_> = names
-        .iter()
-        .map(|name| context.project.path(name))
-        .collect();
-    let batch = |files: &[_]| {
-        judge(
-            &Values {
-                files: files.to_vec(),
-                command: "",
-            },
-            "",
-            context,
-        )
-    };
-    if takes(FILE, context) {
-        paths
-            .iter()
-            .map(|path| on_file(path, "", context))
-            .collect()
-    } else if takes(FILES, context) {
-        paths.chunks(BATCH).map(batch).collect()
-    } else {
-        vec![batch(&[])]
-    }
-}
-
-fn on_file(path: &Path, stdin: &str, context: &CheckContext) -> Outcome {
-    judge(
-        &Values {
-            files: vec![path.to_owned()],
-            command: "",
-        },
-        stdin,
-        context,
-    )
-}
-
-fn judge(values: &Values, stdin: &str, context: &CheckContext) -> Outcome {
-    let attempt = || {
-        context.require_trust()?;
         let hook = context.hook;
-        let root = &context.project.root;
-        let command = user_command(&values.fill(run_words(context))?, root, root)?;
-        let output = command
-            .stdin(stdin)
-            .limit(1 << 20)
-            .run(context.time_left())?;
-        let said = output.text().replace(
-            &format!("{}{}", root.display(), std::path::MAIN_SEPARATOR),
-            "",
-        );
-        let line = words::join(run_words(context));
-        match output.code {
-            0 => Ok(Outcome::Pass(Evidence::ExitedZero)),
-            1 => {
-                // Times and the order of lines vary between runs of one failure.
-                let identity = fingerprint::of(&said);
-                let mut finding = Finding::new(
-                    &hook.id,
-                    if said.is_empty() {
-                        format!("`{line}` exited with 1")
-                    } else {
-                        said
-                    },
-                )
-                .about(identity)
-                .with_age(crate::outcome::Age::Unknown);
-                if let [file] = &values.files[..] {
-                    finding = finding.in_file(context.project.name(file));
-                }
-                Ok(Outcome::failed(
-                    finding,
-                    if hook.description.is_empty() {
-                        "Fix this."
-                    } else {
-                        &hook.description
-                    },
-                ))
-            }
-            code => Err(Broken::new(
-                BrokenKind::Crashed,
-                format!(
-                    "`{line}` exited with {code}\n{}",
-                    text::cut_middle(&said, 600)
-                )
-                .trim_end(),
-                format!(
-                    "Repair `[hooks.{}]`: its command must exit 0 to pass and 1 to fail.",
-                    hook.id
-                ),
-            )),
+        let is_on_files = hook
+            .when
+            .iter()
+            .any(|it| matches!(it, When::AfterEdit | When::Stop));
+        if hook.files.is_empty() || !is_on_files {
+            return Vec::new();
         }
-    };
-    attempt().unwrap_or_else(Outcome::from)
+        let mut by_extension: BTreeMap<String, Vec<&String>> = BTreeMap::new();
+        for name in files {
+            by_extension
+                .entry(paths::extension(name))
+                .or_default()
+                .push(name);
+        }
+        by_extension.retain(|_, names| {
+            let mut sample = names.iter().step_by(names.len().div_ceil(COVERAGE_SAMPLE));
+            sample.any(|name| hook.covers(name))
+        });
+        by_extension.into_keys().collect()
+    }
 }
 
-/// Proves a hook that is handed its file, on a copy of its canary in the state folder.
-fn prove_in_mirror(context: &CheckContext) -> Result<(), Broken> {
+/// One for each time that the command is to be run.
+fn inputs<'a>(subject: Subject<'a>, context: &CheckContext) -> Vec<Input<'a>> {
     let hook = context.hook;
-    let project = context.project;
-    let is_handed_a_file =
-        hook.when.contains(&When::AfterEdit) && (takes(FILE, context) || takes(FILES, context));
-    let Some(canary) = hook.canary.as_ref().filter(|_| is_handed_a_file) else {
-        return Ok(());
-    };
-    let Some(file) = canary.file.as_deref().filter(|file| is_inside(file)) else {
-        return Ok(());
-    };
-
-    let program = user_command(run_words(context), &project.root, &project.root)?
-        .program()
-        .to_owned();
-    let scripts = run_words(context)
-        .iter()
-        .map(|word| project.path(word))
-        .filter(|path| path.is_file());
-    let basis =
-        proof::basis(scripts.chain([program])) + &digest::of(format!("{:?}{canary:?}", hook.run));
-    if proof::is_current(project, &hook.id, "mirror", &basis) {
-        return Ok(());
-    }
-    for (content, should_fail, wrong) in [
-        (&canary.bad, true, "accepted its canary"),
-        (&canary.good, false, "rejected its canary's twin"),
-    ] {
-        let plan = crate::tree::CheckoutPlan {
-            key: &hook.id,
-            selection: crate::tree::Selection::Only(&[]),
-            replaced: &[(file.to_owned(), Some(content.as_bytes().into()))].into(),
-            deadline: std::time::Instant::now() + context.time_left(),
-        };
-        let checkout = crate::tree::Checkout::update(project, &plan)?;
-        match on_file(&checkout.path(file), "", context) {
-            Outcome::Broken(broken) => return Err(broken),
-            outcome if outcome.findings().is_empty() == should_fail => {
-                return Err(Broken::new(
-                    BrokenKind::Unproven,
-                    format!("it {wrong}"),
-                    "Run `hookd selftest`, then repair the hook or its canary.",
-                ));
+    match subject {
+        Subject::Files(names, _) => for_files(names, context),
+        Subject::Turn(changes, _) => {
+            let covered: Vec<_> = changes.iter().filter(|it| hook.covers(&it.name)).collect();
+            if covered.is_empty() {
+                return Vec::new();
             }
-            _ => {}
+            let existing = covered.iter().filter(|changed| changed.exists());
+            let names: Vec<String> = existing.map(|changed| changed.name.clone()).collect();
+            for_files(&names, context)
         }
+        Subject::Command(call) | Subject::Ran(call, _) => vec![for_command(call.text)],
+        Subject::Edits(edits) => {
+            let covered = edits.iter().filter(|edit| hook.covers(&edit.name));
+            covered
+                .map(|it| for_file(&it.path, it.after.as_deref().unwrap_or_default()))
+                .collect()
+        }
+        Subject::Read(read) if hook.covers(&context.project.name(&read.path)) => {
+            vec![for_file(&read.path, "")]
+        }
+        Subject::Settings(path) => vec![for_file(path, "")],
+        _ => Vec::new(),
     }
-    Ok(proof::record(project, &hook.id, "mirror", &basis)?)
 }
 
-fn is_inside(file: &str) -> bool {
-    !file.is_empty()
-        && Path::new(file)
-            .components()
-            .all(|part| matches!(part, std::path::Component::Normal(_)))
+/// Once for each file with `{file}` or `{path}`, for each batch with `{files}`, for each folder with
+/// `{dir}`, and otherwise once.
+fn for_files<'a>(names: &[String], context: &CheckContext) -> Vec<Input<'a>> {
+    let words = words_of(context);
+    let mut paths: Vec<_> = names.iter().map(|it| context.project.path(it)).collect();
+    let size = if takes(words, FILE) || takes(words, PATH) {
+        1
+    } else if takes(words, FILES) {
+        BATCH
+    } else if takes(words, DIR) {
+        paths.sort_by(|a, b| a.parent().cmp(&b.parent()));
+        paths.dedup_by(|a, b| a.parent() == b.parent());
+        1
+    } else {
+        return vec![Input::default()];
+    };
+    let batches = paths.chunks(size).map(|files| Input {
+        files: files.to_vec(),
+        ..Input::default()
+    });
+    batches.collect()
+}
+
+fn for_file<'a>(path: &Path, stdin: &'a str) -> Input<'a> {
+    Input {
+        files: vec![path.to_owned()],
+        command: "",
+        stdin,
+    }
+}
+
+fn for_command(command: &str) -> Input<'_> {
+    Input {
+        files: Vec::new(),
+        command,
+        stdin: command,
+    }
+}
+
+fn check(
+    context: &CheckContext,
+    when: When,
+    input: &Input,
+    is_twin_accepted: &mut bool,
+) -> Result<Outcome, Broken> {
+    let hook = context.hook;
+    let Some(printed) = run::objection(context, input)? else {
+        if !hook.canaries().is_empty()
+            && let Standing::Failed(broken) = proof::standing(context)
+        {
+            return Err(broken);
+        }
+        return Ok(Outcome::Pass(Evidence::ExitedZero));
+    };
+    // An interpreter exits 1 for an error in its script, too.
+    if !*is_twin_accepted && let Some(printed) = objection_to_twin(context, when, input) {
+        let what = "it exits 1 for its canary's harmless twin too";
+        return Err(run::faulty(context, what, &printed));
+    }
+    *is_twin_accepted = true;
+
+    // Times and the order of lines vary between runs of one failure.
+    let identity = fingerprint::of(&printed);
+    let mut finding = Finding::new(&hook.id, printed)
+        .about(identity)
+        .with_age(Age::Unknown);
+    if let [file] = &input.files[..]
+        && (takes(words_of(context), FILE) || !takes(words_of(context), DIR))
+    {
+        finding = finding.in_file(context.project.name(file));
+    }
+    let advice = if hook.description.is_empty() {
+        "Fix this."
+    } else {
+        &hook.description
+    };
+    Ok(Outcome::failed(finding, advice))
+}
+
+/// `None` also where the twin cannot be tried, or its run gives no verdict: the failure then stands.
+fn objection_to_twin(context: &CheckContext, when: When, failed: &Input) -> Option<String> {
+    let canary = context.hook.canaries().first()?;
+    let project = context.project;
+    let names: Vec<String> = failed.files.iter().map(|it| project.name(it)).collect();
+    if proof::is_selftest(context, &names) {
+        return None;
+    }
+    match when {
+        When::BeforeShell | When::AfterShell if failed.command != canary.good => {
+            run::objection(context, &for_command(&canary.good)).ok()?
+        }
+        When::BeforeEdit => {
+            let path = project.path(canary.file.as_ref()?);
+            run::objection(context, &for_file(&path, &canary.good)).ok()?
+        }
+        When::AfterEdit | When::Stop => {
+            let proofs = Proofs::of_hook(context);
+            match proofs.standing(proof::ONLY_IN_PLACE, || proof::basis(context)) {
+                Standing::Proven => None,
+                _ => objection_to_twin_file(context),
+            }
+        }
+        _ => None,
+    }
+}
+
+fn objection_to_twin_file(context: &CheckContext) -> Option<String> {
+    let (canary, name) = proof::canary_for_a_copy(context)?;
+    // See `objection_to_twin`.
+    run::objection_to_copy(context, &FileText::new(name, canary.good.as_bytes())).ok()?
+}
+
+/// `None` if it needs a file, and names none that the hook covers.
+fn canary(hook: &Hook, spec: &CanarySpec) -> Option<Canary> {
+    let file = spec
+        .file
+        .as_deref()
+        .filter(|it| hook.covers(it) && proof::is_inside(it));
+    // With no report, the hook's id is the rule of every finding.
+    let usual_reason = if hook.has_report() { "" } else { &hook.id };
+    hook.when.iter().find_map(|&when| {
+        Some(Canary::new(
+            spec.label.as_deref().unwrap_or("its canary"),
+            spec.reason.as_deref().unwrap_or(usual_reason),
+            canary_input(when, file, &spec.bad)?,
+            canary_input(when, file, &spec.good)?,
+        ))
+    })
+}
+
+fn canary_input(when: When, file: Option<&str>, text: &str) -> Option<CanaryInput> {
+    let text = text.to_owned();
+    Some(match (when, file.map(str::to_owned)) {
+        (When::BeforeShell, _) => CanaryInput::Command(text),
+        (When::AfterShell, _) => CanaryInput::FailedCommand {
+            command: text,
+            output: String::new(),
+            times: 1,
+        },
+        (When::BeforeRead, _) => CanaryInput::Read(text),
+        (When::BeforeEdit, Some(file)) => CanaryInput::Edit { file, text },
+        (When::AfterEdit, Some(file)) => CanaryInput::Written { file, text },
+        (When::Stop, Some(file)) => CanaryInput::Stop { file, text },
+        _ => return None,
+    })
 }

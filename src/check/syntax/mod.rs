@@ -1,5 +1,5 @@
 //! JSON, TOML and YAML that no longer parse, and conflict markers. It needs no tool, so hookd works
-//! with nothing installed.
+//! with nothing installed. Code that no linter covers also goes to its language's own parser.
 
 mod compare;
 mod conflicts;
@@ -17,7 +17,7 @@ use self::compare::Revision;
 pub(crate) use self::conflicts::has_conflict_markers;
 use self::fault::OverLimit;
 use self::format::{EXTENSIONS, Format};
-use super::{Canaries, CanaryInput, Check, CheckContext, Occasion, Subject, canary};
+use super::{Canaries, CanaryInput, Check, CheckContext, Occasion, Subject, analyze, canary};
 use crate::base::{files, text};
 use crate::outcome::{Broken, BrokenKind, Outcome, Outcomes, SkipReason};
 
@@ -39,6 +39,7 @@ impl Check for Syntax {
             }
             outcomes.push(check(name, occasion, context).unwrap_or_else(Outcome::from));
         }
+        outcomes.extend(analyze::parsers::check(context, names, occasion));
         Ok(Outcomes::or_skipped(outcomes, SkipReason::NothingToCheck))
     }
 

@@ -1,7 +1,6 @@
 //! Opt-in hooks about how the work is done: formatted, planned first, tested first.
 
 mod format;
-mod formatters;
 mod plan_first;
 mod test_first;
 

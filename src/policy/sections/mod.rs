@@ -3,5 +3,6 @@
 
 pub(crate) mod comply;
 pub(crate) mod gate;
+pub(crate) mod hooks;
 pub(crate) mod loops;
 pub(crate) mod undo;

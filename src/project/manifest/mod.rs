@@ -131,7 +131,7 @@ pub(super) fn names_in(project: &Project, folder: &Path, wanted: Ecosystem) -> V
 }
 
 /// A folder that cannot be listed holds nothing that its package manager could read.
-pub(super) fn listing(folder: &Path) -> Vec<std::path::PathBuf> {
+pub(crate) fn listing(folder: &Path) -> Vec<std::path::PathBuf> {
     let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
     let mut paths: Vec<_> = entries.map(|entry| entry.path()).collect();
     paths.sort();

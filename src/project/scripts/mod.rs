@@ -36,6 +36,17 @@ pub(crate) struct NamedScript {
     pub only: Vec<String>,
     /// And those that it must match none of.
     pub excluded: Vec<String>,
+    /// For a hook of pre-commit: what it is installed from.
+    pub source: Option<HookSource>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct HookSource {
+    /// An address, or `local`.
+    pub repository: String,
+    pub revision: String,
+    /// The packages that are installed beside it.
+    pub extras: Vec<String>,
 }
 
 /// The scripts of one file.
@@ -113,6 +124,12 @@ impl ScriptFile {
         read(&text.replace("\r\n", "\n")).map_err(|error| document::unreadable(path, error))
     }
 
+    /// Reads the text of a GitHub workflow. Nobody starts its steps by name, so it is no
+    /// [script file](is_script_file).
+    pub(super) fn parse_workflow(path: &str, text: &str) -> Result<Self, Broken> {
+        git_hooks::workflow(text).map_err(|error| document::unreadable(path, error))
+    }
+
     /// `None` if there is no such file.
     pub(crate) fn read(project: &Project, path: &str) -> Result<Option<Self>, Broken> {
         match document::read(project, path)? {
@@ -170,6 +187,7 @@ impl NamedScript {
             is_default: false,
             only: Vec::new(),
             excluded: Vec::new(),
+            source: None,
         }
     }
 

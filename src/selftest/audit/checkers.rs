@@ -7,13 +7,11 @@ use super::reading;
 use crate::base::{files, text};
 use crate::event::Dialect;
 use crate::host::foreign::ForeignHook;
-use crate::policy::hook::HOOKS;
+use crate::policy::hook::{HOOKS, TOOL};
 use crate::project::programs::{self, Purpose, ToolRun};
 
 /// Far above any hook that was written by hand. A bundle past it is judged by its start.
 const LONGEST_SCRIPT: u64 = 256 << 10;
-/// The families of built-in hooks that are each named after the checker that they run.
-const CHECKER_FAMILIES: [&str; 2] = ["lint", "types"];
 const COMMENT_STARTS: [&str; 4] = ["#", "//", "/*", "*"];
 
 /// The text of a hook's command and of the scripts that it runs.
@@ -75,7 +73,7 @@ fn checker_run_by(command: &str) -> Option<String> {
 fn has_built_in_hook(program: &str) -> bool {
     HOOKS
         .iter()
-        .any(|hook| hook.id == program && CHECKER_FAMILIES.contains(&hook.check))
+        .any(|hook| hook.id == program && hook.check == TOOL)
 }
 
 #[cfg(test)]

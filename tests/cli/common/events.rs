@@ -58,6 +58,25 @@ impl Sandbox {
         self.fire("SessionStart", &json!({"source": "startup"}))
     }
 
+    /// Starts a session once the proofs that it would leave to the background have been made.
+    pub(crate) fn start_proven_session(&self) -> Reply {
+        self.hookd(&["renew-proofs"]).exits(0);
+        self.start_session()
+    }
+
+    /// Starts sessions until the person has been told all of this. On a busy machine a start does not
+    /// wait long enough to hear even of a failure that is known.
+    pub(crate) fn a_session_start_tells(&self, words: &[&str]) {
+        let mut told = String::new();
+        for _ in 0..5 {
+            told += &self.start_proven_session().to_user();
+            if words.iter().all(|word| told.contains(word)) {
+                return;
+            }
+        }
+        panic!("no session's start told of {words:?}: {told}");
+    }
+
     pub(crate) fn prompt(&self) -> Reply {
         self.fire("UserPromptSubmit", &json!({"prompt": "Do the task."}))
     }

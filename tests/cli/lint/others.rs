@@ -138,7 +138,7 @@ fn shellcheck_on_path_is_enough_and_its_warnings_count_where_a_script_runs_it() 
     let unquoted = "#!/bin/sh\n. ./missing.sh\necho $1\n";
     sandbox
         .ready()
-        .write("a.sh", "#!/bin/sh\nif\n")
+        .write("a.sh", "#!/bin/sh\n[ $1 ]\n")
         .skips("shellcheck");
     with_shellcheck(&sandbox)
         .write("한글.sh", "#!/bin/sh\nif\n")

@@ -32,7 +32,7 @@ fn every_linter_is_proven_and_the_work_tree_is_left_alone() {
         )
         .file("src/a.js", GOOD_JS)
         .ready();
-    sandbox.start_session().is_silent();
+    sandbox.start_proven_session().is_silent();
     let report = sandbox.hookd(&["selftest", "--json"]).exits(0).json();
     for hook in ["eslint", "biome", "oxlint", "ruff", "shellcheck"] {
         assert_eq!(
@@ -56,7 +56,7 @@ fn a_type_aware_setup_and_a_project_of_components_are_proven() {
         .file("src/a.ts", GOOD_JS)
         .file("build.js", GOOD_JS)
         .ready()
-        .start_session()
+        .start_proven_session()
         .is_silent();
     assert_eq!(selftest(&sandbox, "eslint").0, "proven");
     for component in ["src/App.vue", "src/App.svelte"] {
@@ -144,7 +144,7 @@ fn with_no_source_files_yet_there_is_nothing_to_prove() {
         .with_eslint()
         .remove("src")
         .ready()
-        .start_session()
+        .start_proven_session()
         .is_silent();
     let (result, detail) = selftest(&sandbox, "eslint");
     assert!(result == "not-applicable", "{detail}");
@@ -155,15 +155,44 @@ fn with_no_source_files_yet_there_is_nothing_to_prove() {
 fn a_session_start_proves_again_only_what_changed_and_speaks_only_of_failure() {
     let mut sandbox = Sandbox::new();
     let runs = count_ruff_runs(sandbox.with_ruff().with_eslint(), "0");
-    sandbox.ready().start_session().is_silent();
+    sandbox.ready().start_proven_session().is_silent();
     let after_first = runs();
-    sandbox.start_session().is_silent();
+    sandbox.start_proven_session().is_silent();
     assert!(after_first > 0);
     assert!(runs() == after_first);
     sandbox.file("ruff.toml", "lint.exclude = ['*.py']\n");
     fake_eslint(&sandbox, "process.exit(0);");
     sandbox.session = "next-day".into();
+    sandbox.a_session_start_tells(&["`ruff` ignores every source file", "eslint"]);
     sandbox
-        .start_session()
-        .tells_user(&["`ruff` ignores every source file", "eslint"]);
+        .write("src/a.py", "a = 1\n")
+        .is_broken("ignores every source file");
+}
+
+#[test]
+fn a_package_whose_proof_failed_costs_the_others_nothing() {
+    let sandbox = Sandbox::new();
+    let runs = count_ruff_runs(sandbox.with_ruff(), "0");
+    for (package, config) in [
+        ("api", "lint.select = []"),
+        ("web", ""),
+        ("examples/a", "["),
+    ] {
+        sandbox.file(format!("{package}/ruff.toml"), config);
+        sandbox.file(format!("{package}/app.py"), "a = 1\n");
+    }
+    sandbox
+        .ready()
+        .a_session_start_tells(&["`api/ruff.toml`", "no rules"]);
+    sandbox.write("api/app.py", "a = 2\n").is_broken("no rules");
+    sandbox.write("web/app.py", "a = 2\n").passes("ruff");
+
+    sandbox
+        .file("api/ruff.toml", "")
+        .start_proven_session()
+        .is_silent();
+    sandbox.write("api/app.py", "a = 3\n").passes("ruff");
+    let before = runs();
+    sandbox.start_proven_session().is_silent();
+    assert_eq!(runs(), before);
 }

@@ -4,14 +4,14 @@
 use std::path::Path;
 
 use super::{Kind, Search, Step};
-use crate::base::{env, paths};
-use crate::check::types::mypy_targets;
+use crate::base::{env, paths, text};
 use crate::outcome::Broken;
 use crate::process;
 use crate::project::Project;
 use crate::project::ecosystem::{Ecosystem, PackageManager};
 use crate::project::environments;
-use crate::project::usage::ToolSigns;
+use crate::project::index::Index;
+use crate::project::usage::{self, ToolSigns};
 
 const MANIFESTS: [&str; 7] = [
     "pyproject.toml",
@@ -69,9 +69,30 @@ fn uses(project: &Project, folder: &Path, program: &str) -> bool {
             .chain([format!("pyproject.toml#tool.{program}")])
             .collect(),
         packages: vec![(Ecosystem::Python, package.to_owned())],
-        counts_formatting: false,
+        commands: Vec::new(),
     };
-    signs.is_used(project, folder)
+    signs.is_used(&Index::new(project), &project.name(folder))
+}
+
+/// What to give mypy so that it checks the whole project: nothing if its config lists that itself.
+fn mypy_targets(project: &Project, folder: &str) -> Vec<&'static str> {
+    let index = Index::new(project);
+    let names = [
+        "mypy.ini",
+        ".mypy.ini",
+        "pyproject.toml#tool.mypy",
+        "setup.cfg#mypy",
+    ];
+    let configs = usage::configs_above(&index, &names.map(String::from), folder);
+    let own = configs.first().filter(|config| config.folder == folder);
+    let lists = text::pattern(
+        r"(?m)^\[(?:tool\.)?mypy\]\s*$(?:\n[^\[\n].*|\n)*?\n\s*(?:files|packages|modules)\s*[=:]",
+    );
+    match own.and_then(|config| index.document(&config.file)) {
+        Some(config) if lists.is_match(&config.text) => Vec::new(),
+        // Built copies of the sources would be the same modules twice.
+        _ => vec![".", "--exclude", r"^(build|dist|venv|env)/"],
+    }
 }
 
 fn add_steps(search: &mut Search, folder: &str, sources: &[&String]) -> Result<(), Broken> {
@@ -102,7 +123,8 @@ fn add_steps(search: &mut Search, folder: &str, sources: &[&String]) -> Result<(
                 "--no-fix",
                 "--no-fix-only",
                 "--no-cache",
-                "--output-format=concise",
+                // One line for each finding, in every version.
+                "--output-format=pylint",
             ],
         ));
     } else if uses(project, &place, "flake8") {
@@ -114,7 +136,7 @@ fn add_steps(search: &mut Search, folder: &str, sources: &[&String]) -> Result<(
     if uses(project, &place, "mypy") {
         steps.push((
             Kind::Types,
-            [vec!["mypy"], mypy_targets(&search.project.path(folder))?].concat(),
+            [vec!["mypy"], mypy_targets(project, folder)].concat(),
         ));
     } else if uses(project, &place, "pyright") {
         steps.push((Kind::Types, vec!["pyright"]));

@@ -187,7 +187,7 @@ fn prove_again(hooks: &[&Hook]) -> Recommendation {
     let names: Vec<_> = hooks.iter().map(|hook| format!("`{}`", hook.id)).collect();
     let lacks_canary = hooks
         .iter()
-        .any(|hook| hook.built_in.is_none() && hook.canary.is_none());
+        .any(|hook| hook.built_in.is_none() && hook.canaries().is_empty());
     let remedy = if lacks_canary {
         "Give each hook of your own a `canary`, then run"
     } else {
