@@ -38,7 +38,7 @@ pub(super) fn json(text: &str) -> anyhow::Result<Value> {
 }
 
 /// JSON that may have comments and trailing commas.
-pub(super) fn jsonc(text: &str) -> anyhow::Result<Value> {
+pub(crate) fn jsonc(text: &str) -> anyhow::Result<Value> {
     let options = jsonc_parser::ParseOptions::default();
     Ok(jsonc_parser::parse_to_serde_value(text, &options)?)
 }
@@ -47,7 +47,7 @@ pub(crate) fn toml(text: &str) -> anyhow::Result<Value> {
     Ok(toml::from_str(text)?)
 }
 
-pub(super) fn yaml(text: &str) -> anyhow::Result<Value> {
+pub(crate) fn yaml(text: &str) -> anyhow::Result<Value> {
     Ok(serde_saphyr::from_str(text)?)
 }
 

@@ -147,6 +147,10 @@ impl ScriptCall {
         from_root.trim_matches('/').to_owned()
     }
 
+    pub(super) fn names_paths(&self) -> bool {
+        !self.paths.is_empty()
+    }
+
     fn takes(&self, name: &str) -> bool {
         let is_among_paths = if self.paths.is_empty() {
             paths::is_within(name, &self.folder)

@@ -14,6 +14,7 @@ use crate::outcome::Broken;
 use crate::project::generated::{Provenance, is_generated};
 use crate::project::usage::FoundConfig;
 use crate::project::{document, kind};
+use crate::shell::join_path;
 
 /// Files that one run of a tool can take. All names are from the project's root.
 #[derive(Clone, Debug, Default)]
@@ -42,6 +43,8 @@ pub(super) struct Limits {
     config_folder: String,
     /// Wildcards from the config, for paths below its folder.
     excluded: Vec<String>,
+    /// The only paths that the config has it check, from the project's root. Empty for all.
+    included: Vec<String>,
 }
 
 /// Of the configs above a file, the nearest first: the one that governs it, and where to run.
@@ -133,8 +136,14 @@ impl FolderFacts {
         }
         let mut config = choose(tool, &tool.configs(folder));
         let excluded = config.as_ref().map(|it| exclusions(tool, &it.file));
+        let calls = script::calls(tool, folder);
+        let included = match &config {
+            Some(config) if !calls.iter().any(ScriptCall::names_paths) => inclusions(tool, config),
+            _ => Vec::new(),
+        };
         let limits = Limits {
-            calls: script::calls(tool, folder),
+            calls,
+            included,
             config_folder: config
                 .as_ref()
                 .map(|it| it.folder.clone())
@@ -199,12 +208,15 @@ fn marked_folder<'a>(tool: &Tool, folder: &'a str) -> Option<&'a str> {
 /// The patterns under the tool's `exclude-keys`.
 fn exclusions(tool: &Tool, config: &str) -> Vec<String> {
     let keys = &tool.spec().exclude_keys;
-    let file = tool.index.document(config).filter(|_| !keys.is_empty());
-    let settings = match file {
-        // The tool reports a config that does not parse.
-        Some(file) if config.ends_with(".toml") => document::toml(&file.text).unwrap_or_default(),
-        Some(file) => document::ini(&file.text),
-        None => return Vec::new(),
+    let Some(file) = tool.index.document(config).filter(|_| !keys.is_empty()) else {
+        return Vec::new();
+    };
+    // The tool reports a config that does not parse.
+    let settings = match paths::extension(config).as_str() {
+        "toml" => document::toml(&file.text).unwrap_or_default(),
+        "json" | "jsonc" => document::jsonc(&file.text).unwrap_or_default(),
+        "yaml" | "yml" => document::yaml(&file.text).unwrap_or_default(),
+        _ => document::ini(&file.text),
     };
     let mut patterns = Vec::new();
     for key in keys {
@@ -218,6 +230,25 @@ fn exclusions(tool: &Tool, config: &str) -> Vec<String> {
         }
     }
     patterns
+}
+
+/// The paths that the tool's `paths-in-config` finds.
+fn inclusions(tool: &Tool, config: &FoundConfig) -> Vec<String> {
+    let Some(source) = &tool.spec().paths_in_config else {
+        return Vec::new();
+    };
+    // Without either, every file is checked.
+    let (Ok(pattern), Some(file)) = (tool.pattern(source), tool.index.document(&config.file))
+    else {
+        return Vec::new();
+    };
+    let mut names = Vec::new();
+    for found in pattern.captures_iter(&file.text) {
+        let path = found.get(1).map_or("", |group| group.as_str());
+        let from_root = join_path(&format!("/{}", config.folder), path);
+        names.push(from_root.trim_matches('/').to_owned());
+    }
+    names
 }
 
 fn split_list(list: &str) -> impl Iterator<Item = String> {
@@ -250,6 +281,10 @@ impl Target {
         // Given its paths, a checker goes on to whatever they import.
         let follows_imports = !self.options.paths.is_empty();
         if !follows_imports && !script::reaches(&limits.calls, name, &limits.config_folder) {
+            return false;
+        }
+        let is_included = limits.included.iter().any(|it| paths::is_within(name, it));
+        if !is_included && !limits.included.is_empty() {
             return false;
         }
         let mut excluded = limits.excluded.clone();

@@ -75,6 +75,9 @@ impl<'a> Tool<'a> {
     /// Whether the project uses it for the files in `folder`. This runs none of the project's code.
     pub(crate) fn is_used(&self, folder: &str) -> bool {
         let spec = self.spec();
+        if !usage::configs_above(self.index, &spec.not_below, folder).is_empty() {
+            return false;
+        }
         if self.is_bare_command() || (spec.used_if == UsedIf::Installed && self.is_on_path()) {
             return true;
         }
@@ -82,7 +85,22 @@ impl<'a> Tool<'a> {
         if has_config && !self.is_replaced(folder) {
             return true;
         }
-        spec.used_if != UsedIf::Configured && self.signs().is_asked_for(self.index, folder)
+        let mut signs = self.signs();
+        match spec.used_if {
+            UsedIf::Configured => return false,
+            UsedIf::Run => signs.packages.clear(),
+            UsedIf::Named | UsedIf::Installed => {}
+        }
+        signs.is_asked_for(self.index, folder)
+    }
+
+    /// Whether its config for the files in `folder` may keep it from reporting a syntax error.
+    pub(crate) fn may_miss_syntax_errors(&self, folder: &str) -> Result<bool, Broken> {
+        let Some(pattern) = &self.spec().misses_syntax_if else {
+            return Ok(false);
+        };
+        let configs = self.configs(folder);
+        self.config_matches(configs.first().map(|it| it.file.as_str()), Some(pattern))
     }
 
     fn is_on_path(&self) -> bool {

@@ -76,11 +76,12 @@ fn has_linter(context: &CheckContext, name: &str) -> Result<bool, Broken> {
         if hook.has_definition()
             && hook.covers(name)
             && hook.definition().is_some_and(reports_syntax_errors)
-            && Engine::for_hook(hook, context)?
-                .tool
-                .is_used(paths::folder(name))
         {
-            return Ok(true);
+            let tool = Engine::for_hook(hook, context)?.tool;
+            let folder = paths::folder(name);
+            if tool.is_used(folder) && !tool.may_miss_syntax_errors(folder)? {
+                return Ok(true);
+            }
         }
     }
     Ok(false)

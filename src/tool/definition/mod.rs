@@ -104,6 +104,8 @@ pub(crate) struct ToolSpec {
     pub needs_config: bool,
     /// The hooks whose tools take over its configs, or leave them behind.
     pub replaced_by: List<String>,
+    /// Files below which it does not apply.
+    pub not_below: List<String>,
     pub npm: Option<String>,
     /// Native programs in packages beside that one, as `package/path` with `{os}` and `{arch}` as
     /// Node spells them. The first that exists is started in place of the package's script.
@@ -124,10 +126,14 @@ pub(crate) struct ToolSpec {
     /// Keys of its config, as `section/key`, with patterns that it skips only while it walks
     /// folders, and not for a file that it is given.
     pub exclude_keys: List<String>,
+    /// A pattern for a path that its config gives it to check, unless it is given others.
+    pub paths_in_config: Option<String>,
     /// A pattern for a config that has it fail on warnings.
     pub strict_if: Option<String>,
     /// A pattern for a config that has it rewrite files, so that it must run on a copy.
     pub writes_if: Option<String>,
+    /// A pattern for a config with which it may say nothing of a syntax error.
+    pub misses_syntax_if: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -136,6 +142,8 @@ pub(crate) enum UsedIf {
     /// A config, a dependency, a script or pre-commit names it.
     #[default]
     Named,
+    /// A config, a script or pre-commit names it. Its defaults suit nobody.
+    Run,
     Configured,
     /// It is named, or on PATH.
     Installed,
