@@ -61,10 +61,24 @@ from_debian() {
     apt-get -qq -o DPkg::Lock::Timeout=600 install --no-install-recommends "$@" >&2
 }
 
+# Without micromamba, the machine's own programs of those names have to do.
+from_conda() {
+  if command -v micromamba >/dev/null; then
+    MAMBA_ROOT_PREFIX=$tools/mamba micromamba create -qy -p "$1" -c conda-forge "${@:2}" >&2
+    return
+  fi
+  local pin program
+  mkdir -p "$1/bin"
+  for pin in "${@:2}"; do
+    program=$(command -v "${pin%=*}") || die "install ${pin%=*} or micromamba, then run this again"
+    ln -s "$program" "$1/bin"
+  done
+}
+
 # Go comes from conda-forge where that is at hand. Elsewhere the machine's own has to do.
 go_toolchain() {
   if command -v micromamba >/dev/null; then
-    MAMBA_ROOT_PREFIX=$tools/mamba micromamba create -qy -p "$1" -c conda-forge "$2" >&2
+    from_conda "$@"
   else
     command -v go >/dev/null || from_debian golang-go
     mkdir -p "$1/bin"
@@ -75,7 +89,7 @@ go_toolchain() {
 # The current Qwen Code needs Node.js 22. Without conda-forge, the machine's own has to be as new.
 newer_node() {
   if command -v micromamba >/dev/null; then
-    MAMBA_ROOT_PREFIX=$tools/mamba micromamba create -qy -p "$1" -c conda-forge "$2" >&2
+    from_conda "$@"
   else
     node -e 'process.exit(parseInt(process.versions.node) < 22 ? 1 : 0)' ||
       die "install Node.js 22 or micromamba, then run this again"
@@ -88,6 +102,16 @@ for needed in node npm python3 git; do
   command -v "$needed" >/dev/null || die "\`$needed\` is not on PATH: install it, then run this again"
 done
 mkdir -p "$tools"
+
+# These mostly wait for downloads, so they go on beside the rest.
+once python-linters from_pypi flake8==7.5.0 pylint==4.2.1 ty==1.5.0 pyrefly==1.5.3 bandit==1.9.4 \
+  yamllint==1.38.0 sqlfluff==4.5.0 codespell==2.4.3 typos==1.53.0 &
+python_linters=$!
+once node-linters from_npm stylelint@17.16.0 markdownlint-cli@0.48.0 markdownlint-cli2@0.22.1 \
+  deno@2.9.6 basedpyright@1.40.1 &
+node_linters=$!
+# After a failure too, no installer is left at work.
+trap wait EXIT
 
 once node from_npm eslint@10.17.0 @eslint/js@10.0.0 typescript@6.0.3 typescript-eslint@8.77.0 \
   @biomejs/biome@2.6.11 oxlint@1.99.0 prettier@3.10.3 pyright@1.1.414 vitest@4.1.12 eslint_d@15.0.3 \
@@ -111,4 +135,15 @@ once qwen from_npm @qwen-code/qwen-code@0.24.4
 once node22 newer_node nodejs=22.22.3
 once packaging from_pypi pre-commit==4.7.0 jsonschema==4.26.0
 once go go_toolchain go-nocgo=1.26.3
-command -v chromium >/dev/null || from_debian chromium
+once go-linters from_conda golangci-lint=2.12.2 actionlint=1.7.12 tflint=0.62.1
+
+# PROGRAM:PACKAGE. Their versions are those of the machine's release.
+missing=()
+for pair in chromium:chromium rubocop:rubocop phpcs:php-codesniffer checkstyle:checkstyle \
+  cppcheck:cppcheck clang-tidy:clang-tidy; do
+  command -v "${pair%:*}" >/dev/null || missing+=("${pair#*:}")
+done
+[ "${#missing[@]}" = 0 ] || from_debian "${missing[@]}"
+
+wait "$python_linters"
+wait "$node_linters"

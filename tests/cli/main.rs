@@ -10,6 +10,7 @@ mod branch;
 mod clients;
 mod comply;
 mod config;
+mod definitions;
 mod diagnose;
 mod dispatch;
 mod faults;
