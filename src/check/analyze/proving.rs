@@ -260,9 +260,30 @@ fn place_canary<'a>(
     let Some(name) = found else {
         return Ok(None);
     };
-    let spec = canaries::for_file(engine, &name).into_iter().next();
-    spec.map(|spec| canaries::beside(engine, spec, &name))
-        .transpose()
+    likeliest_canary(engine, &setup, &name)
+}
+
+/// Of the canaries that suit a file, the first that its config has the linter reject, or else the
+/// last.
+fn likeliest_canary<'a>(
+    engine: &Engine<'a>,
+    setup: &Setup,
+    name: &str,
+) -> Result<Option<PlacedCanary<'a>>, Broken> {
+    let mut specs = canaries::for_file(engine, name);
+    let Some(last) = specs.pop() else {
+        return Ok(None);
+    };
+    for spec in specs {
+        let placed = canaries::beside(engine, spec, name)?;
+        let texts = [FileText::new(name, placed.bad.as_bytes())];
+        // A run that fails here fails in the selftest too, which then says why.
+        let analysis = copy::run_on_texts(engine, setup, &texts);
+        if analysis.is_ok_and(|it| canaries::is_rejected(spec, &it, name)) {
+            return Ok(Some(placed));
+        }
+    }
+    canaries::beside(engine, last, name).map(Some)
 }
 
 /// The packages that are worth a proof. Examples are, only where there is nothing else: they are often
