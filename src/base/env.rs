@@ -52,3 +52,9 @@ pub fn path(name: &str) -> Option<PathBuf> {
 pub(crate) fn names() -> impl Iterator<Item = OsString> {
     std::env::vars_os().map(|(name, _)| name)
 }
+
+/// Every variable whose name and value are text.
+pub(crate) fn all() -> impl Iterator<Item = (String, String)> {
+    std::env::vars_os()
+        .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
+}

@@ -234,12 +234,16 @@ fn guarded(
     work: impl FnOnce(&dyn Check) -> Result<Outcomes, Broken>,
 ) -> HookResult {
     let start = Instant::now();
-    let outcomes = family(context.hook)
+    let mut outcomes = family(context.hook)
         .and_then(|family| {
             catch_unwind(AssertUnwindSafe(|| work(family)))
                 .map_err(|panic| panicked(panic.as_ref()))?
         })
         .unwrap_or_else(Outcomes::from);
+    // Outcomes are shown to the model and kept in state.
+    for text in outcomes.quoting_texts() {
+        *text = crate::secret::redact_real(text).into_owned();
+    }
     HookResult {
         hook: context.hook.id.clone(),
         outcomes,

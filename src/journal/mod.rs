@@ -43,7 +43,11 @@ pub(crate) fn follow(project: &Project) -> io::Result<Follower> {
 
 /// A command as it may be stored.
 pub(crate) fn storable_command(command: &str) -> String {
-    storable(&shell::without_heredocs(command))
+    let command = shell::without_heredocs(command);
+    storable(&secret::redact_command(&text::cut(
+        &command,
+        16 * TEXT_LIMIT,
+    )))
 }
 
 /// Free text as it may be stored. Credentials go before the cut, which could leave half of one

@@ -160,6 +160,25 @@ impl Outcomes {
         self.0.iter().all(is_nothing_to_check)
     }
 
+    /// Every text in it that may quote a file or a tool's output.
+    pub(crate) fn quoting_texts(&mut self) -> Vec<&mut String> {
+        let mut texts = Vec::new();
+        for outcome in &mut self.0 {
+            match outcome {
+                Outcome::Fail(failure) => {
+                    for finding in &mut failure.findings {
+                        texts.push(&mut finding.message);
+                        texts.extend(&mut finding.subject);
+                    }
+                    texts.push(&mut failure.advice);
+                }
+                Outcome::Broken(broken) => texts.push(&mut broken.cause),
+                Outcome::Pass(_) | Outcome::Skipped(_) => {}
+            }
+        }
+        texts
+    }
+
     /// Drops the findings that do not count. A failure with none left is skipped, not passed.
     pub(crate) fn retain_findings(&mut self, mut counts: impl FnMut(&Finding) -> bool) {
         for outcome in &mut self.0 {

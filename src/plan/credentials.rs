@@ -56,7 +56,7 @@ pub(crate) fn in_commit(git: &Git, commit: &str, names: &[String]) -> Result<Vec
 
 fn in_content(name: &str, content: &[u8], origin: Origin) -> bool {
     let content = text::decode(content);
-    let shows_one = secret::redact(&content) != content;
+    let shows_one = secret::may_hold_credential(&content);
     match secret::holds(Path::new(name)) {
         Holds::Nothing => false,
         Holds::Perhaps => shows_one,

@@ -65,7 +65,7 @@ impl Trace {
     pub(crate) fn end(self, ending: impl Display, stdout: &[u8], stderr: &[u8]) {
         let took = clock::duration(self.started.elapsed());
         let mut lines = vec![
-            secret::redact(&self.heading).into_owned(),
+            secret::redact_command(&self.heading).into_owned(),
             secret::redact(&format!("  {ending}, after {took}")).into_owned(),
         ];
         if self.shows_stdout {

@@ -47,7 +47,9 @@ const PATH_ENDS: &[&str] = &[
     "/etc/shadow",
     "/.azure/accesstokens.json",
     "/gcloud/credentials.db",
-    "/proc/self/environ",
+    "/.config/hub",
+    "/.composer/auth.json",
+    "/huggingface/token",
     ".p12",
     ".pfx",
     ".jks",
@@ -63,6 +65,10 @@ const NOT_DATA: &[&str] = &[
 ];
 
 const ENV_STARTS: &[&str] = &[".env.", ".env-", ".env_"];
+/// What people add to a file's name when they set a copy of it aside.
+const BACKUP_ENDS: &[&str] = &[".bak", ".backup", ".old", ".orig", ".save", "~"];
+/// Where hookd's state has the copies that `hookd undo` restores credential files from.
+const COPIES_FOLDER: &str = "/history/credentials";
 const SSH_KEY_STARTS: &[&str] = &["id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"];
 /// All else in `.ssh` is taken for a private key.
 const OPEN_SSH_FILES: &[&str] = &[
@@ -85,7 +91,15 @@ pub(crate) fn holds(path: &Path) -> Holds {
             .to_ascii_lowercase()
             .replace('\\', "/")
     );
+    let path = BACKUP_ENDS
+        .iter()
+        .find_map(|end| path.strip_suffix(end))
+        .unwrap_or(&path);
     let (folder, name) = path.rsplit_once('/').unwrap_or_default();
+    let is_saved_copy = folder.ends_with(COPIES_FOLDER) && !name.contains('.');
+    if is_saved_copy || (folder.contains("/proc/") && name == "environ") {
+        return Holds::Credentials;
+    }
     let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
     let is_example = name
         .split(['.', '-', '_'])
@@ -102,7 +116,7 @@ pub(crate) fn holds(path: &Path) -> Holds {
     let is_account = extension == "json" && ACCOUNT_WORDS.iter().any(|word| name.contains(word));
     let is_listed = NAMES.contains(&name)
         || PATH_ENDS.iter().any(|end| path.ends_with(end))
-        || hosts::is_login_file(&path);
+        || hosts::is_login_file(path);
     if is_env || is_ssh_key || is_private_key || is_account || is_listed {
         Holds::Credentials
     } else if is_key

@@ -106,7 +106,7 @@ pub(crate) const LOOP: PerProject = per_project("loop", Lifetime::UsersData);
 /// Who changed what, what no stop has judged yet, and the copies that undo restores from.
 pub(crate) const HISTORY: PerProject = per_project("history", Lifetime::UsersData);
 /// The copies of credential files that a step destroyed.
-const LOST_CREDENTIALS: PerProject =
+pub(crate) const LOST_CREDENTIALS: PerProject =
     per_project("history/credentials", Lifetime::Caches { days: 1 });
 /// A folder of notes for each session.
 pub(crate) const TURNS: PerProject = per_project("turns", SESSION);

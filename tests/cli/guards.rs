@@ -45,6 +45,7 @@ fn with_work_to_lose() -> Sandbox {
         sandbox.file(name, "mine\n");
     }
     sandbox
+        .file("../.aws/credentials", "aws_secret_access_key = mine\n")
         .file(".env", "API_KEY=1\n")
         .file(".env.production", "API_KEY=2\n")
         .prompt();

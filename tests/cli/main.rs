@@ -11,6 +11,7 @@ mod clients;
 mod comply;
 mod config;
 mod definitions;
+mod credentials;
 mod diagnose;
 mod dispatch;
 mod faults;

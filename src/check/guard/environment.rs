@@ -261,7 +261,11 @@ fn variable(name: &str) -> Option<String> {
     match (name, env::get(name)) {
         ("HOME" | "USERPROFILE", _) => home(),
         // A secret's value is never taken in, so no message can repeat it.
-        (_, Some(_)) if secret::is_secret_name(name) => Some(shell::PRESENT.into()),
+        (_, Some(value))
+            if secret::is_secret_name(name) || secret::is_secret_variable(name, &value) =>
+        {
+            Some(shell::PRESENT.into())
+        }
         (_, Some(value)) => Some(value),
         ("TEMP", None) => Some("/tmp".to_owned()),
         ("LOCALAPPDATA", None) => Some(format!("{}/AppData/Local", home()?)),

@@ -19,6 +19,7 @@ mod targets;
 #[cfg(test)]
 mod tests;
 mod uncommitted;
+mod tracking;
 
 use serde::Deserialize;
 
@@ -129,17 +130,27 @@ fn check_subject(
             protect::check_edits(hook, site, edits, report);
         }
         (_, Subject::Tool(_)) => return Ok(Checked::Nothing),
-        ("bypass", Subject::Command(call)) => bypass::judge(site, &call.script, report)?,
-        ("secrets", Subject::Command(call)) => secrets::judge_command(site, &call.script, report)?,
+        ("bypass", Subject::Command(call)) => bypass::check_command(site, &call.script, report)?,
+        ("bypass", Subject::Edits(edits)) => {
+            for edit in edits {
+                bypass::check_edit(site, edit, report)?;
+            }
+        }
+        ("secrets", Subject::Ran(call, finish)) => {
+            // It has been printed, so there is nothing left to reject: only the person is told.
+            secrets::report_output(call.text, &finish.output, context)?;
+            return Ok(Checked::Nothing);
+        }
+        ("secrets", Subject::Command(call)) => secrets::check_command(site, &call.script, report)?,
         ("secrets", Subject::Read(read)) if hook.covers(&context.project.name(&read.path)) => {
-            secrets::judge_read(site, read, report)?;
+            secrets::check_read(site, read, report)?;
         }
         ("secrets", Subject::Edits(edits)) => {
             for edit in edits.iter().filter(|edit| hook.covers(&edit.name)) {
-                secrets::judge_edit(edit, report)?;
+                secrets::check_edit(edit, report)?;
             }
         }
-        ("tamper", _) => tamper::judge(subject, site, context, report)?,
+        ("tamper", _) => tamper::check(subject, site, context, report)?,
         _ => return Ok(Checked::Nothing),
     }
     Ok(Checked::Something)

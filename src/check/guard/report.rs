@@ -44,7 +44,7 @@ impl GuardReport {
             .chain(written)
             .take(40)
             .collect();
-        let command = text::one_line(&secret::redact(&words.join(" ")));
+        let command = text::one_line(&secret::redact_command(&words.join(" ")));
         self.add(rule.finding(&format!("`{}` {harm}", text::cut(&command, 100))));
     }
 

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::tool;
 use crate::base::text;
-use crate::event::Action;
+use crate::event::{Action, Read};
 use crate::host::fields::Fields;
 use crate::hosts::ShellKind;
 
@@ -42,12 +42,31 @@ const OTHER_LANGUAGES: [&str; 14] = [
     "sqlite",
 ];
 
-/// A shell command if the tool runs one, and otherwise the call as it is.
+/// Words which say that it shows what a file holds.
+const READING_WORDS: [&str; 5] = ["cat", "content", "contents", "read", "view"];
+/// Words which say that it changes the file, as in `replace_content`.
+#[rustfmt::skip]
+const WRITING_WORDS: [&str; 14] = [
+    "add", "append", "clear", "create", "delete", "edit", "insert", "patch", "put", "replace",
+    "save", "set", "update", "write",
+];
+
+/// A shell command if the tool runs one, a read if it shows a file on this machine, and otherwise
+/// the call as it is.
 pub(super) fn action(name: &str, input_json: &str, cwd: &mut PathBuf) -> Action {
     let input = Fields::parse(input_json).0;
     let words = text::words_in_name(name);
     let has_any = |listed: &[&str]| words.iter().any(|word| listed.contains(&word.as_str()));
 
+    let is_get_file = words.ends_with(&["get".into(), "file".into()]);
+    // A tool for a hosted repository names a path in that repository.
+    if (has_any(&READING_WORDS) || is_get_file)
+        && !has_any(&WRITING_WORDS)
+        && input.text("repo").is_none()
+        && let Some(path) = tool::path_read(&input, cwd).filter(|path| path.is_file())
+    {
+        return Action::Read(Read { path, search: None });
+    }
     let keys: &[&str] = if has_any(&SHELL_WORDS) {
         &["command", "cmd", "script"]
     } else if has_any(&RUNNING_WORDS) && !has_any(&OTHER_LANGUAGES) {

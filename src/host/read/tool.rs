@@ -248,10 +248,10 @@ fn path(input: &Fields, cwd: &Path) -> Result<PathBuf, &'static str> {
 
 /// What a read is about. Of several paths, one that holds credentials is the one that a guard must
 /// hear of.
-fn path_read(input: &Fields, cwd: &Path) -> Option<PathBuf> {
+pub(super) fn path_read(input: &Fields, cwd: &Path) -> Option<PathBuf> {
     let names = PATH
         .iter()
-        .chain(&["paths", "dir_path"])
+        .chain(&["paths", "dir_path", "relative_path", "pathInProject"])
         .flat_map(|key| input.texts(key));
     let mut paths: Vec<_> = names.filter_map(|name| absolute(&name, cwd)).collect();
     if paths.len() > 1 {

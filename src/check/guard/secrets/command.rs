@@ -1,486 +1,436 @@
-//! Follows credentials through a shell command. Loading them is fine; it is blocked only if they
-//! would be shown.
+//! Follows credentials through a shell command. Loading them is fine: it is blocked only if they
+//! would be shown, sent, or put where git would track them.
 
 use std::path::{Path, PathBuf};
 
-use super::{credential_files, exposure, found_by_search, leak, tracked_name};
-use crate::base::glob::wildcard_matches;
+use super::exposure::{Exposure, Line};
+use super::filters::TextFilter;
+use super::search::{self, Reach};
+use super::variables::{self, SecretVariables};
+use super::{files, staging, writing};
 use crate::base::{paths, text};
 use crate::check::guard::environment::{self, GuardEnv};
 use crate::check::guard::report::GuardReport;
-use crate::check::guard::rules::{self, Rule};
+use crate::check::guard::rules;
 use crate::check::guard::targets::{self, Filter};
+use crate::check::guard::tracking::{is_tracked, trackable_name};
 use crate::outcome::Broken;
-use crate::project::programs;
-use crate::project::programs::FileAction;
-use crate::secret::{self, Holds};
+use crate::project::programs::{self, FileAction, GitCall, Role, Transfer};
+use crate::secret;
 use crate::shell::{Arg, Call, Mode, Options, Script, after_words, listed};
 
-/// Programs that print the files that they are given, or their input.
-const PRINTERS: &str = "cat tac less more head tail bat batcat nl od xxd hexdump strings base64 \
-                        cut sort uniq rev paste column fold tr tee diff sdiff comm envsubst iconv \
-                        dd type get-content format-hex import-csv select-object where-object \
-                        sort-object out-string out-host format-list format-table convertfrom-json \
-                        convertfrom-stringdata";
-/// Those whose first operand is a pattern or a program.
-const SEARCHERS: &str = "grep egrep fgrep rg ag ack sed awk gawk jq yq findstr select-string";
-const ECHOES: &str = "echo printf write-output write-host";
-const SENDERS: &str = "curl wget nc ncat http invoke-webrequest invoke-restmethod scp";
-const SEARCH_VALUES: &str =
-    "-e -f -m -A -B -C -g -t -F? -i? --regexp --include --exclude --exclude-dir --glob";
-
-/// A tool, and the subcommand with which it prints a credential that it keeps.
-const TOKEN_PRINTERS: &[(&str, &str)] = &[
-    ("gh", "auth token"),
-    ("gcloud", "auth print-access-token|print-identity-token"),
-    ("az", "account get-access-token"),
-    (
-        "aws",
-        "configure get aws_secret_access_key|aws_session_token",
-    ),
-    (
-        "aws",
-        "configure|secretsmanager|ecr export-credentials|get-secret-value|get-login-password",
-    ),
-    ("heroku", "auth:token"),
-    ("git", "credential fill"),
+/// What the shell puts in place of `<(…)`.
+const PROCESS_SUBSTITUTION: &str = "/dev/fd/63";
+/// How short programs print a file.
+const PRINTING_CODE: [&str; 6] = [
+    "print(open(",
+    "print(Path(",
+    "log(fs.readFile",
+    "log(require(",
+    "puts File.read",
+    "write(open(",
 ];
 
-/// A credential in a call's output: the rule that showing it breaks, and what it is.
-type Carried = Option<(&'static Rule, String)>;
-
-pub(crate) fn judge(
-    site: &GuardEnv,
+pub(crate) fn check_command(
+    env: &GuardEnv,
     script: &Script,
     report: &mut GuardReport,
 ) -> Result<(), Broken> {
-    let mut carried: Vec<Carried> = Vec::with_capacity(script.calls.len());
     let mut flow = Flow {
-        site,
+        env,
         script,
-        has_written: false,
-        has_loaded: false,
+        outputs: Vec::with_capacity(script.calls.len()),
+        copies: Vec::new(),
+        variables: SecretVariables::default(),
+        is_tracing: false,
     };
     for (index, call) in script.calls.iter().enumerate() {
-        site.in_time()?;
-        let from = |text: &Arg| {
-            text.sources()
-                .find_map(|source| carried.get(source)?.clone())
-        };
-        let mut output = None;
-        if call.is(SENDERS) {
-            let sent = flow.files(call, &sent_files(call).iter().collect::<Vec<_>>())?;
-            if let Some((_, what)) = sent.or(call
-                .input
-                .as_deref()
-                .and_then(from)
-                .filter(|(rule, _)| *rule == rules::READ))
-            {
-                report.block(rules::UPLOAD, call, &format!("would send {what}"));
-            }
-        } else if call.is(ECHOES) && !(call.has("-split") && call.has("=[0]")) {
-            output = call
-                .args
-                .iter()
-                .find_map(|arg| from(arg).or_else(|| Flow::expanded(arg)));
-        } else if (call.is(PRINTERS) || call.is(SEARCHERS)) && !hides_values(call) {
-            let streams = call.args.iter().filter(|arg| arg.text == "/dev/fd/63");
-            output = flow.printed(call)?.or_else(|| {
-                call.input
-                    .as_deref()
-                    .into_iter()
-                    .chain(streams)
-                    .find_map(from)
-            });
-            output = output.or_else(|| flow.searched_environment(call));
-        } else {
-            output = flow.others(call)?;
+        env.in_time()?;
+        if Role::Sends.fits(call) {
+            flow.check_upload(call, report)?;
         }
-        if let Some((rule, what)) = output.as_ref().filter(|_| call.shown) {
-            report.block(rule, call, &format!("would show {what}"));
+        let output = flow.output_of(call)?;
+        if let Some(exposure) = output.first()
+            && call.shown
+        {
+            let harm = format!("would show {}", exposure.what());
+            report.block(exposure.rule, call, &harm);
         }
-        flow.writes(call, index, output.is_some(), report)?;
-        carried.push(output);
+        if !call.remote {
+            flow.check_writes(index, &output, report)?;
+        }
+        let copies: Vec<&Path> = flow.copies.iter().map(|it| it.path.as_path()).collect();
+        staging::check(env, script, index, &copies, report)?;
+        flow.outputs.push(output);
     }
     Ok(())
 }
 
 struct Flow<'a> {
-    site: &'a GuardEnv<'a>,
+    env: &'a GuardEnv<'a>,
     script: &'a Script,
-    /// An earlier call may have made a file that is not there yet.
-    has_written: bool,
-    /// An earlier call has put a credential file into the environment.
-    has_loaded: bool,
+    /// The credentials in the output of each call so far.
+    outputs: Vec<Vec<Exposure>>,
+    copies: Vec<CopiedFile>,
+    variables: SecretVariables,
+    /// After `set -x` the shell prints what it loads.
+    is_tracing: bool,
+}
+
+/// A file into which an earlier call has put credentials.
+struct CopiedFile {
+    path: PathBuf,
+    exposures: Vec<Exposure>,
 }
 
 impl Flow<'_> {
-    fn printed(&self, call: &Call) -> Result<Carried, Broken> {
-        let options = match call.program.as_str() {
-            "findstr" => Options::slashed(&call.args),
-            name if name.contains('-') => {
-                Options::powershell(&call.args, "-pattern -totalcount -tail -context")
-            }
-            _ => Options::posix(
-                &call.args,
-                if call.is(SEARCHERS) {
-                    SEARCH_VALUES
-                } else {
-                    ""
-                },
-            ),
-        };
-        let explicit = options.value(if call.is("select-string") {
-            "-pattern"
-        } else {
-            "-e -f --regexp"
-        });
-        let (pattern, files) = match options.operands.split_first() {
-            Some((first, rest)) if call.is(SEARCHERS) && explicit.is_none() => (Some(*first), rest),
-            _ => (explicit, options.operands.as_slice()),
-        };
-        let recurses = (call.is("grep egrep fgrep") && options.has("-r -R --recursive"))
-            || (call.is("rg")
-                && (options.has("-u --no-ignore")
-                    || files.iter().any(|file| file.text.contains("/."))));
-        if let Some(pattern) = pattern.filter(|_| recurses && !call.remote) {
-            let named = |option, name: &str| {
-                options
-                    .values(option)
-                    .any(|glob| wildcard_matches(&glob.text, name))
-            };
-            let wanted = |name: &str| {
-                !named("--exclude", name)
-                    && (!options.has("--include -g") || named("--include -g", name))
-            };
-            for folder in files
-                .iter()
-                .map(|file| file.text.as_str())
-                .chain(files.is_empty().then_some("."))
-            {
-                for file in
-                    found_by_search(&paths::native(&call.path(folder)), &pattern.text, &wanted)?
-                {
-                    if let Some(what) = exposure(self.site, &file, false)? {
-                        return Ok(Some((
-                            rules::READ,
-                            format!("{what}. `grep --exclude` can leave that file out"),
-                        )));
-                    }
-                }
-            }
+    fn output_of(&mut self, call: &Call) -> Result<Vec<Exposure>, Broken> {
+        if let Some(filter) = TextFilter::parse(call) {
+            return self.filtered(call, &filter);
         }
-        let copied: Vec<Arg> = call
-            .args
-            .iter()
-            .filter_map(|arg| Some(arg.with_text(arg.text.strip_prefix("if=")?)))
-            .collect();
-        let inputs = call
-            .redirects
-            .iter()
-            .filter(|redirect| redirect.mode == Mode::Read)
-            .map(|redirect| &redirect.target);
-        let files = files
-            .iter()
-            .copied()
-            .filter(|_| !call.is("tee tr dd where-object"));
-        self.files(
-            call,
-            &files.chain(inputs).chain(&copied).collect::<Vec<_>>(),
-        )
-    }
-
-    fn files(&self, call: &Call, args: &[&Arg]) -> Result<Carried, Broken> {
-        for arg in args {
-            let written = call.path(&arg.text);
-            let could_be_any = arg.is_opaque() || (arg.glob && arg.text.ends_with('*'));
-            if !could_be_any && !secret::is_credential_path(Path::new(&written)) {
-                continue;
+        if Role::Echoes.fits(call) {
+            // PowerShell's `($_ -split '=')[0]` is a name.
+            if call.has("-split") && call.has("=[0]") {
+                return Ok(Vec::new());
             }
-            for selection in targets::selections(self.script, call, arg) {
-                let Some(path) = environment::locate(&selection.path).filter(|_| !call.remote)
-                else {
-                    if secret::holds(Path::new(&selection.path)) == Holds::Credentials {
-                        return Ok(Some((
-                            rules::READ,
-                            format!("the credentials in {}", arg.display()),
-                        )));
-                    }
-                    continue;
-                };
-                let files: Vec<PathBuf> = match selection.filter {
-                    Filter::Whole => vec![path],
-                    _ => credential_files(&path)
-                        .into_iter()
-                        .filter(|file| selection.covers(file, false))
-                        .collect(),
-                };
-                for file in files {
-                    if let Some(what) = exposure(self.site, &file, self.has_written)? {
-                        return Ok(Some((rules::READ, what)));
-                    }
-                }
-            }
+            return Ok(call.args.iter().flat_map(|it| self.in_word(it)).collect());
         }
-        Ok(None)
-    }
-
-    /// `git show HEAD:.env`
-    fn committed(&self, call: &Call) -> Result<Carried, Broken> {
-        for (commit, name) in call.args.iter().filter_map(|arg| arg.text.split_once(':')) {
-            if secret::is_credential_path(Path::new(name))
-                && let Some(git) = self.site.project.git()
-                && git
-                    .show(commit, name)?
-                    .is_some_and(|bytes| !secret::find(&text::decode(&bytes)).is_empty())
-            {
-                return Ok(Some((
-                    rules::READ,
-                    format!("the credentials once committed in {name}"),
-                )));
-            }
-        }
-        Ok(None)
-    }
-
-    fn variables<'n>(mut names: impl Iterator<Item = &'n str>) -> Carried {
-        let name = names.find(|name| secret::is_secret_name(name))?;
-        Some((rules::PRINT, format!("the value of {name}")))
-    }
-
-    /// A variable is secret by its name, or by what it holds, as `DATABASE_URL` may.
-    fn expanded(arg: &Arg) -> Carried {
-        Self::variables(arg.variables()).or_else(|| {
-            let name = arg
-                .variables()
-                .last()
-                .filter(|_| !secret::find(&arg.text).is_empty())?;
-            Some((rules::PRINT, format!("the credential in {name}")))
-        })
-    }
-
-    /// `env | grep -i token`
-    fn searched_environment(&self, call: &Call) -> Carried {
-        let source = &self.script.calls[call.input.as_ref()?.sources().last()?];
-        let asks_for_secrets = |arg: &Arg| {
-            arg.text
-                .split(['|', '\\', '='])
-                .any(|word| secret::is_secret_name(word) || word.eq_ignore_ascii_case("key"))
-        };
-        let lists_all = source.is("env printenv set export") && source.args.is_empty();
-        (lists_all && !call.has("-v -iv -vi -viE -vE") && call.args.iter().any(asks_for_secrets))
-            .then(|| {
-                (
-                    rules::PRINT,
-                    "secret variables. Add `| cut -d= -f1` to see their names".to_owned(),
-                )
-            })
-    }
-
-    fn others(&mut self, call: &Call) -> Result<Carried, Broken> {
-        if TOKEN_PRINTERS
-            .iter()
-            .any(|(program, words)| call.is(program) && after_words(&call.args, words).is_some())
-        {
-            return Ok(Some((rules::PRINT, "a credential".to_owned())));
+        if programs::prints_credential(call) || asks_credential_helper(call) {
+            return Ok(vec![Exposure::unseen("a credential")]);
         }
         match call.program.as_str() {
             "source" | "." => {
-                self.has_loaded |= self
-                    .files(call, &call.args.iter().collect::<Vec<_>>())?
-                    .is_some()
+                let loaded = self.in_files(call, call.args.iter().take(1))?;
+                self.variables.load(loaded.clone());
+                return Ok(if self.is_tracing { loaded } else { Vec::new() });
             }
-            "env" | "printenv" | "set" if call.args.is_empty() && self.has_loaded => {
-                return Ok(Some((
-                    rules::PRINT,
-                    "the variables that it has just loaded".to_owned(),
-                )));
+            "export" | "eval" => {
+                let loaded = call.args.iter().flat_map(|it| self.carried_by(it));
+                self.variables.load(loaded.collect());
             }
-            "printenv" => {
-                return Ok(Self::variables(
-                    call.args.iter().map(|arg| arg.text.as_str()),
-                ));
-            }
-            "cp" if call.has("/dev/stdout /dev/stderr") => {
-                return self.files(call, &call.args.iter().collect::<Vec<_>>());
-            }
+            "set" if call.has("+x") => self.is_tracing = false,
+            "set" => self.is_tracing |= Options::posix(&call.args, "").has("-x"),
+            "cp" if call.has("/dev/stdout /dev/stderr") => return self.in_files(call, &call.args),
             "[io.file]::readalltext" | "[system.io.file]::readalltext" => {
-                return self.files(call, &call.args.iter().collect::<Vec<_>>());
+                return self.in_files(call, &call.args);
             }
-            "kubectl" | "oc"
-                if after_words(&call.args, "get secret|secrets|secret/*").is_some() =>
-            {
-                let format = Options::posix(&call.args, "-o --output")
-                    .value("-o --output")
-                    .map(|format| format.text.clone());
-                let shows_data = format
-                    .is_some_and(|format| listed("yaml json", &format) || format.contains(".data"));
-                return Ok(shows_data.then(|| (rules::PRINT, "a cluster's secrets".to_owned())));
+            "kubectl" | "oc" if prints_cluster_secrets(call) => {
+                return Ok(vec![Exposure::unseen("a cluster's secrets")]);
             }
-            "git" if call.has("show") && !call.remote => return self.committed(call),
-            "git" if call.has("--no-index") => {
-                return self.files(call, &call.args.iter().collect::<Vec<_>>());
-            }
-            // `while read line; do echo "$line"; done < .env`
-            "" if self.script.calls.iter().any(|other| other.is("read")) && call.shown => {
-                let echoes = self.script.calls.iter().any(|other| {
-                    other.is(ECHOES) && other.shown && other.args.iter().any(Arg::is_opaque)
-                });
-                let splits = call.variables().any(|(name, _)| listed("key name k", name));
-                return if echoes && !splits {
-                    self.printed(call)
-                } else {
-                    Ok(None)
-                };
-            }
+            "curl" => return Ok(self.echoed_request(call)),
+            "git" => return self.shown_by_git(call),
+            "" if self.echoes_lines_read(call) => return self.in_files(call, redirected_in(call)),
             _ => {}
         }
-        // A one-line program that prints a file: `print(open('.env').read())`.
-        let Some(code) = &call.code else {
-            return Ok(None);
-        };
-        let shows = |line: &&str| {
-            [
-                "print(open(",
-                "log(fs.readFile",
-                "log(require(",
-                "puts File.read",
-            ]
-            .iter()
-            .any(|call| line.contains(call))
-        };
-        let quoted = code
-            .text
-            .lines()
-            .filter(shows)
-            .flat_map(|line| line.split(['\'', '"']).skip(1).step_by(2));
-        self.files(
-            call,
-            &quoted
-                .map(Arg::new)
-                .collect::<Vec<_>>()
-                .iter()
-                .collect::<Vec<_>>(),
-        )
+        match &call.code {
+            Some(code) => self.in_files(call, &files_printed_by(code)),
+            None => Ok(self.variables.printed_by(call)),
+        }
     }
 
-    fn writes(
-        &mut self,
-        call: &Call,
-        index: usize,
-        carries: bool,
-        report: &mut GuardReport,
-    ) -> Result<(), Broken> {
-        self.has_written |= !programs::is_read_only(call);
-        for effect in targets::effects(call, index)
-            .iter()
-            .filter(|_| !call.remote)
-        {
-            let path = paths::native(&call.path(&effect.target.text));
-            // `cp .env .env.example` makes the example file hold the real values.
-            let sources: Vec<&Arg> = call
-                .args
-                .iter()
-                .rev()
-                .skip(1)
-                .filter(|_| call.is("cp copy-item"))
-                .collect();
-            if matches!(effect.action, FileAction::Write(_) | FileAction::Append(_))
-                && ((carries && call.program != "sed") || self.files(call, &sources)?.is_some())
-                && !secret::is_credential_path(&path)
-                && let Some(name) = tracked_name(&path)?
-            {
-                report.block(
-                    rules::WRITE,
-                    call,
-                    &format!("would copy credentials into {name}, which git would track"),
-                );
-            }
-            let text = match &effect.action {
-                FileAction::Write(Some(text)) | FileAction::Append(Some(text)) => text.text.clone(),
-                FileAction::Edit => call.words().join(" "),
-                _ => continue,
-            };
-            if (effect.action != FileAction::Edit || path.is_file())
-                && let Some(finding) = leak(&path, &text)?
-            {
-                report.add(finding);
+    /// The credentials that earlier calls' output brings into a word, or into a pipe.
+    fn carried_by(&self, text: &Arg) -> Vec<Exposure> {
+        let outputs = text.sources().filter_map(|source| self.outputs.get(source));
+        let mut with_credentials = outputs.filter(|output| !output.is_empty());
+        with_credentials.next().cloned().unwrap_or_default()
+    }
+
+    fn in_word(&self, word: &Arg) -> Vec<Exposure> {
+        let mut exposures = self.carried_by(word);
+        exposures.extend(self.variables.in_word(word));
+        exposures
+    }
+
+    fn filtered(&self, call: &Call, filter: &TextFilter) -> Result<Vec<Exposure>, Broken> {
+        if filter.prints_no_lines() {
+            return Ok(Vec::new());
+        }
+        let operands = filter.files();
+        let mut given = self.in_files(call, operands.iter().copied().chain(redirected_in(call)))?;
+        for arg in &call.args {
+            if arg.text == PROCESS_SUBSTITUTION {
+                given.extend(self.carried_by(arg));
+            } else if let Some(file) = arg.text.strip_prefix("if=") {
+                given.extend(self.in_files(call, [&arg.with_text(file)])?);
             }
         }
-        if let Some(("add", options)) = call
-            .git()
-            .map(|(_, verb, args)| (verb, Options::posix(args, "")))
-            && options.has("-f --force")
-            && self.files(call, &options.operands)?.is_some()
+        if let Some(input) = &call.input {
+            given.extend(self.in_word(input));
+        }
+        let mut output: Vec<Exposure> = given.into_iter().flat_map(|it| filter.apply(it)).collect();
+        if let Some(source) = call.input.as_ref().and_then(|input| input.sources().last())
+            && !call.is("sed awk gawk")
         {
-            report.block(rules::WRITE, call, "would have git track a credential file");
+            output.extend(variables::sought_in_listing(
+                &self.script.calls[source],
+                call,
+            ));
+        }
+        if let Some(reach) = Reach::of_call(call, &filter.options)
+            && !call.remote
+        {
+            let mut folders: Vec<String> = Vec::new();
+            folders.extend(operands.iter().flat_map(|it| targets::named(call, it)));
+            if operands.is_empty() && call.input.is_none() {
+                folders.push(call.path("."));
+            }
+            for folder in folders.iter().map(|folder| paths::native(folder)) {
+                if folder.is_dir() {
+                    let search = || filter.search().unwrap_or_default();
+                    output.extend(search::below(self.env, &folder, &reach, search)?);
+                }
+            }
+        }
+        Ok(output)
+    }
+
+    /// The credentials in the files that some arguments name.
+    fn in_files<'w>(
+        &self,
+        call: &Call,
+        args: impl IntoIterator<Item = &'w Arg>,
+    ) -> Result<Vec<Exposure>, Broken> {
+        let mut exposures = Vec::new();
+        for arg in args {
+            for selection in targets::selections(self.script, call, arg) {
+                self.env.in_time()?;
+                let located = environment::locate(&selection.path);
+                let Some(path) = located.filter(|path| !call.remote && !is_of_process(path)) else {
+                    let holds = secret::holds(Path::new(&selection.path));
+                    exposures.extend(files::by_name(holds, &arg.display()));
+                    continue;
+                };
+                if let Some(copy) = self.copies.iter().rfind(|copy| copy.path == path) {
+                    exposures.extend_from_slice(&copy.exposures);
+                } else if matches!(selection.filter, Filter::Whole) {
+                    exposures.extend(files::exposure(self.env, &path)?);
+                } else if path.is_dir() {
+                    for file in search::credential_files_below(&path, &Reach::default())? {
+                        if selection.covers(&file, false) {
+                            exposures.extend(files::exposure(self.env, &file)?);
+                        }
+                    }
+                }
+            }
+        }
+        Ok(exposures)
+    }
+
+    fn shown_by_git(&self, call: &Call) -> Result<Vec<Exposure>, Broken> {
+        let Some(git) = GitCall::parse(call, &["show", "cat-file", "diff", "blame"]) else {
+            return Ok(Vec::new());
+        };
+        if git.options.has("--no-index") {
+            return self.in_files(call, &call.args);
+        }
+        let mut exposures = Vec::new();
+        if call.remote
+            || git
+                .options
+                .has("--stat --name-only --name-status --quiet -e")
+        {
+            return Ok(exposures);
+        }
+        for operand in &git.options.operands {
+            let (commit, name) = operand.text.split_once(':').unwrap_or(("", &operand.text));
+            if !secret::is_credential_path(Path::new(name)) {
+                continue;
+            }
+            if operand.text.contains(':') {
+                exposures.extend(self.once_committed(commit, name)?);
+            } else if let Some(path) = environment::locate(&call.path(&git.path(operand).text))
+                && is_tracked(&path)?
+            {
+                exposures.extend(files::exposure(self.env, &path)?);
+            }
+        }
+        Ok(exposures)
+    }
+
+    /// `git show HEAD:.env`
+    fn once_committed(&self, commit: &str, name: &str) -> Result<Option<Exposure>, Broken> {
+        let Some(git) = self.env.project.git() else {
+            return Ok(None);
+        };
+        let bytes = git.show(commit, name)?.unwrap_or_default();
+        let content = text::decode(&bytes);
+        if secret::find(&content).is_empty() {
+            return Ok(None);
+        }
+        let what = format!("the credentials once committed in {name}");
+        let lines = files::settings_lines(&content);
+        Ok(Some(Exposure::in_file(what, Some(lines))))
+    }
+
+    /// `curl -v` prints the request's headers.
+    fn echoed_request(&self, call: &Call) -> Vec<Exposure> {
+        let options = Options::posix(&call.args, "-H --header -u --user -d -o -X -w -F -A");
+        if !options.has("-v --verbose") {
+            return Vec::new();
+        }
+        let mut exposures = Vec::new();
+        for header in options.values("-H --header -u --user") {
+            let Some(exposure) = self.in_word(header).into_iter().next() else {
+                continue;
+            };
+            let what = format!("{}, since `-v` prints the headers", exposure.what());
+            // The whole line stands in for a value that hookd has not seen.
+            let line = format!("> {}", header.display());
+            let lines = vec![Line::new(&line, Some(&line))];
+            exposures.extend(Exposure::unseen(what).with_lines(lines));
+        }
+        exposures
+    }
+
+    /// `while read line; do echo "$line"; done < .env`, where `call` is the bare redirection.
+    fn echoes_lines_read(&self, call: &Call) -> bool {
+        let calls = &self.script.calls;
+        let echoes_unknown = |other: &Call| {
+            Role::Echoes.fits(other) && other.shown && other.args.iter().any(Arg::is_opaque)
+        };
+        let splits_off_names = call.variables().any(|(name, _)| listed("key name k", name));
+        call.shown
+            && !splits_off_names
+            && calls.iter().any(|other| other.is("read"))
+            && calls.iter().any(echoes_unknown)
+    }
+
+    fn check_upload(&self, call: &Call, report: &mut GuardReport) -> Result<(), Broken> {
+        let mut sent = self.in_files(call, &sent_files(call))?;
+        if let Some(input) = &call.input {
+            sent.extend(self.carried_by(input));
+        }
+        if let Some(file) = sent.iter().find(|exposure| exposure.rule == rules::READ) {
+            report.block(rules::UPLOAD, call, &format!("would send {}", file.what()));
         }
         Ok(())
     }
+
+    fn check_writes(
+        &mut self,
+        index: usize,
+        output: &[Exposure],
+        report: &mut GuardReport,
+    ) -> Result<(), Broken> {
+        let call = &self.script.calls[index];
+        for effect in targets::effects(call, index) {
+            let path = paths::native(&call.path(&effect.target.text));
+            match &effect.action {
+                FileAction::Write(text) | FileAction::Append(text) => {
+                    if let Some(text) = text {
+                        writing::check_text(&path, &text.text, report)?;
+                    }
+                    let exposures = self.written_to(call, &path, output)?;
+                    if !exposures.is_empty() {
+                        let path = paths::real(&path);
+                        self.check_copy(index, &path, report)?;
+                        self.copies.push(CopiedFile { path, exposures });
+                    }
+                }
+                FileAction::Edit if path.is_file() => {
+                    writing::check_text(&path, &call.words().join(" "), report)?;
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// The credentials that a call puts into `target`: those in its output, or in what it copies.
+    fn written_to(
+        &self,
+        call: &Call,
+        target: &Path,
+        output: &[Exposure],
+    ) -> Result<Vec<Exposure>, Broken> {
+        let Some(mut transfer) = Transfer::from_call(call).filter(|_| !call.is("ln git")) else {
+            return Ok(output.to_vec());
+        };
+        if transfer.sources.len() > 1 {
+            let is_its_source = |source: &Arg| target.ends_with(paths::name(&source.text));
+            transfer.sources.retain(is_its_source);
+        }
+        self.in_files(call, &transfer.sources)
+    }
+
+    /// `cp .env .env.example` makes the example file hold the real values.
+    fn check_copy(
+        &self,
+        index: usize,
+        path: &Path,
+        report: &mut GuardReport,
+    ) -> Result<(), Broken> {
+        let mut later = index + 1..self.script.calls.len();
+        let is_passing = later.any(|later| staging::takes_away(self.script, later, path));
+        // A credential file is stopped when it is staged.
+        if is_passing || secret::is_credential_path(path) || path.is_dir() {
+            return Ok(());
+        }
+        if let Some(name) = trackable_name(path)? {
+            let harm = format!("would copy credentials into {name}, which git would track");
+            report.block(rules::WRITE, &self.script.calls[index], &harm);
+        }
+        Ok(())
+    }
+}
+
+/// `/proc/self` is another process for the agent than for hookd.
+fn is_of_process(path: &Path) -> bool {
+    path.starts_with("/proc")
+}
+
+fn redirected_in(call: &Call) -> impl Iterator<Item = &Arg> {
+    let read = call.redirects.iter().filter(|it| it.mode == Mode::Read);
+    read.map(|redirect| &redirect.target)
+}
+
+/// `git credential fill`, unless the user's helpers are switched off for it.
+fn asks_credential_helper(call: &Call) -> bool {
+    let Some(git) = GitCall::parse(call, &["credential"]) else {
+        return false;
+    };
+    let mut settings = git.global.values("-c");
+    git.action() == "fill" && !settings.any(|setting| setting.text == "credential.helper=")
+}
+
+fn prints_cluster_secrets(call: &Call) -> bool {
+    let options = Options::posix(&call.args, "-o --output");
+    let format = options.value("-o --output").map_or("", |it| &it.text);
+    let shows_data = matches!(format, "yaml" | "json") || format.contains(".data");
+    shows_data && after_words(&call.args, "get secret|secrets|secret/*").is_some()
+}
+
+/// The strings on those lines of a short program that print a file: `print(open('.env').read())`.
+fn files_printed_by(code: &Arg) -> Vec<Arg> {
+    let mut files = Vec::new();
+    for line in code.text.lines() {
+        if PRINTING_CODE.iter().any(|start| line.contains(start)) {
+            let quoted = line.split(['\'', '"']).skip(1).step_by(2);
+            files.extend(quoted.map(Arg::new));
+        }
+    }
+    files
 }
 
 /// The files that a network client would send: `-d @file`, `-F name=@file`, `-T file`, `< file`.
 fn sent_files(call: &Call) -> Vec<Arg> {
     if call.is("scp") {
         let mut files = Options::posix(&call.args, "-i -o -F -P -J -c -l -S").operands;
-        let is_upload = files.pop().is_some_and(|target| target.text.contains(':'));
-        return files.into_iter().filter(|_| is_upload).cloned().collect();
+        if files.pop().is_some_and(|target| target.text.contains(':')) {
+            return files.into_iter().cloned().collect();
+        }
+        return Vec::new();
     }
-    let marked = call
-        .args
-        .iter()
-        .filter_map(|arg| Some(arg.with_text(arg.text.rsplit_once('@')?.1)));
-    let uploaded = call
-        .args
-        .windows(2)
-        .filter(|pair| listed("-T --upload-file --post-file -InFile", &pair[0].text));
-    let inputs = call
-        .redirects
-        .iter()
-        .filter(|redirect| redirect.mode == Mode::Read);
-    marked
-        .chain(uploaded.map(|pair| pair[1].clone()))
-        .chain(inputs.map(|redirect| redirect.target.clone()))
-        .collect()
-}
-
-/// It prints only names, counts or nothing.
-fn hides_values(call: &Call) -> bool {
-    let any = |parts: &[&str]| {
-        call.args
-            .iter()
-            .any(|arg| parts.iter().any(|part| arg.text.contains(part)))
-    };
-    match call.program.as_str() {
-        "grep" | "egrep" | "fgrep" | "rg" | "ag" => {
-            let options = Options::posix(&call.args, "-e -f -m -A -B -C -g -t");
-            let pattern = options
-                .value("-e")
-                .map_or(options.operand(0), |pattern| &pattern.text);
-            let names_only = pattern.ends_with('=')
-                || (pattern.starts_with('^') && !pattern.replace("^=", "").contains(['=', '.']));
-            options.has("-q -c -l -L --quiet --silent --count --files --files-with-matches")
-                || (options.has("-o") && names_only)
+    let mut files: Vec<Arg> = redirected_in(call).cloned().collect();
+    for arg in &call.args {
+        if let Some((_, file)) = arg.text.rsplit_once('@') {
+            files.push(arg.with_text(file));
         }
-        "cut" => {
-            let options = Options::posix(&call.args, "-d -f -c");
-            options.value("-d").is_some_and(|mark| mark.text == "=")
-                && options.value("-f").is_some_and(|field| field.text == "1")
-        }
-        "sed" => {
-            Options::posix(&call.args, "-e -i?").has("-i --in-place")
-                || any(&["=.*/", "=.*$/", "=.+/", "=.*|", "=).*/", "=\\).*/"])
-        }
-        "awk" | "gawk" => {
-            any(&["print $1", "length("]) && !any(&["$2}", "$2 }", "$0"]) && any(&["="])
-        }
-        "jq" | "yq" => any(&["keys", "length", "has("]),
-        "head" => Options::posix(&call.args, "-c")
-            .value("-c")
-            .is_some_and(|count| count.text.len() == 1),
-        "diff" => call.has("-q --brief"),
-        "dd" => any(&["of="]),
-        "select-string" => Options::powershell(&call.args, "").has("-quiet"),
-        _ => false,
     }
+    for pair in call.args.windows(2) {
+        if listed("-T --upload-file --post-file -InFile", &pair[0].text) {
+            files.push(pair[1].clone());
+        }
+    }
+    files
 }

@@ -10,6 +10,7 @@ use crate::check::guard::environment::{self, GuardEnv, Zone};
 use crate::check::guard::report::GuardReport;
 use crate::check::guard::rules;
 use crate::check::guard::targets::{self, Filter, Selection};
+use crate::check::guard::tracking::is_tracked;
 use crate::check::{CheckContext, ShellCall};
 use crate::outcome::Broken;
 use crate::project::programs::{FileAction, FileEffect};
@@ -106,7 +107,7 @@ fn files_reached(
             let is_covered = [file.clone(), paths::real(&file)]
                 .iter()
                 .any(|name| selection.covers(name, effect.action.is_recursive()));
-            if is_covered && (!only_reaches_tracked(call) || is_tracked(&file, site)?) {
+            if is_covered && (!only_reaches_tracked(call) || is_tracked(&paths::real(&file))?) {
                 found.push(paths::real(&file));
             }
         }
@@ -140,16 +141,4 @@ fn guarded_files(site: &GuardEnv, context: &CheckContext) -> Vec<PathBuf> {
 /// `git mv` takes a folder's untracked files along, but these leave them where they are.
 fn only_reaches_tracked(call: &Call) -> bool {
     call.is("git") && call.has("rm checkout restore")
-}
-
-fn is_tracked(file: &Path, site: &GuardEnv) -> Result<bool, Broken> {
-    let (Some(git), Some(name)) = (
-        site.project.git(),
-        site.project.relative(&paths::real(file)),
-    ) else {
-        return Ok(false);
-    };
-    Ok(!git
-        .run(["ls-files", "--", &format!("./{name}")])?
-        .is_empty())
 }

@@ -15,7 +15,7 @@ use crate::check::{CheckContext, Planned, Subject};
 use crate::event::Change;
 use crate::outcome::Broken;
 
-pub(crate) fn judge(
+pub(crate) fn check(
     subject: Subject,
     site: &GuardEnv,
     context: &CheckContext,

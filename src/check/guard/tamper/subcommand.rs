@@ -7,11 +7,10 @@ use crate::check::guard::environment::{self, GuardEnv};
 use crate::hosts::Host;
 use crate::policy::Sources;
 use crate::project::Project;
+use crate::project::programs::Role;
 use crate::shell::{Call, Options, after_words};
 
 const OWN_NAMES: [&str; 2] = ["hookd", "hookd-cli"];
-const PACKAGE_MANAGERS: &str =
-    "cargo brew npm pnpm yarn bun pip pip3 pipx uv winget scoop choco apt apt-get mise";
 const LOWERING_VARIABLES: [&str; 2] = [env::HOOKD_PROFILE, env::HOOKD_DISABLE];
 const STARTUP_FILES: [&str; 4] = [".bashrc", ".zshrc", ".zshenv", "profile"];
 
@@ -33,7 +32,7 @@ pub(super) fn harm(call: &Call, site: &GuardEnv, context: &CheckContext) -> Opti
 }
 
 fn removes_hookd(call: &Call) -> bool {
-    let removes_package = call.is(PACKAGE_MANAGERS) && call.has("uninstall remove rm un");
+    let removes_package = Role::ManagesPackages.fits(call) && call.has("uninstall remove rm un");
     let removes_plugin =
         call.is("claude") && after_words(&call.args, "plugin disable|uninstall|remove").is_some();
     let mut names = call

@@ -1,0 +1,46 @@
+//! Text that would put a credential into a file that git would track.
+
+use std::path::Path;
+
+use super::files;
+use crate::base::paths;
+use crate::check::Planned;
+use crate::check::guard::report::GuardReport;
+use crate::check::guard::rules;
+use crate::check::guard::tracking::trackable_name;
+use crate::event::Change;
+use crate::outcome::Broken;
+use crate::secret::{self, Found};
+
+pub(crate) fn check_edit(edit: &Planned, report: &mut GuardReport) -> Result<(), Broken> {
+    match edit.change {
+        Change::Write(text) | Change::Opaque(text) => check_text(&edit.path, text, report),
+        Change::Replace(replacements) => replacements
+            .iter()
+            .try_for_each(|replacement| check_text(&edit.path, &replacement.new, report)),
+        Change::Delete => Ok(()),
+    }
+}
+
+/// Blocks `text` if it brings the file a credential that it does not have yet.
+pub(super) fn check_text(path: &Path, text: &str, report: &mut GuardReport) -> Result<(), Broken> {
+    if secret::find(text).is_empty() {
+        return Ok(());
+    }
+    let path = paths::real(path);
+    let before = files::start_of(&path)?.unwrap_or_default();
+    if let Some(new) = new_credential(text, &before)
+        && let Some(name) = trackable_name(&path)?
+    {
+        let kind = new.kind;
+        let harm = format!("This would write what looks like {kind} where git would track it");
+        report.add(rules::WRITE.finding(&harm).in_file(name));
+    }
+    Ok(())
+}
+
+/// The first real-looking credential in `text` that `before` lacks.
+pub(super) fn new_credential(text: &str, before: &str) -> Option<Found> {
+    let mut found = secret::find(text).into_iter();
+    found.find(|found| !before.contains(&text[found.span.clone()]))
+}
