@@ -52,6 +52,12 @@ pub(crate) enum CanaryInput {
     Written { file: String, text: String },
     /// Writes a file, reports the edit, and stops.
     Stop { file: String, text: String },
+    /// [`CanaryInput::Stop`] with a last message.
+    StopSaying {
+        file: String,
+        text: String,
+        message: String,
+    },
 }
 
 impl Canary {

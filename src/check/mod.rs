@@ -8,14 +8,17 @@ mod analyze;
 pub(crate) mod branch;
 pub(crate) mod by_hand;
 pub(crate) mod canary;
+mod claims;
 mod context;
 mod custom;
 pub(crate) mod gate;
 pub(crate) mod guard;
+mod lockfile;
 pub(crate) mod proof;
 pub(crate) mod prover;
 mod recheck;
 pub(crate) mod repeat;
+pub(crate) mod runs;
 mod syntax;
 mod tool_call;
 mod undo;
@@ -35,6 +38,7 @@ use crate::outcome::{Broken, Outcome, Outcomes, SkipReason};
 use crate::policy::hook::TOOL;
 use crate::policy::{Hook, When};
 use crate::project::programs;
+use crate::project::runs::RunResults;
 use crate::shell::Script;
 use crate::turn::Changed;
 use crate::turn::undo::Loss;
@@ -82,6 +86,8 @@ pub(crate) struct ShellCall<'a> {
     pub text: &'a str,
     pub cwd: &'a Path,
     pub script: Script,
+    /// What it showed about the tests and the build. Empty until it has run.
+    pub results: RunResults,
 }
 
 /// An edit that has not been made yet.
@@ -170,9 +176,11 @@ pub(crate) fn family(hook: &Hook) -> Result<&'static dyn Check, Broken> {
         None if hook.has_report() => &analyze::Analyze,
         None => &custom::Custom,
         Some(TOOL) => &analyze::Analyze,
+        Some("claims") => &claims::Claims,
         Some("gate") => &gate::Gate,
         Some("guard") => &guard::Guard,
         Some("workflow") => &workflow::Workflow,
+        Some("lockfile") => &lockfile::Lockfile,
         Some("recheck") => &recheck::Recheck,
         Some("repeat") => &repeat::Repeat,
         Some("syntax") => &syntax::Syntax,
@@ -294,6 +302,7 @@ impl<'a> ShellCall<'a> {
             text,
             cwd,
             script: programs::parse_in(text, dialect, &guard::AgentShell(cwd)),
+            results: RunResults::default(),
         }
     }
 }

@@ -2,15 +2,16 @@
 //! is told, once.
 
 use std::io;
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::{digest, store, text};
-use crate::check::{Canaries, Canary, CanaryInput, Check, CheckContext, ShellCall, Subject};
+use crate::base::{digest, store};
+use crate::check::{Canaries, Canary, CanaryInput, Check, CheckContext, ShellCall, Subject, runs};
 use crate::event::Finish;
-use crate::journal::{self, fingerprint};
+use crate::journal::fingerprint;
 use crate::outcome::{Broken, Evidence, Finding, Outcome, Outcomes, SkipReason};
-use crate::project::programs;
+use crate::project::runs::RunResult;
 use crate::turn::Turn;
 
 /// How many times a failure comes before it is a pattern.
@@ -39,7 +40,7 @@ impl Check for Repeat {
         let (Subject::Ran(call, finish), Some(turn)) = (subject, context.turn) else {
             return Ok(SkipReason::NothingToCheck.into());
         };
-        Ok(judge(call, finish, turn)?.into())
+        Ok(check_command(call, finish, turn)?.into())
     }
 
     fn canaries(&self, context: &CheckContext) -> Canaries {
@@ -73,50 +74,54 @@ impl Check for Repeat {
 }
 
 /// A command that did not fail is none of this hook's business.
-fn judge(call: &ShellCall, finish: &Finish, turn: &Turn) -> io::Result<Outcome> {
+fn check_command(call: &ShellCall, finish: &Finish, turn: &Turn) -> io::Result<Outcome> {
     let memory = turn.agent_file("repeat")?;
-    let command = digest::of(call.text);
-    let runs_tests = programs::runs_tests(&call.script);
-    let Some(output) = fingerprint::of_finish(finish, runs_tests) else {
-        let is_fixed = |seen: &Seen| seen.command == command || (seen.runs_tests && runs_tests);
-        if store::load(&memory)
-            .cached()
-            .is_some_and(|seen: Vec<Seen>| seen.iter().any(is_fixed))
-        {
-            store::update(&memory, |seen: &mut Vec<Seen>| {
-                seen.retain(|seen| !is_fixed(seen))
-            })?;
-        }
+    let Some(output) = fingerprint::of_finish(finish, call.results.tests) else {
+        forget_what_passed(call, &memory)?;
         return Ok(SkipReason::NothingToCheck.into());
     };
     let Some(fingerprint) = fingerprint::of_failure(call.text, &output) else {
         return Ok(SkipReason::NothingToCheck.into());
     };
-    let times = store::update(&memory, |seen: &mut Vec<Seen>| {
-        let earlier = seen
-            .iter()
-            .position(|seen| seen.fingerprint == fingerprint)
-            .map(|at| seen.remove(at));
-        let times = earlier.map_or(1, |earlier| earlier.times.saturating_add(1));
-        seen.drain(..seen.len().saturating_sub(MOST_REMEMBERED - 1));
-        seen.push(Seen {
-            fingerprint,
-            command,
-            runs_tests,
-            times,
-        });
-        times
-    })?;
+    let times = store::update(&memory, |seen| count(seen, fingerprint, call))?;
     Ok(match times {
         ..WARN_AT => Outcome::Pass(Evidence::Read),
         WARN_AT => {
-            let command = text::one_line(&journal::storable_command(call.text));
-            let message = format!(
-                "`{}` has now failed the same way {WARN_AT} times",
-                text::cut(&command, 80)
-            );
+            let command = runs::shown(call.text);
+            let message = format!("`{command}` has now failed the same way {WARN_AT} times");
             Outcome::failed(Finding::new(RULE, message), ADVICE)
         }
         _ => SkipReason::AlreadyTold.into(),
     })
+}
+
+/// Agents narrow and widen a test run as they go, so any that passes ends the failures of all.
+fn forget_what_passed(call: &ShellCall, memory: &Path) -> io::Result<()> {
+    let command = digest::of(call.text);
+    let have_tests_passed = call.results.tests == Some(RunResult::Passed);
+    let is_fixed = |seen: &Seen| seen.command == command || (seen.runs_tests && have_tests_passed);
+    // A count that is lost only delays the warning.
+    let seen: Vec<Seen> = store::load(memory).cached().unwrap_or_default();
+    if seen.iter().any(is_fixed) {
+        store::update(memory, |seen: &mut Vec<Seen>| {
+            seen.retain(|it| !is_fixed(it))
+        })?;
+    }
+    Ok(())
+}
+
+/// Adds a failure, and gives how often it has come.
+fn count(seen: &mut Vec<Seen>, fingerprint: String, call: &ShellCall) -> u32 {
+    let times = match seen.iter().position(|it| it.fingerprint == fingerprint) {
+        Some(earlier) => seen.remove(earlier).times.saturating_add(1),
+        None => 1,
+    };
+    seen.drain(..seen.len().saturating_sub(MOST_REMEMBERED - 1));
+    seen.push(Seen {
+        fingerprint,
+        command: digest::of(call.text),
+        runs_tests: call.results.tests.is_some(),
+        times,
+    });
+    times
 }

@@ -12,6 +12,7 @@ use crate::check::{self, Occasion, ShellCall, Subject, ToolCall};
 use crate::event::{Action, Call, Finish};
 use crate::journal;
 use crate::policy::{Response, When};
+use crate::project::runs::{self, RunResults};
 use crate::project::{Project, programs};
 use crate::shell::Separator;
 use crate::turn::{Afterlife, Session, StepId, StepPlan};
@@ -74,8 +75,11 @@ pub(super) fn after(
     call: &Call,
     finish: &Finish,
 ) {
-    let step = Step::new(request, session, call, report);
+    let mut step = Step::new(request, session, call, report);
     let here = request.cwd_project();
+    let results = step.classify(finish, &here);
+    report.runs_tests = results.tests.is_some();
+    report.tests = results.tests;
     if !step.may_write {
         let tree = WorkTree::load(request, session, here, report);
         return step.check_ending(&tree, finish, report);
@@ -101,6 +105,9 @@ pub(super) fn after(
             Ok(made)
         });
         let made = made.unwrap_or_default();
+        if let Err(broken) = check::runs::record(&tree.project, &tree.turn, step.text, &results) {
+            report.broken(&tree.project, "claims", broken);
+        }
         consent::note_ran(&tree, session, report, call, finish, &made);
         if is_here {
             step.check_ending(&tree, finish, report);
@@ -238,6 +245,15 @@ impl<'a> Step<'a> {
         } else {
             Afterlife::Ended
         }
+    }
+
+    /// What the step showed about the tests and the build, which the hooks are then given too.
+    fn classify(&mut self, finish: &Finish, project: &Project) -> RunResults {
+        let Some(shell) = &mut self.shell else {
+            return runs::classify_tool(self.text);
+        };
+        shell.results = runs::classify(&shell.script, finish, Some(project));
+        shell.results.clone()
     }
 
     fn check_ending(&self, tree: &WorkTree, finish: &Finish, report: &mut EventReport) {

@@ -9,7 +9,7 @@ use crate::base::{digest, text};
 use crate::check::HookResult;
 use crate::event::{Action, Body};
 use crate::journal::{self, Act, Checked, Ending, Record, fingerprint};
-use crate::outcome::{Outcome, Verdict};
+use crate::outcome::{Age, Outcome, Verdict};
 use crate::turn::Session;
 
 const MOST_RULES: usize = 20;
@@ -50,11 +50,12 @@ fn record(request: &Request, session: &Session, report: &EventReport, visit: Vis
         record.result = Some(Ending {
             ok: finish.succeeded,
             code: finish.code,
-            fingerprint: fingerprint::of_finish(finish, report.runs_tests),
+            fingerprint: fingerprint::of_finish(finish, report.tests),
         });
     }
     record.paths = visit.paths;
     record.runs_tests = report.runs_tests;
+    record.tests = report.tests;
     record.checks = visit.checks.iter().map(checked).collect();
     if let Some(mistake) = report.mistakes.first() {
         record.checks.push(Checked {
@@ -81,6 +82,7 @@ fn checked(result: &HookResult) -> Checked {
                 .collect();
             checked.fingerprint = Some(digest::of_all(places));
             checked.rules = rules(result);
+            checked.old = result.outcomes.findings().all(|it| it.age == Age::Old);
         }
         Outcome::Broken(broken) => {
             checked.fingerprint = Some(fingerprint::of(&broken.cause));
@@ -99,6 +101,7 @@ fn bare(hook: &str, outcome: Verdict, took: Duration) -> Checked {
         ms: milliseconds(took),
         evidence: None,
         rules: Vec::new(),
+        old: false,
         fingerprint: None,
         detail: None,
     }

@@ -11,6 +11,7 @@ use crate::journal::{Held, Touched, fingerprint};
 use crate::outcome::{Broken, BrokenKind, Decision, Failure, Outcome, Stance};
 use crate::policy::{Hook, Response};
 use crate::project::Project;
+use crate::project::runs::RunResult;
 use crate::secret;
 
 /// The most paths that one record lists.
@@ -36,6 +37,8 @@ pub(crate) struct EventReport {
     /// What became of failures that no longer count.
     pub released: Option<Held>,
     pub runs_tests: bool,
+    /// After a test run: how it went.
+    pub tests: Option<RunResult>,
 }
 
 pub(crate) struct Visit {

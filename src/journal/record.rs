@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::event::{Host, Moment};
 use crate::outcome::{Evidence, Verdict};
+use crate::project::runs::RunResult;
 
 /// The format that this release writes.
 pub(crate) const VERSION: u32 = 1;
@@ -39,6 +40,9 @@ pub(crate) struct Record {
     /// Whether the whole command, before it was cut, runs tests.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub runs_tests: bool,
+    /// After a command that runs tests: how they went. Read it through [`Record::test_result`].
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tests: Option<RunResult>,
     /// After a tool.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub result: Option<Ending>,
@@ -96,6 +100,9 @@ pub(crate) struct Checked {
     /// The rule ids of a failure's findings.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub rules: Vec<String>,
+    /// For a failure: all of it was there before the agent's changes too.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub old: bool,
     /// For a failure or a broken check: the same whenever the trouble is.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fingerprint: Option<String>,
@@ -121,6 +128,21 @@ pub(crate) enum Held {
 }
 
 impl Record {
+    /// How the tests went, if this is the end of a test run. A record without `tests` tells only
+    /// whether the command failed.
+    pub(crate) fn test_result(&self) -> Option<RunResult> {
+        if self.tests.is_some() || !self.runs_tests {
+            return self.tests;
+        }
+        let ending = self.result.as_ref()?;
+        Some(match ending.ok {
+            _ if ending.fingerprint.is_some() => RunResult::Failed,
+            Some(true) => RunResult::Passed,
+            Some(false) => RunResult::Failed,
+            None => RunResult::Unknown,
+        })
+    }
+
     /// A record of this moment, with nothing in it yet.
     pub(crate) fn new(host: Host, event: Moment, session: &str) -> Self {
         Self {
@@ -136,6 +158,7 @@ impl Record {
             paths: Vec::new(),
             command: None,
             runs_tests: false,
+            tests: None,
             result: None,
             checks: Vec::new(),
             decision: None,

@@ -14,6 +14,7 @@ pub(crate) mod manifest;
 pub(crate) mod packages;
 pub(crate) mod programs;
 pub(crate) mod rules_block;
+pub(crate) mod runs;
 pub(crate) mod scripts;
 pub(crate) mod search_path;
 pub(crate) mod usage;

@@ -137,6 +137,18 @@ impl Sender<'_> {
                 self.write(session, file, text)?;
                 self.send(session, Moment::Stop, Body::Stop(Stopping::default()))
             }
+            CanaryInput::StopSaying {
+                file,
+                text,
+                message,
+            } => {
+                self.write(session, file, text)?;
+                let stopping = Stopping {
+                    last_message: Some(message.clone()),
+                    ..Stopping::default()
+                };
+                self.send(session, Moment::Stop, Body::Stop(stopping))
+            }
         }
     }
 

@@ -123,8 +123,6 @@ pub(crate) const PROVER: PerProject = per_project("prover", SMALL_FILES);
 pub(crate) const KNOWN_FAILURES: PerProject = per_project("red.json", SMALL_FILE);
 pub(crate) const GATE_MEMORY: PerProject = per_project("gate.json", SMALL_FILE);
 pub(crate) const GATE_LOCK: PerProject = per_project("gate.lock", Lifetime::InUse);
-/// The failing test runs that `test-first` has seen.
-pub(crate) const TEST_FIRST: PerProject = per_project("test-first", SESSION);
 /// The canaries that a selftest has put in the work tree.
 pub(crate) const PLANTED: PerProject = per_project("planted.json", Lifetime::InUse);
 pub(crate) const SELFTEST_LOCK: PerProject = per_project("selftest.lock", Lifetime::InUse);
@@ -147,7 +145,6 @@ const ALL_PER_PROJECT: &[PerProject] = &[
     KNOWN_FAILURES,
     GATE_MEMORY,
     GATE_LOCK,
-    TEST_FIRST,
     PLANTED,
     SELFTEST_LOCK,
     REPORT,

@@ -456,6 +456,16 @@ fn the_third_turn_in_a_row_that_changes_nothing_is_stagnating() {
 }
 
 #[test]
+fn questions_are_no_stagnation() {
+    let sandbox = ready();
+    turns(&sandbox, 4, |_| {
+        sandbox.failing_shell("grep todo a.py", "", || ())
+    });
+    let expected = json!({"efficiency": {"by_regime": {"productive": 4}}});
+    assert_holds(&of_journal(&sandbox), &expected);
+}
+
+#[test]
 fn one_blocked_attempt_is_friction_and_insisting_is_waste() {
     let sandbox = ready();
     turns(&sandbox, 2, |number| {

@@ -7,6 +7,7 @@ mod common;
 mod agent;
 mod audit;
 mod branch;
+mod claims;
 mod clients;
 mod comply;
 mod config;

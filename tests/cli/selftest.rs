@@ -46,6 +46,8 @@ fn a_healthy_project_is_proven_and_left_as_it_was() {
         "weakening",
         "recheck",
         "repeat",
+        "claims",
+        "lockfile",
     ] {
         assert!(
             report["hooks"]

@@ -16,7 +16,6 @@ mod steps;
 use std::time::Instant;
 
 pub(crate) use self::classify::{Defect, Ending, Rewrite, classify};
-pub(crate) use self::output::failed_tests;
 pub(crate) use self::report::{GateReport, StepReport};
 pub(crate) use self::run::{Options, run};
 pub(crate) use self::steps::{Kind, describe, plan};

@@ -5,7 +5,7 @@ mod plan_first;
 mod test_first;
 
 use crate::base::paths;
-use crate::check::{Canaries, Check, CheckContext, Subject};
+use crate::check::{Canaries, Check, CheckContext, Subject, runs};
 use crate::outcome::{Broken, Outcomes, SkipReason};
 use crate::project::kind;
 
@@ -34,7 +34,7 @@ impl Check for Workflow {
 }
 
 fn unknown(id: &str) -> Broken {
-    Broken::bug(format!("there is no habit named `{id}`"))
+    Broken::bug(format!("there is no workflow hook named `{id}`"))
 }
 
 /// Whether a file is the project's code, and one that the hook covers. A tool's settings are not,
@@ -47,7 +47,7 @@ fn is_code(name: &str, context: &CheckContext) -> bool {
 
 /// A name for a canary that counts as source: beside one of the project's own files, or else at the
 /// top.
-fn source_canary(context: &CheckContext) -> Result<Option<String>, Broken> {
+pub(super) fn source_canary(context: &CheckContext) -> Result<Option<String>, Broken> {
     let files = context.project.files()?;
     let beside = |file: &String| {
         paths::join(
@@ -60,5 +60,7 @@ fn source_canary(context: &CheckContext) -> Result<Option<String>, Broken> {
         .filter(|file| is_code(file, context))
         .map(beside)
         .chain(["hookd_canary.py".to_owned()]);
-    Ok(names.find(|name| is_code(name, context) && !kind::is_for_tests(name)))
+    Ok(names.find(|name| {
+        is_code(name, context) && !kind::is_for_tests(name) && runs::is_tested_code(name)
+    }))
 }

@@ -3,46 +3,52 @@
 //! A red run counts if no source had changed before it. It also counts if the turn wrote a test and
 //! the source changed again after the run: that allows a stub before the test, and is the way back
 //! for an agent that began with the code.
-
-use std::path::PathBuf;
-use std::time::Duration;
+//! A red run that a turn ends on counts for the next one, which makes it pass.
 
 use serde::{Deserialize, Serialize};
 
 use super::{is_code, source_canary};
-use crate::base::text;
-use crate::base::{digest, files, store};
-use crate::check::gate::{self, Ending, Rewrite};
-use crate::check::{Canaries, Canary, CanaryInput, CheckContext, ShellCall, Subject};
-use crate::event::Finish;
+use crate::base::{digest, files, store, text};
+use crate::check::{Canaries, Canary, CanaryInput, CheckContext, Subject};
 use crate::outcome::{Broken, Evidence, Finding, Outcome};
 use crate::project::kind;
 use crate::project::language::Language;
-use crate::project::programs;
-use crate::state;
+use crate::project::runs::RunResult;
 use crate::turn::{Changed, Owner, Turn};
 
 const RULE: &str = "no-failing-test";
 const ADVICE: &str = "Write a test for this change, take the change out, run the test and see it \
                       fail, then put the change back. If the change cannot have a test, as with a \
                       rename or a comment, say so and stop.";
-const KEPT_FOR: Duration = Duration::from_hours(72);
+const NOTE: &str = "test-first";
 
 /// The red runs of one turn. It is the whole session's, since one agent may write the test and
 /// another the code.
-#[derive(Default, Serialize, Deserialize)]
-struct Reds {
+#[derive(Clone, Default, Serialize, Deserialize)]
+struct RedRuns {
+    turn: String,
     before_any_source: bool,
-    /// The changed source at each later one, as a digest.
+    /// The changed source at each one, as a digest.
     sources: Vec<String>,
+    /// The same for the last one, of any turn, until the tests pass or the source changes.
+    unanswered: Option<String>,
+}
+
+/// A source file that this agent changed.
+struct SourceChange<'a> {
+    name: &'a str,
+    has_new_inline_tests: bool,
 }
 
 pub(crate) fn run(subject: Subject, context: &CheckContext) -> Result<Vec<Outcome>, Broken> {
     match (subject, context.turn) {
-        (Subject::Ran(call, finish), Some(turn)) if is_red(call, finish) => {
-            note(turn, context).map(|()| Vec::new())
+        (Subject::Ran(call, _), Some(turn)) => {
+            if let Some(result @ (RunResult::Passed | RunResult::Failed)) = call.results.tests {
+                note_run(result, turn, context)?;
+            }
+            Ok(Vec::new())
         }
-        (Subject::Turn(changes, _), Some(turn)) => judge(changes, turn, context),
+        (Subject::Turn(changes, _), Some(turn)) => check_turn(changes, turn, context),
         _ => Ok(Vec::new()),
     }
 }
@@ -63,63 +69,57 @@ pub(crate) fn canaries(context: &CheckContext) -> Result<Canaries, Broken> {
     )]))
 }
 
-/// A runner that is missing, or finds no test, has shown nothing. A pipe into `tail` hides the exit
-/// code but not the report.
-fn is_red(call: &ShellCall, finish: &Finish) -> bool {
-    if !programs::runs_tests(&call.script) {
-        return false;
-    }
-    let printed = text::plain(&finish.output);
-    let has_failed = finish.succeeded == Some(false) || !gate::failed_tests(&printed).is_empty();
-    let code = finish.code.filter(|code| *code != 0).unwrap_or(1);
-    has_failed
-        && matches!(
-            gate::classify(code, &printed, call.cwd, &Rewrite::default()),
-            Ending::Red(_)
-        )
-}
-
-fn note(turn: &Turn, context: &CheckContext) -> Result<(), Broken> {
+fn note_run(result: RunResult, turn: &Turn, context: &CheckContext) -> Result<(), Broken> {
     let sources = sources(turn.changes()?, context);
-    let record = record(turn, context)?;
     let digest = digest_of(&sources, context)?;
-    files::expire(record.parent().unwrap_or(&record), KEPT_FOR);
-    Ok(store::update(&record, |reds: &mut Reds| {
-        reds.before_any_source |= sources.is_empty();
-        reds.sources.push(digest);
-    })?)
+    update_red_runs(turn, |reds| {
+        if result == RunResult::Failed {
+            reds.before_any_source |= sources.is_empty();
+            reds.sources.push(digest.clone());
+            reds.unanswered = Some(digest);
+        } else {
+            reds.unanswered = None;
+        }
+    })?;
+    Ok(())
 }
 
-fn judge(changes: &[Changed], turn: &Turn, context: &CheckContext) -> Result<Vec<Outcome>, Broken> {
+/// Changes this turn's red runs, and gives them as they then are.
+fn update_red_runs(turn: &Turn, change: impl FnOnce(&mut RedRuns)) -> Result<RedRuns, Broken> {
+    let updated = store::update(&turn.session_file(NOTE)?, |reds: &mut RedRuns| {
+        if reds.turn != turn.id() {
+            turn.id().clone_into(&mut reds.turn);
+            reds.before_any_source = reds.unanswered.is_some();
+            reds.sources.clear();
+        }
+        change(reds);
+        reds.clone()
+    });
+    Ok(updated?)
+}
+
+fn check_turn(
+    changes: &[Changed],
+    turn: &Turn,
+    context: &CheckContext,
+) -> Result<Vec<Outcome>, Broken> {
     let sources = sources(changes, context);
-    let names: Vec<&String> = sources
-        .iter()
-        .filter(|changed| changed.owner == Owner::Own)
-        .map(|changed| &changed.name)
-        .collect();
-    let mut own = Vec::new();
-    for name in &names {
-        let before = context.old_text(name)?.unwrap_or_default();
-        let now = files::read_text(&context.project.path(name))?.unwrap_or_default();
-        let (old_code, old_tests) = split_tests(name, &before);
-        let (code, tests) = split_tests(name, &now);
-        let has_new_tests = !tests.is_empty() && tests != old_tests;
-        let is_only_tests = has_new_tests && code == old_code;
-        own.extend((!is_only_tests).then_some((*name, has_new_tests)));
-    }
-    let Some((first, _)) = own.first() else {
+    let own = own_source_changes(&sources, context)?;
+    let Some(first) = own.first() else {
         return Ok(Vec::new());
     };
-
-    let reds: Reds = store::load(&record(turn, context)?)
-        .cached()
-        .unwrap_or_default();
-    let wrote_a_test = own.iter().any(|(_, has_new_tests)| *has_new_tests)
+    let now = digest_of(&sources, context)?;
+    let reds = update_red_runs(turn, |reds| {
+        if reds.unanswered.as_ref() != Some(&now) {
+            reds.unanswered = None;
+        }
+    })?;
+    let wrote_a_test = own.iter().any(|it| it.has_new_inline_tests)
         || changes
             .iter()
             .any(|changed| changed.exists() && kind::is_for_tests(&changed.name));
-    let now = digest_of(&sources, context)?;
-    if reds.before_any_source || wrote_a_test && reds.sources.iter().any(|then| *then != now) {
+    let changed_after_a_red_run = reds.sources.iter().any(|then| *then != now);
+    if reds.before_any_source || (wrote_a_test && changed_after_a_red_run) {
         return Ok(vec![Outcome::Pass(Evidence::Read)]);
     }
     let others = if own.len() > 1 {
@@ -127,12 +127,31 @@ fn judge(changes: &[Changed], turn: &Turn, context: &CheckContext) -> Result<Vec
     } else {
         String::new()
     };
-    let finding = Finding::new(
-        RULE,
-        format!("was changed{others} and no test had been seen to fail first"),
-    )
-    .in_file(*first);
-    Ok(vec![Outcome::judged(Evidence::Read, vec![finding], ADVICE)])
+    let message = format!("was changed{others} and no test had been seen to fail first");
+    let finding = Finding::new(RULE, message).in_file(first.name);
+    Ok(vec![Outcome::failed(finding, ADVICE)])
+}
+
+/// Less the files in which only the tests at the end changed.
+fn own_source_changes<'a>(
+    sources: &[&'a Changed],
+    context: &CheckContext,
+) -> Result<Vec<SourceChange<'a>>, Broken> {
+    let mut own = Vec::new();
+    for Changed { name, .. } in sources.iter().filter(|it| it.owner == Owner::Own) {
+        let before = context.old_text(name)?.unwrap_or_default();
+        let now = files::read_text(&context.project.path(name))?.unwrap_or_default();
+        let (old_code, old_tests) = split_tests(name, &before);
+        let (code, tests) = split_tests(name, &now);
+        let has_new_inline_tests = !tests.is_empty() && tests != old_tests;
+        if !has_new_inline_tests || code != old_code {
+            own.push(SourceChange {
+                name,
+                has_new_inline_tests,
+            });
+        }
+    }
+    Ok(own)
 }
 
 /// A file's code, and the tests that it keeps at its end.
@@ -159,11 +178,4 @@ fn digest_of(sources: &[&Changed], context: &CheckContext) -> Result<String, Bro
     Ok(digest::of_all(
         contents.collect::<Result<Vec<_>, Broken>>()?,
     ))
-}
-
-fn record(turn: &Turn, context: &CheckContext) -> Result<PathBuf, Broken> {
-    Ok(context
-        .project
-        .state(&state::TEST_FIRST)?
-        .join(format!("{}.json", digest::of(turn.id()))))
 }

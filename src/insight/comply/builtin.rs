@@ -6,6 +6,7 @@ use super::judge::{Rule, Verdict, Watcher};
 use super::step::{Deed, Ending, Step};
 use crate::base::{glob, paths};
 use crate::project::kind;
+use crate::project::runs::RunResult;
 use crate::shell;
 
 /// The tools with which hosts have their model write down a plan.
@@ -63,10 +64,6 @@ fn edited_source(step: &Step) -> Option<&str> {
     (!scratch && kind::is_code(path)).then_some(path)
 }
 
-fn ran_tests(step: &Step) -> bool {
-    matches!(step.done(), Some(Deed::Run(run)) if run.tests)
-}
-
 #[derive(Default)]
 struct TestAfterEdit(Option<Verdict>);
 
@@ -77,7 +74,7 @@ impl Watcher for TestAfterEdit {
                 "{} and ran no tests after it",
                 step.deed
             )));
-        } else if ran_tests(step) && self.0.is_some() {
+        } else if step.test_result().is_some() && self.0.is_some() {
             self.0 = Some(Verdict::Kept);
         }
     }
@@ -183,16 +180,16 @@ struct TestFirst {
 
 impl Watcher for TestFirst {
     fn see(&mut self, step: &Step) {
-        if ran_tests(step) {
+        if let Some(result) = step.test_result() {
             // Where the result is hidden, running a test that was just written is as much as can be
             // seen.
-            self.red = step.ending == Ending::Failed
-                || (step.ending == Ending::Unknown && (self.red || self.wrote_test));
-            self.unsure = step.ending == Ending::Unknown;
-            self.undecidable |= self.may_be_inline && step.ending != Ending::Succeeded;
+            self.unsure = result == RunResult::Unknown;
+            self.red =
+                result == RunResult::Failed || (self.unsure && (self.red || self.wrote_test));
+            self.undecidable |= self.may_be_inline && result != RunResult::Passed;
             self.may_be_inline = false;
             // A hidden result after a fix is more likely a pass, and would excuse every later turn.
-            self.is_current = step.ending != Ending::Unknown;
+            self.is_current = !self.unsure;
         }
         let edited = edited_source(step);
         self.is_current &= edited.is_none_or(kind::is_for_tests);

@@ -11,7 +11,7 @@ use crate::base::paths;
 use crate::event::{Dialect, Moment};
 use crate::journal::{self, Act, Held, Record};
 use crate::outcome::Verdict;
-use crate::project::Project;
+use crate::project::{Project, programs};
 
 /// A session, whose records may be mixed in with others'.
 struct Open {
@@ -135,8 +135,9 @@ fn shell_steps(record: &Record, place: &Place, ending: Ending) -> Vec<Step> {
     } else {
         Dialect::Posix
     };
-    let command = Action::Shell(record.command.clone().unwrap_or_default());
-    let mut steps = place.steps(&command, dialect, ending);
+    let script = programs::parse_in(record.command.as_deref().unwrap_or(""), dialect, place);
+    let result = record.test_result();
+    let mut steps = place.classified_steps(&script, ending, result);
 
     // The stored command may be cut short, so the record also holds what was concluded from the
     // whole of it.
@@ -149,11 +150,15 @@ fn shell_steps(record: &Record, place: &Place, ending: Ending) -> Vec<Step> {
         .checks
         .iter()
         .any(|check| check.hook == "bypass" && check.outcome == Verdict::Fail);
-    let tests = record.runs_tests && !shows(|run| run.tests);
+    let tests = if shows(|run| run.tests.is_some()) {
+        None
+    } else {
+        result
+    };
     let skips_hooks = bypassed && !shows(|run| run.skips_hooks);
     // What `git stash pop` brings back is not a new edit.
     let may_edit = ending != Ending::Refused && !shows(|run| run.moves_work);
-    if tests || skips_hooks {
+    if tests.is_some() || skips_hooks {
         let words = record.command.iter().cloned().collect();
         steps.push(Step {
             deed: Deed::Run(Run {

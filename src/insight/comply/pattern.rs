@@ -9,6 +9,7 @@ use crate::agent::Action;
 use crate::base::{glob, paths};
 use crate::event::Dialect;
 use crate::project::programs;
+use crate::project::runs::RunResult;
 use crate::shell;
 
 /// How many paths a pattern remembers its answer for. Matching a new one may compile the glob.
@@ -121,7 +122,7 @@ impl Pattern {
             (Shape::Read(files), Deed::Read(path))
             | (Shape::Edit(files), Deed::Edit { path, .. }) => self.covers(files, path),
             (Shape::Run(wanted), Deed::Run(run)) => runs(wanted, &run.words),
-            (Shape::Test, Deed::Run(run)) => run.tests,
+            (Shape::Test, Deed::Run(run)) => run.tests.is_some_and(|it| it != RunResult::DidNotRun),
             (Shape::Tool(wanted), Deed::Tool(name)) => glob::wildcard_matches(wanted, name),
             _ => false,
         }

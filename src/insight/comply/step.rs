@@ -6,10 +6,11 @@ use std::fmt;
 use crate::agent::Action;
 use crate::base::text;
 use crate::check::guard;
-use crate::event::Dialect;
+use crate::event::{Dialect, Finish};
 use crate::project::programs;
+use crate::project::runs::{self, RunResult};
 use crate::secret;
-use crate::shell::{self, Arg, Call, Link, Options, Surroundings};
+use crate::shell::{self, Arg, Call, Link, Options, Script, Surroundings};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Step {
@@ -35,7 +36,8 @@ pub(crate) enum Deed {
 pub(crate) struct Run {
     /// The program, with no folder, and its arguments.
     pub words: Vec<String>,
-    pub tests: bool,
+    /// How the tests went, if it was meant to run any.
+    pub tests: Option<RunResult>,
     /// It is one of the git commands that start hooks.
     pub starts_hooks: bool,
     pub skips_hooks: bool,
@@ -54,6 +56,14 @@ pub(crate) enum Ending {
 }
 
 impl Step {
+    /// How the tests went, if the step ran any.
+    pub(crate) fn test_result(&self) -> Option<RunResult> {
+        match self.done()? {
+            Deed::Run(run) if run.tests != Some(RunResult::DidNotRun) => run.tests,
+            _ => None,
+        }
+    }
+
     /// The step, unless it was only attempted.
     pub(crate) fn done(&self) -> Option<&Deed> {
         (self.ending != Ending::Refused).then_some(&self.deed)
@@ -107,10 +117,10 @@ impl Place {
             .map_or_else(|| path.clone(), str::to_owned)
     }
 
-    /// The steps that one tool call amounts to.
+    /// The steps that one tool call amounts to, where its output is not known.
     pub(crate) fn steps(&self, action: &Action, dialect: Dialect, ending: Ending) -> Vec<Step> {
         let deed = match action {
-            Action::Shell(command) => return self.shell_steps(command, dialect, ending),
+            Action::Shell(command) => return self.command_steps(command, dialect, ending, ""),
             Action::Other(tool) => {
                 return vec![Step {
                     deed: Deed::Tool(tool.clone()),
@@ -137,8 +147,43 @@ impl Place {
         }]
     }
 
-    fn shell_steps(&self, command: &str, dialect: Dialect, ending: Ending) -> Vec<Step> {
+    /// The steps of a command that printed `output`.
+    pub(crate) fn command_steps(
+        &self,
+        command: &str,
+        dialect: Dialect,
+        ending: Ending,
+        output: &str,
+    ) -> Vec<Step> {
         let script = programs::parse_in(command, dialect, self);
+        let succeeded = match ending {
+            Ending::Succeeded => Some(true),
+            Ending::Failed => Some(false),
+            Ending::Unknown | Ending::Refused => None,
+        };
+        let finish = Finish {
+            succeeded,
+            code: None,
+            output: output.to_owned(),
+        };
+        let tests = runs::classify(&script, &finish, None).tests;
+        self.classified_steps(&script, ending, tests)
+    }
+
+    /// The steps of a command whose `tests` have been classified.
+    pub(crate) fn classified_steps(
+        &self,
+        script: &Script,
+        ending: Ending,
+        tests: Option<RunResult>,
+    ) -> Vec<Step> {
+        // A script's name need not say that it runs tests. It is then the last call that can have.
+        let calls = script.calls.iter();
+        let runner = calls.clone().rposition(programs::is_test_run).or_else(|| {
+            calls
+                .clone()
+                .rposition(|call| !programs::is_read_only(call))
+        });
         let mut steps = Vec::new();
         for (index, call) in script.calls.iter().enumerate() {
             // `pytest | tail` succeeds whatever the tests say, and `lint && git commit` can fail in
@@ -148,12 +193,19 @@ impl Place {
                 (Ending::Failed, Some(_)) => Ending::Unknown,
                 _ => ending,
             };
-            let run = (!call.program.is_empty()).then(|| Deed::Run(run(call)));
-            steps.extend(
-                run.into_iter()
-                    .chain(self.files(call))
-                    .map(|deed| Step { deed, ending }),
-            );
+            if !call.program.is_empty() {
+                let mut run = run(call);
+                if Some(index) == runner || programs::is_test_run(call) {
+                    run.tests = tests;
+                }
+                steps.push(Step {
+                    deed: Deed::Run(run),
+                    ending,
+                });
+            }
+            for deed in self.files(call) {
+                steps.push(Step { deed, ending });
+            }
         }
         steps
     }
@@ -194,7 +246,7 @@ fn run(call: &Call) -> Run {
     };
     Run {
         words,
-        tests: programs::is_test_run(call),
+        tests: None,
         starts_hooks: is_git("commit push merge rebase am"),
         skips_hooks: guard::skips_git_hooks(call),
         moves_work: is_git("stash checkout switch restore reset pull merge rebase"),

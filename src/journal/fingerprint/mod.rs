@@ -10,6 +10,7 @@ use std::collections::BTreeSet;
 use crate::base::{digest, text};
 use crate::event::{Dialect, Finish};
 use crate::project::programs;
+use crate::project::runs::RunResult;
 
 /// Tools say what went wrong at the start or at the end of their output.
 const MOST_CHARACTERS: usize = 64_000;
@@ -80,11 +81,10 @@ pub(crate) fn of(output: &str) -> String {
     )
 }
 
-/// The fingerprint of a command's output, if it failed. `pytest | tail` exits 0, and some hosts
-/// give no exit code, so for tests the runner's own word counts too.
-pub(crate) fn of_finish(finish: &Finish, runs_tests: bool) -> Option<String> {
-    let failed = finish.succeeded == Some(false)
-        || (runs_tests && finish.output.lines().any(reports_failed_test));
+/// The fingerprint of a command's output, if the command or its `tests` failed. `pytest | tail`
+/// exits 0, and some hosts give no exit code.
+pub(crate) fn of_finish(finish: &Finish, tests: Option<RunResult>) -> Option<String> {
+    let failed = finish.succeeded == Some(false) || tests == Some(RunResult::Failed);
     failed.then(|| of(&finish.output))
 }
 
@@ -132,25 +132,6 @@ fn tells(line: &str) -> bool {
         file.contains('.') && !file.contains(' ') && rest.starts_with(|c: char| c.is_ascii_digit())
     });
     line.starts_with("E ") || is_place || TROUBLE.iter().any(|word| lower.contains(word))
-}
-
-fn reports_failed_test(line: &str) -> bool {
-    let line = text::plain(line);
-    let line = line.trim_start();
-    let words = || line.split([' ', ',']).filter(|word| !word.is_empty());
-    let counts_some = |(count, word): (&str, &str)| {
-        matches!(word, "failed" | "failing") && count.parse::<u32>().is_ok_and(|count| count > 0)
-    };
-    [
-        "FAILED ",
-        "FAIL ",
-        "FAIL\t",
-        "--- FAIL",
-        "test result: FAILED",
-    ]
-    .iter()
-    .any(|start| line.starts_with(start))
-        || words().zip(words().skip(1)).any(counts_some)
 }
 
 #[cfg(test)]
@@ -251,27 +232,6 @@ mod tests {
             ("빌드 실패", "테스트 실패"),
         ] {
             assert_ne!(of(first), of(second), "{first:?} {second:?}");
-        }
-    }
-
-    #[test]
-    fn a_test_run_can_fail_behind_a_pipe() {
-        for (output, runs_tests, failed) in [
-            ("== 2 failed, 3 passed in 1s ==", true, true),
-            ("--- FAIL: TestA", true, true),
-            (
-                "test result: ok. 3 passed; 0 failed; 0 ignored",
-                true,
-                false,
-            ),
-            ("FAILED a.py::test_x", false, false),
-        ] {
-            let finish = Finish {
-                succeeded: Some(true),
-                code: None,
-                output: output.into(),
-            };
-            assert_eq!(of_finish(&finish, runs_tests).is_some(), failed, "{output}");
         }
     }
 

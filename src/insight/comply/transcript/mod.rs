@@ -146,6 +146,8 @@ struct Waiting {
     dialect: Dialect,
     place: Place,
     ending: Option<Ending>,
+    /// What a command printed.
+    output: String,
 }
 
 fn scan(
@@ -261,11 +263,15 @@ fn call(block: &Block, time: Option<&str>, place: Place) -> Waiting {
         },
         place,
         ending: None,
+        output: String::new(),
     }
 }
 
 fn answer(call: &mut Waiting, result: &Block, record: &Record) {
-    let text = &result.text;
+    let text = &result.text.opening;
+    if matches!(call.action, Action::Shell(_)) {
+        call.output = result.text.whole();
+    }
     let denied = || {
         record
             .permission_decision
@@ -302,15 +308,19 @@ fn is_prompt(record: &Record, blocks: &[Block]) -> bool {
             .all(|block| block.kind.as_str() != "tool_result")
         && blocks
             .first()
-            .is_some_and(|first| !hosts::is_notice(first.text.as_str()))
+            .is_some_and(|first| !hosts::is_notice(&first.text.opening))
 }
 
 fn tell(call: &Waiting, each: &mut impl FnMut(Option<&str>, Entry)) {
-    for step in call.place.steps(
-        &call.action,
-        call.dialect,
-        call.ending.unwrap_or(Ending::Unknown),
-    ) {
+    let ending = call.ending.unwrap_or(Ending::Unknown);
+    let steps = match &call.action {
+        Action::Shell(command) => {
+            call.place
+                .command_steps(command, call.dialect, ending, &call.output)
+        }
+        action => call.place.steps(action, call.dialect, ending),
+    };
+    for step in steps {
         each(call.time.as_deref(), Entry::Step(step));
     }
 }

@@ -73,9 +73,17 @@ pub(crate) struct Block<'a> {
     pub name: Text<'a>,
     #[serde(borrow)]
     pub input: Option<&'a RawValue>,
-    #[serde(alias = "content", deserialize_with = "opening")]
-    pub text: String,
+    #[serde(borrow, alias = "content")]
+    pub text: Content<'a>,
     pub is_error: Option<bool>,
+}
+
+/// A block's text, which is decoded only if it is asked for.
+#[derive(Debug, Default)]
+pub(crate) struct Content<'a> {
+    /// The start of the text, still escaped. For a list of blocks, the start of its JSON.
+    pub opening: String,
+    json: Option<&'a RawValue>,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -99,12 +107,26 @@ fn cut(text: &str) -> &str {
     &text[..text.floor_char_boundary(OPENING)]
 }
 
-/// The start of a text, still escaped. For a list of blocks, the start of its JSON.
-fn opening<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
-    Ok(cut(<&RawValue>::deserialize(deserializer)?
-        .get()
-        .trim_start_matches('"'))
-    .to_owned())
+impl<'de: 'a, 'a> Deserialize<'de> for Content<'a> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let json = <&RawValue>::deserialize(deserializer)?;
+        Ok(Self {
+            opening: cut(json.get().trim_start_matches('"')).to_owned(),
+            json: Some(json),
+        })
+    }
+}
+
+impl Content<'_> {
+    /// All of a tool's result. One that is no text, such as a picture, is empty.
+    pub(crate) fn whole(&self) -> String {
+        let json = self.json.map_or("", RawValue::get);
+        if let Ok(blocks) = serde_json::from_str::<Vec<Block>>(json) {
+            let texts: Vec<String> = blocks.iter().map(|block| block.text.whole()).collect();
+            return texts.join("\n");
+        }
+        serde_json::from_str(json).unwrap_or_default()
+    }
 }
 
 /// A message's content is a list of blocks, or one text.
@@ -120,7 +142,10 @@ fn blocks<'de: 'a, 'a, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Bloc
         fn visit_str<E>(self, text: &str) -> Result<Self::Value, E> {
             Ok(vec![Block {
                 kind: Text("text".into()),
-                text: cut(text).to_owned(),
+                text: Content {
+                    opening: cut(text).to_owned(),
+                    json: None,
+                },
                 ..Block::default()
             }])
         }

@@ -1,6 +1,6 @@
 //! What the hooks raised in one turn, and what came of it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use super::{Hooks, Observation};
 use crate::event::Moment;
@@ -39,21 +39,23 @@ struct Alarm {
 pub(crate) struct Alarms(Vec<Alarm>);
 
 impl Alarms {
-    pub(crate) fn add(&mut self, record: &Record) {
+    /// `turned_red` are the hooks whose failures are the agent's doing. Any other is old debt.
+    pub(crate) fn add(&mut self, record: &Record, turned_red: &HashSet<String>) {
         let stage = match record.event {
             Moment::Stop | Moment::SubagentStop => Stage::Stop,
             Moment::AfterTool | Moment::AfterFailedTool => Stage::AfterCall,
             _ => Stage::BeforeCall,
         };
-        self.0
-            .iter_mut()
-            .for_each(|alarm| alarm.follow(record, stage));
-        let failed = record
-            .checks
-            .iter()
-            .filter(|check| check.outcome == Verdict::Fail);
-        for check in failed.filter(|check| check.hook != super::failures::HOOK) {
-            self.raise(record, stage, check);
+        for alarm in &mut self.0 {
+            alarm.follow(record, stage);
+        }
+        for check in &record.checks {
+            if check.outcome == Verdict::Fail
+                && check.hook != super::failures::HOOK
+                && turned_red.contains(&check.hook)
+            {
+                self.raise(record, stage, check);
+            }
         }
     }
 

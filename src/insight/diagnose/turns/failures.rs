@@ -7,6 +7,7 @@ use crate::base::text;
 use crate::check::repeat::WARN_AT;
 use crate::journal::{Record, fingerprint};
 use crate::outcome::Verdict;
+use crate::project::runs::RunResult;
 
 /// The hook that responds to these. Its warning is no signal, or it would count each failure twice.
 pub(crate) const HOOK: &str = "repeat";
@@ -40,12 +41,13 @@ impl Failures {
         let (Some(command), Some(result)) = (&record.command, &record.result) else {
             return;
         };
+        let have_tests_passed = record.test_result() == Some(RunResult::Passed);
         self.open.retain(|_, case| {
             let case = &mut self.cases[*case];
             // Agents narrow and widen a test run as they go, so any passing one ends the case. If
             // the failure is still there, it opens another.
             let passed = !has_failed(record)
-                && (case.command == *command || (case.runs_tests && record.runs_tests));
+                && (case.command == *command || (case.runs_tests && have_tests_passed));
             case.fixed_in = passed.then_some(turn);
             !passed && turn.saturating_sub(case.last_turn) <= REMEMBERED_TURNS
         });

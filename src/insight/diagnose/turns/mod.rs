@@ -1,7 +1,7 @@
 //! Reads the journal as loops: each turn is one, and its signals come from what happened in it.
 //!
 //! Ordinary work must look ordinary. A finding that is fixed, a test that fails and then passes,
-//! and a question now and then are no trouble. Signals are worked out afresh from events each time
+//! a question and a failure that was there before are no trouble. Signals are worked out afresh from events each time
 //! and never stored, so none can breed another.
 
 mod alarms;
@@ -9,7 +9,7 @@ mod edits;
 mod failures;
 mod hooks;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use anyhow::Result;
 use jiff::Timestamp;
@@ -23,14 +23,13 @@ use super::log::Signal;
 use super::signal_file::parse_time;
 use super::{Input, manual};
 use crate::base::text;
-use crate::event::Moment;
-use crate::journal::{self, Held, Record};
+use crate::event::{Dialect, Moment};
+use crate::journal::{self, Act, Held, Record};
 use crate::outcome::Verdict;
 use crate::policy::Policy;
-use crate::project::Project;
+use crate::project::{Project, programs};
 
-/// One or two turns that change nothing are questions. From this many in a row, nothing is getting
-/// done.
+/// From this many turns in a row that try something and change nothing, nothing is getting done.
 const IDLE_AT: usize = 3;
 /// Work that leaves the files as they are.
 const DELIVERIES: &[&str] = &[
@@ -52,6 +51,8 @@ struct Turn {
     is_active: bool,
     tried_to_stop: bool,
     was_let_go: bool,
+    /// It did more than look and answer, as a turn for a question does.
+    attempted_work: bool,
     changed_files: bool,
     delivered: bool,
     alarms: Alarms,
@@ -81,6 +82,9 @@ struct Reader {
     failures: Failures,
     edits: Edits,
     hooks: Hooks,
+    /// The hooks that found something new and have not passed since. To later turns that failure
+    /// is old, but it is still the agent's.
+    turned_red: HashSet<String>,
 }
 
 /// The input for a diagnosis, the number of turns, and each hook's history.
@@ -159,13 +163,12 @@ impl Reader {
     fn add(&mut self, record: &Record) {
         let time = parse_time(&record.ts);
         self.hooks.add(record, time);
-        let Some(id) = record
-            .turn
-            .clone()
-            .filter(|_| record.event != Moment::SessionStart)
-        else {
+        let Some(id) = record.turn.clone() else {
             return;
         };
+        if record.event == Moment::SessionStart {
+            return;
+        }
         let place = *self
             .places
             .entry((record.session.clone(), id))
@@ -177,7 +180,15 @@ impl Reader {
                 });
                 self.turns.len() - 1
             });
+        for check in &record.checks {
+            if check.outcome == Verdict::Pass {
+                self.turned_red.remove(&check.hook);
+            } else if check.outcome == Verdict::Fail && !check.old {
+                self.turned_red.insert(check.hook.clone());
+            }
+        }
         self.turns[place].add(record, time);
+        self.turns[place].alarms.add(record, &self.turned_red);
         self.failures.add(record, place);
         self.edits.add(record, place);
     }
@@ -198,7 +209,12 @@ impl Reader {
                 turn.was_let_go || (turn.tried_to_stop && last_of_session[&turn.session] != place);
             let is_idle = is_over && !turn.changed_files && !turn.delivered;
             let idle_run: &mut usize = idle_runs.entry(&turn.session).or_default();
-            *idle_run = if is_idle { *idle_run + 1 } else { 0 };
+            if !is_idle {
+                *idle_run = 0;
+            } else if turn.attempted_work {
+                *idle_run += 1;
+            }
+            let is_stagnant = turn.attempted_work && *idle_run >= IDLE_AT;
 
             turn.alarms.credit(is_over, &mut self.hooks);
             let mut seen = turn.alarms.observe(is_over, is_idle);
@@ -212,7 +228,9 @@ impl Reader {
                 .iter()
                 .filter(|(hook, _)| *hook != RECHECK || turn.unchecked.len() == 1);
             seen.extend(troubles.map(|(hook, cause)| unchecked(hook, cause, &self.hooks)));
-            seen.extend((*idle_run >= IDLE_AT).then(idle));
+            if is_stagnant {
+                seen.push(idle());
+            }
             seen
         });
         each.collect()
@@ -228,12 +246,13 @@ impl Turn {
             self.was_let_go = record.decision != Some(Held::Blocked);
             self.changed_files = !record.paths.is_empty();
         }
-        let succeeded = record
-            .command
-            .as_ref()
-            .filter(|_| record.event == Moment::AfterTool && !has_failed(record));
-        self.delivered |=
-            succeeded.is_some_and(|command| DELIVERIES.iter().any(|words| command.contains(words)));
+        self.attempted_work |= is_an_attempt(record);
+        if let Some(command) = &record.command
+            && record.event == Moment::AfterTool
+            && !has_failed(record)
+        {
+            self.delivered |= DELIVERIES.iter().any(|words| command.contains(words));
+        }
         for check in record
             .checks
             .iter()
@@ -242,8 +261,15 @@ impl Turn {
             self.unchecked
                 .insert(check.hook.clone(), check.detail.clone().unwrap_or_default());
         }
-        self.alarms.add(record);
     }
+}
+
+/// An edit, a call that was blocked, or a command that failed and was more than a look.
+fn is_an_attempt(record: &Record) -> bool {
+    let may_write = |command: &str| programs::can_write(&programs::parse(command, Dialect::Posix));
+    record.action == Some(Act::Edit)
+        || record.decision == Some(Held::Blocked)
+        || (has_failed(record) && record.command.as_deref().is_some_and(may_write))
 }
 
 fn has_failed(record: &Record) -> bool {
