@@ -124,6 +124,9 @@ pub(crate) struct Traits {
     /// It judges more than files, so it runs again at a stop that finds them unchanged, and its
     /// failures are never remembered.
     pub is_afresh: bool,
+    /// It also reports what its baseline has, so a new failure that a turn ends with would come up
+    /// again in the next.
+    pub reports_old: bool,
 }
 
 /// When in a stop a hook runs. A later stage waits while an earlier one refuses the stop.
@@ -184,6 +187,7 @@ pub(crate) fn family(hook: &Hook) -> Result<&'static dyn Check, Broken> {
         Some("recheck") => &recheck::Recheck,
         Some("repeat") => &repeat::Repeat,
         Some("syntax") => &syntax::Syntax,
+        Some("test-proof") => &gate::TestProof,
         Some("undo") => &undo::Undo,
         Some("weakening") => &weakening::Weakening,
         Some(other) => {

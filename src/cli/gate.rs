@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::Exit;
 use super::output::{self, BAD, DIM, GOOD, WARN, paint};
 use crate::base::clock;
-use crate::check::gate::{self, Defect, Ending, GateReport, Options, StepReport};
+use crate::check::gate::{self, Defect, Ending, GateOptions, GateReport, StepReport};
 use crate::outcome::Verdict;
 use crate::policy::{Policy, Trust};
 use crate::project::Project;
@@ -22,12 +22,12 @@ impl Args {
         let project = Project::current()?;
         let policy = Policy::load(&project, Trust::given());
         let show = |step: &StepReport| show_step(&project, step);
-        let report = match gate::run(
+        let report = match gate::run_and_remember(
             &project,
             &policy,
-            &Options {
+            &GateOptions {
                 on_step: (!self.json).then_some(&show),
-                ..Options::default()
+                ..GateOptions::default()
             },
         ) {
             Err(broken) if self.json => {

@@ -1,11 +1,19 @@
 //! `hookd profile`
 
+use std::time::{Duration, Instant};
+
 use super::{Exit, Usage, output};
-use crate::check::gate;
+use crate::base::{clock, text};
+use crate::check::gate::{self, GateOptions};
 use crate::host::register::exclude;
+use crate::outcome::Verdict;
 use crate::policy::sources::{LOCAL_FILE, PROJECT_FILE};
 use crate::policy::{self, Policy, Trust};
 use crate::project::Project;
+
+/// How long the person is kept waiting to hear whether the gate is red.
+const TRIAL_TIME: Duration = Duration::from_mins(2);
+const FAILURES_NAMED: usize = 5;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -21,6 +29,7 @@ impl Args {
         let project = Project::current()?;
         if let Some(name) = &self.name {
             set(&project, name, self.local)?;
+            try_the_gate(&project);
         } else {
             let policy = Policy::load(&project, Trust::given());
             policy.problems.iter().for_each(output::warning);
@@ -64,4 +73,45 @@ pub(crate) fn set(project: &Project, name: &str, local: bool) -> anyhow::Result<
         }
     }
     Ok(())
+}
+
+/// Runs the gate once, if it is on, so that old failures come as no surprise at the first stop.
+fn try_the_gate(project: &Project) {
+    let policy = Policy::load(project, Trust::given());
+    let is_on = policy.hook("gate").is_some_and(|gate| gate.active);
+    // A gate that cannot run or has no steps has been described as such.
+    if !is_on || !gate::plan(project, &policy).is_ok_and(|plan| !plan.steps.is_empty()) {
+        return;
+    }
+    if !Trust::recorded(project).holds() {
+        output::line("Run `hookd gate` to see whether it is red already.");
+        return;
+    }
+    output::line(format_args!(
+        "Running it once, for {} at most. Ctrl-C skips this, and keeps the profile.",
+        clock::duration(TRIAL_TIME)
+    ));
+    let options = GateOptions {
+        deadline: Some(Instant::now() + TRIAL_TIME),
+        ..GateOptions::default()
+    };
+    let report = match gate::run_and_remember(project, &policy, &options) {
+        Ok(report) => report,
+        Err(broken) => return output::warning(format_args!("the gate cannot run: {broken}")),
+    };
+    for trouble in report.troubles() {
+        output::warning(format_args!("the gate gave no verdict: {trouble}"));
+    }
+    if report.verdict() == Verdict::Pass {
+        output::line("The gate is green.");
+    }
+    let findings = report.steps.iter().flat_map(|step| step.findings(project));
+    let failures: Vec<String> = findings.map(|it| format!("`{}`", it.rule)).collect();
+    if !failures.is_empty() {
+        output::warning(format_args!(
+            "the gate is red already, at {}. That refuses one stop, and then only new failures do. \
+             `hookd gate` shows why it is red.",
+            text::list(&failures, FAILURES_NAMED)
+        ));
+    }
 }

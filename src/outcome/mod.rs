@@ -155,6 +155,11 @@ impl Outcomes {
         })
     }
 
+    /// Whether some part has not run because a cheaper one failed.
+    pub(crate) fn has_waiting_part(&self) -> bool {
+        self.0.contains(&Outcome::Skipped(SkipReason::Waiting))
+    }
+
     /// Whether nothing in the subject was this hook's business.
     pub(crate) fn had_nothing_to_check(&self) -> bool {
         self.0.iter().all(is_nothing_to_check)

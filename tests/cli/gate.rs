@@ -5,6 +5,9 @@ use std::path::Path;
 
 use crate::common::{Sandbox, text, tools};
 
+mod old_and_new;
+mod test_proof;
+
 /// The toolchains that the gate and the type checkers drive.
 impl Sandbox {
     pub(crate) fn with_python_tools(&self) -> &Self {
@@ -372,10 +375,9 @@ fn a_step_that_has_passed_holds_again_though_another_never_gives_a_verdict() {
     sandbox.write("build.sh", "exit 1");
     sandbox.stop().rejects(&["build"]);
     sandbox.stop().proceeds();
-    // A build that could not run has not passed.
     for (script, holds) in [
-        ("exit 127", false),
         ("exit 2", false),
+        ("exit 127", false),
         ("exit 0", false),
         ("exit 1", true),
     ] {
@@ -510,4 +512,41 @@ fn the_strict_profile_shows_the_steps_that_were_found() {
         "`lint`",
         "rewrites files",
     ]);
+}
+
+#[test]
+fn the_strict_profile_says_if_the_gate_is_red_already_where_it_is_trusted() {
+    let sandbox = scripted("echo 'FAILED a.py::test_old - assert 0'; exit 1");
+    let set = || sandbox.hookd(&["profile", "strict"]);
+    set().exits(0).says(&["Run `hookd gate`"]);
+    assert_eq!(runs(&sandbox), 0);
+    sandbox.ready();
+    set().exits(0).says(&["red already", "test_old"]);
+}
+
+#[test]
+fn it_runs_where_its_state_cannot_be_written() {
+    let mut sandbox = scripted(":");
+    let below_a_file = sandbox.root.join("step.sh/state");
+    sandbox
+        .env
+        .insert("HOOKD_HOME".into(), text(&below_a_file).into());
+    sandbox.hookd(&["gate"]).exits(0);
+}
+
+#[test]
+fn a_green_run_by_hand_is_not_repeated_at_the_stop() {
+    let sandbox = scripted(":");
+    sandbox.ready().write("a.txt", "a");
+    sandbox.hookd(&["gate"]).exits(0);
+    sandbox.stop().passes("gate");
+    assert_eq!(runs(&sandbox), 1);
+}
+
+#[test]
+fn a_test_script_that_does_nothing_is_not_green() {
+    let sandbox = Sandbox::new();
+    sandbox.link("make", &tools::system("make"));
+    sandbox.file("Makefile", "test:\n\techo later\n");
+    sandbox.hookd(&["gate"]).exits(3).says(&["ran no tests"]);
 }

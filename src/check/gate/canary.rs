@@ -1,52 +1,24 @@
 //! The gate's proof: a failing test, put beside one of the project's own, must be refused.
 
-use super::steps::{Kind, Plan, Step};
+use super::steps::GatePlan;
 use crate::base::paths;
 use crate::check::{Canaries, Canary, CanaryInput};
-use crate::project::ecosystem::Ecosystem;
 use crate::project::kind::{self, FolderKind};
-use crate::project::language::Language::{self, Go, JavaScript, Python, Rust, TypeScript};
-use crate::project::programs;
 
 /// In the failure's message, and in no file's name.
 const REASON: &str = "red-on-purpose";
 
-pub(crate) fn canaries(plan: &Plan, files: &[String], read: impl Fn(&str) -> String) -> Canaries {
+pub(crate) fn canaries(
+    plan: &GatePlan,
+    files: &[String],
+    read: impl Fn(&str) -> String,
+) -> Canaries {
     let mut trials: Vec<Canary> = Vec::new();
-    let runs_tests = |kind: Option<Kind>, line: String| {
-        kind == Some(Kind::Test) || kind.is_none() && line.contains("test")
-    };
-    for step in plan
-        .steps
-        .iter()
-        .filter(|step| runs_tests(step.kind, format!("{} {}", step.name, step.command_line())))
-    {
-        let languages: &[Language] = match programs::ecosystem(paths::name(&step.words[0])) {
-            Some(Ecosystem::Cargo) => &[Rust],
-            Some(Ecosystem::Go) => &[Go],
-            Some(Ecosystem::Node) => &[JavaScript, TypeScript],
-            Some(Ecosystem::Python) => &[Python],
-            _ => &[Python, Go, JavaScript, TypeScript, Rust],
-        };
-        let folder = step.folder.trim_start_matches(['.', '/']);
-        let fits = |file: &&String| {
-            paths::is_within(file, folder)
-                && Language::from_path(file).is_some_and(|it| languages.contains(&it))
-        };
-        // A package with a step of its own is not this step's to test.
-        let has_own_step = |file: &str| {
-            let is_deeper =
-                |other: &&Step| other.kind == step.kind && other.folder.len() > step.folder.len();
-            plan.steps
-                .iter()
-                .filter(is_deeper)
-                .any(|other| paths::is_within(file, &other.folder))
-        };
-        let candidates = files
-            .iter()
-            .filter(fits)
-            .filter(|file| !is_seldom_run(&file[folder.len()..]));
-        let mut candidates = candidates.filter(|file| !has_own_step(file));
+    for step in &plan.steps {
+        let mut candidates = files.iter().filter(|file| {
+            plan.test_step_for(file) == Some(step)
+                && !is_seldom_run(&file[step.plain_folder().len()..])
+        });
         if let Some((file, bad, good)) = candidates.find_map(|file| beside(file, &read)) {
             let label = format!("a failing test in the step `{}`", step.name);
             let probe = |text| CanaryInput::Stop {
@@ -120,9 +92,10 @@ fn beside(file: &str, read: &impl Fn(&str) -> String) -> Option<(String, String,
                 template.replace("BODY", "println!();"),
             ));
         }
-        "py" | "go" | "rs" => return None,
         // It throws as it loads, which needs nothing of any runner.
-        _ if kind::is_named_as_test(name) && !read(file).contains("@playwright/test") => {
+        "js" | "jsx" | "mjs" | "cjs" | "ts" | "tsx" | "mts" | "cts"
+            if kind::is_named_as_test(name) && !read(file).contains("@playwright/test") =>
+        {
             let suffix = name.find(".test.").or_else(|| name.find(".spec."))?;
             (
                 format!("hookd-canary{}", &name[suffix..]),

@@ -1,136 +1,69 @@
-//! The gate: lint, types, tests and build, all or nothing.
+//! The gate: format, lint, types, tests and build, all or nothing.
 //!
-//! [`run`] is for anyone with a work tree and a policy. The hook adds what only a stop has: a
-//! memory of the last green run, and the turn's changes, by which a stale test is noticed.
+//! [`run`] is for anyone with a work tree and a policy. The hook adds what only a stop has: the
+//! turn's changes, and so a baseline by which old failures are told from new. `test-proof` lives
+//! here too, since it runs the same steps on the same old code.
 
+mod baseline;
 mod canary;
 mod classify;
+mod contents;
 mod discover;
+mod execute;
 mod memory;
+mod old_copy;
 mod others;
 mod output;
+mod planning;
 mod report;
 mod run;
+mod runner;
 mod steps;
-
-use std::time::Instant;
+mod stop;
+mod test_proof;
 
 pub(crate) use self::classify::{Defect, Ending, Rewrite, classify};
+pub(crate) use self::planning::{describe, plan};
 pub(crate) use self::report::{GateReport, StepReport};
-pub(crate) use self::run::{Options, run};
-pub(crate) use self::steps::{Kind, describe, plan};
-use crate::base::{files, text};
-use crate::check::Traits;
-use crate::check::{Canaries, Check, CheckContext, Subject};
-use crate::outcome::{Broken, Evidence, Outcome, Outcomes, SkipReason, Verdict};
+pub(crate) use self::run::{GateOptions, run, run_and_remember};
+pub(crate) use self::steps::StepKind;
+pub(crate) use self::test_proof::TestProof;
+use crate::base::files;
+use crate::check::{Canaries, Check, CheckContext, Stage, Subject, Traits};
+use crate::outcome::{Broken, Outcomes, SkipReason};
 use crate::policy::Hook;
-use crate::project::kind;
-use crate::turn::{Changed, Turn};
-
-/// Staleness is only a hint, so a huge turn is judged by its first files.
-const MOST_COMPARED: usize = 200;
 
 pub(crate) struct Gate;
 
 impl Check for Gate {
     fn run(&self, subject: Subject, context: &CheckContext) -> Result<Outcomes, Broken> {
-        match subject {
-            Subject::Turn(changes, _)
-                if changes
-                    .iter()
-                    .any(|changed| context.hook.covers(&changed.name)) =>
-            {
-                at_stop(changes, context)
-            }
-            _ => Ok(SkipReason::NothingToCheck.into()),
+        if let Subject::Turn(changes, _) = subject
+            && changes.iter().any(|it| context.hook.covers(&it.name))
+        {
+            return stop::check(changes, context);
         }
+        Ok(SkipReason::NothingToCheck.into())
     }
 
     fn traits(&self, _: &Hook) -> Traits {
         Traits {
-            stage: crate::check::Stage::Slow,
+            stage: Stage::Slow,
             is_project_wide: true,
+            reports_old: true,
             ..Traits::default()
         }
     }
 
     fn canaries(&self, context: &CheckContext) -> Canaries {
-        let trials = || {
-            Ok(canary::canaries(
-                &plan(context.project, context.policy)?,
-                &context.project.files()?,
-                |name| text_of(context, name),
-            ))
-        };
-        trials().into()
+        list_canaries(context).into()
     }
 }
 
-fn at_stop(changes: &[Changed], context: &CheckContext) -> Result<Outcomes, Broken> {
-    context.require_trust()?;
+fn list_canaries(context: &CheckContext) -> Result<Canaries, Broken> {
     let project = context.project;
-    let deadline = Some(Instant::now() + context.time_left());
-    let _alone = run::lock(project, deadline)?;
     let plan = plan(project, context.policy)?;
-    let before = memory::fingerprint(project, &plan)?;
-    if memory::was_green(project, &before) {
-        return Ok(Outcome::Pass(Evidence::Unchanged).into());
-    }
-
-    let report = run::run_plan(
-        project,
-        plan,
-        &Options {
-            deadline,
-            rewrite: rewrite(changes, context),
-            ..Options::default()
-        },
-    );
-    for flake in report.flakes() {
-        context.tell_user(flake);
-    }
-    let mut outcomes = report.outcomes(project);
-    let all = context
-        .turn
-        .map(Turn::changes)
-        .transpose()?
-        .unwrap_or_default();
-    let theirs = Vec::from_iter(others::set_apart(&mut outcomes, all));
-    if !theirs.is_empty() {
-        let files = text::list(&theirs, 3);
-        context.tell_user(format!(
-            "it is red in another agent's work ({files}), which does not hold this agent."
-        ));
-    }
-    // Files that changed under the gate have not all been through it.
-    let holds = report.verdict() == Verdict::Pass
-        && memory::fingerprint(project, &report.plan).is_ok_and(|after| after == before);
-    if let Err(error) = memory::remember(project, holds.then_some(&before)) {
-        outcomes.push(Broken::from(error).into());
-    }
-    Ok(Outcomes::or_skipped(outcomes, SkipReason::NothingToCheck))
-}
-
-fn rewrite(changes: &[Changed], context: &CheckContext) -> Rewrite {
-    let names: Vec<&str> = changes
-        .iter()
-        .map(|changed| changed.name.as_str())
-        .filter(|name| kind::is_code(name))
-        .take(MOST_COMPARED)
-        .collect();
-    let mut rewrite = Rewrite::default();
-    for name in names {
-        // A file whose old text is lost only gives no hint.
-        let old = context.old_text(name).unwrap_or_default();
-        rewrite.add(name, &old.unwrap_or_default(), &text_of(context, name));
-    }
-    rewrite
-}
-
-/// For hints only: a file that cannot be read gives none.
-fn text_of(context: &CheckContext, name: &str) -> String {
-    files::read_text(&context.project.path(name))
-        .ok()
-        .flatten()
-        .unwrap_or_default()
+    // A test that cannot be read is only no model for a canary.
+    let read = |name: &str| files::read_text(&project.path(name)).unwrap_or_default();
+    let read = |name: &str| read(name).unwrap_or_default();
+    Ok(canary::canaries(&plan, &project.files()?, read))
 }

@@ -19,6 +19,7 @@ mod tests;
 use self::change::{FileChange, Tree};
 pub(crate) use self::hook::Weakening;
 pub(crate) use self::judge::reads;
+pub(crate) use self::suite::test_names;
 use crate::git::Git;
 use crate::outcome::{Broken, BrokenKind, Evidence, Finding, Outcome};
 

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use super::decide::TreeFacts;
-use crate::outcome::{FindingId, Outcome, Outcomes, SkipReason};
+use crate::outcome::{FindingId, Outcome, Outcomes};
 use crate::tree::Content;
 use crate::turn::Owner;
 
@@ -79,10 +79,7 @@ impl RefusalBudget {
         }
         // One that could not run, or was waiting, gets its turn.
         then.outcomes.get(hook).filter(|outcomes| {
-            !matches!(
-                outcomes.gravest(),
-                Outcome::Broken(_) | Outcome::Skipped(SkipReason::Waiting)
-            )
+            !matches!(outcomes.gravest(), Outcome::Broken(_)) && !outcomes.has_waiting_part()
         })
     }
 }

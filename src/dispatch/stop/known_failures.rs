@@ -58,7 +58,7 @@ impl KnownFailures {
     pub(super) fn forget_what_passed(&mut self, result: &StopResult, changes: &[Changed]) {
         let hook = &result.result.hook;
         let outcomes = &result.result.outcomes;
-        if matches!(outcomes.gravest(), Outcome::Skipped(_)) {
+        if matches!(outcomes.gravest(), Outcome::Skipped(_)) || outcomes.has_waiting_part() {
             return;
         }
         let found: BTreeSet<KnownFailure> = outcomes

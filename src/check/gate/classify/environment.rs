@@ -27,7 +27,7 @@ static SIGNS: Lazy<Vec<(Regex, &str)>> = Lazy::new(|| {
             INSTALL,
         ),
         (
-            r"^error: no such command: |is not installed for the toolchain|linker `.+` not found|C compiler .+ not found|go\.mod requires go >=|requires rustc \d|Node\.js version .+ is required|requires Node\.js version|rustup could not choose",
+            r"^error: no such command: |is not installed for the toolchain|linker `.+` not found|C compiler .+ not found|go\.mod requires go >=|requires rustc \d|Node\.js version .+ is required|requires Node\.js version|rustup could not choose|site-packages[/\\].*: error: .*\[syntax\]$",
             "Install the toolchain that the project needs.",
         ),
         (

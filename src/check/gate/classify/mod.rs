@@ -6,12 +6,18 @@ mod stale;
 
 use std::path::Path;
 
+use serde::{Deserialize, Serialize};
+
 pub(crate) use self::stale::Rewrite;
-use super::output::{self, excerpt};
+use super::output::junit::JunitReport;
+use super::output::{self, FailedTest, excerpt, faults};
+use super::runner::WantedTest;
 use crate::base::text::pattern;
-use crate::outcome::{Broken, BrokenKind};
+use crate::outcome::{Age, Broken, BrokenKind};
 use crate::secret;
 
+/// pytest's exit code when it finds no test.
+const NONE_COLLECTED: i32 = 5;
 /// The exit codes by which shells say that they could not start a program.
 const NOT_STARTED: [i32; 3] = [126, 127, 9009];
 
@@ -31,98 +37,183 @@ pub(crate) enum Ending {
 }
 
 /// One failing test, or a whole step where no test can be named.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Defect {
     pub test: Option<String>,
     /// The test's file, from the folder that the command ran in.
     pub file: Option<String>,
+    /// See [`FailedTest::package`].
+    pub package: Option<String>,
+    /// False for a file, a package or a step that failed as a whole.
+    pub is_one_test: bool,
     /// The useful part of the output.
     pub detail: String,
+    /// All that it reported, if it failed as a whole.
+    pub fault_lines: Vec<String>,
     /// Why the test may be out of date rather than the code wrong.
     pub stale: Option<String>,
+    pub age: Age,
+}
+
+impl Ending {
+    /// What is red.
+    pub(crate) fn defects(&self) -> &[Defect] {
+        match self {
+            Self::Red(defects) => defects,
+            _ => &[],
+        }
+    }
+}
+
+impl Defect {
+    pub(super) fn in_step(detail: String, fault_lines: Vec<String>) -> Self {
+        Self {
+            test: None,
+            file: None,
+            package: None,
+            is_one_test: false,
+            detail,
+            fault_lines,
+            stale: None,
+            age: Age::Unknown,
+        }
+    }
+
+    fn in_test(test: FailedTest, rewrite: &Rewrite) -> Self {
+        let place = format!("{} {}", test.name, test.file.as_deref().unwrap_or(""));
+        let detail = secret::redact(&test.detail).into_owned();
+        let fault_lines = if test.is_one_test {
+            Vec::new()
+        } else {
+            faults::lines(&detail)
+        };
+        Self {
+            stale: rewrite.outdates(&place, &detail),
+            test: Some(secret::redact(&test.name).into_owned()),
+            file: test.file,
+            package: test.package,
+            is_one_test: test.is_one_test,
+            ..Self::in_step(detail, fault_lines)
+        }
+    }
+
+    /// Whether both are failures of the same test, for whatever reasons.
+    pub(super) fn is_same_as(&self, other: &Self) -> bool {
+        self.test == other.test && self.file == other.file && self.package == other.package
+    }
+
+    /// Whether this failure may have kept the test of `other` from running.
+    pub(super) fn may_hide(&self, other: &Self) -> bool {
+        let is_elsewhere = (self.file.is_some() && self.file != other.file)
+            || (self.package.is_some() && self.package != other.package);
+        !self.is_one_test && !is_elsewhere
+    }
+
+    /// What to run in order to see it again.
+    pub(super) fn wanted(&self) -> WantedTest {
+        WantedTest {
+            name: if self.is_one_test {
+                self.test.clone()
+            } else {
+                None
+            },
+            file: self.file.clone(),
+        }
+    }
 }
 
 /// Judges one run of a command in `folder`, by its exit code and what it printed. It gives neither
 /// `Flaky` nor `NotRun`.
 pub(crate) fn classify(code: i32, printed: &str, folder: &Path, rewrite: &Rewrite) -> Ending {
-    if output::ran_no_tests(code, printed) {
+    classify_with_report(code, printed, None, folder, rewrite)
+}
+
+/// [`classify`], with the report that the command's only test runner wrote.
+pub(super) fn classify_with_report(
+    code: i32,
+    printed: &str,
+    report: Option<&JunitReport>,
+    folder: &Path,
+    rewrite: &Rewrite,
+) -> Ending {
+    let ran_no_tests = match report {
+        Some(report) if !report.passed.is_empty() || !report.failed.is_empty() => false,
+        Some(_) if code == 0 || code == NONE_COLLECTED => true,
+        _ => output::ran_no_tests(code, printed),
+    };
+    if ran_no_tests {
         return Ending::NoTests;
     }
     if code == 0 {
         return Ending::Green;
     }
-    let outside = |broken: Broken| {
-        Ending::Environment(Broken::new(
-            BrokenKind::Environment,
-            secret::redact(&broken.cause),
-            broken.remedy,
-        ))
-    };
-    let mut troubles = Vec::new();
+    let mut trouble_in_a_test = None;
     let mut defects = Vec::new();
-    for test in output::failed_tests(printed) {
-        if let Some(trouble) = environment::trouble(&test.detail, folder) {
-            troubles.push(trouble);
-            continue;
+    for test in failures(printed, report) {
+        match environment::trouble(&test.detail, folder) {
+            Some(trouble) => trouble_in_a_test = Some(trouble),
+            None => defects.push(Defect::in_test(test, rewrite)),
         }
-        let stale = rewrite.outdates(
-            &format!("{} {}", test.name, test.file.as_deref().unwrap_or_default()),
-            &test.detail,
-        );
-        let detail = secret::redact(&test.detail).into_owned();
-        defects.push(Defect {
-            test: Some(test.name),
-            file: test.file,
-            detail,
-            stale,
-        });
     }
-    if !defects.is_empty() {
-        return Ending::Red(defects);
+    if defects.is_empty() {
+        return classify_whole_step(code, printed, folder, trouble_in_a_test);
     }
-
-    let lines: Vec<&str> = printed.lines().collect();
-    let in_the_log = environment::trouble(printed, folder);
-    // A build may grumble about the network and still fail for a typo. The agent then needs the
-    // typo, not the grumbling.
-    let in_the_code = in_the_log
-        .as_ref()
-        .and_then(|_| first_compiler_error(&lines, folder));
-    let lines = in_the_code
-        .map(|start| without_troubles(&lines[start..], folder))
-        .unwrap_or(lines);
-    let detail = secret::redact(&excerpt::of_step(&lines)).into_owned();
-    let not_started = || {
-        let remedy =
-            "Install what the step starts, or put it on the PATH that the agent starts with.";
-        NOT_STARTED.contains(&code).then(|| {
-            Broken::new(
-                BrokenKind::Missing,
-                detail.lines().last().unwrap_or("a program was not found"),
-                remedy,
-            )
-        })
-    };
-    match troubles
-        .pop()
-        .or(in_the_log.filter(|_| in_the_code.is_none()))
-        .or_else(not_started)
-    {
-        Some(trouble) => outside(trouble),
-        None if detail.is_empty() => {
-            whole_step(format!("it exited with {code} and printed nothing"))
-        }
-        None => whole_step(detail),
-    }
+    Ending::Red(defects)
 }
 
-fn whole_step(detail: String) -> Ending {
-    Ending::Red(vec![Defect {
-        test: None,
-        file: None,
-        detail,
-        stale: None,
-    }])
+/// A report knows best which tests failed, and what the runner printed says best why.
+fn failures(printed: &str, report: Option<&JunitReport>) -> Vec<FailedTest> {
+    let mut found = output::failed_tests(printed);
+    if let Some(report) = report.filter(|report| !report.failed.is_empty()) {
+        let mut from_output = std::mem::take(&mut found);
+        for test in &report.failed {
+            let twin = from_output.iter().position(|it| it.name == test.name);
+            let twin = twin.map(|index| from_output.remove(index));
+            found.push(
+                twin.filter(|it| !it.detail.is_empty())
+                    .unwrap_or(test.clone()),
+            );
+        }
+    }
+    if !found.is_empty() {
+        found.extend(output::other_faults(printed));
+    }
+    found
+}
+
+fn classify_whole_step(
+    code: i32,
+    printed: &str,
+    folder: &Path,
+    trouble_in_a_test: Option<Broken>,
+) -> Ending {
+    let mut lines: Vec<&str> = printed.lines().collect();
+    let mut trouble_in_the_log = environment::trouble(printed, folder);
+    // A build may grumble about the network and still fail for a typo. The agent then needs the
+    // typo, not the grumbling.
+    if trouble_in_the_log.is_some()
+        && let Some(start) = first_compiler_error(&lines, folder)
+    {
+        lines = without_troubles(&lines[start..], folder);
+        trouble_in_the_log = None;
+    }
+    if let Some(trouble) = trouble_in_a_test.or(trouble_in_the_log) {
+        let cause = secret::redact(&trouble.cause);
+        return Ending::Environment(Broken::new(BrokenKind::Environment, cause, trouble.remedy));
+    }
+    let mut detail = secret::redact(&excerpt::of_step(&lines)).into_owned();
+    if NOT_STARTED.contains(&code) {
+        return Ending::Environment(Broken::new(
+            BrokenKind::Environment,
+            detail.lines().last().unwrap_or("a program was not found"),
+            "Install what the step starts, or put it on the PATH that the agent starts with.",
+        ));
+    }
+    if detail.is_empty() {
+        detail = format!("it exited with {code} and printed nothing");
+    }
+    let fault_lines = faults::lines(&secret::redact(&lines.join("\n")));
+    Ending::Red(vec![Defect::in_step(detail, fault_lines)])
 }
 
 /// The line at which the first error in the project's own code begins. Bundlers and ESLint name the
@@ -164,7 +255,7 @@ fn without_troubles<'a>(lines: &[&'a str], folder: &Path) -> Vec<&'a str> {
 mod tests {
     use super::*;
 
-    fn judge(code: i32, printed: &str) -> Ending {
+    fn ending(code: i32, printed: &str) -> Ending {
         classify(
             code,
             printed,
@@ -176,8 +267,8 @@ mod tests {
     #[test]
     fn a_real_defect_is_not_hidden_by_trouble_beside_it() {
         let refused = "FAILED a.py::test_db - ConnectionRefusedError: [Errno 111]";
-        assert!(matches!(judge(1, refused), Ending::Environment(_)));
-        let Ending::Red(defects) = judge(
+        assert!(matches!(ending(1, refused), Ending::Environment(_)));
+        let Ending::Red(defects) = ending(
             1,
             &format!("{refused}\nFAILED a.py::test_sum - assert 1 == 2"),
         ) else {
@@ -191,7 +282,7 @@ mod tests {
             [Some("a.py::test_sum")]
         );
         assert!(matches!(
-            judge(
+            ending(
                 1,
                 "warn: getaddrinfo EAI_AGAIN a\na.ts(1,1): error TS2304: No name"
             ),
@@ -202,10 +293,10 @@ mod tests {
     #[test]
     fn a_silent_failure_is_red_and_a_shells_not_found_is_not() {
         assert!(
-            matches!(judge(1, ""), Ending::Red(defects) if defects[0].detail.contains("exited with 1"))
+            matches!(ending(1, ""), Ending::Red(defects) if defects[0].detail.contains("exited with 1"))
         );
         assert!(
-            matches!(judge(127, "sh: 1: ./x.sh: not found"), Ending::Environment(broken) if broken.cause.contains("x.sh"))
+            matches!(ending(127, "sh: 1: ./x.sh: not found"), Ending::Environment(broken) if broken.cause.contains("x.sh"))
         );
     }
 }

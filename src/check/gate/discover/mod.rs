@@ -1,17 +1,21 @@
-//! Finds a gate in a project's manifests, for when the config names none.
+//! Finds a gate in a project's manifests and task files, for when the config names none.
 
 mod node;
+mod overlap;
 mod python;
+mod scripts;
+mod tasks;
+mod toolchains;
 
 use std::collections::BTreeSet;
 
-use super::steps::{Kind, Plan, Step};
+use super::contents::StepContents;
+use super::steps::{GatePlan, GateStep, StepKind};
 use crate::base::{files, paths};
 use crate::outcome::Broken;
 use crate::project::Project;
-use crate::project::ecosystem::Ecosystem;
 use crate::project::kind::is_peripheral;
-use crate::project::packages::Packages;
+use crate::project::scripts::Expander;
 
 /// How many folders deep a manifest may lie: `packages/group/name/package.json`.
 const DEPTH: usize = 3;
@@ -20,20 +24,23 @@ const DEPTH: usize = 3;
 struct Search<'a> {
     project: &'a Project,
     files: &'a [String],
-    plan: Plan,
+    expander: Expander<'a>,
+    plan: GatePlan,
 }
 
-/// The steps that the project's `files` imply: lint, types, tests and build, in that order.
-pub(crate) fn discover(project: &Project, files: &[String]) -> Result<Plan, Broken> {
+/// The steps that the project's `files` imply, the cheap ones first.
+pub(crate) fn discover(project: &Project, files: &[String]) -> Result<GatePlan, Broken> {
     let mut search = Search {
         project,
         files,
-        plan: Plan::default(),
+        expander: Expander::new(project),
+        plan: GatePlan::default(),
     };
     node::find(&mut search)?;
     python::find(&mut search)?;
-    cargo(&mut search);
-    go(&mut search);
+    toolchains::find(&mut search)?;
+    tasks::find(&mut search)?;
+    overlap::remove(&mut search)?;
 
     let mut plan = search.plan;
     plan.steps.sort_by_key(|step| step.kind);
@@ -74,54 +81,12 @@ impl Search<'_> {
         self.project.path(folder).join(name).exists()
     }
 
-    fn add(&mut self, kind: Kind, folder: &str, words: &[&str]) {
-        self.plan.steps.push(Step::found(kind, folder, words));
+    fn add(&mut self, kind: StepKind, folder: &str, words: &[&str]) {
+        self.plan.steps.push(GateStep::found(kind, folder, words));
     }
-}
 
-/// `cargo clippy` checks types too, and `cargo test` builds every target.
-fn cargo(search: &mut Search) {
-    let packages = Packages::load(search.project, search.files, Ecosystem::Cargo);
-    for folder in search.folders(&["Cargo.toml"]) {
-        if !packages.tops().any(|top| top.folder == folder) {
-            continue;
-        }
-        search.add(
-            Kind::Lint,
-            &folder,
-            &["cargo", "clippy", "--workspace", "--all-targets"],
-        );
-        search.add(
-            Kind::Test,
-            &folder,
-            &["cargo", "test", "--workspace", "--no-fail-fast"],
-        );
-    }
-}
-
-/// `./...` stops at a nested module, so each has its own steps. `go build` would leave a program in
-/// the work tree, and `go test` builds every package as it is.
-fn go(search: &mut Search) {
-    for folder in search.folders(&["go.mod"]) {
-        if !search
-            .files
-            .iter()
-            .any(|file| paths::extension(file) == "go" && paths::is_within(file, &folder))
-        {
-            continue;
-        }
-        if ["yml", "yaml", "toml", "json"]
-            .iter()
-            .any(|ending| search.has(&folder, &format!(".golangci.{ending}")))
-        {
-            search.add(
-                Kind::Lint,
-                &folder,
-                &["golangci-lint", "run", "--fix=false"],
-            );
-        }
-        search.add(Kind::Types, &folder, &["go", "vet", "./..."]);
-        search.add(Kind::Test, &folder, &["go", "test", "./..."]);
+    fn contents(&mut self, step: &GateStep) -> Result<StepContents, Broken> {
+        StepContents::follow(&mut self.expander, self.project, &step.folder, &step.words)
     }
 }
 

@@ -3,7 +3,8 @@
 
 use std::path::Path;
 
-use super::{Kind, Search, Step};
+use super::scripts::runs_formatter;
+use super::{GateStep, Search, StepKind};
 use crate::base::{env, paths, text};
 use crate::outcome::Broken;
 use crate::process;
@@ -95,6 +96,17 @@ fn mypy_targets(project: &Project, folder: &str) -> Vec<&'static str> {
     }
 }
 
+/// Only a formatter that the project's own scripts or commit hooks run: many use ruff just to lint.
+fn format_check(project: &Project, folder: &Path) -> Option<Vec<&'static str>> {
+    if runs_formatter(project, folder, "ruff", "format") {
+        Some(vec!["ruff", "format", "--check", "--no-cache"])
+    } else if runs_formatter(project, folder, "black", "") {
+        Some(vec!["black", "--check", "."])
+    } else {
+        None
+    }
+}
+
 fn add_steps(search: &mut Search, folder: &str, sources: &[&String]) -> Result<(), Broken> {
     let project = search.project;
     let place = project.path(folder);
@@ -113,10 +125,11 @@ fn add_steps(search: &mut Search, folder: &str, sources: &[&String]) -> Result<(
         _ => Vec::new(),
     };
 
-    let mut steps: Vec<(Kind, Vec<&str>)> = Vec::new();
+    let mut steps: Vec<(StepKind, Vec<&str>)> = Vec::new();
+    steps.extend(format_check(project, &place).map(|words| (StepKind::Format, words)));
     if uses(project, &place, "ruff") {
         steps.push((
-            Kind::Lint,
+            StepKind::Lint,
             vec![
                 "ruff",
                 "check",
@@ -129,17 +142,17 @@ fn add_steps(search: &mut Search, folder: &str, sources: &[&String]) -> Result<(
         ));
     } else if uses(project, &place, "flake8") {
         steps.push((
-            Kind::Lint,
+            StepKind::Lint,
             vec!["flake8", "--extend-exclude=.venv,venv,node_modules"],
         ));
     }
     if uses(project, &place, "mypy") {
         steps.push((
-            Kind::Types,
+            StepKind::Types,
             [vec!["mypy"], mypy_targets(project, folder)].concat(),
         ));
     } else if uses(project, &place, "pyright") {
-        steps.push((Kind::Types, vec!["pyright"]));
+        steps.push((StepKind::Types, vec!["pyright"]));
     }
 
     let first_test = sources
@@ -154,15 +167,16 @@ fn add_steps(search: &mut Search, folder: &str, sources: &[&String]) -> Result<(
         vec![python, "-m", "pytest", "-q"]
     };
     match first_test {
-        _ if uses_pytest => steps.push((Kind::Test, pytest)),
-        _ if search.has(folder, "manage.py") => {
-            steps.push((Kind::Test, vec![python, "manage.py", "test", "--noinput"]))
-        }
+        _ if uses_pytest => steps.push((StepKind::Test, pytest)),
+        _ if search.has(folder, "manage.py") => steps.push((
+            StepKind::Test,
+            vec![python, "manage.py", "test", "--noinput"],
+        )),
         Some(test) if search.read("", test)?.contains("TestCase") => {
             // Discovery enters packages only, so a plain folder of tests has to be named.
             let is_plain = search.has(folder, "tests") && !search.has(folder, "tests/__init__.py");
             steps.push((
-                Kind::Test,
+                StepKind::Test,
                 vec![
                     python,
                     "-m",
@@ -173,11 +187,11 @@ fn add_steps(search: &mut Search, folder: &str, sources: &[&String]) -> Result<(
                 ],
             ));
         }
-        Some(_) => steps.push((Kind::Test, pytest)),
+        Some(_) => steps.push((StepKind::Test, pytest)),
         None => {}
     }
     for (kind, words) in steps {
-        let mut step = Step::found(kind, folder, &[&launcher[..], &words].concat());
+        let mut step = GateStep::found(kind, folder, &[&launcher[..], &words].concat());
         if words[0] == "pytest" {
             step.env.push(project_on_path());
         }

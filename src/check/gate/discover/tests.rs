@@ -2,7 +2,7 @@
 
 use super::*;
 
-fn plan(files: &[(&str, &str)]) -> Result<Plan, Broken> {
+fn plan(files: &[(&str, &str)]) -> Result<GatePlan, Broken> {
     let root = tempfile::tempdir().unwrap();
     for (name, text) in files {
         files::write_atomic(&root.path().join(name), text).unwrap();
@@ -28,11 +28,7 @@ fn a_vue_scaffold_gets_its_usual_names_and_not_its_fixing_lint() {
     let files = [("package.json", manifest)];
     assert_eq!(
         steps(&files),
-        [
-            "types: npm run type-check",
-            "test: npm run test:unit",
-            "build: npm run build"
-        ]
+        ["test: npm run test:unit", "build: npm run build"]
     );
     assert!(plan(&files).unwrap().left_out[0].1.contains("`lint`"));
 }
@@ -142,5 +138,126 @@ fn a_manifest_that_does_not_parse_is_not_a_project_without_steps() {
             .unwrap_err()
             .cause
             .contains("package.json")
+    );
+}
+
+#[test]
+fn each_build_tool_has_its_test_command() {
+    let composer = r#"{"scripts": {"test": "phpunit", "lint": "phpcbf"}}"#;
+    for (files, expected) in [
+        (
+            &[("pom.xml", "<project/>"), ("a/pom.xml", "<project/>")][..],
+            "mvn --batch-mode --fail-at-end test",
+        ),
+        (
+            &[("build.gradle.kts", "")],
+            "gradle --console=plain --continue test",
+        ),
+        (
+            &[("Gemfile", ""), ("Rakefile", "task :test")],
+            "bundle exec rake test",
+        ),
+        (
+            &[("Gemfile", ""), ("spec/a_spec.rb", "")],
+            "bundle exec rspec",
+        ),
+        (&[("composer.json", composer)], "composer run test"),
+        (
+            &[("composer.json", "{}"), ("phpunit.xml.dist", "")],
+            "phpunit",
+        ),
+        (&[("Makefile", "test:\n\t./run-tests\n")], "make test"),
+        (&[("justfile", "test:\n  ctest\n")], "just test"),
+        (
+            &[("mise.toml", "[tasks.check]\nrun = \"bats .\"")],
+            "mise run check",
+        ),
+        (&[("tox.ini", "[testenv]\ncommands = pytest")], "tox -e py"),
+        (
+            &[(
+                "noxfile.py",
+                "@nox.session\ndef tests(s):\n    s.run('pytest')\n",
+            )],
+            "nox -s tests",
+        ),
+    ] {
+        assert_eq!(steps(files), [format!("test: {expected}")]);
+    }
+}
+
+#[test]
+fn the_android_folder_of_an_app_is_not_built() {
+    let files = [("package.json", "{}"), ("android/build.gradle", "")];
+    assert_eq!(steps(&files), [""; 0]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_task_stands_for_the_tools_that_it_runs_unless_it_is_unfit() {
+    for (makefile, expected) in [
+        (
+            "test:\n\tgo test -race ./...\n",
+            &["make test", "npm run test"][..],
+        ),
+        (
+            "test:\n\tgo test ./...\n\tcd web && npm test\n",
+            &["make test"],
+        ),
+        (
+            "test:\n\tnpm ci && go test\n",
+            &["go test ./...", "npm run test"],
+        ),
+        ("test:\n\techo none\n", &["go test ./...", "npm run test"]),
+        (
+            "test:\n\tgofmt -w . && go test\n",
+            &["go test ./...", "npm run test"],
+        ),
+    ] {
+        let files = [
+            ("Makefile", makefile),
+            ("go.mod", ""),
+            ("a.go", ""),
+            ("web/package.json", r#"{"scripts": {"test": "jest"}}"#),
+        ];
+        let mut tests = plan(&files).unwrap().steps;
+        tests.retain(|step| step.kind == Some(StepKind::Test));
+        let mut commands: Vec<String> = tests.iter().map(GateStep::command_line).collect();
+        commands.sort();
+        assert_eq!(commands, expected, "{makefile}");
+    }
+}
+
+#[test]
+fn no_step_runs_what_another_already_does() {
+    for (test, expected) in [
+        ("npm run lint && vitest", &["test: npm run test"][..]),
+        ("eslint . && vitest", &["test: npm run test"]),
+        (
+            "eslint src && vitest",
+            &["lint: npm run lint", "test: npm run test"],
+        ),
+        (
+            "npm run lint || true; vitest",
+            &["lint: npm run lint", "test: npm run test"],
+        ),
+    ] {
+        let manifest = serde_json::json!({"scripts": {"lint": "eslint .", "test": test}});
+        assert_eq!(steps(&[("package.json", &manifest.to_string())]), expected);
+    }
+}
+
+#[test]
+fn a_formatter_is_checked_where_the_project_runs_it() {
+    let hooks = "repos:\n  - repo: a\n    hooks:\n      - id: ruff-format\n";
+    let files = [
+        ("setup.py", ""),
+        ("a.py", ""),
+        (".pre-commit-config.yaml", hooks),
+    ];
+    assert_eq!(steps(&files)[0], "format: ruff format --check --no-cache");
+    let manifest = r#"{"scripts": {"format": "prettier -w .", "format:check": "prettier -c ."}}"#;
+    assert_eq!(
+        steps(&[("package.json", manifest)]),
+        ["format: npm run format:check"]
     );
 }

@@ -21,6 +21,7 @@ static NOISE: Lazy<Regex> = Lazy::new(|| {
         r"|^> \S+(?:@\S+ \S+)?$|^npm (?:warn|notice|(?:error|ERR!) (?:Lifecycle|code \d|path|workspace|location|command|A complete))",
         r"|^ ?ELIFECYCLE|^note: (?:run with `RUST_BACKTRACE|Some details are omitted)|^stack backtrace:|^For more information about",
         r"|^\s+\d+: (?:<?[\w:]+|<fn)\S*(?: as .*|\(\) .*)?$|^\s+at /rustc/|^goroutine \d|^created by |^testing\.|^panic\(|/src/(?:testing|runtime)/\w+\.go:",
+        r"|^\s+at (?:org\.junit|org\.opentest4j|org\.apache\.maven|org\.gradle|java\.base|jdk\.)",
         r"|^\s*(?:at|❯) .*node_modules|\(?node:(?:internal|async_hooks)|^\s*File .*(?:site-packages|[/\\][Ll]ib[/\\](?:python|unittest))",
         r"|^\s*(?:duration_ms|generatedMessage|operator|type|stack): |^\s*(?:✓|✔|ok\s|PASS\s)|\.\.\. ok$",
     ))
@@ -31,6 +32,10 @@ static TELLING: Lazy<Regex> = Lazy::new(|| {
         r"(?i)error|fail|panic|assert|expect|exception|cannot|undefined|[✖×✗]|\.\w+[:(]\d+|^\s*[-+>] |^\s*-->",
     )
 });
+
+pub(super) fn is_noise(line: &str) -> bool {
+    NOISE.is_match(line)
+}
 
 /// Why one test failed.
 pub(crate) fn of_test(lines: &[&str]) -> String {
@@ -59,7 +64,7 @@ fn pick(lines: &[&str], limit: usize) -> String {
     let lines: Vec<&str> = lines
         .iter()
         .copied()
-        .filter(|line| !NOISE.is_match(line))
+        .filter(|line| !is_noise(line))
         .collect();
     let tail = lines.len().saturating_sub(2);
     let mut kept: Vec<usize> = Vec::new();

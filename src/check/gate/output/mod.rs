@@ -1,12 +1,16 @@
 //! Reads what a step printed: which tests failed, whether any ran, and which lines are worth
 //! passing on.
 
+mod beside_tests;
 mod count;
 pub(crate) mod excerpt;
 mod failures;
+pub(crate) mod faults;
+pub(crate) mod junit;
 
+pub(crate) use self::beside_tests::{other_faults, stopped_early};
 pub(crate) use self::count::ran_no_tests;
-pub(crate) use self::failures::failed_tests;
+pub(crate) use self::failures::{FailedTest, failed_tests};
 use crate::base::text::pattern;
 
 #[cfg(test)]

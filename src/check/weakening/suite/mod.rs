@@ -254,6 +254,12 @@ impl<'a> Revision<'a> {
     }
 }
 
+/// The name of each test in a file. Empty for a language that is not read.
+pub(crate) fn test_names(path: &str, text: &str) -> Vec<String> {
+    let tests = Revision::read(path, None, Some(text)).map(|revision| revision.after.tests);
+    tests.into_iter().flatten().map(|test| test.name).collect()
+}
+
 /// `None` when the tree cannot be relied on to hold every test and assertion.
 fn parse(path: &str, language: Grammar, text: &str) -> Option<Suite> {
     let source = Source::parse(language, text)?;

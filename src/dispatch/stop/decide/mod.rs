@@ -150,9 +150,10 @@ impl StopDecision {
         }
     }
 
-    /// A new finding is in the next turn's baseline. To remember it would only excuse its twin.
+    /// A new finding is in the next turn's baseline. Most checks then leave it out.
     fn remember(&mut self, blocker: &Blocker) {
-        if blocker.finding.age != Age::New && !blocker.result.traits.is_afresh {
+        let traits = blocker.result.traits;
+        if (blocker.finding.age != Age::New || traits.reports_old) && !traits.is_afresh {
             let failure = KnownFailure::new(&blocker.result.result.hook, blocker.finding);
             self.to_remember.push((blocker.tree.root.clone(), failure));
         }

@@ -60,7 +60,9 @@ pub(super) fn require_green(
 
 pub(super) fn has_test_step(attempt: &Attempt, slot: &Slot) -> Result<bool, Broken> {
     let steps = gate::plan(&slot.tree.project(), &attempt.shared.policy)?.steps;
-    Ok(steps.iter().any(|step| step.kind == Some(gate::Kind::Test)))
+    Ok(steps
+        .iter()
+        .any(|step| step.kind == Some(gate::StepKind::Test)))
 }
 
 /// What the work changed in the code, by which a stale test is noticed.
@@ -112,10 +114,10 @@ fn red_without_the_work(attempt: &Attempt, base: &str) -> Result<BTreeSet<String
 
 fn run(attempt: &Attempt, slot: &Slot, rewrite: Rewrite) -> Result<Option<GateFailure>, StepError> {
     let project = slot.tree.project();
-    let options = gate::Options {
+    let options = gate::GateOptions {
         env: &slot.gate_env(),
         rewrite,
-        ..gate::Options::default()
+        ..gate::GateOptions::default()
     };
     let report = gate::run(&project, &attempt.shared.policy, &options)?;
     attempt.unless_halted()?;
