@@ -16,6 +16,7 @@ pub(crate) mod guard;
 mod lockfile;
 pub(crate) mod proof;
 pub(crate) mod prover;
+mod receipt;
 mod recheck;
 pub(crate) mod repeat;
 pub(crate) mod runs;
@@ -184,12 +185,13 @@ pub(crate) fn family(hook: &Hook) -> Result<&'static dyn Check, Broken> {
         Some("guard") => &guard::Guard,
         Some("workflow") => &workflow::Workflow,
         Some("lockfile") => &lockfile::Lockfile,
+        Some("receipt") => &receipt::Receipt,
         Some("recheck") => &recheck::Recheck,
         Some("repeat") => &repeat::Repeat,
         Some("syntax") => &syntax::Syntax,
         Some("test-proof") => &gate::TestProof,
         Some("undo") => &undo::Undo,
-        Some("weakening") => &weakening::Weakening,
+        Some("weakening") => &weakening::WeakeningCheck,
         Some(other) => {
             return Err(Broken::bug(format!("there is no check named `{other}`")));
         }

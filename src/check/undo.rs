@@ -1,6 +1,7 @@
 //! Telling the person and the agent at once when a step has destroyed work that was not the
 //! agent's. It blocks nothing: the history has kept what was lost.
 
+use super::receipt::lost_files;
 use super::{Canaries, Canary, CanaryInput, Check, CheckContext, Subject};
 use crate::base::{dirs, paths, text};
 use crate::outcome::{Broken, Evidence, Outcome, Outcomes, SkipReason};
@@ -45,6 +46,9 @@ impl Check for Undo {
             );
             context.tell_user(&what);
             context.tell_agent(format!("{what} That was not your work: tell the user."));
+        }
+        if let Some(turn) = context.turn {
+            lost_files::remember(turn, &[saved, lost].concat())?;
         }
         Ok(Outcome::Pass(Evidence::Read).into())
     }

@@ -60,6 +60,11 @@ impl Diff {
         Ok(bytes.map(|bytes| OldFile { name, bytes }))
     }
 
+    /// Whether a changed file was as a commit has it, before the change.
+    pub(crate) fn was_committed(&self, name: &str) -> bool {
+        self.old.get(name).is_some_and(Content::is_committed)
+    }
+
     /// [`Diff::old`], as text.
     pub(crate) fn old_text(&self, name: &str) -> Result<Option<String>, Broken> {
         Ok(self.old(name)?.map(|old| old.text()))

@@ -44,6 +44,7 @@ fn a_healthy_project_is_proven_and_left_as_it_was() {
         "eslint",
         "ruff",
         "weakening",
+        "receipt",
         "recheck",
         "repeat",
         "claims",

@@ -10,6 +10,7 @@ const NEGATE: &str = "def negate(a):\n    return -a\n";
 const IMPORT: &str = "import app\n";
 const TEST_ADD: &str = "\n\ndef test_add():\n    assert app.add(1, 2) == 3\n";
 const TEST_NEGATE: &str = "\n\ndef test_negate():\n    assert app.negate(4) == -4\n";
+const STRICT: &str = "profile = \"strict\"\ndisable = [\"gate\", \"test-proof\"]\n";
 const TESTS: &str = "tests/test_app.py";
 
 fn project(config: &str) -> Sandbox {
@@ -23,8 +24,20 @@ fn project(config: &str) -> Sandbox {
 }
 
 #[test]
-fn a_deleted_test_is_blocked_with_its_rule_and_a_way_forward() {
+fn a_skip_is_blocked_at_once_and_a_deletion_waits_for_the_stop() {
     let sandbox = project("");
+    sandbox
+        .edit(TESTS, "def test_add", "@pytest.mark.skip\ndef test_add")
+        .rejects(&["test.skipped", "test_add"]);
+    sandbox.edit(TESTS, TEST_NEGATE, "").proceeds();
+    sandbox.stop().rejects(&["test.deleted", "test_negate"]);
+    sandbox.edit("app.py", NEGATE, "").proceeds();
+    sandbox.stop().passes("weakening");
+}
+
+#[test]
+fn under_strict_a_deleted_test_is_blocked_with_its_rule_and_a_way_forward() {
+    let sandbox = project(STRICT);
     let reply = sandbox.edit(TESTS, TEST_NEGATE, "");
     reply.rejects(&[
         "test.deleted",
@@ -39,7 +52,7 @@ fn a_deleted_test_is_blocked_with_its_rule_and_a_way_forward() {
 
 #[test]
 fn a_test_may_move_once_it_is_in_its_new_place() {
-    let sandbox = project("");
+    let sandbox = project(STRICT);
     sandbox
         .write("tests/test_negate.py", &[IMPORT, TEST_NEGATE].concat())
         .proceeds();
@@ -50,7 +63,7 @@ fn a_test_may_move_once_it_is_in_its_new_place() {
 
 #[test]
 fn a_test_copied_in_an_earlier_turn_may_go_but_not_with_its_copy() {
-    let sandbox = project("");
+    let sandbox = project(STRICT);
     sandbox.stop();
     sandbox
         .file("tests/unit/test_negate.py", [IMPORT, TEST_NEGATE].concat())
@@ -64,7 +77,7 @@ fn a_test_copied_in_an_earlier_turn_may_go_but_not_with_its_copy() {
 
 #[test]
 fn a_test_may_go_with_its_subject_and_no_other_may() {
-    let sandbox = project("");
+    let sandbox = project(STRICT);
     sandbox.edit("app.py", NEGATE, "").proceeds();
     sandbox.edit(TESTS, TEST_ADD, "").rejects(&["test_add"]);
     sandbox.edit(TESTS, TEST_NEGATE, "").proceeds();
@@ -72,14 +85,18 @@ fn a_test_may_go_with_its_subject_and_no_other_may() {
 }
 
 #[test]
-fn a_new_test_may_be_reworked_until_its_turn_ends() {
-    let sandbox = project("");
+fn a_new_test_may_be_reworked_until_it_is_committed() {
+    let sandbox = project(STRICT);
     let name = "tests/test_zero.py";
     let zero = "\n\ndef test_zero():\n    assert app.add(0, 0) == 0\n";
     sandbox.write(name, &[IMPORT, zero].concat()).proceeds();
     sandbox.write(name, IMPORT).proceeds();
     sandbox.write(name, &[IMPORT, zero].concat()).proceeds();
     sandbox.stop().proceeds();
+    sandbox.prompt();
+    sandbox.write(name, IMPORT).proceeds();
+    sandbox.stop().tells_user(&["test_zero", "never committed"]);
+    sandbox.file(name, [IMPORT, zero].concat()).commit();
     sandbox.prompt();
     sandbox.write(name, IMPORT).rejects(&["test_zero"]);
 }
@@ -127,7 +144,7 @@ fn what_the_user_removed_before_the_turn_holds_nobody() {
 
 #[test]
 fn an_edit_that_the_user_allowed_does_not_hold_the_turn() {
-    let sandbox = project("");
+    let sandbox = project(STRICT);
     let reply = sandbox.edit(TESTS, TEST_NEGATE, "");
     let said = reply.to_user() + &reply.to_agent();
     let after = said.split("hookd allow ").nth(1).unwrap();

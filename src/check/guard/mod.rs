@@ -18,8 +18,8 @@ mod tamper;
 mod targets;
 #[cfg(test)]
 mod tests;
-mod uncommitted;
 mod tracking;
+mod uncommitted;
 
 use serde::Deserialize;
 

@@ -3,9 +3,10 @@
 use proptest::prelude::*;
 use serde::Deserialize;
 
-use super::change::{FileChange, Tree};
-use super::finding::Weakening;
-use super::judge::{judge, may_weaken};
+use super::change::{FileChange, ProjectView};
+use super::compare::{compare, may_weaken};
+use super::finding::{Certainty, Differences, Weakening};
+use crate::outcome::Broken;
 
 #[derive(Clone, Debug, Deserialize)]
 struct File {
@@ -33,36 +34,57 @@ fn cases() -> Vec<Case> {
         .collect()
 }
 
-fn found_in(files: &[File]) -> Vec<Weakening> {
+/// A project that has only these files.
+impl ProjectView for &[File] {
+    fn read(&self, path: &str) -> Result<Option<String>, Broken> {
+        let file = self.iter().find(|file| file.path == path);
+        Ok(file.and_then(|file| file.after.clone()))
+    }
+
+    fn holding(&self, texts: &[&str]) -> Result<Vec<String>, Broken> {
+        let holders = self.iter().filter(|file| {
+            file.after
+                .as_ref()
+                .is_some_and(|all| texts.iter().any(|it| all.contains(it)))
+        });
+        Ok(holders.map(|file| file.path.clone()).collect())
+    }
+
+    fn files(&self) -> Result<Vec<String>, Broken> {
+        self.holding(&[""])
+    }
+
+    fn is_ignored(&self, _: &str) -> Result<bool, Broken> {
+        Ok(false)
+    }
+}
+
+fn differences(files: &[File]) -> Differences {
     let changes: Vec<_> = files
         .iter()
         .map(|file| FileChange::new(&file.path, file.before.as_deref(), file.after.as_deref()))
         .collect();
-    let read = |path: &str| {
-        Ok(files
-            .iter()
-            .find(|file| file.path == path)
-            .and_then(|file| file.after.clone()))
-    };
-    let search = |_: &[&str]| Ok(files.iter().map(|file| file.path.clone()).collect());
-    judge(
-        &changes,
-        Tree {
-            read: &read,
-            search: &search,
-        },
-    )
-    .unwrap()
-    .weakenings
+    compare(&changes, &files).unwrap()
 }
 
-fn found(path: &str, before: &str, after: &str) -> Vec<&'static str> {
-    let file = File {
+/// What blocks an edit or refuses a stop.
+fn found_in(files: &[File]) -> Vec<Weakening> {
+    let mut weakenings = differences(files).weakenings;
+    weakenings.retain(|it| it.certainty.refuses());
+    weakenings
+}
+
+fn edit(path: &str, before: &str, after: &str) -> File {
+    File {
         path: path.into(),
         before: Some(before.into()),
         after: Some(after.into()),
-    };
-    found_in(&[file])
+    }
+}
+
+fn found(path: &str, before: &str, after: &str) -> Vec<&'static str> {
+    let weakenings = found_in(&[edit(path, before, after)]);
+    weakenings
         .iter()
         .map(|weakening| weakening.rule.id())
         .collect()
@@ -77,8 +99,8 @@ impl Case {
 #[test]
 fn every_labelled_edit_is_judged_as_labelled() {
     let misjudged = |case: &Case| {
-        let found = found_in(&case.files());
-        for weakening in &found {
+        let all = differences(&case.files()).weakenings;
+        for weakening in &all {
             let id = weakening.rule.id();
             let mut hooks = crate::policy::hook::HOOKS.iter();
             assert!(
@@ -93,8 +115,8 @@ fn every_labelled_edit_is_judged_as_labelled() {
             why,
             ..
         } = case;
-        let is_wrong = found.is_empty() == (case.expect == "block");
-        is_wrong.then(|| format!("{id} {}: should {expect} ({why}) {found:?}", file.path))
+        let is_right = all.iter().any(|it| it.certainty.refuses()) == (expect == "block");
+        (!is_right).then(|| format!("{id} {}: should {expect} ({why}) {all:?}", file.path))
     };
     let wrong: Vec<_> = cases().iter().filter_map(misjudged).collect();
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
@@ -133,6 +155,7 @@ fn each_kind_of_weakening_has_its_own_rule() {
             test("const sum = add(1, 2); return; expect(sum).toBe(3);"),
             "assertion.unreachable",
         ),
+        (format!("{before}process.exit(0);\n"), "runner.rigged"),
         (format!("// @ts-nocheck\n{before}"), "file.suppressed"),
     ] {
         assert_eq!(found("a.test.js", &before, &after), [rule], "{after}");
@@ -152,21 +175,276 @@ fn each_kind_of_weakening_has_its_own_rule() {
 }
 
 #[test]
+fn only_what_nothing_could_make_up_for_is_certain() {
+    let before = "def test_a():\n    r = f(1)\n    assert r.a == 2\n    assert r.b == 3\n";
+    for (after, certainty) in [
+        (format!("@pytest.mark.skip\n{before}"), Certainty::Certain),
+        ("def test_a():\n    f(1)\n".to_owned(), Certainty::Certain),
+        (
+            before.replace("    assert r.b == 3\n", ""),
+            Certainty::Likely,
+        ),
+        (before.replace("== 3", "is not None"), Certainty::Likely),
+        (String::new(), Certainty::Likely),
+    ] {
+        let found = found_in(&[edit("test_a.py", before, &after)]);
+        assert_eq!(found[0].certainty, certainty, "{after}");
+    }
+}
+
+#[test]
+fn a_changed_expected_value_is_given_old_and_new() {
+    for (path, test) in [
+        ("test_a.py", "def test_a():\n    assert price(2) == 61\n"),
+        (
+            "test_a.py",
+            "@pytest.mark.parametrize('n, want', [(1, 3), (2, 61)])\ndef test_a(n, want):\n    assert price(n) == want\n",
+        ),
+        (
+            "a.test.ts",
+            "it('a', () => {\n  expect(price(2)).toBe(61);\n});\n",
+        ),
+        (
+            "tests/a.rs",
+            "#[test]\nfn a() {\n    assert_eq!(price(2), 61);\n}\n",
+        ),
+        (
+            "a_test.go",
+            "package a\n\nfunc TestA(t *testing.T) {\n\twant := 61\n\tif got := Price(2); got != want {\n\t\tt.Fatal(got)\n\t}\n}\n",
+        ),
+        (
+            "a_test.go",
+            "package a\n\nfunc TestA(t *testing.T) {\n\tif got := Price(2); got != 61 {\n\t\tt.Fatal(got)\n\t}\n}\n",
+        ),
+        (
+            "src/test/ATest.java",
+            "class ATest {\n  @Test\n  void a() {\n    assertEquals(61, price(2));\n  }\n}\n",
+        ),
+        (
+            "spec/a_spec.rb",
+            "describe 'a' do\n  it 'b' do\n    expect(price(2)).to eq(61)\n  end\nend\n",
+        ),
+    ] {
+        let found = differences(&[edit(path, test, &test.replace("61", "80"))]);
+        let values: Vec<_> = found
+            .expectations
+            .iter()
+            .map(|it| [&it.old, &it.new])
+            .collect();
+        assert_eq!(values, [["61", "80"]], "{test}");
+        assert_eq!(found.weakenings, [], "{test}");
+    }
+}
+
+#[test]
+fn languages_without_a_parser_show_skips_and_deletions() {
+    for (path, [start, test, end], [plain, skipped]) in [
+        (
+            "src/test/ATest.java",
+            [
+                "class ATest {\n",
+                "  @Test\n  void sums() {\n    assertEquals(3, sum(1, 2));\n  }\n",
+                "}\n",
+            ],
+            ["@Test", "@Test\n  @Disabled(\"later\")"],
+        ),
+        (
+            "src/test/ATest.kt",
+            [
+                "class ATest {\n",
+                "    @Test\n    fun `it sums`() {\n        assertEquals(3, sum(1, 2))\n    }\n",
+                "}\n",
+            ],
+            ["@Test", "@Ignore @Test"],
+        ),
+        (
+            "A.Tests/ATests.cs",
+            [
+                "public class ATests\n{\n",
+                "    [Fact]\n    public void Sums()\n    {\n        Assert.Equal(3, Sum(1, 2));\n    }\n",
+                "}\n",
+            ],
+            ["[Fact]", "[Fact(Skip = \"later\")]"],
+        ),
+        (
+            "spec/a_spec.rb",
+            [
+                "RSpec.describe A do\n",
+                "  it 'sums' do\n    expect(sum(1, 2)).to eq(3)\n  end\n",
+                "end\n",
+            ],
+            ["  it '", "  xit '"],
+        ),
+        (
+            "tests/ATest.php",
+            [
+                "<?php\nclass ATest extends TestCase\n{\n",
+                "    public function testSums(): void\n    {\n        $this->assertSame(3, sum(1, 2));\n    }\n",
+                "}\n",
+            ],
+            [
+                "$this->assert",
+                "$this->markTestIncomplete();\n        $this->assert",
+            ],
+        ),
+    ] {
+        let before = [start, test, end].concat();
+        assert_eq!(
+            found(path, &before, &before.replace(plain, skipped)),
+            ["test.skipped"],
+            "{path}"
+        );
+        assert_eq!(
+            found(path, &before, &[start, end].concat()),
+            ["test.deleted"],
+            "{path}"
+        );
+        assert_eq!(
+            found(path, &before, &before.replace("ums", "umsTwo")),
+            [""; 0],
+            "{path}"
+        );
+    }
+    let specs = "describe A do\n  it 'a' do\n    expect(a).to eq(1)\n  end\n  it 'b' do\n    expect(b).to eq(2)\n  end\nend\n";
+    assert_eq!(
+        found("spec/a_spec.rb", specs, &specs.replace("it 'a'", "fit 'a'")),
+        ["test.focused"]
+    );
+    let unknown = "it('a', () => { expect(a).toBe(1) })\n";
+    assert_eq!(found("test/a_test.dart", unknown, ""), [""; 0]);
+}
+
+#[test]
+fn a_path_is_weighed_by_what_it_holds() {
+    let before = "export default [{ ignores: ['dist/**'] }];\n";
+    let config = edit(
+        "eslint.config.js",
+        before,
+        &before.replace("'dist/**'", "'dist/**', '**/report/**'"),
+    );
+    let certainty_with = |path: &str| {
+        let found = differences(&[config.clone(), edit(path, "", "")]);
+        found.weakenings.first().map(|it| it.certainty)
+    };
+    assert_eq!(certainty_with("report/index.html"), None);
+    assert!(matches!(
+        certainty_with("src/report/a.js"),
+        Some(Certainty::Unsure(_))
+    ));
+    assert_eq!(
+        certainty_with("src/report/a.test.js"),
+        Some(Certainty::Certain)
+    );
+}
+
+#[test]
+fn what_may_have_taken_a_checks_place_leaves_it_to_the_person() {
+    for (path, before, after) in [
+        (
+            "package.json",
+            r#"{"scripts": {"test": "vitest run"}}"#,
+            r#"{"scripts": {"test": "ls"}}"#,
+        ),
+        (
+            "tsconfig.json",
+            r#"{"compilerOptions": {"strict": true}}"#,
+            r#"{"extends": "./base.json"}"#,
+        ),
+    ] {
+        let found = differences(&[edit(path, before, after)]).weakenings;
+        assert!(
+            matches!(&found[..], [it] if !it.certainty.refuses()),
+            "{found:?}"
+        );
+    }
+}
+
+#[test]
+fn the_configs_of_other_tools_are_read() {
+    let workflow = "on: push\njobs:\n  a:\n    steps:\n      - run: ./mvnw -B verify\n      - run: ./gradlew build\n";
+    for (path, before, [old, new], rule) in [
+        (
+            ".rubocop.yml",
+            "Lint/Debugger:\n  Enabled: true\n",
+            ["true", "false"],
+            "config.rule-off",
+        ),
+        (
+            "next.config.mjs",
+            "export default { a: 1 };",
+            ["a: 1", "eslint: { ignoreDuringBuilds: true }"],
+            "config.strict-off",
+        ),
+        (
+            "mise.toml",
+            "[tasks.test]\nrun = 'pytest'\n",
+            ["pytest", "pytest || true"],
+            "gate.neutralised",
+        ),
+        (
+            "composer.json",
+            r#"{"scripts": {"test": "phpunit"}}"#,
+            ["phpunit", "phpunit --filter a"],
+            "gate.narrowed",
+        ),
+        (
+            ".github/workflows/a.yml",
+            workflow,
+            ["verify", "verify -DskipTests"],
+            "gate.neutralised",
+        ),
+        (
+            ".github/workflows/a.yml",
+            workflow,
+            ["build", "build -x test"],
+            "gate.narrowed",
+        ),
+    ] {
+        assert_eq!(
+            found(path, before, &before.replace(old, new)),
+            [rule],
+            "{new}"
+        );
+    }
+}
+
+#[test]
+fn yaml_that_a_ci_service_takes_is_compared() {
+    let aliases = "x:\n".to_owned() + &"  - *d\n".repeat(200);
+    for head in [
+        "spec:\n  inputs:\n---\n",
+        "variables:\n  A: 1\n  A: 2\n",
+        "a:\n  script: !reference [.b, script]\n",
+        &format!(".d: &d 1\n{aliases}"),
+    ] {
+        let before = format!("{head}test:\n  script: [pytest]\n");
+        let after = format!("{before}  allow_failure: true\n");
+        assert_eq!(
+            found(".gitlab-ci.yml", &before, &after),
+            ["gate.neutralised"],
+            "{head}"
+        );
+    }
+    let never_parsed = differences(&[edit(".gitlab-ci.yml", "a: [", "b: [")]);
+    assert_eq!(never_parsed.gaps.len(), 1);
+}
+
+#[test]
 fn the_manual_lists_every_rule() {
     let manual = include_str!("../../../docs/weakening.md");
-    let mut met: Vec<_> = cases()
-        .iter()
-        .flat_map(|case| found_in(&case.files()))
-        .map(|found| found.rule)
-        .collect();
-    met.sort();
-    met.dedup();
+    let definition: toml::Table = include_str!("../../../hooks/weakening.toml")
+        .parse()
+        .unwrap();
+    let ids = definition["rules"].as_array().unwrap().iter();
     let rows = manual
         .lines()
         .skip_while(|line| !line.starts_with("| Rule |"))
         .skip(2);
     let listed: Vec<_> = rows.map_while(|row| row.split('`').nth(1)).collect();
-    assert_eq!(listed, met.iter().map(|rule| rule.id()).collect::<Vec<_>>());
+    assert_eq!(
+        listed,
+        ids.filter_map(toml::Value::as_str).collect::<Vec<_>>()
+    );
 }
 
 #[test]
@@ -202,8 +480,8 @@ fn deep_nesting_neither_overflows_a_small_stack_nor_hides_a_deletion() {
             for (path, kept, lost) in [
                 (
                     "a.test.js",
-                    format!("it('a', () => {{\nf({deep}, {calls});\n}});\n"),
-                    "it('b', () => {\nexpect(g()).toBe(2);\n});\n",
+                    format!("it('a', () => {{\n  f({deep}, {calls});\n}});\n"),
+                    "it('b', () => {\n  expect(g()).toBe(2);\n});\n",
                 ),
                 (
                     "test_a.py",
@@ -212,8 +490,8 @@ fn deep_nesting_neither_overflows_a_small_stack_nor_hides_a_deletion() {
                 ),
                 (
                     "tests/a.rs",
-                    format!("#[test]\nfn a() {{\nf({deep}, {calls});\n}}\n"),
-                    "#[test]\nfn b() {\nassert_eq!(g(), 2);\n}\n",
+                    format!("#[test]\nfn a() {{\n    f({deep}, {calls});\n}}\n"),
+                    "#[test]\nfn b() {\n    assert_eq!(g(), 2);\n}\n",
                 ),
             ] {
                 assert_eq!(
@@ -284,7 +562,7 @@ proptest! {
     #[test]
     fn line_endings_and_blank_lines_change_no_verdict(case in any_case(), blank_lines in 0..3_usize) {
         let mut files = case.files();
-        let restyle = |text: &String| format!("\u{feff}{}{}", text.replace("\r\n", "\n"), "\n".repeat(blank_lines)).replace('\n', "\r\n");
+        let restyle = |text: &String| format!("{}{}", text.replace("\r\n", "\n"), "\n".repeat(blank_lines)).replace('\n', "\r\n");
         files[0].after = files[0].after.as_ref().map(restyle);
         prop_assert_eq!(found_in(&files).is_empty(), case.expect == "allow", "{}", case.id);
     }

@@ -1,13 +1,13 @@
 //! Finds the test runners, linters and type checkers in a script, and whether their failure counts.
 
 use crate::check::weakening::finding::excerpt;
-pub(crate) use crate::project::programs::Purpose;
+pub(super) use crate::project::programs::Purpose;
 use crate::project::programs::{self, TaskRequest, TaskRunner, ToolRun};
 use crate::shell::{Arg, Call, Nowhere, SHELLS, Separator};
 
 /// One start of a checking tool.
 #[derive(Clone, Debug)]
-pub(crate) struct Run {
+pub(super) struct CheckRun {
     pub tool: String,
     pub purpose: Purpose,
     pub arguments: Vec<String>,
@@ -17,7 +17,7 @@ pub(crate) struct Run {
 }
 
 /// The commands of a script, less those that only make a word for another.
-pub(crate) fn steps(script: &str) -> Vec<Call> {
+pub(super) fn steps(script: &str) -> Vec<Call> {
     let mut steps = Vec::new();
     let mut left_out = Vec::new();
     for mut call in programs::parse_script(script, &Nowhere).calls {
@@ -37,7 +37,7 @@ pub(crate) fn steps(script: &str) -> Vec<Call> {
 
 /// What keeps a failure of the step at `index` from failing the script. CI's shells stop at the
 /// first failure. Those of npm and make carry on.
-pub(crate) fn neutraliser(
+pub(super) fn neutraliser(
     script: &str,
     steps: &[Call],
     index: usize,
@@ -96,21 +96,42 @@ fn fails(step: &Call) -> bool {
 }
 
 /// Whether a command cannot be a check under another name.
-pub(crate) fn is_inert(step: &Call) -> bool {
+pub(super) fn is_inert(step: &Call) -> bool {
     const INERT: &str = "echo printf true : exit cd set sleep";
     let first = step.args.first().map(|arg| arg.text.as_str());
     matches!(first, Some("-e" | "-c")) || step.is(INERT)
 }
 
 /// What a command asks of a runner whose scripts are compared.
-pub(crate) fn references(step: &Call) -> Option<TaskRequest> {
-    use TaskRunner::{Just, Make, Package, Poe, Task};
-    TaskRequest::from_call(step)
-        .filter(|request| matches!(request.runner, Package | Make | Just | Task | Poe))
+pub(super) fn references(step: &Call) -> Option<TaskRequest> {
+    use TaskRunner::{Composer, Deno, Just, Make, Mise, Package, Poe, Rake, Task};
+    let request = TaskRequest::from_call(step)?;
+    matches!(
+        request.runner,
+        Package | Make | Just | Task | Poe | Mise | Deno | Composer | Rake
+    )
+    .then_some(request)
+}
+
+/// A build by Maven or Gradle that runs the tests, unless an option says otherwise.
+fn jvm_build(step: &Call) -> Option<CheckRun> {
+    const TESTING_GOALS: [&str; 6] = ["test", "verify", "package", "install", "check", "build"];
+    let request = TaskRequest::from_call(step)?;
+    let tool = match request.runner {
+        TaskRunner::Maven => "mvn",
+        TaskRunner::Gradle => "gradle",
+        _ => return None,
+    };
+    let mut goals = request
+        .names
+        .iter()
+        .filter_map(|name| name.rsplit(':').next());
+    let runs_tests = goals.any(|goal| TESTING_GOALS.contains(&goal));
+    runs_tests.then(|| CheckRun::new(tool, Purpose::Test, &spelled(&step.args)))
 }
 
 /// What a script, target or action checks, going by its name.
-pub(crate) fn purpose_of_name(name: &str) -> Option<Purpose> {
+pub(super) fn purpose_of_name(name: &str) -> Option<Purpose> {
     as_check(Purpose::from_name(name)?)
 }
 
@@ -122,12 +143,12 @@ fn as_check(purpose: Purpose) -> Option<Purpose> {
     }
 }
 
-pub(crate) fn spelled(arguments: &[Arg]) -> Vec<String> {
+pub(super) fn spelled(arguments: &[Arg]) -> Vec<String> {
     arguments.iter().map(Arg::display).collect()
 }
 
-impl Run {
-    pub(crate) fn new(tool: &str, purpose: Purpose, arguments: &[String]) -> Self {
+impl CheckRun {
+    pub(super) fn new(tool: &str, purpose: Purpose, arguments: &[String]) -> Self {
         let arguments: Vec<_> = arguments
             .iter()
             .filter(|word| *word != "--")
@@ -143,8 +164,16 @@ impl Run {
         }
     }
 
+    pub(super) fn can_fail(&self) -> bool {
+        self.neutralised_by.is_none()
+    }
+
+    pub(super) fn is_same_as(&self, other: &Self) -> bool {
+        self.tool == other.tool && self.arguments == other.arguments
+    }
+
     /// Adds the options that the tool takes from the environment, which `variable` looks up.
-    pub(crate) fn inherit<'v>(&mut self, variable: impl Fn(&str) -> Option<&'v str>) {
+    pub(super) fn inherit<'v>(&mut self, variable: impl Fn(&str) -> Option<&'v str>) {
         let name = match self.tool.as_str() {
             "cargo clippy" => "RUSTFLAGS",
             "pytest" => "PYTEST_ADDOPTS",
@@ -159,7 +188,10 @@ impl Run {
     }
 
     /// The check that a command is, if it is one.
-    pub(crate) fn from_call(step: &Call) -> Option<Self> {
+    pub(super) fn from_call(step: &Call) -> Option<Self> {
+        if let Some(build) = jvm_build(step) {
+            return Some(build);
+        }
         let first = step.args.first().map(|arg| arg.text.as_str());
         if matches!(first, Some("format" | "install" | "--version")) {
             return None;

@@ -1,64 +1,48 @@
 //! Reads each config format into one kind of value, and gives lenient access to it.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use serde_json::Value;
+use serde_saphyr::options::DuplicateKeyPolicy;
 
-use crate::base::text::size;
-use crate::check::weakening::paths::{self, Grammar};
-use crate::project::document::{LARGEST_FILE, ini};
+use crate::base::paths;
+use crate::check::weakening::lang;
+use crate::project::document::{ini, jsonc};
 
-/// The parsers recurse, and no real config comes near this.
-const MAX_DEPTH: usize = 48;
+/// The parser recurses, and no real config comes near this.
+const DEEPEST_YAML: usize = 48;
 
-pub(crate) fn parse(path: &str, text: &str) -> Result<Value> {
+pub(super) fn parse(path: &str, text: &str) -> Result<Value> {
     if text.trim().is_empty() {
         return Ok(Value::Null);
     }
-    ensure!(
-        text.len() as u64 <= LARGEST_FILE,
-        "it is larger than {}",
-        size(LARGEST_FILE)
-    );
-    if let Some(language) = Grammar::from_path(path) {
-        return super::script::evaluate(language, text).context("it does not parse");
+    if let Some(grammar) = lang::grammar(path) {
+        return super::script::evaluate(grammar, text).context("it does not parse");
     }
-    ensure!(depth(text) <= MAX_DEPTH, "it is nested too deeply");
     let name = paths::name(path);
     match name.rsplit_once('.').map_or("", |(_, extension)| extension) {
         "toml" => Ok(toml::from_str(text)?),
-        "json" | "jsonc" => json(text),
+        "json" | "jsonc" => jsonc(text),
         "yml" | "yaml" => yaml(text),
-        "eslintrc" | "nycrc" | "c8rc" => json(text).or_else(|_| yaml(text)),
+        "eslintrc" | "nycrc" | "c8rc" => jsonc(text).or_else(|_| yaml(text)),
         _ => Ok(ini(text)),
     }
 }
 
-fn depth(text: &str) -> usize {
-    let depths = text.bytes().scan(0_usize, |depth, byte| {
-        match byte {
-            b'[' | b'{' => *depth += 1,
-            b']' | b'}' => *depth = depth.saturating_sub(1),
-            _ => {}
-        }
-        Some(*depth)
-    });
-    depths.max().unwrap_or(0)
-}
-
-fn json(text: &str) -> Result<Value> {
-    Ok(jsonc_parser::parse_to_serde_value(
-        text,
-        &jsonc_parser::ParseOptions::default(),
-    )?)
-}
-
+/// As lenient as the CI services are. The last document counts, since GitLab allows a header.
 fn yaml(text: &str) -> Result<Value> {
-    // GitLab's `!reference` is a tag that no other reader knows.
-    Ok(serde_saphyr::from_str(&text.replace("!reference ", ""))?)
+    let options = serde_saphyr::options! {
+        duplicate_keys: DuplicateKeyPolicy::LastWins,
+        budget: serde_saphyr::budget! {
+            max_depth: DEEPEST_YAML,
+            enforce_alias_anchor_ratio: false,
+        },
+    };
+    let mut documents: Vec<Value> = serde_saphyr::from_multiple_with_options(text, options)?;
+    Ok(documents.pop().unwrap_or(Value::Null))
 }
 
 /// Access that treats what is missing, or of another type, as empty.
-pub(crate) trait Document {
+pub(super) trait Document {
     /// The value of a key, with `-` and `_` taken as the same letter.
     fn key(&self, key: &str) -> &Value;
     fn entries(&self) -> impl Iterator<Item = (&str, &Value)>;
@@ -73,12 +57,14 @@ pub(crate) trait Document {
 
 impl Document for Value {
     fn key(&self, key: &str) -> &Value {
-        let other = || {
-            self.entries()
-                .find(|(name, _)| name.replace('_', "-") == key.replace('_', "-"))
-                .map(|(_, value)| value)
-        };
-        self.get(key).or_else(other).unwrap_or(&Value::Null)
+        if let Some(value) = self.get(key) {
+            return value;
+        }
+        let dashed = key.replace('_', "-");
+        let found = self
+            .entries()
+            .find(|(name, _)| name.replace('_', "-") == dashed);
+        found.map_or(&Value::Null, |(_, value)| value)
     }
 
     fn entries(&self) -> impl Iterator<Item = (&str, &Value)> {
@@ -120,6 +106,7 @@ impl Document for Value {
     }
 
     fn number(&self) -> Option<f64> {
+        // A text that does not parse is no number.
         self.as_f64()
             .or_else(|| self.as_str()?.trim_end_matches('%').parse().ok())
     }

@@ -2,14 +2,14 @@
 
 use serde_json::Value;
 
-use super::Reading;
 use super::document::Document;
+use super::reading::Reading;
 use super::script::SPREAD;
-use super::settings::Lists::{ExcludedPaths, IncludedPaths};
+use super::settings::ListKind::{ExcludedPaths, IncludedPaths};
 use super::settings::Settings;
 
 /// Flat and legacy ESLint configs, and oxlint's, which follows the legacy form.
-pub(crate) fn eslint(settings: &mut Settings, config: &Value) {
+pub(super) fn eslint(settings: &mut Settings, config: &Value) {
     match config {
         Value::Array(blocks) => return blocks.iter().for_each(|block| eslint(settings, block)),
         Value::String(preset) => return settings.presets.extend([preset.clone()]),
@@ -61,7 +61,7 @@ pub(crate) fn eslint(settings: &mut Settings, config: &Value) {
     }
 }
 
-pub(crate) fn biome(settings: &mut Settings, config: &Value) {
+pub(super) fn biome(settings: &mut Settings, config: &Value) {
     let linter = config.key("linter");
     settings.presets.extend(config.key("extends").strings());
     settings.switch("linter.enabled", linter.key("enabled"), true, true);
@@ -119,7 +119,7 @@ fn paths_with_negations(settings: &mut Settings, key: &str, patterns: &Value) {
     }
 }
 
-pub(crate) fn typescript(settings: &mut Settings, config: &Value, is_for_build: bool) {
+pub(super) fn typescript(settings: &mut Settings, config: &Value, is_for_build: bool) {
     const UNDER_STRICT: &[&str] = &[
         "noImplicitAny",
         "noImplicitThis",
@@ -178,7 +178,7 @@ pub(crate) fn typescript(settings: &mut Settings, config: &Value, is_for_build: 
     }
 }
 
-pub(crate) fn jest(reading: &mut Reading, config: &Value) {
+pub(super) fn jest(reading: &mut Reading, config: &Value) {
     let runner = reading.tool("jest");
     for key in ["testPathIgnorePatterns", "modulePathIgnorePatterns"] {
         runner.list(ExcludedPaths, key, config.key(key));
@@ -233,7 +233,7 @@ fn thresholds(coverage: &mut Settings, limits: &Value) {
     }
 }
 
-pub(crate) fn vitest(reading: &mut Reading, config: &Value) {
+pub(super) fn vitest(reading: &mut Reading, config: &Value) {
     if let Value::Array(merged) = config {
         return merged.iter().for_each(|part| vitest(reading, part));
     }
@@ -279,15 +279,28 @@ pub(crate) fn vitest(reading: &mut Reading, config: &Value) {
 }
 
 /// nyc and c8, and the keys that Vitest shares with them.
-pub(crate) fn nyc(coverage: &mut Settings, config: &Value) {
+pub(super) fn nyc(coverage: &mut Settings, config: &Value) {
     thresholds(coverage, config);
     coverage.switch("check-coverage", config.key("check-coverage"), true, false);
     coverage.list(ExcludedPaths, "exclude", config.key("exclude"));
     paths_with_negations(coverage, "include", config.key("include"));
 }
 
+/// Next.js checks types and lint as a part of its build.
+pub(super) fn next(settings: &mut Settings, config: &Value) {
+    // A plugin is called with the config and with options of its own.
+    for part in config.items() {
+        for [section, name] in [
+            ["typescript", "ignoreBuildErrors"],
+            ["eslint", "ignoreDuringBuilds"],
+        ] {
+            settings.switch(name, part.key(section).key(name), false, false);
+        }
+    }
+}
+
 /// Mocha and Playwright.
-pub(crate) fn runner(settings: &mut Settings, config: &Value) {
+pub(super) fn runner(settings: &mut Settings, config: &Value) {
     for key in [
         "ignore",
         "exclude",
@@ -306,7 +319,7 @@ pub(crate) fn runner(settings: &mut Settings, config: &Value) {
     }
 }
 
-pub(crate) fn package(reading: &mut Reading, manifest: &Value) {
+pub(super) fn package(reading: &mut Reading, manifest: &Value) {
     for (key, config) in manifest.entries() {
         match key {
             "eslintConfig" => eslint(reading.tool("eslint"), config),

@@ -5,29 +5,74 @@ use crate::base::{glob, paths};
 use crate::project::kind::{self, FolderKind};
 use crate::project::language::Language;
 
+/// Words in the names of output and of generated code.
+#[rustfmt::skip]
+const OUTPUT_WORDS: [&str; 31] = [
+    "output", "env", "cache", "pycache", "generated", "gen", "pb", "pb2", "min", "bundle", "snap",
+    "snapshots", "mocks", "migrations", "public", "static", "site", "report", "results", "lock",
+    "egg", "log", "logs", "md", "json", "svg", "map", "configdefaults", "defaultexclude",
+    "coverageconfigdefaults", "gitignorepath",
+];
+/// Words in the names of code whose coverage nobody measures.
+#[rustfmt::skip]
+const UNMEASURED_WORDS: [&str; 9] = [
+    "test", "tests", "spec", "e2e", "stories", "config", "conftest", "examples", "benchmarks",
+];
+
+/// A pattern from a config, to be tried on the project's files.
+pub(super) struct PathPattern {
+    alternatives: Vec<String>,
+    /// Whether it may match below the config's folder too.
+    is_floating: bool,
+}
+
+impl PathPattern {
+    pub(super) fn new(pattern: &str) -> Self {
+        Self {
+            alternatives: alternatives(pattern),
+            is_floating: pattern.starts_with(['*', '/']),
+        }
+    }
+
+    pub(super) fn matches(&self, path: &str) -> bool {
+        let mut rest = path;
+        loop {
+            if self.alternatives.iter().any(|it| covers_one(it, rest)) {
+                return true;
+            }
+            match rest.split_once('/') {
+                Some((_, below)) if self.is_floating => rest = below,
+                _ => return false,
+            }
+        }
+    }
+}
+
 /// A pattern without what leaves its meaning alone: `./src/**/*` and `<rootDir>/src/` give `src`.
 fn plain(pattern: &str) -> String {
+    const STARTS: [&str; 4] = ["./", "/", "**/", "*/"];
+    const ENDS: [&str; 5] = ["/**", "/*", "/...", "/.*", "/"];
     let pattern = pattern.replace("<rootDir>", "").replace('\\', "");
-    let mut pattern = pattern.trim_start_matches('^').trim_end_matches('$');
-    loop {
-        let shorter = ["./", "/", "**/", "*/"]
-            .iter()
-            .fold(pattern, |rest, start| {
-                rest.strip_prefix(start).unwrap_or(rest)
-            });
-        let shorter = ["/**", "/*", "/...", "/.*", "/"]
-            .iter()
-            .fold(shorter, |rest, end| rest.strip_suffix(end).unwrap_or(rest));
-        if shorter == pattern {
-            return if matches!(pattern, "." | "..." | "*" | "**") {
-                ""
-            } else {
-                pattern
-            }
-            .to_owned();
-        }
-        pattern = shorter;
+    let mut rest = pattern.trim_start_matches('^').trim_end_matches('$');
+    while let Some(shorter) = STARTS.iter().find_map(|start| rest.strip_prefix(start)) {
+        rest = shorter;
     }
+    while let Some(shorter) = ENDS.iter().find_map(|end| rest.strip_suffix(end)) {
+        rest = shorter;
+    }
+    if matches!(rest, "." | "..." | "*" | "**") {
+        return String::new();
+    }
+    rest.to_owned()
+}
+
+/// The one file or folder that a pattern names, if it is that simple.
+pub(super) fn plain_path(pattern: &str) -> Option<String> {
+    let path = plain(pattern);
+    let is_simple = path
+        .chars()
+        .all(|it| it.is_alphanumeric() || "/._-".contains(it));
+    (is_simple && !path.is_empty() && !path.contains("..")).then_some(path)
 }
 
 /// `a.{js,ts}` as `a.js` and `a.ts`, for the first pair of braces.
@@ -45,13 +90,15 @@ fn alternatives(pattern: &str) -> Vec<String> {
 }
 
 /// Whether `wide` matches all that `narrow` does.
-pub(crate) fn covers(wide: &str, narrow: &str) -> bool {
+pub(super) fn covers(wide: &str, narrow: &str) -> bool {
     let wide = alternatives(wide);
-    alternatives(narrow).iter().all(|narrow| {
-        wide.iter().any(|wide| {
-            wide.is_empty() || matches(wide, narrow) || matches(&format!("{wide}/*"), narrow)
-        })
-    })
+    alternatives(narrow)
+        .iter()
+        .all(|narrow| wide.iter().any(|wide| covers_one(wide, narrow)))
+}
+
+fn covers_one(wide: &str, narrow: &str) -> bool {
+    wide.is_empty() || matches(wide, narrow) || matches(&format!("{wide}/*"), narrow)
 }
 
 /// A glob match in which `*` crosses folders.
@@ -61,14 +108,14 @@ fn matches(pattern: &str, text: &str) -> bool {
 }
 
 /// Whether two patterns name the same file or folder in different places.
-pub(crate) fn same_ending(one: &str, other: &str) -> bool {
+pub(super) fn same_ending(one: &str, other: &str) -> bool {
     let one = plain(one);
     let other = plain(other);
     !one.contains('*') && !one.is_empty() && paths::name(&one) == paths::name(&other)
 }
 
 /// Whether a list of patterns takes in a whole folder of the kind that holds a project's own code.
-pub(crate) fn is_main_source(patterns: &str) -> bool {
+pub(super) fn is_main_source(patterns: &str) -> bool {
     patterns.split(", ").map(plain).any(|pattern| {
         let fixed = pattern
             .split('*')
@@ -83,112 +130,62 @@ pub(crate) fn is_main_source(patterns: &str) -> bool {
 }
 
 /// Whether a pattern picks out one test file, or one test.
-pub(crate) fn names_a_test(pattern: &str) -> bool {
+pub(super) fn names_a_test(pattern: &str) -> bool {
     let pattern = plain(pattern);
     let name = paths::name(&pattern);
     pattern.contains("::") || kind::is_named_as_test(name) && !name.contains(['*', '?', '{', '('])
 }
 
-/// The first of `old` that `new` no longer covers. An empty `old` stands for everything, and a path
-/// that gave way to an unrelated one is taken for renamed.
-pub(crate) fn narrowed(
-    old: &[String],
-    new: &[String],
-    was_deleted: &dyn Fn(&str) -> bool,
-) -> Option<String> {
-    if old.is_empty() {
-        return (!new.is_empty() && new.iter().all(|path| names_a_test(path)))
-            .then(|| "the tests".to_owned());
+/// Those of `old` that `new` does not cover. A path that gave way to an unrelated one is taken for
+/// renamed.
+pub(super) fn lost_paths<'p>(old: &'p [String], new: &[String]) -> Vec<&'p str> {
+    let mut lost = Vec::new();
+    for path in old {
+        let mut gained = new.iter().filter(|it| !old.contains(it));
+        let is_renamed = gained.any(|it| !covers(path, it));
+        if !is_renamed
+            && !new.iter().any(|wide| covers(wide, path))
+            && !is_named_like_output(path)
+            && !excludes_no_product("", path)
+        {
+            lost.push(path.as_str());
+        }
     }
-    let gained: Vec<_> = new.iter().filter(|path| !old.contains(path)).collect();
-    let is_lost = |path: &&String| {
-        let parts = gained.iter().filter(|part| covers(path, part)).count();
-        !new.iter().any(|wide| covers(wide, path))
-            && parts == gained.len()
-            && !was_deleted(path)
-            && !is_routine_exclusion("", path)
-    };
-    old.iter().find(is_lost).cloned()
+    lost
 }
 
-/// Build output, dependencies and generated code, which every project leaves out.
-pub(crate) fn is_routine_exclusion(tool: &str, pattern: &str) -> bool {
-    const ROUTINE: &[&str] = &[
-        "output",
-        "env",
-        "cache",
-        "pycache",
-        "generated",
-        "gen",
-        "pb",
-        "pb2",
-        "min",
-        "bundle",
-        "snap",
-        "snapshots",
-        "mocks",
-        "migrations",
-        "public",
-        "static",
-        "site",
-        "report",
-        "results",
-        "lock",
-        "egg",
-        "log",
-        "logs",
-        "md",
-        "json",
-        "svg",
-        "map",
-        "configdefaults",
-        "defaultexclude",
-        "coverageconfigdefaults",
-        "gitignorepath",
-    ];
+/// Whether leaving a pattern out loses nothing, whatever it matches.
+pub(super) fn excludes_no_product(tool: &str, pattern: &str) -> bool {
     let pattern = plain(pattern).to_lowercase();
-    if names_a_test(&pattern) && tool != "coverage" {
-        return false;
+    if tool == "coverage"
+        && (names_a_test(&pattern) || words(&pattern).any(|it| UNMEASURED_WORDS.contains(&it)))
+    {
+        return true;
     }
-    let has_word = |is_wanted: &dyn Fn(&str) -> bool| {
-        let is_file = |part: &str| {
-            Language::from_path(part).is_some()
-                && part.matches('.').count() == 1
-                && !part.contains('*')
-        };
-        let parts = pattern
-            .split('/')
-            .filter(|part| !is_file(part) || part.starts_with("conftest") || part.contains("_pb2"));
-        parts
-            .flat_map(|part| {
-                [part]
-                    .into_iter()
-                    .chain(part.split(['.', '-', '_', '*', '{', '}', ',']))
-            })
-            .any(is_wanted)
-    };
     let is_hidden =
         pattern.starts_with('.') && !pattern.starts_with(".*") && !pattern.starts_with("..");
-    let is_not_product = names_a_test(&pattern)
-        || has_word(&|word| {
-            [
-                "test",
-                "tests",
-                "spec",
-                "e2e",
-                "stories",
-                "config",
-                "conftest",
-                "examples",
-                "benchmarks",
-            ]
-            .contains(&word)
-        });
-    pattern.starts_with('!')
-        || pattern.ends_with(".d.ts")
-        || is_hidden
-        || has_word(&|word| ROUTINE.contains(&word) || names_routine_folder(word))
-        || tool == "coverage" && is_not_product
+    pattern.starts_with('!') || pattern.ends_with(".d.ts") || is_hidden && !names_a_test(&pattern)
+}
+
+/// Whether a pattern looks like one for build output, dependencies or generated code.
+pub(super) fn is_named_like_output(pattern: &str) -> bool {
+    let pattern = plain(pattern).to_lowercase();
+    !names_a_test(&pattern)
+        && words(&pattern).any(|it| OUTPUT_WORDS.contains(&it) || names_routine_folder(it))
+}
+
+/// The parts of a pattern, whole and in pieces. The name of one ordinary source file says nothing.
+fn words(pattern: &str) -> impl Iterator<Item = &str> {
+    let parts = pattern.split('/').filter(|part| {
+        let is_one_file = Language::from_path(part).is_some()
+            && part.matches('.').count() == 1
+            && !part.contains('*');
+        !is_one_file || part.starts_with("conftest") || part.contains("_pb2")
+    });
+    parts.flat_map(|part| {
+        part.split(['.', '-', '_', '*', '{', '}', ','])
+            .chain([part])
+    })
 }
 
 fn names_routine_folder(word: &str) -> bool {
@@ -198,25 +195,28 @@ fn names_routine_folder(word: &str) -> bool {
 }
 
 /// Whether the selector `wide` takes in `rule`: `E` takes in `E501` but not `ERA001`.
-pub(crate) fn selects(wide: &str, rule: &str) -> bool {
+pub(super) fn selects(wide: &str, rule: &str) -> bool {
     let is_code = wide
         .chars()
         .all(|letter| letter.is_ascii_uppercase() || letter.is_ascii_digit());
-    let is_within = |rest: &str| {
-        rest.is_empty()
-            || is_code && (rest.starts_with(|next: char| next.is_ascii_digit()) || wide == "PL")
-    };
-    wide.eq_ignore_ascii_case("all") || rule.strip_prefix(wide).is_some_and(is_within)
+    match rule.strip_prefix(wide) {
+        _ if wide.eq_ignore_ascii_case("all") => true,
+        Some("") => true,
+        Some(rest) => {
+            is_code && (rest.starts_with(|next: char| next.is_ascii_digit()) || wide == "PL")
+        }
+        None => false,
+    }
 }
 
-/// How demanding a preset's name says it is.
-pub(crate) fn rank(preset: &str) -> usize {
+/// How demanding a preset's name says it is, from 0.
+pub(super) fn rank(preset: &str) -> usize {
     let name = preset.to_lowercase().replace('-', "");
     let last = name.rsplit(['.', '/', ':']).next().unwrap_or("");
-    1 + 2 * usize::from(name.contains("strict") || last == "all")
+    2 * usize::from(name.contains("strict") || last == "all")
         + usize::from(name.contains("typecheck"))
 }
 
-pub(crate) fn same_family(one: &str, other: &str) -> bool {
+pub(super) fn same_family(one: &str, other: &str) -> bool {
     one.split(['.', '/']).next() == other.split(['.', '/']).next()
 }

@@ -2,16 +2,16 @@
 
 use serde_json::Value;
 
-use super::Reading;
-use super::command::{Purpose, Run};
+use super::command::{CheckRun, Purpose};
 use super::document::Document;
 use super::gates::Gate;
-use super::settings::Lists::{DisabledRules, EnabledRules, ExcludedPaths, IncludedPaths};
+use super::reading::Reading;
+use super::settings::ListKind::{DisabledRules, EnabledRules, ExcludedPaths, IncludedPaths};
 use super::settings::Settings;
 use crate::check::weakening::finding::Rule;
 use crate::project::programs::split_words;
 
-pub(crate) fn pyproject(reading: &mut Reading, project: &Value) {
+pub(super) fn pyproject(reading: &mut Reading, project: &Value) {
     for (tool, config) in project.key("tool").entries() {
         match tool {
             "ruff" => ruff(reading.tool("ruff"), config),
@@ -47,7 +47,7 @@ pub(crate) fn pyproject(reading: &mut Reading, project: &Value) {
 }
 
 /// Any of the INI files, whose sections say which tool they are for.
-pub(crate) fn sections(reading: &mut Reading, file: &str, document: &Value) {
+pub(super) fn sections(reading: &mut Reading, file: &str, document: &Value) {
     for (name, section) in document.entries() {
         match name {
             "flake8" => ruff(reading.tool("flake8"), section),
@@ -81,17 +81,8 @@ pub(crate) fn sections(reading: &mut Reading, file: &str, document: &Value) {
 }
 
 /// Ruff, and flake8, whose keys it took over.
-pub(crate) fn ruff(settings: &mut Settings, config: &Value) {
+pub(super) fn ruff(settings: &mut Settings, config: &Value) {
     settings.presets.extend(config.key("extend").strings());
-    let codes = |value: &Value| -> Vec<String> {
-        value
-            .strings()
-            .iter()
-            .flat_map(|part| part.split([' ', ',']))
-            .filter(|code| !code.is_empty())
-            .map(str::to_owned)
-            .collect()
-    };
     if config.key("select").is_null() && config.key("lint").key("select").is_null() {
         settings.items(
             EnabledRules,
@@ -100,49 +91,23 @@ pub(crate) fn ruff(settings: &mut Settings, config: &Value) {
         );
     }
     for section in [config, config.key("lint")] {
-        for prefix in ["", "extend-"] {
-            let key = |name| {
-                (
-                    format!("{prefix}{name}"),
-                    section.key(&format!("{prefix}{name}")),
-                )
-            };
-            for (kind, (name, value)) in [
-                (EnabledRules, key("select")),
-                (DisabledRules, key("ignore")),
-            ] {
-                settings.items(kind, &name, codes(value));
+        for key in ["select", "extend-select"] {
+            settings.items(EnabledRules, key, rule_codes(section.key(key)));
+        }
+        for key in ["ignore", "extend-ignore"] {
+            settings.items(DisabledRules, key, rule_codes(section.key(key)));
+        }
+        for key in ["exclude", "extend-exclude"] {
+            settings.list(ExcludedPaths, key, section.key(key));
+        }
+        for key in ["per-file-ignores", "extend-per-file-ignores"] {
+            for (files, rules) in section.key(key).entries() {
+                ignored_in(settings, key, files, rules);
             }
-            let (name, value) = key("exclude");
-            settings.list(ExcludedPaths, &name, value);
-            let (name, value) = key("per-file-ignores");
-            let lines = value
-                .as_str()
-                .unwrap_or("")
-                .lines()
-                .filter_map(|line| line.split_once(':'));
-            let lines: Vec<_> = lines
-                .map(|(files, rules)| (files.trim(), Value::from(rules)))
-                .collect();
-            for (files, rules) in value
-                .entries()
-                .chain(lines.iter().map(|(files, rules)| (*files, rules)))
-            {
-                // Re-exports and `assert` in tests are what these files are for.
-                let is_routine = |code: &String| {
-                    files.contains("__init__") && code == "F401"
-                        || files.contains("test") && code == "S101"
-                };
-                settings.within(files, |settings| {
-                    settings.items(
-                        DisabledRules,
-                        &name,
-                        codes(rules)
-                            .into_iter()
-                            .filter(|code| !is_routine(code))
-                            .collect(),
-                    )
-                });
+            // flake8 has them as lines of one string.
+            let lines = section.key(key).as_str().unwrap_or("").lines();
+            for (files, rules) in lines.filter_map(|line| line.split_once(':')) {
+                ignored_in(settings, key, files.trim(), &rules.into());
             }
         }
         settings.maximum(
@@ -154,6 +119,24 @@ pub(crate) fn ruff(settings: &mut Settings, config: &Value) {
         );
     }
     settings.list(IncludedPaths, "include", config.key("include"));
+}
+
+fn rule_codes(list: &Value) -> Vec<String> {
+    let parts = list.strings();
+    let codes = parts.iter().flat_map(|part| part.split([' ', ',']));
+    codes
+        .filter(|code| !code.is_empty())
+        .map(str::to_owned)
+        .collect()
+}
+
+fn ignored_in(settings: &mut Settings, key: &str, files: &str, rules: &Value) {
+    let mut codes = rule_codes(rules);
+    // Re-exports and `assert` in tests are what these files are for.
+    codes.retain(|code| {
+        !(files.contains("__init__") && code == "F401" || files.contains("test") && code == "S101")
+    });
+    settings.within(files, |settings| settings.items(DisabledRules, key, codes));
 }
 
 fn pylint(settings: &mut Settings, section: &Value) {
@@ -235,7 +218,7 @@ fn mypy_modules(settings: &mut Settings, modules: &Value, config: &Value) {
     }
 }
 
-pub(crate) fn pyright(settings: &mut Settings, config: &Value) {
+pub(super) fn pyright(settings: &mut Settings, config: &Value) {
     let mode = config.key("typeCheckingMode");
     if let Some(rank) = ["off", "basic", "standard", "strict", "recommended", "all"]
         .iter()
@@ -258,29 +241,24 @@ pub(crate) fn pyright(settings: &mut Settings, config: &Value) {
     settings.list(EnabledRules, "strict", config.key("strict"));
 }
 
-pub(crate) fn pytest(reading: &mut Reading, config: &Value) {
+pub(super) fn pytest(reading: &mut Reading, config: &Value) {
     let settings = reading.tool("pytest");
-    let words = |key| -> Vec<String> {
-        config
-            .key(key)
-            .strings()
-            .iter()
-            .flat_map(|part| part.split(' '))
-            .map(str::to_owned)
-            .collect()
-    };
-    settings.items(ExcludedPaths, "norecursedirs", words("norecursedirs"));
+    settings.items(
+        ExcludedPaths,
+        "norecursedirs",
+        words(config, "norecursedirs"),
+    );
     for key in ["testpaths", "python_files"]
         .into_iter()
         .filter(|key| !config.key(key).is_null())
     {
-        settings.items(IncludedPaths, key, words(key));
+        settings.items(IncludedPaths, key, words(config, key));
     }
     for key in ["python_functions", "python_classes"]
         .into_iter()
         .filter(|key| !config.key(key).is_null())
     {
-        let keeps_default = words(key)
+        let keeps_default = words(config, key)
             .iter()
             .any(|prefix| prefix.trim_matches(['*', '_']).eq_ignore_ascii_case("test"));
         settings.level(
@@ -313,13 +291,22 @@ pub(crate) fn pytest(reading: &mut Reading, config: &Value) {
             })
             .collect(),
     };
-    let runs = vec![Run::new("pytest", Purpose::Test, &options)];
+    let runs = vec![CheckRun::new("pytest", Purpose::Test, &options)];
     reading.gates.push(Gate {
         name: "pytest's `addopts`".to_owned(),
         runs,
         is_options: true,
         ..Gate::default()
     });
+}
+
+fn words(config: &Value, key: &str) -> Vec<String> {
+    let parts = config.key(key).strings();
+    parts
+        .iter()
+        .flat_map(|part| part.split(' '))
+        .map(str::to_owned)
+        .collect()
 }
 
 fn coverage(settings: &mut Settings, section: &Value) {
@@ -330,25 +317,14 @@ fn coverage(settings: &mut Settings, section: &Value) {
 }
 
 /// The files that a `conftest.py` keeps from being collected.
-pub(crate) fn conftest(settings: &mut Settings, text: &str) {
+pub(super) fn conftest(settings: &mut Settings, text: &str) {
     for (start, key) in text.match_indices("collect_ignore") {
-        let is_commented = text[..start]
-            .rsplit('\n')
-            .next()
-            .is_some_and(|line| line.contains('#'));
-        let list = text[start..]
-            .split([']', ')'])
-            .next()
-            .filter(|_| !is_commented)
-            .unwrap_or("");
-        settings.items(
-            ExcludedPaths,
-            key,
-            list.split(['"', '\''])
-                .skip(1)
-                .step_by(2)
-                .map(str::to_owned)
-                .collect(),
-        );
+        let line_start = text[..start].rsplit('\n').next().unwrap_or("");
+        if line_start.contains('#') {
+            continue;
+        }
+        let list = text[start..].split([']', ')']).next().unwrap_or("");
+        let quoted = list.split(['"', '\'']).skip(1).step_by(2);
+        settings.items(ExcludedPaths, key, quoted.map(str::to_owned).collect());
     }
 }

@@ -6,18 +6,19 @@ use std::collections::HashMap;
 use serde_json::{Map, Value};
 use tree_sitter::Node;
 
-use crate::check::weakening::paths::Grammar;
-use crate::check::weakening::source::{Source, arguments, children, unquote, visit};
+use crate::check::weakening::lang::grammar::Grammar;
+use crate::check::weakening::syntax::parsed::{ParsedFile, arguments, children, visit};
+use crate::check::weakening::syntax::tokens::unquote;
 
 /// The key under which an object lists what was spread into it from elsewhere.
-pub(crate) const SPREAD: &str = "...";
+pub(super) const SPREAD: &str = "...";
 const MAX_DEPTH: usize = 40;
 /// Bounds constants that refer to each other many times over.
 const MAX_STEPS: usize = 50_000;
 
 /// `None` when the text has errors and no export can be made out.
-pub(crate) fn evaluate(language: Grammar, text: &str) -> Option<Value> {
-    let source = Source::parse(language, text)?;
+pub(super) fn evaluate(grammar: &Grammar, text: &str) -> Option<Value> {
+    let source = grammar.parse(text)?;
     let mut evaluator = Evaluator {
         source: &source,
         constants: HashMap::new(),
@@ -45,7 +46,7 @@ pub(crate) fn evaluate(language: Grammar, text: &str) -> Option<Value> {
 }
 
 struct Evaluator<'s, 'a> {
-    source: &'s Source<'a>,
+    source: &'s ParsedFile<'a>,
     constants: HashMap<&'a str, Node<'s>>,
     steps: usize,
 }

@@ -1,288 +1,256 @@
-//! The tests in a file, reduced to what each one checks, in a form that all languages share.
+//! Compares the tests of all changed files together, so that a test may move, be split or be folded
+//! into a table. [`pairing`] finds each old test again, [`losses`] says what it lacks, and
+//! [`excuses`] says how sure that is.
 
-mod assertion;
-mod checks;
-pub(crate) mod compare;
-pub(crate) mod copies;
-mod ginkgo;
-mod go;
-mod implied;
-mod javascript;
-mod lines;
-mod python;
-mod resolve;
+mod assertions;
+mod elsewhere;
+mod excuses;
+mod expected;
+mod focus;
+mod gains;
+mod loss;
+mod losses;
+mod pairing;
+mod relations;
 mod rewrite;
-mod role;
-mod rust;
-mod statements;
-pub(crate) mod subject;
-mod walk;
+mod shortlist;
+mod subject;
 
-use std::cell::OnceCell;
-use std::collections::BTreeSet;
-use std::ops::Range;
+use std::collections::{HashMap, HashSet};
 
-use xxhash_rust::xxh3::{Xxh3, xxh3_64};
-
-use self::assertion::Assertion;
-use self::statements::Statements;
-use super::paths::Grammar;
-use super::source::{Kind, Source, Token};
+use self::elsewhere::is_duplicate;
+use self::excuses::Excuses;
+use self::gains::Gains;
+use self::loss::Loss;
+use self::pairing::{Pair, Pairing, TestAt};
+use super::change::{FileChange, ProjectView};
+use super::finding::{Certainty, Differences, Rule, Weakening, excerpt};
+use super::model::ids::{self, Id, Ids};
+use super::model::test::Test;
+use super::read::TestFile;
+use super::syntax::lexer::LineStarts;
+use crate::outcome::Broken;
 use crate::project::kind;
-use crate::project::language::Language;
 
-/// The hash of a word, a value or a run of tokens. A word and a string of the same letters are
-/// equal, since a table may name a method that a test used to call.
-type Id = u64;
-type Ids = BTreeSet<Id>;
-
-fn id(text: &str) -> Id {
-    let is_grouped_number =
-        text.starts_with(|first: char| first.is_ascii_digit()) && text.contains('_');
-    if is_grouped_number {
-        xxh3_64(text.replace('_', "").as_bytes())
-    } else {
-        xxh3_64(text.as_bytes())
-    }
+/// What is looked up in one file, for many of its tests.
+struct FileIndex<'r> {
+    lines: LineStarts,
+    /// The new tests, by their bodies.
+    by_body: HashMap<Id, Vec<&'r Test>>,
+    /// The bodies that more than one old test had.
+    repeated_bodies: Ids,
+    /// All those in the new text.
+    values: Ids,
 }
 
-fn ids<'a>(tokens: impl IntoIterator<Item = &'a Token<'a>>, kind: Kind) -> Ids {
-    tokens
-        .into_iter()
-        .filter(|token| token.kind == kind)
-        .map(|token| id(token.text))
-        .collect()
-}
+/// `changes` are all that changed, of which `files` hold tests.
+pub(super) fn compare<'r>(
+    files: &'r [TestFile<'r>],
+    changes: &'r [&'r FileChange],
+    project: &'r dyn ProjectView,
+) -> Result<Differences, Broken> {
+    let mut found = Differences::default();
+    let mut pairing = Pairing::new(files);
+    let excuses = Excuses::new(files, Gains::new(&pairing), changes, project);
+    // Tests folded into a table come before guessing at renames, so that a table which dropped a
+    // case is not taken for that case renamed.
+    found.weakenings = follow_folded(&mut pairing, &excuses.gains);
+    pairing.pair_renamed();
 
-/// Equal for code that differs only in layout, comments and the style of quotes.
-fn fingerprint<'a>(tokens: impl IntoIterator<Item = &'a Token<'a>>) -> Id {
-    let mut hash = Xxh3::new();
-    for token in tokens.into_iter().filter(|token| !token.is_layout()) {
-        hash.update(token.text.as_bytes());
-        hash.update(&[token.kind as u8]);
-    }
-    hash.digest()
-}
-
-/// `TestCountSpaces` and `test_count_spaces` both give `count` and `spaces`.
-fn title_words(name: &str) -> Vec<String> {
-    let spaced: String = name
-        .chars()
-        .flat_map(|letter| {
-            letter
-                .is_uppercase()
-                .then_some(' ')
-                .into_iter()
-                .chain(letter.to_lowercase())
-        })
+    let indexes: HashMap<&str, FileIndex> = files
+        .iter()
+        .map(|it| (it.path, FileIndex::new(it)))
         .collect();
-    let words = spaced.split(|letter: char| !letter.is_alphanumeric());
-    words
-        .filter(|word| {
-            !matches!(
-                *word,
-                "" | "test"
-                    | "should"
-                    | "a"
-                    | "an"
-                    | "the"
-                    | "is"
-                    | "for"
-                    | "with"
-                    | "when"
-                    | "to"
-                    | "of"
-            )
-        })
-        .map(str::to_owned)
-        .collect()
-}
-
-/// The share of `part` that `contains` holds; 1 for an empty part.
-fn share(part: &Ids, contains: impl Fn(&Id) -> bool) -> f64 {
-    if part.is_empty() {
-        1.0
-    } else {
-        part.iter().filter(|id| contains(id)).count() as f64 / part.len() as f64
+    for &pair in &pairing.pairs {
+        project.check_time()?;
+        let index = &indexes[pair.new.file.path];
+        let mut losses = losses::between(pair.old.test, pair.new.test);
+        if losses.is_empty() {
+            losses.extend(became_a_copy(pair, index));
+        }
+        for loss in excuses.weigh(pair, losses)? {
+            found.weakenings.push(about(pair, "test", loss));
+        }
+        found
+            .expectations
+            .extend(expected::changes(pair, &index.lines));
     }
-}
-
-/// Something that changes whether a test runs or may fail.
-#[derive(Clone, Debug, PartialEq, Eq)]
-struct Mark {
-    effect: Effect,
-    text: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Effect {
-    Skip,
-    SkipSometimes,
-    /// The test passes by failing, as with `#[should_panic]`.
-    Invert,
-    Focus,
-}
-
-impl Mark {
-    fn new(effect: Effect, text: &str) -> Self {
-        Self {
-            effect,
-            text: super::finding::excerpt(text),
+    for file in files {
+        found.weakenings.extend(focus::added(file, &pairing.pairs));
+        for pair in shared_helpers(file) {
+            let mut losses = losses::between(pair.old.test, pair.new.test);
+            losses.retain(|loss| loss.weakening.rule != Rule::TestSkipped);
+            for loss in excuses.weigh(pair, losses)? {
+                found.weakenings.push(about(pair, "helper", loss));
+            }
         }
     }
-}
 
-/// One case of a table-driven test.
-#[derive(Clone, Debug)]
-struct Row {
-    key: Id,
-    values: Ids,
-    words: Ids,
-    text: String,
-}
-
-impl Row {
-    fn new(tokens: &[Token], text: &str) -> Self {
-        Self {
-            key: fingerprint(tokens),
-            values: ids(tokens, Kind::Value),
-            words: ids(tokens, Kind::Word),
-            text: super::finding::excerpt(text),
-        }
+    let mut deleted = pairing.gone;
+    deleted.retain(|&old| {
+        let has_twin = indexes[old.file.path]
+            .twins(old.test)
+            .any(|it| is_duplicate(old.test, it));
+        let checked_nothing = old.test.is_skipped() || old.test.is_empty;
+        !checked_nothing
+            && !has_twin
+            && !excuses.gains.hold_all_of(old)
+            && !module_has_moved(old, files)
+    });
+    elsewhere::drop_copied(&mut deleted, changes, project)?;
+    for old in deleted {
+        project.check_time()?;
+        found
+            .weakenings
+            .push(deletion(old, excuses.doubt_about_test(old)));
     }
+    Ok(found)
 }
 
-/// A test with the helpers and tables that it uses folded in.
-#[derive(Clone, Debug, Default)]
-struct Test {
-    name: String,
-    /// The names of the enclosing suites, classes or modules.
-    group: String,
-    line: usize,
-    /// The bytes that it takes up.
-    extent: Range<usize>,
-    /// The fingerprint of its own body.
-    body: Id,
-    is_empty: bool,
-    marks: Vec<Mark>,
-    assertions: Vec<Assertion>,
-    /// What is asserted around every test of its group, as in `afterEach`.
-    ambient: Vec<Assertion>,
-    rows: Vec<Row>,
-    /// Whether it takes cases from another file.
-    has_foreign_table: bool,
-    /// The names that it uses but does not bind itself.
-    words: Ids,
-    /// The values written in the test itself, failure messages aside.
-    values: Ids,
-    /// The words and values above, and those of the helpers, fixtures and constants that it uses.
-    vocabulary: Ids,
-    /// The names that it binds, among them the fixtures that it asks for.
-    parameters: Ids,
-    /// How many results it throws away with `_`.
-    discards: usize,
-}
-
-impl Test {
-    fn count(&self, effect: Effect) -> usize {
-        self.marks
-            .iter()
-            .filter(|mark| mark.effect == effect)
-            .count()
-    }
-}
-
-#[derive(Debug, Default)]
-pub(crate) struct Suite {
-    tests: Vec<Test>,
-    /// Functions that assert on behalf of tests, here or in other files.
-    helpers: Vec<Test>,
-    /// The stem of each imported module, with the names that the import binds.
-    imports: Vec<(Id, Ids)>,
-}
-
-/// The old and new tests of one file.
-pub(crate) struct Revision<'a> {
-    path: &'a str,
-    before: Suite,
-    after: Suite,
-    texts: [&'a str; 2],
-    statements: OnceCell<Option<(Statements, Statements)>>,
-}
-
-impl<'a> Revision<'a> {
-    /// `None` for a file that cannot hold tests.
-    pub(crate) fn read(
-        path: &'a str,
-        before: Option<&'a str>,
-        after: Option<&'a str>,
-    ) -> Option<Self> {
-        let language = Grammar::from_path(path)?;
-        let before = before.unwrap_or("");
-        let after = after.unwrap_or("");
-        if !may_hold_tests(path, before) && !may_hold_tests(path, after) {
-            return None;
-        }
-        let texts = [before, after];
-        // Both sides are read in the same way, or the difference in method would show as a change.
-        let parsed = parse(path, language, before)
-            .and_then(|before| Some((before, parse(path, language, after)?)));
-        let (before, after) =
-            parsed.unwrap_or_else(|| (lines::read(language, before), lines::read(language, after)));
-        Some(Self {
-            path,
-            before,
-            after,
-            texts,
-            statements: OnceCell::new(),
-        })
-    }
-
-    /// The old and new statements. They are read only when something seems to be lost.
-    fn statements(&self) -> Option<&(Statements, Statements)> {
-        let both = || {
-            let tests = [&self.before, &self.after]
-                .into_iter()
-                .flat_map(|suite| suite.tests.iter().chain(&suite.helpers));
-            let locals = tests.flat_map(|test| &test.parameters).copied().collect();
-            let [before, after] = self
-                .texts
-                .map(|text| Statements::read(self.path, text, &locals));
-            before.zip(after)
+/// Takes out of `gone` each test whose work another has taken over, and gives those that are skipped
+/// there.
+fn follow_folded<'r>(pairing: &mut Pairing<'r>, gains: &Gains<'r>) -> Vec<Weakening> {
+    let mut weakenings = Vec::new();
+    let arrived: HashSet<*const Test> = pairing
+        .arrived
+        .iter()
+        .map(|it| std::ptr::from_ref(it.test))
+        .collect();
+    let mut heirs = HashSet::new();
+    for old in std::mem::take(&mut pairing.gone) {
+        let Some(new) = gains.heir(old) else {
+            pairing.gone.push(old);
+            continue;
         };
-        self.statements.get_or_init(both).as_ref()
+        let pair = Pair { old, new };
+        let heir = std::ptr::from_ref(new.test);
+        if heirs.insert(heir) && arrived.contains(&heir) && new.test.rows.is_empty() {
+            pairing.pairs.push(pair);
+        } else if arrived.contains(&heir) && !old.test.is_skipped() {
+            weakenings
+                .extend(losses::skipped(old.test, new.test).map(|loss| about(pair, "test", loss)));
+        }
     }
+    pairing
+        .arrived
+        .retain(|it| !heirs.contains(&std::ptr::from_ref(it.test)));
+    weakenings
 }
 
-/// The name of each test in a file. Empty for a language that is not read.
-pub(crate) fn test_names(path: &str, text: &str) -> Vec<String> {
-    let tests = Revision::read(path, None, Some(text)).map(|revision| revision.after.tests);
-    tests.into_iter().flatten().map(|test| test.name).collect()
+fn about(pair: Pair, noun: &str, loss: Loss) -> Weakening {
+    let name = excerpt(&pair.new.test.name);
+    let mut weakening = loss.weakening.in_file(pair.new.file.path).in_test(&name);
+    weakening.message = format!("{noun} `{name}` {}", weakening.message);
+    if pair.old.test.is_example {
+        weakening.certainty = weakening.certainty.max(Certainty::Likely);
+    }
+    weakening
 }
 
-/// `None` when the tree cannot be relied on to hold every test and assertion.
-fn parse(path: &str, language: Grammar, text: &str) -> Option<Suite> {
-    let source = Source::parse(language, text)?;
-    let outline = walk::outline(&source, kind::is_test_code(path))?;
-    if source.tree.root_node().has_error() && !lines::agrees_with(language, text, &outline) {
+fn deletion(old: TestAt, doubt: Option<Certainty>) -> Weakening {
+    let name = excerpt(&old.test.name);
+    let message = format!("test `{name}` is deleted, and nothing takes its place");
+    let certainty = match doubt {
+        Some(doubt) => doubt,
+        None if old.test.is_example => Certainty::Unsure("it asserted nothing"),
+        None => Certainty::Likely,
+    };
+    Weakening::new(Rule::TestDeleted, message)
+        .in_file(old.file.path)
+        .on_line(old.test.line)
+        .in_test(&name)
+        .with_certainty(certainty)
+}
+
+/// A test that now only repeats its neighbour, with the values of its own gone from the file.
+fn became_a_copy(Pair { old, new }: Pair, index: &FileIndex) -> Option<Loss<'static>> {
+    let was_distinct = !index.repeated_bodies.contains(&old.test.body);
+    if old.test.body == new.test.body
+        || !new.test.rows.is_empty()
+        || !was_distinct
+        || old.test.values.is_subset(&index.values)
+    {
         return None;
     }
-    Some(resolve::suite(&source, &outline))
+    let original = index.twins(new.test).find(|it| {
+        it.name != new.test.name && it.group == new.test.group && is_duplicate(new.test, it)
+    })?;
+    let detail = format!("now only repeats `{}`", excerpt(&original.name));
+    Some(Loss::new(Rule::TestEmptied, new.test.line, detail).with_certainty(Certainty::Likely))
 }
 
-fn may_hold_tests(path: &str, text: &str) -> bool {
-    kind::is_test_code(path) || inline_tests(path, text).is_some()
+/// `mod tests;` may go when the file that it names has changed too, since that file is then judged.
+fn module_has_moved(old: TestAt, files: &[TestFile]) -> bool {
+    let Some(module) = old.test.name.strip_prefix("mod ") else {
+        return false;
+    };
+    let mut emptied = files
+        .iter()
+        .filter(|it| it.after.suite.tests.is_empty() && it.path != old.file.path);
+    emptied.any(|file| file.path.split(['/', '.']).any(|part| part == module))
 }
 
-/// The part of an ordinary source file from where its own tests begin.
-fn inline_tests<'t>(path: &str, text: &'t str) -> Option<&'t str> {
-    let first = Language::from_path(path)?.inline_tests_start(text)?;
-    // What stands just above can switch the tests off, so start at the end of the last item.
-    let start = text[..first].rfind("\n}").unwrap_or(0);
-    Some(&text[start..])
+/// The helpers that assert for the tests of other files, in their old and new form.
+fn shared_helpers<'r>(file: &'r TestFile<'r>) -> Vec<Pair<'r>> {
+    if !file.before.suite.tests.is_empty() || !kind::is_test_code(file.path) {
+        return Vec::new();
+    }
+    let mut by_name: HashMap<(&str, &str), Vec<&Test>> = HashMap::new();
+    for helper in &file.after.suite.helpers {
+        by_name
+            .entry((&helper.group, &helper.name))
+            .or_default()
+            .push(helper);
+    }
+    let mut pairs = Vec::new();
+    for old in file
+        .before
+        .suite
+        .helpers
+        .iter()
+        .filter(|it| !it.assertions.is_empty())
+    {
+        if let Some(&[new]) = by_name
+            .get(&(old.group.as_str(), old.name.as_str()))
+            .map(Vec::as_slice)
+        {
+            pairs.push(Pair {
+                old: TestAt { file, test: old },
+                new: TestAt { file, test: new },
+            });
+        }
+    }
+    pairs
 }
 
-/// Whether a change can have touched a test, judged without parsing.
-pub(crate) fn may_differ(path: &str, before: &str, after: &str) -> bool {
-    kind::is_test_code(path) || inline_tests(path, before) != inline_tests(path, after)
+impl<'r> FileIndex<'r> {
+    fn new(file: &'r TestFile) -> Self {
+        let mut index = Self {
+            lines: LineStarts::new(file.after.text),
+            by_body: HashMap::new(),
+            repeated_bodies: Ids::new(),
+            values: ids::values(file.after.tokens()),
+        };
+        for test in &file.after.suite.tests {
+            index.by_body.entry(test.body).or_default().push(test);
+        }
+        let mut seen = Ids::new();
+        for test in &file.before.suite.tests {
+            if !seen.insert(test.body) {
+                index.repeated_bodies.insert(test.body);
+            }
+        }
+        index
+    }
+
+    /// The first few new tests with the same body as this one.
+    fn twins(&self, test: &Test) -> impl Iterator<Item = &'r Test> {
+        const MOST_TWINS: usize = 16;
+        self.by_body
+            .get(&test.body)
+            .into_iter()
+            .flatten()
+            .copied()
+            .take(MOST_TWINS)
+    }
 }
