@@ -12,8 +12,8 @@ use super::steps::GateStep;
 use crate::base::{clock, env, files, paths, text};
 use crate::outcome::{Broken, BrokenKind};
 use crate::process::{Command, NotRun, Output, Why};
-use crate::project::Project;
 use crate::project::environments::program_folders;
+use crate::project::{Project, search_path};
 use crate::secret;
 
 /// How much of each stream is read for failures.
@@ -166,7 +166,8 @@ impl<'a> ReadyStep<'a> {
                 *text = text.replace(&format!("{own}/"), &format!("{copied}/"));
             }
         }
-        let mut command = Command::looked_up(&words, folder, &programs)?
+        let seen_at_init = search_path::remembered(project);
+        let mut command = Command::looked_up(&words, folder, &programs, &seen_at_init)?
             .with_keys()
             .limit(OUTPUT_LIMIT)
             .env("CI", "true");

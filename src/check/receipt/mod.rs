@@ -39,6 +39,7 @@ impl Check for Receipt {
             is_project_wide: true,
             is_afresh: true,
             is_guard: false,
+            reports_old: false,
         }
     }
 

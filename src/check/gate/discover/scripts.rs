@@ -5,6 +5,7 @@ use std::path::Path;
 use super::{GateStep, Search, StepContents, StepKind};
 use crate::outcome::Broken;
 use crate::project::Project;
+use crate::project::index::Index;
 use crate::project::programs::Hazard;
 use crate::project::usage::ToolSigns;
 
@@ -84,10 +85,9 @@ pub(super) fn runs_formatter(
 ) -> bool {
     let signs = ToolSigns {
         program: program.to_owned(),
-        counts_formatting: true,
+        commands: vec![format!("{program} {subcommand}").trim_end().to_owned()],
         ..ToolSigns::default()
     };
-    signs.invocations(project, folder).iter().any(|invocation| {
-        subcommand.is_empty() || invocation.arguments.iter().any(|word| word == subcommand)
-    })
+    let invocations = signs.invocations(&Index::new(project), &project.name(folder));
+    !invocations.is_empty()
 }
