@@ -62,7 +62,13 @@ fn main() -> Result<(), Box<dyn Error>> {
     for (table, folder) in HOOK_TABLES {
         let mut headers = read::<Header>(folder)?;
         headers.sort_by_key(|(_, header)| header.order.unwrap_or(USUAL_ORDER));
-        writeln!(code, "pub static {table}: &[BuiltIn] = &[")?;
+        // The tests go through the list of hooks.
+        let visibility = if table == "HOOKS" {
+            "pub"
+        } else {
+            "pub(crate)"
+        };
+        writeln!(code, "{visibility} static {table}: &[BuiltIn] = &[")?;
         for (id, header) in headers {
             if header.check.is_none() {
                 check_definition(&header)

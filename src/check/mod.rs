@@ -85,7 +85,6 @@ pub(crate) enum Occasion {
 
 pub(crate) struct ShellCall<'a> {
     pub text: &'a str,
-    pub cwd: &'a Path,
     pub script: Script,
     /// What it showed about the tests and the build. Empty until it has run.
     pub results: RunResults,
@@ -306,7 +305,6 @@ impl<'a> ShellCall<'a> {
     pub(crate) fn new(text: &'a str, dialect: Dialect, cwd: &'a Path) -> Self {
         Self {
             text,
-            cwd,
             script: programs::parse_in(text, dialect, &guard::AgentShell(cwd)),
             results: RunResults::default(),
         }

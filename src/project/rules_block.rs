@@ -233,11 +233,14 @@ fn content_checksum(text: &str) -> String {
                 content.push_str(&text);
             }
             // An address in angle brackets is its own text.
-            Event::Start(Tag::Link {
-                link_type: LinkType::Autolink | LinkType::Email,
-                ..
-            })
-            | Event::Start(Tag::Emphasis | Tag::Strong)
+            Event::Start(
+                Tag::Link {
+                    link_type: LinkType::Autolink | LinkType::Email,
+                    ..
+                }
+                | Tag::Emphasis
+                | Tag::Strong,
+            )
             | Event::End(TagEnd::Emphasis | TagEnd::Strong | TagEnd::Link) => {}
             Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => {
                 content.push_str(&dest_url);

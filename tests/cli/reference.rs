@@ -76,7 +76,10 @@ fn describe_argument(argument: &clap::Arg) -> String {
         return meaning;
     }
     let choices = argument.get_possible_values();
-    let choices: Vec<&str> = choices.iter().map(|choice| choice.get_name()).collect();
+    let choices: Vec<&str> = choices
+        .iter()
+        .map(clap::builder::PossibleValue::get_name)
+        .collect();
     if !choices.is_empty() {
         write!(meaning, " ({})", as_code(&choices)).unwrap();
     }

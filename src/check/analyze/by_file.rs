@@ -121,7 +121,8 @@ impl<'a> TargetCheck<'a> {
             }
             if let Some(pause_at) = pause_at {
                 let left = pause_at.saturating_duration_since(Instant::now());
-                let fitting = left.div_duration_f64(start.elapsed()) * batch.len() as f64;
+                let fitting =
+                    left.as_nanos() * batch.len() as u128 / start.elapsed().as_nanos().max(1);
                 most = (fitting as usize).clamp(FIRST_BATCH, most.saturating_mul(MOST_GROWTH));
             }
         }

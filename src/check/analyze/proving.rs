@@ -319,7 +319,7 @@ fn last_change(engine: &Engine, target: &Target) -> Option<u64> {
         .map(|it| engine.context.project.path(it));
     paths
         .filter_map(|path| Stamp::of(&path))
-        .map(|it| it.millis())
+        .map(Stamp::millis)
         .max()
 }
 

@@ -13,6 +13,7 @@ use crate::outcome::{Broken, BrokenKind, Evidence, Outcome, SkipReason};
 use crate::policy::Hook;
 use crate::policy::hook::FORMATTERS;
 use crate::project::{ecosystem, kind};
+use crate::tool::definition::Definition;
 use crate::tool::{self, FileText, Setup, Target};
 use crate::turn::Owner;
 
@@ -68,7 +69,7 @@ pub(crate) fn canaries(context: &CheckContext) -> Result<Canaries, Broken> {
             file: file.clone(),
             text: text.into(),
         };
-        let program = formatter.definition().map(|it| it.program());
+        let program = formatter.definition().map(Definition::program);
         let label = format!("unformatted code, with {}", program.unwrap_or_default());
         let reason = format!("{REWROTE} {file}");
         let canary = Canary::new(label, reason, input(&spec.bad), input(&spec.good));

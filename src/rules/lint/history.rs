@@ -13,7 +13,7 @@ use crate::project::programs::TaskRunner;
 use crate::project::scripts::{self, ScriptFile};
 
 /// Going through a long history takes more than git's usual limit.
-const TIMEOUT: Duration = Duration::from_secs(300);
+const TIMEOUT: Duration = Duration::from_mins(5);
 /// In bytes. A long history has deleted millions of files.
 const LARGEST_LOG: usize = 1 << 30;
 /// How many of the latest changes to a script's name are searched for the one that removed it.

@@ -31,7 +31,7 @@ pub(super) fn cmd(pieces: &[Piece], variables: &mut Variables) -> Result<String,
                 }
                 // The quotes are the value's: those of a command line would reach cmd as `\"`.
                 let quoted: Vec<String> = values.iter().map(|it| format!("\"{it}\"")).collect();
-                script += &format!("%{}%", define(variables, quoted.join(" ")));
+                script.extend(["%", &define(variables, quoted.join(" ")), "%"]);
             }
         }
     }
@@ -103,7 +103,7 @@ pub(super) fn powershell(pieces: &[Piece], variables: &mut Variables) -> Result<
                     if !std::mem::replace(&mut is_joined, true) {
                         script.insert(start, '(');
                     }
-                    script += &format!("' + {} + '", references.join(" + ' ' + "));
+                    script.extend(["' + ", &references.join(" + ' ' + "), " + '"]);
                 } else {
                     script += &references.join(" ");
                 }

@@ -12,7 +12,7 @@ pub(super) mod python;
 #[cfg(test)]
 mod tests;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 pub(crate) use self::installed::Installed;
 use self::installed::find_program;
@@ -135,19 +135,19 @@ fn search(tool: &Tool, folder: &str, answers: Answers) -> Result<Option<Installe
     if program.is_none() && !is_pinned && !spec.never_from_path {
         program = find_program(tool.index, tool.program());
     }
-    program.map(|it| with_surroundings(tool, it)).transpose()
+    program.map(|it| with_surroundings(tool, &it)).transpose()
 }
 
-fn with_surroundings(tool: &Tool, program: PathBuf) -> Result<Installed, Broken> {
-    let site_packages = python::site_packages(&program);
-    let mut installed = Installed::new(program.clone());
+fn with_surroundings(tool: &Tool, program: &Path) -> Result<Installed, Broken> {
+    let site_packages = python::site_packages(program);
+    let mut installed = Installed::new(program.to_owned());
     if let Some(script) = &tool.spec().pypi_node_script {
         let mut scripts = site_packages.iter().map(|folder| folder.join(script));
         // Its launcher may download things. With no Node at hand, that is the only way.
         if let Some(script) = scripts.find(|script| script.is_file())
             && find_program(tool.index, "node").is_some()
         {
-            installed = node::script_on_node(tool.index, script)?;
+            installed = node::script_on_node(tool.index, &script)?;
         }
     }
     // An environment of pre-commit's has its own Node beside the program.
@@ -161,7 +161,7 @@ fn with_surroundings(tool: &Tool, program: PathBuf) -> Result<Installed, Broken>
         installed.stamped = site_packages;
     }
     if tool.spec().gem.is_some()
-        && let Some(gems) = pre_commit::gem_home(&program)
+        && let Some(gems) = pre_commit::gem_home(program)
     {
         installed.variables.push(("GEM_HOME", gems.into()));
     }

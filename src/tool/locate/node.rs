@@ -91,7 +91,7 @@ pub(super) fn locate(
     let mut installed = match (package.native, package.manifest.script_of(wanted.program)) {
         (Some(program), _) => Installed::new(program),
         (None, Some(script)) => {
-            let mut installed = script_on_node(index, package.folder.join(script))?;
+            let mut installed = script_on_node(index, &package.folder.join(script))?;
             if let Some(map) = &map {
                 installed.runtime_arguments = yarn_arguments(map);
             }
@@ -108,8 +108,8 @@ pub(super) fn locate(
     Ok(Some(installed))
 }
 
-pub(super) fn script_on_node(index: &Index, script: PathBuf) -> Result<Installed, Broken> {
-    Ok(Installed::script(node(index)?, paths::normalize(&script)))
+pub(super) fn script_on_node(index: &Index, script: &Path) -> Result<Installed, Broken> {
+    Ok(Installed::script(node(index)?, paths::normalize(script)))
 }
 
 fn node(index: &Index) -> Result<PathBuf, Broken> {

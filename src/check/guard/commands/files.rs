@@ -23,15 +23,16 @@ pub(super) fn harms(part: &CommandPart) -> Result<Vec<Harm>, Broken> {
         if programs::is_disk(&target.text) && *action != FileAction::Move {
             let what = format!("would overwrite the disk {}", target.display());
             losses.harms.push(Harm::new(rules::DISK, what));
-        } else if target.text.starts_with("/dev/") {
             continue;
-        } else if action.destroys() {
+        }
+        if target.text.starts_with("/dev/") {
+            continue;
+        }
+        if action.destroys() {
             destroy(part, &effect, &mut losses)?;
-        } else if call.remote {
-            continue;
-        } else if *action == FileAction::Move {
+        } else if *action == FileAction::Move && !call.remote {
             losses.harms.extend(protected_move(part, target));
-        } else if matches!(action, FileAction::Write(_)) {
+        } else if matches!(action, FileAction::Write(_)) && !call.remote {
             overwrite::by_command(part, target, &mut losses)?;
         }
     }
@@ -119,7 +120,7 @@ fn add_mirror(part: &CommandPart, mirror: Mirror, losses: &mut Losses) -> Result
 /// Whether a folder holds more than any one deployment could own.
 fn is_whole_machine(path: &str) -> bool {
     match folders_in(path)[..] {
-        ["~"] | ["home" | "Users", _] | ["var", "lib" | "log"] | ["usr", _] => true,
+        ["~"] | ["home" | "Users" | "usr", _] | ["var", "lib" | "log"] => true,
         [] | [_] => is_vital(path),
         _ => false,
     }

@@ -9,7 +9,7 @@ use crate::check::guard::{environment, rules};
 use crate::outcome::Broken;
 use crate::process::{self, Command};
 use crate::project::programs::{Damage, Role};
-use crate::shell::{Call, Options, listed};
+use crate::shell::{Arg, Call, Options, listed};
 
 /// It reads one small file.
 const CRONTAB_TIMEOUT: Duration = Duration::from_secs(5);
@@ -121,7 +121,7 @@ fn processes(part: &CommandPart) -> Option<Harm> {
     // As in `kill $(pgrep node)` and `Get-Process node | Stop-Process`.
     let given = call.args.iter().chain(call.input.as_deref());
     let finders = given
-        .flat_map(|arg| arg.sources())
+        .flat_map(Arg::sources)
         .map(|at| &part.script.calls[at]);
     let name = finders.chain([call]).find_map(shared_process_name)?;
     let what =

@@ -50,9 +50,9 @@ const PART_CHECKS: [PartCheck; 6] = [
     files::harms,
     git::harms,
     refs::harms,
-    sql::harms,
+    |part| Ok(sql::harms(part)),
     machine::harms,
-    undo_harms,
+    |part| Ok(undo_harms(part)),
 ];
 
 pub(super) fn check_command(
@@ -94,8 +94,8 @@ fn only_asks(call: &Call) -> bool {
     call.redirects.is_empty() && call.has("--help -help --version") && !call.has("--")
 }
 
-fn undo_harms(part: &CommandPart) -> Result<Vec<Harm>, Broken> {
-    Ok(match implied::undone_paths(part.call) {
+fn undo_harms(part: &CommandPart) -> Vec<Harm> {
+    match implied::undone_paths(part.call) {
         Some(paths) if paths.is_empty() => {
             vec![Harm::new(
                 rules::UNDO,
@@ -103,7 +103,7 @@ fn undo_harms(part: &CommandPart) -> Result<Vec<Harm>, Broken> {
             )]
         }
         _ => Vec::new(),
-    })
+    }
 }
 
 impl Harm {

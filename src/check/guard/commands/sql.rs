@@ -4,7 +4,6 @@ use super::{CommandPart, Harm};
 use crate::base::text;
 use crate::check::guard::environment::{self, Zone};
 use crate::check::guard::rules::{self, Rule};
-use crate::outcome::Broken;
 use crate::project::programs::Role;
 use crate::shell::Options;
 
@@ -12,24 +11,24 @@ use crate::shell::Options;
 const WIPING_CALLS: [&str; 4] = ["dropdatabase(", ".drop()", ".deletemany({})", ".remove({})"];
 const MOST_SHOWN: usize = 60;
 
-pub(super) fn harms(part: &CommandPart) -> Result<Vec<Harm>, Broken> {
+pub(super) fn harms(part: &CommandPart) -> Vec<Harm> {
     let call = part.call;
     let is_sql =
         Role::RunsSql.fits(call) || (call.is("manage.py rails") && call.has("dbshell dbconsole"));
     if !is_sql && !Role::RunsStoreCommands.fits(call) {
-        return Ok(Vec::new());
+        return Vec::new();
     }
     let arguments = call.args.iter().map(|arg| without_option(&arg.text));
     let input = call.input.as_deref().map(|input| input.text.as_str());
     let texts: Vec<&str> = arguments.chain(input).collect();
     if !is_sql {
-        return Ok(store_harm(&texts).into_iter().collect());
+        return store_harm(&texts).into_iter().collect();
     }
     let mut harms = statement_harms(&texts);
     if !harms.is_empty() && is_throwaway(part) {
         harms.clear();
     }
-    Ok(harms)
+    harms
 }
 
 pub(super) fn statement_harms(texts: &[&str]) -> Vec<Harm> {

@@ -197,9 +197,12 @@ impl Search<'_> {
             let file = tree.path(&entry.path);
             if !entry.path.ends_with('/') {
                 self.consider(tree, &entry.path, entry.state);
-            } else if is_disposable(&entry.path) {
                 continue;
-            } else if file.starts_with(self.path) {
+            }
+            if is_disposable(&entry.path) {
+                continue;
+            }
+            if file.starts_with(self.path) {
                 self.unlisted(&file, tree, entry.state)?;
             } else if self.path.starts_with(&file) {
                 self.unlisted(self.path, tree, entry.state)?;

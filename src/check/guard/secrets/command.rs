@@ -157,7 +157,10 @@ impl Flow<'_> {
         if let Some(input) = &call.input {
             given.extend(self.in_word(input));
         }
-        let mut output: Vec<Exposure> = given.into_iter().flat_map(|it| filter.apply(it)).collect();
+        let mut output: Vec<Exposure> = given
+            .into_iter()
+            .filter_map(|it| filter.apply(it))
+            .collect();
         if let Some(source) = call.input.as_ref().and_then(|input| input.sources().last())
             && !call.is("sed awk gawk")
         {
@@ -205,7 +208,8 @@ impl Flow<'_> {
                 } else if matches!(selection.filter, Filter::Whole) {
                     exposures.extend(files::exposure(self.env, &path)?);
                 } else if path.is_dir() {
-                    for file in search::credential_files_below(&path, &Reach::default())? {
+                    for file in search::credential_files_below(self.env, &path, &Reach::default())?
+                    {
                         if selection.covers(&file, false) {
                             exposures.extend(files::exposure(self.env, &file)?);
                         }

@@ -15,7 +15,7 @@ use crate::project::Project;
 use crate::shell::{Call, Options, expand_braces};
 use crate::{secret, state};
 
-/// Every search pays for this walk, and `apps/web/.env` is as deep as people keep credentials.
+/// Every search pays for this walk, so below `apps/web/.env` it only follows what the history knows.
 const DEEPEST: usize = 3;
 /// Far more than those levels of a large repository hold.
 const MOST_ENTRIES: usize = 200_000;
@@ -82,14 +82,16 @@ impl Reach {
         }
     }
 
-    fn enters(&self, entry: &walk::DirEntry) -> bool {
+    fn enters(&self, entry: &walk::DirEntry, known: &[PathBuf]) -> bool {
         let name = entry.file_name().to_string_lossy();
         let is_named_by = |globs: &[String]| globs.iter().any(|it| wildcard_matches(it, &name));
         if (self.skips_hidden && name.starts_with('.')) || is_named_by(&self.excluded) {
             return false;
         }
         if entry.file_type().is_dir() {
-            return entry.depth() < DEEPEST && !SKIPPED_FOLDERS.contains(&name.as_ref());
+            let leads_to_known = || known.iter().any(|file| file.starts_with(entry.path()));
+            return (entry.depth() < DEEPEST || leads_to_known())
+                && !SKIPPED_FOLDERS.contains(&name.as_ref());
         }
         self.included.is_empty() || is_named_by(&self.included)
     }
@@ -102,7 +104,7 @@ pub(super) fn below(
     reach: &Reach,
     search: impl FnOnce() -> LineSearch,
 ) -> Result<Vec<Exposure>, Broken> {
-    let mut candidates = credential_files_below(folder, reach)?;
+    let mut candidates = credential_files_below(env, folder, reach)?;
     if reach.included.is_empty() {
         candidates.extend(saved_copies_below(env.project, folder));
     }
@@ -127,9 +129,15 @@ pub(super) fn below(
     Ok(exposures)
 }
 
-pub(super) fn credential_files_below(folder: &Path, reach: &Reach) -> Result<Vec<PathBuf>, Broken> {
+pub(super) fn credential_files_below(
+    env: &GuardEnv,
+    folder: &Path,
+    reach: &Reach,
+) -> Result<Vec<PathBuf>, Broken> {
+    let known = env.ask_history(folder, |turn, _| turn.credential_files());
+    let known = known.transpose()?.unwrap_or_default();
     let mut found = Vec::new();
-    for entry in walk::below(folder, MOST_ENTRIES, |entry| reach.enters(entry)) {
+    for entry in walk::below(folder, MOST_ENTRIES, |entry| reach.enters(entry, &known)) {
         match entry {
             Ok(entry) if secret::is_credential_path(entry.path()) => found.push(entry.into_path()),
             Err(error) if error.kind() == ErrorKind::FileTooLarge => return Err(error.into()),

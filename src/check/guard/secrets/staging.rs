@@ -99,14 +99,28 @@ impl Staging<'_> {
     /// The new and the changed files that it takes in.
     fn files(&self) -> Result<Vec<PathBuf>, Broken> {
         let Some(repository) = &self.repository else {
-            let mut all = credential_files_below(&self.folder, &Reach::default())?;
+            let mut all = credential_files_below(self.env, &self.folder, &Reach::default())?;
             all.retain(|file| self.is_adding() && self.names(file));
             return Ok(all);
         };
         let options = &self.git.options;
         let mut pathspecs = self.pathspecs();
         let mut question = vec!["ls-files", "-z", "--full-name", "--modified"];
-        if !self.is_adding() {
+        if self.is_adding() {
+            if options.operands.is_empty() && options.has("-A --all -u --update") {
+                pathspecs.push(":/");
+            }
+            pathspecs.retain(|pathspec| self.may_reach_credentials(pathspec, repository));
+            if pathspecs.is_empty() || options.has("-n") {
+                return Ok(Vec::new());
+            }
+            if !options.has("-u --update") {
+                question.push("--others");
+            }
+            if !self.git.is_forced() {
+                question.push("--exclude-standard");
+            }
+        } else {
             // What a merge brings in is in the history already.
             if repository.is_merging() {
                 return Ok(Vec::new());
@@ -121,20 +135,6 @@ impl Staging<'_> {
             let takes_work_tree = options.has("-a --all") || !pathspecs.is_empty();
             let has_head = takes_work_tree && self.env.git(&self.folder).resolve("HEAD")?.is_some();
             question.push(if has_head { "HEAD" } else { "--cached" });
-        } else {
-            if options.operands.is_empty() && options.has("-A --all -u --update") {
-                pathspecs.push(":/");
-            }
-            pathspecs.retain(|pathspec| self.may_reach_credentials(pathspec, repository));
-            if pathspecs.is_empty() || options.has("-n") {
-                return Ok(Vec::new());
-            }
-            if !options.has("-u --update") {
-                question.push("--others");
-            }
-            if !self.git.is_forced() {
-                question.push("--exclude-standard");
-            }
         }
         question.push("--");
         question.extend(pathspecs);

@@ -32,7 +32,6 @@ impl<'r> Reach<'r> {
         lowering: Lowering,
     ) -> Result<Option<Weakening>, Broken> {
         let certainty = match &lowering.path_change {
-            None => Some(Certainty::Certain),
             Some(PathChange::Excluded { tool, pattern }) => {
                 self.weigh_exclusion(folder, tool, pattern)?
             }
@@ -41,7 +40,7 @@ impl<'r> Reach<'r> {
             {
                 None
             }
-            Some(PathChange::Dropped { .. }) => Some(Certainty::Certain),
+            None | Some(PathChange::Dropped { .. }) => Some(Certainty::Certain),
         };
         let weakening = lowering.weakening;
         let least_sure = certainty.map(|it| it.max(weakening.certainty));

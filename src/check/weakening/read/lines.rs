@@ -170,7 +170,7 @@ impl<'a> Reader<'_, 'a> {
             }
             _ => header,
         };
-        let mark = self.titled_call(call, self.syntax.group_calls)?;
+        let mark = Self::titled_call(call, self.syntax.group_calls)?;
         let title = call[1..]
             .iter()
             .find(|it| it.is_string())
@@ -205,7 +205,7 @@ impl<'a> Reader<'_, 'a> {
         let mark = if is_bare {
             None
         } else {
-            self.titled_call(header, self.syntax.test_calls)?
+            Self::titled_call(header, self.syntax.test_calls)?
         };
         // RSpec's `it { is_expected.to … }` has no title.
         let has_block = line
@@ -242,7 +242,7 @@ impl<'a> Reader<'_, 'a> {
 
     /// `Some` if the header is a call of one of `names`, with the mark that its first letter is.
     #[expect(clippy::option_option, reason = "a call may be there and have no mark")]
-    fn titled_call(&self, header: Tokens, names: &[&str]) -> Option<Option<Mark>> {
+    fn titled_call(header: Tokens, names: &[&str]) -> Option<Option<Mark>> {
         let [first, rest @ ..] = header else {
             return None;
         };
@@ -292,9 +292,9 @@ impl<'a> Reader<'_, 'a> {
         for &part in attributes.iter().chain([&header, &footer]) {
             for (pattern, effect) in self.syntax.header_marks {
                 if let Some(found) = find(part, pattern)
-                    && !part
+                    && part
                         .get(found.end)
-                        .is_some_and(|value| value.text == "false")
+                        .is_none_or(|value| value.text != "false")
                 {
                     marks.push(Mark::new(*effect, source(self.text, part)));
                     break;

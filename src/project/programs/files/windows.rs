@@ -37,7 +37,6 @@ pub(super) fn cmdlet(call: &Call) -> Vec<FileEffect> {
         "remove-item" if call.has("/s /S /q /Q") => cmd_delete(call),
         "remove-item" => remove_item(call, &options),
         "[io.directory]::delete" | "[io.file]::delete" => REMOVE_ALL.on(first),
-        "[io.file]::writealltext" => FileAction::Write(text).on(first),
         "clear-content" => {
             let targets = operands_or_input(call, &options);
             FileAction::emptying().on(&targets.iter().collect::<Vec<_>>())
@@ -47,7 +46,9 @@ pub(super) fn cmdlet(call: &Call) -> Vec<FileEffect> {
         }
         "out-file" | "tee-object" if options.has("-append") => FileAction::Append(text).on(first),
         "add-content" => FileAction::Append(text).on(first),
-        "set-content" | "out-file" | "tee-object" => FileAction::Write(text).on(first),
+        "set-content" | "out-file" | "tee-object" | "[io.file]::writealltext" => {
+            FileAction::Write(text).on(first)
+        }
         _ => Vec::new(),
     }
 }
