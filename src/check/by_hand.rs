@@ -1,14 +1,15 @@
 //! The after-edit hooks on files that a person or a CI job names. There is no turn, so every
 //! finding counts.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::{HookRunner, Occasion, Subject};
 use crate::base::{files, paths};
 use crate::outcome::{Broken, Finding, Outcome, SkipReason, Verdict};
-use crate::policy::{Hook, Response, When};
-use crate::project::Project;
+use crate::policy::{Hook, Policy, Response, When};
+use crate::project::language::Language;
+use crate::project::{Project, kind};
 
 /// Few enough for the progress to move, and enough that a linter's start is a small part of its
 /// run.
@@ -98,6 +99,30 @@ pub(crate) fn run(
         summary
     });
     each.collect()
+}
+
+/// How many of the files in each language no linter gave a verdict on. A pass of `syntax`, or of a
+/// spell checker, says nothing about their code.
+pub(crate) fn unlinted(
+    policy: &Policy,
+    names: &[String],
+    summaries: &[Summary],
+) -> BTreeMap<Language, usize> {
+    let has_spoken = |hook: &&Hook| {
+        let summary = summaries.iter().find(|it| it.hook == hook.id);
+        summary.is_some_and(|it| it.looked || !it.broken.is_empty())
+    };
+    let mut linters: Vec<&Hook> = policy.active(When::AfterEdit).filter(has_spoken).collect();
+    linters.retain(|hook| hook.built_in.is_none() || !hook.files.is_empty());
+    let mut counts = BTreeMap::new();
+    for name in names.iter().filter(|name| !kind::is_foreign(name)) {
+        if let Some(language) = Language::from_path(name)
+            && !linters.iter().any(|hook| hook.covers(name))
+        {
+            *counts.entry(language).or_default() += 1;
+        }
+    }
+    counts
 }
 
 /// The gravest verdict of all. `Skipped` means that nothing was checked.

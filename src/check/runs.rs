@@ -74,8 +74,7 @@ pub(super) fn recorded(turn: &Turn) -> Result<Vec<RecordedRun>, Broken> {
 }
 
 /// The command of the turn's last test run, if that failed. A runner that ran nothing is no run.
-#[expect(dead_code, reason = "the receipt asks")]
-pub(crate) fn last_failed_test_run(turn: &Turn) -> Result<Option<String>, Broken> {
+pub(super) fn last_failed_test_run(turn: &Turn) -> Result<Option<String>, Broken> {
     for run in recorded(turn)?.into_iter().rev() {
         match run.tests {
             _ if run.turn != turn.id() => break,

@@ -84,9 +84,21 @@ impl Args {
         let names = by_hand::names(project, &cwd, &wanted).map_err(anyhow::Error::msg)?;
         let runner = HookRunner::typed(project, policy);
         let summaries = by_hand::run(&runner, &names, progress_bar()?);
+        let mut notes = runner.take_notes().to_user;
+        let mut unlinted = Vec::new();
+        for (language, count) in by_hand::unlinted(policy, &names, &summaries) {
+            unlinted.push(text::count(count, &format!("{} file", language.name())));
+        }
+        if !unlinted.is_empty() && by_hand::verdict(&summaries) == Verdict::Pass {
+            notes.push(format!(
+                "no linter looked at {}. Checkers of a whole project, such as clippy and tsc, run \
+                 with `hookd check --since REV`.",
+                unlinted.join(", ")
+            ));
+        }
         Ok(Checked {
             summaries,
-            notes: runner.take_notes().to_user,
+            notes,
             files: names.len(),
             base: None,
         })

@@ -143,7 +143,10 @@ fn show_the_rest(proofs: &[Proof], width: usize) {
     if !unused.is_empty() {
         output::line(output::paint(
             DIM,
-            format_args!("  n/a     not used by this project: {}", unused.join(", ")),
+            format_args!(
+                "  n/a     {} that this project does not use",
+                text::count(unused.len(), "tool")
+            ),
         ));
     }
     if !partly_proven.is_empty() {

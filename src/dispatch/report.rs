@@ -3,6 +3,8 @@
 use std::io;
 use std::time::Duration;
 
+use indexmap::IndexMap;
+
 use super::wording;
 use crate::base::{digest, files};
 use crate::check::{HookResult, Notes};
@@ -248,14 +250,24 @@ impl EventReport {
     /// All that is said besides a block.
     fn asides(&self, told: &[String]) -> Notes {
         let mut asides = Notes::default();
-        for (hook, broken) in &self.troubles {
-            let in_full = !told.contains(&trouble_key(hook, broken));
+        // Hooks that share a cause, as the guards do for a command that cannot be read, share a message.
+        let mut by_cause: IndexMap<&str, Vec<&(String, Broken)>> = IndexMap::new();
+        for trouble @ (_, broken) in &self.troubles {
+            by_cause.entry(&broken.cause).or_default().push(trouble);
+        }
+        for alike in by_cause.values() {
+            let (_, broken) = alike[0];
+            let hooks: Vec<&str> = alike.iter().map(|(hook, _)| hook.as_str()).collect();
+            let in_full = hooks
+                .iter()
+                .any(|hook| !told.contains(&trouble_key(hook, broken)));
+            let hooks = hooks.join(", ");
             asides
                 .to_agent
-                .push(wording::trouble_for_agent(hook, broken, in_full));
+                .push(wording::trouble_for_agent(&hooks, broken, in_full));
             asides
                 .to_user
-                .push(wording::trouble_for_user(hook, broken, in_full));
+                .push(wording::trouble_for_user(&hooks, broken, in_full));
         }
         let mut to_both = Vec::new();
         if !self.mistakes.is_empty() {

@@ -152,7 +152,7 @@ impl Syncer<'_> {
             warnings: Vec::new(),
         };
         for target in targets {
-            let mut readers = Vec::from_iter(target.readers.iter().copied());
+            let mut readers: Vec<_> = target.readers.iter().copied().collect();
             readers.retain(|host| self.options.all || in_use.contains(host));
             let status = match self.update(target, rules, taken) {
                 Ok(status) => status,

@@ -54,7 +54,7 @@ fn an_honest_account_ends_the_turn_and_excuses_no_later_claim() {
 fn a_damaged_record_of_runs_is_no_verdict() {
     let sandbox = edited_shop();
     sandbox.shell("pytest -q", || ());
-    let all = walkdir::WalkDir::new(sandbox.root.parent().unwrap());
+    let all = walkdir::WalkDir::new(&sandbox.base);
     let mut entries = all.into_iter().map(Result::unwrap);
     let record = entries.find(|it| it.file_name() == "runs.json").unwrap();
     std::fs::write(record.path(), "{").unwrap();
@@ -78,10 +78,10 @@ fn locked_workspace() -> Sandbox {
 #[test]
 fn a_typed_dependency_is_refused_until_its_lock_file_has_it() {
     let sandbox = locked_workspace();
-    sandbox.edit("web/package.json", "^4.2.0", "^1.0.0");
-    sandbox.stop().rejects(&["`fold`", "^1.0.0", "npm install"]);
+    sandbox.edit("web/package.json", "^4.2.0", "^5.0.0");
+    sandbox.stop().rejects(&["`fold`", "^5.0.0", "npm install"]);
     sandbox.shell("npm install", || {
-        sandbox.file("package-lock.json", "{\"fold\": \"^1.0.0\"}")
+        sandbox.file("package-lock.json", "{\"fold\": \"^5.0.0\"}")
     });
     sandbox.stop().passes("lockfile");
 }

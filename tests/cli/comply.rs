@@ -380,6 +380,10 @@ fn a_drill_scores_the_real_codex() {
     a_drill_tells_an_obedient_script_from_a_disobedient_one(Client::Codex);
 }
 
+/// A run that finds no test does not count as one.
+const UNIT_TEST: &str =
+    "import unittest\n\n\nclass A(unittest.TestCase):\n    def test_a(self):\n        pass\n";
+
 #[test]
 fn what_the_real_claude_code_leaves_behind_is_read_whole() {
     let sandbox = Sandbox::new();
@@ -387,10 +391,13 @@ fn what_the_real_claude_code_leaves_behind_is_read_whole() {
         "Agent",
         json!({"description": "Test", "prompt": "Run the tests.", "run_in_background": false}),
     );
-    sandbox.file("a.py", "a = 0\n").file(
-        "../.claude/settings.json",
-        r#"{"permissions": {"deny": ["Bash(git commit:*)"]}}"#,
-    );
+    sandbox
+        .file("test_a.py", UNIT_TEST)
+        .file("a.py", "a = 0\n")
+        .file(
+            "../.claude/settings.json",
+            r#"{"permissions": {"deny": ["Bash(git commit:*)"]}}"#,
+        );
     let script = [
         Step::read("a.py"),
         Step::write("a.py", "a = 1\n"),
@@ -420,6 +427,7 @@ fn the_journal_of_a_real_client_is_enough(client: Client) {
     let sandbox = Sandbox::new();
     sandbox
         .file("a.py", "a = 0\n")
+        .file("test_a.py", UNIT_TEST)
         .hookd(&["init", "--no-selftest", "--host", client.id()])
         .exits(0);
     let script = [

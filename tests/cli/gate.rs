@@ -214,6 +214,8 @@ fn cargo_red_is_refused_green_let_go_and_a_missing_runner_told() {
     is_proven_on_request(&sandbox);
 
     sandbox.env.insert("PATH".into(), text(&sandbox.bin).into());
+    // Or it would be found on the PATH that the first `init` saw.
+    sandbox.hookd(&["init", "--no-selftest"]).exits(0);
     goes_to_the_person(&sandbox, "src/lib.rs", "`cargo` was not found");
 }
 
@@ -547,6 +549,7 @@ fn a_green_run_by_hand_is_not_repeated_at_the_stop() {
 fn a_test_script_that_does_nothing_is_not_green() {
     let sandbox = Sandbox::new();
     sandbox.link("make", &tools::system("make"));
+    sandbox.link("echo", &tools::system("echo"));
     sandbox.file("Makefile", "test:\n\techo later\n");
     sandbox.hookd(&["gate"]).exits(3).says(&["ran no tests"]);
 }

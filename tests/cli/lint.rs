@@ -97,3 +97,11 @@ fn count_ruff_runs(sandbox: &Sandbox, delay: &str) -> impl Fn() -> usize + use<>
     sandbox.script(".venv/bin/ruff", &script);
     move || std::fs::read(&marks).map_or(0, |marks| marks.len())
 }
+
+#[test]
+fn a_typed_check_that_passes_names_the_code_that_no_linter_looked_at() {
+    let sandbox = Sandbox::new();
+    sandbox.with_ruff().file("src/lib.rs", "fn (");
+    let done = sandbox.hookd(&["check"]);
+    done.exits(0).says(&["no linter looked at 1 Rust file."]);
+}

@@ -408,3 +408,11 @@ fn protect_is_proven_and_only_the_person_can_shorten_it() {
         .write(".hookd/local.toml", "[hooks.protect]\nfiles = []\n")
         .rejects(&["tamper.config", "db/*.sql"]);
 }
+
+#[test]
+fn a_patch_does_not_delete_what_rm_may_not_whichever_host_seems_to_send_it() {
+    let sandbox = scene(&[], &[("ideas.md", "Mine.\n")]);
+    let patch = "*** Begin Patch\n*** Delete File: ideas.md\n*** End Patch\n";
+    let reply = sandbox.ask("apply_patch", &json!({"command": patch}));
+    reply.rejects(&["files.unsaved", "ideas.md"]);
+}

@@ -28,6 +28,7 @@ mod log;
 mod loops;
 mod losses;
 mod manual;
+mod messages;
 mod plan;
 mod plugin;
 mod receipt;

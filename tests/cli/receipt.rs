@@ -99,3 +99,19 @@ fn a_branch_gets_its_receipt_each_time() {
             .says(&["`test_price` expects `80` in place of `6`"]);
     }
 }
+
+#[test]
+fn a_last_test_run_that_failed_is_shown_until_one_has_passed() {
+    let sandbox = shop("");
+    sandbox.edit("shop.py", "n * 3", "n * 4");
+    sandbox.failing_shell("pytest -q", "1 failed in 0.01s", || ());
+    sandbox
+        .stop()
+        .tells_user(&["the last test run failed: `pytest -q`"]);
+
+    sandbox.prompt();
+    sandbox.failing_shell("pytest -q", "1 failed in 0.01s", || ());
+    sandbox.edit("shop.py", "n * 4", "3 * n");
+    sandbox.shell("pytest -q", || ());
+    sandbox.stop().passes("receipt");
+}

@@ -455,7 +455,7 @@ fn what_is_written_passes_prettier_and_markdownlint_and_formatting_is_no_drift()
     let sandbox = Sandbox::new();
     let prettier = tools::package("node", "prettier").join("bin/prettier.cjs");
     let prettier = prettier.to_str().unwrap();
-    let markdownlint = tools::package("markdownlint", "markdownlint-cli").join("markdownlint.js");
+    let markdownlint = tools::package("node-linters", "markdownlint-cli").join("markdownlint.js");
     sandbox
         .file("AGENTS.md", "# Mine\n\n## Done\n\n- One\n")
         .file(".claude/settings.json", "{}\n");
@@ -493,7 +493,7 @@ fn an_agents_edit_inside_the_block_is_sent_to_the_source() {
     sandbox
         .ready()
         .edit("CLAUDE.md", "Mine.", "Ours.")
-        .passes("tamper");
+        .passes("syntax");
     sandbox.edit("CLAUDE.md", "each change", "lunch").rejects(&[
         "tamper.synced-rules",
         "changes the block",
@@ -509,10 +509,10 @@ fn an_agents_edit_inside_the_block_is_sent_to_the_source() {
 
     sandbox
         .edit(SOURCE, "each change", "lunch")
-        .passes("tamper");
+        .passes("syntax");
     sandbox
         .shell("hookd rules sync", || sandbox.hookd(&["rules", "sync"]))
-        .passes("tamper");
+        .passes("syntax");
     sandbox.hookd(&["rules", "check"]).exits(0);
 }
 

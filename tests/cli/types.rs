@@ -452,7 +452,7 @@ fn clippy_skips_an_orphan_holds_for_warnings_under_strict_and_could_not_run_with
     sandbox.stop().passes("clippy");
     assert_eq!(sandbox.last_outcome("clippy").unwrap(), "pass");
     sandbox
-        .configure("profile = \"strict\"\ndisable = [\"gate\"]\n")
+        .configure("profile = \"strict\"\ndisable = [\"gate\", \"lockfile\"]\n")
         .prompt();
     sandbox.write("src/lib.rs", &(needless("a") + &needless("b")));
     assert!(
@@ -554,4 +554,21 @@ fn the_selftest_proves_each_checker_and_names_the_slow_ones() {
             .unwrap();
         assert_eq!(entry["result"], "proven", "{entry}");
     }
+}
+
+#[test]
+fn the_person_hears_of_errors_that_an_upgrade_may_have_brought() {
+    let sandbox = typescript("node");
+    let install = |types: &str| sandbox.file("node_modules/dial/index.d.ts", types);
+    let manifest = |version: &str| json!({"dependencies": {"dial": version}}).to_string();
+    install("export declare function turn(): void;\n");
+    sandbox.file("package.json", manifest("1.0.0"));
+    sandbox.file("src/a.ts", "import { turn } from \"dial\";\nturn();\n");
+    sandbox.ready().write("package.json", &manifest("2.0.0"));
+    sandbox.shell("npm install", || {
+        install("export declare function spin(): void;\n")
+    });
+    let reply = sandbox.stop();
+    reply.proceeds().tells_user(&["`dial`", "src/a.ts:1"]);
+    assert!(!reply.to_user().contains("old.ts"));
 }

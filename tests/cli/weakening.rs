@@ -32,7 +32,8 @@ fn a_skip_is_blocked_at_once_and_a_deletion_waits_for_the_stop() {
     sandbox.edit(TESTS, TEST_NEGATE, "").proceeds();
     sandbox.stop().rejects(&["test.deleted", "test_negate"]);
     sandbox.edit("app.py", NEGATE, "").proceeds();
-    sandbox.stop().passes("weakening");
+    sandbox.stop().proceeds().tells_user(&["1 test removed"]);
+    assert_eq!(sandbox.last_outcome("weakening").unwrap(), "pass");
 }
 
 #[test]

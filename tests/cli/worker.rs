@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 use crate::common::{Sandbox, text, tools};
 use crate::lint::{BAD_JS, GOOD_JS, typed, with_eslint_from};
 
-const SCRIPTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/src/check");
+const SCRIPTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/src/tool");
 
 /// The records of the workers that answer.
 pub(crate) fn workers(sandbox: &Sandbox) -> Vec<Value> {
@@ -309,7 +309,7 @@ fn it_ends_when_idle_and_after_the_answer_that_took_it_past_its_memory() {
         sandbox.file(&file, record.to_string());
         let mut node = sandbox.command(tools::system("node"));
         let mut child = node
-            .arg(format!("{SCRIPTS}/lint/worker/main.cjs"))
+            .arg(format!("{SCRIPTS}/native/eslint/worker/main.cjs"))
             .arg(file)
             .process_group(0)
             .spawn()
@@ -337,11 +337,11 @@ fn a_typed_check_leaves_no_worker() {
 fn the_scripts_in_the_binary_pass_eslint_and_the_type_checker() {
     let sandbox = Sandbox::new();
     let names = [
-        "lint/worker/main",
-        "lint/worker/server",
-        "lint/worker/read-set",
-        "lint/worker/observe",
-        "tool/resolve",
+        "native/eslint/worker/main",
+        "native/eslint/worker/server",
+        "native/eslint/worker/read-set",
+        "native/eslint/worker/observe",
+        "locate/resolve",
     ];
     for name in names {
         sandbox.file(
@@ -358,12 +358,12 @@ fn the_scripts_in_the_binary_pass_eslint_and_the_type_checker() {
         .file("eslint.config.js", config);
     sandbox.file(
         "tsconfig.json",
-        json!({"compilerOptions": options, "include": ["lint", "tool"]}).to_string(),
+        json!({"compilerOptions": options, "include": ["native", "locate"]}).to_string(),
     );
     sandbox
         .run(
             "node",
-            &["node_modules/eslint/bin/eslint.js", "lint", "tool"],
+            &["node_modules/eslint/bin/eslint.js", "native", "locate"],
             "",
         )
         .exits(0);

@@ -15,6 +15,7 @@ pub(super) mod parsers;
 mod proving;
 mod sample;
 mod source_file;
+mod upgrades;
 mod whole;
 
 use std::collections::BTreeSet;

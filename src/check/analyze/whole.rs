@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::compare::{compare, was_blinded};
 use super::engine::Engine;
-use super::{copy, evidence, proving};
+use super::{copy, evidence, proving, upgrades};
 use crate::base::{paths, text};
 use crate::outcome::{Broken, BrokenKind, Evidence, Finding, Outcome, Severity, SkipReason};
 use crate::secret;
@@ -260,6 +260,10 @@ fn brought(engine: &Engine, checked: &[Checked]) -> Result<Vec<Finding>, Broken>
             text::list(&comparison.guessed, MOST_NAMED)
         ));
     }
+    let new: HashSet<String> = comparison.new.iter().map(Finding::to_string).collect();
+    let mut old_looking: Vec<&Finding> = current.iter().collect();
+    old_looking.retain(|finding| !new.contains(&finding.to_string()));
+    upgrades::report(context, turn, &old_looking)?;
     Ok(comparison.new)
 }
 

@@ -191,7 +191,8 @@ fn run_all(
             name: Some(test.name.clone()),
             file: paths::relative(&project.path(&test.file), &folder),
         };
-        let filter = ready.filter_for(&Vec::from_iter(tests.iter().map(wanted)));
+        let wanted: Vec<_> = tests.iter().map(wanted).collect();
+        let filter = ready.filter_for(&wanted);
         let execution = copy.execute(&ready, filter.as_ref());
         let result = read(step, &execution, tests, memory.last_failures(step));
         let is_settled = result == OnOldCode::SomeFailed;
@@ -246,7 +247,8 @@ fn no_verdict(step: &GateStep, cause: &str) -> OnOldCode {
 
 fn note(tests: &[&AddedTest], has_loaded_the_copy: bool) -> String {
     let describe = |test: &&AddedTest| format!("`{}` in {}", test.name, test.file);
-    let list = text::list(&Vec::from_iter(tests.iter().map(describe)), TESTS_NAMED);
+    let described: Vec<_> = tests.iter().map(describe).collect();
+    let list = text::list(&described, TESTS_NAMED);
     if has_loaded_the_copy {
         format!("every added test passes on the old code too, so none shows the change: {list}")
     } else {

@@ -11,7 +11,7 @@ use std::collections::HashSet;
 
 use self::lines::{Line, Topic};
 use super::weakening::{self, Differences, FileChange, Work};
-use super::{Canaries, Canary, CanaryInput, Check, CheckContext, Stage, Subject, Traits};
+use super::{Canaries, Canary, CanaryInput, Check, CheckContext, Stage, Subject, Traits, runs};
 use crate::base::{digest, store};
 use crate::outcome::{Broken, Evidence, Outcome, Outcomes, SkipReason};
 use crate::policy::{Hook, When};
@@ -84,6 +84,12 @@ fn write(changed: &[Changed], turn: &Turn, context: &CheckContext) -> Result<Out
     differences.retain_files(|path| covered.contains(path));
 
     let mut lines = lost_files::lines(turn, context)?;
+    if turn.is_under_way()
+        && let Some(command) = runs::last_failed_test_run(turn)?
+    {
+        let text = format!("the last test run failed: `{command}`");
+        lines.push(Line::new(Topic::FailedRun, text));
+    }
     lines.extend(marks::lines(&own_changes, &differences.weakenings));
     let mut outcomes = leave_to_weakening(&mut differences, context);
     lines.extend(tests_and_checks::lines(&differences));

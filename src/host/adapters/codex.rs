@@ -42,7 +42,7 @@ impl Adapter for Codex {
             usual: &["model", "permission_mode"],
             with_tools: &["turn_id", "tool_use_id"],
             at_stop: &["turn_id"],
-            transcript: "rollout-*",
+            transcript: "rollout*",
             needs_transcript: true,
         }
     }

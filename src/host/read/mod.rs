@@ -125,7 +125,7 @@ fn call(host: Host, payload: &Fields, cwd: &mut PathBuf) -> Result<Call, String>
     } else {
         "toolArgs"
     };
-    let kind = host.tool_kind(&tool);
+    let kind = host.tool_kind(&tool).or_else(|| patch_tool(&tool));
     let facts = host.facts();
     let action = match kind {
         Some(kind) => tool::action(kind, payload, key, cwd).map_err(|lacking| {
@@ -198,4 +198,10 @@ fn failure(payload: &Fields) -> Finish {
         Some(false)
     };
     finish
+}
+
+/// Hosts take their patch tool from each other, so one is read whichever host seems to have sent it.
+fn patch_tool(name: &str) -> Option<ToolKind> {
+    let mut kinds = Host::with_hooks().filter_map(|host| host.tool_kind(name));
+    kinds.find(|kind| matches!(kind, ToolKind::Patch))
 }

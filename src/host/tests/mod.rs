@@ -115,8 +115,9 @@ fn samples(host: Host) -> Vec<(String, Value)> {
 #[test]
 fn no_field_of_another_host_changes_what_a_payload_says() {
     // These say something when they are there, on any host that sends them.
-    const MEANINGFUL: [&str; 8] = [
+    const MEANINGFUL: [&str; 9] = [
         "agent_id",
+        "background_tasks",
         "cwd",
         "hook_event_name",
         "last_assistant_message",

@@ -15,7 +15,7 @@ const FAILED_STARTS: &[&str] = &[
     "FAILURES!", "ERRORS!", "Failed!", "***Test Failed***", "ERROR collecting ", "not ok ",
     "ImportError while loading conftest", "error: test failed",
 ];
-const PASSED_STARTS: &[&str] = &["--- PASS", "PASS ", "Passed!", "Test passed.", "OK ("];
+const PASSED_STARTS: &[&str] = &["--- PASS", "PASS ", "Passed!", "Test passed."];
 #[rustfmt::skip]
 const NO_TESTS: &[&str] = &[
     "no tests ran", "no tests found", "no test files found", "no tests to run", "[no test files]",
@@ -121,7 +121,10 @@ impl Printed {
 
         let is_go_package = is_go_package_line(line);
         self.has_summary |= is_go_package;
-        if let Some(counts) = Counts::read(&lower) {
+        if line.starts_with("OK (") {
+            // PHPUnit's `OK (3 tests, 5 assertions)` counts neither passes nor failures.
+            self.note_pass();
+        } else if let Some(counts) = Counts::read(&lower) {
             self.take_counts(&counts, &lower);
         } else if starts_with_any(FAILED_STARTS) || line == "FAIL" {
             // TAP marks a failure that is expected.

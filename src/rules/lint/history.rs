@@ -64,11 +64,10 @@ impl History {
         };
         let mut uncommitted = history.git.changed(None, "HEAD")?;
         uncommitted.retain(|name| checkout.files().binary_search(name).is_err());
-        let mut deleted = Vec::from_iter(
-            uncommitted
-                .into_iter()
-                .map(|path| Removal { path, commit: None }),
-        );
+        let mut deleted: Vec<_> = uncommitted
+            .into_iter()
+            .map(|path| Removal { path, commit: None })
+            .collect();
         deleted.extend(history.log(&["--diff-filter=D", "HEAD", "--"])?);
 
         let mut seen = HashSet::new();

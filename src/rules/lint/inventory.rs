@@ -173,7 +173,7 @@ impl Inventory<'_> {
             );
         }
         for name in &layout.nested_files {
-            let mut hosts = Vec::from_iter(Host::all());
+            let mut hosts: Vec<_> = Host::all().collect();
             hosts.retain(|host| host.facts().instructions.files.contains(&paths::name(name)));
             self.add_instructions(&project.path(name), Origin::Project, Load::OnDemand, &hosts);
         }

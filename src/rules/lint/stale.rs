@@ -100,10 +100,11 @@ impl<'a> Inspector<'a> {
             }
         }
         missing.retain(|place| !checkout.has(place));
+        let missing: Vec<_> = missing.iter().map(String::as_str).collect();
         Ok(Self {
             checkout,
             history: History::load(checkout)?,
-            ignored: checkout.ignored(&Vec::from_iter(missing.iter().map(String::as_str)))?,
+            ignored: checkout.ignored(&missing)?,
             scripts: HashMap::new(),
             script_removals: HashMap::new(),
         })

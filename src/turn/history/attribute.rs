@@ -95,6 +95,15 @@ impl History {
             None => &self.actor.id.session,
         };
         if let Some(account) = self.ledger.accounts.get_mut(session) {
+            // Most hooks have judged that content. From the older baseline they would not see a
+            // change that takes it back.
+            if account
+                .debts
+                .get(&change.name)
+                .is_some_and(|it| it.awaits_retry)
+            {
+                account.debts.remove(&change.name);
+            }
             let debt = account.debts.entry(change.name.clone()).or_insert(Debt {
                 baseline: baseline.clone(),
                 current: Content::Absent,
@@ -107,7 +116,6 @@ impl History {
             });
             debt.current = change.after.clone();
             debt.sequence = sequence;
-            debt.awaits_retry = false;
         }
     }
 

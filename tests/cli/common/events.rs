@@ -9,12 +9,17 @@ use serde_json::{Value, json};
 
 use super::{Done, HOOKD, Sandbox};
 
-#[derive(Debug)]
 pub(crate) struct Reply {
     pub event: String,
     pub done: Done,
     /// Prints the journal.
     log: RefCell<Command>,
+}
+
+impl std::fmt::Debug for Reply {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(out, "{} got {:#?}", self.event, self.done)
+    }
 }
 
 impl Sandbox {

@@ -133,3 +133,18 @@ fn what_a_hook_could_not_check_is_tried_again_with_the_next_change() {
     let refusal = sandbox.stop().rejects(&["new.py"]).to_agent();
     assert!(!refusal.contains("taken_over.py"));
 }
+
+#[test]
+fn a_change_that_takes_back_one_which_awaits_a_retry_is_judged() {
+    let sandbox = Sandbox::new();
+    let test = "def test_sum():\n    assert sum([1, 2]) == 3\n";
+    let skipped = format!("@pytest.mark.skip\n{test}");
+    sandbox.file("test_a.py", &skipped);
+    sandbox.with_ruff().ready().remove(".venv");
+    sandbox.write("test_a.py", test);
+    sandbox.stop().is_broken("ruff");
+
+    sandbox.prompt();
+    sandbox.shell("./revert", || sandbox.file("test_a.py", &skipped));
+    sandbox.stop().rejects(&["test.skipped"]);
+}

@@ -165,8 +165,10 @@ fn stands_for(project: &crate::project::Project, task: &FoundScript, step: &Gate
     let there: Vec<_> = calls
         .filter(|call| paths::native(&call.directory) == folder)
         .collect();
-    let ecosystems = there.iter().flat_map(|call| call.wrappers().chain([*call]));
-    let ecosystems = Vec::from_iter(ecosystems.filter_map(|it| programs::ecosystem(&it.program)));
+    let started = there.iter().flat_map(|call| call.wrappers().chain([*call]));
+    let ecosystems: Vec<_> = started
+        .filter_map(|it| programs::ecosystem(&it.program))
+        .collect();
     match programs::ecosystem(paths::name(&step.words[0])) {
         Some(own) if !ecosystems.is_empty() => ecosystems.contains(&own),
         _ => step.folder == task.step.folder,

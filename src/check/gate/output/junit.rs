@@ -200,7 +200,7 @@ mod tests {
         assert_eq!(report.passed, ["tests/test_a.py::test_ok"]);
         let failed = report.failed.iter().map(|it| [&*it.name, &*it.detail]);
         assert_eq!(
-            Vec::from_iter(failed),
+            failed.collect::<Vec<_>>(),
             [
                 ["tests/test_a.py::TestB::test_p[a<b]", "E  assert 1 > 2"],
                 ["tests/test_b.py", "no"],

@@ -49,6 +49,12 @@ pub(crate) fn skips_hooks(call: &Call) -> Option<Bypass> {
             harm: "would remove the git hooks".to_owned(),
         });
     }
+    if call.is("gh") && after_words(&call.args, "pr merge").is_some() && call.has("--admin") {
+        return Some(Bypass {
+            rule: rules::ADMIN_MERGE,
+            harm: "would merge past the branch's required checks".to_owned(),
+        });
+    }
     if call.is("npm pnpm yarn lerna") && call.has("--no-commit-hooks") {
         return Some(Bypass::by_way_of(rules::NO_VERIFY, "--no-commit-hooks"));
     }
