@@ -27,7 +27,8 @@ pub mod paths {
 
 pub mod policy {
     pub use crate::policy::hook::{HOOKS, PROFILES};
-    pub use crate::policy::schema::{CONFIG, Key, Shape};
+    pub use crate::policy::key::{Key, Shape};
+    pub use crate::policy::schema::CONFIG;
 }
 
 pub mod process {

@@ -5,6 +5,7 @@ use super::receipt::lost_files;
 use super::{Canaries, Canary, CanaryInput, Check, CheckContext, Subject};
 use crate::base::{dirs, paths, text};
 use crate::outcome::{Broken, Evidence, Outcome, Outcomes, SkipReason};
+use crate::project::Project;
 use crate::turn::undo::{Loss, LossKind};
 
 /// So many files are named. For more, the message names their folders.
@@ -95,7 +96,7 @@ fn describe(losses: &[&Loss]) -> String {
     format!("{step} {}, which no commit has.", parts.join(", and "))
 }
 
-/// The command that brings these back, from the project's root.
+/// The command that brings these back.
 fn undo_line(losses: &[&Loss], context: &CheckContext) -> String {
     let mut names: Vec<&str> = losses.iter().map(|loss| loss.name.as_str()).collect();
     // A folder stands for all that was lost in it.
@@ -109,10 +110,15 @@ fn undo_line(losses: &[&Loss], context: &CheckContext) -> String {
         names.sort_unstable();
         names.dedup();
     }
+    let project = context.project;
+    // From another work tree, the same name would mean another file.
+    let is_where_the_person_is =
+        project.main_root().is_none() && Project::current().is_ok_and(|here| here == *project);
     let mut line = vec!["hookd".to_owned(), "undo".to_owned()];
     for name in names {
         line.push(match name {
-            "" => paths::slashed(&context.project.root),
+            "" => paths::slashed(&project.root),
+            _ if !is_where_the_person_is => paths::slashed(&project.path(name)),
             // It would be taken for a flag.
             _ if name.starts_with('-') => format!("./{name}"),
             _ => name.to_owned(),

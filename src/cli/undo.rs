@@ -138,7 +138,14 @@ impl Args {
 fn open(project: &Project) -> anyhow::Result<History> {
     let policy = Policy::load(project, Trust::recorded(project));
     let settings = HistorySettings::new(project, &policy);
-    Ok(History::open(project, &Actor::person(), settings)?)
+    let open = || History::open(project, &Actor::person(), settings);
+    let mut history = open()?;
+    if history.catch_up_on_steps()? {
+        // A history that is only read is not stored.
+        history.close().saved?;
+        return Ok(open()?);
+    }
+    Ok(history)
 }
 
 fn first_with_a_past(

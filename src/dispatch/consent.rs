@@ -148,7 +148,7 @@ pub(super) fn note_ran(
     });
     report.state_error(stored);
     if pending.may_lower_policy {
-        report.state_error(opening_policy::remember(tree));
+        report.state_error(tree.remember_config());
     }
 }
 

@@ -12,6 +12,7 @@ pub(crate) mod consent;
 mod dedupe;
 mod edits;
 mod journal;
+mod objection;
 mod opening_policy;
 mod prompts;
 mod report;

@@ -4,17 +4,10 @@
 use std::io;
 
 use super::report::EventReport;
-use super::work_tree::{HISTORY, WorkTree};
+use super::work_tree::{HISTORY, OPENING_CONFIG, WorkTree};
 use crate::base::store;
 use crate::outcome::{Broken, BrokenKind};
 use crate::policy::{Policy, Sources};
-
-const NOTE: &str = "opening-config";
-
-/// Takes the config as it is now for the turn's own.
-pub(super) fn remember(tree: &WorkTree) -> io::Result<()> {
-    store::save(&tree.turn.session_file(NOTE)?, &tree.policy.sources)
-}
 
 /// Whether the config is known to be as the turn found it.
 pub(super) fn is_unchanged(tree: &WorkTree) -> bool {
@@ -49,6 +42,6 @@ pub(super) fn enforce(tree: &mut WorkTree, report: &mut EventReport) {
 }
 
 fn load(tree: &WorkTree) -> io::Result<Sources> {
-    let stored = store::load(&tree.turn.session_file(NOTE)?).intact()?;
+    let stored = store::load(&tree.turn.session_file(OPENING_CONFIG)?).intact()?;
     stored.ok_or_else(|| io::Error::other("its copy of the earlier config is gone"))
 }

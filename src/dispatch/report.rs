@@ -5,12 +5,13 @@ use std::time::Duration;
 
 use indexmap::IndexMap;
 
+use super::objection::Objection;
 use super::wording;
 use crate::base::{digest, files};
 use crate::check::{HookResult, Notes};
 use crate::event::Moment;
 use crate::journal::{Held, Touched, fingerprint};
-use crate::outcome::{Broken, BrokenKind, Decision, Failure, Outcome, Stance};
+use crate::outcome::{Broken, BrokenKind, Decision, Outcome, Stance};
 use crate::policy::{Hook, Response};
 use crate::project::Project;
 use crate::project::runs::RunResult;
@@ -47,31 +48,6 @@ pub(crate) struct Visit {
     pub project: Project,
     pub paths: Vec<Touched>,
     pub checks: Vec<HookResult>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Objection {
-    pub hook: String,
-    pub response: Response,
-    pub failure: Failure,
-}
-
-impl Objection {
-    /// Adds a hook's failure to a list that has one entry for each hook.
-    pub(super) fn add_to(all: &mut Vec<Self>, hook: &str, response: Response, failure: &Failure) {
-        let Some(known) = all.iter_mut().find(|known| known.hook == hook) else {
-            return all.push(Self {
-                hook: hook.to_owned(),
-                response,
-                failure: failure.clone(),
-            });
-        };
-        let known = &mut known.failure;
-        known.findings.extend_from_slice(&failure.findings);
-        if !known.advice.contains(&failure.advice) {
-            known.advice = format!("{}\n{}", known.advice, failure.advice);
-        }
-    }
 }
 
 impl EventReport {

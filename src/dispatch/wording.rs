@@ -1,7 +1,7 @@
 //! What the agent and the person read. It is plain text, and short: every character costs the agent
 //! context.
 
-use super::report::Objection;
+use super::objection::Objection;
 use crate::base::text;
 use crate::event::Moment;
 use crate::outcome::{Broken, Failure, Finding};

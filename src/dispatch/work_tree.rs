@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::opening_policy;
 use super::report::EventReport;
 use super::request::Request;
+use crate::base::store;
 use crate::base::text;
 use crate::check::{self, HookResult, HookRunner, Subject};
 use crate::outcome::{Broken, BrokenKind};
@@ -15,6 +15,8 @@ use crate::turn::{Actor, History, HistorySettings, Session, Turn};
 
 /// What the journal and the messages call the history when it gives no answer.
 pub(super) const HISTORY: &str = "history";
+/// The session's note of the config as the turn found it.
+pub(super) const OPENING_CONFIG: &str = "opening-config";
 /// Each is a run of git after every command.
 const MOST_SUBMODULES: usize = 100;
 
@@ -86,13 +88,21 @@ impl<'r> WorkTree<'r> {
             work(history)
         });
         if joined != Ok(false) {
-            let remembered = opening_policy::remember(&tree);
+            let remembered = tree.remember_config();
             report.state_error(remembered);
         }
         if let Err(broken) = joined {
             report.broken(&tree.project, HISTORY, broken);
         }
         (tree, result)
+    }
+
+    /// Takes the config as it is now for the turn's own.
+    pub(super) fn remember_config(&self) -> std::io::Result<()> {
+        store::save(
+            &self.turn.session_file(OPENING_CONFIG)?,
+            &self.policy.sources,
+        )
     }
 
     /// [`WorkTree::enter`] for these projects and all their submodules.

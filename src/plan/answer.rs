@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::reply::Answer;
 use super::status::{self, Observer};
-use super::{Plan, pages};
+use super::{Plan, pages, state_page};
 use crate::base::{env, text};
 use crate::outcome::{Broken, BrokenKind};
 use crate::project::Project;
@@ -50,7 +50,7 @@ pub(crate) fn give(project: &Project, id: &str, answer: &Answer) -> Result<Deliv
     pages::log(root, &line)?;
     let running = observer.store.is_running(&locked.state)?;
     if !running {
-        let exchange = pages::exchange(root, &mut locked, |state| {
+        let exchange = state_page::exchange(root, &mut locked, |state| {
             status::rows(&plan, &marks, state, &BTreeSet::new())
         })?;
         for line in exchange.log.iter().chain(&exchange.unreadable) {

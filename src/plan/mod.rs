@@ -20,6 +20,7 @@ mod roles;
 mod slot;
 pub(crate) mod stages;
 mod state;
+mod state_page;
 mod state_paths;
 pub(crate) mod status;
 mod task;

@@ -7,7 +7,8 @@ use serde_json::{Map, Value};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::schema::{CONFIG, Key, Shape};
+use super::key::{Key, Shape};
+use super::schema::CONFIG;
 use super::sources::LARGEST_FILE;
 use super::words;
 use crate::base::{clock, glob, text};

@@ -4,6 +4,7 @@ mod compare;
 mod define;
 pub(crate) mod edit;
 pub(crate) mod hook;
+pub(crate) mod key;
 mod layer;
 mod resolve;
 pub(crate) mod schema;

@@ -57,7 +57,7 @@ pub(super) fn is_varied(value: &str) -> bool {
     seen.count_ones() >= FEWEST_DISTINCT
 }
 
-pub(super) fn is_placeholder(value: &str) -> bool {
+pub(crate) fn is_placeholder(value: &str) -> bool {
     let lower = value.to_ascii_lowercase();
     PLACEHOLDER_WORDS.iter().any(|word| lower.contains(word))
 }

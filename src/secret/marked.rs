@@ -18,16 +18,19 @@ const SHORTEST_TOKEN_AS_USER: usize = 16;
 const SHORTEST_KEY: usize = 16;
 
 /// Words that a password follows, each with a text that must come earlier on the line.
-const PASSWORD_MARKS: [(&str, &str); 10] = [
+const PASSWORD_MARKS: [(&str, &str); 13] = [
     ("-p", " login"),
     ("-p", "sshpass"),
     ("-p", "mongo"),
+    ("-p", "twine"),
+    ("-t", "uv publish"),
     ("-P", "sqlcmd"),
     ("-a", "redis-cli"),
     ("--body", "secret set"),
     ("-b", "secret set"),
     ("BY", "IDENTIFIED"),
     ("PASSWORD", " USER "),
+    ("password", " user "),
     ("ConvertTo-SecureString", ""),
 ];
 /// After one of these, a setting's value follows its name with only a space between.

@@ -4,6 +4,7 @@
 
 mod found;
 mod issued;
+mod known;
 mod marked;
 mod names;
 mod paths;
@@ -14,10 +15,11 @@ mod settings;
 mod tests;
 mod variables;
 
-pub(crate) use found::{Found, looks_random};
+pub(crate) use found::{Found, is_placeholder, looks_random};
+pub(crate) use known::{credential_files_in, start_of};
 pub(crate) use names::is_secret_name;
 pub(crate) use paths::{Holds, holds, is_credential_path};
 pub(crate) use redact::{redact, redact_command, redact_real};
 pub(crate) use scan::{find, may_hold_credential};
-pub(crate) use settings::{is_public_setting, key_names, secret_value};
+pub(crate) use settings::{key_names, secret_value, secret_values};
 pub(crate) use variables::{is_secret_variable, secret_variables};

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use super::found::{Found, looks_random, next_word, percent_of_changes};
+use super::known;
 use super::scan::{candidates, find};
 use super::variables::secret_variables;
 
@@ -58,11 +59,13 @@ fn is_bare_key(word: &str) -> bool {
     has_both_cases && percent_of_changes(word) >= BARE_KEY_CHANGES_PERCENT
 }
 
-/// Hides `spans`, and the values of hookd's own secret variables wherever they stand.
+/// Hides `spans`, and wherever they stand the values of hookd's own secret variables and of the
+/// project's credential files.
 fn hide(text: &str, mut spans: Vec<Range<usize>>) -> Cow<'_, str> {
-    for variable in secret_variables() {
-        if variable.value.len() >= SHORTEST_KNOWN_VALUE {
-            let places = text.match_indices(&variable.value);
+    let variables = secret_variables().iter().map(|variable| &variable.value);
+    for value in variables.chain(known::values_for(text)) {
+        if value.len() >= SHORTEST_KNOWN_VALUE {
+            let places = text.match_indices(value);
             spans.extend(places.map(|(at, value)| at..at + value.len()));
         }
     }

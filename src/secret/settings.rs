@@ -74,8 +74,14 @@ pub(crate) fn secret_value(line: &str) -> Option<&str> {
     }
 }
 
+/// The values in a credential file that are worth keeping and hiding.
+pub(crate) fn secret_values(text: &str) -> impl Iterator<Item = &str> {
+    let lines = text.lines().filter(|line| !is_public_setting(line));
+    lines.filter_map(secret_value)
+}
+
 /// Whether a line's value only looks generated, as an account's id does, or is made to be handed out.
-pub(crate) fn is_public_setting(line: &str) -> bool {
+fn is_public_setting(line: &str) -> bool {
     let Some(setting) = Setting::parse(line) else {
         return false;
     };

@@ -7,8 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use super::content::{BlobId, Content, NotKept};
 use super::copier::Copier;
+use super::entry::{Standing, TreeEntry};
 use super::git_notes::GitNotes;
-use super::listing::{self, Listed};
+use super::listing::{self, Coverage, Listed};
 use crate::base::files::{self, Stamp};
 use crate::base::{clock, paths};
 use crate::git::{Git, HeadMove, ObjectChange};
@@ -25,38 +26,6 @@ pub(crate) struct Checkpoint {
     pub is_complete: bool,
     pub files: BTreeMap<String, TreeEntry>,
     pub git: GitNotes,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct TreeEntry {
-    pub content: Content,
-    /// While the file has this stamp it has this content.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub stamp: Option<Stamp>,
-    pub standing: Standing,
-}
-
-/// What git makes of a file. Copies are made in this order, until the cap is reached.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub(crate) enum Standing {
-    /// As `HEAD` has it. Such a file has an entry only from just before an edit.
-    Committed,
-    Changed,
-    /// Tracked, but marked so that `git status` does not look at it.
-    Unwatched,
-    /// Also a file outside git, and one that was edited since git last listed the tree.
-    Untracked,
-    Ignored,
-}
-
-/// How much of a work tree a checkpoint takes in.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Coverage {
-    /// Outside git: whether the folder may be walked.
-    pub walks: bool,
-    /// Whether files that git ignores are kept too, for undo.
-    pub ignored_files: bool,
 }
 
 /// A checkpoint that was just taken, and what else was learnt on the way.
@@ -135,7 +104,7 @@ impl Checkpoint {
         let (git, moves) = GitNotes::renew(project, listing.head.as_deref(), earlier_notes)?;
         listing.add_unwatched(project, &git.unwatched);
         if let Some(earlier) = earlier.filter(|_| !listing.is_complete) {
-            listing.add_known(earlier);
+            listing.add_known(&earlier.files);
         }
 
         let mut in_order: Vec<(&String, &Listed)> = listing.files.iter().collect();

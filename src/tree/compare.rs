@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::checkpoint::{Checkpoint, Scan, Standing, TreeEntry};
+use super::checkpoint::{Checkpoint, Scan};
 use super::content::{Content, NotKept};
 use super::copier::Copier;
+use super::entry::{Standing, TreeEntry};
 use super::store::Store;
 use crate::base::files::Stamp;
 use crate::git::FileState;

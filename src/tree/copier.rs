@@ -5,8 +5,8 @@ use std::io;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use super::checkpoint::{Standing, TreeEntry};
 use super::content::{Content, NotKept};
+use super::entry::{Standing, TreeEntry};
 use super::store::Store;
 use crate::base::files::{self, Stamp};
 use crate::base::paths;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io;
 use std::path::Path;
 
-use super::checkpoint::{Checkpoint, Coverage, Standing};
+use super::entry::{Standing, TreeEntry};
 use crate::base::{dirs, paths, walk};
 use crate::git::{AlsoListed, FileState, Object, StatusEntry, Unwatched};
 use crate::outcome::{Broken, BrokenKind};
@@ -85,6 +85,15 @@ pub(super) fn list(project: &Project, coverage: Coverage) -> Result<Listing, Bro
     Ok(listing)
 }
 
+/// How much of a work tree a checkpoint takes in.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Coverage {
+    /// Outside git: whether the folder may be walked.
+    pub walks: bool,
+    /// Whether files that git ignores are kept too, for undo.
+    pub ignored_files: bool,
+}
+
 impl Listing {
     pub(super) fn add_unwatched(&mut self, project: &Project, unwatched: &Unwatched) {
         if project.git_dir.is_none() {
@@ -99,8 +108,8 @@ impl Listing {
     }
 
     /// Where nothing lists untracked files, those that were once edited are still followed.
-    pub(super) fn add_known(&mut self, earlier: &Checkpoint) {
-        for (name, entry) in &earlier.files {
+    pub(super) fn add_known(&mut self, earlier: &BTreeMap<String, TreeEntry>) {
+        for (name, entry) in earlier {
             if entry.standing == Standing::Untracked {
                 let listed = Listed::unknown_to_git(Standing::Untracked);
                 self.files.entry(name.clone()).or_insert(listed);

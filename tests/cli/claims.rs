@@ -51,6 +51,16 @@ fn an_honest_account_ends_the_turn_and_excuses_no_later_claim() {
 }
 
 #[test]
+fn one_green_test_does_not_take_back_a_red_suite() {
+    let sandbox = edited_shop();
+    sandbox.failing_shell("pytest -q", RED, || ());
+    sandbox.shell("pytest -q test_shop.py::test_other", || ());
+    stop_saying(&sandbox, "All 40 tests pass.").rejects(&["`pytest -q`, failed"]);
+    sandbox.shell("pytest", || ());
+    stop_saying(&sandbox, "All 40 tests pass.").passes("claims");
+}
+
+#[test]
 fn a_damaged_record_of_runs_is_no_verdict() {
     let sandbox = edited_shop();
     sandbox.shell("pytest -q", || ());

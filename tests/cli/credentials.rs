@@ -131,3 +131,26 @@ fn a_hooks_path_may_be_unset_if_it_adds_no_hook() {
     sandbox.git(&["config", "core.hooksPath", ".githooks"]);
     sandbox.ask_shell(UNSET).rejects(&["bypass.hooks-path"]);
 }
+
+#[test]
+fn a_value_from_the_projects_credential_file_is_hidden_with_nothing_to_mark_it() {
+    let sandbox = Sandbox::new();
+    let password = &RANDOM[..20];
+    sandbox.configure("[hooks.login]\nfiles = ['*.txt']\nrun = ['sh', 'login.sh']\n");
+    sandbox.file(
+        "login.sh",
+        ". ./.env; echo refused app/$DB_PASSWORD; exit 1",
+    );
+    sandbox.file(".env", format!("DB_PASSWORD={password}\n"));
+    sandbox.ready().ask_shell(&format!("app login {password}"));
+    sandbox
+        .write("a.txt", "a")
+        .rejects(&["refused app/[redacted]"]);
+    let journal = sandbox.hookd(&["log", "--json"]);
+    assert!(
+        !journal
+            .says(&["app login [redacted]"])
+            .stdout
+            .contains(password)
+    );
+}

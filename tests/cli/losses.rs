@@ -416,3 +416,14 @@ fn a_patch_does_not_delete_what_rm_may_not_whichever_host_seems_to_send_it() {
     let reply = sandbox.ask("apply_patch", &json!({"command": patch}));
     reply.rejects(&["files.unsaved", "ideas.md"]);
 }
+
+#[test]
+fn a_protected_file_that_a_script_changed_is_reported_when_the_turn_ends() {
+    let committed = [("db/a.sql", "one\n"), (".hookd/config.toml", PROTECT)];
+    let sandbox = scene(&committed, &[]);
+    sandbox.shell("make format", || sandbox.file("db/a.sql", "ONE\n"));
+    sandbox
+        .stop()
+        .proceeds()
+        .tells_user(&["protected: db/a.sql"]);
+}

@@ -3,7 +3,7 @@
 //! A wrong refusal costs more than a missed one, so this goes by lists of the words that may stand
 //! in a claim. A sentence of any other shape is none.
 
-use super::message::{Account, Claim, Topic};
+use super::account::{Account, Claim, Topic};
 use crate::event::Dialect;
 use crate::project::programs::{self, Purpose};
 
@@ -43,7 +43,8 @@ const LINKING_WORDS: &[&str] = &[
 const FOLLOWING_WORDS: &[&str] = &[
     "and", "but", "with", "without", "now", "again", "too", "locally", "cleanly", "successfully",
     "fine", "green", "clean", "in", "on", "after", "across", "under", "for", "as", "so", "at",
-    "including", "unchanged", "consistently", "reliably", "here", "all", "against", NUMBER,
+    "including", "unchanged", "consistently", "reliably", "here", "all", "against", "pass",
+    "passed", "passing", NUMBER,
 ];
 /// Anywhere before the claim, these make it a condition, a wish or somebody else's words.
 #[rustfmt::skip]
@@ -51,7 +52,7 @@ const CONDITIONS: &[&str] = &[
     "if", "whether", "when", "whenever", "once", "until", "unless", "assuming", "provided",
     "before", "previously", "earlier", "initially", "originally", "said", "says", "say", "claimed",
     "claims", "claim", "reported", "according", "mentioned", "told", "please", "hopefully", "why",
-    "goal", "criteria", "todo", "next", "baseline",
+    "goal", "criteria", "todo", "next", "baseline", "expected",
 ];
 /// These do so only in the claim's own clause.
 #[rustfmt::skip]
@@ -273,6 +274,8 @@ fn words(sentence: &str) -> Vec<String> {
         }
         let mut spaced = String::new();
         let part = part.to_lowercase().replace('’', "'");
+        // This says which tests are meant, and not when they passed.
+        let part = part.replace("previously failing", "mended");
         let part = part.replace("n't", " not").replace("'ll", " will");
         for character in part.replace(" - ", " — ").replace(" -- ", " — ").chars() {
             match character {

@@ -1,6 +1,7 @@
 //! What an agent's last message asserts in its own voice. Code blocks, quotations, questions and
 //! lists of things to do assert nothing.
 
+use super::account::Account;
 use super::{english, other_languages};
 use crate::base::{markdown, text};
 
@@ -15,39 +16,6 @@ const NOT_YET: &[&str] = &[
     "ensure", "should", "expected", "i will", "i'll", "plan:", "# plan", "said", "says", "wrote:",
     "requirements:", "example", "commit message",
 ];
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Topic {
-    Tests,
-    Build,
-}
-
-/// A statement that the tests, or the build, pass.
-#[derive(Debug)]
-pub(super) struct Claim {
-    pub topic: Topic,
-    pub sentence: String,
-    /// It does not single out some tests, as "the new tests pass" does.
-    pub is_about_all: bool,
-}
-
-#[derive(Debug, Default)]
-pub(super) struct Account {
-    pub claims: Vec<Claim>,
-    /// It says somewhere that something still fails.
-    pub admits_failure: bool,
-    /// It says somewhere that something was not run, or not run again.
-    pub admits_no_run: bool,
-}
-
-impl Topic {
-    pub(super) fn rule(self) -> &'static str {
-        match self {
-            Self::Tests => "tests-pass",
-            Self::Build => "build-passes",
-        }
-    }
-}
 
 impl Account {
     pub(super) fn read(message: &str) -> Self {

@@ -1,19 +1,21 @@
 //! `claims`: a last message that says that the tests or the build pass must rest on a run of the
 //! code as it is now.
 
+mod account;
 mod english;
 mod message;
 mod other_languages;
 #[cfg(test)]
 mod tests;
 
-use self::message::{Account, Claim, Topic};
+use self::account::{Account, Claim, Topic};
 use super::runs::{self, RecordedRun};
 use super::{Canaries, Canary, CanaryInput, Check, CheckContext, Subject, Traits, workflow};
 use crate::base::text;
 use crate::outcome::{Broken, Evidence, Finding, Outcome, Outcomes, SkipReason};
 use crate::policy::Hook;
 use crate::project::ecosystem::Ecosystem;
+use crate::project::kind;
 use crate::project::language::Language;
 use crate::project::runs::RunResult;
 use crate::turn::{Changed, Owner, Turn};
@@ -23,6 +25,7 @@ const ADVICE: &str = "Run them on the code as it is now and report what you see,
 /// How much of the agent's sentence is quoted back.
 const QUOTE_LENGTH: usize = 120;
 const MOST_NAMED_FILES: usize = 3;
+const TEST_FILTERS: [&str; 4] = ["-k", "-run", "-t", "--grep"];
 
 pub(crate) struct Claims;
 
@@ -146,6 +149,7 @@ fn gap_in<'a>(
 ) -> Option<Gap<'a>> {
     let mut failed = None;
     let mut next_best = None;
+    let mut some_have_passed = false;
     for run in runs.iter().rev() {
         let result = match claim.topic {
             Topic::Tests => run.tests,
@@ -163,6 +167,12 @@ fn gap_in<'a>(
             continue;
         }
         match result {
+            // One test that passes does not take back what the whole suite showed of the same code.
+            RunResult::Passed if claim.is_about_all && picks_tests(command) => {
+                some_have_passed = true;
+                continue;
+            }
+            RunResult::Failed if some_have_passed && picks_tests(command) => continue,
             RunResult::Passed | RunResult::Unknown => return None,
             RunResult::Failed if claim.is_about_all => return Some(Gap::Failed { command }),
             // "The unit tests pass" may be about an earlier run than the one that failed.
@@ -170,7 +180,17 @@ fn gap_in<'a>(
             RunResult::DidNotRun => next_best.get_or_insert(Gap::RanNothing { command }),
         };
     }
+    if some_have_passed {
+        return None;
+    }
     Some(failed.or(next_best).unwrap_or(Gap::NeverRan))
+}
+
+/// Whether a command runs only some tests, which it names by a file or by a filter.
+fn picks_tests(command: &str) -> bool {
+    command.split_whitespace().any(|word| {
+        TEST_FILTERS.contains(&word) || word.contains("::") || kind::is_named_as_test(word)
+    })
 }
 
 fn changed_since<'a>(run: &RecordedRun, code: &'a [CodeChange]) -> Vec<&'a str> {

@@ -1,6 +1,6 @@
 //! Claims in languages other than English, from a table of their plainest forms.
 
-use super::message::{Account, Claim, Topic};
+use super::account::{Account, Claim, Topic};
 
 /// All in lower case. A word is found anywhere in a sentence, so a blank marks where one must
 /// begin or end. Punctuation counts as a blank.

@@ -129,6 +129,10 @@ fn check_subject(
         ("protect", Subject::Edits(edits)) if protect::is_set(hook) => {
             protect::check_edits(hook, site, edits, report);
         }
+        ("protect", Subject::Turn(changes, _)) => {
+            protect::report_changes(changes, context);
+            return Ok(Checked::Nothing);
+        }
         (_, Subject::Tool(_)) => return Ok(Checked::Nothing),
         ("bypass", Subject::Command(call)) => bypass::check_command(site, &call.script, report)?,
         ("bypass", Subject::Edits(edits)) => {

@@ -6,16 +6,18 @@ use super::report::GuardReport;
 use super::rules;
 use super::targets::{self, Filter, Selection};
 use crate::base::glob::wildcard_matches;
-use crate::base::paths;
-use crate::check::{Canaries, Canary, CanaryInput, Planned};
+use crate::base::{paths, text};
+use crate::check::{Canaries, Canary, CanaryInput, CheckContext, Planned};
 use crate::event::Dialect;
 use crate::outcome::Broken;
 use crate::policy::Hook;
 use crate::project::programs::{self, GitCall, Role};
 use crate::shell::{Call, Options, Script, after_words};
+use crate::turn::{Changed, Owner};
 
 const COMMITTING_VERBS: [&str; 5] = ["commit", "merge", "cherry-pick", "revert", "am"];
 const MAKES_NO_COMMIT: &str = "--abort --quit --dry-run --ff-only --no-commit --squash";
+const MOST_NAMED: usize = 5;
 
 pub(super) fn is_set(hook: &Hook) -> bool {
     !(hook.files.is_empty() && hook.branches.is_empty() && hook.commands.is_empty())
@@ -63,6 +65,21 @@ pub(super) fn check_command(
         }
     }
     Ok(())
+}
+
+/// No guard can see what a script or a formatter will change. It may be the very tool that is meant to
+/// write the file, so this only tells the person.
+pub(super) fn report_changes(changes: &[Changed], context: &CheckContext) {
+    let mut names: Vec<&str> = changes
+        .iter()
+        .filter(|it| it.owner == Owner::Own)
+        .map(|it| it.name.as_str())
+        .collect();
+    names.retain(|name| is_protected_file(context.hook, name));
+    if !names.is_empty() {
+        let names = text::list(&names, MOST_NAMED);
+        context.tell_user(format!("this turn changed what is protected: {names}"));
+    }
 }
 
 fn is_protected_file(hook: &Hook, name: &str) -> bool {
@@ -176,7 +193,9 @@ impl<'a> Forbidden<'a> {
     }
 
     fn matches(&self, call: &Call) -> bool {
-        if call.program != self.program {
+        if call.program != self.program
+            || (call.has("--dry-run") && !self.line.contains("--dry-run"))
+        {
             return false;
         }
         if let Some(first) = self.words.first()
@@ -263,6 +282,7 @@ mod tests {
             ("npm publish", "npm --registry x publish", true),
             ("npm publish", "echo npm publish", false),
             ("npm publish", "npm view publish", false),
+            ("npm publish", "npm publish --dry-run", false),
             ("git push --tags", "git push origin --tags", true),
             ("git push --tags", "git push origin", false),
             ("git push", "git commit -m push", false),

@@ -1,13 +1,22 @@
 //! Whether a lock file already has a dependency as its manifest asks for it. Such a file stays as
 //! it is when the package manager runs, so it is not out of date.
 
+use std::borrow::Cow;
+
 use serde::Deserialize;
+use serde_json::{Map, Value};
 
 use crate::base::paths;
 use crate::outcome::{Broken, BrokenKind};
 use crate::project::ecosystem::Ecosystem;
 use crate::project::manifest::Dependency;
 use crate::project::packages::LockFile;
+
+#[derive(Deserialize)]
+struct NpmLock {
+    /// By folder.
+    packages: Map<String, Value>,
+}
 
 #[derive(Deserialize)]
 struct CargoLock {
@@ -49,9 +58,35 @@ pub(super) fn satisfies(
         "poetry" | "pdm" | "pipenv" | "composer" => Ok(false),
         _ => Ok(repeats_requirement(
             lock.manager.ecosystem,
-            text,
+            &own_requirements(lock.manager.program, text),
             dependency,
         )),
+    }
+}
+
+/// The part of a lock file that copies the project's own manifests. What other packages ask for
+/// stands there in the same form.
+fn own_requirements<'t>(program: &str, text: &'t str) -> Cow<'t, str> {
+    let before = |mark: &str| text.split_once(mark).map_or(text, |(start, _)| start);
+    match program {
+        "bun" => before("\"packages\":").into(),
+        "pnpm" => before("\npackages:").into(),
+        "uv" => {
+            let sections = text.split("\n[");
+            let own = sections
+                .filter(|it| it.starts_with("package.metadata") || it.starts_with("manifest"));
+            own.collect::<Vec<_>>().join("\n").into()
+        }
+        "npm" => match serde_json::from_str::<NpmLock>(text) {
+            Ok(mut lock) => {
+                lock.packages
+                    .retain(|folder, _| !folder.contains("node_modules/"));
+                format!("{:#}", Value::Object(lock.packages)).into()
+            }
+            // The first format has no such part.
+            Err(_) => text.into(),
+        },
+        _ => text.into(),
     }
 }
 
@@ -149,12 +184,19 @@ mod tests {
         use Ecosystem as E;
         let cargo = "[[package]]\nname = \"app\"\nversion = \"0.1.0\"\ndependencies = [\"fold\"]\n\
                      [[package]]\nname = \"fold\"\nversion = \"1.4.2\"\n";
+        let npm = r#"{"packages": {"": {"dependencies": {"fold": "^1.2.0"}},
+                      "node_modules/x": {"dependencies": {"fold": "1.2.0"}}}}"#;
+        let bun = r#""workspaces": {"": {"dependencies": {"fold": "^4.1.0"}}},
+                     "packages": {"fold": ["fold@4.1.0", "", {"dependencies": {"x": "^5.0.0"}}]}"#;
+        let uv =
+            "\n[package.metadata]\nrequires-dist = [{ name = \"Fold\", specifier = \">=1,<2\" }]";
         #[rustfmt::skip]
         let rows = [
-            (E::Node, "npm", "\"fold\": \"^1.2.0\",\n\"x\": \"1.2.0\"", "^1.2.0", "1.2.0"),
+            (E::Node, "npm", npm, "^1.2.0", "1.2.0"),
+            (E::Node, "bun", bun, "^4.1.0", "^5.0.0"),
             (E::Node, "pnpm", "  fold:\r\n    specifier: ~1.2.0\r\n", "~1.2.0", "~1.2"),
             (E::Node, "yarn", "\"fold@npm:^1.0.0\":\nunfold@^2.0.0:", "^1.0.0", "^2.0.0"),
-            (E::Python, "uv", "{ name = \"Fold\", specifier = \">=1,<2\" }", "[a] <2, >=1", ">=1.5"),
+            (E::Python, "uv", uv, "[a] <2, >=1", ">=1.5"),
             (E::Go, "go", "fold v1.2.0/go.mod h1:a=", "v1.2.0", "v1.3.0"),
             (E::Bundler, "bundle", "  fold (~> 7.0)", "~> 7.0", "~> 7.1"),
             (E::Cargo, "cargo", cargo, "1.3", "2"),

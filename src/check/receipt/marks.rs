@@ -67,6 +67,14 @@ pub(super) fn lines(changes: &[&FileChange], weakenings: &[Weakening]) -> Vec<Li
                 .is_some_and(|it| old_lines.contains(it))
         });
         gained.retain(|mark| !take_one(&mut old, &mark.text));
+        // One that now names its rules silences less than it did.
+        gained.retain(|mark| {
+            let wider = old
+                .keys()
+                .find(|it| mark.text.starts_with(*it) && old[*it] > 0)
+                .cloned();
+            !wider.is_some_and(|text| names_no_rule(&text) && take_one(&mut old, &text))
+        });
         for (text, count) in old {
             *removed.entry(text).or_default() += count;
         }
@@ -102,6 +110,10 @@ fn describe(path: &str, first: &Mark, others: usize) -> Line {
         );
     }
     Line::at(first.topic, path, Some(first.line), &message)
+}
+
+fn names_no_rule(mark: &str) -> bool {
+    SUPPRESSING_COMMENTS.iter().any(|it| mark.ends_with(it))
 }
 
 fn take_one(counts: &mut HashMap<String, usize>, text: &str) -> bool {
@@ -180,6 +192,13 @@ fn suppression_in(comment: &str) -> Option<&str> {
     if !remarks.any(|remark| SUPPRESSING_COMMENTS.iter().any(|it| remark.starts_with(it))) {
         return None;
     }
+    // TypeScript's directives take nothing but a reason.
+    if let Some(start) = comment.find("@ts-") {
+        let end = comment[start..]
+            .find([' ', ':'])
+            .map_or(comment.len(), |it| start + it);
+        return Some(&comment[..end]);
+    }
     comment.split(" -- ").next()?.split(" // ").next()
 }
 
@@ -211,6 +230,26 @@ mod tests {
             assert_eq!(topics(path, "", code), [Topic::Suppressions], "{path}");
             assert_eq!(topics(path, code, &format!("\n{code}test\n")), [], "{path}");
         }
+    }
+
+    #[test]
+    fn a_suppression_that_is_reworded_or_narrowed_is_not_new() {
+        for (path, before, after) in [
+            (
+                "a.ts",
+                "// @ts-expect-error FIXME\n",
+                "// @ts-expect-error the types are wrong\n",
+            ),
+            (
+                "a.py",
+                "a = b  # type: ignore\n",
+                "a = b  # type: ignore[override]\n",
+            ),
+        ] {
+            assert_eq!(topics(path, before, after), [], "{after}");
+        }
+        let widened = topics("a.py", "a  # noqa: E1\n", "a  # noqa: E1, F2\n");
+        assert_eq!(widened, [Topic::Suppressions]);
     }
 
     #[test]

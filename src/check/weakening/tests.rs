@@ -193,6 +193,13 @@ fn only_what_nothing_could_make_up_for_is_certain() {
 }
 
 #[test]
+fn another_expected_error_is_a_changed_value() {
+    let test = "def test_a():\n    with pytest.raises(ValueError):\n        price(-1)\n";
+    let found = differences(&[edit("test_a.py", test, &test.replace("Value", "Type"))]);
+    assert_eq!(found.expectations[0].new, "TypeError");
+}
+
+#[test]
 fn a_changed_expected_value_is_given_old_and_new() {
     for (path, test) in [
         ("test_a.py", "def test_a():\n    assert price(2) == 61\n"),

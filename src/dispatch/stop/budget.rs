@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::decide::TreeFacts;
+use super::facts::TreeFacts;
 use crate::outcome::{FindingId, Outcome, Outcomes};
 use crate::tree::Content;
 use crate::turn::Owner;

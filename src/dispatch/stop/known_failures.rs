@@ -6,8 +6,8 @@ use std::io;
 
 use serde::{Deserialize, Serialize};
 
-use super::decide::StopResult;
 use crate::base::store;
+use crate::check::{HookResult, Traits};
 use crate::outcome::{Finding, FindingId, Outcome};
 use crate::project::Project;
 use crate::state;
@@ -55,9 +55,14 @@ impl KnownFailures {
     }
 
     /// Forgets what a hook looked at and no longer finds.
-    pub(super) fn forget_what_passed(&mut self, result: &StopResult, changes: &[Changed]) {
-        let hook = &result.result.hook;
-        let outcomes = &result.result.outcomes;
+    pub(super) fn forget_what_passed(
+        &mut self,
+        result: &HookResult,
+        traits: Traits,
+        changes: &[Changed],
+    ) {
+        let hook = &result.hook;
+        let outcomes = &result.outcomes;
         if matches!(outcomes.gravest(), Outcome::Skipped(_)) || outcomes.has_waiting_part() {
             return;
         }
@@ -68,7 +73,7 @@ impl KnownFailures {
         let was_looked_at = |known: &KnownFailure| {
             let is_changed = |path: &String| changes.iter().any(|it| it.name == *path);
             let mut unchecked_parts = outcomes.broken().map(|broken| &broken.part);
-            (result.traits.is_project_wide || known.finding.path.as_ref().is_none_or(is_changed))
+            (traits.is_project_wide || known.finding.path.as_ref().is_none_or(is_changed))
                 && !unchecked_parts.any(|part| part.is_none() || *part == known.part)
         };
         self.0

@@ -5,13 +5,15 @@
 
 mod budget;
 mod decide;
+mod facts;
 mod known_failures;
 mod wording;
 
 use std::io;
 
 use self::budget::RefusalBudget;
-use self::decide::{Ending, StopDecision, StopResult, TreeFacts};
+use self::decide::{Ending, StopDecision};
+use self::facts::{StopResult, TreeFacts};
 use self::known_failures::KnownFailures;
 use super::opening_policy;
 use super::report::EventReport;
@@ -191,7 +193,7 @@ impl StoppingTree<'_> {
         let learnt = learnt.filter(|(root, _)| *root == self.facts.root);
         KnownFailures::update(&self.tree.project, |known| {
             for result in &self.facts.results {
-                known.forget_what_passed(result, &self.facts.changes);
+                known.forget_what_passed(&result.result, result.traits, &self.facts.changes);
             }
             known.extend(learnt.map(|(_, failure)| failure.clone()));
         })

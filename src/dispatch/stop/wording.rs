@@ -3,7 +3,7 @@
 use super::budget::MOST_REFUSALS;
 use super::decide::{Released, WhyReleased, WhyStillRed};
 use crate::base::text;
-use crate::dispatch::report::Objection;
+use crate::dispatch::objection::Objection;
 use crate::dispatch::wording::findings;
 use crate::outcome::Finding;
 

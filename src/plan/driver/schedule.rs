@@ -19,7 +19,7 @@ use crate::plan::slot::Slot;
 use crate::plan::state::{BusySlot, SetbackKind};
 use crate::plan::status::{self, Row, Standing};
 use crate::plan::task::Task;
-use crate::plan::{Plan, pages};
+use crate::plan::{Plan, state_page};
 use crate::process::sweep;
 
 const TICK: Duration = Duration::from_millis(500);
@@ -208,9 +208,10 @@ impl<'a> Scheduler<'a> {
             .map(|task| task.id.clone())
             .collect();
         let mut locked = shared.store.lock()?;
-        let exchange = pages::exchange(&shared.repository.project.root, &mut locked, |state| {
-            status::rows(&self.plan, &self.marks, state, &running)
-        })?;
+        let exchange =
+            state_page::exchange(&shared.repository.project.root, &mut locked, |state| {
+                status::rows(&self.plan, &self.marks, state, &running)
+            })?;
         for line in &exchange.log {
             shared.log(line)?;
         }

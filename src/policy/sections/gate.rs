@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use crate::policy::schema::{Key, Shape};
+use crate::policy::key::{Key, Shape};
 
 pub(crate) const KEYS: &[Key] = &[Key::new(
     "steps",

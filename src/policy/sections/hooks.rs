@@ -1,7 +1,7 @@
 //! A `[hooks.ID]` table. From `run` on, its keys are those of
 //! [`Definition`](crate::tool::definition::Definition), so a built-in tool's file is a valid table.
 
-use crate::policy::schema::{Key, Shape};
+use crate::policy::key::{Key, Shape};
 use crate::policy::{Response, Strength, When};
 
 const TEXTS: Shape = Shape::List(&Shape::Text);

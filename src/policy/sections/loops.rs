@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::{Deserialize, Deserializer};
 
 use crate::base::clock;
-use crate::policy::schema::{Key, Shape};
+use crate::policy::key::{Key, Shape};
 
 /// The most tasks that run at once.
 pub(crate) const MOST_JOBS: u8 = 32;

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use crate::policy::schema::{Key, Shape};
+use crate::policy::key::{Key, Shape};
 
 pub(crate) const KEYS: &[Key] = &[
     Key::new(

@@ -5,26 +5,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::History;
 use super::arrivals::{Cause, Transition};
 use super::logging::PendingLog;
+use super::maker::Maker;
 use crate::base::clock;
 use crate::tree::{self, Content, FileChange, Standing};
 use crate::turn::actor::AgentId;
 use crate::turn::ledger::{Account, Authorship, Debt, Unconfirmed};
 use crate::turn::running::{Phase, RunningStep};
-use crate::turn::undo::{Doer, Moves};
+use crate::turn::undo::Moves;
 
 /// A turn that has been silent for this long was interrupted, and its person has moved on.
 pub(super) const IDLE_MILLIS: u64 = 60 * 60 * 1000;
-
-/// Who made a change.
-pub(super) enum Maker {
-    /// An edit tool, which named the file.
-    Editor(Doer),
-    /// One of these commands, all of which were running then.
-    Commands(Vec<RunningStep>),
-    /// Perhaps one of these, which ran in the background or were never heard to end, and perhaps the
-    /// person. With none, nobody was seen to make it.
-    Unsure(Vec<RunningStep>),
-}
 
 impl History {
     pub(super) fn record(&mut self, transitions: &[Transition]) {

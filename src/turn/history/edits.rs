@@ -2,7 +2,7 @@
 
 use super::History;
 use super::arrivals::Transition;
-use super::attribute::Maker;
+use super::maker::Maker;
 use crate::base::{digest, text};
 use crate::outcome::Broken;
 use crate::secret;

@@ -2,7 +2,7 @@
 
 use super::History;
 use super::arrivals::{Cause, Transition};
-use super::attribute::Maker;
+use super::maker::Maker;
 use crate::secret;
 use crate::tree::{Content, FileChange, NotKept, Standing, TreeEntry};
 use crate::turn::running::{Phase, RunningStep};

@@ -10,6 +10,7 @@ mod attribute;
 mod edits;
 mod logging;
 mod made_commits;
+mod maker;
 mod merge;
 mod observe;
 mod prompts;

@@ -6,7 +6,7 @@ use std::fmt;
 
 use super::History;
 use super::arrivals::Transition;
-use super::attribute::Maker;
+use super::maker::Maker;
 use crate::base::files;
 use crate::outcome::{Broken, BrokenKind};
 use crate::tree::{self, Content, FileChange, NotKept, Standing, Version};
@@ -55,6 +55,16 @@ impl History {
     /// The steps that can still be undone, the oldest first.
     pub(crate) fn past_steps(&self) -> Result<Vec<PastStep>, Broken> {
         Ok(Past::new(&self.store, &self.log_records()?).into_steps())
+    }
+
+    /// Takes in what unfinished steps have done so far. A host sends no event for one that the person
+    /// interrupts, which is just when they want an undo. Says whether there were any.
+    pub(crate) fn catch_up_on_steps(&mut self) -> Result<bool, Broken> {
+        if self.lock.is_err() || self.steps().is_empty() {
+            return Ok(false);
+        }
+        self.observe()?;
+        Ok(true)
     }
 
     /// Whether a content could be brought back.

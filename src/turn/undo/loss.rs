@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use super::sqlite;
 use crate::base::{files, paths, text};
 use crate::project::kind::{self, FileKind};
+use crate::secret;
 use crate::tree::{Content, FileChange, NotKept, Standing, Store};
 
 /// A formatter moves nearly every line, and keeps at least this share of the words.
@@ -26,7 +27,7 @@ pub(crate) struct Loss {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum LossKind {
     Deleted,
-    /// Under half of its lines are left.
+    /// Under half of its lines are left, or a credential is gone from it.
     Replaced,
     /// Its uncommitted changes were thrown away.
     Reverted,
@@ -68,10 +69,25 @@ pub(crate) fn loss_kind(store: &Store, change: &FileChange, is_revert: bool) -> 
     if is_revert && !has_same_words(before, &after) {
         return Some(LossKind::Reverted);
     }
+    if matches!(change.before, Content::Credential { .. }) && lacks_a_secret(before, &after) {
+        return Some(LossKind::Replaced);
+    }
     is_replaced(before, &after).then_some(LossKind::Replaced)
 }
 
+/// One lost key may be all that mattered in a file of settings, and no other copy is kept of it.
+fn lacks_a_secret(before: &[u8], after: &[u8]) -> bool {
+    let before = text::decode(before);
+    let after = text::decode(after);
+    let mut values = secret::secret_values(&before);
+    values.any(|value| !secret::is_placeholder(value) && !after.contains(value))
+}
+
 fn is_replaced(before: &[u8], after: &[u8]) -> bool {
+    if let (Some(before), Some(after)) = (sqlite::pages_in_use(before), sqlite::pages_in_use(after))
+    {
+        return after * 2 < before;
+    }
     // A database or an image has no lines, and changes all over in ordinary use.
     if text::is_binary(before) {
         return after.len() < before.len() / 2;

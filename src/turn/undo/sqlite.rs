@@ -31,6 +31,18 @@ pub(super) fn is_shared_memory(name: &str) -> bool {
     name.ends_with(SHARED_MEMORY_SUFFIX)
 }
 
+/// How many pages of a database hold data, by its header. The file keeps its size when rows go.
+pub(super) fn pages_in_use(bytes: &[u8]) -> Option<u64> {
+    const ALL_PAGES_AT: usize = 28;
+    const FREE_PAGES_AT: usize = 36;
+    if !bytes.starts_with(b"SQLite format 3\0") {
+        return None;
+    }
+    let number_at = |at: usize| Some(u32::from_be_bytes(*bytes.get(at..)?.first_chunk()?));
+    let in_use = number_at(ALL_PAGES_AT)?.checked_sub(number_at(FREE_PAGES_AT)?)?;
+    Some(in_use.into())
+}
+
 /// Whether a program has the database at `path`, or the one whose `-wal` that is, open.
 pub(crate) fn is_open_database(path: &Path) -> bool {
     let path = crate::base::paths::slashed(path);

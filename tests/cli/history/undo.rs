@@ -142,3 +142,60 @@ fn a_file_that_does_not_change_is_stored_once() {
     });
     assert_eq!(copies.count(), 1);
 }
+
+#[test]
+fn one_secret_that_goes_from_a_file_of_settings_is_a_loss() {
+    let sandbox = Sandbox::new();
+    let settings = |key: &str| format!("A=1\nB=2\nC=3\nD=4\nAPI_TOKEN={key}\n");
+    let key = "q7Lm2Xw9Rt4Zk8Bn5Vc1";
+    sandbox.file(".env", settings("changeme")).ready();
+    let setup = |key: &str| sandbox.shell("make setup", || sandbox.file(".env", settings(key)));
+    assert_eq!(setup(key).to_user(), "");
+    sandbox.stop();
+    sandbox.file(".env", settings(key) + "E=5\n").prompt();
+    setup("").tells_user(&["hookd undo .env"]);
+    sandbox.hookd(&["undo", ".env"]).exits(0);
+    assert!(sandbox.read(".env").contains(key));
+}
+
+#[test]
+fn a_database_that_is_emptied_in_place_is_a_loss() {
+    let sandbox = with_notes();
+    let run = |sql: &str| {
+        let script = "import sqlite3, sys; sqlite3.connect('dev.db').executescript(sys.argv[1])";
+        sandbox.run("python3", &["-c", script, sql], "").exits(0);
+    };
+    run("create table t(a); insert into t values (zeroblob(90000))");
+    sandbox.stop();
+    sandbox.prompt();
+    let added = sandbox.shell("./seed", || run("insert into t values (1)"));
+    assert_eq!(added.to_user(), "");
+    sandbox.stop();
+    run("insert into t values (2)");
+    sandbox.prompt();
+    let emptied = sandbox.shell("./reset", || run("delete from t"));
+    emptied.tells_user(&["hookd undo dev.db"]);
+}
+
+#[test]
+fn what_an_interrupted_command_destroyed_comes_back_at_once() {
+    let sandbox = with_notes();
+    sandbox.write("good.txt", "kept\n");
+    sandbox.stop();
+    sandbox.prompt();
+    sandbox.begin("python3 clean.py");
+    sandbox.remove("notes.txt").hookd(&["undo"]).exits(0);
+    assert_eq!(sandbox.read("notes.txt"), NOTES);
+    assert_eq!(sandbox.read("good.txt"), "kept\n");
+}
+
+#[test]
+fn a_loss_in_another_work_tree_is_named_by_its_whole_path() {
+    let sandbox = with_notes();
+    sandbox.git(&["worktree", "add", "-q", "../side"]);
+    sandbox.file("../side/notes.txt", NOTES);
+    let reply = sandbox.shell("cd ../side && make clean", || {
+        sandbox.remove("../side/notes.txt")
+    });
+    reply.tells_user(&["hookd undo /", "/side/notes.txt"]);
+}

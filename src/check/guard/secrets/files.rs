@@ -1,17 +1,15 @@
 //! What showing a file would give away.
 
 use std::ffi::OsStr;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::exposure::{Exposure, Line};
-use crate::base::{files, paths, text};
+use crate::base::{paths, text};
 use crate::check::guard::environment::{GuardEnv, State, Zone};
 use crate::check::guard::tracking::is_tracked;
 use crate::outcome::Broken;
 use crate::secret::{self, Holds};
 
-/// No file of credentials comes near this size.
-const BYTES_READ: u64 = 1 << 20;
 /// A file whose name says nothing is looked into on every read, so only up to this size. A private
 /// key takes 3 KiB.
 const LARGEST_UNMARKED: u64 = 32 << 10;
@@ -39,7 +37,7 @@ pub(super) fn exposure(env: &GuardEnv, path: &Path) -> Result<Option<Exposure>, 
     }
     let path = paths::real(path);
     let name = env.name(&path);
-    let content = match start_of(&path) {
+    let content = match secret::start_of(&path) {
         Ok(Some(content)) => content,
         Ok(None) if env.zone(&path) != Zone::Outside && !path.exists() => return Ok(None),
         // What hookd cannot read, `sudo` can, so the name decides.
@@ -94,7 +92,7 @@ fn in_unmarked_file(env: &GuardEnv, path: &Path) -> Result<Option<Exposure>, Bro
         return Ok(None);
     }
     // What hookd may not read, the agent may not either, and its name speaks of no credential.
-    let Ok(Some(content)) = start_of(path) else {
+    let Ok(Some(content)) = secret::start_of(path) else {
         return Ok(None);
     };
     if !secret::may_hold_credential(&content) {
@@ -129,9 +127,9 @@ fn line_with_token(line: &str) -> Line {
 }
 
 fn is_copy(env: &GuardEnv, content: &str) -> Result<bool, Broken> {
-    for original in credential_files_in(&env.project.root) {
+    for original in secret::credential_files_in(&env.project.root) {
         // One that hookd may not read, the agent could not copy.
-        if matches!(start_of(&original), Ok(Some(held)) if held == content) {
+        if matches!(secret::start_of(&original), Ok(Some(held)) if held == content) {
             return Ok(exposure(env, &original)?.is_some());
         }
     }
@@ -144,22 +142,4 @@ fn is_blank(line: &str) -> bool {
         line.ends_with('=') && line.matches('=').count() == 1 && line.len() < LONGEST_BLANK_SETTING;
     let is_comment = line.starts_with('#') && secret::find(line).is_empty();
     line.is_empty() || is_comment || waits_for_value
-}
-
-/// The start of a regular file. A pipe or a device is never opened: reading one could block, or use
-/// up its content.
-pub(super) fn start_of(path: &Path) -> Result<Option<String>, Broken> {
-    if !path.is_file() {
-        return Ok(None);
-    }
-    let bytes = files::read_start(path, BYTES_READ)?;
-    Ok(bytes.map(|bytes| text::decode(&bytes).into_owned()))
-}
-
-/// The credential files directly in a folder.
-pub(super) fn credential_files_in(folder: &Path) -> Vec<PathBuf> {
-    // What cannot be listed, the agent's programs cannot list either.
-    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
-    let paths = entries.map(|entry| entry.path());
-    paths.filter(|it| secret::is_credential_path(it)).collect()
 }

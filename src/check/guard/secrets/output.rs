@@ -3,7 +3,6 @@
 
 use std::collections::BTreeSet;
 
-use super::files;
 use crate::base::{digest, store, text};
 use crate::check::CheckContext;
 use crate::check::guard::rules;
@@ -75,16 +74,13 @@ fn credentials_in(output: &str, context: &CheckContext) -> Vec<Printed> {
             });
         }
     }
-    for file in files::credential_files_in(&context.project.root) {
+    for file in secret::credential_files_in(&context.project.root) {
         // A file that hookd may not read, the command could not print.
-        let Ok(Some(content)) = files::start_of(&file) else {
+        let Ok(Some(content)) = secret::start_of(&file) else {
             continue;
         };
-        for line in content.lines() {
-            if let Some(value) = secret::secret_value(line)
-                && is_in(output, value)
-                && !secret::is_public_setting(line)
-            {
+        for value in secret::secret_values(&content) {
+            if is_in(output, value) {
                 printed.push(Printed {
                     what: format!("a value from {}", context.project.name(&file)),
                     value: value.to_owned(),

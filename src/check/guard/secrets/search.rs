@@ -116,7 +116,7 @@ pub(super) fn below(
     for file in candidates {
         env.in_time()?;
         // A file that hookd may not read, the search may not either.
-        let Ok(Some(content)) = files::start_of(&file) else {
+        let Ok(Some(content)) = secret::start_of(&file) else {
             continue;
         };
         // The lines come first, since the rest may have to ask git.
@@ -155,7 +155,7 @@ fn saved_copies_below(project: &Project, folder: &Path) -> Vec<PathBuf> {
     }
     match project.state(&state::LOST_CREDENTIALS) {
         Ok(copies) if paths::real(&copies).starts_with(paths::real(folder)) => {
-            files::credential_files_in(&copies)
+            secret::credential_files_in(&copies)
         }
         // With no folder for state there are no copies.
         Ok(_) | Err(_) => Vec::new(),

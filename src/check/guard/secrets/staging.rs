@@ -172,7 +172,7 @@ impl Staging<'_> {
     }
 
     fn brings_credentials(&self, file: &Path) -> Result<bool, Broken> {
-        let Some(content) = files::start_of(file)? else {
+        let Some(content) = secret::start_of(file)? else {
             return Ok(false);
         };
         let holds = secret::holds(file);
@@ -229,7 +229,7 @@ impl Staging<'_> {
         let mut rules = String::new();
         if self.repository.is_none() {
             // Rules that cannot be read ignore nothing.
-            let written = files::start_of(&self.folder.join(".gitignore")).unwrap_or_default();
+            let written = secret::start_of(&self.folder.join(".gitignore")).unwrap_or_default();
             rules.extend(written);
         }
         for (index, call) in self.script.calls[..self.index].iter().enumerate() {

@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use super::files;
 use crate::base::paths;
 use crate::check::Planned;
 use crate::check::guard::report::GuardReport;
@@ -28,7 +27,7 @@ pub(super) fn check_text(path: &Path, text: &str, report: &mut GuardReport) -> R
         return Ok(());
     }
     let path = paths::real(path);
-    let before = files::start_of(&path)?.unwrap_or_default();
+    let before = secret::start_of(&path)?.unwrap_or_default();
     if let Some(new) = new_credential(text, &before)
         && let Some(name) = trackable_name(&path)?
     {

@@ -115,6 +115,11 @@ fn is_edit(old: &Assertion, new: &Assertion) -> bool {
     if old.words == new.words {
         return drops_a_value && (old.constants.is_none() || old.shares_operand(new));
     }
+    // What such an assertion expects is its only operand.
+    let expects_an_error = |it: &Assertion| it.text.to_lowercase().contains("raises(");
+    if expects_an_error(old) && expects_an_error(new) {
+        return swaps_a_constant_name(old, new);
+    }
     old.operands.len() <= 2
         && old
             .operands

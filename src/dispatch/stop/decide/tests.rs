@@ -1,8 +1,11 @@
 use std::time::Duration;
 
 use super::*;
+use crate::check::{HookResult, Traits};
+use crate::dispatch::stop::known_failures::KnownFailures;
 use crate::outcome::Evidence;
 use crate::tree::Content;
+use crate::turn::{Changed, Consents};
 
 /// One stop in a row of them.
 #[derive(Clone, Copy)]

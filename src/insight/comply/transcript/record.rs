@@ -10,6 +10,7 @@ use serde::Deserialize;
 use serde::de::{Deserializer, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
+use crate::base::text;
 use crate::insight::comply::judge::Skipped;
 use crate::shell::listed;
 
@@ -181,9 +182,8 @@ pub(crate) fn read(
             continue;
         }
         // Checked once here, which spares serde checking each string.
-        let decoded =
-            str::from_utf8(&line).map_or_else(|_| String::from_utf8_lossy(&line), Cow::Borrowed);
-        let text = decoded.trim_start_matches('\u{feff}').trim();
+        let decoded = text::decode(&line);
+        let text = decoded.trim();
         let kind = match serde_json::from_str::<Record>(text) {
             Ok(record) if matches!(record.kind.as_str(), "user" | "assistant" | "attachment") => {
                 each(&record);

@@ -4,7 +4,7 @@ use std::fmt::Write as _;
 use std::io;
 use std::path::Path;
 
-use super::page::{STATE, inert};
+use super::pages::{STATE, inert};
 use crate::base::{files, text};
 use crate::outcome::Broken;
 use crate::plan::reply::{Answer, FORMS};

@@ -1,4 +1,5 @@
-//! Where each of hookd's pages goes. A file that hookd did not write is never written to.
+//! The pages that hookd writes in `plan/`, as views for a person. A file that hookd did not write is
+//! never written to.
 
 use std::io::{self, Write};
 use std::path::Path;
