@@ -1,10 +1,17 @@
 #!/bin/sh
 # Builds the release binary, static on Linux, and leaves it at target/dist/hookd. Arguments go to rustc.
+# With `--wheel` first, maturin builds it, and also leaves a wheel in target/packages.
 #
 # The flags are given to the last link alone. In .cargo/config.toml they would break plain `cargo build`, since a
 # proc-macro cannot be static. musl is used where its target is installed; elsewhere glibc is linked in.
 set -eu
 cd "$(dirname "$0")/.."
+
+builder='cargo rustc --bin hookd'
+if [ "${1:-}" = --wheel ]; then
+  builder='maturin build --out target/packages'
+  shift
+fi
 
 target=$(rustc -vV | sed -n 's/^host: //p')
 layout=
@@ -22,7 +29,7 @@ case $target in
 esac
 
 build() {
-  cargo rustc --locked --release --target "$target" --bin hookd -- "$@"
+  $builder --locked --release --target "$target" -- "$@"
 }
 # The layout only saves time at each start (see benches/layout.py), and mold and gold cannot read it.
 if [ -z "$layout" ] || [ -n "${HOOKD_NO_LAYOUT:-}" ]; then

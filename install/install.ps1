@@ -28,7 +28,7 @@ param(
     }
 
     function Get-Released([string] $Folder) {
-        $name = 'hookd-windows-x64.zip' # Windows on Arm runs it too.
+        $name = 'hookd-x86_64-pc-windows-msvc.zip' # Windows on Arm runs it too.
         $sums = Get-Content -LiteralPath (Get-ReleaseFile 'SHA256SUMS' $Folder)
         $archive = Get-ReleaseFile $name $Folder
         if ($sums -notcontains "$((Get-FileHash -LiteralPath $archive -Algorithm SHA256).Hash)  $name") {

@@ -24,18 +24,19 @@ fetch() {
 
 download() {
   case $(uname -sm) in
-  'Linux x86_64') archive=hookd-linux-x64.tar.gz ;;
-  'Linux aarch64') archive=hookd-linux-arm64.tar.gz ;;
-  'Darwin x86_64') archive=hookd-darwin-x64.tar.gz ;;
-  'Darwin arm64') archive=hookd-darwin-arm64.tar.gz ;;
+  'Linux x86_64') build=hookd-x86_64-unknown-linux-gnu ;;
+  'Linux aarch64') build=hookd-aarch64-unknown-linux-gnu ;;
+  'Darwin x86_64') build=hookd-x86_64-apple-darwin ;;
+  'Darwin arm64') build=hookd-aarch64-apple-darwin ;;
   *) die "no release has a build for $(uname -sm): use install.ps1 on Windows, and a clone elsewhere" ;;
   esac
+  archive=$build.tar.gz
   fetch SHA256SUMS
   fetch "$archive"
   sum=$(cd "$work" && if command -v sha256sum >/dev/null; then sha256sum "$archive"; else shasum -a 256 "$archive"; fi)
   grep -qxF "$sum" "$work/SHA256SUMS" || die "$archive does not match its checksum, so nothing was installed"
-  tar -xzf "$work/$archive" -C "$work" hookd
-  program=$work/hookd
+  tar -xzf "$work/$archive" -C "$work" "$build/hookd"
+  program=$work/$build/hookd
 }
 
 build() {

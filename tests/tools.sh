@@ -132,7 +132,7 @@ once opencode2 from_npm @opencode/cli@2.2.5
 once opencode-types from_npm @opencode-ai/plugin@1.19.3 @opencode/plugin@2.3.0 @types/node@20.19.0
 once qwen from_npm @qwen-code/qwen-code@0.24.4
 once node22 newer_node nodejs=22.22.3
-once packaging from_pypi pre-commit==4.7.0 jsonschema==4.26.0
+once packaging from_pypi pre-commit==4.7.0 jsonschema==4.26.0 maturin==1.16.0
 once go go_toolchain go-nocgo=1.26.3
 once go-linters from_conda golangci-lint=2.12.2 actionlint=1.7.12 tflint=0.62.1
 

@@ -35,11 +35,21 @@ jobs:
       # The layout names this compiler's symbols for this code, so a release makes its own.
       - if: matrix.platform == 'linux-x64'
         run: sudo apt-get update && sudo apt-get install -y valgrind && benches/layout.py
-      - run: install/build.sh
+      - run: pipx install maturin==1.16.0 && install/build.sh --wheel
+      # The program is static, so its wheel serves musl too.
+      - if: runner.os == 'Linux'
+        run: pipx run wheel tags --remove --platform-tag "+musllinux_1_1_$(uname -m)" target/packages/*.whl
+      # Windows on Arm runs the x64 program.
+      - if: runner.os == 'Windows'
+        run: pipx run wheel tags --remove --platform-tag +win_arm64 target/packages/*.whl
+      - run: cargo install --locked cargo-dist@0.34.0
+      - working-directory: install
+        run: dist build --artifacts local --target "$(rustc --print host-tuple)"
+      - run: mkdir built && cp target/dist/hookd* target/packages/*.whl install/target/distrib/hookd-*.* built
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.platform }}
-          path: target/dist/hookd*
+          path: built
           if-no-files-found: error
 
   pack:
@@ -51,12 +61,14 @@ jobs:
           persist-credentials: false
       - name: The tag names the crate's version
         if: github.ref_type == 'tag'
-        run: grep -qxF "version = \"${GITHUB_REF_NAME#v}\"" <(sed '/^$/q' Cargo.toml)
+        run: for file in Cargo.toml install/dist.toml; do grep -qxF "version = \"${GITHUB_REF_NAME#v}\"" "$file"; done
       - uses: actions/download-artifact@v5
         with:
           path: built
       - name: Pack
         run: |
+          mkdir release
+          mv built/*/hookd[-_]* release
           programs=()
           for program in built/*/hookd*; do programs+=("$(basename "$(dirname "$program")")=$program"); done
           install/pack.py --out release --repository "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" "${programs[@]}"

@@ -23,7 +23,7 @@ jobs:
           - { runner: ubuntu-24.04, command: .ci/run }
           # The pinned linters and clients are installed for Linux, so these run what needs none.
           - { runner: macos-15, command: tests/quick.sh }
-          - { runner: windows-2025, command: cargo test --locked --lib }
+          - { runner: windows-2025, command: cargo test --locked --lib --test cli }
     runs-on: ${{ matrix.runner }}
     timeout-minutes: 60
     steps:

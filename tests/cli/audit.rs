@@ -99,6 +99,7 @@ fn a_hook_that_may_well_start_is_never_called_dead() {
         "no-such-linter || ./fine.sh",
         "\"$MY_TOOLS/check\"",
         "PATH=/opt/tools no-such-linter",
+        "sh -lc no-such-linter",
         "check() { ./fine.sh; }; check",
     ] {
         sandbox.file(SHARED, settings("Stop", "", &command(line)));

@@ -17,9 +17,35 @@ static RELEASE: LazyLock<PathBuf> = LazyLock::new(|| {
     if folder.exists() {
         fs::remove_dir_all(&folder).unwrap();
     }
-    pack(&Sandbox::new(), &["--out", text(&folder), HOOKD]).exits(0);
+    release(&machine(), &folder, HOOKD.as_ref(), &[]);
     folder
 });
+
+/// cargo-dist takes minutes to build, so `tar` makes the archive, under its name and in its layout.
+fn release(sandbox: &Sandbox, folder: &Path, program: &Path, args: &[&str]) {
+    let build = format!("hookd-{}-unknown-linux-gnu", std::env::consts::ARCH);
+    let content = sandbox.base.join(&build);
+    fs::create_dir_all(&content).unwrap();
+    fs::create_dir_all(folder).unwrap();
+    fs::copy(program, content.join("hookd")).unwrap();
+    let archive = folder.join(format!("{build}.tar.gz"));
+    let tar = [
+        "-I",
+        "gzip -1",
+        "-cf",
+        text(&archive),
+        "-C",
+        text(&sandbox.base),
+        &build,
+    ];
+    sandbox.run("tar", &tar, "").exits(0);
+    sandbox.link("npm", &tools::system("npm"));
+    pack(
+        sandbox,
+        &[&["--out", text(folder), text(program)], args].concat(),
+    )
+    .exits(0);
+}
 
 fn pack(sandbox: &Sandbox, args: &[&str]) -> Done {
     sandbox.run(format!("{CLONE}/install/pack.py"), args, "")
@@ -64,9 +90,29 @@ fn install(sandbox: &Sandbox, args: &[&str]) -> Done {
     sandbox.run(format!("{CLONE}/install/install.sh"), args, "")
 }
 
+/// A release build takes minutes, so the real script and metadata build a small program in its place.
 #[test]
-fn a_wheel_installs_a_hookd_that_passes_init() {
-    let sandbox = machine();
+fn a_wheel_puts_the_native_program_on_path() {
+    let sandbox = Sandbox::new().with_rust();
+    let (package, _) = include_str!("../../Cargo.toml")
+        .split_once("[lib]")
+        .unwrap();
+    let program = "[[bin]]\nname = 'hookd'\npath = 'main.rs'\n";
+    sandbox.file("Cargo.toml", [package, program].concat());
+    sandbox.file("main.rs", "fn main() { println!(\"native\") }");
+    for name in [
+        "pyproject.toml",
+        "LICENSE",
+        "README.md",
+        "install/build.sh",
+        "install/layout.ld",
+    ] {
+        sandbox.file(name, fs::read(Path::new(CLONE).join(name)).unwrap());
+    }
+    sandbox.link("maturin", &tools::set("packaging").join("bin/maturin"));
+    let build = "cargo generate-lockfile --offline && sh install/build.sh --wheel";
+    sandbox.run("sh", &["-c", build], "").exits(0);
+    let wheels = sandbox.root.join("target/packages");
     let venv = sandbox.home.join("my tools");
     sandbox
         .run("python3", &["-m", "venv", "--without-pip", text(&venv)], "")
@@ -77,11 +123,15 @@ fn a_wheel_installs_a_hookd_that_passes_init() {
         "install",
         "--no-index",
         "--find-links",
-        text(&RELEASE),
+        text(&wheels),
         "hookd-cli",
     ];
     offline(|| sandbox.run(tools::set("packaging").join("bin/pip"), &args, "")).exits(0);
-    assert_proves_itself(&sandbox, &venv.join("bin/hookd"));
+    let installed = venv.join("bin/hookd");
+    sandbox.run(&installed, &[], "").exits(0).says(&["native"]);
+    assert!(
+        fs::read(installed).unwrap() == fs::read(sandbox.root.join("target/dist/hookd")).unwrap()
+    );
 }
 
 #[test]
@@ -142,17 +192,7 @@ fn a_releases_own_installer_downloads_from_that_release_and_checks_what_it_gets(
     sandbox.script(&small, "#!/bin/sh\necho hookd 1\n");
     let server = tiny_http::Server::http("127.0.0.1:0").unwrap();
     let repository = format!("http://{}/owner/hookd", server.server_addr());
-    pack(
-        &sandbox,
-        &[
-            "--out",
-            text(&release),
-            "--repository",
-            &repository,
-            text(&small),
-        ],
-    )
-    .exits(0);
+    self::release(&sandbox, &release, &small, &["--repository", &repository]);
     let piped = |requests: usize| {
         std::thread::scope(|scope| {
             scope.spawn(|| {
@@ -194,7 +234,7 @@ fn the_installer_names_what_is_wrong_and_installs_nothing() {
     let release = sandbox.base.join("release");
     let foreign = sandbox.base.join("foreign");
     sandbox.script(&foreign, "#!/bin/sh\nexit 126\n");
-    pack(&sandbox, &["--out", text(&release), text(&foreign)]).exits(0);
+    self::release(&sandbox, &release, &foreign, &[]);
     let from = ["--from", text(&release)];
     install(&sandbox, &from)
         .exits(1)

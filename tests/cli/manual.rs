@@ -6,8 +6,6 @@ use clap::error::ErrorKind;
 use hookd::testing::cli;
 use regex::Regex;
 
-use crate::common::Sandbox;
-
 struct Page {
     path: PathBuf,
     text: String,
@@ -56,9 +54,10 @@ fn assert_none(faults: &[String], tried: usize) {
     assert!(faults.is_empty(), "{}", faults.join("\n"));
 }
 
+#[cfg(unix)]
 #[test]
 fn each_config_is_valid() {
-    let sandbox = Sandbox::new();
+    let sandbox = crate::common::Sandbox::new();
     let mut faults = Vec::new();
     let mut tried = 0;
     for page in pages() {

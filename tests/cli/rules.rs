@@ -348,6 +348,31 @@ fn lint_fails_for_a_link_or_an_import_that_leads_nowhere() {
 }
 
 #[test]
+fn lint_does_not_fail_for_a_package_a_template_or_a_folder_that_comes_and_goes() {
+    let sandbox = Sandbox::new();
+    let rules =
+        "We use @acme/web3.js here.\nWrite `tests/notes.md`.\nDrafts are in `docs/drafts/`.\n";
+    sandbox.file("CLAUDE.md", rules).file("docs/a.md", "a");
+    sandbox.file("skeleton/tests/notes.md.template", "a");
+    for draft in ["docs/drafts/one.md", "docs/drafts/two.md"] {
+        sandbox.file(draft, "a").commit().remove(draft).commit();
+    }
+    sandbox.remove("skeleton").commit();
+    assert!(remarks(&sandbox, 0).contains("`docs/drafts/` is empty or"));
+}
+
+#[test]
+fn lint_is_not_silenced_by_a_gitignore_with_windows_line_ends() {
+    let sandbox = Sandbox::new();
+    sandbox.file(".gitignore", "dist/\r\n\r\nbuild/\r\n");
+    sandbox.file(
+        "CLAUDE.md",
+        "See [this](docs/a.md) and [that](dist/a.md).\n",
+    );
+    assert!(remarks(sandbox.commit(), 1).contains("1 finding,"));
+}
+
+#[test]
 fn lint_fails_for_an_instruction_file_that_links_to_nothing() {
     let sandbox = Sandbox::new();
     symlink("AGENTS.md", sandbox.root.join("CLAUDE.md")).unwrap();

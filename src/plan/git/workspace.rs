@@ -112,7 +112,12 @@ impl Workspace {
         self.repair()?;
         self.dissolve_repositories(base, litter)?;
         capture(&self.calls, &self.root, base, |path| {
-            if litter.iter().any(|littered| littered == path) {
+            // A new project has no `.gitignore` yet, and running its tests leaves caches.
+            let is_by_a_tool = kind::folder_kinds(paths::folder(path))
+                .any(|it| matches!(it, kind::FolderKind::Cache | kind::FolderKind::Dependencies));
+            if litter.iter().any(|littered| littered == path)
+                || (is_by_a_tool && !files.allows(path))
+            {
                 return Choice::Ignore;
             }
             if credentials::in_file(&self.root, path, Origin::ForGit)

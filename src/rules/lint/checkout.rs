@@ -6,9 +6,14 @@ use anyhow::Result;
 
 use crate::base::paths;
 use crate::git;
+use crate::project::language::Language;
 use crate::project::programs::TaskRunner;
 use crate::project::scripts::{self, ScriptFile};
 use crate::project::{Project, kind};
+
+/// git is asked about a file in a folder. A bare slash at the end would match each blank line of a
+/// `.gitignore` with Windows line ends.
+const ANY_FILE: &str = "/any-file";
 
 /// Paths are given from the project's root.
 pub(super) struct Checkout<'a> {
@@ -114,7 +119,7 @@ impl<'a> Checkout<'a> {
         for &place in places {
             // git refuses a path that leads through a link.
             if !with_folders(place).any(|folder| self.project.path(folder).is_symlink()) {
-                asked.extend([place.to_owned(), format!("{place}/")]);
+                asked.extend([place.to_owned(), format!("{place}{ANY_FILE}")]);
             }
         }
         if asked.is_empty() {
@@ -123,7 +128,7 @@ impl<'a> Checkout<'a> {
         let ignored = git.ignored(&asked)?;
         Ok(ignored
             .iter()
-            .map(|it| it.trim_end_matches('/').to_owned())
+            .map(|it| it.trim_end_matches(ANY_FILE).to_owned())
             .collect())
     }
 }
@@ -153,7 +158,12 @@ pub(super) fn stem(path: &str) -> &str {
 /// Whether `written` stands for the path `known`. Code names a module without its extension.
 pub(super) fn names_it(written: &str, known: &str) -> bool {
     let without_extension = known.rsplit_once('.').map_or(known, |(rest, _)| rest);
-    written == known || written == without_extension
+    // `a.md` is not `a.md.template`.
+    written == known || (written == without_extension && !is_source_or_document(written))
+}
+
+pub(super) fn is_source_or_document(path: &str) -> bool {
+    paths::extension(path) == "md" || Language::from_path(path).is_some()
 }
 
 /// [`names_it`], from any of the folders above `known`.

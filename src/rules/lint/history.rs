@@ -124,6 +124,36 @@ impl History {
             .map_or(&[], Vec::as_slice)
     }
 
+    /// How often a commit has left no file in a folder. For a file's name, never.
+    pub(super) fn times_emptied(&self, folder: &str) -> Result<usize> {
+        let pathspec = format!(":(literal){folder}/");
+        let log = [
+            "log",
+            "--reverse",
+            "--first-parent",
+            "--name-status",
+            "--no-renames",
+            "--no-show-signature",
+            "--diff-filter=AD",
+            "--format=",
+            "HEAD",
+            "--",
+            &pathspec,
+        ];
+        let mut files = 0_usize;
+        let mut times = 0;
+        let listing = self.git.text(log)?;
+        for change in listing.lines().filter(|line| !line.is_empty()) {
+            if change.starts_with('A') {
+                files += 1;
+            } else {
+                files = files.saturating_sub(1);
+                times += usize::from(files == 0);
+            }
+        }
+        Ok(times)
+    }
+
     /// How a script that no file defines today was removed, if one ever did.
     pub(super) fn script_removal(&self, runner: TaskRunner, name: &str) -> Result<Option<Removal>> {
         let file_names: Vec<&str> = scripts::file_names(runner).collect();

@@ -10,13 +10,12 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::checkout::{self, Checkout};
+use super::checkout::{self, Checkout, is_source_or_document};
 use super::history::{History, Removal};
 use super::inventory::{Item, Origin};
 use super::mentions::{self, Mention, Named, PathForm, ScriptName};
 use super::{Certainty, Remark};
 use crate::base::{dirs, paths};
-use crate::project::language::Language;
 use crate::project::programs::TaskRunner;
 use crate::project::scripts;
 use crate::rules::readers::NESTED_NAMES;
@@ -150,6 +149,10 @@ impl<'a> Inspector<'a> {
             if !bare.contains('/') && !places.contains(&removal.path) {
                 return Ok(hint(mention, "dead-path", message));
             }
+            if self.may_be_only_empty(item, &removal)? {
+                let message = format!("`{path}` is empty or {}", removed(&removal));
+                return Ok(hint(mention, "dead-path", message));
+            }
             return self
                 .about_removal(mention, &removal, "dead-path", &message, &namesake)
                 .map(Some);
@@ -162,6 +165,15 @@ impl<'a> Inspector<'a> {
             "dead-path",
             format!("`{path}` does not exist{namesake}"),
         ))
+    }
+
+    /// git keeps no empty folder, so one that holds work in progress, or a skill's output, comes and goes.
+    fn may_be_only_empty(&self, item: &Item, removal: &Removal) -> Result<bool> {
+        let Some(history) = self.history.as_ref().filter(|_| removal.commit.is_some()) else {
+            return Ok(false);
+        };
+        let times = history.times_emptied(&removal.path)?;
+        Ok(times > 1 || (times == 1 && !item.is_instructions))
     }
 
     fn path_removal(&self, places: &[String], bare: &str, is_elsewhere: bool) -> Option<Removal> {
@@ -312,17 +324,18 @@ fn dead_reference_rule(item: &Item, path: &str, form: PathForm) -> Option<&'stat
         !path.starts_with('/') && (path.contains('/') || mentions::has_extension(path));
     let first = path.split('/').next().unwrap_or(path);
     let is_host = path.contains('/') && first.trim_start_matches('.').contains('.');
+    // As in `@solana/web3.js`.
+    let may_be_package =
+        path.matches('/').count() == 1 && paths::extension(path) == "js" && !first.contains('.');
     match form {
-        PathForm::Import if is_file && (item.has_imports || item.is_source()) => {
+        PathForm::Import
+            if is_file && !may_be_package && (item.has_imports || item.is_source()) =>
+        {
             Some("dead-import")
         }
         PathForm::Link if (is_file || is_relative) && !is_host => Some("dead-link"),
         _ => None,
     }
-}
-
-fn is_source_or_document(path: &str) -> bool {
-    paths::extension(path) == "md" || Language::from_path(path).is_some()
 }
 
 /// Only a person's own files can know what is in their home folder.

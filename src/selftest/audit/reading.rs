@@ -5,7 +5,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::base::{dirs, env, files, paths};
+use crate::base::{dirs, env, files, paths, text};
 use crate::event::Dialect;
 use crate::host::foreign::{Flaw, ForeignHook, Invocation, Start};
 use crate::hosts::Host;
@@ -82,7 +82,10 @@ pub(super) fn read_command(hook: &ForeignHook, root: &Path) -> Reading {
             None => other_work |= does_work(call),
         }
     }
-    let looks_first = line.contains("PATH=")
+    // Such a shell reads the person's profile, which sets its PATH.
+    let reads_profile = text::pattern(r"sh +(-[a-z]*[li][a-z]*|--login) ").is_match(&line);
+    let looks_first = reads_profile
+        || line.contains("PATH=")
         || line.contains("command -v")
         || script
             .calls

@@ -28,6 +28,18 @@ fn changes_outside_the_boundary_are_refused_and_undone() {
 }
 
 #[test]
+fn a_cache_that_git_does_not_ignore_yet_is_no_change() {
+    let sandbox = Sandbox::planned(&[("a", "")], "reviewers = 0");
+    sandbox.crew("'implement a 1') finish; mkdir __pycache__; echo > __pycache__/a.pyc;;");
+    sandbox.run_loop().exits(0);
+    assert_eq!(sandbox.prompts("implement", "a").len(), 1);
+    assert_eq!(
+        sandbox.git(&["diff", "--name-only", "main~", "main"]),
+        "a.txt\n"
+    );
+}
+
+#[test]
 fn a_weakened_test_is_refused_under_any_profile() {
     let sandbox = Sandbox::planned(&[("a", "files: [a.txt, tests]")], "reviewers = 0");
     let test = "def test_total():\n    assert total([1, 2]) == 3\n";
