@@ -8,7 +8,7 @@ pub(crate) mod files;
 pub(crate) mod glob;
 pub(crate) mod markdown;
 #[cfg(windows)]
-pub mod owner;
+pub(crate) mod owner;
 pub(crate) mod paths;
 pub(crate) mod store;
 pub(crate) mod text;

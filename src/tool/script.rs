@@ -3,7 +3,7 @@
 
 use regex::Regex;
 
-use super::definition::Scope;
+use super::definition::{Scope, UsedIf};
 use super::usage::Tool;
 use crate::base::{glob, paths};
 use crate::project::kind::is_disposable_folder;
@@ -69,9 +69,16 @@ pub(super) fn calls(tool: &Tool, folder: &str) -> Vec<ScriptCall> {
     }
     let signs = tool.signs();
     let mut invocations = signs.invocations(tool.index, folder);
-    // Workflows are too many to read after each edit.
-    if invocations.is_empty() && tool.definition.scope == Scope::Project {
+    // Workflows are too many to read after each edit, unless nothing else says how the tool is run.
+    let has_no_config =
+        || tool.spec().used_if != UsedIf::Installed && tool.configs(folder).is_empty();
+    if invocations.is_empty() && (tool.definition.scope == Scope::Project || has_no_config()) {
         invocations = signs.invocations_in_ci(tool.index);
+    }
+    // A call that cannot fail only shows advice, if another decides.
+    let decides = |call: &Invocation| !call.arguments.iter().any(|word| word == "--exit-zero");
+    if invocations.iter().any(decides) {
+        invocations.retain(decides);
     }
     let calls = invocations.iter();
     calls.filter_map(|it| ScriptCall::new(tool, it)).collect()

@@ -572,3 +572,12 @@ fn the_person_hears_of_errors_that_an_upgrade_may_have_brought() {
     reply.proceeds().tells_user(&["`dial`", "src/a.ts:1"]);
     assert!(!reply.to_user().contains("old.ts"));
 }
+
+#[test]
+fn a_benchmark_that_needs_a_nightly_compiler_is_left_out() {
+    let sandbox = Sandbox::new().with_rust();
+    sandbox.file("benches/speed.rs", "#![feature(test)]\n");
+    sandbox.file("src/lib.rs", "pub const SIZE: u8 = 1;\n");
+    let edits = ["= 1", "= \"\"", "= 2"];
+    breaks_then_mends(&sandbox, "clippy", "src/lib.rs", edits, "src/lib.rs:1");
+}

@@ -77,14 +77,23 @@ fn has_linter(context: &CheckContext, name: &str) -> Result<bool, Broken> {
             && hook.covers(name)
             && hook.definition().is_some_and(reports_syntax_errors)
         {
-            let tool = Engine::for_hook(hook, context)?.tool;
+            let engine = Engine::for_hook(hook, context)?;
             let folder = paths::folder(name);
-            if tool.is_used(folder) && !tool.may_miss_syntax_errors(folder)? {
+            if engine.tool.is_used(folder)
+                && !engine.tool.may_miss_syntax_errors(folder)?
+                && is_installed(&engine, name)
+            {
                 return Ok(true);
             }
         }
     }
     Ok(false)
+}
+
+/// One that is not says so itself, and the parser stands in for it meanwhile.
+fn is_installed(engine: &Engine, name: &str) -> bool {
+    let targets = engine.analyzer.group(&engine.tool, &[name.to_owned()]);
+    targets.iter().all(|target| engine.setup(target).is_ok())
 }
 
 /// A spelling checker covers every file, and parses none.

@@ -85,3 +85,26 @@ fn code_that_no_linter_covers_goes_to_its_own_parser() {
     sandbox.file(".python-version", "3.99\n");
     sandbox.write("later.py", "a = (1 ?? 2)\n").is_silent();
 }
+
+#[test]
+fn the_parser_stands_in_for_a_linter_that_is_missing() {
+    let sandbox = Sandbox::new();
+    sandbox.file(".flake8", "[flake8]\n").ready();
+    let reply = sandbox.write("a.py", "def broken(:\n");
+    reply
+        .rejects(&["a.py:1"])
+        .tells_user(&["flake8 could not run"]);
+}
+
+#[test]
+fn a_linter_with_no_config_takes_the_flags_that_decide_in_ci() {
+    let sandbox = Sandbox::new();
+    let workflow = "jobs:\n  lint:\n    steps:\n      - run: flake8 . --select=E9,F82\n      \
+                    - run: flake8 . --exit-zero --max-line-length=127\n";
+    sandbox.link("flake8", &tools::set("python-linters").join("bin/flake8"));
+    sandbox.file("requirements-dev.txt", "flake8\n");
+    sandbox.file(".github/workflows/lint.yml", workflow).ready();
+    let long_line = format!("text = '{}'\n", "a".repeat(100));
+    sandbox.write("a.py", &long_line).passes("flake8");
+    sandbox.write("a.py", BAD_PY).rejects(&["F821"]);
+}

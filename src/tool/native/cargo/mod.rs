@@ -8,7 +8,7 @@ use std::collections::HashSet;
 
 use self::messages::Build;
 use crate::base::{env, paths};
-use crate::outcome::{Broken, BrokenKind, Severity};
+use crate::outcome::{Broken, BrokenKind, Finding, Severity};
 use crate::process::Output;
 use crate::project::document;
 use crate::project::ecosystem::Ecosystem;
@@ -29,7 +29,16 @@ const TARGET_VARIABLES: [&str; 2] = ["CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR
 /// The flags that are for the compiler, and so follow `--`.
 const LINT_FLAGS: [&str; 6] = ["-A", "-W", "-D", "--allow", "--warn", "--deny"];
 
+/// `#![feature]` on a stable compiler.
+const NEEDS_NIGHTLY: &str = "E0554";
+
 pub(crate) struct Cargo;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Targets {
+    All,
+    WithoutBenchmarks,
+}
 
 impl Analyzer for Cargo {
     fn run(&self, setup: &Setup, place: &Place, files: &[String]) -> Result<Analysis, Broken> {
@@ -38,7 +47,12 @@ impl Analyzer for Cargo {
         } else {
             Some(CacheFolder::take(setup, place)?)
         };
-        let mut build = clippy(setup, place, cache.as_ref(), &[])?;
+        let mut targets = Targets::All;
+        let mut build = clippy(setup, place, cache.as_ref(), targets, &[])?;
+        if build.findings.iter().any(is_nightly_benchmark) {
+            targets = Targets::WithoutBenchmarks;
+            build = clippy(setup, place, cache.as_ref(), targets, &[])?;
+        }
         if !build.succeeded && !build.has(Severity::Fatal) {
             // A denied lint keeps every crate that depends on this one from being checked, however old.
             let denied = build
@@ -46,7 +60,13 @@ impl Analyzer for Cargo {
                 .iter()
                 .filter(|it| it.severity == Severity::Error);
             let denied: HashSet<String> = denied.map(|it| it.rule.clone()).collect();
-            build = clippy(setup, place, cache.as_ref(), &["--cap-lints", "warn"])?;
+            build = clippy(
+                setup,
+                place,
+                cache.as_ref(),
+                targets,
+                &["--cap-lints", "warn"],
+            )?;
             for finding in build
                 .findings
                 .iter_mut()
@@ -155,17 +175,31 @@ fn has_own_target_folder(setup: &Setup, place: &Place) -> bool {
             || config.is_some_and(|it| it.text.contains("target-dir")))
 }
 
+/// Such a benchmark is common, is not meant to build here, and has nothing that depends on it.
+fn is_nightly_benchmark(finding: &Finding) -> bool {
+    let mut folders = finding.path.iter().flat_map(|path| path.split('/'));
+    finding.rule == NEEDS_NIGHTLY && folders.any(|folder| folder == "benches")
+}
+
 fn clippy(
     setup: &Setup,
     place: &Place,
     cache: Option<&CacheFolder>,
+    targets: Targets,
     for_compiler: &[&str],
 ) -> Result<Build, Broken> {
     let target = setup.target;
     let flags = target.options.flags.iter();
     let (lints, others): (Vec<&Flag>, Vec<&Flag>) =
         flags.partition(|flag| LINT_FLAGS.iter().any(|it| flag.name.starts_with(it)));
-    let mut command = setup.command(place).args(&setup.tool.definition.run[1..]);
+    let mut command = setup.command(place);
+    for word in &setup.tool.definition.run[1..] {
+        command = if word == "--all-targets" && targets == Targets::WithoutBenchmarks {
+            command.args(["--bins", "--tests", "--examples"])
+        } else {
+            command.arg(word)
+        };
+    }
     command = command.args(others.into_iter().flat_map(Flag::words));
     if !target.extras.is_empty() {
         command = command.arg("--features").arg(target.extras.join(","));

@@ -79,7 +79,7 @@ impl Program {
             if COMPONENT_EXTENSIONS.contains(&extension)
                 && paths::is_within(file, folder)
                 && !below.iter().any(|other| paths::is_within(file, other))
-                && !kind::is_peripheral(&file[folder.len()..])
+                && !kind::is_foreign(&file[folder.len()..])
             {
                 extensions.insert(extension);
             }

@@ -20,7 +20,7 @@ const LOADING: &str = "loading";
 #[cfg(unix)]
 pub(crate) type Connection = std::os::unix::net::UnixStream;
 #[cfg(windows)]
-pub type Connection = std::fs::File;
+pub(super) type Connection = std::fs::File;
 
 /// A new place to listen: a socket in a folder that only this user can enter.
 #[cfg(unix)]
@@ -43,7 +43,7 @@ pub(crate) fn new_address(state: &Path) -> io::Result<PathBuf> {
 
 /// A new place to listen, which [`connect`] makes private.
 #[cfg(windows)]
-pub fn new_address(_state: &Path) -> io::Result<PathBuf> {
+pub(super) fn new_address(_state: &Path) -> io::Result<PathBuf> {
     Ok(format!(r"\\.\pipe\hookd-{}", digest::random(16)?).into())
 }
 
@@ -62,7 +62,7 @@ pub(crate) fn connect(address: &Path) -> io::Result<Connection> {
 }
 
 #[cfg(windows)]
-pub fn connect(address: &Path) -> io::Result<Connection> {
+pub(super) fn connect(address: &Path) -> io::Result<Connection> {
     use std::os::windows::fs::OpenOptionsExt;
 
     use windows_sys::Win32::Foundation::{ERROR_PIPE_BUSY, GENERIC_READ, GENERIC_WRITE};
