@@ -357,7 +357,7 @@ fn lint_does_not_fail_for_a_package_a_template_or_a_folder_that_comes_and_goes()
     for draft in ["docs/drafts/one.md", "docs/drafts/two.md"] {
         sandbox.file(draft, "a").commit().remove(draft).commit();
     }
-    sandbox.remove("skeleton").commit();
+    sandbox.remove("skeleton").remove("docs/drafts").commit();
     assert!(remarks(&sandbox, 0).contains("`docs/drafts/` is empty or"));
 }
 

@@ -3,7 +3,6 @@
 use std::cell::RefCell;
 use std::process::Command;
 use std::sync::atomic::{AtomicU32, Ordering};
-use std::time::Duration;
 
 use serde_json::{Value, json};
 
@@ -170,7 +169,13 @@ impl Sandbox {
     }
 
     /// Sends an event, and kills hookd after a while. Gives whether it was still at work by then.
-    pub(crate) fn fire_and_kill(&self, event: &str, fields: &Value, after: Duration) -> bool {
+    #[cfg(unix)]
+    pub(crate) fn fire_and_kill(
+        &self,
+        event: &str,
+        fields: &Value,
+        after: std::time::Duration,
+    ) -> bool {
         let payload = self.payload(event, fields);
         self.hookd_and_kill(&["run", "--via", "local"], &payload, after)
     }
