@@ -101,7 +101,7 @@ fn the_worker_outlives_the_hook_and_holds_none_of_the_hosts_pipes() {
         .write("src/a.js", "missing();\n")
         .rejects(&["no-undef"]);
     assert_eq!(worker(&sandbox), first);
-    assert_eq!(process::has_ended(first), false);
+    assert!(!process::has_ended(first));
 
     sandbox.hookd(&["uninstall"]).exits(0);
     assert!(process::has_ended(first));
