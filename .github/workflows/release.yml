@@ -61,7 +61,7 @@ jobs:
           persist-credentials: false
       - name: The tag names the crate's version
         if: github.ref_type == 'tag'
-        run: for file in Cargo.toml install/dist.toml; do grep -qxF "version = \"${GITHUB_REF_NAME#v}\"" "$file"; done
+        run: for file in Cargo.toml install/dist-workspace.toml; do grep -qxF "version = \"${GITHUB_REF_NAME#v}\"" "$file"; done
       - uses: actions/download-artifact@v5
         with:
           path: built

@@ -144,7 +144,10 @@ impl<'r> Excuses<'r> {
         let test = old.test;
         let mut words = &test.words | &test.values;
         words.extend(constructor_names(test));
-        if self.removes_any(old, &words) {
+        let is_file_gone = old.file.after.text.is_empty();
+        if self.removes_any(old, &words)
+            || (is_file_gone && self.code().has_removed_a_module_in(old.file.before.text))
+        {
             return Some(WITH_ITS_CODE);
         }
         if self.rewrite(old.file).may_hold(test) {

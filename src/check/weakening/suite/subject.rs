@@ -104,6 +104,12 @@ impl CodeChanges {
                 .any(|it| self.removed_modules.contains(&it.module) && !it.names.is_disjoint(words))
     }
 
+    /// Whether a text names a source file that went, if only in a string, as a mock does.
+    pub(super) fn has_removed_a_module_in(&self, text: &str) -> bool {
+        let mut words = text.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+        !self.removed_modules.is_empty() && words.any(|word| self.removed_modules.contains(&id(word)))
+    }
+
     /// Whether these tokens of a test expect a text, or use a name, that the code has dropped.
     pub(super) fn drops_any(&self, tokens: &[Token]) -> bool {
         let telling = tokens
