@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::weakening;
 use crate::base::{digest, files, store, text};
 use crate::journal;
 use crate::outcome::Broken;
@@ -114,22 +115,20 @@ pub(super) fn present_digest(project: &Project, changed: &Changed) -> Result<Str
 /// runs the tests again for that.
 pub(super) fn code_digest(name: &str, source: &str) -> String {
     let language = Language::from_path(name);
-    let marks = language.map_or(&[][..], |it| it.comment_marks().line);
-    let has_blocks = marks.contains(&"//");
+    let mut uncommented = String::new();
+    let mut from = 0;
+    let comments = language.map(|it| weakening::lex(source, it).comments);
+    for comment in comments.unwrap_or_default() {
+        uncommented.push_str(&source[from..comment.start]);
+        from = comment.end;
+    }
+    uncommented.push_str(&source[from..]);
+
     let mut code = String::new();
     let mut open_brackets = 0_usize;
-    let mut is_in_block = false;
-    for line in source.lines() {
+    for line in uncommented.lines() {
         let content = line.trim_start();
-        let opens_block = has_blocks && content.starts_with("/*");
-        let content = if is_in_block || opens_block {
-            let after_comment = content.split_once("*/");
-            is_in_block = after_comment.is_none();
-            after_comment.map_or("", |(_, rest)| rest)
-        } else {
-            content
-        };
-        if content.is_empty() || marks.iter().any(|mark| content.starts_with(mark)) {
+        if content.is_empty() {
             continue;
         }
         if language == Some(Language::Python) && open_brackets == 0 {
@@ -158,7 +157,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn layout_and_comment_lines_are_no_change_to_the_code() {
+    fn layout_and_comments_are_no_change_to_the_code() {
         for (name, old, new, is_same) in [
             (
                 "a.py",
@@ -173,6 +172,8 @@ mod tests {
                 true,
             ),
             ("a.py", "if a:\n    b\nc\n", "if a:\n    b\n    c\n", false),
+            ("a.go", "f() //nolint\n", "f()\n", true),
+            ("a.ts", "f('//a')\n", "f('//b')\n", false),
             ("a.rs", "*a = 1;\n", "*a = 2;\n", false),
             ("a.ts", "check()\n", "// check()\n", false),
         ] {

@@ -66,5 +66,7 @@ fn direct_imports(file: &Path) -> Vec<PathBuf> {
     let text = files::read_text(file).ok().flatten().unwrap_or_default();
     let spans = spans::parse(&text);
     let imports = spans.iter().filter(|span| span.kind == SpanKind::Import);
+    // Windows would drop a full stop from the end of a name, and the hosts do not.
+    let imports = imports.filter(|span| !span.text.ends_with('.'));
     imports.map(|span| import_path(file, &span.text)).collect()
 }

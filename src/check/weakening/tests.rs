@@ -533,8 +533,9 @@ fn deep_nesting_neither_overflows_a_small_stack_nor_hides_a_deletion() {
             }
         }
     };
+    // A quarter of what hookd's main thread has.
     std::thread::Builder::new()
-        .stack_size(1 << 20)
+        .stack_size(2 << 20)
         .spawn(check)
         .unwrap()
         .join()

@@ -64,7 +64,8 @@ impl Program {
             return Ok(());
         };
         let bytes = fs_err::read(source)?;
-        if files::read(&self.path)?.is_none_or(|old| old != bytes) {
+        // A copy that cannot be read is replaced too.
+        if !fs_err::read(&self.path).is_ok_and(|old| old == bytes) {
             // Windows lets a running program be renamed, but not replaced. If it is not there
             // to be renamed, the write below needs no room made.
             let aside = self.path.with_extension("old");

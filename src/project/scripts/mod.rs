@@ -112,7 +112,14 @@ pub(crate) fn file_names(runner: TaskRunner) -> impl Iterator<Item = &'static st
 /// The names of the files in a folder that keep scripts, of any runner.
 pub(super) fn files_in(project: &Project, folder: &str) -> Vec<String> {
     let names = FILES.iter().map(|(name, ..)| paths::join(folder, name));
-    names.filter(|name| project.path(name).is_file()).collect()
+    let mut found: Vec<String> = Vec::new();
+    for name in names.filter(|name| project.path(name).is_file()) {
+        // On Windows and macOS, `Makefile` is also `makefile`.
+        if !found.iter().any(|it| it.eq_ignore_ascii_case(&name)) {
+            found.push(name);
+        }
+    }
+    found
 }
 
 impl ScriptFile {

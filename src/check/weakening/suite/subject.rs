@@ -107,7 +107,8 @@ impl CodeChanges {
     /// Whether a text names a source file that went, if only in a string, as a mock does.
     pub(super) fn has_removed_a_module_in(&self, text: &str) -> bool {
         let mut words = text.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
-        !self.removed_modules.is_empty() && words.any(|word| self.removed_modules.contains(&id(word)))
+        !self.removed_modules.is_empty()
+            && words.any(|word| self.removed_modules.contains(&id(word)))
     }
 
     /// Whether these tokens of a test expect a text, or use a name, that the code has dropped.

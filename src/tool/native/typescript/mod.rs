@@ -5,6 +5,7 @@ mod program;
 mod projects;
 mod report;
 mod run;
+mod surface;
 
 use self::program::Program;
 use crate::base::paths;

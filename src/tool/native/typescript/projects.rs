@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::config::{self, Config, USUAL_NAME};
 use super::program::{Interface, Program};
+use super::surface;
 use crate::base::paths;
 use crate::outcome::Broken;
 use crate::project::index::Index;
@@ -87,12 +88,25 @@ fn dependants_among(
     holders: &[Target],
     others: Vec<Target>,
 ) -> Result<Vec<Target>, Broken> {
-    let mut names = changes.names.to_vec();
-    names.retain(|name| !kind::is_named_as_test(name));
+    let index = tool.index;
+    if others.is_empty() {
+        return Ok(others);
+    }
+    let mut names = Vec::new();
+    for name in changes
+        .names
+        .iter()
+        .filter(|name| !kind::is_named_as_test(name))
+    {
+        // Where no run holds a file, only those that import it can show its errors.
+        let is_held = holders.iter().any(|holder| holder.files.contains(name));
+        if !is_held || !surface::is_unseen_outside(&index.project, changes, name)? {
+            names.push(name.clone());
+        }
+    }
     if names.is_empty() {
         return Ok(Vec::new());
     }
-    let index = tool.index;
     let ecosystem = tool.packages().first().map(|(ecosystem, _)| *ecosystem);
     let shared = Changes {
         names: &names,
