@@ -56,6 +56,7 @@ const HOOK_TABLES: [(&str, &str); 3] = [
 
 fn main() -> Result<(), Box<dyn Error>> {
     set_stack();
+    fix_the_address();
     let mut code = String::new();
     let mut bodies = String::new();
     let mut body_starts = Vec::new();
@@ -154,13 +155,20 @@ fn read<T: for<'de> Deserialize<'de>>(folder: &str) -> Result<Vec<(String, T)>, 
     Ok(found)
 }
 
+/// At an address that changes, each start would first adjust every pointer in the grammars' tables,
+/// which takes longer than most events do. A static build chooses for itself.
+fn fix_the_address() {
+    if setting("TARGET").ends_with("-linux-gnu")
+        && !setting("CARGO_CFG_TARGET_FEATURE").contains("crt-static")
+    {
+        println!("cargo::rustc-link-arg-bins=-no-pie");
+    }
+}
+
 /// The parsers' limits on nesting suit the 8 MB that Unix gives the main thread. Windows gives 1 MB
 /// unless told.
 fn set_stack() {
-    let target = std::env::vars()
-        .find(|(name, _)| name == "TARGET")
-        .unwrap_or_default()
-        .1;
+    let target = setting("TARGET");
     if target.contains("-windows-") {
         let flag = if target.ends_with("-msvc") {
             "/STACK:"
@@ -169,4 +177,10 @@ fn set_stack() {
         };
         println!("cargo::rustc-link-arg-bins={flag}{}", 8 << 20);
     }
+}
+
+/// What Cargo says in a variable. Empty if it says nothing.
+fn setting(wanted: &str) -> String {
+    let found = std::env::vars().find(|(name, _)| name == wanted);
+    found.unwrap_or_default().1
 }

@@ -14,7 +14,6 @@ if [ "${1:-}" = --wheel ]; then
 fi
 
 target=$(rustc -vV | sed -n 's/^host: //p')
-layout=
 case $target in
 *-linux-*)
   musl=${target%-*}-musl
@@ -23,21 +22,19 @@ case $target in
   fi
   # A fixed address spares each start the relocation of every table in the binary.
   set -- "$@" -C target-feature=+crt-static -C relocation-model=static
-  layout=$PWD/install/layout.ld
   ;;
 *-windows-msvc) set -- "$@" -C target-feature=+crt-static ;;
 esac
 
-build() {
-  $builder --locked --release --target "$target" -- "$@"
-}
-# The layout only saves time at each start (see benches/layout.py), and mold and gold cannot read it.
-if [ -z "$layout" ] || [ -n "${HOOKD_NO_LAYOUT:-}" ]; then
-  build "$@"
-elif ! build "$@" -C link-arg=-T -C link-arg="$layout"; then
-  echo "install/build.sh: the build failed. If your linker is mold or gold, run it again with HOOKD_NO_LAYOUT=1." >&2
-  exit 1
+# link.py saves a third of each start. It reads the map of lld, with which Rust links for this target alone.
+if [ "$target" = x86_64-unknown-linux-gnu ] && [ -z "${HOOKD_NO_LAYOUT:-}" ]; then
+  if command -v valgrind >/dev/null && command -v python3 >/dev/null; then
+    set -- "$@" -C linker="$PWD/install/link.py"
+  else
+    echo "install/build.sh: without valgrind and python3, each start of this hookd takes half as long again." >&2
+  fi
 fi
+$builder --locked --release --target "$target" -- "$@"
 
 case $target in *-windows-*) name=hookd.exe ;; *) name=hookd ;; esac
 mkdir -p target/dist

@@ -32,9 +32,9 @@ jobs:
         with:
           persist-credentials: false
       - run: rustup update stable --no-self-update && rustup default stable
-      # The layout names this compiler's symbols for this code, so a release makes its own.
+      # For install/link.py.
       - if: matrix.platform == 'linux-x64'
-        run: sudo apt-get update && sudo apt-get install -y valgrind && benches/layout.py
+        run: sudo apt-get update && sudo apt-get install -y valgrind
       - run: pipx install maturin==1.16.0 && install/build.sh --wheel
       # The program is static, so its wheel serves musl too.
       - if: runner.os == 'Linux'

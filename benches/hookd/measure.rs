@@ -121,8 +121,13 @@ pub(crate) fn run(cases: &[Case]) -> ExitCode {
         case().into_iter().filter(|figure| !report(figure)).count() == 0
     } else {
         let names = cases.iter().map(|(name, _)| name);
-        let chosen =
-            names.filter(|name| words.is_empty() || words.iter().any(|word| name.contains(word)));
+        let chosen: Vec<_> = names
+            .filter(|name| words.is_empty() || words.iter().any(|word| name.contains(word)))
+            .collect();
+        assert!(
+            !chosen.is_empty(),
+            "no case has one of {words:?} in its name"
+        );
         let holds = |name| {
             Command::new(std::env::current_exe().unwrap())
                 .arg(name)
@@ -130,7 +135,7 @@ pub(crate) fn run(cases: &[Case]) -> ExitCode {
                 .unwrap()
                 .success()
         };
-        chosen.filter(|name| !holds(**name)).count() == 0
+        chosen.into_iter().filter(|name| !holds(**name)).count() == 0
     };
     if all_held {
         ExitCode::SUCCESS

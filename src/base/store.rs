@@ -66,6 +66,11 @@ pub(crate) fn save<T: Serialize>(path: &Path, data: &T) -> io::Result<()> {
     files::write_private(path, serde_json::to_vec(&Versioned { v: VERSION, data })?)
 }
 
+/// [`save`], by way of [`files::overwrite_private`].
+pub(crate) fn save_in_place<T: Serialize>(path: &Path, data: &T) -> io::Result<()> {
+    files::overwrite_private(path, &serde_json::to_vec(&Versioned { v: VERSION, data })?)
+}
+
 /// Changes the stored value under a lock, so that parallel events lose nothing of each other's.
 /// A damaged file starts again from the default: where that matters, [`load`] it first.
 pub fn update<T, R>(path: &Path, change: impl FnOnce(&mut T) -> R) -> io::Result<R>

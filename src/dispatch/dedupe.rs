@@ -118,7 +118,7 @@ impl TurnToAnswer {
             },
         };
         // See the top of the file.
-        let _ = store::save(&shared.path, &answer);
+        let _ = store::save_in_place(&shared.path, &answer);
     }
 }
 

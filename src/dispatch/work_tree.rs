@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use super::report::EventReport;
 use super::request::Request;
-use crate::base::store;
+use crate::base::files::Stamp;
 use crate::base::text;
+use crate::base::{clock, store};
 use crate::check::{self, HookResult, HookRunner, Subject};
 use crate::outcome::{Broken, BrokenKind};
-use crate::policy::{Hook, Policy};
+use crate::policy::{Hook, Policy, Sources};
 use crate::project::Project;
 use crate::project::index::Index;
 use crate::turn::{Actor, History, HistorySettings, Session, Turn};
@@ -17,6 +18,8 @@ use crate::turn::{Actor, History, HistorySettings, Session, Turn};
 pub(super) const HISTORY: &str = "history";
 /// The session's note of the config as the turn found it.
 pub(super) const OPENING_CONFIG: &str = "opening-config";
+/// That note is written again after this long, so that it never expires under a session.
+const NOTE_RENEWED_MILLIS: u64 = 60 * 60 * 1000;
 /// Each is a run of git after every command.
 const MOST_SUBMODULES: usize = 100;
 
@@ -99,10 +102,16 @@ impl<'r> WorkTree<'r> {
 
     /// Takes the config as it is now for the turn's own.
     pub(super) fn remember_config(&self) -> std::io::Result<()> {
-        store::save(
-            &self.turn.session_file(OPENING_CONFIG)?,
-            &self.policy.sources,
-        )
+        let path = self.turn.session_file(OPENING_CONFIG)?;
+        // It is nearly always the last turn's, and reading costs less than writing.
+        let is_recent =
+            Stamp::of(&path).is_some_and(|it| it.millis() + NOTE_RENEWED_MILLIS > clock::now());
+        if is_recent
+            && store::load::<Sources>(&path).cached().as_ref() == Some(&self.policy.sources)
+        {
+            return Ok(());
+        }
+        store::save(&path, &self.policy.sources)
     }
 
     /// [`WorkTree::enter`] for these projects and all their submodules.

@@ -89,7 +89,8 @@ impl Store {
 
     pub(super) fn put_credential(&self, bytes: &[u8]) -> io::Result<String> {
         let copy = digest::random(16)?;
-        files::write_private(&self.credential_path(&copy)?, bytes)?;
+        // Nothing names it until it is whole.
+        files::overwrite_private(&self.credential_path(&copy)?, bytes)?;
         Ok(copy)
     }
 

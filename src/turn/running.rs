@@ -141,7 +141,7 @@ impl RunningStep {
     }
 
     pub(super) fn save(&self, folder: &Path) -> io::Result<()> {
-        store::save(&self.path_in(folder), self)
+        store::save_in_place(&self.path_in(folder), self)
     }
 
     pub(super) fn path_in(&self, folder: &Path) -> PathBuf {

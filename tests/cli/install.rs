@@ -100,17 +100,12 @@ fn a_wheel_puts_the_native_program_on_path() {
     let program = "[[bin]]\nname = 'hookd'\npath = 'main.rs'\n";
     sandbox.file("Cargo.toml", [package, program].concat());
     sandbox.file("main.rs", "fn main() { println!(\"native\") }");
-    for name in [
-        "pyproject.toml",
-        "LICENSE",
-        "README.md",
-        "install/build.sh",
-        "install/layout.ld",
-    ] {
+    for name in ["pyproject.toml", "LICENSE", "README.md", "install/build.sh"] {
         sandbox.file(name, fs::read(Path::new(CLONE).join(name)).unwrap());
     }
     sandbox.link("maturin", &tools::set("packaging").join("bin/maturin"));
-    let build = "cargo generate-lockfile --offline && sh install/build.sh --wheel";
+    let build =
+        "cargo generate-lockfile --offline && HOOKD_NO_LAYOUT=1 sh install/build.sh --wheel";
     sandbox.run("sh", &["-c", build], "").exits(0);
     let wheels = sandbox.root.join("target/packages");
     let venv = sandbox.home.join("my tools");

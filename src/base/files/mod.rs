@@ -17,7 +17,8 @@ pub(crate) use self::read::{
 };
 pub(crate) use self::stamp::Stamp;
 pub(crate) use self::write::{
-    mode, remove_drafts_of, replace_with_file, replace_with_link, write_atomic, write_private,
+    mode, overwrite_private, remove_drafts_of, replace_with_file, replace_with_link, write_atomic,
+    write_private,
 };
 
 /// Whether an error says only that there is no such file.

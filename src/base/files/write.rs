@@ -54,6 +54,24 @@ pub(crate) fn write_private(path: &Path, bytes: impl AsRef<[u8]>) -> io::Result<
     put_in_place(file.into_temp_path(), path)
 }
 
+/// [`write_private`] at a third of the cost, but a kill may leave the file damaged, and a reader may
+/// see half of it. It is for a short-lived file that is read and written under one lock.
+pub(crate) fn overwrite_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let mut options = OpenOptions::new();
+    // To empty it first would make ext4 write it out at once. Opened for reading too, a pipe does not block.
+    for_owner(&mut options)
+        .read(true)
+        .write(true)
+        .create(true)
+        .truncate(false);
+    let write = || {
+        let mut file = in_private_dir(path.parent().unwrap_or(path), || options.open(path))?;
+        file.set_len(bytes.len() as u64)?;
+        file.write_all(bytes)
+    };
+    write().map_err(|error| about(path, &error))
+}
+
 /// A file's permissions as Unix numbers them. Windows has only "read-only".
 pub(crate) fn mode(metadata: &Metadata) -> u32 {
     #[cfg(unix)]
