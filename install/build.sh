@@ -26,10 +26,11 @@ case $target in
 *-windows-msvc) set -- "$@" -C target-feature=+crt-static ;;
 esac
 
-# link.py saves a third of each start. It reads the map of lld, with which Rust links for this target alone.
+# layout.py saves a third of each start. It reads the map of lld, with which Rust links for this target alone.
+# rustc guesses a linker's kind from its name: one called `link` or `ld` would not get the arguments of `cc`.
 if [ "$target" = x86_64-unknown-linux-gnu ] && [ -z "${HOOKD_NO_LAYOUT:-}" ]; then
   if command -v valgrind >/dev/null && command -v python3 >/dev/null; then
-    set -- "$@" -C linker="$PWD/install/link.py"
+    set -- "$@" -C linker="$PWD/install/layout.py"
   else
     echo "install/build.sh: without valgrind and python3, each start of this hookd takes half as long again." >&2
   fi

@@ -32,7 +32,7 @@ jobs:
         with:
           persist-credentials: false
       - run: rustup update stable --no-self-update && rustup default stable
-      # For install/link.py.
+      # For install/layout.py.
       - if: matrix.platform == 'linux-x64'
         run: sudo apt-get update && sudo apt-get install -y valgrind
       - run: pipx install maturin==1.16.0 && install/build.sh --wheel
