@@ -21,35 +21,14 @@ impl Check for Undo {
             return Ok(SkipReason::NothingToCheck.into());
         };
         let covered = losses.iter().filter(|it| context.hook.covers(&it.name));
-        let (saved, lost): (Vec<&Loss>, Vec<&Loss>) =
-            covered.partition(|it| it.not_saved.is_none());
-        if saved.is_empty() && lost.is_empty() {
+        let (sure, doubtful): (Vec<&Loss>, Vec<&Loss>) = covered.partition(|it| it.is_sure);
+        if sure.is_empty() && doubtful.is_empty() {
             return Ok(SkipReason::Excluded.into());
         }
-        if !saved.is_empty() {
-            let what = describe(&saved);
-            let line = undo_line(&saved, context);
-            let deadline = if saved.iter().any(|loss| loss.is_credential) {
-                " A credential file is kept for 24 hours."
-            } else {
-                ""
-            };
-            context.tell_user(format!("{what} To get it back: `{line}`{deadline}"));
-            context.tell_agent(format!(
-                "{what} That was not your work. Unless the user asked for this, bring it back with \
-                 `{line}`, and tell them."
-            ));
-        }
-        if let Some(reason) = lost.first().and_then(|loss| loss.not_saved) {
-            let what = format!(
-                "{} hookd cannot bring it back, since {reason}.",
-                describe(&lost)
-            );
-            context.tell_user(&what);
-            context.tell_agent(format!("{what} That was not your work: tell the user."));
-        }
+        tell(&sure, context);
+        tell(&doubtful, context);
         if let Some(turn) = context.turn {
-            lost_files::remember(turn, &[saved, lost].concat())?;
+            lost_files::remember(turn, &sure)?;
         }
         Ok(Outcome::Pass(Evidence::Read).into())
     }
@@ -78,6 +57,40 @@ impl Check for Undo {
     }
 }
 
+/// The agent hears only of what is sure. Told of the rest, it would undo the person's own change.
+fn tell(losses: &[&Loss], context: &CheckContext) {
+    let (saved, lost): (Vec<&Loss>, Vec<&Loss>) =
+        losses.iter().partition(|it| it.not_saved.is_none());
+    if let Some(first) = saved.first() {
+        let what = describe(&saved);
+        let line = undo_line(&saved, context);
+        let deadline = if saved.iter().any(|loss| loss.is_credential) {
+            " A credential file is kept for 24 hours."
+        } else {
+            ""
+        };
+        context.tell_user(format!("{what} To get it back: `{line}`{deadline}"));
+        if first.is_sure {
+            context.tell_agent(format!(
+                "{what} That was not your work. Unless the user asked for this, bring it back with \
+                 `{line}`, and tell them."
+            ));
+        }
+    }
+    if let Some(first) = lost.first()
+        && let Some(reason) = first.not_saved
+    {
+        let what = format!(
+            "{} hookd cannot bring it back, since {reason}.",
+            describe(&lost)
+        );
+        context.tell_user(&what);
+        if first.is_sure {
+            context.tell_agent(format!("{what} That was not your work: tell the user."));
+        }
+    }
+}
+
 /// `` `make` deleted a, b and replaced c, which no commit has. ``
 fn describe(losses: &[&Loss]) -> String {
     let mut parts = Vec::new();
@@ -93,7 +106,12 @@ fn describe(losses: &[&Loss]) -> String {
         }
     }
     let step = losses.first().map_or("a step", |loss| &loss.label);
-    format!("{step} {}, which no commit has.", parts.join(", and "))
+    let what = parts.join(", and ");
+    if losses.iter().all(|loss| loss.is_sure) {
+        format!("{step} {what}, which no commit has.")
+    } else {
+        format!("{step} was interrupted or declined. It, or you, {what}, which no commit has.")
+    }
 }
 
 /// The command that brings these back.

@@ -7,8 +7,8 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::{Exit, output};
 use crate::base::text;
-use crate::journal::{self, Checked, Record};
-use crate::outcome::Verdict;
+use crate::journal::{self, Checked, Held, Record};
+use crate::outcome::{SkipReason, Verdict};
 use crate::project::Project;
 
 /// Between two looks at the journal under `--follow`: too short for a person to notice.
@@ -116,9 +116,15 @@ impl Args {
         self.outcome.is_none_or(|outcome| outcome == check.outcome)
     }
 
+    /// The tools that the project does not use would be most of each line.
+    fn is_shown(&self, check: &Checked) -> bool {
+        let is_unused = check.detail == Some(SkipReason::NotUsed.to_string());
+        !is_unused || (self.hook.is_some() && self.matches_check(check))
+    }
+
     fn print(&self, record: &Record) {
         if !self.json {
-            output::line(line(record));
+            output::line(line(record, |check| self.is_shown(check)));
         } else if let Err(error) = output::json(record) {
             output::warning(format_args!("an entry could not be printed: {error}"));
         }
@@ -143,7 +149,7 @@ fn explain_silence(heard: usize) {
     }
 }
 
-fn line(record: &Record) -> String {
+fn line(record: &Record, is_shown: impl Fn(&Checked) -> bool) -> String {
     let time = record.ts.get(..19).unwrap_or(&record.ts).replace('T', " ") + "Z";
     let paths: Vec<_> = record.paths.iter().map(|touched| &touched.path).collect();
     let subject = record
@@ -164,9 +170,21 @@ fn line(record: &Record) -> String {
     ];
     parts
         .into_iter()
-        .chain(record.checks.iter().map(check))
+        .chain(record.checks.iter().filter(|it| is_shown(it)).map(check))
+        .chain(record.decision.and_then(decision).map(String::from))
         .collect::<Vec<_>>()
         .join("  ")
+}
+
+fn decision(held: Held) -> Option<&'static str> {
+    match held {
+        Held::Blocked => Some("-> blocked"),
+        Held::Asked => Some("-> asked"),
+        Held::Warned => Some("-> warned"),
+        Held::Allowed => Some("-> let through by `hookd allow`"),
+        Held::LetGo => Some("-> the turn ended anyway"),
+        Held::Other => None,
+    }
 }
 
 fn check(check: &Checked) -> String {

@@ -82,6 +82,14 @@ impl Args {
                 BAD,
                 "Not proven: no active hook has anything to check here. See `hookd status`.",
             )
+        } else if faults.is_empty() && count(&proofs, Standing::Proven) > 0 {
+            output::paint(
+                BAD,
+                format_args!(
+                    "Not proven. An agent here gets the {proven} that passed. Put the rest right, \
+                     then run `hookd selftest` again."
+                ),
+            )
         } else {
             output::paint(
                 BAD,

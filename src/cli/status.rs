@@ -127,11 +127,22 @@ impl Status<'_> {
         // If the languages cannot be listed, that is reported in their place below.
         let coverage = languages::survey(project, policy);
         let mut rows = Vec::new();
+        let mut unused = 0;
         for hook in &policy.hooks {
             let is_idle = matches!(&coverage, Ok(coverage) if coverage.idle.contains(&hook.id));
-            rows.push(hook_row(hook, project, activity, is_idle));
+            if is_idle && !has_news(hook, project, activity) {
+                unused += 1;
+            } else {
+                rows.push(hook_row(hook, project, activity));
+            }
         }
         output::table(&rows);
+        if unused > 0 {
+            let tools = text::count(unused, "tool");
+            let line =
+                format_args!("  and {tools} that check no language here; `--json` lists all");
+            output::line(output::paint(DIM, line));
+        }
         print_events(selftest, activity);
         print_languages(coverage.map(|coverage| coverage.languages));
         audit::print_other_hooks(project);
@@ -149,12 +160,14 @@ fn hook_json(hook: &Hook, project: &Project) -> Value {
     })
 }
 
-fn hook_row(
-    hook: &Hook,
-    project: &Project,
-    activity: &EventActivity,
-    is_idle: bool,
-) -> Vec<String> {
+/// Whether somebody has switched the hook, or it has been tried.
+fn has_news(hook: &Hook, project: &Project, activity: &EventActivity) -> bool {
+    hook.switched_by.is_some()
+        || activity.broken.contains_key(&hook.id)
+        || proof::last(project, &hook.id).is_some()
+}
+
+fn hook_row(hook: &Hook, project: &Project, activity: &EventActivity) -> Vec<String> {
     let why = match (&hook.switched_by, hook.strength) {
         (Some(source), _) => format!("by {source}"),
         (None, Strength::OptIn) => "opt-in".into(),
@@ -177,7 +190,6 @@ fn hook_row(
             ),
         ),
         (None, Some(at)) => format!("proven {}", clock::ago(at)),
-        (None, None) if is_idle => output::paint(DIM, "nothing to check here"),
         (None, None) if hook.when == [When::Stop] => {
             output::paint(WARN, "not proven: `hookd selftest --slow` tries it")
         }

@@ -45,7 +45,7 @@ impl fmt::Display for SkipReason {
             Self::NotUsed => "this project does not use it here",
             Self::Excluded => "the project's config has it ignore the file",
             Self::Generated => "the file is generated or vendored",
-            Self::OtherLanguage => "the file is not in a language that it reads",
+            Self::OtherLanguage => "the file's language is left to other hooks",
             Self::NotText => "the file is not text",
             Self::Template => "the file is a template",
             Self::Fixture => "the file is a test's input",

@@ -18,9 +18,11 @@ struct Record {
     folders: Vec<PathBuf>,
 }
 
-/// Notes the present PATH for all of the repository's work trees.
+/// Notes the present PATH for all of the repository's work trees. What was noted before comes after
+/// it, so a command that is typed in a barer shell takes no linter away.
 pub(crate) fn remember(project: &Project) -> io::Result<()> {
     let mut folders = present();
+    folders.extend(remembered(project).into_iter().filter(|it| it.is_dir()));
     folders.retain(|folder| folder.is_absolute() && folder.to_str().is_some());
     let record = Record {
         v: VERSION,

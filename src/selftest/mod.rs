@@ -18,7 +18,7 @@ use crate::check::proof::{self, Proofs};
 use crate::check::{self, Canaries, Canary, HookRunner};
 use crate::host::{self, Survey};
 use crate::outcome::{Broken, BrokenKind};
-use crate::policy::{self, Hook, Policy, Trust, When};
+use crate::policy::{Hook, Policy, Trust, When};
 use crate::project::Project;
 
 const MOST_CANARIES_NAMED: usize = 2;
@@ -84,7 +84,7 @@ impl<'a> Selftest<'a> {
             faults.push(Broken::new(
                 BrokenKind::Config,
                 problem.to_string(),
-                policy::FIX_CONFIG,
+                "Correct that line of the config.",
             ));
         }
         faults

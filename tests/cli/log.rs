@@ -53,6 +53,17 @@ fn filters_pick_whole_entries_in_their_order() {
 }
 
 #[test]
+fn a_line_says_what_came_of_a_failure_and_names_an_unused_tool_only_if_asked() {
+    let sandbox = two_sessions();
+    sandbox.write("a.py", "a = 1\n");
+    let all = sandbox.hookd(&["log"]);
+    all.says(&["commands: fail (files.protected)", "-> blocked"]);
+    assert!(!all.stdout.contains("pylint"), "{}", all.stdout);
+    let asked = sandbox.hookd(&["log", "--hook", "pylint"]);
+    asked.says(&["pylint: skipped (this project does not use it here)"]);
+}
+
+#[test]
 fn following_prints_the_last_entry_and_then_new_ones() {
     let sandbox = two_sessions();
     let mut following = sandbox

@@ -212,14 +212,10 @@ fn status_tells_a_linter_that_is_unproven_from_one_with_nothing_to_check() {
         .file("a.py", "")
         .hookd(&["init", "--no-selftest"]);
     let status = sandbox.hookd(&["status"]).stdout;
-    let row = |id| {
-        status
-            .lines()
-            .find(|line| line.trim_start().starts_with(id))
-            .unwrap()
-    };
-    assert!(row("ruff").contains("not proven"), "{status}");
-    assert!(row("eslint").contains("nothing to check"), "{status}");
+    let row = |id| status.lines().find(|it| it.trim_start().starts_with(id));
+    assert!(row("ruff").unwrap().contains("not proven"), "{status}");
+    assert_eq!(row("eslint"), None);
+    assert!(status.contains("tools that check no language"), "{status}");
 }
 
 #[test]

@@ -156,6 +156,7 @@ impl History {
             not_saved,
             is_credential: secret::is_credential_path(&self.project().path(&logged.name)),
             label: doer.label.clone(),
+            is_sure: doer.is_sure,
         }
     }
 

@@ -22,6 +22,9 @@ pub(crate) struct Loss {
     pub is_credential: bool,
     /// The step that did it.
     pub label: String,
+    /// Not if the step was never heard to end. It may have been declined, and the change may be
+    /// the person's own.
+    pub is_sure: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

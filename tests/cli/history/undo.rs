@@ -190,6 +190,16 @@ fn what_an_interrupted_command_destroyed_comes_back_at_once() {
 }
 
 #[test]
+fn after_a_declined_command_the_agent_is_not_sent_to_undo_the_persons_own_change() {
+    let sandbox = with_notes();
+    sandbox.begin("python3 clean.py");
+    sandbox.file("notes.txt", "Written anew, by hand.\n");
+    let reply = sandbox.prompt();
+    reply.tells_user(&["It, or you, replaced notes.txt", "hookd undo notes.txt"]);
+    assert!(!reply.to_agent().contains("undo"), "{reply:#?}");
+}
+
+#[test]
 fn a_loss_in_another_work_tree_is_named_by_its_whole_path() {
     let sandbox = with_notes();
     sandbox.git(&["worktree", "add", "-q", "../side"]);

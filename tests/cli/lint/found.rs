@@ -59,6 +59,10 @@ fn the_path_that_init_saw_is_searched() {
     sandbox.file("ruff.toml", "").ready();
     sandbox.env.insert("PATH".into(), usual);
     sandbox.write("a.py", BAD_PY).rejects(&["F821"]);
+
+    // Typed in a barer shell, this takes nothing away.
+    sandbox.hookd(&["trust"]).exits(0);
+    sandbox.write("b.py", BAD_PY).rejects(&["F821"]);
 }
 
 #[test]
