@@ -24,18 +24,20 @@ fn beside_nothing() -> Vec<Figure> {
     let before = |command| events::shell(&sandbox, "PreToolUse", command);
     let read = json!({"file_path": sandbox.root.join("src/index.js")});
     let cases = [
-        ("before a read-only command", before(READ_ONLY)),
+        ("before a read-only command", before(READ_ONLY), 1.4),
         (
             "before a command that may write",
             before("git status --short && npm test | tail -20"),
+            2.0,
         ),
         (
             "before a read",
             events::tool(&sandbox, "PreToolUse", "Read", read),
+            1.4,
         ),
     ];
     let mut figures = Vec::new();
-    for (what, payload) in cases {
+    for (what, payload, bar) in cases {
         let (ours, floor) = medians(
             1000,
             |_| events::send(&sandbox, &payload),
@@ -43,7 +45,7 @@ fn beside_nothing() -> Vec<Figure> {
         );
         let millis = ours * 1e3;
         let what = format!("{what} ({millis:.2} ms), to a static program that does nothing");
-        figures.push(Figure::new(what, ours / floor, "x", Bar::AtMost(2.0)));
+        figures.push(Figure::new(what, ours / floor, "x", Bar::AtMost(bar)));
     }
 
     sandbox.file("a.json", "{}");

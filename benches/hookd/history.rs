@@ -1,5 +1,7 @@
 //! What the history costs: a checkpoint, a long session, and the space for its copies.
 
+use serde_json::json;
+
 use crate::common::Sandbox;
 use crate::events;
 use crate::measure::{Bar, Case, Figure, medians, medians_of, seconds};
@@ -40,14 +42,20 @@ fn beside_git_status(files: usize, rounds: usize, bar: Bar) -> Vec<Figure> {
         let stop = events::stop(&sandbox);
         seconds(|| events::send(&sandbox, &stop))
     };
+    let at_start = |round: usize| {
+        let fields = json!({"session_id": format!("session-{round}"), "source": "startup"});
+        let start = sandbox.payload("SessionStart", &fields);
+        seconds(|| events::send(&sandbox, &start))
+    };
     let status = |_| {
         let mut git = sandbox.command(sandbox.bin.join("git"));
         seconds(|| assert!(git.arg("status").output().unwrap().status.success()))
     };
-    let cases: [(&str, &dyn Fn(usize) -> f64); 3] = [
+    let cases: [(&str, &dyn Fn(usize) -> f64); 4] = [
         ("a prompt", &at_prompt),
         ("the end of a command that wrote a file", &after_command),
         ("a stop that changed nothing", &at_stop),
+        ("a session's start", &at_start),
     ];
     let mut figures = Vec::new();
     for (what, event) in cases {

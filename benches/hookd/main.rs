@@ -1,7 +1,7 @@
 //! Speed and memory, as ratios within one run. `cargo bench -- WORD` runs the cases whose name
 //! holds WORD.
 //!
-//! It measures the binary that `HOOKD_BIN` names, else the one that cargo built. `docs/speed.md`
+//! It measures the binary that `HOOKD_BIN` names, else the one that cargo built. `docs/figures.md`
 //! has the figures.
 
 #[cfg(unix)]
