@@ -214,8 +214,8 @@ fn cargo_red_is_refused_green_let_go_and_a_missing_runner_told() {
     is_proven_on_request(&sandbox);
 
     sandbox.env.insert("PATH".into(), text(&sandbox.bin).into());
-    // Or it would be found on the PATH that the first `init` saw.
-    sandbox.hookd(&["init", "--no-selftest"]).exits(0);
+    // Or it would be found on the PATH that `init` saw.
+    sandbox.remove(&format!("{}/paths", sandbox.env["HOOKD_HOME"]));
     goes_to_the_person(&sandbox, "src/lib.rs", "`cargo` was not found");
 }
 

@@ -120,6 +120,7 @@ fn source_after_a_failing_test_is_let_go_even_through_a_pipe() {
         &json!({"tool_name": "Bash", "tool_input": {"command": "pytest | tail"}, "tool_response": response}),
     );
     sandbox.write("app.py", "a = 1\n");
+    sandbox.shell("pytest", || ());
     sandbox.stop().passes("test-first");
 
     sandbox.prompt();
@@ -146,6 +147,7 @@ fn only_a_real_red_run_before_the_code_counts_and_there_is_a_way_back() {
     sandbox.write("app.py", "a = 0\n");
     sandbox.failing_shell("pytest", RED, || ());
     sandbox.write("app.py", "a = 2\n");
+    sandbox.shell("pytest", || ());
     sandbox.stop().passes("test-first");
 }
 
