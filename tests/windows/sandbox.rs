@@ -197,6 +197,7 @@ impl Drop for Sandbox {
     }
 }
 
+/// Not by hard links: while one test deletes its name for a file, another could not read its own.
 fn copy(from: &Path, to: &Path) {
     fs::create_dir_all(to).unwrap();
     for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
@@ -205,9 +206,7 @@ fn copy(from: &Path, to: &Path) {
         if entry.file_type().unwrap().is_dir() {
             copy(&from, &to);
         } else {
-            fs::hard_link(&from, &to)
-                .or_else(|_| fs::copy(&from, &to).map(drop))
-                .unwrap();
+            fs::copy(&from, &to).unwrap();
         }
     }
 }
