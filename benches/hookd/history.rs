@@ -8,6 +8,7 @@ use crate::measure::{Bar, Case, Figure, medians, medians_of, seconds};
 
 pub(crate) const CASES: &[Case] = &[
     ("checkpoint", checkpoints),
+    ("start", session_start),
     ("session", long_session),
     ("store", stored_once),
 ];
@@ -42,20 +43,11 @@ fn beside_git_status(files: usize, rounds: usize, bar: Bar) -> Vec<Figure> {
         let stop = events::stop(&sandbox);
         seconds(|| events::send(&sandbox, &stop))
     };
-    let at_start = |round: usize| {
-        let fields = json!({"session_id": format!("session-{round}"), "source": "startup"});
-        let start = sandbox.payload("SessionStart", &fields);
-        seconds(|| events::send(&sandbox, &start))
-    };
-    let status = |_| {
-        let mut git = sandbox.command(sandbox.bin.join("git"));
-        seconds(|| assert!(git.arg("status").output().unwrap().status.success()))
-    };
-    let cases: [(&str, &dyn Fn(usize) -> f64); 4] = [
+    let status = |_| git_status(&sandbox);
+    let cases: [(&str, &dyn Fn(usize) -> f64); 3] = [
         ("a prompt", &at_prompt),
         ("the end of a command that wrote a file", &after_command),
         ("a stop that changed nothing", &at_stop),
-        ("a session's start", &at_start),
     ];
     let mut figures = Vec::new();
     for (what, event) in cases {
@@ -65,6 +57,25 @@ fn beside_git_status(files: usize, rounds: usize, bar: Bar) -> Vec<Figure> {
         figures.push(Figure::new(what, ours / git, "x", bar));
     }
     figures
+}
+
+fn git_status(sandbox: &Sandbox) -> f64 {
+    let mut git = sandbox.command(sandbox.bin.join("git"));
+    seconds(|| assert!(git.arg("status").output().unwrap().status.success()))
+}
+
+/// Besides its checkpoint, it waits to hear which tools the project uses, and whether they work.
+fn session_start() -> Vec<Figure> {
+    let sandbox = events::repository(2_000);
+    let start = |round: usize| {
+        let fields = json!({"session_id": format!("session-{round}"), "source": "startup"});
+        let payload = sandbox.payload("SessionStart", &fields);
+        seconds(|| events::send(&sandbox, &payload))
+    };
+    let (ours, git) = medians_of(30, start, |_| git_status(&sandbox));
+    let millis = ours * 1e3;
+    let what = format!("a session's start in 2000 files ({millis:.0} ms), to one `git status`");
+    vec![Figure::new(what, ours / git, "x", Bar::AtMost(25.0))]
 }
 
 /// Every event of it must pass in silence, so it also shows that such a turn brings no notice.
