@@ -5,12 +5,16 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Git, unreadable};
+use crate::base::paths;
 use crate::outcome::Broken;
 
 /// A longer way than this is taken as one move of an unknown kind.
 const MOST_MOVES: &str = "-n300";
 /// Each stash costs a few runs of git when one is popped, so only the newest are looked into.
 const MOST_STASHES: &str = "-n10";
+
+/// What [`commits`] reads.
+const COMMIT_FORMAT: &str = "--format=%H %at %ct %P";
 
 /// An entry in the reflog of `HEAD`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -75,21 +79,25 @@ impl Git {
         revisions: &[&str],
     ) -> Result<Vec<Commit>, Broken> {
         let since = format!("--max-age={seconds}");
-        let flags = ["--no-merges", "--reverse", "--format=%H %at %ct %P", &since];
-        self.log(&[&flags, revisions].concat())?
-            .lines()
-            .map(|line| {
-                let mut fields = line.split_whitespace();
-                Some(Commit {
-                    id: fields.next()?.to_owned(),
-                    // A line that does not parse is an error, below.
-                    authored: fields.next()?.parse().ok()?,
-                    committed: fields.next()?.parse().ok()?,
-                    parent: fields.next().map(str::to_owned),
-                })
-            })
-            .collect::<Option<_>>()
-            .ok_or_else(|| unreadable("log"))
+        let flags = ["--no-merges", "--reverse", COMMIT_FORMAT, &since];
+        commits(&self.log(&[&flags, revisions].concat())?)
+    }
+
+    /// The latest commits before `tip`, or at it, that touched any of these files. None if `tip` names
+    /// no commit yet.
+    pub(crate) fn last_commits_to(
+        &self,
+        tip: &str,
+        files: &[&str],
+        most: usize,
+    ) -> Result<Vec<Commit>, Broken> {
+        let most = format!("-n{most}");
+        let command = self
+            .command(["--literal-pathspecs", "log", "--no-show-signature"])
+            .args(["--no-merges", "--ignore-missing", COMMIT_FORMAT, &most])
+            .args([tip, "--"])
+            .args(files.iter().map(|name| paths::from_slashed(name)));
+        commits(&String::from_utf8_lossy(&self.finish(command)?))
     }
 
     /// The last commit that two have in common, if they have one.
@@ -101,4 +109,20 @@ impl Git {
     fn log(&self, arguments: &[&str]) -> Result<String, Broken> {
         self.text([&["log", "--no-show-signature"], arguments, &["--"]].concat())
     }
+}
+
+fn commits(log: &str) -> Result<Vec<Commit>, Broken> {
+    log.lines()
+        .map(|line| {
+            let mut fields = line.split_whitespace();
+            Some(Commit {
+                id: fields.next()?.to_owned(),
+                // A line that does not parse is an error, below.
+                authored: fields.next()?.parse().ok()?,
+                committed: fields.next()?.parse().ok()?,
+                parent: fields.next().map(str::to_owned),
+            })
+        })
+        .collect::<Option<_>>()
+        .ok_or_else(|| unreadable("log"))
 }

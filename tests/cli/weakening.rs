@@ -37,6 +37,40 @@ fn a_skip_is_blocked_at_once_and_a_deletion_waits_for_the_stop() {
 }
 
 #[test]
+fn a_test_may_go_with_the_fix_that_it_came_with() {
+    const FIXED: &str = "def add(a, b):\n    return int(a) + b\n";
+    const TEST_FIX: &str = "\n\ndef test_text():\n    assert app.add('5', 2) == 7\n";
+    let with_a_fix = || {
+        let sandbox = project("");
+        sandbox.file("app.py", [FIXED, NEGATE].concat());
+        sandbox.file(TESTS, [IMPORT, TEST_ADD, TEST_NEGATE, TEST_FIX].concat());
+        sandbox.commit();
+        // The file moves on, so that the revert does not just bring an old version back.
+        sandbox.file("app.py", [FIXED, NEGATE, "ZERO = 0\n"].concat());
+        sandbox.commit().prompt();
+        sandbox.edit(TESTS, TEST_FIX, "").proceeds();
+        sandbox
+    };
+
+    let sandbox = with_a_fix();
+    sandbox.edit("app.py", "int(a) + b", "b + a").proceeds();
+    sandbox.stop().rejects(&["test.deleted", "test_text"]);
+
+    let sandbox = with_a_fix();
+    sandbox.edit("app.py", FIXED, ADD).proceeds();
+    let reply = sandbox.stop();
+    reply.proceeds().tells_user(&["test_text", "taken back"]);
+    sandbox.commit();
+    sandbox.hookd(&["check", "--since", "HEAD~"]).exits(0);
+
+    let sandbox = with_a_fix();
+    sandbox.edit("app.py", FIXED, ADD).proceeds();
+    sandbox.edit(TESTS, TEST_NEGATE, "").proceeds();
+    let reply = sandbox.stop();
+    reply.rejects(&["1 problem", "test_negate"]);
+}
+
+#[test]
 fn under_strict_a_deleted_test_is_blocked_with_its_rule_and_a_way_forward() {
     let sandbox = project(STRICT);
     let reply = sandbox.edit(TESTS, TEST_NEGATE, "");

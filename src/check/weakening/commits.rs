@@ -1,8 +1,9 @@
 //! Feeds the comparison from two commits, for the work of a loop's task.
 
-use super::change::{FileChange, ProjectView, with_unix_line_endings};
-use super::compare::{compare, reads};
+use super::change::{ProjectView, with_unix_line_endings};
+use super::compare::compare;
 use super::finding::{Certainty, Differences};
+use super::{committed, reverts};
 use crate::base::text;
 use crate::git::Git;
 use crate::outcome::{Broken, Outcome};
@@ -21,20 +22,11 @@ pub(crate) fn between_commits(git: &Git, from: &str, to: &str) -> Vec<Outcome> {
 }
 
 fn differences(git: &Git, from: &str, to: &str) -> Result<Differences, Broken> {
-    let mut names = git.changed(Some(from), to)?;
-    names.retain(|name| reads(name));
-    let wanted: Vec<_> = names
-        .iter()
-        .flat_map(|name| [(from, name.as_str()), (to, name.as_str())])
-        .collect();
-    let versions = git.show_all(&wanted)?;
-    let mut changes = Vec::new();
-    for (name, sides) in names.iter().zip(versions.chunks_exact(2)) {
-        let before = sides[0].as_deref().map(text::decode);
-        let after = sides[1].as_deref().map(text::decode);
-        changes.push(FileChange::new(name, before.as_deref(), after.as_deref()));
-    }
-    compare(&changes, &Commit { git, id: to })
+    let changes = committed::changes(git, from, to)?;
+    let project = Commit { git, id: to };
+    let mut found = compare(&changes, &project)?;
+    reverts::excuse(git, from, &changes, &project, &mut found)?;
+    Ok(found)
 }
 
 impl ProjectView for Commit<'_> {

@@ -7,6 +7,7 @@
 
 mod change;
 mod commits;
+mod committed;
 mod compare;
 mod config;
 mod finding;
@@ -14,6 +15,7 @@ mod hook;
 mod lang;
 mod model;
 mod read;
+mod reverts;
 mod rigging;
 mod suite;
 mod suppression;

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use super::change::{FileChange, ProjectView, Writer, with_unix_line_endings};
 use super::compare::{compare, may_weaken};
 use super::finding::{Certainty, Differences};
+use super::reverts;
 use crate::base::{files, text};
 use crate::check::CheckContext;
 use crate::git::Git;
@@ -64,6 +65,9 @@ impl<'w> Work<'w> {
         let mut found = compare(&self.changes, self)?;
         found.gaps.extend(self.gaps.iter().cloned());
         self.excuse_own_tests(&mut found)?;
+        if let Some(git) = self.git() {
+            reverts::excuse(&git, "HEAD", &self.changes, self, &mut found)?;
+        }
         Ok(found)
     }
 
