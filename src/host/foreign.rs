@@ -369,10 +369,11 @@ fn matcher_flaw(host: Host, handler: &Handler) -> Option<Flaw> {
         Moment::BeforeTool | Moment::AfterTool | Moment::AfterFailedTool
     );
     let tools = matcher::tool_names(host);
-    if !is_about_tools || tools.iter().any(|tool| adapter.selects(handler, tool)) {
+    let selects = |tool: &str| adapter.selects(handler, tool);
+    if !is_about_tools || tools.iter().any(|tool| selects(tool)) {
         return None;
     }
-    let reason = matcher::why_it_fits_no_tool(handler.matcher(), host)?;
+    let reason = matcher::why_it_fits_no_tool(handler.matcher(), host, selects)?;
     Some(Flaw::new(
         format!("its matcher `{}` fits no tool: {reason}", handler.matcher()),
         "Match on the tool's name, and have the command look at the input.",

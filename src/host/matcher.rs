@@ -33,15 +33,32 @@ fn plain_names(matcher: &str) -> Option<Vec<&str>> {
 /// Why a matcher that takes none of the tools that hookd knows of a host can take no other either.
 ///
 /// The host may have tools that hookd has never heard of, so an unknown name alone proves nothing.
-pub(super) fn why_it_fits_no_tool(matcher: &str, host: Host) -> Option<String> {
+/// `selects` says whether the host gives this matcher a tool of some name.
+pub(super) fn why_it_fits_no_tool(
+    matcher: &str,
+    host: Host,
+    selects: impl Fn(&str) -> bool,
+) -> Option<String> {
     if plain_names(matcher).is_none() && regress::Regex::new(matcher).is_err() {
         return Some("it is not a valid regular expression".to_owned());
     }
     let mut reasons = Vec::new();
     for name in alternatives(matcher) {
-        reasons.push(why_no_such_tool(name, host)?);
+        if is_bare_server(name) && !selects(&format!("{name}__tool")) {
+            reasons.push(format!(
+                "a plain name must be a tool's whole name, and a server's tools are `{name}__.*`"
+            ));
+        } else {
+            reasons.push(why_no_such_tool(name, host)?);
+        }
     }
     reasons.into_iter().next()
+}
+
+/// `mcp__SERVER`, which is how a permission rule names all of a server's tools.
+fn is_bare_server(name: &str) -> bool {
+    let server = name.strip_prefix("mcp__");
+    plain_names(name).is_some() && server.is_some_and(|server| !server.contains("__"))
 }
 
 /// The matcher's parts between the bars and commas outside any brackets.
@@ -131,6 +148,10 @@ mod tests {
 
     use super::*;
 
+    fn why_for_claude(matcher: &str) -> Option<String> {
+        why_it_fits_no_tool(matcher, Host::Claude, |tool| matches(matcher, tool))
+    }
+
     #[test]
     fn matchers_select_as_the_hosts_do() {
         for matcher in [
@@ -167,9 +188,10 @@ mod tests {
             (r".*\.py$", "name alone"),
             ("Write Edit", "name alone"),
             ("bash", "writes `Bash`"),
+            ("mcp__memory", "`mcp__memory__.*`"),
             ("edit_file|write_file", "no tool `edit_file`"),
         ] {
-            let found = why_it_fits_no_tool(matcher, Host::Claude);
+            let found = why_for_claude(matcher);
             assert!(
                 found.as_ref().is_some_and(|found| found.contains(reason)),
                 "{matcher}: {found:?}"
@@ -181,14 +203,12 @@ mod tests {
             "bash, NewTool",
             "mcp__db__query",
             "mcp__my-db__.*",
+            "mcp__memory|Task.*",
+            "mcp__my-db",
             "Task.*",
             "^(?=Foo)",
         ] {
-            assert_eq!(
-                why_it_fits_no_tool(matcher, Host::Claude),
-                None,
-                "{matcher}"
-            );
+            assert_eq!(why_for_claude(matcher), None, "{matcher}");
         }
     }
 
@@ -200,7 +220,7 @@ mod tests {
             matcher in r"(New|Tool|bash|[|,.*()^$ ]){1,6}",
         ) {
             if matches(&matcher, "NewTool") && !matches(&matcher, "Bash") {
-                prop_assert_eq!(why_it_fits_no_tool(&matcher, Host::Claude), None);
+                prop_assert_eq!(why_for_claude(&matcher), None);
             }
         }
     }
