@@ -4,19 +4,9 @@
 use std::io;
 use std::path::PathBuf;
 
-use serde::{Deserialize, Serialize};
-
 use super::Project;
-use crate::base::{digest, env, files};
+use crate::base::{digest, env, store};
 use crate::state;
-
-const VERSION: u32 = 1;
-
-#[derive(Serialize, Deserialize)]
-struct Record {
-    v: u32,
-    folders: Vec<PathBuf>,
-}
 
 /// Notes the present PATH for all of the repository's work trees. What was noted before comes after
 /// it, so a command that is typed in a barer shell takes no linter away.
@@ -24,27 +14,17 @@ pub(crate) fn remember(project: &Project) -> io::Result<()> {
     let mut folders = present();
     folders.extend(remembered(project).into_iter().filter(|it| it.is_dir()));
     folders.retain(|folder| folder.is_absolute() && folder.to_str().is_some());
-    let record = Record {
-        v: VERSION,
-        folders,
-    };
-    files::write_private(&file(project)?, serde_json::to_vec(&record)?)
+    store::save(&file(project)?, &folders)
 }
 
 /// The folders of that PATH which the present one lacks.
 pub(crate) fn remembered(project: &Project) -> Vec<PathBuf> {
     // Without the record, a program that only it leads to is reported as missing.
-    let Some(mut record) = load(project) else {
-        return Vec::new();
-    };
+    let stored = file(project).ok().and_then(|it| store::load(&it).cached());
+    let mut folders: Vec<PathBuf> = stored.unwrap_or_default();
     let present = present();
-    record.folders.retain(|folder| !present.contains(folder));
-    record.folders
-}
-
-fn load(project: &Project) -> Option<Record> {
-    // See `remembered` for why no error matters.
-    serde_json::from_slice(&files::read(&file(project).ok()?).ok()??).ok()
+    folders.retain(|folder| !present.contains(folder));
+    folders
 }
 
 fn present() -> Vec<PathBuf> {
