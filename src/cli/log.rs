@@ -8,7 +8,8 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use super::{Exit, output};
 use crate::base::text;
 use crate::journal::{self, Checked, Held, Record};
-use crate::outcome::{SkipReason, Verdict};
+use crate::outcome::Verdict;
+use crate::policy::{Policy, Trust};
 use crate::project::Project;
 
 /// Between two looks at the journal under `--follow`: too short for a person to notice.
@@ -81,6 +82,7 @@ impl Args {
         warn_of_damage(damaged);
         if matched == 0 && !self.json {
             explain_silence(heard);
+            self.suggest_hook(&project);
         }
 
         while self.follow && !output::is_closed() {
@@ -93,6 +95,22 @@ impl Args {
             warn_of_damage(damaged);
         }
         Ok(Exit::Fine)
+    }
+
+    /// A name that no hook has now is no error, since the journal outlasts the config.
+    fn suggest_hook(&self, project: &Project) {
+        let Some(wanted) = &self.hook else {
+            return;
+        };
+        let policy = Policy::load(project, Trust::recorded(project));
+        let ids = policy.hooks.iter().map(|hook| hook.id.as_str());
+        if let Some(nearest) = text::nearest(wanted, ids)
+            && !nearest.eq_ignore_ascii_case(wanted)
+        {
+            output::aside(format_args!(
+                "No hook is called `{wanted}`. The nearest is `{nearest}`."
+            ));
+        }
     }
 
     fn matches(&self, record: &Record) -> bool {
@@ -118,8 +136,7 @@ impl Args {
 
     /// The tools that the project does not use would be most of each line.
     fn is_shown(&self, check: &Checked) -> bool {
-        let is_unused = check.detail == Some(SkipReason::NotUsed.to_string());
-        !is_unused || (self.hook.is_some() && self.matches_check(check))
+        !check.unused || (self.hook.is_some() && self.matches_check(check))
     }
 
     fn print(&self, record: &Record) {

@@ -9,7 +9,7 @@ use crate::base::{digest, text};
 use crate::check::HookResult;
 use crate::event::{Action, Body};
 use crate::journal::{self, Act, Checked, Ending, Record, fingerprint};
-use crate::outcome::{Age, Outcome, Verdict};
+use crate::outcome::{Age, Outcome, SkipReason, Verdict};
 use crate::turn::Session;
 
 const MOST_RULES: usize = 20;
@@ -89,7 +89,10 @@ fn checked(result: &HookResult) -> Checked {
             // Only the first line: the rest is a tool's output, which may quote a file.
             checked.detail = broken.cause.lines().next().map(journal::storable);
         }
-        Outcome::Skipped(reason) => checked.detail = Some(journal::storable(&reason.to_string())),
+        Outcome::Skipped(reason) => {
+            checked.unused = *reason == SkipReason::NotUsed;
+            checked.detail = Some(journal::storable(&reason.to_string()));
+        }
     }
     checked
 }
@@ -102,6 +105,7 @@ fn bare(hook: &str, outcome: Verdict, took: Duration) -> Checked {
         evidence: None,
         rules: Vec::new(),
         old: false,
+        unused: false,
         fingerprint: None,
         detail: None,
     }

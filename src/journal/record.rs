@@ -106,6 +106,9 @@ pub(crate) struct Checked {
     /// For a failure or a broken check: the same whenever the trouble is.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fingerprint: Option<String>,
+    /// For a skip: the project does not use the tool.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unused: bool,
     /// Why it was broken or skipped, or why a failure held nothing up.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub detail: Option<String>,

@@ -47,7 +47,8 @@ fn filters_pick_whole_entries_in_their_order() {
     assert_eq!(entries(&sandbox, &flags), failures[..1]);
 
     let none = sandbox.hookd(&["log", "--hook", "sintax"]);
-    none.exits(0).says(&["Nothing matches"]);
+    none.exits(0)
+        .says(&["Nothing matches", "The nearest is `syntax`"]);
     let misspelt = sandbox.hookd(&["log", "--outcome", "failed"]);
     misspelt.exits(2).says(&["pass, fail, broken, skipped"]);
 }
