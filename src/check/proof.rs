@@ -24,6 +24,8 @@ type Records = BTreeMap<String, Record>;
 #[derive(Serialize, Deserialize)]
 struct Record {
     basis: String,
+    /// The [`build`] of hookd that made it.
+    build: Option<u64>,
     at: u64,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     failure: Option<Broken>,
@@ -66,18 +68,21 @@ impl<'a> Proofs<'a> {
 
     /// `basis` gives a digest of what the proof depends on, such as the tool and its configs.
     pub(crate) fn standing(&self, scope: &str, basis: impl FnOnce() -> String) -> Standing {
-        match self.records.get(scope) {
-            Some(record) if record.basis == with_hookd(&basis()) => record
-                .failure
-                .clone()
-                .map_or(Standing::Proven, Standing::Failed),
-            _ => Standing::Untried,
+        let Some(record) = self.records.get(scope).filter(|it| it.basis == basis()) else {
+            return Standing::Untried;
+        };
+        match &record.failure {
+            // A tool that accepted its canary is no better for being started by another hookd.
+            Some(failure) => Standing::Failed(failure.clone()),
+            None if record.build == build() => Standing::Proven,
+            None => Standing::Untried,
         }
     }
 
     pub(crate) fn record(&self, scope: &str, basis: &str, failure: Option<&Broken>) {
         let record = Record {
-            basis: with_hookd(basis),
+            basis: basis.to_owned(),
+            build: build(),
             at: clock::now(),
             failure: failure.cloned(),
         };
@@ -101,15 +106,26 @@ pub(crate) fn forget_failures(project: &Project, hook: &str) -> io::Result<()> {
 /// When the hook was last proven, in any scope, as milliseconds since the epoch. `None` if a proof has
 /// failed since.
 pub(crate) fn last(project: &Project, hook: &str) -> Option<u64> {
-    let records = Proofs::load(project, hook).records;
-    let latest = records.values().max_by_key(|record| record.at)?;
+    let latest = latest(project, hook)?;
     latest.failure.is_none().then_some(latest.at)
 }
 
-/// Every proof also depends on hookd itself.
-fn with_hookd(basis: &str) -> String {
-    // A program that cannot find itself has the same stamp each time.
-    digest::of_all([basis, &Stamp::of_all(std::env::current_exe())])
+/// Why the hook's latest proof failed, if it did.
+pub(crate) fn last_failure(project: &Project, hook: &str) -> Option<Broken> {
+    latest(project, hook)?.failure
+}
+
+fn latest(project: &Project, hook: &str) -> Option<Record> {
+    let records = Proofs::load(project, hook).records;
+    records.into_values().max_by_key(|record| record.at)
+}
+
+/// Tells builds of hookd apart, by their size. Its path and time would not do: the selftest is typed
+/// to one file, and the hosts often start a copy of it.
+fn build() -> Option<u64> {
+    // A program that cannot find itself counts as the same each time.
+    let program = std::env::current_exe().ok()?;
+    Some(Stamp::of(&program)?.size)
 }
 
 fn update(project: &Project, hook: &str, change: impl FnOnce(&mut Records)) -> io::Result<()> {

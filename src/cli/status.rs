@@ -133,7 +133,7 @@ impl Status<'_> {
             if is_idle && !has_news(hook, project, activity) {
                 unused += 1;
             } else {
-                rows.push(hook_row(hook, project, activity));
+                rows.push(hook_row(hook, self.life(hook)));
             }
         }
         output::table(&rows);
@@ -147,6 +147,33 @@ impl Status<'_> {
         print_languages(coverage.map(|coverage| coverage.languages));
         audit::print_other_hooks(project);
         print_troubles(&selftest.faults(), warnings);
+    }
+
+    /// What is known of whether a hook works.
+    fn life(&self, hook: &Hook) -> String {
+        let trouble = |what: &str, cause: &str| {
+            let cause = output::safe(text::cut(&text::one_line(cause), LONGEST_CAUSE));
+            output::paint(WARN, format_args!("{what}: {cause}"))
+        };
+        if !hook.active {
+            return String::new();
+        }
+        if let Some(cause) = self.activity.broken.get(&hook.id) {
+            return trouble("could not run last time", cause);
+        }
+        if let Some(failure) = proof::last_failure(self.project, &hook.id) {
+            return trouble("failed its last proof", &failure.cause);
+        }
+        if let Some(at) = proof::last(self.project, &hook.id) {
+            return format!("proven {}", clock::ago(at));
+        }
+        if let Some(reason) = self.selftest.why_nothing_to_prove(hook) {
+            return output::paint(DIM, output::safe(reason));
+        }
+        if hook.when == [When::Stop] {
+            return output::paint(WARN, "not proven: `hookd selftest --slow` tries it");
+        }
+        output::paint(WARN, "not proven: `hookd selftest` tries it")
     }
 }
 
@@ -165,9 +192,10 @@ fn has_news(hook: &Hook, project: &Project, activity: &EventActivity) -> bool {
     hook.switched_by.is_some()
         || activity.broken.contains_key(&hook.id)
         || proof::last(project, &hook.id).is_some()
+        || proof::last_failure(project, &hook.id).is_some()
 }
 
-fn hook_row(hook: &Hook, project: &Project, activity: &EventActivity) -> Vec<String> {
+fn hook_row(hook: &Hook, life: String) -> Vec<String> {
     let why = match (&hook.switched_by, hook.strength) {
         (Some(source), _) => format!("by {source}"),
         (None, Strength::OptIn) => "opt-in".into(),
@@ -176,24 +204,6 @@ fn hook_row(hook: &Hook, project: &Project, activity: &EventActivity) -> Vec<Str
             if hook.active { "from" } else { "needs" },
             strength.name()
         ),
-    };
-    let life = match (
-        activity.broken.get(&hook.id),
-        proof::last(project, &hook.id),
-    ) {
-        _ if !hook.active => String::new(),
-        (Some(cause), _) => output::paint(
-            WARN,
-            format_args!(
-                "could not run last time: {}",
-                text::cut(cause, LONGEST_CAUSE)
-            ),
-        ),
-        (None, Some(at)) => format!("proven {}", clock::ago(at)),
-        (None, None) if hook.when == [When::Stop] => {
-            output::paint(WARN, "not proven: `hookd selftest --slow` tries it")
-        }
-        (None, None) => output::paint(WARN, "not proven: `hookd selftest` tries it"),
     };
     let state = if hook.active {
         output::paint(GOOD, "on")

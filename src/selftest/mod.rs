@@ -102,6 +102,27 @@ impl<'a> Selftest<'a> {
         Ok(languages::survey(self.project, &self.policy)?.languages)
     }
 
+    /// Why the selftest would not try a hook, where that can be told without running anything.
+    pub(crate) fn why_nothing_to_prove(&self, hook: &Hook) -> Option<String> {
+        if hook.has_definition() {
+            return hook
+                .canaries()
+                .is_empty()
+                .then(|| "it has no canary".into());
+        }
+        // Finding a canary for the work's files may take a run of the project's tools.
+        if hook.when.contains(&When::Stop) || hook.when.contains(&When::AfterEdit) {
+            return None;
+        }
+        let runner = HookRunner::typed(self.project, &self.policy);
+        let context = runner.context(hook, When::Stop);
+        // A hook of no known family is one of `faults`.
+        match check::family(hook).ok()?.canaries(&context) {
+            Canaries::NotApplicable(reason) => Some(reason),
+            _ => None,
+        }
+    }
+
     /// Tries every active hook, and passes each result to `progress` as it comes.
     pub(crate) fn prove(
         &self,

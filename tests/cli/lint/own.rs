@@ -1,6 +1,8 @@
 //! A user's own hook gets what a built-in tool gets: only new findings, a proof, and no silent pass.
 
-use crate::common::Sandbox;
+use std::process::Command;
+
+use crate::common::{HOOKD, Sandbox};
 
 const CANARY: &str = r#"canary = { file = "zz.src", bad = "BAD\n", good = "fine\n" }"#;
 const REPORT: &str = "report = 'lines'";
@@ -68,6 +70,28 @@ fn a_hook_that_accepts_its_canary_gives_no_pass_until_it_is_repaired() {
     );
     sandbox.write("a.src", "fine\n").passes("mine");
     sandbox.write("a.src", "BAD\n").rejects(&["a.src"]);
+}
+
+#[test]
+fn a_failed_proof_holds_for_a_copy_of_hookd_and_for_another_build() {
+    let sandbox = with_hook("#!/bin/sh\n", "{path}", "");
+    let other = sandbox.home.join("hookd");
+    // By `cp`, since a file that this process had open for writing may refuse to start.
+    let copy = "cp \"$0\" \"$1\" && echo padding >>\"$1\"";
+    let copied = Command::new("sh")
+        .args(["-c", copy, HOOKD])
+        .arg(&other)
+        .status();
+    assert!(copied.unwrap().success());
+    sandbox.run(&other, &["selftest"], "").exits(1);
+    let status = sandbox.hookd(&["status"]);
+    status.says(&[
+        "failed its last proof: it accepted its canary",
+        "its config protects nothing",
+    ]);
+    sandbox
+        .write("a.src", "BAD\n")
+        .is_broken("accepted its canary");
 }
 
 #[test]
