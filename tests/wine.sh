@@ -13,12 +13,19 @@ run_exe=$PWD/tests/cross/run-exe.sh
 export WINEPREFIX=$cache/prefix
 
 install_wine() {
-  local as_root=() packages=(wine wine64 gcc-mingw-w64-x86-64-win32)
+  local as_root=() packages=(wine wine64 wine64-preloader gcc-mingw-w64-x86-64-win32)
   [ "$(id -u)" = 0 ] || as_root=(sudo)
   command -v apt-get >/dev/null || die "install wine and MinGW's gcc, then run this again"
   "${as_root[@]}" apt-get -qq -o DPkg::Lock::Timeout=600 update
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
     apt-get -qq -o DPkg::Lock::Timeout=600 install --no-install-recommends "${packages[@]}"
+}
+
+# Debian packs wine's preloader apart. Without it, Linux now and then puts a program's heap where Windows
+# has its shared page, and about one start in ten thousand fails with error 1359.
+has_wine() {
+  hash wine x86_64-w64-mingw32-gcc 2>/dev/null || return 1
+  [ ! -e /usr/lib/wine/wine64 ] || [ -e /usr/lib/wine/wine64-preloader ]
 }
 
 make_prefix() {
@@ -63,7 +70,7 @@ build_git() {
     -D warnings -D clippy::pedantic -A clippy::disallowed_methods -o "$tools/nodejs/git.exe" tests/cross/git.rs
 }
 
-hash wine x86_64-w64-mingw32-gcc 2>/dev/null || install_wine
+has_wine || install_wine
 use_target $target build
 once prefix make_prefix
 once "programs-$node-$npm-$eslint-$typescript-$ruff-$npm_shims-$pnpm_shims" get_tools
