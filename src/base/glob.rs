@@ -2,7 +2,12 @@
 //! wildcards. Compiling twenty globs costs more than starting hookd, so the everyday shapes are
 //! matched as text and only the rest is compiled.
 
-use globset::{Glob, GlobBuilder};
+use std::cell::RefCell;
+use std::collections::HashMap;
+
+use globset::{Glob, GlobBuilder, GlobMatcher};
+
+const SPECIAL: [char; 5] = ['*', '?', '[', '{', '\\'];
 
 /// Whether a path, relative and with forward slashes, matches. As in `.gitignore`, `*` stops at a
 /// slash, a pattern with no inner slash matches at any depth, and one that matches a folder matches
@@ -25,12 +30,11 @@ pub(crate) fn matches(pattern: &str, path: &str) -> bool {
     {
         return super::paths::name(path).ends_with(suffix);
     }
-    // `check` has told the person of a pattern that is not valid.
-    let Ok(glob) = compile(pattern) else {
-        return false;
-    };
-    let matcher = glob.compile_matcher();
-    tails.flat_map(heads).any(|part| matcher.is_match(part))
+    let plain_start = pattern.split(SPECIAL).next().unwrap_or_default();
+    tails
+        .filter(|tail| tail.starts_with(plain_start.trim_end_matches('/')))
+        .flat_map(heads)
+        .any(|part| matches_compiled(pattern, part))
 }
 
 /// Whether a pattern matches all of a path, from its top, as in a list of a workspace's members.
@@ -44,12 +48,25 @@ pub(crate) fn matches_whole(pattern: &str, path: &str) -> bool {
     {
         return super::paths::folder(path) == folder;
     }
-    // A pattern that is not valid names nothing for the tool that reads it either.
-    compile(pattern).is_ok_and(|glob| glob.compile_matcher().is_match(path))
+    matches_compiled(pattern, path)
+}
+
+/// Compiles each pattern once, since a caller may try it on every file of a project.
+fn matches_compiled(pattern: &str, path: &str) -> bool {
+    thread_local! {
+        static COMPILED: RefCell<HashMap<String, Option<GlobMatcher>>> = RefCell::default();
+    }
+    COMPILED.with_borrow_mut(|compiled| {
+        // `check` has told the person of a pattern of theirs that is not valid. One in a tool's config
+        // names nothing for that tool either.
+        let build = || Some(compile(pattern).ok()?.compile_matcher());
+        let matcher = compiled.entry(pattern.to_owned()).or_insert_with(build);
+        matcher.as_ref().is_some_and(|it| it.is_match(path))
+    })
 }
 
 fn is_literal(pattern: &str) -> bool {
-    !pattern.contains(['*', '?', '[', '{', '\\'])
+    !pattern.contains(SPECIAL)
 }
 
 fn is_below(path: &str, folder: &str) -> bool {
