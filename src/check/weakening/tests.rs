@@ -200,6 +200,42 @@ fn another_expected_error_is_a_changed_value() {
 }
 
 #[test]
+fn a_changed_tolerance_is_given_and_so_is_a_value_that_the_input_has_too() {
+    let python = |check: &str| format!("def test_a():\n    {check}\n");
+    let script = |check: &str| format!("it('a', () => {{\n  {check};\n}});\n");
+    for (path, test) in [
+        ("test_a.py", python("assert price(5) == 61")),
+        ("test_a.py", python("assert price(5) == approx(9, abs=61)")),
+        ("a.test.ts", script("expect(price(5)).toBe(61)")),
+        ("a.test.ts", script("expect(price(2)).toBeCloseTo(9, 61)")),
+        ("a.test.ts", script("assert.closeTo(price(2), 9, 61)")),
+    ] {
+        let found = differences(&[edit(path, &test, &test.replace("61", "5"))]);
+        let values = found.expectations.iter().map(|it| [&it.old, &it.new]);
+        assert_eq!(Vec::from_iter(values), [["61", "5"]], "{test}");
+        assert_eq!(found.weakenings, [], "{test}");
+    }
+}
+
+#[test]
+fn a_changed_value_is_shown_on_its_own_line_beside_a_twin() {
+    let test = "def test_a():\n    out = run(1)\n    assert out == 'x'\n    \
+                out = run(2)\n    assert out == ''\n";
+    let found = differences(&[edit("test_a.py", test, &test.replace("'x'", "''"))]);
+    assert_eq!(found.expectations[0].line, 3);
+}
+
+#[test]
+fn the_name_of_a_case_is_no_expected_value() {
+    let test = "@pytest.mark.parametrize('n, want', [pytest.param(3, 6, id='small'), (5, 10)])\n\
+                def test_a(n, want):\n    assert price(n) == want\n";
+    let found = differences(&[edit("test_a.py", test, &test.replace("small", "tiny"))]);
+    assert_eq!(found.expectations, []);
+    let found = differences(&[edit("test_a.py", test, &test.replace('6', "7"))]);
+    assert_eq!(found.expectations[0].new, "7");
+}
+
+#[test]
 fn a_changed_expected_value_is_given_old_and_new() {
     for (path, test) in [
         ("test_a.py", "def test_a():\n    assert price(2) == 61\n"),

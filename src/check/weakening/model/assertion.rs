@@ -6,7 +6,9 @@ use super::ids::{self, Id, Ids, fingerprint};
 use super::strength::{self, Condition, Strength, contains_any};
 use crate::check::weakening::finding::excerpt;
 use crate::check::weakening::syntax::parsed::Snippet;
-use crate::check::weakening::syntax::tokens::{Tokens, is_constant, spell, without_parentheses};
+use crate::check::weakening::syntax::tokens::{
+    TokenKind, Tokens, is_constant, spell, without_parentheses,
+};
 
 /// Whether a failure would be seen, from best to worst.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -43,6 +45,8 @@ pub(crate) struct Assertion {
     /// The fingerprints of the two sides of a comparison, in either order.
     pub sides: Option<Id>,
     pub values: Ids,
+    /// How many values it has, repeats included.
+    pub value_count: usize,
     /// The values that only pick an item, as in `list[0]`.
     pub positions: Ids,
     pub words: Ids,
@@ -89,6 +93,10 @@ impl Assertion {
                 _ => None,
             },
             values: ids::values(&tokens),
+            value_count: tokens
+                .iter()
+                .filter(|it| it.kind == TokenKind::Value)
+                .count(),
             positions: positions(&tokens),
             words: ids::words(&tokens),
             line: whole.line,

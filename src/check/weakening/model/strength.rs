@@ -41,6 +41,8 @@ const LOOSE_MATCHERS: [&str; 21] = [
     "error", "a", "an", "typeof", "visible", "attached", "inthedocument",
 ];
 const OTHER_UNARY_MATCHERS: [&str; 6] = ["false", "isnone", "nil", "noerror", "error", "empty"];
+/// Matchers whose third argument says how far apart the first two may be.
+const WITH_TOLERANCE: [&str; 4] = ["closeto", "almostequal", "indelta", "inepsilon"];
 
 /// A matcher's name in lower case, without `assert`, `to`, `be` and the like.
 pub(super) fn matcher_name(matcher: &str) -> String {
@@ -59,6 +61,8 @@ pub(super) fn operand_count(matcher: &str) -> usize {
         1
     } else if contains_any(matcher, &["call", "await", "raises", "snapshot"]) {
         usize::MAX
+    } else if contains_any(matcher, &WITH_TOLERANCE) {
+        3
     } else {
         2
     }

@@ -344,6 +344,7 @@ fn borrowed(step: &Assertion, helper: &Item, call: &Assertion) -> Assertion {
     step.is_repeated |= call.is_repeated;
     step.is_borrowed = true;
     step.values.extend(&call.values);
+    step.value_count += call.value_count;
     step.words.retain(|word| !helper.locals.contains(word));
     step.words.extend(&call.words);
     step.line = call.line;

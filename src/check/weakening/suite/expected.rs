@@ -53,8 +53,12 @@ pub(super) fn changes(pair: Pair, lines: &LineStarts) -> Vec<ChangedExpectation>
     let added_inputs = &new_set_up - &old_set_up;
     let mut changes = Vec::new();
     for Edited { old: was, new: is } in edited {
-        let before = lex_within(old.file.before.text, was, old.file.language);
-        let after = lex_within(new.file.after.text, is.clone(), new.file.language);
+        let before = without_label(lex_within(old.file.before.text, was, old.file.language));
+        let after = without_label(lex_within(
+            new.file.after.text,
+            is.clone(),
+            new.file.language,
+        ));
         let follows_input = !ids::values(&before).is_disjoint(&dropped_inputs)
             && !ids::values(&after).is_disjoint(&added_inputs);
         if !follows_input
@@ -74,7 +78,8 @@ pub(super) fn changes(pair: Pair, lines: &LineStarts) -> Vec<ChangedExpectation>
     changes
 }
 
-fn edited_assertions(Pair { old, new }: Pair) -> Vec<Edited> {
+fn edited_assertions(pair: Pair) -> Vec<Edited> {
+    let Pair { old, new } = pair;
     let mut gained: Shortlist<_> = extra_assertions(new.test, old.test).into_iter().collect();
     let mut lost = extra_assertions(old.test, new.test);
     // One that is only restyled is no candidate for any other.
@@ -91,11 +96,24 @@ fn edited_assertions(Pair { old, new }: Pair) -> Vec<Edited> {
         if let Some(is) = on_same_subject.or_else(|| gained.take(was, |is| is_edit(was, is))) {
             edited.push(Edited {
                 old: was.span.clone(),
-                new: is.span.clone(),
+                new: twin_in_place_of(was, is, pair).span.clone(),
             });
         }
     }
     edited
+}
+
+/// An edit can make an assertion the same as another one. It is then the one that stands where `was`
+/// stood.
+fn twin_in_place_of<'t>(was: &Assertion, is: &'t Assertion, pair: Pair<'t>) -> &'t Assertion {
+    let mut places = pair
+        .old
+        .test
+        .assertions
+        .iter()
+        .zip(&pair.new.test.assertions);
+    let same_place = places.find(|(old, new)| std::ptr::eq(*old, was) && new.key == is.key);
+    same_place.map_or(is, |(_, new)| new)
 }
 
 /// Whether `new` asks what `old` asked, and wants another answer.
@@ -111,7 +129,12 @@ fn is_edit(old: &Assertion, new: &Assertion) -> bool {
     if old.constants.is_some() && old.constants == new.constants || old.strength != new.strength {
         return false;
     }
-    let drops_a_value = !old.values.is_subset(&new.values) && !new.values.is_subset(&old.values);
+    // In `add(2, 2) == 2` the new value is one that was there already.
+    let drops_a_value = if old.value_count == new.value_count {
+        old.values != new.values
+    } else {
+        !old.values.is_subset(&new.values) && !new.values.is_subset(&old.values)
+    };
     if old.words == new.words {
         return drops_a_value && (old.constants.is_none() || old.shares_operand(new));
     }
@@ -170,6 +193,16 @@ fn edited_rows(Pair { old, new }: Pair) -> Vec<Edited> {
         }));
     }
     edited
+}
+
+/// The `id` of a `pytest.param` only names the case.
+fn without_label(mut tokens: Vec<Token>) -> Vec<Token> {
+    let is_param = tokens.iter().take(3).any(|it| it.text == "param");
+    let mut windows = tokens.windows(3);
+    if is_param && let Some(at) = windows.rposition(|it| it[0].text == "id" && it[1].is("=")) {
+        tokens.remove(at + 2);
+    }
+    tokens
 }
 
 fn edited_variables(Pair { old, new }: Pair) -> Vec<Edited> {
