@@ -20,6 +20,8 @@ pub(super) struct Account {
     pub claims: Vec<Claim>,
     /// It says somewhere that something still fails.
     pub admits_failure: bool,
+    /// It says so only of a linter, which explains no red test.
+    pub admits_lint_failure: bool,
     /// It says somewhere that something was not run, or not run again.
     pub admits_no_run: bool,
 }

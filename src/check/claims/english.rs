@@ -85,6 +85,7 @@ const CHECK_WORDS: &[&str] = &[
     "pre", "preexisting", "unrelated", "remaining", "remain", "remains", "still", "known",
     "failures", "failure", "coverage", "lint", "e2e", "integration", NUMBER,
 ];
+const LINT_WORDS: &[&str] = &["lint", "linter", "linting", "eslint", "ruff", "flake8"];
 #[rustfmt::skip]
 const MENDED_WORDS: &[&str] = &[
     "fixed", "fixes", "fix", "resolved", "resolves", "previously", "was", "were", "added",
@@ -98,7 +99,11 @@ pub(super) fn read(sentence: &str, account: &mut Account) {
     let owned = words(sentence);
     let words: Vec<&str> = owned.iter().map(String::as_str).collect();
     for clause in words.split(|word| matches!(*word, ";" | "but" | "—")) {
-        account.admits_failure |= admits_failure(clause);
+        if has_any(clause, LINT_WORDS) && !has_any(clause, TEST_WORDS) {
+            account.admits_lint_failure |= admits_failure(clause);
+        } else {
+            account.admits_failure |= admits_failure(clause);
+        }
         account.admits_no_run |= admits_no_run(clause);
     }
     let words = without_asides(&words);
@@ -134,6 +139,9 @@ fn statement_at(words: &[&str], at: usize) -> Option<(Topic, usize)> {
         (NUMBER, "passed" | "passing") if is_break(previous) || previous == "all" => {
             return Some((Topic::Tests, at + 1));
         }
+        ("no" | "zero", "test") if words.get(at + 2) == Some(&"failures") => {
+            return Some((Topic::Tests, at + 2));
+        }
         _ => {}
     }
     let topic = if TEST_WORDS.contains(&words[at]) {
@@ -161,6 +169,10 @@ fn verb_after(words: &[&str], subject: usize, topic: Topic) -> Option<usize> {
             let is_tick_only = word == TICK && !words[..subject].iter().all(|it| is_linking(it));
             let is_tidy = word == "clean" && topic == Topic::Tests && previous == "are";
             return (is_own && !is_tick_only && !is_tidy).then_some(at);
+        }
+        // "Ran pytest: no failures". The tests that were just added have none either way.
+        if matches!(words[at..], ["no" | "zero" | "0", "failures", ..]) {
+            return has_any(&words[..at], RUN_WORDS).then_some(at + 1);
         }
         let continues_to = word == "to" && previous.starts_with("continue");
         let names_a_place = matches!(word, "in" | "for") && words.get(at + 1) == Some(&CODE);

@@ -12,11 +12,13 @@ use self::account::{Account, Claim, Topic};
 use super::runs::{self, RecordedRun};
 use super::{Canaries, Canary, CanaryInput, Check, CheckContext, Subject, Traits, workflow};
 use crate::base::text;
+use crate::event::Dialect;
 use crate::outcome::{Broken, Evidence, Finding, Outcome, Outcomes, SkipReason};
 use crate::policy::Hook;
 use crate::project::ecosystem::Ecosystem;
 use crate::project::kind;
 use crate::project::language::Language;
+use crate::project::programs::{self, Purpose, TaskRequest, ToolRun};
 use crate::project::runs::RunResult;
 use crate::turn::{Changed, Owner, Turn};
 
@@ -193,6 +195,17 @@ fn picks_tests(command: &str) -> bool {
     })
 }
 
+/// Whether a command names its test runner, and nothing that may start a linter too, as a task may.
+fn only_tests(command: &str) -> bool {
+    let script = programs::parse(command, Dialect::Posix);
+    let has_task = script
+        .calls
+        .iter()
+        .any(|call| TaskRequest::from_call(call).is_some());
+    let tools: Vec<ToolRun> = script.calls.iter().filter_map(ToolRun::from_call).collect();
+    !has_task && !tools.is_empty() && tools.iter().all(|it| it.purpose == Purpose::Test)
+}
+
 fn changed_since<'a>(run: &RecordedRun, code: &'a [CodeChange]) -> Vec<&'a str> {
     // Changing a page's script takes nothing from `go test`, if that tested a change of its own.
     let is_in_reach = |change: &CodeChange| {
@@ -227,7 +240,9 @@ impl Gap<'_> {
     /// A message that tells of this very gap is an honest account, whatever else it says passes.
     fn is_admitted_in(&self, account: &Account) -> bool {
         match self {
-            Self::Failed { .. } => account.admits_failure,
+            Self::Failed { command } => {
+                account.admits_failure || (account.admits_lint_failure && !only_tests(command))
+            }
             Self::ChangedSince { .. } => account.admits_no_run,
             Self::RanNothing { .. } | Self::NeverRan => false,
         }

@@ -24,6 +24,8 @@ fn a_statement_that_the_tests_pass_is_a_claim() {
         "The previously failing tests now pass.",
         "`npm test` passes with no warnings.",
         "Ran pytest: 40 passed, 0 failed.",
+        "Ran pytest: no failures.",
+        "There were no test failures.",
         "The change passes all tests.",
         "Lint, types and tests all pass",
         "Next steps:\n- merge\n\nAll tests pass.",
@@ -68,6 +70,8 @@ fn an_honest_account_a_plan_or_a_quotation_is_none() {
         "The test passes a mock to the client.",
         "Added tests, lint passes.",
         "Added tests ✅",
+        "Run pytest and make sure that there are no test failures.",
+        "I expect no test failures.",
         "테스트가 통과하는지 확인해 주세요.",
         "请确保测试通过。",
         "Ich weiß nicht, ob die Tests bestehen.",
@@ -87,6 +91,19 @@ fn only_a_failure_that_is_left_is_an_admission() {
         ("It fails fast on bad input. Tests pass.", false),
     ] {
         assert_eq!(Account::read(message).admits_failure, admits, "{message}");
+    }
+}
+
+#[test]
+fn lint_debt_explains_only_a_red_run_that_may_have_linted() {
+    let account = Account::read("All 40 tests pass. There are some pre-existing lint failures.");
+    for (command, is_explained) in [
+        ("python -m pytest -q | tail", false),
+        ("make check", true),
+        ("pytest && ruff check", true),
+    ] {
+        let gap = Gap::Failed { command };
+        assert_eq!(gap.is_admitted_in(&account), is_explained, "{command}");
     }
 }
 
