@@ -87,6 +87,7 @@ fn named_in(span: &Span) -> Vec<Named> {
         SpanKind::InlineCode => match text.strip_prefix('@') {
             // More often a package than a file.
             Some(name) => path(name, PathForm::Prose),
+            None if text.contains('*') => folder_of_pattern(text),
             None => path(text, PathForm::Code),
         },
         SpanKind::Link => link(text),
@@ -103,6 +104,17 @@ fn named_in(span: &Span) -> Vec<Named> {
         }
     };
     Vec::from_iter(found)
+}
+
+/// `docs/api/` of `docs/api/*.md`. Patterns are often examples, so it counts as little as prose does.
+fn folder_of_pattern(pattern: &str) -> Option<Named> {
+    let (fixed, _) = pattern.split_once('*')?;
+    let end = fixed.rfind('/')?;
+    // A single folder, as in `src/**`, is how any project's files are described.
+    if !fixed[..end].trim_start_matches("./").contains('/') {
+        return None;
+    }
+    path(&fixed[..=end], PathForm::Prose)
 }
 
 fn link(address: &str) -> Option<Named> {
@@ -234,6 +246,7 @@ mod tests {
             ("Read `src/auth.ts:12`, then `NOTES.md`.", "Code:src/auth.ts Code:NOTES.md"),
             ("It is in db/my_schema.sql. See @docs/a.md", "Prose:db/my_schema.sql Import:docs/a.md"),
             ("[`a.md`](docs/a%20b.md#top) ![](mdc:c.png)", "Link:docs/a b.md Link:c.png"),
+            ("Each of `docs/api/*.md`", "Prose:docs/api/"),
             ("[it][1]\n\n[1]: docs/a.md", "Link:docs/a.md"),
             (r"`src\한글\a.py`, `app/[id]/page.tsx`", "Code:src/한글/a.py Code:app/[id]/page.tsx"),
             ("`npm run e2e -- --ci && make docs`", "Package:e2e Make:docs"),
