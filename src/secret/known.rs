@@ -4,7 +4,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use super::found::looks_random;
+use super::found::{is_placeholder, looks_random};
 use super::paths::is_credential_path;
 use super::settings::secret_values;
 use crate::base::{files, text};
@@ -40,6 +40,12 @@ pub(super) fn values_for(text: &str) -> &'static [String] {
     } else {
         &[]
     }
+}
+
+/// Those that `text` holds.
+pub(crate) fn project_values_in(text: &str) -> impl Iterator<Item = &'static str> {
+    let values = values_for(text).iter().map(String::as_str);
+    values.filter(|value| !is_placeholder(value) && text.contains(*value))
 }
 
 fn read_values() -> Vec<String> {

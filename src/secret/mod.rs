@@ -16,7 +16,7 @@ mod tests;
 mod variables;
 
 pub(crate) use found::{Found, is_placeholder, looks_random};
-pub(crate) use known::{credential_files_in, start_of};
+pub(crate) use known::{credential_files_in, project_values_in, start_of};
 pub(crate) use names::is_secret_name;
 pub(crate) use paths::{Holds, holds, is_credential_path};
 pub(crate) use redact::{redact, redact_command, redact_real};

@@ -211,6 +211,10 @@ impl Walker<'_> {
     }
 
     fn variable(&mut self, name: &str, fallback: &Fallback, context: &Inherited) -> Vec<Arg> {
+        if matches!(fallback, Fallback::LongPart) {
+            let whole = Arg::joined(&self.variable(name, &Fallback::None, context));
+            return vec![whole.with_text(PRESENT)];
+        }
         if let Some(value) = self.look_up(name, context) {
             if matches!(fallback, Fallback::None) {
                 return value;
@@ -221,7 +225,13 @@ impl Walker<'_> {
             }
         }
         match fallback {
-            Fallback::Value(word) => vec![self.expand_whole(word, context)],
+            Fallback::Value(word) => {
+                let mut value = self.expand_whole(word, context);
+                if self.scope.has_sourced {
+                    value.origins.push(Origin::Variable(name.to_owned()));
+                }
+                vec![value]
+            }
             Fallback::Abort => {
                 self.set(name, from_outside(name, PRESENT));
                 from_outside(name, PRESENT)
@@ -229,7 +239,7 @@ impl Walker<'_> {
             Fallback::None if self.scope.stops_on_unset => from_outside(name, PRESENT),
             // A sourced file may have set it.
             Fallback::None if self.scope.has_sourced => from_outside(name, UNKNOWN),
-            Fallback::None => from_outside(name, UNSET),
+            Fallback::None | Fallback::LongPart => from_outside(name, UNSET),
         }
     }
 

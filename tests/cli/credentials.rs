@@ -44,6 +44,44 @@ fn a_credential_in_output_is_reported_once_and_a_committed_sample_never() {
 }
 
 #[test]
+fn a_value_from_the_projects_credentials_is_not_written_unless_a_commit_has_it() {
+    let sandbox = Sandbox::new();
+    let local = RANDOM.to_lowercase();
+    sandbox.file("compose.txt", &local).ready();
+    sandbox.file(
+        ".env",
+        format!("DB_PASSWORD={RANDOM}\nDEV_PASSWORD={local}\n"),
+    );
+    let reply = sandbox.write("SETUP.md", &format!("Log in with `{RANDOM}`.\n"));
+    reply.rejects(&["secrets.write", "SETUP.md"]);
+    assert!(!reply.to_agent().contains(RANDOM));
+    let shared = format!("Log in with `{local}`.\n");
+    sandbox.write("SETUP.md", &shared).proceeds();
+}
+
+#[test]
+fn a_fallback_or_a_long_part_shows_a_variable_too() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .ready()
+        .file(".env", format!("API_TOKEN={RANDOM}\n"));
+    let echo = |word: &str| sandbox.ask_shell(&format!("source .env && echo \"{word}\""));
+    for word in ["${API_TOKEN:-unset}", "${API_TOKEN:0:20}", "${API_TOKEN:4}"] {
+        echo(word).rejects(&["secrets.print", "API_TOKEN"]);
+    }
+    for word in [
+        "${API_TOKEN:+set}",
+        "${API_TOKEN:+1}",
+        "${API_TOKEN:0:8}",
+        "${API_TOKEN: -4}",
+        "${#API_TOKEN}",
+        "${PORT:-80}",
+    ] {
+        echo(word).passes("secrets");
+    }
+}
+
+#[test]
 fn no_tool_reads_a_credential_file() {
     let sandbox = Sandbox::new();
     sandbox

@@ -150,6 +150,8 @@ pub(super) enum Fallback {
     Value(Word),
     /// `${name:?}`
     Abort,
+    /// `${name:0:40}`: no fallback, but enough of the value to give it away.
+    LongPart,
 }
 
 fn push_text(word: &mut Word, more: &str, is_quoted: bool) {

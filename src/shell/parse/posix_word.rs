@@ -3,6 +3,9 @@
 use super::posix::ends_word;
 use super::{Fallback, Parser, Part, Word, is_name_character, literal, push_text, variable};
 
+/// So many characters of a value are no longer just a glimpse of it.
+const LONG_PART: usize = 16;
+
 impl Parser<'_> {
     /// Empty only if nothing was read.
     pub(super) fn word(&mut self) -> Word {
@@ -234,6 +237,7 @@ impl Parser<'_> {
             Some(":?" | "?") => Fallback::Abort,
             // `${name%/}` only drops a final slash, so it is still the same path.
             None | Some("%/") if argument.is_empty() => Fallback::None,
+            None if is_long_part(&argument) => Fallback::LongPart,
             None | Some("%/") => return Part::Computed(argument),
             Some(_) => Fallback::Value(argument),
         };
@@ -242,6 +246,24 @@ impl Parser<'_> {
             quoted,
             fallback,
         }
+    }
+}
+
+/// For `:OFFSET` or `:OFFSET:LENGTH`. A negative offset leaves a few characters at the end.
+fn is_long_part(argument: &Word) -> bool {
+    let [Part::Text { text, .. }] = argument.as_slice() else {
+        return false;
+    };
+    // `+1` would be read as a number.
+    if text.starts_with(":+") {
+        return false;
+    }
+    let numbers: Result<Vec<usize>, _> = text.split(':').skip(1).map(str::parse).collect();
+    // The other forms have no numbers there.
+    match numbers.as_deref().ok().filter(|_| text.starts_with(':')) {
+        Some([offset]) => *offset < LONG_PART,
+        Some([_, length]) => *length >= LONG_PART,
+        _ => false,
     }
 }
 
