@@ -110,7 +110,10 @@ fn describe(losses: &[&Loss]) -> String {
     if losses.iter().all(|loss| loss.is_sure) {
         format!("{step} {what}, which no commit has.")
     } else {
-        format!("{step} was interrupted or declined. It, or you, {what}, which no commit has.")
+        format!(
+            "{step} was interrupted, declined or left in the background. It, or you, {what}, \
+             which no commit has."
+        )
     }
 }
 

@@ -4,6 +4,7 @@
 use super::generated::has_generated_name;
 use super::language::Language;
 use crate::base::paths;
+use crate::secret::{self, Holds};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum FileKind {
@@ -250,10 +251,12 @@ pub(crate) fn is_disposable_folder(folder: &str) -> bool {
 /// Whether a file is safe to delete: build output, an installed dependency or a temporary file.
 /// Vendored and generated files are not, since what made them may be gone.
 pub(crate) fn is_disposable(path: &str) -> bool {
-    is_disposable_folder(paths::folder(path))
-        || TEMPORARY_EXTENSIONS.contains(&paths::extension(path).as_str())
+    let is_temporary = TEMPORARY_EXTENSIONS.contains(&paths::extension(path).as_str())
         || TEMPORARY_NAMES.contains(&paths::name(path))
-        || path.ends_with('~')
+        || path.ends_with('~');
+    // `.env.bak` may be the only copy there is.
+    let holds_credentials = || secret::holds(path.as_ref()) == Holds::Credentials;
+    is_disposable_folder(paths::folder(path)) || (is_temporary && !holds_credentials())
 }
 
 #[cfg(test)]

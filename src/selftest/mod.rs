@@ -110,8 +110,8 @@ impl<'a> Selftest<'a> {
                 .is_empty()
                 .then(|| "it has no canary".into());
         }
-        // Finding a canary for the work's files may take a run of the project's tools.
-        if hook.when.contains(&When::Stop) || hook.when.contains(&When::AfterEdit) {
+        // Only a guard finds its canaries without the project's tools.
+        if !hook.when.contains(&When::BeforeShell) {
             return None;
         }
         let runner = HookRunner::typed(self.project, &self.policy);

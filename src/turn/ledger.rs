@@ -35,6 +35,10 @@ pub(super) struct Ledger {
     pub shelved: Vec<Shelved>,
     /// What agents last left in files outside the project, the oldest first.
     pub left_outside: Vec<(String, Content)>,
+    /// The person's uncommitted content that has left its file, the oldest first. It is only known
+    /// again by this, and is not kept in the store for it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub departed: Vec<(String, Content)>,
     /// Counts the changes, so that a stop settles only those that it saw.
     pub sequence: u64,
     /// Changes may have gone unrecorded, since an earlier ledger was lost. The next stop says so.

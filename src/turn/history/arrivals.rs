@@ -24,6 +24,8 @@ pub(super) enum Cause {
     Made,
     /// Made too: uncommitted changes were thrown away, and the file is as `HEAD` has it.
     Reverted,
+    /// Made too, for its markers: git put a stash's content there, in conflict with what was there.
+    UnstashedInConflict,
     /// git put a commit's content there, or a merge of commits. What was there is in a commit or a
     /// stash.
     Brought,
@@ -37,7 +39,10 @@ pub(super) enum Cause {
 
 impl Cause {
     pub(super) fn is_made(self) -> bool {
-        matches!(self, Self::Made | Self::Reverted)
+        matches!(
+            self,
+            Self::Made | Self::Reverted | Self::UnstashedInConflict
+        )
     }
 }
 
@@ -181,6 +186,13 @@ impl Arrivals<'_> {
                 break;
             }
         }
+        let is_in_a_stash = sources
+            .stashes
+            .iter()
+            .any(|(stash, _)| stash.contains_key(&name));
+        if is_in_a_stash && matches!(self.state_of(&name), Some(FileState::Conflicted)) {
+            return route.finish(self.store, Cause::UnstashedInConflict);
+        }
         route.finish(self.store, Cause::Made)
     }
 
@@ -290,8 +302,11 @@ impl Arrivals<'_> {
     }
 
     fn is_staged(&self, name: &str) -> bool {
-        let state = self.scan.listed.get(name).and_then(|listed| listed.state);
-        matches!(state, Some(FileState::Changed { staged, .. }) if staged != '.')
+        matches!(self.state_of(name), Some(FileState::Changed { staged, .. }) if staged != '.')
+    }
+
+    fn state_of(&self, name: &str) -> Option<FileState> {
+        self.scan.listed.get(name)?.state
     }
 }
 

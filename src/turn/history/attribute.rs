@@ -49,7 +49,11 @@ impl History {
                 authorship.was_replaced |= self.log_change(transition, maker, &moves, &mut log);
             }
             if cause.is_made() {
+                self.follow_persons_content(transition, &moves, &mut authorship);
                 self.record_made(change, maker, authorship);
+                if *cause == Cause::UnstashedInConflict {
+                    self.return_stash_to_person(&change.name);
+                }
             } else {
                 if let Maker::Commands(steps) = maker {
                     // So that work which was shelved within the step is known to be its agent's.

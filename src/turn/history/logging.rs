@@ -37,9 +37,8 @@ impl History {
         let Some(doer) = doer_of(maker).filter(|_| self.settings.undo) else {
             return false;
         };
-        // While a server runs in the background, the person deletes files as on any other day.
         let is_suspect = match maker {
-            Maker::Unsure(steps) => steps.iter().any(|step| step.phase == Phase::Abandoned),
+            Maker::Unsure(steps) => steps.iter().any(|step| self.may_have_done_it(step)),
             Maker::Editor(_) | Maker::Commands(_) => true,
         };
         let is_revert = matches!(transition.cause, Cause::Reverted | Cause::Overwritten);
@@ -108,6 +107,35 @@ impl History {
         }
     }
 
+    /// Whether a step that nobody waits for is suspected of a loss. Once its turn is over, a server
+    /// may still run in the background, and the person deletes files as on any other day.
+    fn may_have_done_it(&self, step: &RunningStep) -> bool {
+        let account = self.ledger.accounts.get(&step.agent.session);
+        step.phase == Phase::Abandoned
+            || account.is_some_and(|it| it.is_open && it.turn == step.turn)
+    }
+
+    /// For a committed file in which only the person has uncommitted work: whether a change has
+    /// dropped that work, however much else of the file it leaves.
+    fn drops_persons_lines(&self, change: &FileChange) -> bool {
+        let authorship = self.ledger.authors.get(&change.name);
+        let is_only_persons = authorship.is_none_or(|it| it.agents.is_empty());
+        let head = self
+            .ledger
+            .checkpoint
+            .as_ref()
+            .and_then(|it| it.head.as_deref());
+        let committed = || {
+            // If git cannot say, the change is judged by the whole file.
+            self.project().git()?.show(head?, &change.name).ok()?
+        };
+        // In a merge, the lines that `HEAD` lacks may be another commit's.
+        change.was == Standing::Changed
+            && is_only_persons
+            && !self.project().is_merging()
+            && undo::drops_uncommitted_lines(&self.store, change, committed)
+    }
+
     fn is_not_the_doers(&self, change: &FileChange, doer: &Doer) -> bool {
         if !change.replaces_uncommitted() {
             return false;
@@ -132,7 +160,12 @@ impl History {
             before: credential.clone().unwrap_or_else(|| change.before.clone()),
             ..change.clone()
         };
-        let Some(kind) = undo::loss_kind(&self.store, &change, is_revert) else {
+        let kind = undo::loss_kind(&self.store, &change, is_revert);
+        let of_a_part = || {
+            self.drops_persons_lines(&change)
+                .then_some(LossKind::Reverted)
+        };
+        let Some(kind) = kind.or_else(of_a_part) else {
             return;
         };
         // The step's own copy goes when the step ends.

@@ -15,6 +15,7 @@ mod merge;
 mod observe;
 mod prompts;
 mod prune;
+mod returns;
 mod shelve;
 mod steps;
 mod stops;

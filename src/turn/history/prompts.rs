@@ -40,6 +40,7 @@ impl History {
             step.agent.session == me.session
                 && matches!(step.phase, Phase::Abandoned | Phase::Detached)
         });
+        self.discard_background_credentials();
         self.forget_announced(|agent| agent.session == me.session && agent.is_main());
         // Also if git failed: the changes from here on are then found against an older checkpoint.
         self.open_account(started);

@@ -222,10 +222,25 @@ impl History {
         };
         step.phase = phase;
         step.started = step.started.or(Some(crate::base::clock::now() * 1_000_000));
-        let saved = step
-            .discard_credentials(&self.store)
-            .and_then(|()| step.save(&self.steps_folder()?));
+        let saved = self.steps_folder().and_then(|folder| step.save(&folder));
         self.note_write(saved);
+        if let Some(known) = self.steps().iter_mut().find(|it| it.key == key) {
+            *known = step;
+        }
+    }
+
+    /// A server may run for a day, so its copies of credentials last only as long as its turn.
+    pub(super) fn discard_background_credentials(&mut self) {
+        let session = self.actor.id.session.clone();
+        let mut steps = std::mem::take(self.steps());
+        for step in &mut steps {
+            let is_left = matches!(step.phase, Phase::Background | Phase::Detached);
+            if is_left && step.agent.session == session && !step.credentials.is_empty() {
+                let discarded = step.discard_credentials(&self.store);
+                self.note_write(discarded.and_then(|()| step.save(&self.steps_folder()?)));
+            }
+        }
+        *self.steps() = steps;
     }
 
     fn credential_files(&self) -> impl Iterator<Item = &String> {

@@ -51,6 +51,7 @@ impl History {
         if background_work.is_none() {
             self.detach_background_steps();
         }
+        self.discard_background_credentials();
         self.forget_announced(|agent| *agent == me);
         let mut judged = Judged::default();
         if me.is_main() {

@@ -1,6 +1,6 @@
 //! Whether a change destroyed what a file held, or was an ordinary edit of it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::sqlite;
 use crate::base::{files, paths, text};
@@ -10,6 +10,10 @@ use crate::tree::{Content, FileChange, NotKept, Standing, Store};
 
 /// A formatter moves nearly every line, and keeps at least this share of the words.
 const REFORMATTED_PERCENT: usize = 85;
+/// An ordinary edit may well rewrite fewer lines of the person's than this.
+const FEWEST_LINES_DROPPED: usize = 5;
+/// Lines that were reworked, and not dropped, leave at least this share of their new words.
+const REWORKED_PERCENT: usize = 20;
 
 /// Uncommitted content that a step destroyed, and that was not its agent's.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -76,6 +80,42 @@ pub(crate) fn loss_kind(store: &Store, change: &FileChange, is_revert: bool) -> 
         return Some(LossKind::Replaced);
     }
     is_replaced(before, &after).then_some(LossKind::Replaced)
+}
+
+/// Whether nearly all is gone that a text had and its `committed` version lacks, as when it is
+/// written over from an older copy. `committed` starts git, so it is asked last.
+pub(crate) fn drops_uncommitted_lines(
+    store: &Store,
+    change: &FileChange,
+    committed: impl FnOnce() -> Option<Vec<u8>>,
+) -> bool {
+    // What cannot be read is not known to have lost anything.
+    let before = store.load(&change.name, &change.before).ok();
+    let before = before.as_ref().and_then(|version| version.bytes());
+    let after = files::read(&store.project().path(&change.name))
+        .ok()
+        .flatten();
+    let (Some(before), Some(after)) = (before.filter(|it| !text::is_binary(it)), after) else {
+        return false;
+    };
+    let before = text::decode(before);
+    let after = text::decode(&after);
+    let kept: HashSet<&str> = lines(&after).collect();
+    let mut dropped: HashSet<&str> = lines(&before).filter(|it| !kept.contains(it)).collect();
+    if dropped.len() < FEWEST_LINES_DROPPED {
+        return false;
+    }
+    let Some(committed) = committed() else {
+        return false;
+    };
+    let committed = text::decode(&committed);
+    for line in lines(&committed) {
+        dropped.remove(line);
+    }
+    let old_words: HashSet<&str> = words(&committed).collect();
+    let new_words = words(&before).filter(|word| !old_words.contains(word));
+    dropped.len() >= FEWEST_LINES_DROPPED
+        && percent_kept(new_words, words(&after)) < REWORKED_PERCENT
 }
 
 /// One lost key may be all that mattered in a file of settings, and no other copy is kept of it.

@@ -9,8 +9,8 @@ mod sqlite;
 
 pub(crate) use self::log::{Doer, Entry, LoggedChange};
 pub(super) use self::log::{LogRecord, UndoLog, Worth, worth_of_copies};
-pub(super) use self::loss::loss_kind;
 pub(crate) use self::loss::{Loss, LossKind};
+pub(super) use self::loss::{drops_uncommitted_lines, loss_kind};
 pub(super) use self::moves::Moves;
 pub(super) use self::plan::{Past, Restoration};
 pub(crate) use self::plan::{PastStep, UndoRequest};

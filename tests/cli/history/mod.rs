@@ -3,6 +3,7 @@
 mod destruction;
 mod kills;
 mod model;
+mod persons_work;
 mod sessions;
 mod undo;
 mod unusual_git;
