@@ -10,6 +10,7 @@ pub(crate) mod markdown;
 #[cfg(windows)]
 pub(crate) mod owner;
 pub(crate) mod paths;
+pub(crate) mod shebang;
 pub(crate) mod store;
 pub(crate) mod text;
 pub(crate) mod walk;

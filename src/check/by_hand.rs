@@ -75,7 +75,7 @@ pub(crate) fn run(
             hook,
             names
                 .iter()
-                .filter(|name| Hook::covers(hook, name))
+                .filter(|name| Hook::takes(hook, runner.project, name))
                 .cloned()
                 .collect::<Vec<_>>(),
         )

@@ -216,7 +216,7 @@ pub(crate) fn run(hook: &Hook, subject: Subject, runner: &HookRunner) -> HookRes
         Subject::Files(names, occasion) => {
             let covered: Vec<String> = names
                 .iter()
-                .filter(|name| hook.covers(name))
+                .filter(|name| hook.takes(context.project, name))
                 .cloned()
                 .collect();
             if covered.is_empty() {

@@ -8,6 +8,7 @@ use serde::de::DeserializeOwned;
 use crate::base::{clock, glob};
 use crate::event::Moment;
 use crate::outcome::Broken;
+use crate::project::{Project, bare_scripts};
 use crate::tool::definition::{CanarySpec, Definition};
 
 /// The `check` of a file that names none: the rest of it is a tool's definition.
@@ -155,6 +156,20 @@ impl Hook {
     /// Whether `files` and `exclude` let it see this path, which is relative to the project's root.
     pub(crate) fn covers(&self, path: &str) -> bool {
         (self.files.is_empty() || glob::any(&self.files, path)) && !glob::any(&self.exclude, path)
+    }
+
+    /// [`Hook::covers`], for a file that is there: it may be a script with no extension.
+    pub(crate) fn takes(&self, project: &Project, name: &str) -> bool {
+        if self.covers(name) {
+            return true;
+        }
+        // A definition is read only when it is needed, so it is asked last.
+        bare_scripts::usual_name(project, name).is_some_and(|it| self.covers(&it))
+            && !glob::any(&self.exclude, name)
+            && self
+                .definition()
+                .and_then(|it| it.tool.as_ref())
+                .is_some_and(|it| it.takes_scripts)
     }
 
     /// How long it may take. The default leaves the event's other hooks their time if this one

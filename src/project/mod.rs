@@ -3,6 +3,7 @@
 //!
 //! This file says which project a path belongs to. Every event asks that, so no git is started.
 
+pub(crate) mod bare_scripts;
 pub(crate) mod document;
 pub(crate) mod ecosystem;
 pub(crate) mod environments;

@@ -253,8 +253,11 @@ impl Setup<'_> {
 /// "exited 2 and printed: …"
 fn how_it_ended(output: &Output) -> String {
     let printed = output.text();
+    // Python indents the code that it quotes, and says what went wrong last.
+    let is_traceback = printed.contains("Traceback (most recent call last)");
     let lines = printed
         .lines()
+        .filter(|line| !is_traceback || !line.starts_with("  "))
         .map(|line| line.trim().trim_end_matches(['━', ' ']));
     let lines: Vec<&str> = lines
         .filter(|line| !NOISE.iter().any(|start| line.starts_with(start)))

@@ -103,6 +103,17 @@ impl<'a> Tool<'a> {
         self.config_matches(configs.first().map(|it| it.file.as_str()), Some(pattern))
     }
 
+    /// Whether a file's own text has it pass over all of that file.
+    pub(crate) fn skips_file(
+        &self,
+        text: impl FnOnce() -> Result<String, Broken>,
+    ) -> Result<bool, Broken> {
+        match &self.spec().skips_file_if {
+            Some(pattern) => Ok(self.pattern(pattern)?.is_match(&text()?)),
+            None => Ok(false),
+        }
+    }
+
     fn is_on_path(&self) -> bool {
         let root = &self.index.project.root;
         process::find(self.program(), self.index.remembered_path(), root).is_some()

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::checkout::Replacements;
 use super::content::Content;
-use super::renames::RenameIndex;
+use super::renames::{self, RenameIndex};
 use super::store::Store;
 use crate::base::{files, paths, text};
 use crate::outcome::Broken;
@@ -142,17 +142,20 @@ impl Diff {
         for (name, content) in &self.old {
             let could_have_moved =
                 extensions.contains(&paths::extension(name)) || stems.contains(stem(name));
-            if could_have_moved
-                && self.store.has(content)
-                && !self.store.project().path(name).is_file()
-            {
+            if could_have_moved && content.exists() && self.store.has(content) {
                 gone.push((name.as_str(), content));
             }
         }
         self.store.preload(gone.iter().copied())?;
         let mut index = RenameIndex::default();
         for (name, content) in gone {
-            if let Some(bytes) = self.store.load(name, content)?.bytes() {
+            let old = self.store.load(name, content)?;
+            let Some(bytes) = old.bytes() else {
+                continue;
+            };
+            // A stub may stand where the file was, for those who import it.
+            let now = self.current(name)?;
+            if now.is_none_or(|now| renames::is_stub_for(bytes, &now)) {
                 index.add_gone(name, bytes);
             }
         }

@@ -48,6 +48,11 @@ impl RenameIndex {
     }
 }
 
+/// Whether so little stands in the place of `old` that it cannot be the same file.
+pub(super) fn is_stub_for(old: &[u8], now: &[u8]) -> bool {
+    distinct_lines(now).len() * 100 < distinct_lines(old).len() * LEAST_SHARED_PERCENT
+}
+
 /// Blank lines say nothing of a file, unless it has no others.
 fn distinct_lines(bytes: &[u8]) -> HashSet<u64> {
     let mut lines: HashSet<u64> = bytes

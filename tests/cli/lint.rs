@@ -4,6 +4,7 @@
 mod eslint;
 mod findings;
 mod found;
+mod odd_files;
 mod others;
 mod own;
 mod proofs;

@@ -6,12 +6,12 @@ use std::time::{Duration, Instant};
 use super::earlier::{self, Flagged};
 use super::engine::Engine;
 use super::new_findings::{self, Earlier};
-use super::{copy, evidence, proving, source_file};
+use super::{batch, evidence, proving, source_file};
 use crate::base::text;
 use crate::check::{CheckContext, Occasion, has_conflict_markers};
 use crate::outcome::{Broken, Evidence, Finding, Outcome, Severity, SkipReason};
 use crate::tool::notebook::Notebook;
-use crate::tool::{Analysis, FileText, Place, Setup, Target};
+use crate::tool::{Analysis, FileText, Setup, Target};
 
 /// How long an agent is kept waiting after a command that changed very many files.
 const COMMAND_TIME: Duration = Duration::from_secs(15);
@@ -77,6 +77,11 @@ fn batch_size(context: &CheckContext, names: &[String], most: usize) -> usize {
         bytes <= COMMAND_LINE
     });
     fitting.count().max(1)
+}
+
+/// A tool that stopped at a syntax error has not seen the rest of the file, so an old one is no pass.
+fn is_unparsed(findings: &[Finding]) -> bool {
+    findings.iter().any(|it| it.severity == Severity::Fatal)
 }
 
 impl<'a> TargetCheck<'a> {
@@ -159,12 +164,7 @@ impl<'a> TargetCheck<'a> {
     fn check_batch(&mut self, setup: &Setup, files: Vec<FileText>) -> Result<(), Broken> {
         let engine = self.engine;
         let names: Vec<String> = files.iter().map(|file| file.name.clone()).collect();
-        let analysis = if engine.analyzer.writes(setup)? {
-            copy::run(engine, setup, &files)?
-        } else {
-            let place = Place::work_tree(engine.context.project);
-            engine.analyzer.run(setup, &place, &names)?
-        };
+        let analysis = batch::run(engine, setup, &files)?;
         self.broken.extend(analysis.failed.values().cloned());
 
         let mut flagged = Vec::new();
@@ -175,12 +175,16 @@ impl<'a> TargetCheck<'a> {
             if analysis.failed.contains_key(name) {
                 continue;
             }
-            if analysis.ignored.contains(name) {
+            let text = || Ok(text::decode(&file.bytes).into_owned());
+            let is_passed_over = findings.is_empty() && engine.tool.skips_file(text)?;
+            if analysis.ignored.contains(name) || is_passed_over {
                 self.skipped = Some(SkipReason::Excluded);
             } else if findings.is_empty() {
                 silent.push(name);
             } else {
-                self.evidence = Some(Evidence::Reported);
+                if !is_unparsed(&findings) {
+                    self.evidence = Some(Evidence::Reported);
+                }
                 if findings.iter().any(|it| self.counts(it, counts_warnings)) {
                     flagged.push(Flagged {
                         file,
@@ -221,6 +225,9 @@ impl<'a> TargetCheck<'a> {
         let text = text::decode(&flagged.file.bytes);
         let notebook = Notebook::parse(name, &text);
         let mut findings = flagged.findings;
+        if is_unparsed(&findings) {
+            self.skipped = Some(SkipReason::AlreadyInvalid);
+        }
         if let Some(old_file) = &flagged.old_file {
             let old_text = text::decode(&old_file.bytes);
             let old_notebook = Notebook::parse(name, &old_text);
@@ -240,6 +247,7 @@ impl<'a> TargetCheck<'a> {
                 notebook.place(&mut finding);
             }
             if self.counts(&finding, counts_warnings) {
+                self.evidence = Some(Evidence::Reported);
                 self.findings.push(finding);
             }
         }

@@ -8,7 +8,7 @@ use crate::base::{files, glob, paths};
 use crate::outcome::Broken;
 use crate::project::kind;
 use crate::tool::definition::CanarySpec;
-use crate::tool::{Analysis, FileText, Target};
+use crate::tool::{Analysis, FileText, Setup, Target};
 
 /// In a canary's text, the `package` line of the source that it stands beside.
 const PACKAGE: &str = "{package}";
@@ -58,6 +58,22 @@ pub(super) fn beside<'a>(
         bad: spec.bad.replace(PACKAGE, package.unwrap_or_default()),
         good: spec.good.replace(PACKAGE, package.unwrap_or_default()),
     })
+}
+
+/// The canary under a file's own name. It goes beside a file that steers the tool, which would not
+/// start with a canary for its config.
+pub(super) fn in_place_of<'a>(
+    engine: &Engine,
+    setup: &Setup,
+    spec: &'a CanarySpec,
+    name: &str,
+) -> Result<PlacedCanary<'a>, Broken> {
+    let mut placed = beside(engine, spec, name)?;
+    let inputs = setup.inputs(paths::folder(name));
+    if !inputs.iter().any(|input| input == name) {
+        name.clone_into(&mut placed.name);
+    }
+    Ok(placed)
 }
 
 /// For a checker of more than a file: a canary where `sources` are thickest. `None` if it has no place

@@ -74,7 +74,8 @@ impl<'a> Engine<'a> {
     /// Takes out the files that the project's own way of running the tool would not give it.
     pub(super) fn drop_unreached(&self, target: &mut Target) {
         let mut files = std::mem::take(&mut target.files);
-        files.retain(|name| !self.tool.covers(name) || target.reaches(&self.tool, name));
+        let is_source = |name: &str| self.tool.covers(name) || self.tool.spec().takes_scripts;
+        files.retain(|name| !is_source(name) || target.reaches(&self.tool, name));
         target.files = files;
     }
 

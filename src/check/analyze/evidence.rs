@@ -3,7 +3,7 @@
 //! file's own name tells them apart.
 
 use super::engine::Engine;
-use super::{canaries, copy};
+use super::{canaries, copy, sample};
 use crate::base::paths;
 use crate::check::custom;
 use crate::check::proof::{Proofs, Standing};
@@ -72,6 +72,10 @@ fn is_any_proven(engine: &Engine, setup: &Setup, names: &[&String]) -> Result<bo
     let Some(proven) = first_proven(engine, setup, names)? else {
         return Ok(false);
     };
+    // Some linters reject what does not parse even with every rule off.
+    if !engine.analyzer.has_rules(setup, proven)? {
+        return Err(sample::idle(setup, false));
+    }
     proofs.record(proven, &basis(proven), None);
     Ok(true)
 }
@@ -86,20 +90,23 @@ pub(super) fn first_proven<'n>(
     // One file mostly settles it, and then a text on stdin will do.
     for names in [&names[..1], &names[1..]] {
         for spec in engine.context.hook.canaries() {
+            let mut tried = Vec::new();
             let mut texts = Vec::new();
-            for name in names {
+            for &name in names {
                 if canaries::for_file(engine, name).contains(&spec) {
-                    let bad = canaries::beside(engine, spec, name)?.bad;
-                    texts.push(FileText::new(name, bad.into_bytes()));
+                    let placed = canaries::in_place_of(engine, setup, spec, name)?;
+                    texts.push(placed.bad_file());
+                    tried.push((name, placed.name));
                 }
             }
             if texts.is_empty() {
                 continue;
             }
             let analysis = copy::run_on_texts(engine, setup, &texts)?;
-            let mut names = names.iter();
-            if let Some(name) = names.find(|name| canaries::is_rejected(spec, &analysis, name)) {
-                return Ok(Some(name));
+            for (name, place) in tried {
+                if canaries::is_rejected(spec, &analysis, &place) {
+                    return Ok(Some(name));
+                }
             }
         }
     }

@@ -3,6 +3,7 @@
 //! The code is checked as it is. Only if that has findings is it checked again as it was, and only
 //! the new ones count. Silence counts only with evidence that the tool looked.
 
+mod batch;
 mod by_file;
 mod canaries;
 mod compare;

@@ -3,18 +3,16 @@
 
 use super::by_file;
 use super::engine::Engine;
-use crate::base::{files, paths, text};
+use crate::base::{files, paths};
 use crate::check::{CheckContext, Occasion};
 use crate::outcome::{Broken, BrokenKind, Outcome};
 use crate::policy::hook::PARSERS;
 use crate::policy::{Hook, When};
-use crate::project::kind;
+use crate::project::{bare_scripts, kind};
 use crate::tool::definition::{Definition, Meaning};
 
 /// With one of these a file is a template, which only becomes code once it is filled in.
 const TEMPLATE_MARKS: [&str; 4] = ["{% ", "{%-", "<%=", "{{ cookiecutter"];
-/// A script's first line may name a shell whose syntax is not that of its extension.
-const OTHER_SHELLS: [&str; 4] = ["zsh", "fish", "csh", "ksh"];
 
 /// Only what they object to. That a file parses is not much of a check, so no pass is claimed for it.
 pub(crate) fn check(context: &CheckContext, names: &[String], occasion: Occasion) -> Vec<Outcome> {
@@ -23,7 +21,10 @@ pub(crate) fn check(context: &CheckContext, names: &[String], occasion: Occasion
         return Vec::new();
     }
     let mut waiting = names.to_vec();
-    waiting.retain(|name| kind::is_code(name) && !kind::is_foreign(name));
+    waiting.retain(|name| {
+        let is_script = || bare_scripts::usual_name(context.project, name).is_some();
+        !kind::is_foreign(name) && (kind::is_code(name) || is_script())
+    });
     let mut outcomes = Vec::new();
     for parser in PARSERS {
         if waiting.is_empty() {
@@ -46,7 +47,10 @@ fn with_parser(
     occasion: Occasion,
 ) -> Result<Vec<Outcome>, Broken> {
     let mut names = Vec::new();
-    for name in waiting.iter().filter(|name| parser.covers(name)) {
+    for name in waiting
+        .iter()
+        .filter(|name| parser.takes(context.project, name))
+    {
         if !has_linter(context, name)? && is_plain_code(context, name)? {
             names.push(name.clone());
         }
@@ -74,13 +78,14 @@ fn with_parser(
 fn has_linter(context: &CheckContext, name: &str) -> Result<bool, Broken> {
     for hook in context.policy.active(When::AfterEdit) {
         if hook.has_definition()
-            && hook.covers(name)
+            && hook.takes(context.project, name)
             && hook.definition().is_some_and(reports_syntax_errors)
         {
             let engine = Engine::for_hook(hook, context)?;
             let folder = paths::folder(name);
             if engine.tool.is_used(folder)
                 && !engine.tool.may_miss_syntax_errors(folder)?
+                && !engine.tool.skips_file(|| read_text(context, name))?
                 && is_installed(&engine, name)
             {
                 return Ok(true);
@@ -103,11 +108,18 @@ fn reports_syntax_errors(definition: &Definition) -> bool {
 }
 
 fn is_plain_code(context: &CheckContext, name: &str) -> Result<bool, Broken> {
-    let bytes = files::read(&context.project.path(name))?.unwrap_or_default();
-    let text = text::decode(&bytes);
-    let first_line = text.lines().next().filter(|line| line.starts_with("#!"));
+    let text = read_text(context, name)?;
+    // ShellCheck reads the Korn shell's scripts, and bash does not.
+    let is_for_korn = text
+        .lines()
+        .next()
+        .is_some_and(|it| it.starts_with("#!") && it.contains("ksh"));
     let is_for_another_shell =
-        first_line.is_some_and(|line| OTHER_SHELLS.iter().any(|it| line.contains(it)));
+        is_for_korn || bare_scripts::is_for_another_shell(context.project, name);
     let is_template = name.contains("{{") || TEMPLATE_MARKS.iter().any(|mark| text.contains(mark));
     Ok(!is_for_another_shell && !is_template)
+}
+
+fn read_text(context: &CheckContext, name: &str) -> Result<String, Broken> {
+    Ok(files::read_text(&context.project.path(name))?.unwrap_or_default())
 }

@@ -191,13 +191,14 @@ fn prove_linter(engine: &Engine, setup: &Setup) -> Result<(), Broken> {
     };
     let in_a_copy = engine.analyzer.most_texts(&engine.tool) == 0;
     for spec in canaries::for_file(engine, &name) {
-        let placed = canaries::beside(engine, spec, &name)?;
+        let placed = canaries::in_place_of(engine, setup, spec, &name)?;
+        let name = &placed.name;
         let rejects = |text: &str| -> Result<bool, Broken> {
-            let texts = [FileText::new(&name, text.as_bytes())];
+            let texts = [FileText::new(name, text.as_bytes())];
             let mut analysis = copy::run_on_texts(engine, setup, &texts)?;
-            match analysis.failed.remove(&name) {
+            match analysis.failed.remove(name) {
                 Some(broken) => Err(broken),
-                None => Ok(canaries::is_rejected(spec, &analysis, &name)),
+                None => Ok(canaries::is_rejected(spec, &analysis, name)),
             }
         };
         match rejects(&placed.bad) {

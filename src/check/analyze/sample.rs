@@ -1,10 +1,11 @@
 //! Finding a real source file that a linter reads, with some rule on. Its canary goes there.
 
 use super::engine::Engine;
-use super::{canaries, copy, evidence, source_file};
+use super::{batch, canaries, evidence, source_file};
 use crate::base::paths;
 use crate::outcome::{Broken, BrokenKind};
-use crate::tool::{Coverage, FileText, Place, Setup};
+use crate::project::bare_scripts;
+use crate::tool::{Coverage, FileText, Setup};
 
 /// How many files that the linter reads are asked for their rules. A config may leave some types
 /// without any.
@@ -25,7 +26,12 @@ pub(super) fn keep_candidates(engine: &Engine, names: &mut Vec<String>) {
     names.retain(|name| {
         let is_setting =
             (is_hidden(name) && !is_for_hidden) || paths::name(name).contains(".config.");
-        !is_setting && !engine.tool.is_setting(name) && rank(name).is_some()
+        let is_in_another_language = engine.tool.spec().takes_scripts
+            && bare_scripts::is_for_another_shell(engine.context.project, name);
+        !is_setting
+            && !is_in_another_language
+            && !engine.tool.is_setting(name)
+            && rank(name).is_some()
     });
     names.sort_by_cached_key(|name| {
         let is_main = name
@@ -89,12 +95,7 @@ fn read_among(
         return Ok(Vec::new());
     }
     let mut names: Vec<String> = files.iter().map(|file| file.name.clone()).collect();
-    let analysis = if engine.analyzer.writes(setup)? {
-        copy::run(engine, setup, files)?
-    } else {
-        let place = Place::work_tree(engine.context.project);
-        engine.analyzer.run(setup, &place, &names)?
-    };
+    let analysis = batch::run(engine, setup, files)?;
     if failure.is_none() {
         *failure = analysis.failed.values().next().cloned();
     }
@@ -114,10 +115,13 @@ fn read_among(
 }
 
 /// For a linter that runs, and can never object.
-fn idle(setup: &Setup, ignores_all: bool) -> Broken {
+pub(super) fn idle(setup: &Setup, ignores_all: bool) -> Broken {
     let program = setup.tool.program();
     let (fault, remedy) = if ignores_all {
-        ("ignores every source file", "Narrow what it ignores.")
+        (
+            "ignores every source file",
+            "Narrow what it ignores, or switch on its rules for broken code.",
+        )
     } else {
         ("has no rules on", "Switch some rules on.")
     };

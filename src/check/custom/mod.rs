@@ -71,10 +71,7 @@ impl Check for Custom {
             // Only the selftest can lift a failure that it found.
             Standing::Failed(broken) => publish(&[broken]),
             Standing::Untried => {
-                let rejects = |_: &CanarySpec, file: &FileText| {
-                    Ok(run::objection_to_copy(context, file)?.is_some())
-                };
-                if let Err(broken) = proof::make(context, &rejects) {
+                if let Err(broken) = prove_on_copy(context) {
                     publish(&[broken]);
                 }
             }
@@ -192,11 +189,7 @@ fn check(
 ) -> Result<Outcome, Broken> {
     let hook = context.hook;
     let Some(printed) = run::objection(context, input)? else {
-        if !hook.canaries().is_empty()
-            && let Standing::Failed(broken) = proof::standing(context)
-        {
-            return Err(broken);
-        }
+        require_proof(context, input)?;
         return Ok(Outcome::Pass(Evidence::ExitedZero));
     };
     // An interpreter exits 1 for an error in its script, too.
@@ -222,6 +215,34 @@ fn check(
         &hook.description
     };
     Ok(Outcome::failed(finding, advice))
+}
+
+/// Exit 0 is no pass from a command that accepts its canary. One that has changed since its proof, or
+/// has had none, as in CI, is tried on the spot.
+fn require_proof(context: &CheckContext, input: &Input) -> Result<(), Broken> {
+    let names: Vec<String> = input
+        .files
+        .iter()
+        .map(|it| context.project.name(it))
+        .collect();
+    if context.hook.canaries().is_empty() {
+        return Ok(());
+    }
+    match proof::standing(context) {
+        Standing::Failed(broken) => Err(broken),
+        Standing::Untried if !proof::is_selftest(context, &names) => match prove_on_copy(context) {
+            Err(broken) if broken.kind == BrokenKind::Unproven => Err(broken),
+            // It has just run on the real file, so a crash is the copy's fault.
+            _ => Ok(()),
+        },
+        Standing::Proven | Standing::Untried => Ok(()),
+    }
+}
+
+fn prove_on_copy(context: &CheckContext) -> Result<Evidence, Broken> {
+    proof::make(context, &|_: &CanarySpec, file: &FileText| {
+        Ok(run::objection_to_copy(context, file)?.is_some())
+    })
 }
 
 /// `None` also where the twin cannot be tried, or its run gives no verdict: the failure then stands.

@@ -164,6 +164,10 @@ const TOOL: &[Key] = &[
         "A regular expression for a path that its config gives it to check"),
     Key::new("misses-syntax-if", Shape::Text,
         "A regular expression for a config with which it may miss syntax errors"),
+    Key::new("skips-file-if", Shape::Text,
+        "A regular expression for a file's text with which it passes over that file"),
+    Key::new("takes-scripts", Shape::Bool,
+        "Whether it also checks a file with no extension, by the language of its `#!` line"),
     Key::new("strict-if", Shape::Text, "A regular expression for a config that fails on warnings"),
     Key::new("writes-if", Shape::Text, "A regular expression for a config that rewrites files"),
 ];

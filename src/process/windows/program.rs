@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use super::shim::Shim;
-use crate::base::{env, paths, text};
+use crate::base::{env, paths, shebang, text};
 
 /// The endings in PATHEXT that can be started. The others open in whichever program claims them.
 const ENDINGS: [&str; 4] = ["com", "exe", "bat", "cmd"];
@@ -81,7 +81,7 @@ pub(crate) fn command(program: &Path, path: &OsStr) -> Result<Command, String> {
                 shim.words
             }),
             Some(_) => None,
-            None => interpreter(&head(&program))
+            None => shebang::interpreter(&head(&program))
                 .map(|words| [words, vec![paths::slashed(&program)]].concat()),
         };
         let Some((name, first)) = words.as_deref().and_then(<[_]>::split_first) else {
@@ -123,23 +123,6 @@ fn head(file: &Path) -> String {
     }
 }
 
-/// The program that a `#!` line names, without its Unix folder, and its flags.
-fn interpreter(script: &str) -> Option<Vec<String>> {
-    let words = script
-        .lines()
-        .next()?
-        .strip_prefix("#!")?
-        .split_whitespace();
-    let mut words = words.skip_while(|word| paths::name(word) == "env" || *word == "-S");
-    Some(
-        [paths::name(words.next()?)]
-            .into_iter()
-            .chain(words)
-            .map(String::from)
-            .collect(),
-    )
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -174,16 +157,5 @@ mod tests {
                 "{name}"
             );
         }
-    }
-
-    #[test]
-    fn a_first_line_names_its_interpreter() {
-        assert_eq!(
-            interpreter("#!/usr/bin/env -S node --flag\r\nx").unwrap(),
-            ["node", "--flag"]
-        );
-        assert_eq!(interpreter("#! /bin/sh\n").unwrap(), ["sh"]);
-        assert_eq!(interpreter("#!/usr/bin/env\n"), None);
-        assert_eq!(interpreter("MZ"), None);
     }
 }

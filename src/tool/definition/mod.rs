@@ -134,6 +134,10 @@ pub(crate) struct ToolSpec {
     pub writes_if: Option<String>,
     /// A pattern for a config with which it may say nothing of a syntax error.
     pub misses_syntax_if: Option<String>,
+    /// A pattern for a file's text with which it passes over that file, syntax errors and all.
+    pub skips_file_if: Option<String>,
+    /// It also checks a file with no extension, whose `#!` line names its language.
+    pub takes_scripts: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]

@@ -109,10 +109,10 @@ fn many_files_take_few_runs() {
 #[test]
 fn what_a_commands_deadline_leaves_out_is_checked_at_the_stop() {
     let sandbox = project();
-    // The first batch takes two runs, and so more than the third of the timeout that a command may
+    // The first batch takes three runs, with its proof, and so more than the third of the timeout that a command may
     // use.
     let runs = count_ruff_runs(&sandbox, "2");
-    sandbox.configure("[hooks.ruff]\ntimeout = '12s'\n").ready();
+    sandbox.configure("[hooks.ruff]\ntimeout = '15s'\n").ready();
     let generate = || {
         (0..40).fold(sandbox.file("src/z.py", BAD_PY), |sandbox, n| {
             sandbox.file(format!("src/m{n}.py"), "a = 1\n")
@@ -125,7 +125,7 @@ fn what_a_commands_deadline_leaves_out_is_checked_at_the_stop() {
             .to_agent()
             .contains("16 of them")
     );
-    assert_eq!(runs(), 2);
+    assert_eq!(runs(), 3);
     sandbox.stop().rejects(&["src/z.py"]);
 }
 

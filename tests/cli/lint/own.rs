@@ -73,6 +73,20 @@ fn a_hook_that_accepts_its_canary_gives_no_pass_until_it_is_repaired() {
 }
 
 #[test]
+fn a_hook_that_dies_in_mid_session_is_found_out_at_once() {
+    let sandbox = with_hook(
+        "#!/bin/sh\nread -r line <\"$1\"\n[ \"$line\" != BAD ]\n",
+        "{file}",
+        "",
+    );
+    sandbox.write("a.src", "fine\n").passes("mine");
+    sandbox.script("lint", "#!/bin/sh\n");
+    sandbox
+        .write("a.src", "BAD\n")
+        .is_broken("accepted its canary");
+}
+
+#[test]
 fn a_failed_proof_holds_for_a_copy_of_hookd_and_for_another_build() {
     let sandbox = with_hook("#!/bin/sh\n", "{path}", "");
     let other = sandbox.home.join("hookd");

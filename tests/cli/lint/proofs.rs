@@ -196,3 +196,13 @@ fn a_package_whose_proof_failed_costs_the_others_nothing() {
     sandbox.start_proven_session().is_silent();
     assert_eq!(runs(), before);
 }
+
+#[test]
+fn with_no_proof_yet_a_typed_check_finds_a_linter_with_no_rules() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .with_ruff()
+        .file("ruff.toml", "[lint]\nselect = []\n");
+    let done = sandbox.hookd(&["check"]);
+    done.exits(3).says(&["has no rules on"]);
+}
