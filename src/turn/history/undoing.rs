@@ -9,6 +9,7 @@ use super::arrivals::Transition;
 use super::maker::Maker;
 use crate::base::files;
 use crate::outcome::{Broken, BrokenKind};
+use crate::secret;
 use crate::tree::{self, Content, FileChange, NotKept, Standing, Version};
 use crate::turn::undo::{
     self, Entry, LogRecord, LoggedChange, Past, PastStep, Restoration, UndoLog, UndoRequest,
@@ -41,6 +42,8 @@ pub(crate) enum LeftAlone {
     OpenDatabase,
     /// The other half of its database cannot be restored.
     OtherHalf,
+    /// It may be a credential file under a new name, which cannot come back under the old.
+    LastCopy,
     Failed(String),
 }
 
@@ -49,6 +52,12 @@ struct Ready {
     /// From what it holds now to what it is to hold.
     change: LoggedChange,
     action: Restore,
+}
+
+impl Ready {
+    fn removes_credentials(&self) -> bool {
+        self.action == Restore::Removed && secret::is_credential_path(self.change.name.as_ref())
+    }
 }
 
 impl History {
@@ -150,6 +159,17 @@ impl History {
                 name,
                 result: Err(LeftAlone::OtherHalf),
             });
+        }
+        // A credential file that was only moved has no copy under its old name, so it must stay.
+        let not_saved =
+            |it: &Restored| matches!(it.result, Err(LeftAlone::NotSaved(NotKept::Credential)));
+        if left.iter().any(not_saved) {
+            for file in ready.extract_if(.., |file| file.removes_credentials()) {
+                left.push(Restored {
+                    name: file.change.name,
+                    result: Err(LeftAlone::LastCopy),
+                });
+            }
         }
         // A file may stand where a folder is to be again.
         ready.sort_by_key(|file| file.change.after.exists());
@@ -321,6 +341,7 @@ impl fmt::Display for LeftAlone {
             }
             Self::OpenDatabase => f.write_str("a program has this database open. Stop that first"),
             Self::OtherHalf => f.write_str("a database and its `-wal` file only come back together"),
+            Self::LastCopy => f.write_str("it may be the only copy of a credential file that was moved. Move it back yourself"),
             Self::Failed(cause) => f.write_str(cause),
         }
     }

@@ -89,6 +89,8 @@ fn a_credential_file_is_not_disposable_under_a_temporary_name() {
         sandbox.remove(".env").file(".env.bak", ENV)
     });
     sandbox.ask_shell("rm .env.bak").rejects(&[".env.bak"]);
+    sandbox.hookd(&["undo"]).exits(1).says(&["only copy"]);
+    assert_eq!(sandbox.read(".env.bak"), ENV);
     sandbox.shell("make clean", || sandbox.remove(".env.bak"));
     sandbox.hookd(&["undo", ".env.bak"]).exits(0);
     assert_eq!(sandbox.read(".env.bak"), ENV);
