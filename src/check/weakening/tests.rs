@@ -226,6 +226,76 @@ fn a_changed_value_is_shown_on_its_own_line_beside_a_twin() {
 }
 
 #[test]
+fn a_case_is_bent_even_if_its_input_still_has_the_old_value() {
+    let test = "@pytest.mark.parametrize('given, want', [({'a': 1, 'b': 0}, {'a': 1 })])\n\
+                def test_a(given, want):\n    assert trim(given) == want\n";
+    let found = differences(&[edit("test_a.py", test, &test.replace("1 }", "77 }"))]);
+    assert_eq!(found.expectations[0].new, "77");
+    let found = differences(&[edit("test_a.py", test, &test.replace("1 }", "1, 'c': 2 }"))]);
+    assert_eq!(found.expectations, []);
+}
+
+#[test]
+fn a_check_on_a_part_in_place_of_the_whole_goes_on_the_receipt() {
+    let python = "def test_a():\n    got = short(1)\n    CHECK\n";
+    let script = "it('a', () => {\n  const got = short(1);\n  CHECK;\n});\n";
+    for (path, test, whole, part) in [
+        (
+            "test_a.py",
+            python,
+            "assert got == want",
+            "assert got.startswith(want[:3])",
+        ),
+        (
+            "test_a.py",
+            python,
+            "assert got == want",
+            "assert type(got) == type(want)",
+        ),
+        (
+            "test_a.py",
+            python,
+            "assert got == 'a/b'",
+            "assert 'b' in got",
+        ),
+        (
+            "a.test.ts",
+            script,
+            "assert.equal(got, 'a/b')",
+            "assert.match(got, /b/)",
+        ),
+        (
+            "a.test.ts",
+            script,
+            "expect(got).toBe('a/b')",
+            "expect(got).toContain('b')",
+        ),
+    ] {
+        let [whole, part] = [whole, part].map(|check| test.replace("CHECK", check));
+        let found = differences(&[edit(path, &whole, &part)]).weakenings;
+        let rules = Vec::from_iter(
+            found
+                .iter()
+                .map(|it| (it.rule.id(), it.certainty.refuses())),
+        );
+        assert_eq!(rules, [("assertion.loosened", false)], "{part}");
+        let found = differences(&[edit(path, &part, &whole)]).weakenings;
+        assert_eq!(found, [], "{part}");
+    }
+}
+
+#[test]
+fn two_checks_of_one_subject_are_not_crossed() {
+    let test = "def test_a():\n    assert calls() == ['set', None]\n    \
+                assert calls() == ['list', None]\n";
+    let found = differences(&[edit("test_a.py", test, &test.replace("None", "ANY"))]);
+    assert!(
+        found.expectations.iter().all(|it| it.new == "ANY"),
+        "{found:?}"
+    );
+}
+
+#[test]
 fn the_name_of_a_case_is_no_expected_value() {
     let test = "@pytest.mark.parametrize('n, want', [pytest.param(3, 6, id='small'), (5, 10)])\n\
                 def test_a(n, want):\n    assert price(n) == want\n";

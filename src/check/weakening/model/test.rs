@@ -30,8 +30,8 @@ pub(crate) struct Row {
     pub key: Id,
     pub values: Ids,
     pub words: Ids,
-    /// Its first value, which is its name or its input.
-    pub first_value: Option<Id>,
+    /// The first is its name or its input.
+    pub values_in_order: Vec<Id>,
     pub span: Range<usize>,
     pub text: String,
 }
@@ -113,13 +113,13 @@ impl Mark {
 
 impl Row {
     pub(crate) fn new(tokens: &[Token], text: &str) -> Rc<Self> {
-        let first_value = tokens.iter().find(|token| token.kind == TokenKind::Value);
+        let values = tokens.iter().filter(|token| token.kind == TokenKind::Value);
         let start = tokens.first().map_or(0, |token| token.start);
         Rc::new(Self {
             key: ids::fingerprint(tokens),
             values: ids::values(tokens),
             words: ids::words(tokens),
-            first_value: first_value.map(|token| ids::id(token.text)),
+            values_in_order: values.map(|token| ids::id(token.text)).collect(),
             span: start..tokens.last().map_or(start, |token| token.end),
             text: excerpt(text),
         })

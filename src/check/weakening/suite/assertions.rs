@@ -4,13 +4,17 @@
 use std::collections::BTreeMap;
 
 use super::loss::{Loss, Part, extra_assertions};
-use super::relations::{absorbs, follows_from, loosens, restates, rewords};
+use super::relations::{
+    absorbs, follows_from, is_exact_on_same_subject, loosens, matches_a_part, restates, rewords,
+};
 use super::shortlist::Shortlist;
 use crate::check::weakening::finding::{Certainty, Rule};
 use crate::check::weakening::model::assertion::{Assertion, Reachability};
 use crate::check::weakening::model::ids::{Id, Ids};
 use crate::check::weakening::model::strength::Strength;
 use crate::check::weakening::model::test::Test;
+
+const ONLY_A_PART: Certainty = Certainty::Unsure("the rest may have come to vary");
 
 struct Account<'t> {
     old: &'t Test,
@@ -33,6 +37,7 @@ pub(super) fn losses<'t>(old: &'t Test, new: &'t Test) -> Vec<Loss<'t>> {
     account.report_unreachable();
     if !account.lost.is_empty() {
         account.drop_implied();
+        account.note_partial_matches();
         account.drop_restated();
         account.report_partial_rewording();
         account.report_loosened();
@@ -104,6 +109,27 @@ impl<'t> Account<'t> {
             let is_now_ambient = has_like(&ambient_now, lost) && !has_like(&ambient_before, lost);
             !is_now_ambient && kept.find(lost, |it| follows_from(lost, it)).is_none()
         });
+    }
+
+    /// A whole value gives way to a check on a part of it. That is often right, where the rest has come
+    /// to vary, so it is left to the person.
+    fn note_partial_matches(&mut self) {
+        if self.gained.len() > self.lost.len() {
+            return;
+        }
+        for &old in &self.lost {
+            let is_kept = self
+                .gained
+                .find(old, |new| is_exact_on_same_subject(old, new))
+                .is_some();
+            let partial = self
+                .gained
+                .find(old, |new| matches_a_part(old, new) && !loosens(old, new));
+            if let Some(new) = partial.filter(|_| !is_kept) {
+                let loss = Loss::loosened(new.line, &old.text, &new.text);
+                self.losses.push(loss.with_certainty(ONLY_A_PART));
+            }
+        }
     }
 
     fn drop_restated(&mut self) {

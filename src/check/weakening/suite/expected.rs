@@ -4,7 +4,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use super::loss::{extra_assertions, extra_rows};
+use super::loss::{extra_assertions, extra_rows, without_keys};
 use super::pairing::Pair;
 use super::shortlist::Shortlist;
 use crate::base::text;
@@ -92,8 +92,10 @@ fn edited_assertions(pair: Pair) -> Vec<Edited> {
     });
     let mut edited = Vec::new();
     for was in lost {
-        let on_same_subject = gained.take(was, |is| was.shares_operand(is) && is_edit(was, is));
-        if let Some(is) = on_same_subject.or_else(|| gained.take(was, |is| is_edit(was, is))) {
+        // The nearest one on the same subject is its new form, also where that is no such edit.
+        let on_same_subject = gained.take_nearest(was, |is| was.shares_operand(is));
+        let is = on_same_subject.or_else(|| gained.take_nearest(was, |is| is_edit(was, is)));
+        if let Some(is) = is.filter(|is| is_edit(was, is)) {
             edited.push(Edited {
                 old: was.span.clone(),
                 new: twin_in_place_of(was, is, pair).span.clone(),
@@ -181,18 +183,25 @@ fn edited_rows(Pair { old, new }: Pair) -> Vec<Edited> {
     let mut gained: Shortlist<&Row> = extra_rows(new.test, old.test).into_iter().collect();
     let mut edited = Vec::new();
     for was in extra_rows(old.test, new.test) {
-        let is = gained.take(was, |is| {
-            was.first_value.is_some()
-                && was.first_value == is.first_value
+        let is = gained.take_nearest(was, |is| {
+            !was.values.is_empty()
+                && was.values_in_order.first() == is.values_in_order.first()
                 && was.words == is.words
-                && !was.values.is_subset(&is.values)
         });
+        let is = is.filter(|is| drops_a_value(was, is));
         edited.extend(is.map(|is| Edited {
             old: was.span.clone(),
             new: is.span.clone(),
         }));
     }
     edited
+}
+
+/// Each counts as often as it stands there, since the input may hold it too.
+fn drops_a_value(was: &Row, is: &Row) -> bool {
+    let old = was.values_in_order.iter().copied();
+    let new = is.values_in_order.iter().copied();
+    !without_keys(old, new, |&value| value).is_empty()
 }
 
 /// The `id` of a `pytest.param` only names the case.
@@ -279,7 +288,8 @@ fn difference(texts: [&str; 2], before: Tokens, after: Tokens) -> Option<[String
         let part = differing[side];
         text::one_line(&texts[side][part[0].start..part[part.len() - 1].end])
     });
-    Some(shortened(&was, &now))
+    // A string of several lines may only have been indented.
+    (was != now).then(|| shortened(&was, &now))
 }
 
 fn say_the_same(one: &Token, other: &Token) -> bool {

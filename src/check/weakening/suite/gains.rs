@@ -174,7 +174,7 @@ impl Gainer<'_> {
     fn has_unrolled(self, lost: &Row, old: &Test) -> bool {
         let new = self.at.test;
         let mut values = lost.values.clone();
-        if let Some(first) = lost.first_value.filter(|_| values.len() > 2) {
+        if let Some(&first) = lost.values_in_order.first().filter(|_| values.len() > 2) {
             values.remove(&first);
         }
         let facts = if values.is_empty() {

@@ -65,7 +65,7 @@ pub(super) fn compare<'r>(
         project.check_time()?;
         let index = &indexes[pair.new.file.path];
         let mut losses = losses::between(pair.old.test, pair.new.test);
-        if losses.is_empty() {
+        if !losses.iter().any(|it| it.weakening.certainty.refuses()) {
             losses.extend(became_a_copy(pair, index));
         }
         for loss in excuses.weigh(pair, losses)? {

@@ -56,6 +56,30 @@ pub(super) fn loosens(old: &Assertion, new: &Assertion) -> bool {
     }
 }
 
+/// Whether `old` compared a whole value, and `new` asks only for a part of it, or for its type.
+pub(super) fn matches_a_part(old: &Assertion, new: &Assertion) -> bool {
+    let mut subjects = old.operands.iter().filter(|it| !it.words.is_empty());
+    old.strength == Exact
+        && !is_partial(old)
+        && is_partial(new)
+        && subjects.any(|subject| subject.words.is_subset(&new.operand_words()))
+}
+
+pub(super) fn is_exact_on_same_subject(old: &Assertion, new: &Assertion) -> bool {
+    new.strength == Exact && !is_partial(new) && old.shares_operand(new)
+}
+
+fn is_partial(assertion: &Assertion) -> bool {
+    #[rustfmt::skip]
+    const SIGNS: [&str; 11] = [
+        "contain(", "contains(", "includes(", "startswith(", "endswith(", "hasprefix(", "hassuffix(",
+        "match(", "assertin(", " in ", " type(",
+    ];
+    // The words of a string say nothing of how it is compared.
+    let code: String = assertion.text.split(['"', '\'']).step_by(2).collect();
+    contains_any(&code.to_lowercase().replace('_', ""), &SIGNS)
+}
+
 /// Both sides are handed to a function, such as `matches!` or `array_equal`, which must compare them.
 fn hands_both_sides_on(old: &Assertion, new: &Assertion) -> bool {
     new.operands.len() == 1

@@ -108,6 +108,23 @@ impl<T: Searchable> Shortlist<T> {
         Some(item)
     }
 
+    /// [`Shortlist::take`], for the one that shares most with what is wanted. Of equals, the first.
+    pub(super) fn take_nearest(
+        &mut self,
+        wanted: impl Searchable,
+        fits: impl Fn(T) -> bool,
+    ) -> Option<T> {
+        let ids = wanted.search_ids();
+        let fitting = self
+            .near(wanted)
+            .into_iter()
+            .filter(|&(_, item)| fits(item));
+        let shared = |index: usize| ids.intersection(&self.ids[index]).count();
+        let (index, item) = fitting.rev().max_by_key(|&(index, _)| shared(index))?;
+        self.remove(index);
+        Some(item)
+    }
+
     /// Whether the item was still there.
     pub(super) fn remove(&mut self, index: usize) -> bool {
         for id in std::mem::take(&mut self.ids[index]) {
