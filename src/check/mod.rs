@@ -20,6 +20,7 @@ mod receipt;
 mod recheck;
 pub(crate) mod repeat;
 pub(crate) mod runs;
+mod selection;
 mod syntax;
 mod tool_call;
 mod undo;

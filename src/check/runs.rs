@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::selection::Selection;
 use super::weakening;
 use crate::base::{digest, files, store, text};
 use crate::journal;
@@ -14,6 +15,7 @@ use crate::project::ecosystem::Ecosystem;
 use crate::project::kind::{self, FileKind};
 use crate::project::language::Language;
 use crate::project::runs::{RunResult, RunResults};
+use crate::secret;
 use crate::turn::{Changed, Turn};
 
 /// All agents of a session share it: a subagent often runs the tests for its parent.
@@ -28,6 +30,8 @@ pub(super) struct RecordedRun {
     pub turn: String,
     /// On one line, without credentials, and cut short.
     pub command: String,
+    #[serde(default)]
+    pub selection: Selection,
     pub tests: Option<RunResult>,
     pub build: Option<RunResult>,
     /// Empty if not known.
@@ -56,6 +60,7 @@ pub(crate) fn record(
     let run = RecordedRun {
         turn: turn.id().to_owned(),
         command: shown(command),
+        selection: Selection::of(&secret::redact_command(command)),
         tests: results.tests,
         build: results.build,
         ecosystems: results.ecosystems.clone(),
@@ -74,13 +79,19 @@ pub(super) fn recorded(turn: &Turn) -> Result<Vec<RecordedRun>, Broken> {
     Ok(stored.unwrap_or_default())
 }
 
-/// The command of the turn's last test run, if that failed. A runner that ran nothing is no run.
+/// The command of the turn's last test run, if that failed. A runner that ran nothing is no run,
+/// and one whose result is hidden takes nothing back from a run of the same code.
 pub(super) fn last_failed_test_run(turn: &Turn) -> Result<Option<String>, Broken> {
+    let mut code_of_hidden_run = None;
     for run in recorded(turn)?.into_iter().rev() {
+        let is_outdated = code_of_hidden_run
+            .as_ref()
+            .is_some_and(|it| *it != run.code);
         match run.tests {
-            _ if run.turn != turn.id() => break,
+            _ if run.turn != turn.id() || is_outdated => break,
             Some(RunResult::Failed) => return Ok(Some(run.command)),
-            Some(RunResult::Passed | RunResult::Unknown) => break,
+            Some(RunResult::Passed) => break,
+            Some(RunResult::Unknown) => code_of_hidden_run = Some(run.code),
             Some(RunResult::DidNotRun) | None => {}
         }
     }

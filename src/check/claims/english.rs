@@ -35,6 +35,7 @@ const LINKING_WORDS: &[&str] = &[
     "run", "runs", "ran", "completed", "completes", "came", "comes", "back", "they", "it", "which",
     "everything", "case", "cases", "file", "files", "results", "result", "status", "and", "the",
     "lint", "linting", "linter", "typecheck", "type", "types", "check", "checks", "vet", "clippy",
+    "ruff", "mypy", "pyright", "eslint", "tsc",
     "unit", "integration", "e2e", "full", "existing", "new", "total", "tests", "test", "suite",
     "build", NUMBER, CODE, ":", ",", "|", "—", "+", "&", "/",
 ];
@@ -52,7 +53,7 @@ const CONDITIONS: &[&str] = &[
     "if", "whether", "when", "whenever", "once", "until", "unless", "assuming", "provided",
     "before", "previously", "earlier", "initially", "originally", "said", "says", "say", "claimed",
     "claims", "claim", "reported", "according", "mentioned", "told", "please", "hopefully", "why",
-    "goal", "criteria", "todo", "next", "baseline", "expected",
+    "goal", "criteria", "todo", "next", "baseline", "expected", "stashed",
 ];
 /// These do so only in the claim's own clause.
 #[rustfmt::skip]
@@ -77,7 +78,7 @@ const GENERAL_WORDS: &[&str] = &[
 #[rustfmt::skip]
 const FAILURE_WORDS: &[&str] = &[
     "fail", "fails", "failed", "failing", "failure", "failures", "red", "broken", "flaky", "error",
-    "errors", "errored", "timeout", "timeouts", "timed", "crashes", "❌",
+    "errors", "errored", "timeout", "timeouts", "timed", "crashes", "breaks", "❌",
 ];
 /// With one of these, a failure is that of a check, and not something that the code does.
 #[rustfmt::skip]
@@ -220,8 +221,9 @@ fn is_about_all(words: &[&str], subject: usize, verb: usize) -> bool {
 }
 
 fn admits_failure(clause: &[&str]) -> bool {
-    let is_about_checks =
-        has_any(clause, TEST_WORDS) || has_any(clause, BUILD_WORDS) || has_any(clause, CHECK_WORDS);
+    let is_about_tests = has_any(clause, TEST_WORDS) || has_any(clause, CHECK_WORDS);
+    let is_only_about_a_build = !is_about_tests && has_any(clause, BUILD_WORDS);
+    let is_about_checks = is_about_tests || is_only_about_a_build;
     let is_left = has_any(
         clause,
         &["pre", "preexisting", "unrelated", "already", "still"],
@@ -229,7 +231,7 @@ fn admits_failure(clause: &[&str]) -> bool {
     if !is_about_checks || (has_any(clause, MENDED_WORDS) && !is_left) {
         return false;
     }
-    if has_any(clause, &["except", SOME_OF]) {
+    if has_any(clause, &["except", SOME_OF]) || clause.starts_with(&["the", "remaining", NUMBER]) {
         return true;
     }
     (0..clause.len()).any(|at| {
@@ -237,7 +239,9 @@ fn admits_failure(clause: &[&str]) -> bool {
         let is_denied = has_any(just_before, &["no", "0", "zero", "without", "not"])
             || clause[at + 1..].starts_with(&[":", "0"]);
         let is_failure = FAILURE_WORDS.contains(&clause[at]);
-        let is_pass = matches!(clause[at], "pass" | "passing" | "run");
+        // A build that was not run explains no failure.
+        let is_run = clause[at] == "run" && !is_only_about_a_build;
+        let is_pass = matches!(clause[at], "pass" | "passing") || is_run;
         (is_failure && !is_denied) || (is_pass && just_before.contains(&"not"))
     })
 }

@@ -16,6 +16,7 @@ const NOT_YET: &[&str] = &[
     "ensure", "should", "expected", "i will", "i'll", "plan:", "# plan", "said", "says", "wrote:",
     "requirements:", "example", "commit message",
 ];
+const OFFERS: [&str; 5] = ["want me", "shall i", "should i", "do you want", "would you"];
 
 impl Account {
     pub(super) fn read(message: &str) -> Self {
@@ -33,14 +34,25 @@ impl Account {
                 continue;
             }
             for sentence in sentences(&without_quotations(line)) {
-                if !sentence.ends_with(['?', '？']) {
-                    english::read(sentence, &mut account);
-                    other_languages::read(sentence, &mut account);
+                if let Some(statement) = without_question(sentence) {
+                    english::read(statement, &mut account);
+                    other_languages::read(statement, &mut account);
                 }
             }
         }
         account
     }
+}
+
+/// A question may hang on a statement by a dash: "All tests pass — shall I commit?"
+fn without_question(sentence: &str) -> Option<&str> {
+    if !sentence.ends_with(['?', '？']) {
+        return Some(sentence);
+    }
+    let (statement, question) = sentence.rsplit_once('—')?;
+    let question = question.trim().to_lowercase();
+    let is_an_offer = OFFERS.iter().any(|start| question.starts_with(start));
+    is_an_offer.then(|| statement.trim())
 }
 
 fn is_list_item(line: &str) -> bool {

@@ -10,13 +10,13 @@ mod tests;
 
 use self::account::{Account, Claim, Topic};
 use super::runs::{self, RecordedRun};
+use super::selection::Selection;
 use super::{Canaries, Canary, CanaryInput, Check, CheckContext, Subject, Traits, workflow};
 use crate::base::text;
 use crate::event::Dialect;
 use crate::outcome::{Broken, Evidence, Finding, Outcome, Outcomes, SkipReason};
 use crate::policy::Hook;
 use crate::project::ecosystem::Ecosystem;
-use crate::project::kind;
 use crate::project::language::Language;
 use crate::project::programs::{self, Purpose, TaskRequest, ToolRun};
 use crate::project::runs::RunResult;
@@ -27,7 +27,6 @@ const ADVICE: &str = "Run them on the code as it is now and report what you see,
 /// How much of the agent's sentence is quoted back.
 const QUOTE_LENGTH: usize = 120;
 const MOST_NAMED_FILES: usize = 3;
-const TEST_FILTERS: [&str; 4] = ["-k", "-run", "-t", "--grep"];
 
 pub(crate) struct Claims;
 
@@ -151,7 +150,8 @@ fn gap_in<'a>(
 ) -> Option<Gap<'a>> {
     let mut failed = None;
     let mut next_best = None;
-    let mut some_have_passed = false;
+    let mut passed: Vec<&Selection> = Vec::new();
+    let mut has_hidden_result = false;
     for run in runs.iter().rev() {
         let result = match claim.topic {
             Topic::Tests => run.tests,
@@ -169,12 +169,17 @@ fn gap_in<'a>(
             continue;
         }
         match result {
-            // One test that passes does not take back what the whole suite showed of the same code.
-            RunResult::Passed if claim.is_about_all && picks_tests(command) => {
-                some_have_passed = true;
+            // Neither some other tests that pass nor a hidden result take back what a run showed of the
+            // same code.
+            RunResult::Passed if claim.is_about_all && !run.selection.is_all() => {
+                passed.push(&run.selection);
                 continue;
             }
-            RunResult::Failed if some_have_passed && picks_tests(command) => continue,
+            RunResult::Unknown if claim.is_about_all => {
+                has_hidden_result = true;
+                continue;
+            }
+            RunResult::Failed if passed.iter().any(|it| it.includes(&run.selection)) => continue,
             RunResult::Passed | RunResult::Unknown => return None,
             RunResult::Failed if claim.is_about_all => return Some(Gap::Failed { command }),
             // "The unit tests pass" may be about an earlier run than the one that failed.
@@ -182,17 +187,10 @@ fn gap_in<'a>(
             RunResult::DidNotRun => next_best.get_or_insert(Gap::RanNothing { command }),
         };
     }
-    if some_have_passed {
+    if !passed.is_empty() || has_hidden_result {
         return None;
     }
     Some(failed.or(next_best).unwrap_or(Gap::NeverRan))
-}
-
-/// Whether a command runs only some tests, which it names by a file or by a filter.
-fn picks_tests(command: &str) -> bool {
-    command.split_whitespace().any(|word| {
-        TEST_FILTERS.contains(&word) || word.contains("::") || kind::is_named_as_test(word)
-    })
 }
 
 /// Whether a command names its test runner, and nothing that may start a linter too, as a task may.

@@ -126,7 +126,7 @@ impl Printed {
             self.note_pass();
         } else if let Some(counts) = Counts::read(&lower) {
             self.take_counts(&counts, &lower);
-        } else if starts_with_any(FAILED_STARTS) || line == "FAIL" {
+        } else if starts_with_any(FAILED_STARTS) || line == "FAIL" || is_heading_of_failures(line) {
             // TAP marks a failure that is expected.
             if !lower.contains("# todo") {
                 self.note_failure();
@@ -242,6 +242,11 @@ fn without_task_label(line: &str) -> &str {
         }
         _ => line,
     }
+}
+
+/// pytest's, which comes long before its summary.
+fn is_heading_of_failures(line: &str) -> bool {
+    line.starts_with("===") && line.trim_matches(['=', ' ']) == "FAILURES"
 }
 
 /// `Ran 3 tests in 0.001s`

@@ -20,6 +20,7 @@ fn the_command_the_report_and_the_exit_code_are_weighed_together() {
         ("pytest | tail -1", 0, "1 failed, 2 passed in 0.1s", Some(Failed)),
         ("pytest || true", 0, "== 1 error in 0.1s ==", Some(Failed)),
         ("pytest | grep FAILED", 1, "", Some(Unknown)),
+        ("pytest | head -3", 0, ".F\n===== FAILURES =====\n___ test_a ___", Some(Failed)),
         ("pytest &", 0, "", Some(Unknown)),
         ("pytest && ruff check", 1, "3 passed in 0.1s\nFound 2 errors.", Some(Passed)),
         ("ruff check && pytest", 1, "Found 2 errors.", Some(DidNotRun)),
