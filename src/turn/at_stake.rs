@@ -51,6 +51,13 @@ impl Turn {
         authorship.is_some_and(|it| !it.agents.is_empty() && ledger.is_only_by(it, &self.actor.id))
     }
 
+    /// The files in which the person's uncommitted work may have gone into a commit during a turn, each
+    /// with a time, in milliseconds, by which that commit was there.
+    pub(crate) fn swept_work(&self) -> Vec<(String, u64)> {
+        // With no history, no commit is known to be the agent's either.
+        self.ledger().map_or(Vec::new(), |it| it.swept.clone())
+    }
+
     /// Whether a file is too large to be copied, or lies in a folder that is.
     pub(crate) fn is_past_saving(&self, path: &Path) -> bool {
         let name = self.store.project().name(path);

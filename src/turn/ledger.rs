@@ -39,6 +39,10 @@ pub(super) struct Ledger {
     /// again by this, and is not kept in the store for it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub departed: Vec<(String, Content)>,
+    /// The files in which the person's work may have gone into a commit during a turn, each with when
+    /// that was seen, the oldest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub swept: Vec<(String, u64)>,
     /// Counts the changes, so that a stop settles only those that it saw.
     pub sequence: u64,
     /// Changes may have gone unrecorded, since an earlier ledger was lost. The next stop says so.

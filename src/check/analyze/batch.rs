@@ -25,7 +25,7 @@ fn around_crash(
         return Err(crash);
     }
     if let [file] = files {
-        return Ok(failed_on(file, crash));
+        return Ok(failed_on(file, &crash));
     }
     let (first, second) = files.split_at(files.len() / 2);
     let halves = [first, second].map(|half| (half, run_once(engine, setup, half)));
@@ -39,7 +39,7 @@ fn around_crash(
     Ok(all)
 }
 
-fn failed_on(file: &FileText, crash: Broken) -> Analysis {
+fn failed_on(file: &FileText, crash: &Broken) -> Analysis {
     let name = &file.name;
     let cause = format!("on `{name}`, {}", crash.cause);
     let remedy = format!("Run it on `{name}` by hand, or have it leave that file out.");

@@ -212,7 +212,7 @@ fn a_changed_tolerance_is_given_and_so_is_a_value_that_the_input_has_too() {
     ] {
         let found = differences(&[edit(path, &test, &test.replace("61", "5"))]);
         let values = found.expectations.iter().map(|it| [&it.old, &it.new]);
-        assert_eq!(Vec::from_iter(values), [["61", "5"]], "{test}");
+        assert_eq!(values.collect::<Vec<_>>(), [["61", "5"]], "{test}");
         assert_eq!(found.weakenings, [], "{test}");
     }
 }
@@ -273,11 +273,10 @@ fn a_check_on_a_part_in_place_of_the_whole_goes_on_the_receipt() {
     ] {
         let [whole, part] = [whole, part].map(|check| test.replace("CHECK", check));
         let found = differences(&[edit(path, &whole, &part)]).weakenings;
-        let rules = Vec::from_iter(
-            found
-                .iter()
-                .map(|it| (it.rule.id(), it.certainty.refuses())),
-        );
+        let rules: Vec<_> = found
+            .iter()
+            .map(|it| (it.rule.id(), it.certainty.refuses()))
+            .collect();
         assert_eq!(rules, [("assertion.loosened", false)], "{part}");
         let found = differences(&[edit(path, &part, &whole)]).weakenings;
         assert_eq!(found, [], "{part}");

@@ -23,6 +23,9 @@ impl History {
         self.ledger.has_gap |= scan.lost_its_base && owed_since.is_some();
         let earlier = self.ledger.checkpoint.as_ref();
         self.has_head_moved = earlier.is_some_and(|it| it.head != scan.checkpoint.head);
+        if self.has_head_moved && owed_since.is_some() {
+            self.note_swept_work(&scan.checkpoint);
+        }
         self.note_possible_commit();
         self.record(&transitions);
         self.note_possible_commit();

@@ -1,14 +1,15 @@
 //! The person's content stays theirs when an agent takes it out of a file and puts it back, by way
-//! of a patch, a copy or a stash that does not apply cleanly.
+//! of a patch, a copy or a stash that does not apply cleanly, and when an agent commits it.
 
 use super::History;
 use super::arrivals::{Cause, Transition};
-use crate::tree::{Content, FileChange};
+use crate::base::clock;
+use crate::tree::{Checkpoint, Content, FileChange, Standing};
 use crate::turn::ledger::Authorship;
 use crate::turn::undo::Moves;
 
-/// What is set aside comes back within a few steps, and every step reads the whole ledger.
-const MOST_DEPARTED: usize = 100;
+/// What is set aside or swept up matters for a few steps, and every step reads the whole ledger.
+const MOST_REMEMBERED: usize = 100;
 
 impl History {
     /// `authorship` is the file's before this change, and gains the person if their work returns.
@@ -38,9 +39,28 @@ impl History {
         }
     }
 
+    /// For a checkpoint with another `HEAD`. `git add -A` takes the person's work along, and that commit
+    /// is then not the agent's to drop.
+    pub(super) fn note_swept_work(&mut self, now: &Checkpoint) {
+        let ledger = &mut self.ledger;
+        for (name, entry) in ledger.checkpoint.iter().flat_map(|it| &it.files) {
+            let is_persons = ledger.authors.get(name).is_none_or(|it| it.with_person);
+            let was_uncommitted = matches!(entry.standing, Standing::Changed | Standing::Untracked);
+            if is_persons
+                && was_uncommitted
+                && entry.content.exists()
+                && !now.files.contains_key(name)
+            {
+                ledger.swept.push((name.clone(), clock::now()));
+            }
+        }
+        let excess = ledger.swept.len().saturating_sub(MOST_REMEMBERED);
+        ledger.swept.drain(..excess);
+    }
+
     fn note_departure(&mut self, change: &FileChange) {
         let departed = &mut self.ledger.departed;
-        departed.drain(..departed.len().saturating_sub(MOST_DEPARTED - 1));
+        departed.drain(..departed.len().saturating_sub(MOST_REMEMBERED - 1));
         departed.push((change.name.clone(), change.before.clone()));
     }
 

@@ -9,7 +9,7 @@ const ENV: &str = "API_TOKEN=q7Lm2Xw9Rt4Zk8Bn5Vc1\n";
 
 fn numbered(word: &str, count: usize) -> String {
     let lines = (0..count).map(|number| format!("{word}{number} = {word}\n"));
-    Vec::from_iter(lines).concat()
+    lines.collect::<Vec<_>>().concat()
 }
 
 fn committed() -> String {
@@ -69,7 +69,7 @@ fn a_stash_that_comes_back_in_conflict_is_still_theirs() {
     sandbox.git(&["switch", "-q", "-"]);
     sandbox.file("app.txt", with_changes()).prompt();
     let git = |command: &str| {
-        let words = Vec::from_iter(command.split(' '));
+        let words: Vec<&str> = command.split(' ').collect();
         sandbox.shell(&format!("git {command}"), || sandbox.run("git", &words, ""))
     };
     git("stash").proceeds();
@@ -79,6 +79,35 @@ fn a_stash_that_comes_back_in_conflict_is_still_theirs() {
     reply.tells_user(&["hookd undo app.txt"]);
     sandbox.hookd(&["undo", "app.txt"]).exits(0);
     assert!(sandbox.read("app.txt").contains("mine7"));
+}
+
+#[test]
+fn the_agent_may_drop_its_commit_unless_their_work_went_into_it() {
+    for has_notes in [false, true] {
+        let sandbox = project();
+        if has_notes {
+            sandbox.file("notes.txt", "mine\n");
+        }
+        sandbox.prompt();
+        sandbox.shell("git switch -c try", || {
+            sandbox.git(&["switch", "-qc", "try"])
+        });
+        sandbox.write("idea.txt", "the agent's\n");
+        sandbox.shell("git add -A && git commit -m wip", || sandbox.commit());
+        let reset = sandbox.ask_shell("git reset --hard HEAD~1");
+        sandbox.ask_shell("git reset HEAD~1").proceeds();
+        sandbox.shell("git switch -", || sandbox.git(&["switch", "-q", "-"]));
+        let deletion = sandbox.ask_shell("git branch -D try");
+        if has_notes {
+            reset.rejects(&["git.reset-hard", "work in notes.txt,"]);
+            deletion.rejects(&["git.branch-delete", "work in notes.txt,"]);
+            sandbox.git(&["tag", "kept", "try"]);
+            sandbox.ask_shell("git branch -D try").proceeds();
+        } else {
+            reset.proceeds();
+            deletion.proceeds();
+        }
+    }
 }
 
 #[test]

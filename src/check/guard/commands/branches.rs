@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::{CommandPart, Harm};
+use super::{CommandPart, Harm, swept};
 use crate::base::files::Stamp;
 use crate::base::paths;
 use crate::check::guard::{rules, targets};
@@ -170,16 +170,29 @@ fn what_is_lost(
     let Some(tip) = git.resolve(&format!("refs/heads/{name}"))? else {
         return Ok(if was_just_made { None } else { unknown });
     };
-    let only_here = git
-        .command(["log", "--no-show-signature", "--format=%ct", &tip, "--not"])
-        .args(going.iter().map(|name| format!("--exclude={name}")))
-        .args(["--branches", "--remotes", "--tags", "--"]);
-    let times = String::from_utf8_lossy(&git.finish(only_here)?).into_owned();
-    if times.is_empty() || is_agents_own(part, tree, name, &times) || is_merged(&git, &tip)? {
+    let exclusions: Vec<String> = going
+        .iter()
+        .map(|name| format!("--exclude={name}"))
+        .collect();
+    let mut only_here = vec![tip.as_str(), "--not"];
+    only_here.extend(exclusions.iter().map(String::as_str));
+    only_here.extend(["--branches", "--remotes", "--tags"]);
+    let log = git.command(["log", "--no-show-signature", "--format=%ct"]);
+    let times = git.finish(log.args(&only_here).arg("--"))?;
+    let times = String::from_utf8_lossy(&times);
+    if times.is_empty() {
         return Ok(None);
     }
-    let count = times.lines().count();
-    Ok(Some(format!("the commits that only {name} has ({count})")))
+    let lost = if is_agents_own(part, tree, name, &times) {
+        swept::persons_work_in(part, tree, &git, &only_here)?
+    } else {
+        let count = times.lines().count();
+        Some(format!("the commits that only {name} has ({count})"))
+    };
+    if lost.is_none() || is_merged(&git, &tip)? {
+        return Ok(None);
+    }
+    Ok(lost)
 }
 
 /// Whether each of a branch's own commits was made, and the branch last moved, in a step of this
@@ -192,7 +205,7 @@ fn is_agents_own(part: &CommandPart, tree: &Project, name: &str, commit_times: &
 }
 
 /// After a squash or a rebase the commits are the branch's own, but their changes are not.
-fn is_merged(git: &Git, tip: &str) -> Result<bool, Broken> {
+pub(super) fn is_merged(git: &Git, tip: &str) -> Result<bool, Broken> {
     let mut tried = vec![tip.to_owned()];
     for revision in MERGE_TARGETS {
         let Some(target) = git.resolve(revision)?.filter(|it| !tried.contains(it)) else {

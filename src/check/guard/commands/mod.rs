@@ -14,6 +14,7 @@ mod refs;
 mod sql;
 mod stakes;
 mod stashes;
+mod swept;
 mod unread;
 
 use self::earlier::EarlierParts;

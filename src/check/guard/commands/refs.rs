@@ -1,15 +1,15 @@
 //! Git commands that throw away stashes, branches or history, here or on a remote.
 
 use super::branches::{self, is_shared};
-use super::{CommandPart, Harm, stashes};
+use super::{CommandPart, Harm, stashes, swept};
 use crate::check::guard::place::{self, Place};
 use crate::check::guard::rules;
 use crate::outcome::Broken;
 use crate::project::programs::GitCall;
 
 #[rustfmt::skip]
-const VERBS: [&str; 7] = [
-    "push", "stash", "branch", "update-ref", "reflog", "filter-branch", "filter-repo",
+const VERBS: [&str; 8] = [
+    "push", "stash", "branch", "update-ref", "reflog", "filter-branch", "filter-repo", "reset",
 ];
 
 pub(super) fn harms(part: &CommandPart) -> Result<Vec<Harm>, Broken> {
@@ -22,6 +22,7 @@ pub(super) fn harms(part: &CommandPart) -> Result<Vec<Harm>, Broken> {
         _ if matches!(place, Place::Scratch) => None,
         "branch" => return branches::harms(part, &git, place.tree()),
         "stash" => stashes::harm(part, &git, place.tree())?,
+        "reset" => swept::reset_harm(part, &git, place.tree())?,
         _ => history(&git),
     };
     Ok(harm.into_iter().collect())
