@@ -22,6 +22,9 @@ case $target in
   fi
   # A fixed address spares each start the relocation of every table in the binary.
   set -- "$@" -C target-feature=+crt-static -C relocation-model=static
+  # Rust starts a program in another folder without a fork only if this function is there, and a static link
+  # leaves it out unless it is asked for.
+  set -- "$@" -C link-arg=-Wl,--undefined=posix_spawn_file_actions_addchdir_np
   ;;
 *-windows-msvc) set -- "$@" -C target-feature=+crt-static ;;
 esac
