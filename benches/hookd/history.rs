@@ -75,7 +75,7 @@ fn session_start() -> Vec<Figure> {
     let (ours, git) = medians_of(30, start, |_| git_status(&sandbox));
     let millis = ours * 1e3;
     let what = format!("a session's start in 2000 files ({millis:.0} ms), to one `git status`");
-    vec![Figure::new(what, ours / git, "x", Bar::AtMost(25.0))]
+    vec![Figure::new(what, ours / git, "x", Bar::AtMost(6.0))]
 }
 
 /// Every event of it must pass in silence, so it also shows that such a turn brings no notice.
