@@ -79,6 +79,11 @@ impl<'a> Proofs<'a> {
         }
     }
 
+    /// Whether this very thing was recorded, by whichever build of hookd.
+    pub(crate) fn has(&self, scope: &str, basis: &str) -> bool {
+        self.records.get(scope).is_some_and(|it| it.basis == basis)
+    }
+
     pub(crate) fn record(&self, scope: &str, basis: &str, failure: Option<&Broken>) {
         let record = Record {
             basis: basis.to_owned(),

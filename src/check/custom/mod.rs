@@ -7,8 +7,9 @@ mod run;
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use self::proof::OnCopy;
 use self::run::{Input, words_of};
-use super::proof::{Proofs, Standing};
+use super::proof::Standing;
 use super::{Canaries, Canary, CanaryInput, Check, CheckContext, Subject, Traits};
 use crate::base::paths;
 use crate::journal::fingerprint;
@@ -80,11 +81,8 @@ impl Check for Custom {
 
     fn was_tried(&self, context: &CheckContext, failure: Option<&Broken>) -> Result<(), Broken> {
         proof::record(context, failure);
-        if failure.is_none()
-            && !context.hook.has_report()
-            && objection_to_twin_file(context).is_some()
-        {
-            Proofs::of_hook(context).record(proof::ONLY_IN_PLACE, &proof::basis(context), None);
+        if failure.is_none() && !context.hook.has_report() {
+            proof::learn_about_copies(context, &|_, file| rejects_copy(context, file));
         }
         Ok(())
     }
@@ -217,20 +215,22 @@ fn check(
     Ok(Outcome::failed(finding, advice))
 }
 
-/// Exit 0 is no pass from a command that accepts its canary. One that has changed since its proof, or
-/// has had none, as in CI, is tried on the spot.
+/// Exit 0 is no pass from a command that accepts its canary. One that has changed since its proof is
+/// tried again on the spot, if a copy is known to do for that.
 fn require_proof(context: &CheckContext, input: &Input) -> Result<(), Broken> {
+    if context.hook.canaries().is_empty() {
+        return Ok(());
+    }
     let names: Vec<String> = input
         .files
         .iter()
         .map(|it| context.project.name(it))
         .collect();
-    if context.hook.canaries().is_empty() {
-        return Ok(());
-    }
+    let can_be_tried =
+        || OnCopy::of(context) == Some(OnCopy::Works) && !proof::is_selftest(context, &names);
     match proof::standing(context) {
         Standing::Failed(broken) => Err(broken),
-        Standing::Untried if !proof::is_selftest(context, &names) => match prove_on_copy(context) {
+        Standing::Untried if can_be_tried() => match prove_on_copy(context) {
             Err(broken) if broken.kind == BrokenKind::Unproven => Err(broken),
             // It has just run on the real file, so a crash is the copy's fault.
             _ => Ok(()),
@@ -240,9 +240,11 @@ fn require_proof(context: &CheckContext, input: &Input) -> Result<(), Broken> {
 }
 
 fn prove_on_copy(context: &CheckContext) -> Result<Evidence, Broken> {
-    proof::make(context, &|_: &CanarySpec, file: &FileText| {
-        Ok(run::objection_to_copy(context, file)?.is_some())
-    })
+    proof::make(context, &|_, file| rejects_copy(context, file))
+}
+
+fn rejects_copy(context: &CheckContext, file: &FileText) -> Result<bool, Broken> {
+    Ok(run::objection_to_copy(context, file)?.is_some())
 }
 
 /// `None` also where the twin cannot be tried, or its run gives no verdict: the failure then stands.
@@ -261,12 +263,8 @@ fn objection_to_twin(context: &CheckContext, when: When, failed: &Input) -> Opti
             let path = project.path(canary.file.as_ref()?);
             run::objection(context, &for_file(&path, &canary.good)).ok()?
         }
-        When::AfterEdit | When::Stop => {
-            let proofs = Proofs::of_hook(context);
-            match proofs.standing(proof::ONLY_IN_PLACE, || proof::basis(context)) {
-                Standing::Proven => None,
-                _ => objection_to_twin_file(context),
-            }
+        When::AfterEdit | When::Stop if OnCopy::of(context) != Some(OnCopy::OnlyInPlace) => {
+            objection_to_twin_file(context)
         }
         _ => None,
     }

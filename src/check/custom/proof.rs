@@ -13,9 +13,32 @@ use crate::tool::command::{FILE, FILES, takes};
 use crate::tool::definition::{CanarySpec, Scope};
 
 const SCOPE: &str = "canary";
-/// Recorded for a command that the selftest has proven, and that cannot read a copy, as one in a
-/// container cannot.
-pub(super) const ONLY_IN_PLACE: &str = "only in place";
+const COPY_SCOPE: &str = "on a copy";
+
+/// What a command makes of a file outside the project. That outlasts a change to its script.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum OnCopy {
+    /// It has told the canary from its twin there.
+    Works,
+    /// The selftest has proven it, and it cannot: it runs in a container, or goes by the file's path.
+    OnlyInPlace,
+}
+
+impl OnCopy {
+    pub(super) fn of(context: &CheckContext) -> Option<Self> {
+        let proofs = Proofs::of_hook(context);
+        let mut both = [Self::Works, Self::OnlyInPlace].into_iter();
+        both.find(|it| proofs.has(COPY_SCOPE, &it.basis(context)))
+    }
+
+    fn record(self, context: &CheckContext) {
+        Proofs::of_hook(context).record(COPY_SCOPE, &self.basis(context), None);
+    }
+
+    fn basis(self, context: &CheckContext) -> String {
+        digest::of(format!("{self:?}{}", config(context)))
+    }
+}
 
 /// Whether the command objects to a file.
 pub(crate) type Rejects<'a> = &'a dyn Fn(&CanarySpec, &FileText) -> Result<bool, Broken>;
@@ -32,15 +55,29 @@ pub(crate) fn is_selftest(context: &CheckContext, names: &[String]) -> bool {
 
 /// Tries the canary and its twin, if that can be done with a copy, and records what came of it.
 pub(crate) fn make(context: &CheckContext, rejects: Rejects) -> Result<Evidence, Broken> {
-    let Some((canary, name)) = canary_for_a_copy(context) else {
+    let takes_copies = OnCopy::of(context) != Some(OnCopy::OnlyInPlace);
+    let Some((canary, name)) = canary_for_a_copy(context).filter(|_| takes_copies) else {
         return Ok(Evidence::ExitedZero);
     };
     let result = try_both(canary, name, rejects);
+    if result.is_ok() {
+        OnCopy::Works.record(context);
+    }
     // A crash may pass, and shows by itself while it lasts.
     if !matches!(&result, Err(broken) if broken.kind != BrokenKind::Unproven) {
         record(context, result.as_ref().err());
     }
     result.map(|()| Evidence::Proven)
+}
+
+/// For a command that the selftest has just proven with a real file.
+pub(super) fn learn_about_copies(context: &CheckContext, rejects: Rejects) {
+    if let Some((canary, name)) = canary_for_a_copy(context) {
+        match try_both(canary, name, rejects) {
+            Ok(()) => OnCopy::Works.record(context),
+            Err(_) => OnCopy::OnlyInPlace.record(context),
+        }
+    }
 }
 
 pub(super) fn record(context: &CheckContext, failure: Option<&Broken>) {
@@ -86,7 +123,7 @@ fn unproven(cause: &str) -> Broken {
 }
 
 /// Changes with the program, the project's files that the command names, and the hook's config.
-pub(super) fn basis(context: &CheckContext) -> String {
+fn basis(context: &CheckContext) -> String {
     let project = context.project;
     let hook = context.hook;
     let words = hook.definition().map_or(&[][..], |it| &it.run);
@@ -96,11 +133,15 @@ pub(super) fn basis(context: &CheckContext) -> String {
     if let Ok(command) = user_command(words, &project.root, &project.root) {
         files.push(command.program().to_owned());
     }
-    let config = format!(
+    digest::of_all([Stamp::of_all(files), config(context)])
+}
+
+fn config(context: &CheckContext) -> String {
+    let hook = context.hook;
+    format!(
         "{:?}{:?}{:?}",
         hook.definition(),
         hook.canaries(),
         hook.files
-    );
-    digest::of_all([Stamp::of_all(files), config])
+    )
 }

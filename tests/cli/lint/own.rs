@@ -79,11 +79,29 @@ fn a_hook_that_dies_in_mid_session_is_found_out_at_once() {
         "{file}",
         "",
     );
+    sandbox.hookd(&["selftest"]).exits(0);
     sandbox.write("a.src", "fine\n").passes("mine");
     sandbox.script("lint", "#!/bin/sh\n");
     sandbox
         .write("a.src", "BAD\n")
         .is_broken("accepted its canary");
+}
+
+#[test]
+fn a_hook_that_reads_only_the_projects_files_stays_at_work_when_its_script_changes() {
+    for elsewhere in [0, 1] {
+        let script = format!(
+            "#!/bin/sh\ncase $1 in \"$PWD\"/*) ;; *) exit {elsewhere};; esac\n\
+             read -r line <\"$1\"\n[ \"$line\" != BAD ]\n"
+        );
+        let sandbox = with_hook(&script, "{file}", "");
+        sandbox.write("a.src", "fine\n").passes("mine");
+        sandbox.hookd(&["selftest"]).exits(0);
+        sandbox.script("lint", &(script + "# A comment.\n"));
+        sandbox.start_session().is_silent();
+        sandbox.write("a.src", "still fine\n").passes("mine");
+        sandbox.write("a.src", "BAD\n").rejects(&["a.src"]);
+    }
 }
 
 #[test]
