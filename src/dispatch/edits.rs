@@ -78,6 +78,7 @@ pub(super) fn after(
             .map(|placed| FinishedEdit {
                 name: &placed.name,
                 previous: placed.edit.previous.as_deref(),
+                is_of_parts: matches!(placed.edit.change, Change::Replace(_)),
             })
             .collect();
         let (tree, _) = WorkTree::enter(request, session, project, report, |history| {

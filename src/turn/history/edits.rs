@@ -25,6 +25,8 @@ pub(crate) struct FinishedEdit<'a> {
     pub name: &'a str,
     /// What the host says that the file held.
     pub previous: Option<&'a str>,
+    /// The agent named the text that it replaced, and so knew what went.
+    pub is_of_parts: bool,
 }
 
 impl History {
@@ -104,7 +106,9 @@ impl History {
             .iter()
             .map(|_| Maker::Editor(self.doer(LABEL)))
             .collect();
+        self.is_editing_parts = edits.iter().all(|edit| edit.is_of_parts);
         self.record_by(&transitions, &makers);
+        self.is_editing_parts = false;
         self.forget_step(id);
         Ok(())
     }

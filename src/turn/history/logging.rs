@@ -115,8 +115,8 @@ impl History {
             || account.is_some_and(|it| it.is_open && it.turn == step.turn)
     }
 
-    /// For a committed file in which only the person has uncommitted work: whether a change has
-    /// dropped that work, however much else of the file it leaves.
+    /// For a committed file in which only the person has uncommitted work: whether it was written over
+    /// without that work, however much else of it is left.
     fn drops_persons_lines(&self, change: &FileChange) -> bool {
         let authorship = self.ledger.authors.get(&change.name);
         let is_only_persons = authorship.is_none_or(|it| it.agents.is_empty());
@@ -125,15 +125,13 @@ impl History {
             .checkpoint
             .as_ref()
             .and_then(|it| it.head.as_deref());
-        let committed = || {
-            // If git cannot say, the change is judged by the whole file.
-            self.project().git()?.show(head?, &change.name).ok()?
+        let Some(head) = head.filter(|_| is_only_persons && !self.is_editing_parts) else {
+            return false;
         };
         // In a merge, the lines that `HEAD` lacks may be another commit's.
         change.was == Standing::Changed
-            && is_only_persons
             && !self.project().is_merging()
-            && undo::drops_uncommitted_lines(&self.store, change, committed)
+            && undo::drops_uncommitted_lines(&self.store, change, head)
     }
 
     fn is_not_the_doers(&self, change: &FileChange, doer: &Doer) -> bool {
@@ -162,8 +160,8 @@ impl History {
         };
         let kind = undo::loss_kind(&self.store, &change, is_revert);
         let of_a_part = || {
-            self.drops_persons_lines(&change)
-                .then_some(LossKind::Reverted)
+            let is_dropped = doer.is_sure && self.drops_persons_lines(&change);
+            is_dropped.then_some(LossKind::Reverted)
         };
         let Some(kind) = kind.or_else(of_a_part) else {
             return;

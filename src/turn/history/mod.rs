@@ -62,6 +62,8 @@ pub(crate) struct History {
     has_observed: bool,
     /// Whether that checkpoint has another `HEAD` than the one before.
     has_head_moved: bool,
+    /// Whether the changes at hand are those of an edit that named what it replaced.
+    is_editing_parts: bool,
     steps: Option<Vec<RunningStep>>,
     /// Steps whose files go once the ledger has what they did.
     ended: Vec<RunningStep>,
@@ -122,6 +124,7 @@ impl History {
             is_dirty: has_gap,
             has_observed: false,
             has_head_moved: false,
+            is_editing_parts: false,
             steps: None,
             ended: Vec::new(),
             also_old: BTreeMap::new(),

@@ -10,8 +10,8 @@ use crate::tree::{Content, FileChange, NotKept, Standing, Store};
 
 /// A formatter moves nearly every line, and keeps at least this share of the words.
 const REFORMATTED_PERCENT: usize = 85;
-/// An ordinary edit may well rewrite fewer lines of the person's than this.
-const FEWEST_LINES_DROPPED: usize = 5;
+/// Fewer lines of the person's than this may well be a stub that the agent was to fill in.
+const FEWEST_LINES_DROPPED: usize = 8;
 /// Lines that were reworked, and not dropped, leave at least this share of their new words.
 const REWORKED_PERCENT: usize = 20;
 
@@ -82,13 +82,9 @@ pub(crate) fn loss_kind(store: &Store, change: &FileChange, is_revert: bool) -> 
     is_replaced(before, &after).then_some(LossKind::Replaced)
 }
 
-/// Whether nearly all is gone that a text had and its `committed` version lacks, as when it is
-/// written over from an older copy. `committed` starts git, so it is asked last.
-pub(crate) fn drops_uncommitted_lines(
-    store: &Store,
-    change: &FileChange,
-    committed: impl FnOnce() -> Option<Vec<u8>>,
-) -> bool {
+/// Whether nearly all is gone that a text had and its version in `commit` lacks, as when it is
+/// written over from an older copy.
+pub(crate) fn drops_uncommitted_lines(store: &Store, change: &FileChange, commit: &str) -> bool {
     // What cannot be read is not known to have lost anything.
     let before = store.load(&change.name, &change.before).ok();
     let before = before.as_ref().and_then(|version| version.bytes());
@@ -105,7 +101,11 @@ pub(crate) fn drops_uncommitted_lines(
     if dropped.len() < FEWEST_LINES_DROPPED {
         return false;
     }
-    let Some(committed) = committed() else {
+    let Some(git) = store.project().git() else {
+        return false;
+    };
+    // If git cannot say, the change is judged by the whole file alone.
+    let Ok(Some(committed)) = git.show(commit, &change.name) else {
         return false;
     };
     let committed = text::decode(&committed);
@@ -114,8 +114,15 @@ pub(crate) fn drops_uncommitted_lines(
     }
     let old_words: HashSet<&str> = words(&committed).collect();
     let new_words = words(&before).filter(|word| !old_words.contains(word));
-    dropped.len() >= FEWEST_LINES_DROPPED
-        && percent_kept(new_words, words(&after)) < REWORKED_PERCENT
+    if dropped.len() < FEWEST_LINES_DROPPED
+        || percent_kept(new_words, words(&after)) >= REWORKED_PERCENT
+    {
+        return false;
+    }
+    // The longest line is the least likely to be in another file, unless it has moved there.
+    let longest = dropped.into_iter().max_by_key(|line| (line.len(), *line));
+    let holders = git.holding(None, &Vec::from_iter(longest));
+    !holders.is_ok_and(|files| !files.is_empty())
 }
 
 /// One lost key may be all that mattered in a file of settings, and no other copy is kept of it.

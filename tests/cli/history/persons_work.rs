@@ -46,6 +46,20 @@ fn writing_over_all_of_their_lines_is_a_loss_and_reworking_them_is_none() {
 }
 
 #[test]
+fn their_lines_may_be_moved_to_another_file_or_replaced_by_name() {
+    let mine = numbered("mine", 8);
+    let sandbox = project();
+    sandbox.file("app.txt", with_changes()).prompt();
+    assert_eq!(sandbox.edit("app.txt", &mine, "done\n").to_user(), "");
+
+    let sandbox = project();
+    sandbox.file("app.txt", with_changes()).prompt();
+    sandbox.write("other.txt", &mine);
+    let reply = sandbox.write("app.txt", &(committed() + "see other\n"));
+    assert_eq!(reply.to_user(), "");
+}
+
+#[test]
 fn what_is_set_aside_and_put_back_is_still_theirs() {
     let sandbox = project();
     sandbox.file("app.txt", with_changes()).file(".env", ENV);
@@ -96,6 +110,8 @@ fn the_agent_may_drop_its_commit_unless_their_work_went_into_it() {
         sandbox.shell("git add -A && git commit -m wip", || sandbox.commit());
         let reset = sandbox.ask_shell("git reset --hard HEAD~1");
         sandbox.ask_shell("git reset HEAD~1").proceeds();
+        let moving = "git switch -c other && git switch - && git reset --hard HEAD~1";
+        sandbox.ask_shell(moving).proceeds();
         sandbox.shell("git switch -", || sandbox.git(&["switch", "-q", "-"]));
         let deletion = sandbox.ask_shell("git branch -D try");
         if has_notes {

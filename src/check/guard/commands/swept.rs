@@ -7,6 +7,7 @@ use crate::git::Git;
 use crate::outcome::Broken;
 use crate::project::Project;
 use crate::project::programs::GitCall;
+use crate::shell::Call;
 
 /// An agent makes a handful of commits on a branch that it then gives up.
 const MOST_COMMITS: usize = 50;
@@ -24,9 +25,7 @@ pub(super) fn reset_harm(
     else {
         return Ok(None);
     };
-    let was_just_kept = part
-        .calls_before()
-        .any(|it| GitCall::parse(it, &["branch", "tag", "push"]).is_some());
+    let was_just_kept = part.calls_before().any(keeps_commits);
     if was_just_kept || swept_work(part, tree).is_empty() {
         return Ok(None);
     }
@@ -100,4 +99,10 @@ fn swept_work(part: &CommandPart, tree: &Project) -> Vec<(String, u64)> {
         .site
         .ask_history(&tree.root, |turn, _| turn.swept_work());
     swept.unwrap_or_default()
+}
+
+fn keeps_commits(call: &Call) -> bool {
+    let switch = GitCall::parse(call, &["checkout", "switch"]);
+    GitCall::parse(call, &["branch", "tag", "push"]).is_some()
+        || switch.is_some_and(|it| it.new_branch().is_some())
 }
