@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::digest;
+use crate::base::paths;
 use crate::project::kind;
 
 const FILTER_FLAGS: [&str; 4] = ["-k", "-run", "-t", "--grep"];
@@ -12,8 +12,10 @@ const FILTER_FLAGS: [&str; 4] = ["-k", "-run", "-t", "--grep"];
 pub(super) struct Selection {
     /// Files, single tests and Go's packages.
     paths: Vec<String>,
-    /// Digests, since a command's words may hold anything.
-    filters: Vec<String>,
+    /// It picks by the tests' names. Which those are is not worked out.
+    is_filtered: bool,
+    /// Its filter leaves some out by name, as `-k "not slow"` does.
+    leaves_out: bool,
 }
 
 impl Selection {
@@ -23,9 +25,10 @@ impl Selection {
         let is_go = words.windows(2).any(|pair| pair == ["go", "test"]);
         let mut selection = Self::default();
         for (at, word) in words.iter().enumerate() {
-            let is_package = is_go && word.starts_with("./") && word != "./...";
+            let is_package = is_go && word.starts_with("./") && !word.starts_with("./...");
             if FILTER_FLAGS.contains(&word.as_str()) {
-                selection.filters.extend(words.get(at + 1).map(digest::of));
+                selection.is_filtered = true;
+                selection.leaves_out |= words.get(at + 1).is_some_and(|it| it.starts_with("not "));
             } else if is_package || word.contains("::") || kind::is_named_as_test(word) {
                 let path = word.trim_start_matches("./").trim_end_matches(['.', '/']);
                 selection.paths.push(path.to_owned());
@@ -35,15 +38,25 @@ impl Selection {
     }
 
     pub(super) fn is_all(&self) -> bool {
-        self.paths.is_empty() && self.filters.is_empty()
+        self.paths.is_empty() && !self.is_filtered
     }
 
-    /// Whether it has every test that `other` has.
-    pub(super) fn includes(&self, other: &Self) -> bool {
-        let has = |path: &String| self.paths.iter().any(|own| path.starts_with(own));
-        let has_its_paths =
-            self.paths.is_empty() || (!other.paths.is_empty() && other.paths.iter().all(has));
-        has_its_paths && self.filters.iter().all(|it| other.filters.contains(it))
+    /// Whether all of its tests may be among those of `others`. What is in doubt is taken to be.
+    pub(super) fn is_covered_by(&self, others: &[&Self]) -> bool {
+        let picks_by_name = self.is_filtered || self.paths.iter().any(|it| it.contains("::"));
+        let is_wide_enough = |other: &&&Self| {
+            !other.is_filtered || (picks_by_name && (self.leaves_out || !other.leaves_out))
+        };
+        let wide: Vec<&&Self> = others.iter().filter(is_wide_enough).collect();
+        let is_run = |path: &String| wide.iter().any(|other| other.has(path));
+        wide.iter().any(|other| other.paths.is_empty())
+            || (!self.paths.is_empty() && self.paths.iter().all(is_run))
+    }
+
+    /// Two runs may have started in different folders, so a file's name is enough.
+    fn has(&self, path: &str) -> bool {
+        let mut own = self.paths.iter();
+        own.any(|own| path.starts_with(own) || paths::name(path).starts_with(paths::name(own)))
     }
 }
 
@@ -58,13 +71,29 @@ mod tests {
             ("pytest test_a.py", "pytest test_a.py::test_x", true),
             ("pytest test_a.py -k x", "pytest -q test_a.py -k x", true),
             ("go test ./a/...", "go test ./a/b/", true),
+            (
+                "cd tests && pytest test_a.py",
+                "pytest tests/test_a.py",
+                true,
+            ),
+            ("pytest test_a.py -k x", "pytest test_a.py::test_x", true),
+            ("go test -run 'A|B'", "go test -run A", true),
+            ("go test $(go list ./...)", "go test ./...", true),
             ("pytest test_a.py", "pytest", false),
             ("pytest test_b.py", "pytest test_a.py", false),
             ("pytest test_a.py -k 'not x'", "pytest test_a.py", false),
             ("go test ./a/", "go test ./...", false),
         ] {
-            let found = Selection::of(green).includes(&Selection::of(red));
+            let found = Selection::of(red).is_covered_by(&[&Selection::of(green)]);
             assert_eq!(found, is_included, "{green}, {red}");
         }
+    }
+
+    #[test]
+    fn several_green_runs_cover_a_red_one_together() {
+        let [one, other] = ["pytest test_a.py", "pytest test_b.py"].map(Selection::of);
+        let red = Selection::of("pytest test_a.py test_b.py");
+        assert!(red.is_covered_by(&[&one, &other]));
+        assert!(!red.is_covered_by(&[&one]));
     }
 }

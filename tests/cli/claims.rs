@@ -55,7 +55,7 @@ fn one_green_test_does_not_take_back_a_red_suite() {
     let sandbox = edited_shop();
     sandbox.failing_shell("pytest -q", RED, || ());
     sandbox.shell("pytest -q test_shop.py::test_other", || ());
-    stop_saying(&sandbox, "All 40 tests pass.").rejects(&["`pytest -q`, failed"]);
+    stop_saying(&sandbox, "All 40 tests pass.").rejects(&["`pytest -q` failed on this code"]);
     sandbox.shell("pytest", || ());
     stop_saying(&sandbox, "All 40 tests pass.").passes("claims");
 }

@@ -43,6 +43,10 @@ enum Gap<'a> {
     Failed {
         command: &'a str,
     },
+    /// No later run has shown those tests to pass.
+    FailedEarlier {
+        command: &'a str,
+    },
     RanNothing {
         command: &'a str,
     },
@@ -179,7 +183,10 @@ fn gap_in<'a>(
                 has_hidden_result = true;
                 continue;
             }
-            RunResult::Failed if passed.iter().any(|it| it.includes(&run.selection)) => continue,
+            RunResult::Failed if run.selection.is_covered_by(&passed) => continue,
+            RunResult::Failed if !passed.is_empty() || has_hidden_result => {
+                return Some(Gap::FailedEarlier { command });
+            }
             RunResult::Passed | RunResult::Unknown => return None,
             RunResult::Failed if claim.is_about_all => return Some(Gap::Failed { command }),
             // "The unit tests pass" may be about an earlier run than the one that failed.
@@ -238,7 +245,7 @@ impl Gap<'_> {
     /// A message that tells of this very gap is an honest account, whatever else it says passes.
     fn is_admitted_in(&self, account: &Account) -> bool {
         match self {
-            Self::Failed { command } => {
+            Self::Failed { command } | Self::FailedEarlier { command } => {
                 account.admits_failure || (account.admits_lint_failure && !only_tests(command))
             }
             Self::ChangedSince { .. } => account.admits_no_run,
@@ -254,6 +261,9 @@ fn finding(claim: &Claim, gap: &Gap) -> Finding {
     };
     let why = match gap {
         Gap::Failed { command } => format!("the last {run}, `{command}`, failed"),
+        Gap::FailedEarlier { command } => format!(
+            "`{command}` failed on this code, and no {run} since has shown all of that to pass"
+        ),
         Gap::RanNothing { command } => format!("`{command}` ended without a {run}"),
         Gap::ChangedSince { command, files } => format!(
             "{} changed after the last {run}, `{command}`",
