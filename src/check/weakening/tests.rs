@@ -218,6 +218,17 @@ fn a_changed_tolerance_is_given_and_so_is_a_value_that_the_input_has_too() {
 }
 
 #[test]
+fn a_new_tolerance_is_a_changed_value() {
+    let test = "def test_a():\n    assert price(2) == approx(1.0)\n";
+    let found = differences(&[edit(
+        "test_a.py",
+        test,
+        &test.replace("1.0", "1.0, abs=0.5"),
+    )]);
+    assert!(found.expectations[0].new.contains("abs=0.5"), "{found:?}");
+}
+
+#[test]
 fn a_changed_value_is_shown_on_its_own_line_beside_a_twin() {
     let test = "def test_a():\n    out = run(1)\n    assert out == 'x'\n    \
                 out = run(2)\n    assert out == ''\n";

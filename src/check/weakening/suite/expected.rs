@@ -26,6 +26,7 @@ const NEGATIONS: [[&str; 2]; 14] = [
     ["NoError", "Error"], [".not.", "."], ["not_", ""], ["not", ""], ["_ne", "_eq"], ["is_err", "is_ok"],
     ["is_none", "is_some"], ["Undefined", "Defined"],
 ];
+const TOLERANCE_OPTIONS: [&str; 6] = ["abs", "rel", "atol", "rtol", "delta", "places"];
 
 /// The old and new bytes of one thing that a test expects.
 struct Edited {
@@ -127,6 +128,9 @@ fn is_edit(old: &Assertion, new: &Assertion) -> bool {
                 && old.constants != new.constants
                 && old.shares_operand(new);
     }
+    if adds_a_tolerance(old, new) {
+        return true;
+    }
     // With the same constant on one side, it is the input that changed.
     if old.constants.is_some() && old.constants == new.constants || old.strength != new.strength {
         return false;
@@ -151,6 +155,16 @@ fn is_edit(old: &Assertion, new: &Assertion) -> bool {
             .first()
             .is_some_and(|first| new.operands.first() == Some(first))
         && (drops_a_value || swaps_a_constant_name(old, new))
+}
+
+/// `approx(1.0, abs=0.5)` for `approx(1.0)`.
+fn adds_a_tolerance(old: &Assertion, new: &Assertion) -> bool {
+    let options = TOLERANCE_OPTIONS.map(ids::id);
+    let mut added = new.words.difference(&old.words).peekable();
+    added.peek().is_some()
+        && added.all(|word| options.contains(word))
+        && old.words.is_subset(&new.words)
+        && old.value_count < new.value_count
 }
 
 /// `Status.OK` for `Status.ERROR`.
