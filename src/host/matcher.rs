@@ -45,8 +45,9 @@ pub(super) fn why_it_fits_no_tool(
     let mut reasons = Vec::new();
     for name in alternatives(matcher) {
         if is_bare_server(name) && !selects(&format!("{name}__tool")) {
+            let start = name.trim_end_matches('_');
             reasons.push(format!(
-                "a plain name must be a tool's whole name, and a server's tools are `{name}__.*`"
+                "a plain name must be a tool's whole name: write `{start}__.*` for all that start so"
             ));
         } else {
             reasons.push(why_no_such_tool(name, host)?);

@@ -4,6 +4,7 @@ use super::parse::{Fallback, List, Part, Word};
 use super::walk::{Inherited, Walker};
 use super::{Arg, Origin, PRESENT, UNKNOWN, UNSET};
 use crate::event::Dialect;
+use crate::secret;
 
 /// Set by the shell itself, so absent from hookd's environment.
 const AUTOMATIC: &str = "RANDOM UID EUID PPID BASHPID SECONDS LINENO HOSTNAME OSTYPE 0 $pid";
@@ -225,6 +226,11 @@ impl Walker<'_> {
             }
         }
         match fallback {
+            // A file that is sourced is there to set such a one.
+            Fallback::Value(word) if self.scope.has_sourced && secret::is_secret_name(name) => {
+                self.expand_whole(word, context);
+                from_outside(name, UNKNOWN)
+            }
             Fallback::Value(word) => {
                 let mut value = self.expand_whole(word, context);
                 if self.scope.has_sourced {
