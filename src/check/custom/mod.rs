@@ -230,11 +230,7 @@ fn require_proof(context: &CheckContext, input: &Input) -> Result<(), Broken> {
         || OnCopy::of(context) == Some(OnCopy::Works) && !proof::is_selftest(context, &names);
     match proof::standing(context) {
         Standing::Failed(broken) => Err(broken),
-        Standing::Untried if can_be_tried() => match prove_on_copy(context) {
-            Err(broken) if broken.kind == BrokenKind::Unproven => Err(broken),
-            // It has just run on the real file, so a crash is the copy's fault.
-            _ => Ok(()),
-        },
+        Standing::Untried if can_be_tried() => prove_on_copy(context).map(drop),
         Standing::Proven | Standing::Untried => Ok(()),
     }
 }

@@ -75,7 +75,11 @@ pub(super) fn learn_about_copies(context: &CheckContext, rejects: Rejects) {
     if let Some((canary, name)) = canary_for_a_copy(context) {
         match try_both(canary, name, rejects) {
             Ok(()) => OnCopy::Works.record(context),
-            Err(_) => OnCopy::OnlyInPlace.record(context),
+            Err(broken) if matches!(broken.kind, BrokenKind::Unproven | BrokenKind::Crashed) => {
+                OnCopy::OnlyInPlace.record(context);
+            }
+            // A timeout or a full disk says nothing of copies, and must not end the proofs on them.
+            Err(_) => {}
         }
     }
 }

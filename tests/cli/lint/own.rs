@@ -88,6 +88,15 @@ fn a_hook_that_dies_in_mid_session_is_found_out_at_once() {
 }
 
 #[test]
+fn a_hook_that_has_come_to_crash_on_its_canary_gives_no_pass() {
+    let script = "#!/bin/sh\nread -r line <\"$1\"\n[ \"$line\" != BAD ]";
+    let sandbox = with_hook(script, "{file}", "");
+    sandbox.hookd(&["selftest"]).exits(0);
+    sandbox.script("lint", &format!("{script} || exit 7\n"));
+    sandbox.write("a.src", "fine\n").is_broken("exited with 7");
+}
+
+#[test]
 fn a_hook_that_reads_only_the_projects_files_stays_at_work_when_its_script_changes() {
     for elsewhere in [0, 1] {
         let script = format!(
