@@ -195,6 +195,14 @@ impl Git {
             .collect())
     }
 
+    /// Whether a text file of the last commit holds `text`.
+    pub(crate) fn head_holds(&self, text: &str) -> Result<bool, Broken> {
+        match self.resolve("HEAD")? {
+            Some(head) => Ok(!self.holding(Some(&head), &[text])?.is_empty()),
+            None => Ok(false),
+        }
+    }
+
     /// Those of `paths` that git ignores. They need not exist, and a tracked file is never ignored.
     pub(crate) fn ignored<T: AsRef<str>>(&self, paths: &[T]) -> Result<HashSet<String>, Broken> {
         // `./` keeps a name that starts with a colon from being read as pathspec magic.

@@ -6,7 +6,7 @@ use std::collections::{BTreeSet, HashSet};
 use super::change::{FileChange, ProjectView};
 use super::committed;
 use super::compare::{compare, reads};
-use super::finding::{Certainty, Differences};
+use super::finding::{Certainty, Differences, Weakening};
 use crate::git::{Commit, Git};
 use crate::outcome::Broken;
 use crate::project::kind;
@@ -34,19 +34,17 @@ pub(super) fn excuse(
         return Ok(());
     }
     let test_files: Vec<&str> = test_files.into_iter().take(MOST_FILES).collect();
-    let mut explained = HashSet::new();
+    let mut by_reverts = Vec::new();
     for commit in git.last_commits_to(tip, &test_files, MOST_COMMITS)? {
         project.check_time()?;
         let Some(revert) = revert_made(git, &commit, changes)? else {
             continue;
         };
-        for loss in compare(&revert, project)?.weakenings {
-            explained.insert((loss.rule, loss.path, loss.message));
-        }
+        by_reverts.extend(compare(&revert, project)?.weakenings);
     }
+    let explained: HashSet<_> = by_reverts.iter().map(Weakening::identity).collect();
     for loss in &mut found.weakenings {
-        let identity = (loss.rule, loss.path.clone(), loss.message.clone());
-        if loss.certainty == Certainty::Likely && explained.contains(&identity) {
+        if loss.certainty == Certainty::Likely && explained.contains(&loss.identity()) {
             loss.certainty = REVERTED;
         }
     }

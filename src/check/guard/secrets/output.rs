@@ -109,11 +109,8 @@ fn is_in(output: &str, value: &str) -> bool {
 
 /// A sample in the project's own tests or docs is no news.
 fn is_committed(value: &str, context: &CheckContext) -> Result<bool, Broken> {
-    let Some(git) = context.project.git() else {
-        return Ok(false);
-    };
-    match git.resolve("HEAD")? {
-        Some(head) => Ok(!git.holding(Some(&head), &[value])?.is_empty()),
+    match context.project.git() {
+        Some(git) => git.head_holds(value),
         None => Ok(false),
     }
 }

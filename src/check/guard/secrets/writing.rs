@@ -51,7 +51,7 @@ fn any_is_uncommitted(values: &[&str], near: &Path) -> Result<bool, Broken> {
         return Ok(false);
     };
     for value in values {
-        if git.resolve("HEAD")?.is_none() || git.holding(Some("HEAD"), &[value])?.is_empty() {
+        if !git.head_holds(value)? {
             return Ok(true);
         }
     }
